@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.25)
+project(causalgan VERSION 0.1.0 LANGUAGES CXX)
+
+option(CAUSALGAN_TESTS "Build the tests and benchmarks" OFF)
+option(CAUSALGAN_UNITY "Compile each folder as one unit, which parses LibTorch far less often" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(Threads REQUIRED)
+find_package(Torch 2.10 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS graph)
+find_package(CLI11 2.6 CONFIG REQUIRED)
+find_package(fmt 10 CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(nlohmann_json 3.12 CONFIG REQUIRED)
+find_package(hwy 1.2 CONFIG REQUIRED)
+find_package(libjpeg-turbo CONFIG REQUIRED)
+find_package(PNG REQUIRED)
+find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
+find_library(SODIUM_LIBRARY sodium REQUIRED)
+
+# Without errno, a loop with a square root can be vectorised.
+add_compile_options(-Wall -Wextra -fno-math-errno)
+if(LINUX)
+  # RPATH, unlike RUNPATH, wins over another LibTorch on LD_LIBRARY_PATH.
+  add_link_options(LINKER:--disable-new-dtags)
+endif()
+
+# Adds the .cpp files of a folder to a target, as one unit of a unity build.
+function(causalgan_add_folder target folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE files)
+  list(TRANSFORM files APPEND .cpp)
+  target_sources(${target} PRIVATE ${files})
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CAUSALGAN_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
+add_subdirectory(lib)
+add_subdirectory(app)
+if(CAUSALGAN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+namespace causalgan::app {
+
+enum ExitCode { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 130 };
+
+/// A subcommand, and what to do once its flags are parsed.
+struct Command {
+  CLI::App* parser;
+
+  /// `parse_again` reads the command line once more, over whatever the flags' variables hold.
+  std::function<ExitCode(const std::function<void()>& parse_again)> run;
+};
+
+Command add_pretrain(CLI::App& app);
+Command add_train(CLI::App& app);
+Command add_sample(CLI::App& app);
+
+}  // namespace causalgan::app

@@ -1,0 +1,99 @@
+#include "console.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+
+namespace causalgan::app {
+namespace {
+
+bool bar_is_showing = false;
+
+void erase_bar() {
+  if (bar_is_showing) fmt::print(stderr, "\r\x1b[K");
+  bar_is_showing = false;
+}
+
+void write_log(spdlog::level::level_enum level, std::string_view message) {
+  static spdlog::logger logger("causalgan", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
+  erase_bar();
+  logger.set_pattern(level == spdlog::level::info ? "%v" : "%^%l:%$ %v");
+  logger.log(level, message);
+}
+
+/// 0 if stderr is not a terminal that can redraw a line.
+std::size_t terminal_columns() {
+  const char* terminal = std::getenv("TERM");
+  if (isatty(STDERR_FILENO) == 0 || (terminal != nullptr && std::string_view(terminal) == "dumb")) return 0;
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string describe(const Progress& progress) {
+  std::string text = fmt::format(
+      "{}/{}  {:.{}f} steps/s  {} {} ", progress.position.step, progress.steps, progress.steps_per_second,
+      progress.steps_per_second < 100 ? 1 : 0,
+      format_duration(progress.last ? progress.position.seconds : progress.seconds_left),
+      progress.last ? "in all" : "left");
+  for (const auto& [name, value] : progress.losses) text += fmt::format(" {} {:.3f}", name, value);
+  return text;
+}
+
+void draw_bar(const Progress& progress) {
+  constexpr std::int64_t kWidth = 20;
+  const std::int64_t done = kWidth * progress.position.step / progress.steps;
+  std::string line = fmt::format("{:10} [{:{}}] {}", progress.stage, std::string(done, '='), kWidth, describe(progress));
+  // A line that wraps could not be erased.
+  if (const std::size_t columns = terminal_columns(); line.size() >= columns) {
+    line.resize(std::min(columns - 1, line.rfind(' ', columns - 1)));
+  }
+  fmt::print(stderr, "\r{}\x1b[K{}", line, progress.last ? "\n" : "");
+  bar_is_showing = !progress.last;
+}
+
+}  // namespace
+
+void start_console() {
+  set_log_sink([](LogLevel level, const std::string& message) {
+    write_log(level == LogLevel::warning ? spdlog::level::warn : spdlog::level::info, message);
+  });
+}
+
+std::string json_text(const nlohmann::ordered_json& json) {
+  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
+}
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw RunError("cannot write to standard output");
+  }
+}
+
+void print_error(std::string_view message) {
+  write_log(spdlog::level::err, message);
+}
+
+void show_progress(const Progress& progress) {
+  static const bool on_terminal = terminal_columns() > 0;
+  static std::chrono::steady_clock::time_point last_drawn;
+  if (!on_terminal) {
+    if (progress.logged) log_info("{} step {}", progress.stage, describe(progress));
+    return;
+  }
+  const auto now = std::chrono::steady_clock::now();
+  if (!progress.last && now - last_drawn < std::chrono::milliseconds(100)) return;
+  last_drawn = now;
+  draw_bar(progress);
+}
+
+}  // namespace causalgan::app

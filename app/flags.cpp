@@ -1,0 +1,83 @@
+#include "flags.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace causalgan::app {
+namespace {
+
+class SubcommandConfig final : public CLI::ConfigTOML {
+ public:
+  explicit SubcommandConfig(const CLI::App& app) : app_(app) {}
+
+  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    std::vector<CLI::ConfigItem> items;
+    if (app_.get_subcommands().empty()) return items;
+    const CLI::App& command = *app_.get_subcommands().front();
+    const std::vector<std::string> section = {command.get_name()};
+    for (CLI::ConfigItem& item : CLI::ConfigTOML::from_config(input)) {
+      if (item.name == "++" || item.name == "--") continue;  // a section opens or closes
+      if (!item.parents.empty() && item.parents != section) {
+        if (app_.get_subcommand_no_throw(item.parents.front()) != nullptr) continue;
+        throw InputError("--config: [{}] is not a command", item.parents.front());
+      }
+      std::ranges::replace(item.name, '_', '-');
+      require_flag(command, item.name);
+      // The first value that a flag gets stays, so a section's keys go before the general ones.
+      const auto place = item.parents.empty() ? items.end() : items.begin();
+      item.parents = section;
+      items.insert(place, std::move(item));
+    }
+    return items;
+  }
+
+ private:
+  static void require_flag(const CLI::App& command, const std::string& name) {
+    if (command.get_option_no_throw("--" + name) != nullptr) return;
+    throw InputError(R"(--config: "{}" is not a flag of {}. Did you mean "{}"?)", name, command.get_name(),
+                     nearest_name(name, flag_names(command)));
+  }
+
+  const CLI::App& app_;
+};
+
+}  // namespace
+
+std::vector<std::string> flag_names(const CLI::App& command) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) {
+    names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
+  }
+  return names;
+}
+
+CLI::Validator within(double low, double high) {
+  const auto check = [low, high](const std::string& text) {
+    const std::optional<double> value = parse_number(text);
+    if (value && *value >= low && *value <= high) return std::string();
+    return fmt::format(R"(expected a number from {} to {}, not "{}")", low, high, text);
+  };
+  return CLI::Validator(check, "");
+}
+
+CLI::Option* add_seed_flag(CLI::App& command, std::uint64_t& seed) {
+  const auto set = [&seed](const std::string& text) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, seed);
+    if (error != std::errc() || stop != end) {
+      throw InputError(R"(--seed: expected a whole number from 0 to 2^64 - 1, not "{}")", text);
+    }
+  };
+  return command.add_option_function<std::string>("--seed", set, "Decides every random value (default: 0)")->type_name("S");
+}
+
+void enable_config_files(CLI::App& app) {
+  app.set_config("--config", "", "Read the command's flags from a TOML file")->type_name("FILE.toml");
+  app.config_formatter(std::make_shared<SubcommandConfig>(app));
+  app.fallthrough();  // lets --config follow the subcommand
+}
+
+}  // namespace causalgan::app

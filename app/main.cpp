@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <filesystem>
+
+#include "commands.h"
+#include "console.h"
+#include "core/allocator.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "flags.h"
+
+namespace causalgan::app {
+namespace {
+
+/// Names the first word that no flag or command took, with the nearest that exists.
+void refuse_extras(const CLI::App& app, std::span<const Command> commands) {
+  const std::vector<std::string> extras = app.remaining(/*recurse=*/true);
+  if (extras.empty()) return;
+  const std::string word = extras.front().substr(0, extras.front().starts_with("--") ? extras.front().find('=') : std::string::npos);
+  if (app.get_subcommands().empty()) {
+    std::vector<std::string> names;
+    for (const Command& command : commands) names.push_back(command.parser->get_name());
+    throw InputError(R"("{}" is not a command. The commands are: {})", word, list_some(names));
+  }
+  const CLI::App& command = *app.get_subcommands().front();
+  if (!word.starts_with('-')) {
+    throw InputError(R"({0} did not expect "{1}". See: causalgan {0} --help)", command.get_name(), word);
+  }
+  throw InputError("{} has no flag {}. Did you mean --{}?", command.get_name(), word,
+                   nearest_name(word, flag_names(command)));
+}
+
+int run_program(int argc, char** argv) {
+  CLI::App app("Trains causal GANs, and samples what is observed (given) and what an action would cause (do).", "causalgan");
+  app.set_version_flag("--version", fmt::format("causalgan {}", version()));
+  app.footer(R"(Examples:
+  causalgan train
+  causalgan sample runs/001 --do Mustache=1 --out do.png
+  causalgan train --help)");
+  app.get_formatter()->enable_footer_formatting(false);
+  app.get_formatter()->column_width(38);
+  app.option_defaults()->take_last();  // so that a script can append a flag to override it
+  app.require_subcommand(0, 1);
+  app.allow_extras();
+  enable_config_files(app);
+  const std::array commands = {add_pretrain(app), add_train(app), add_sample(app)};
+
+  const auto parse = [&] { app.parse(argc, argv); };
+  try {
+    parse();
+  } catch (const CLI::Success& request) {  // for help or the version
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}", error.what());
+  }
+  refuse_extras(app, commands);
+  for (const Command& command : commands) {
+    if (command.parser->parsed()) return command.run(parse);
+  }
+  fmt::print(stderr, "{}", app.help());
+  return kBadInput;
+}
+
+}  // namespace
+}  // namespace causalgan::app
+
+int main(int argc, char** argv) {
+  using namespace causalgan;
+  using namespace causalgan::app;
+  try {
+    keep_freed_memory();
+    start_console();
+    return run_program(argc, argv);
+  } catch (const InputError& error) {
+    print_error(error.what());
+    return kBadInput;
+  } catch (const std::filesystem::filesystem_error& error) {
+    print_error(error.path1().string() + ": " + error.code().message());
+    return kFailed;
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return kFailed;
+  }
+}

@@ -1,0 +1,54 @@
+#include <nlohmann/json.hpp>
+
+#include "commands.h"
+#include "console.h"
+#include "core/text.h"
+#include "flags.h"
+#include "run/sampling.h"
+
+namespace causalgan::app {
+namespace {
+
+struct SampleFlags {
+  SampleOptions options;
+  bool json = false;
+};
+
+ExitCode run_sample(const SampleFlags& flags) {
+  const SampleOptions& options = flags.options;
+  sample_run(options, print_result);
+  if (flags.json) {
+    print_result(json_text({{"out", options.out}, {"rows", options.count}}));
+  } else if (!options.out.empty()) {
+    print_result("Wrote " + count_of(options.count, "sample") + " to " + options.out + "\n");
+  }
+  return kDone;
+}
+
+}  // namespace
+
+Command add_sample(CLI::App& app) {
+  const auto flags = std::make_shared<SampleFlags>();
+  SampleOptions& options = flags->options;
+  CLI::App& command = *app.add_subcommand("sample", "Draw labels or images from a run");
+  command.add_option("run", options.run, "The run's folder")->required()->type_name("RUN");
+  command.add_option("-n,--count", options.count, "How many")->check(within(1, 1e15))->type_name("N")->capture_default_str();
+  command.add_option("--do", options.interventions, "Set a node, whatever its causes. May be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)->take_all();
+  command.add_option("--given", options.evidence, "Keep only rows with this value. May be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)->take_all();
+  add_seed_flag(command, options.seed);
+  CLI::Option* out = command.add_option("--out", options.out,
+                                        "labels.csv, grid.png, or a folder/ of images (default: CSV on stdout)");
+  out->type_name("PATH");
+  command.add_flag("--json", flags->json, "Print the result as JSON")->needs(out);
+  command.footer(R"(Examples:
+  causalgan sample runs/001 --given Mustache=1 --out given.png
+  causalgan sample runs/001 --do Mustache=1 --given Young=1 -n 100000 --out labels.csv
+  causalgan sample runs/001 -n 5000 --out generated/)");
+  return {&command, [flags](const auto& /*parse_again*/) { return run_sample(*flags); }};
+}
+
+}  // namespace causalgan::app

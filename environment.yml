@@ -1,0 +1,29 @@
+# The toolchain that scripts/setup creates in the user's cache folder.
+name: causalgan
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Build
+  - gxx_linux-64=14
+  - sysroot_linux-64=2.28 # the oldest glibc that the program runs on
+  - cmake=4
+  - ninja=1
+  - ccache=4
+  # Libraries
+  - libtorch=2.10.0=cpu_mkl*
+  - libboost-devel=1.91
+  - cli11=2.7
+  - fmt=12.1
+  - spdlog=1.17
+  - nlohmann_json=3.12
+  - libjpeg-turbo=3
+  - libpng=1.6
+  - zlib=1
+  - libhwy=1.4
+  - libsodium=1.0
+  # Tests
+  - gtest=1.17
+  - gmock=1.17
+  - rapidcheck=2023.4.13
+  - benchmark=1.9

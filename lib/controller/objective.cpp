@@ -1,0 +1,45 @@
+#include "controller/objective.h"
+
+#include "core/error.h"
+
+namespace causalgan {
+
+ControllerObjective::ControllerObjective(const Labels& labels, const ControllerOptions& options,
+                                         std::uint64_t seed, at::Device device)
+    : labels(labels),
+      options(options),
+      model(labels.schema, options.node_width),
+      critic(model.features(), options.critic_width) {
+  // Some of the critic's biases have a true gradient of zero. A smaller epsilon would turn its
+  // rounding noise, which differs between tower counts, into full steps.
+  const auto adam = [](double rate) { return AdamOptions{rate, 0, 0.99, 1e-5}; };
+  const Random random(seed, Purpose::initial_weights, 0, 0);
+  groups.emplace_back("controller", model.layout, adam(options.resolved_rate()),
+                      random.at(kMechanisms), device);
+  groups.emplace_back("critic", critic.layout, adam(options.critic_rate), random.at(kCritic), device);
+  phases = {Phase{{kMechanisms, kCritic}}};
+  scalar_names = {"critic", "penalty", "", uses_likelihood() ? "likelihood" : ""};
+  steering = {0};
+}
+
+std::unique_ptr<Replica> ControllerObjective::make_replica(const std::vector<at::Tensor>& weights) const {
+  if (uses_fused_step(options, weights.front().device())) return make_fused_replica(*this, weights);
+  return make_autograd_replica(*this, weights);
+}
+
+void ControllerObjective::observe(std::size_t /*phase*/, std::span<const float> scalars) {
+  steering.front() = scalars[kFakeScore];
+}
+
+double ControllerObjective::rate_factor(std::int64_t step, std::int64_t steps) const {
+  return static_cast<double>(steps - step + 1) / static_cast<double>(steps);
+}
+
+bool uses_fused_step(const ControllerOptions& options, at::Device device) {
+  if (options.step == ControllerStep::fused && !device.is_cpu()) {
+    throw InputError("the controller's fused step runs on the CPU only, not on {}", device.str());
+  }
+  return options.step != ControllerStep::autograd && device.is_cpu();
+}
+
+}  // namespace causalgan

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+
+namespace causalgan {
+
+/// A continuous node's head: the increasing function x(z) = centre + the integral of a slope from
+/// 0 to z, of a standard normal z.
+///
+/// The slope is linear between evenly spaced knots and constant beyond them. Equal slopes give a
+/// normal distribution; unequal ones give skew, heavy tails or several modes. Both x(z) and its
+/// inverse have closed forms, and the density is continuous, so its gradient is unbiased.
+class Spline {
+ public:
+  static constexpr int kKnots = 9;
+  static constexpr int kParameters = 1 + kKnots;  ///< the centre, then a slope for each knot
+  static constexpr float kFirstKnot = -3;
+  static constexpr float kSpacing = 0.75F;
+  static constexpr float kLeastSlope = 2e-3F;  ///< a slope is this + softplus(an MLP's output)
+  static constexpr float kLogRootTwoPi = 0.918938533F;
+
+  using Slopes = std::array<float, kKnots>;
+
+  Spline(float centre, const Slopes& slopes);
+
+  float value(float z) const;
+  float noise(float x) const;
+
+  struct Score {
+    float log_density;
+    float by_centre;  ///< the log density's derivatives, with x held fixed
+    Slopes by_slope;
+  };
+
+  /// At x = value(z).
+  Score score(float z) const;
+
+ private:
+  Slopes slopes_;
+  std::array<float, kKnots> heights_{};  // x at each knot
+};
+
+}  // namespace causalgan

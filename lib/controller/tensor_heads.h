@@ -1,0 +1,20 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "data/schema.h"
+
+// The three kinds of head (see ControllerModel) in LibTorch operations.
+// `head` is a mechanism's output, [rows, outputs]. Values are [rows, 1].
+namespace causalgan {
+
+/// `noise` is [rows, the node's features].
+at::Tensor sample_head(const Variable& node, const at::Tensor& head, const at::Tensor& noise);
+
+/// [rows, 1], and differentiable by `head`.
+at::Tensor log_probability(const Variable& node, const at::Tensor& head, const at::Tensor& values);
+
+/// [rows, the node's features]
+at::Tensor encode_values(const Variable& node, const at::Tensor& values);
+
+}  // namespace causalgan

@@ -1,0 +1,75 @@
+#include "controller/tile_controller.h"
+
+#include <algorithm>
+
+namespace causalgan {
+
+TileController::TileController(const ControllerModel& model, const float* weights)
+    : model_(&model),
+      weights_(weights),
+      noise_(model.features()),
+      values_(model.nodes()),
+      features_(model.features()),
+      mechanisms_(model.mechanisms.begin(), model.mechanisms.end()) {}
+
+void TileController::encode(int node) {
+  const Variable& variable = model_->schema[node];
+  const float* values = values_[node];
+  float* features = features_[model_->offsets[node]];
+  for (int r = 0; r < rows_; ++r) variable.encode(values[r], features + r, kTile);
+}
+
+void TileController::run_mechanism(int node) {
+  TileMlp& mlp = mechanisms_[node];
+  int line = 0;
+  for (const int parent : model_->schema[node].parents) {
+    for (int f = model_->offsets[parent]; f < model_->offsets[parent + 1]; ++f) {
+      std::copy_n(features_[f], rows_, mlp.input()[line++]);
+    }
+  }
+  mlp.forward(weights_, rows_);
+}
+
+void TileController::run_mechanisms(Interventions interventions) {
+  for (int n = 0; n < model_->nodes(); ++n) {
+    if (const auto set = interventions.empty() ? std::nullopt : interventions[n]) {
+      std::fill_n(values_[n], rows_, *set);
+      encode(n);
+      continue;
+    }
+    const Variable& node = model_->schema[n];
+    run_mechanism(n);
+    heads_.sample(node, mechanisms_[n].output(), noise_[model_->offsets[n]], values_[n], rows_);
+    encode(n);
+    if (node.is_discrete()) continue;
+    const float low = node.standardise(node.range.low);
+    const float high = node.standardise(node.range.high);
+    for (float& x : std::span(features_[model_->offsets[n]], rows_)) x = std::clamp(x, low, high);
+  }
+}
+
+void TileController::load(const Labels& labels, std::span<const std::int64_t> rows) {
+  rows_ = static_cast<int>(rows.size());
+  for (int r = 0; r < rows_; ++r) {
+    const std::span<const float> row = labels.row(rows[r]);
+    for (int n = 0; n < model_->nodes(); ++n) values_[n][r] = row[n];
+  }
+  for (int n = 0; n < model_->nodes(); ++n) encode(n);
+}
+
+void TileController::condition_on_parents() {
+  for (int n = 0; n < model_->nodes(); ++n) run_mechanism(n);
+}
+
+float TileController::add_score(const float* row_weights, float* sums) {
+  float log_probability = 0;
+  for (int n = 0; n < model_->nodes(); ++n) {
+    TileMlp& mlp = mechanisms_[n];
+    log_probability += heads_.score(model_->schema[n], mlp.output(), values_[n], row_weights,
+                                    mlp.output_gradient(), rows_);
+    mlp.add_gradient(weights_, sums, rows_);
+  }
+  return log_probability;
+}
+
+}  // namespace causalgan

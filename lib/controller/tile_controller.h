@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "controller/model.h"
+#include "controller/tile_heads.h"
+#include "controller/tile_mlp.h"
+#include "data/labels.h"
+
+namespace causalgan {
+
+/// For each node, the value that an intervention sets it to, if any. Empty means none at all.
+using Interventions = std::span<const std::optional<float>>;
+
+/// A controller's passes over one tile of rows. Training and sampling share it.
+/// Nothing is allocated after construction.
+class TileController {
+ public:
+  /// Both must outlive this.
+  TileController(const ControllerModel& model, const float* weights);
+
+  /// Generates `rows` rows, parents first. Row r takes its noise from `random(r)`.
+  template <typename Function>
+  void generate(int rows, const Function& random, Interventions interventions = {}) {
+    rows_ = rows;
+    for (int r = 0; r < rows; ++r) model_->draw_noise(random(r), noise_[0] + r, kTile);
+    run_mechanisms(interventions);
+  }
+
+  /// Takes real rows in place of generated ones.
+  void load(const Labels& labels, std::span<const std::int64_t> rows);
+
+  /// Runs each mechanism on the parents that `load` gave it.
+  void condition_on_parents();
+
+  /// After `generate` or `condition_on_parents`: adds to `sums` the gradient of the sum of
+  /// row_weights[r] * log p(row r). Returns the unweighted sum of log p.
+  float add_score(const float* row_weights, float* sums);
+
+  /// A line for each feature.
+  const Lines& features() const { return features_; }
+
+  /// The value of a node, which for a continuous one lies in its range unless it was set.
+  float value(int node, int row) const {
+    return model_->schema[node].is_discrete() ? values_[node][row] : features_[model_->offsets[node]][row];
+  }
+
+ private:
+  void run_mechanisms(Interventions interventions);
+  void run_mechanism(int node);
+  void encode(int node);
+
+  const ControllerModel* model_;
+  const float* weights_;
+  int rows_ = 0;
+  Lines noise_;
+  Lines values_;  // as the heads gave them, before any clamping
+  Lines features_;
+  std::vector<TileMlp> mechanisms_;
+  TileHeads heads_;
+};
+
+}  // namespace causalgan

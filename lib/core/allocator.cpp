@@ -1,0 +1,19 @@
+#include "core/allocator.h"
+
+#include <climits>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace causalgan {
+
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+  mallopt(M_TOP_PAD, 64 << 20);  // a whole heap of another thread's, which is then never unmapped
+#endif
+}
+
+}  // namespace causalgan

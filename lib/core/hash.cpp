@@ -1,0 +1,20 @@
+#include "core/hash.h"
+
+#include <fmt/ranges.h>
+#include <sodium.h>
+
+#include <array>
+
+#include "core/error.h"
+
+namespace causalgan {
+
+std::string hash_hex(std::string_view bytes) {
+  if (sodium_init() < 0) throw RunError("libsodium failed to start");
+  std::array<unsigned char, 16> digest{};
+  crypto_generichash(digest.data(), digest.size(),
+                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr, 0);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+}  // namespace causalgan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace causalgan {
+
+/// The 128-bit BLAKE2b hash of `bytes`, in hex.
+std::string hash_hex(std::string_view bytes);
+
+/// The bytes of an array of numbers.
+template <typename T>
+std::string_view as_chars(std::span<T> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
+}  // namespace causalgan

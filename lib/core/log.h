@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <string>
+#include <utility>
+
+namespace causalgan {
+
+enum class LogLevel { info, warning };
+using LogSink = std::function<void(LogLevel, const std::string&)>;
+
+/// Sends the library's messages to `sink`, one at a time. Without a sink they are dropped.
+void set_log_sink(LogSink sink);
+
+void log_message(LogLevel level, const std::string& message);
+
+template <typename... Args>
+void log_info(fmt::format_string<Args...> format, Args&&... args) {
+  log_message(LogLevel::info, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void log_warning(fmt::format_string<Args...> format, Args&&... args) {
+  log_message(LogLevel::warning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace causalgan

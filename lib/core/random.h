@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <numbers>
+
+namespace causalgan {
+
+/// What random values are for. The numbers key the generator: changing one changes every run.
+enum class Purpose : std::uint8_t {
+  initial_weights = 1,
+  shuffle = 2,
+  paired_labels = 3,  ///< the fake that a real row is interpolated with
+  interpolation = 4,
+  generated_labels = 5,
+  image_noise = 6,
+  flip = 7,
+  sampled_labels = 8,
+  sampled_image_noise = 9,
+  demo_labels = 10,
+  demo_style = 11,
+};
+
+/// SplitMix64 (Steele, Lea and Flood, 2014): value i is a hash of key + i * gamma.
+class Random {
+ public:
+  explicit Random(std::uint64_t key) : counter_(key) {}
+
+  /// The values of one row at one step, whichever tower or microbatch holds the row.
+  Random(std::uint64_t seed, Purpose purpose, std::uint64_t step, std::uint64_t row)
+      : Random(Random(seed).at(static_cast<std::uint64_t>(purpose)).at(step).at(row)) {}
+
+  /// An independent stream for each `index`. This one does not advance.
+  Random at(std::uint64_t index) const { return Random(mix(mix(counter_ + kGamma) ^ index)); }
+
+  std::uint64_t bits() { return mix(counter_ += kGamma); }
+
+  /// Strictly between 0 and 1.
+  float uniform() { return to_unit(bits() >> 41U); }
+
+  float uniform(float low, float high) { return low + (high - low) * uniform(); }
+
+  /// Standard normal, by Box and Muller's method.
+  float normal() {
+    const std::uint64_t word = bits();
+    const float radius = std::sqrt(-2 * std::log(to_unit(word >> 41U)));
+    return radius * std::cos(2 * std::numbers::pi_v<float> * to_unit(word & 0x7fffffU));
+  }
+
+ private:
+  static constexpr std::uint64_t kGamma = 0x9e3779b97f4a7c15;
+
+  static std::uint64_t mix(std::uint64_t z) {
+    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9;
+    z = (z ^ (z >> 27U)) * 0x94d049bb133111eb;
+    return z ^ (z >> 31U);
+  }
+
+  /// The middle of one of 2^23 equal cells, which a float holds exactly.
+  static float to_unit(std::uint64_t cell) {
+    return (static_cast<float>(static_cast<std::int32_t>(cell)) + 0.5F) * 0x1p-23F;
+  }
+
+  std::uint64_t counter_;
+};
+
+using RandomOfRow = std::function<Random(std::int64_t row)>;
+
+}  // namespace causalgan

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <barrier>
+#include <exception>
+#include <thread>
+#include <vector>
+
+namespace causalgan {
+
+/// The cores that this process may run on.
+int available_cores();
+
+/// A fixed set of threads that run one job together. Member 0 is the calling thread.
+class ThreadTeam {
+ public:
+  explicit ThreadTeam(int size);
+  ThreadTeam(const ThreadTeam&) = delete;
+  ThreadTeam& operator=(const ThreadTeam&) = delete;
+  ~ThreadTeam();
+
+  int size() const { return static_cast<int>(errors_.size()); }
+
+  /// Calls `job(member)` on every member and waits for all. If some throw, so does this, with the
+  /// lowest member's exception. It allocates nothing.
+  template <typename Job>
+  void run(const Job& job) {
+    job_ = &job;
+    call_ = [](const void* erased, int member) { (*static_cast<const Job*>(erased))(member); };
+    run_job();
+  }
+
+ private:
+  void run_job();
+  void work(int member);
+  void serve(int member);
+
+  const void* job_ = nullptr;
+  void (*call_)(const void*, int) = nullptr;
+  bool closing_ = false;
+  std::vector<std::exception_ptr> errors_;
+  std::barrier<> barrier_;
+  std::vector<std::jthread> threads_;  // last, so that they are joined first
+};
+
+}  // namespace causalgan

@@ -1,0 +1,9 @@
+#include "core/version.h"
+
+namespace causalgan {
+
+std::string_view version() {
+  return CAUSALGAN_VERSION;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "data/image.h"
+
+namespace causalgan {
+
+/// How a picture that is not square becomes one.
+enum class Fit {
+  crop,     ///< keep the central square
+  pad,      ///< keep all of it, between black bars
+  stretch,  ///< keep all of it, distorted
+};
+
+/// What the networks see of a picture.
+struct Framing {
+  int size = 64;
+  int channels = 3;
+  int crop = 0;  ///< the side of a central square to cut first, in source pixels; 0 for none
+  Fit fit = Fit::crop;
+
+  std::size_t bytes() const { return static_cast<std::size_t>(size) * size * channels; }
+};
+
+/// Crops, and resizes by averaging over areas. Throws InputError if the crop does not fit.
+Image frame_image(const Image& source, const Framing& framing);
+
+}  // namespace causalgan

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/declaration.h"
+
+namespace causalgan {
+
+/// A node of the graph, with all that is known about its values.
+///
+/// Inside the program a *value* is a float: 0 or 1, the index of a level, or, for a continuous
+/// node, (x - mean) / scale. Networks read it as *features*: -1 or 1, one-hot, or as it is.
+struct Variable {
+  std::string name;
+  std::vector<int> parents;
+  NodeKind kind = NodeKind::binary;
+  std::vector<std::string> levels;  ///< "0" and "1" if binary, none if continuous
+  Range range;
+  double mean = 0;
+  double scale = 1;
+
+  bool is_discrete() const { return kind != NodeKind::continuous; }
+  int features() const { return kind == NodeKind::categorical ? static_cast<int>(levels.size()) : 1; }
+  float standardise(double x) const { return static_cast<float>((x - mean) / scale); }
+
+  /// The value that `text` spells, if any. A continuous one may lie outside the range.
+  std::optional<float> parse(std::string_view text) const;
+
+  /// A value as label files spell it.
+  std::string format(float value) const;
+
+  /// Writes the value's features to out[0], out[stride], ...
+  void encode(float value, float* out, std::ptrdiff_t stride = 1) const {
+    if (kind == NodeKind::categorical) {
+      for (int k = 0; k < features(); ++k) out[k * stride] = k == static_cast<int>(value) ? 1 : 0;
+    } else {
+      *out = kind == NodeKind::binary ? 2 * value - 1 : value;
+    }
+  }
+
+  /// "binary", "categorical (a, b, c)" or "continuous (0 to 1)".
+  std::string describe() const;
+
+  bool operator==(const Variable&) const = default;
+};
+
+/// A graph's nodes, parents first.
+using Schema = std::vector<Variable>;
+
+std::vector<std::string> variable_names(const Schema& schema);
+
+/// Where each node's features start in a row of features; last, the row's length.
+std::vector<int> feature_offsets(const Schema& schema);
+
+/// Turns values [rows, nodes] into features [rows, features].
+std::vector<float> encode_rows(const Schema& schema, std::span<const float> values);
+
+}  // namespace causalgan

@@ -1,0 +1,143 @@
+#include "gan/causal_gan.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/softplus.h>
+
+#include <cmath>
+
+#include "gan/networks.h"
+#include "towers/prefetcher.h"
+
+namespace causalgan {
+namespace {
+
+/// Class weights come from the controller, so that only the real term ever reads real rows.
+LabelLoss balanced_label_loss(const Controller& controller, std::uint64_t seed) {
+  constexpr std::int64_t kRows = 20'000;
+  return LabelLoss(controller.model.schema, controller.generate(kRows, [&](std::int64_t r) {
+    return Random(seed, Purpose::generated_labels, 0, r);
+  }));
+}
+
+class CausalGanReplica final : public Replica {
+  using enum CausalGan::Group;
+  using enum CausalGan::Scalar;
+
+ public:
+  CausalGanReplica(const CausalGan& gan, std::vector<at::Tensor> weights)
+      : gan_(gan), weights_(std::move(weights)), prefetcher_([&gan](const Batch& batch) {
+          return load_inputs(gan.data, gan.label_loss, gan.options.noise_size, batch);
+        }) {}
+
+  void prepare(const Batch& now, const Batch& next) override {
+    inputs_ = prefetcher_.advance(now, next);
+    first_real_ = now.real.first;
+    first_generated_ = now.generated.first;
+  }
+
+  void add_real_term(const Slice& slice, Sums& sums) override {
+    const at::Tensor images = take(inputs_.real_images, slice, first_real_);
+    {
+      const Pass judged = forward(kDiscriminator, images);
+      sums.scalars[kDiscriminatorLoss].add_(at::softplus(-judged.output).sum(), slice.weight);
+      backward(kDiscriminator, judged, (-judged.output).sigmoid() * -slice.weight,
+               {sums.gradients[kDiscriminator]});
+    }
+    read_labels(kLabeler, images, take(inputs_.real_targets, slice, first_real_), slice.weight,
+                sums.scalars[kLabelerLoss], {sums.gradients[kLabeler]});
+  }
+
+  void add_generated_term(const Slice& slice, Sums& sums) override {
+    const at::Tensor targets = take(inputs_.generated_targets, slice, first_generated_);
+    const Pass drawn = forward(kGenerator, take(inputs_.generator_input, slice, first_generated_));
+
+    const at::Tensor by_image = judge_fakes(drawn.output, slice.weight, sums);
+    by_image.add_(read_labels(kLabeler, drawn.output, targets, slice.weight,
+                              sums.scalars[kGeneratedLabelLoss], {{}, /*input=*/true}),
+                  gan_.options.labeler_weight);
+    if (gan_.has_anti_labeler()) {
+      const double decay = std::exp(static_cast<double>(1 - slice.step) / gan_.options.anti_labeler_decay);
+      by_image.sub_(read_labels(kAntiLabeler, drawn.output, targets, slice.weight,
+                                sums.scalars[kAntiLabelerLoss],
+                                {sums.gradients[kAntiLabeler], /*input=*/true}),
+                    // A weight this small does nothing but make slow subnormal numbers.
+                    decay < 1e-9 ? 0 : gan_.options.anti_labeler_weight * decay);
+    }
+    backward(kGenerator, drawn, by_image, {sums.gradients[kGenerator]});
+  }
+
+ private:
+  at::Tensor take(const at::Tensor& input, const Slice& slice, std::int64_t first) const {
+    return input.narrow(0, slice.first - first, slice.count).to(weights_.front().device());
+  }
+
+  Pass forward(CausalGan::Group group, const at::Tensor& input) const {
+    return gan_.networks[group].forward(weights_[group], input);
+  }
+
+  at::Tensor backward(CausalGan::Group group, const Pass& pass, const at::Tensor& gradient,
+                      const Wanted& wanted) const {
+    return gan_.networks[group].backward(pass, gradient, wanted);
+  }
+
+  /// Runs a labeler both ways, and adds its loss to `loss_sum`.
+  at::Tensor read_labels(CausalGan::Group labeler, const at::Tensor& images, const at::Tensor& targets,
+                         float weight, const at::Tensor& loss_sum, const Wanted& wanted) const {
+    const Pass pass = forward(labeler, images);
+    const auto [loss, gradient] = gan_.label_loss(pass.output, targets, weight);
+    loss_sum.add_(loss);
+    return backward(labeler, pass, gradient, wanted);
+  }
+
+  /// Adds the discriminator's gradient, and returns that of the generator's loss by the images.
+  ///
+  /// A row has one logit, so the two losses' gradients differ by one factor a row:
+  /// -sigmoid(-logit) / sigmoid(logit) = -exp(-logit). One backward pass serves both.
+  at::Tensor judge_fakes(const at::Tensor& images, float weight, Sums& sums) const {
+    const Pass judged = forward(kDiscriminator, images);
+    sums.scalars[kDiscriminatorLoss].add_(at::softplus(judged.output).sum(), weight);
+    sums.scalars[kGeneratorLoss].add_(at::softplus(-judged.output).sum(), weight);
+    const at::Tensor logits = judged.output.clamp(-20, 20);  // keeps that factor within a float
+    const at::Tensor by_image = backward(kDiscriminator, judged, logits.sigmoid() * weight,
+                                         {sums.gradients[kDiscriminator], /*input=*/true});
+    return by_image.mul_(-(-logits).exp().view({-1, 1, 1, 1}));
+  }
+
+  const CausalGan& gan_;
+  std::vector<at::Tensor> weights_;
+  GanInputs inputs_;
+  std::int64_t first_real_ = 0;
+  std::int64_t first_generated_ = 0;
+  Prefetcher<GanInputs> prefetcher_;
+};
+
+}  // namespace
+
+CausalGan::CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
+                     at::Device device)
+    : data(data), options(options), label_loss(balanced_label_loss(data.controller, seed)) {
+  phases.emplace_back();
+  const auto add = [&](const char* name, Network network, double rate, double average_decay = 0) {
+    phases.front().groups.push_back(groups.size());
+    groups.emplace_back(name, network.layout(), AdamOptions{rate, 0.5, 0.999, 1e-7, average_decay},
+                        Random(seed, Purpose::initial_weights, 1, groups.size()), device);
+    networks.push_back(std::move(network));
+  };
+  const int features = data.controller.model.features();
+  add("generator", make_generator(options, features), options.generator_rate, options.average_decay);
+  add("discriminator", make_encoder(options, options.width, 1), options.discriminator_rate);
+  add("labeler", make_encoder(options, options.width, features), options.discriminator_rate);
+  scalar_names = {"generator", "discriminator", "labeler", "generated_labels"};
+  if (has_anti_labeler()) {
+    // Labels are easier to read from generated images, so half the width is enough.
+    add("anti_labeler", make_encoder(options, (options.width + 1) / 2, features),
+        options.discriminator_rate);
+    scalar_names.emplace_back("anti_labeler");
+  }
+}
+
+std::unique_ptr<Replica> CausalGan::make_replica(const std::vector<at::Tensor>& weights) const {
+  return std::make_unique<CausalGanReplica>(*this, weights);
+}
+
+}  // namespace causalgan

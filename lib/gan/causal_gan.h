@@ -1,0 +1,44 @@
+#pragma once
+
+#include "gan/inputs.h"
+#include "gan/label_loss.h"
+#include "gan/options.h"
+#include "nn/network.h"
+#include "towers/objective.h"
+
+namespace causalgan {
+
+/// CausalGAN (section 5.2 of the paper). One phase updates all networks from one generator pass.
+///
+/// With S the label loss, x a real image with labels y, and x' = G(noise, y') for labels y' from
+/// the controller:
+///   discriminator D   softplus(-D(x)) + softplus(D(x'))
+///   labeler L         S(L(x), y)
+///   anti-labeler A    S(A(x'), y')
+///   generator G       softplus(-D(x')) + labeler_weight * S(L(x'), y') - w(step) * S(A(x'), y')
+/// The last term keeps G from drawing one typical image for each label. Its weight w decays.
+class CausalGan final : public Objective {
+ public:
+  enum Group : std::size_t { kGenerator, kDiscriminator, kLabeler, kAntiLabeler };
+  enum Scalar : std::size_t {
+    kGeneratorLoss,
+    kDiscriminatorLoss,
+    kLabelerLoss,
+    kGeneratedLabelLoss,
+    kAntiLabelerLoss,
+  };
+
+  /// What `data` refers to must outlive this.
+  CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed, at::Device device);
+
+  std::unique_ptr<Replica> make_replica(const std::vector<at::Tensor>& weights) const override;
+
+  bool has_anti_labeler() const { return options.anti_labeler_weight > 0; }
+
+  const ImageData data;
+  const GanOptions options;
+  const LabelLoss label_loss;
+  std::vector<Network> networks;  ///< by Group
+};
+
+}  // namespace causalgan

@@ -1,0 +1,78 @@
+#include "gan/label_loss.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/softplus.h>
+
+#include <algorithm>
+
+#include "nn/tensors.h"
+
+namespace causalgan {
+namespace {
+
+/// The loss of each output, and its derivative. `outputs` are those of one categorical node, or of
+/// several nodes of another kind.
+LossAndGradient elementwise_loss(NodeKind kind, const at::Tensor& outputs, const at::Tensor& goal) {
+  if (kind == NodeKind::binary) return {at::softplus(outputs) - goal * outputs, outputs.sigmoid() - goal};
+  if (kind == NodeKind::categorical) {
+    const at::Tensor logs = outputs.log_softmax(1);
+    return {-goal * logs, logs.exp() - goal};
+  }
+  // Bounded like the others, which matters because the generator also maximises this loss.
+  const at::Tensor error = outputs - goal;
+  const at::Tensor bounded = error.clamp(-1, 1);
+  return {bounded * (error - bounded / 2), bounded};
+}
+
+}  // namespace
+
+LabelLoss::LabelLoss(Schema schema, std::span<const float> values)
+    : schema_(std::move(schema)), offsets_(feature_offsets(schema_)) {
+  constexpr float kSmoothing = 0.02F;  // no level weighs more than 51 times an average one
+  const std::size_t nodes = schema_.size();
+  const auto rows = static_cast<float>(std::max<std::size_t>(values.size() / nodes, 1));
+  for (std::size_t n = 0; n < nodes; ++n) {
+    std::vector<float>& weights = level_weights_.emplace_back(schema_[n].levels.size());
+    if (!schema_[n].is_discrete()) continue;
+    for (std::size_t i = n; i < values.size(); i += nodes) ++weights[static_cast<std::size_t>(values[i])];
+    const auto levels = static_cast<float>(weights.size());
+    for (float& count : weights) count = (1 + kSmoothing) / (levels * count / rows + kSmoothing);
+  }
+}
+
+at::Tensor LabelLoss::targets(std::span<const float> values) const {
+  const std::int64_t nodes = std::ssize(schema_);
+  const std::int64_t rows = std::ssize(values) / nodes;
+  const int features = offsets_.back();
+  std::vector<float> host(rows * 2 * features);
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    const std::int64_t n = i % nodes;
+    const Variable& node = schema_[n];
+    float* goal = &host[i / nodes * 2 * features + offsets_[n]];
+    node.encode(values[i], goal);
+    if (node.kind == NodeKind::binary) *goal = values[i];
+    const float balance = node.is_discrete() ? level_weights_[n][static_cast<std::size_t>(values[i])] : 1;
+    std::fill_n(goal + features, node.features(), balance / static_cast<float>(nodes));
+  }
+  return to_tensor(host, {rows, 2, features}, at::kCPU);
+}
+
+LossAndGradient LabelLoss::operator()(const at::Tensor& outputs, const at::Tensor& targets,
+                                      float row_weight) const {
+  const at::Tensor goals = targets.select(1, 0);
+  std::vector<at::Tensor> losses;
+  std::vector<at::Tensor> gradients;
+  for (std::size_t first = 0, end = 1; first < schema_.size(); first = end++) {
+    const NodeKind kind = schema_[first].kind;
+    while (kind != NodeKind::categorical && end < schema_.size() && schema_[end].kind == kind) ++end;
+    auto [loss, gradient] = elementwise_loss(kind, outputs.slice(1, offsets_[first], offsets_[end]),
+                                             goals.slice(1, offsets_[first], offsets_[end]));
+    losses.push_back(std::move(loss));
+    gradients.push_back(std::move(gradient));
+  }
+  const at::Tensor weights = targets.select(1, 1) * row_weight;
+  return {(at::cat(losses, 1) * weights).sum(), at::cat(gradients, 1) * weights};
+}
+
+}  // namespace causalgan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+#include <vector>
+
+#include "data/schema.h"
+
+namespace causalgan {
+
+/// A loss summed over rows, and its gradient by the network's output.
+struct LossAndGradient {
+  at::Tensor loss;
+  at::Tensor gradient;
+};
+
+/// How badly a labeler reads labels: the mean over nodes of a class-balanced cross-entropy for
+/// discrete ones and of Huber's loss for continuous ones.
+class LabelLoss {
+ public:
+  /// Balances the levels as they occur in `values`, [rows, nodes]. A level need not occur.
+  LabelLoss(Schema schema, std::span<const float> values);
+
+  /// [rows, 2, features] on the CPU: what each output should predict, and its weight.
+  at::Tensor targets(std::span<const float> values) const;
+
+  /// `outputs` is [rows, features]. Each row counts `row_weight` times.
+  LossAndGradient operator()(const at::Tensor& outputs, const at::Tensor& targets,
+                             float row_weight) const;
+
+ private:
+  Schema schema_;
+  std::vector<int> offsets_;
+  std::vector<std::vector<float>> level_weights_;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gan/options.h"
+#include "nn/network.h"
+
+namespace causalgan {
+
+/// From [rows, noise_size + label_features], noise first, to images in (-1, 1).
+Network make_generator(const GanOptions& options, int label_features);
+
+/// From images to [rows, outputs]. The discriminator and both labelers are built this way.
+Network make_encoder(const GanOptions& options, int width, int outputs);
+
+}  // namespace causalgan

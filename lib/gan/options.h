@@ -1,0 +1,21 @@
+#pragma once
+
+namespace causalgan {
+
+inline constexpr int kSmallestImage = 16;
+inline constexpr int kLargestImage = 256;
+
+struct GanOptions {
+  int image_size = 0;  ///< 0 picks it from the data, before any network is built
+  int channels = 0;    ///< likewise
+  int width = 32;      ///< channels next to the image; they double with each halving of its side
+  int noise_size = 64;
+  double generator_rate = 6e-4;
+  double discriminator_rate = 6e-4;  ///< also the two labelers'
+  double labeler_weight = 2;
+  double anti_labeler_weight = 1;    ///< at the start; 0 leaves that network out
+  double anti_labeler_decay = 3000;  ///< steps in which its weight falls by a factor of e
+  double average_decay = 0.995;      ///< of the generator's moving average
+};
+
+}  // namespace causalgan

@@ -1,0 +1,97 @@
+#include "graph/causal_graph.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <boost/graph/adjacency_list.hpp>
+#include <set>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace causalgan {
+namespace {
+
+// setS keeps a repeated edge once.
+using Digraph = boost::adjacency_list<boost::setS, boost::vecS, boost::bidirectionalS, std::string>;
+using Vertex = Digraph::vertex_descriptor;
+
+/// Kahn's algorithm, lowest ready vertex first. It leaves out what lies on or after a cycle.
+std::vector<Vertex> parents_first(const Digraph& graph) {
+  std::vector<std::size_t> waiting_for(boost::num_vertices(graph));
+  std::set<Vertex> ready;
+  for (Vertex v = 0; v < waiting_for.size(); ++v) {
+    waiting_for[v] = boost::in_degree(v, graph);
+    if (waiting_for[v] == 0) ready.insert(v);
+  }
+  std::vector<Vertex> order;
+  while (!ready.empty()) {
+    order.push_back(ready.extract(ready.begin()).value());
+    for (const Vertex child :
+         boost::make_iterator_range(boost::adjacent_vertices(order.back(), graph))) {
+      if (--waiting_for[child] == 0) ready.insert(child);
+    }
+  }
+  return order;
+}
+
+/// Every unplaced vertex has an unplaced parent, so a walk up through those must come round.
+std::string spell_cycle(const Digraph& graph, const std::vector<int>& position) {
+  const auto unplaced = [&](Vertex v) { return position[v] < 0; };
+  std::vector<Vertex> walk;
+  Vertex at = std::ranges::find(position, -1) - position.begin();
+  while (std::ranges::find(walk, at) == walk.end()) {
+    walk.push_back(at);
+    const auto [first, last] = boost::inv_adjacent_vertices(at, graph);
+    at = *std::find_if(first, last, unplaced);
+  }
+  std::vector<std::string> names = {graph[at]};
+  for (; walk.back() != at; walk.pop_back()) names.push_back(graph[walk.back()]);
+  return fmt::format("{} -> {}", fmt::join(names, " -> "), graph[at]);
+}
+
+}  // namespace
+
+CausalGraph::CausalGraph(std::string source, std::map<std::string, Declaration> nodes,
+                         const std::vector<Edge>& edges)
+    : source_(std::move(source)) {
+  for (const auto& [from, to] : edges) {
+    nodes.try_emplace(from);
+    nodes.try_emplace(to);
+  }
+  if (nodes.empty()) throw InputError("{}: the graph has no nodes", source_);
+
+  Digraph graph;
+  std::map<std::string, Vertex> vertex;
+  for (const auto& [name, declared] : nodes) vertex[name] = boost::add_vertex(name, graph);
+  for (const auto& [from, to] : edges) boost::add_edge(vertex[from], vertex[to], graph);
+
+  std::vector<int> position(nodes.size(), -1);
+  for (const Vertex v : parents_first(graph)) {
+    position[v] = static_cast<int>(nodes_.size());
+    Node& node = nodes_.emplace_back(graph[v], std::vector<int>(), nodes[graph[v]]);
+    for (const Vertex parent : boost::make_iterator_range(boost::inv_adjacent_vertices(v, graph))) {
+      node.parents.push_back(position[parent]);
+    }
+    std::ranges::sort(node.parents);
+  }
+  if (nodes_.size() < nodes.size()) {
+    throw InputError("{}: the graph has a cycle: {}. Remove or reverse one of these edges.",
+                     source_, spell_cycle(graph, position));
+  }
+}
+
+void CausalGraph::declare(const std::string& name, Declaration declaration) {
+  std::vector<std::string> names;
+  for (Node& node : nodes_) {
+    if (node.name == name) {
+      node.declared = std::move(declaration);
+      return;
+    }
+    names.push_back(node.name);
+  }
+  throw InputError(R"({} has no node "{}". Did you mean "{}"?)", source_, name,
+                   nearest_name(name, names));
+}
+
+}  // namespace causalgan

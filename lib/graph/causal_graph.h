@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/declaration.h"
+
+namespace causalgan {
+
+/// A directed acyclic graph over named nodes.
+///
+/// Parents come before their children, and ties go alphabetically. The order, and with it every
+/// random value of a run, therefore depends on the graph alone and not on how its file lists it.
+class CausalGraph {
+ public:
+  struct Node {
+    std::string name;
+    std::vector<int> parents;  ///< ascending
+    Declaration declared;
+  };
+  using Edge = std::pair<std::string, std::string>;
+
+  /// `source` names the graph in messages. The ends of an edge need not be in `nodes`.
+  /// Throws InputError if there is a cycle, or no node.
+  CausalGraph(std::string source, std::map<std::string, Declaration> nodes,
+              const std::vector<Edge>& edges);
+
+  const std::string& source() const { return source_; }
+  const std::vector<Node>& nodes() const { return nodes_; }
+
+  /// Replaces what the graph's file says about a node.
+  void declare(const std::string& name, Declaration declaration);
+
+ private:
+  std::string source_;
+  std::vector<Node> nodes_;
+};
+
+}  // namespace causalgan

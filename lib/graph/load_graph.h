@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/causal_graph.h"
+
+namespace causalgan {
+
+/// The names of the graphs that are built into the program.
+std::vector<std::string> built_in_graphs();
+
+bool is_built_in_graph(const std::string& name);
+
+/// A built-in graph by its name, or else a DOT file.
+CausalGraph load_graph(const std::string& name_or_path);
+
+}  // namespace causalgan

@@ -1,0 +1,35 @@
+#include "nn/layout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+namespace causalgan {
+
+Parameter ParameterLayout::add(std::string name, std::vector<std::int64_t> shape, float centre,
+                               float spread) {
+  const std::int64_t size =
+      std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
+  parameters_.push_back({std::move(name), std::move(shape), size_, size, centre, spread});
+  size_ += size;
+  return parameters_.back();
+}
+
+Parameter ParameterLayout::add_scaled(std::string name, std::vector<std::int64_t> shape,
+                                      std::int64_t fan_in) {
+  const float spread = 1 / std::sqrt(static_cast<float>(std::max<std::int64_t>(fan_in, 1)));
+  return add(std::move(name), std::move(shape), 0, spread);
+}
+
+std::vector<float> ParameterLayout::initial_values(Random random) const {
+  std::vector<float> values;
+  values.reserve(size_);
+  for (const Parameter& parameter : parameters_) {
+    std::generate_n(std::back_inserter(values), parameter.size,
+                    [&] { return parameter.centre + parameter.spread * random.uniform(-1, 1); });
+  }
+  return values;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <vector>
+
+#include "nn/layout.h"
+
+namespace causalgan {
+
+/// What one layer keeps of a forward pass for the backward pass.
+using Saved = std::vector<at::Tensor>;
+
+/// What a backward pass is for. It computes nothing else.
+struct Wanted {
+  at::Tensor sums;     ///< a flat buffer to add the weights' gradient to; undefined for none
+  bool input = false;  ///< whether to return the input's gradient
+};
+
+/// One step of a network. It holds no weights and no state, so towers share it.
+///
+/// Layers run their own backward pass and do not use autograd. Each then sees its input and its
+/// output's gradient together, which is all that a row's gradient norm is made of.
+class Layer {
+ public:
+  virtual ~Layer() = default;
+
+  /// `weights` is the network's flat buffer. An activation overwrites `input`.
+  virtual at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
+                             Saved& saved) const = 0;
+
+  virtual at::Tensor backward(const at::Tensor& weights, const Saved& saved,
+                              const at::Tensor& output_gradient, const Wanted& wanted) const = 0;
+};
+
+/// The result of a forward pass, and all that a backward pass needs of it.
+struct Pass {
+  at::Tensor output;
+  at::Tensor weights;
+  std::vector<Saved> saved;
+};
+
+/// A chain of layers that treats each row on its own.
+class Network {
+ public:
+  void add(std::shared_ptr<const Layer> layer) { layers_.push_back(std::move(layer)); }
+
+  ParameterLayout& layout() { return layout_; }
+  const ParameterLayout& layout() const { return layout_; }
+
+  Pass forward(const at::Tensor& weights, const at::Tensor& input) const;
+
+  /// The output alone. It keeps no activations.
+  at::Tensor infer(const at::Tensor& weights, const at::Tensor& input) const;
+
+  at::Tensor backward(const Pass& pass, const at::Tensor& output_gradient,
+                      const Wanted& wanted) const;
+
+ private:
+  ParameterLayout layout_;
+  std::vector<std::shared_ptr<const Layer>> layers_;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+#include <string>
+
+#include "nn/layout.h"
+
+namespace causalgan {
+
+struct AdamOptions {
+  double rate = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double average_decay = 0;  ///< of the weights' moving average; 0 keeps none
+};
+
+/// A network's weights and their optimiser. Every tensor is flat, as `layout` describes.
+struct ParameterGroup {
+  ParameterGroup(std::string name, ParameterLayout layout, AdamOptions adam, Random random,
+                 at::Device device);
+
+  /// One fused step of Adam and of the moving average, at `rate_factor` times the rate.
+  /// On the CPU it allocates nothing.
+  void step(const at::Tensor& gradient, double rate_factor);
+
+  /// The same step in LibTorch's own kernels. `step` calls it on other devices.
+  void step_in_libtorch(const at::Tensor& gradient, double rate_factor);
+
+  /// The weights to sample with: the moving average, where there is one.
+  const at::Tensor& sampling_weights() const { return average.defined() ? average : weights; }
+
+  std::string name;
+  ParameterLayout layout;
+  AdamOptions adam;
+  at::Tensor weights;
+  at::Tensor first_moment;
+  at::Tensor second_moment;
+  at::Tensor average;
+  std::int64_t updates = 0;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <map>
+#include <string>
+
+#include "core/files.h"
+#include "nn/layout.h"
+
+namespace causalgan {
+
+/// What a safetensors file holds. Only float32 is read and written.
+struct TensorFile {
+  std::map<std::string, at::Tensor> tensors;
+  std::map<std::string, std::string> metadata;
+
+  /// Throws InputError if the file is not whole and well formed.
+  static TensorFile load(const fs::path& path);
+
+  /// Atomically.
+  void save(const fs::path& path) const;
+
+  /// Adds each parameter of a flat buffer, named `prefix` + its name.
+  void put(const std::string& prefix, const ParameterLayout& layout, const at::Tensor& flat);
+
+  /// The reverse of `put`, on the CPU. Throws InputError if a tensor is missing or misshapen.
+  at::Tensor get(const std::string& prefix, const ParameterLayout& layout) const;
+
+  std::string source;  ///< the path that it was loaded from, for messages
+};
+
+}  // namespace causalgan

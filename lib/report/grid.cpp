@@ -1,0 +1,85 @@
+#include "report/grid.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/text_drawing.h"
+
+namespace causalgan {
+namespace {
+
+constexpr int kMargin = 12;
+constexpr int kGap = 2;
+constexpr int kSmallestCell = 56;
+constexpr int kNarrowestPanel = 24 * kCharacterWidth;
+
+/// Breaks at spaces, or inside a word that is longer than a line.
+std::vector<std::string_view> wrap(std::string_view text, std::size_t width) {
+  std::vector<std::string_view> lines;
+  while (text.size() > width) {
+    const std::size_t space = text.rfind(' ', width);
+    lines.push_back(text.substr(0, std::min(space, width)));
+    text.remove_prefix(space == std::string_view::npos ? width : space + 1);
+  }
+  lines.push_back(text);
+  return lines;
+}
+
+struct PanelLayout {
+  int zoom;
+  int pitch;  // from one picture to the next
+  int columns;
+  int width;
+  int height;  // without the caption
+  std::vector<std::string_view> caption;
+
+  explicit PanelLayout(const Panel& panel) {
+    const int side = panel.images.front().width;
+    const auto count = static_cast<int>(panel.images.size());
+    zoom = (kSmallestCell + side - 1) / side;
+    pitch = side * zoom + kGap;
+    columns = static_cast<int>(std::ceil(std::sqrt(count)));
+    width = std::max(columns * pitch - kGap, kNarrowestPanel);
+    height = (count + columns - 1) / columns * pitch - kGap;
+    caption = wrap(panel.caption, width / kCharacterWidth);
+  }
+};
+
+void paste(Image& sheet, int left, int top, const Image& image, int zoom) {
+  for (int y = 0; y < image.height * zoom; ++y) {
+    for (int x = 0; x < image.width * zoom; ++x) {
+      std::copy_n(image.at(x / zoom, y / zoom), image.channels, sheet.at(left + x, top + y));
+    }
+  }
+}
+
+}  // namespace
+
+Image draw_grid(std::span<const Panel> panels) {
+  const std::vector<PanelLayout> layouts(panels.begin(), panels.end());
+  int width = 0;
+  int height = 0;
+  int top = 0;  // of the pictures
+  for (const PanelLayout& layout : layouts) {
+    width += layout.width + 2 * kMargin;
+    height = std::max(height, layout.height);
+    top = std::max(top, kMargin + static_cast<int>(layout.caption.size()) * kCharacterHeight + kGap);
+  }
+
+  Image sheet(width, top + height + kMargin, panels.front().images.front().channels, 255);
+  int left = kMargin;
+  for (std::size_t p = 0; p < panels.size(); ++p) {
+    const PanelLayout& layout = layouts[p];
+    for (int line = 0; line < std::ssize(layout.caption); ++line) {
+      draw_text(sheet, left, kMargin + line * kCharacterHeight, layout.caption[line]);
+    }
+    for (int i = 0; i < std::ssize(panels[p].images); ++i) {
+      paste(sheet, left + i % layout.columns * layout.pitch, top + i / layout.columns * layout.pitch,
+            panels[p].images[i], layout.zoom);
+    }
+    left += layout.width + 2 * kMargin;
+  }
+  return sheet;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/image.h"
+
+namespace causalgan {
+
+/// Pictures of one size under a caption.
+struct Panel {
+  std::string caption;
+  std::vector<Image> images;  ///< at least one
+};
+
+/// Sets the panels side by side, each as a near-square grid. Small pictures are enlarged by a
+/// whole factor, and long captions wrap.
+Image draw_grid(std::span<const Panel> panels);
+
+}  // namespace causalgan

@@ -1,0 +1,73 @@
+#include "run/defaults.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace causalgan {
+namespace {
+
+constexpr int kCelebaCrop = 108;
+constexpr int kUsualImageSize = 64;
+constexpr int kDemoImageSize = 32;
+constexpr std::int64_t kUsualImageSteps = 20'000;
+constexpr std::int64_t kDemoImageSteps = 3000;
+
+struct Glance {
+  int largest_side = 0;  // of the square that fits in a picture
+  bool colour = false;
+};
+
+Glance glance_at(const ImageSource& images) {
+  constexpr std::int64_t kLooks = 64;
+  Glance glance;
+  const std::int64_t looks = std::min(kLooks, images.rows());
+  for (std::int64_t i = 0; i < looks; ++i) {
+    try {
+      const Image image = images.load(i * images.rows() / looks);
+      glance.largest_side = std::max(glance.largest_side, std::min(image.width, image.height));
+      glance.colour |= image.channels == 3;
+    } catch (const InputError&) {
+      continue;  // packing reports all such pictures together
+    }
+  }
+  return glance;
+}
+
+}  // namespace
+
+void choose_controller_defaults(RunOptions& options, std::int64_t rows) {
+  options.controller.rate = options.controller.resolved_rate();
+  std::int64_t& steps = options.controller_stage.steps;
+  if (steps > 0) return;
+  // Long training would learn a small table by heart.
+  steps = options.controller.loss == ControllerLoss::wgan_gp ? 20'000 : std::clamp<std::int64_t>(rows, 1000, 10'000);
+}
+
+void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images) {
+  const bool celeba = layout == Dataset::Layout::celeba;
+  const bool demo = layout == Dataset::Layout::demo;
+  const int crop = options.crop.value_or(celeba && options.fit == Fit::crop ? kCelebaCrop : 0);
+  options.crop = crop;
+  options.flip = options.flip.value_or(celeba);
+  if (options.image_stage.steps == 0) options.image_stage.steps = demo ? kDemoImageSteps : kUsualImageSteps;
+
+  GanOptions& gan = options.gan;
+  if (gan.image_size > 0 && gan.channels > 0) return;
+  const Glance glance = glance_at(images);
+  if (gan.channels == 0) gan.channels = glance.colour ? 3 : 1;
+  if (gan.image_size == 0) {
+    gan.image_size = std::clamp(crop > 0 ? crop : glance.largest_side, kSmallestImage,
+                                demo ? kDemoImageSize : kUsualImageSize);
+  }
+}
+
+int default_cpu_towers(int threads, std::int64_t batch_size) {
+  // Towers scale better than threads within an operation, as long as each has enough rows.
+  constexpr std::int64_t kFewestRows = 16;
+  int towers = static_cast<int>(std::clamp<std::int64_t>(batch_size / kFewestRows, 1, threads));
+  while (threads % towers != 0) --towers;  // leaves no thread idle
+  return towers;
+}
+
+}  // namespace causalgan

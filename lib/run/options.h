@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "controller/options.h"
+#include "data/framing.h"
+#include "gan/options.h"
+
+namespace causalgan {
+
+struct StageOptions {
+  std::int64_t steps = 0;  ///< 0 picks it from the data
+  std::int64_t batch_size = 0;
+  std::int64_t log_every = 0;
+  std::int64_t checkpoint_every = 0;
+};
+
+/// What a run is. run.json holds it with every choice made, and `--resume` starts from that.
+struct RunOptions {
+  bool images = true;  ///< false stops after the controller
+  std::string graph;   ///< with `data`, empty for the demo
+  std::string data;
+  std::vector<std::string> nodes;  ///< declarations, as NAME:KIND[:levels or range]
+  std::string controller_run;      ///< a run to take the controller from, instead of training one
+  std::uint64_t seed = 0;
+
+  StageOptions controller_stage = {.batch_size = 512, .log_every = 1000, .checkpoint_every = 5000};
+  ControllerOptions controller;
+
+  StageOptions image_stage = {.batch_size = 64, .log_every = 100, .checkpoint_every = 1000};
+  GanOptions gan;
+  std::optional<int> crop;  ///< unset follows the dataset's layout
+  std::optional<bool> flip;
+  Fit fit = Fit::crop;
+
+  StageOptions& last_stage() { return images ? image_stage : controller_stage; }
+};
+
+/// Where, and for how long, a run is carried out this time. A resumed run may differ in all of it.
+struct Invocation {
+  std::string out;  ///< empty takes the next number under runs/
+  bool resume = false;
+  double epochs = 0;   ///< if positive, sets the last stage's steps
+  double minutes = 0;  ///< if positive, stops training after that long
+  std::string devices = "auto";
+  int towers = 0;   ///< 0 picks it from the devices
+  int threads = 0;  ///< 0 takes every available core
+  int microbatches = 1;
+  std::string cache_dir;  ///< empty for the user's cache folder
+};
+
+}  // namespace causalgan

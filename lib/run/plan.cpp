@@ -1,0 +1,150 @@
+#include "run/plan.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/thread_team.h"
+#include "data/batch_plan.h"
+#include "data/dataset.h"
+#include "data/demo.h"
+#include "graph/load_graph.h"
+#include "run/defaults.h"
+#include "run/resume.h"
+#include "run/weights.h"
+
+namespace causalgan {
+namespace {
+
+void choose_sources(RunOptions& options) {
+  if (options.data.empty() && options.graph.empty() && options.controller_run.empty()) {
+    options.data = kDemoName;
+  }
+  if (options.data.empty()) {
+    throw InputError(R"(--data is missing: name a dataset folder, a table, or "{}")", kDemoName);
+  }
+  if (options.graph.empty() && options.controller_run.empty()) {
+    if (options.data != kDemoName) {
+      throw InputError("--graph is missing: name a DOT file, or one of {}", list_some(built_in_graphs()));
+    }
+    options.graph = kDemoGraph;
+  }
+}
+
+/// So that the run can be resumed from any directory.
+void make_paths_absolute(RunOptions& options) {
+  const auto absolute = [](std::string& path) {
+    if (!path.empty()) path = fs::absolute(path).lexically_normal().string();
+  };
+  if (options.data != kDemoName) absolute(options.data);
+  if (!is_built_in_graph(options.graph)) absolute(options.graph);
+  absolute(options.controller_run);
+}
+
+CausalGraph declared_graph(const RunOptions& options) {
+  CausalGraph graph = load_graph(options.graph);
+  for (const std::string& flag : options.nodes) {
+    auto [name, declaration] = parse_node_flag(flag);
+    graph.declare(name, std::move(declaration));
+  }
+  return graph;
+}
+
+/// Takes the controller, and with it the graph and the nodes' kinds, from another run.
+Controller borrow_controller(const RunFolder& lender, RunOptions& options) {
+  const RunRecord record = read_record(lender);
+  if (!options.nodes.empty()) {
+    throw InputError("--node cannot go with --controller, whose nodes are fixed already");
+  }
+  const auto same_node = [](const CausalGraph::Node& a, const Variable& b) {
+    return a.name == b.name && a.parents == b.parents;
+  };
+  if (!options.graph.empty() &&
+      !std::ranges::equal(load_graph(options.graph).nodes(), record.schema, same_node)) {
+    throw InputError("the controller of {} was trained on another graph than {}. Leave --graph out.",
+                     lender.path.string(), options.graph);
+  }
+  options.graph.clear();
+  options.controller = record.options.controller;
+  options.controller_stage = record.options.controller_stage;
+  return load_controller(lender, record);
+}
+
+void place_stages(RunPlan& plan, Invocation& invocation, const RunOptions& options) {
+  if (invocation.threads == 0) invocation.threads = available_cores();
+  const std::vector<c10::Device> devices = parse_devices(invocation.devices);
+  const auto place = [&](std::vector<c10::Device> on, std::int64_t cpu_towers) {
+    const auto chosen = on.front().is_cpu() && on.size() == 1 ? cpu_towers : std::ssize(on);
+    return Placement{std::move(on), invocation.towers > 0 ? invocation.towers : static_cast<int>(chosen),
+                     invocation.threads, invocation.microbatches};
+  };
+  // The controller is so small that waking another thread or a GPU costs more than it saves.
+  plan.controller_placement =
+      place(invocation.devices == "auto" ? std::vector<c10::Device>{c10::kCPU} : devices, 1);
+  plan.image_placement = place(devices, default_cpu_towers(invocation.threads, options.image_stage.batch_size));
+}
+
+void warn_of_small_data(const RunPlan& plan) {
+  const RunOptions& options = plan.options();
+  const std::int64_t batch = std::max(plan.borrowed ? 0 : options.controller_stage.batch_size,
+                                      options.images ? options.image_stage.batch_size : 0);
+  if (plan.labels.rows() < batch) {
+    log_warning("the data has {}, fewer than a batch of {}; such a batch reads all of them",
+                count_of(plan.labels.rows(), "row"), batch);
+  }
+}
+
+}  // namespace
+
+Framing RunPlan::framing() const {
+  return {options().gan.image_size, options().gan.channels, options().crop.value_or(0), options().fit};
+}
+
+std::optional<RunOptions> resumed_options(const Invocation& invocation) {
+  if (!invocation.resume) return std::nullopt;
+  if (invocation.out.empty()) throw InputError("--resume needs --out, to say which run to continue");
+  const RunFolder folder{invocation.out};
+  if (!folder.holds_run()) return std::nullopt;
+  return read_record(folder).options;
+}
+
+RunPlan plan_run(RunOptions options, Invocation invocation) {
+  RunPlan plan;
+  plan.resumes = resumed_options(invocation).has_value();
+  plan.folder = invocation.out.empty() ? next_numbered_run("runs") : RunFolder{invocation.out};
+  if (!plan.resumes) plan.folder.require_free();
+  choose_sources(options);
+  place_stages(plan, invocation, options);
+
+  if (!options.controller_run.empty()) {
+    // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
+    const bool has_copy = plan.resumes && fs::exists(plan.folder.controller());
+    plan.borrowed = borrow_controller(has_copy ? plan.folder : RunFolder{options.controller_run}, options);
+  }
+  const Dataset dataset = open_dataset(options.data);
+  plan.labels = plan.borrowed ? read_labels(dataset.table, plan.borrowed->model.schema, options.controller_run)
+                              : read_labels(dataset.table, declared_graph(options));
+  if (options.images) {
+    plan.images = open_images(dataset);
+    choose_image_defaults(options, dataset.layout, *plan.images);
+  }
+  if (invocation.epochs > 0) {
+    StageOptions& stage = options.last_stage();
+    const BatchPlan batches(plan.labels.rows(), stage.batch_size, options.seed);
+    stage.steps = std::llround(std::ceil(invocation.epochs * static_cast<double>(batches.steps_per_epoch())));
+  }
+  choose_controller_defaults(options, plan.labels.rows());
+  make_paths_absolute(options);
+
+  plan.record = {std::move(options), std::move(invocation), plan.labels.schema, plan.labels.rows(),
+                 hash_hex(as_chars(std::span(plan.labels.values)))};
+  to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
+  if (plan.resumes) require_resumable(plan.folder, read_record(plan.folder), plan.record);
+  warn_of_small_data(plan);
+  return plan;
+}
+
+}  // namespace causalgan

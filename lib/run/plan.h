@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "controller/controller.h"
+#include "data/image_source.h"
+#include "data/labels.h"
+#include "run/record.h"
+#include "towers/devices.h"
+
+namespace causalgan {
+
+/// A run with its inputs read and checked and every choice made. Nothing has been written.
+struct RunPlan {
+  RunFolder folder;
+  RunRecord record;
+  bool resumes = false;
+  Labels labels;
+  std::unique_ptr<ImageSource> images;  ///< null without an image stage
+  std::optional<Controller> borrowed;   ///< from --controller
+  Placement controller_placement;
+  Placement image_placement;
+
+  const RunOptions& options() const { return record.options; }
+  Framing framing() const;
+};
+
+/// The options that `invocation` resumes, or nothing if it starts a run.
+std::optional<RunOptions> resumed_options(const Invocation& invocation);
+
+/// Throws InputError for anything that would stop the run, except a picture that cannot be used.
+RunPlan plan_run(RunOptions options, Invocation invocation);
+
+}  // namespace causalgan

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "data/schema.h"
+#include "run/options.h"
+#include "run/run_folder.h"
+
+namespace causalgan {
+
+inline constexpr int kRunFormat = 1;
+
+/// The content of run.json.
+struct RunRecord {
+  RunOptions options;
+  Invocation invocation;  ///< the latest one; for people, and never read back
+  Schema schema;
+  std::int64_t rows = 0;
+  std::string labels_hash;
+};
+
+std::string to_json_text(const RunRecord& record);
+
+/// Throws InputError if the folder has no run.json, or a damaged or newer one.
+RunRecord read_record(const RunFolder& folder);
+
+}  // namespace causalgan

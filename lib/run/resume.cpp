@@ -1,0 +1,86 @@
+#include "run/resume.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace causalgan {
+namespace {
+
+class Comparison {
+ public:
+  explicit Comparison(const RunFolder& folder) : folder_(folder) {}
+
+  template <typename T>
+  void same(std::string_view what, const T& saved, const T& now) const {
+    if (saved != now) refuse(fmt::format("{} was {} and is now {}", what, saved, now));
+  }
+
+  [[noreturn]] void refuse(std::string_view difference) const {
+    throw InputError("cannot resume {}: {}. Undo that, or start a new run with another --out.",
+                     folder_.path.string(), difference);
+  }
+
+ private:
+  const RunFolder& folder_;
+};
+
+std::string parent_list(const Schema& schema, const Variable& node) {
+  std::vector<std::string> names;
+  for (const int parent : node.parents) names.push_back(schema[parent].name);
+  std::ranges::sort(names);
+  return fmt::format("[{}]", list_some(names, names.size()));
+}
+
+void compare_schemas(const Comparison& compare, const Schema& saved, const Schema& now) {
+  for (const Variable& node : saved) {
+    const auto twin = std::ranges::find(now, node.name, &Variable::name);
+    if (twin == now.end()) compare.refuse(fmt::format(R"(the graph has lost node "{}")", node.name));
+    compare.same(fmt::format(R"(the graph's list of parents of "{}")", node.name),
+                 parent_list(saved, node), parent_list(now, *twin));
+    compare.same(fmt::format(R"(node "{}")", node.name), node.describe(), twin->describe());
+  }
+  compare.same("the graph's node count", saved.size(), now.size());
+}
+
+void compare_image_options(const Comparison& compare, const RunOptions& saved, const RunOptions& now) {
+  if (!now.images) compare.refuse("it was started with train, which pretrain cannot continue");
+  compare.same("--image-size", saved.gan.image_size, now.gan.image_size);
+  compare.same("--channels", saved.gan.channels, now.gan.channels);
+  compare.same("--width", saved.gan.width, now.gan.width);
+  compare.same("--noise-size", saved.gan.noise_size, now.gan.noise_size);
+  compare.same("--crop", saved.crop.value_or(0), now.crop.value_or(0));
+  if (saved.fit != now.fit) compare.refuse("--fit has changed");
+  if (saved.gan.anti_labeler_weight == 0 && now.gan.anti_labeler_weight > 0) {
+    compare.refuse("--anti-labeler-weight was 0, so the run has no anti-labeler");
+  }
+  if (saved.gan.average_decay == 0 && now.gan.average_decay > 0) {
+    compare.refuse("--average-decay was 0, so the run has no moving average");
+  }
+}
+
+}  // namespace
+
+void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
+  const Comparison compare(folder);
+  compare_schemas(compare, saved.schema, now.schema);
+  compare.same("the data's row count", saved.rows, now.rows);
+  if (saved.labels_hash != now.labels_hash || saved.schema != now.schema) {
+    compare.refuse("the data's labels have changed");
+  }
+  const RunOptions& before = saved.options;
+  compare.same("--seed", before.seed, now.options.seed);
+  compare.same("--node-width", before.controller.node_width, now.options.controller.node_width);
+  compare.same("--critic-width", before.controller.critic_width, now.options.controller.critic_width);
+  if (before.controller_run.empty() != now.options.controller_run.empty()) {
+    compare.refuse("--controller has changed");
+  }
+  if (before.images) compare_image_options(compare, before, now.options);
+  if (folder.checkpoints(kImageStage).newest_step() > 0) {
+    // The generator has learnt from this controller, so it must stay as it is.
+    compare.same("--controller-steps", before.controller_stage.steps, now.options.controller_stage.steps);
+  }
+}
+
+}  // namespace causalgan

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "run/record.h"
+
+namespace causalgan {
+
+/// Throws InputError, naming the difference, unless `now` can continue the run that `saved` began.
+/// Steps, batch sizes, rates and loss weights may change; what the saved weights mean may not.
+void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now);
+
+}  // namespace causalgan

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "core/files.h"
+#include "train/checkpoints.h"
+
+namespace causalgan {
+
+inline constexpr const char* kControllerStage = "controller";
+inline constexpr const char* kImageStage = "image";
+
+/// The names of a run's files.
+struct RunFolder {
+  fs::path path;
+
+  fs::path record() const { return path / "run.json"; }
+  fs::path metrics() const { return path / "metrics.jsonl"; }
+  fs::path controller() const { return path / "controller.safetensors"; }
+  fs::path generator() const { return path / "generator.safetensors"; }
+  fs::path samples() const { return path / "samples"; }
+  fs::path lock() const { return path / ".lock"; }
+  Checkpoints checkpoints(const std::string& stage) const { return {path / "checkpoints", stage}; }
+
+  bool holds_run() const { return fs::exists(record()); }
+
+  /// Throws InputError unless a new run can start here without overwriting anything.
+  void require_free() const;
+};
+
+/// The folder under `parent` whose number follows the highest one there. It is not created.
+RunFolder next_numbered_run(const fs::path& parent);
+
+}  // namespace causalgan

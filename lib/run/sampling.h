@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace causalgan {
+
+struct SampleOptions {
+  std::string run;
+  std::int64_t count = 64;
+  std::vector<std::string> interventions;  ///< NAME=VALUE
+  std::vector<std::string> evidence;
+  std::uint64_t seed = 0;
+  std::string out;  ///< a .csv file, a .png file, a new or empty folder, or empty
+};
+
+using TextSink = std::function<void(std::string_view)>;
+
+/// Samples a run into `options.out`, or without one, as CSV into `sink`. Every form of output
+/// shows the same rows for the same seed. A file appears whole or not at all.
+void sample_run(const SampleOptions& options, const TextSink& sink);
+
+}  // namespace causalgan

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "query/query.h"
+#include "run/plan.h"
+#include "train/progress.h"
+
+namespace causalgan {
+
+/// Each may be empty.
+struct RunCallbacks {
+  std::function<void()> on_start;  ///< after packing, when there begins to be something to save
+  std::function<void(const Progress&)> on_step;
+  std::function<bool()> should_stop;  ///< asked after each step; true saves and returns
+};
+
+/// Where an invocation left its run.
+struct RunResult {
+  bool finished = false;
+  std::string stage;
+  std::int64_t step = 0;
+  fs::path figure;              ///< the do-versus-given grid; empty before the image stage
+  std::vector<Query> examples;  ///< queries worth trying on this model
+};
+
+/// Packs the pictures, trains each stage from where it stands, and writes the run folder.
+RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks = {});
+
+}  // namespace causalgan

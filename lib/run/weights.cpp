@@ -1,0 +1,47 @@
+#include "run/weights.h"
+
+#include "core/error.h"
+#include "nn/safetensors.h"
+#include "nn/tensors.h"
+
+namespace causalgan {
+namespace {
+
+at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
+  if (!fs::exists(path)) {
+    throw InputError("{} does not exist: the run has not saved that stage yet", path.string());
+  }
+  at::Tensor weights = TensorFile::load(path).get("", layout);
+  if (!weights.isfinite().all().item<bool>()) {
+    throw InputError("{} holds weights that are not finite", path.string());
+  }
+  return weights;
+}
+
+}  // namespace
+
+Controller load_controller(const RunFolder& folder, const RunRecord& record) {
+  ControllerModel model(record.schema, record.options.controller.node_width);
+  const at::Tensor weights = load_weights(folder.controller(), model.layout);
+  const std::span<const float> values = floats_of(weights);
+  return {std::move(model), {values.begin(), values.end()}};
+}
+
+Generator load_generator(const RunFolder& folder, const RunRecord& record) {
+  if (!record.options.images) {
+    throw InputError("{0} has a controller but no image generator, so it samples only to a .csv file. "
+        "To add images: causalgan train --controller {0} --data FOLDER",
+        folder.path.string());
+  }
+  Generator generator(record.schema, record.options.gan);
+  generator.weights = load_weights(folder.generator(), generator.network.layout());
+  return generator;
+}
+
+void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights) {
+  TensorFile file;
+  file.put("", layout, weights);
+  file.save(path);
+}
+
+}  // namespace causalgan

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "controller/controller.h"
+#include "gan/generator.h"
+#include "run/record.h"
+
+// A run's weights for sampling. Loading throws InputError if they are missing or do not fit.
+namespace causalgan {
+
+Controller load_controller(const RunFolder& folder, const RunRecord& record);
+Generator load_generator(const RunFolder& folder, const RunRecord& record);
+
+void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights);
+
+}  // namespace causalgan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <optional>
+#include <vector>
+
+#include "towers/slice.h"
+
+namespace causalgan {
+
+/// Loads a tower's next batch on another thread while the tower works on this one.
+template <typename Inputs>
+class Prefetcher {
+ public:
+  explicit Prefetcher(std::function<Inputs(const Batch&)> load) : load_(std::move(load)) {}
+
+  /// The inputs of `now`. They are ready if it was the last call's `next`.
+  Inputs advance(const Batch& now, const Batch& next) {
+    std::optional<Inputs> ahead;
+    if (pending_.valid()) ahead = pending_.get();
+    const bool foreseen = ahead && next_.real.step == now.real.step && next_.real.phase == now.real.phase;
+
+    next_ = next;
+    next_rows_.assign(next.real.rows.begin(), next.real.rows.end());
+    next_.real.rows = next_rows_;  // the caller's list does not outlive its step
+    pending_ = std::async(std::launch::async, [this] { return load_(next_); });
+    return foreseen ? *std::move(ahead) : load_(now);
+  }
+
+ private:
+  std::function<Inputs(const Batch&)> load_;
+  Batch next_;
+  std::vector<std::int64_t> next_rows_;
+  std::future<Inputs> pending_;  // last, as its destructor waits for the thread that reads the rest
+};
+
+}  // namespace causalgan

@@ -1,0 +1,68 @@
+#include "train/loop.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "towers/towers.h"
+#include "train/metrics.h"
+
+namespace causalgan {
+namespace {
+
+double seconds_between(Clock::time_point from, Clock::time_point to) {
+  return std::chrono::duration<double>(to - from).count();
+}
+
+void read_losses(const Objective& objective, const Towers& towers, Progress& progress) {
+  progress.losses.clear();
+  for (std::size_t i = 0; i < objective.scalar_names.size(); ++i) {
+    const std::string& name = objective.scalar_names[i];
+    if (!name.empty()) progress.losses.emplace_back(name, towers.scalars()[i]);
+  }
+}
+
+}  // namespace
+
+Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks) {
+  const Position resumed = stage.checkpoints.restore(objective);
+  if (resumed.step >= stage.steps) {
+    log_info("{}: finished already, at step {}", stage.name, resumed.step);
+    if (callbacks.publish) callbacks.publish(resumed);
+    return resumed;
+  }
+  if (resumed.step > 0) log_info("{}: resuming after step {}", stage.name, resumed.step);
+
+  MetricsLog metrics(stage.metrics, stage.name, resumed.step);
+  Towers towers(objective, stage.plan, stage.placement);
+  Progress progress;
+  progress.stage = stage.name;
+  progress.steps = stage.steps;
+  Position& position = progress.position = resumed;
+  const Clock::time_point start = Clock::now();
+  while (!progress.last) {
+    const std::int64_t step = ++position.step;
+    towers.run_step(step, stage.steps);
+
+    const Clock::time_point now = Clock::now();
+    const double elapsed = seconds_between(start, now);
+    position.rows_seen += towers.real_rows();
+    position.seconds = resumed.seconds + elapsed;
+    progress.steps_per_second = static_cast<double>(step - resumed.step) / elapsed;
+    progress.seconds_left = std::min(static_cast<double>(stage.steps - step) / progress.steps_per_second,
+                                     std::max(seconds_between(now, stage.deadline), 0.0));
+    progress.last = step == stage.steps || now >= stage.deadline ||
+                    (callbacks.should_stop && callbacks.should_stop());
+    progress.logged = step == 1 || step % stage.log_every == 0 || progress.last;
+    read_losses(objective, towers, progress);
+
+    if (progress.logged) metrics.write(progress);
+    if (callbacks.on_step) callbacks.on_step(progress);
+    if (step % stage.checkpoint_every == 0 || progress.last) {
+      if (callbacks.publish) callbacks.publish(position);
+      stage.checkpoints.save(objective, position);
+    }
+  }
+  return position;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include "core/files.h"
+#include "data/batch_plan.h"
+#include "towers/devices.h"
+#include "train/checkpoints.h"
+#include "train/progress.h"
+
+namespace causalgan {
+
+using Clock = std::chrono::steady_clock;
+
+/// One stage of a run.
+struct Stage {
+  std::string name;
+  std::int64_t steps;
+  std::int64_t log_every;  ///< the first and the last step are logged too
+  std::int64_t checkpoint_every;
+  BatchPlan plan;
+  Placement placement;
+  Checkpoints checkpoints;
+  fs::path metrics;
+  Clock::time_point deadline = Clock::time_point::max();
+};
+
+/// Each may be empty.
+struct StageCallbacks {
+  std::function<void(const Progress&)> on_step;
+  std::function<bool()> should_stop;  ///< asked after each step
+
+  /// Writes the weights for sampling, and figures. Called before each checkpoint, and once if a
+  /// resumed stage has no step left.
+  std::function<void(const Position&)> publish;
+};
+
+/// Trains from the newest checkpoint, if any, until the last step, the deadline or a request to
+/// stop. It takes at least one step if one is left, and always ends with a checkpoint.
+Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks);
+
+}  // namespace causalgan

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "core/files.h"
+#include "train/progress.h"
+
+namespace causalgan {
+
+/// Appends a line of JSON to a file for each logged step.
+class MetricsLog {
+ public:
+  /// Drops the stage's lines after `resumed_step`: no checkpoint holds those steps, so they will
+  /// be taken again.
+  MetricsLog(const fs::path& path, const std::string& stage, std::int64_t resumed_step);
+
+  void write(const Progress& progress);
+
+ private:
+  File file_;
+};
+
+}  // namespace causalgan

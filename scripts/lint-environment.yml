@@ -1,0 +1,10 @@
+# The linters. They are kept apart from environment.yml so that users need not download them.
+name: causalgan-lint
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22
+  - clang=22 # for its built-in headers
+  - shellcheck=0.11
+  - ruff=0.16
