@@ -1,0 +1,46 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+find_package(benchmark CONFIG REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC)
+causalgan_add_folder(test_support support files gradients stages)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support
+  PUBLIC causalgan::causalgan GTest::gmock nlohmann_json::nlohmann_json)
+
+add_executable(causalgan_tests)
+causalgan_add_folder(causalgan_tests core files_test random_test text_test thread_team_test)
+causalgan_add_folder(causalgan_tests graph graph_test)
+causalgan_add_folder(causalgan_tests data
+  batch_plan_test dataset_test demo_test image_test labels_test table_test)
+causalgan_add_folder(causalgan_tests nn network_test parameter_group_test safetensors_test)
+causalgan_add_folder(causalgan_tests towers equivalence_test towers_test)
+causalgan_add_folder(causalgan_tests controller learning_test spline_test step_test)
+causalgan_add_folder(causalgan_tests gan causal_gan_test)
+causalgan_add_folder(causalgan_tests query query_test)
+causalgan_add_folder(causalgan_tests report grid_test)
+causalgan_add_folder(causalgan_tests cli flags_test program resume_test sample_test train_test)
+target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>")
+target_link_libraries(causalgan_tests
+  PRIVATE test_support GTest::gtest_main rapidcheck libjpeg-turbo::turbojpeg PNG::PNG)
+add_dependencies(causalgan_tests causalgan)
+
+# Apart from the rest, because it replaces operator new.
+add_executable(allocation_test controller/allocation_test.cpp)
+target_link_libraries(allocation_test PRIVATE test_support GTest::gtest_main)
+
+foreach(target test_support causalgan_tests allocation_test)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
+endforeach()
+foreach(target causalgan_tests allocation_test)
+  gtest_discover_tests(${target} NO_PRETTY_VALUES
+    DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600)
+endforeach()
+
+add_executable(file_server scripts/file_server.cpp)
+add_test(NAME Scripts.Toolchain
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/toolchain_test.sh $<TARGET_FILE:file_server>)
+
+add_executable(causalgan_bench bench/steps_bench.cpp)
+target_link_libraries(causalgan_bench PRIVATE causalgan::causalgan benchmark::benchmark)

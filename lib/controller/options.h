@@ -22,12 +22,12 @@ struct ControllerOptions {
   double rate = 0;  ///< the mechanisms'; 0 picks what suits the loss
   double critic_rate = 5e-3;
   double penalty_weight = 1;
-  double likelihood_weight = 1;
+  double likelihood_weight = 10;  ///< lower lets the critic bend mechanisms to hide a missing edge
 
   /// Without the likelihood, the mechanisms must move far slower than the critic that guides them.
   double resolved_rate() const {
     if (rate > 0) return rate;
-    return loss == ControllerLoss::hybrid ? 3e-3 : 3e-4;
+    return loss == ControllerLoss::hybrid ? 3e-3 : 5e-5;
   }
 };
 

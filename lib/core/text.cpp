@@ -53,7 +53,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::string digits(text);
   std::ranges::replace(digits, ',', '.');
   double value = 0;

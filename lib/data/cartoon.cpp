@@ -113,7 +113,7 @@ class FacePixel {
   /// `y` is 0 at the mouth.
   void paint_mouth(float side, float y) {
     paint(ellipse(side, y + 0.38F, 0.07F, 0.05F), kInk, 0.25F);
-    const float width = face_.smiling ? 0.32F : 0.2F;
+    const float width = face_.smiling ? 0.34F : 0.19F;
     const float curved = face_.smiling ? y - 0.07F + 1.5F * side * side : y - 0.03F;
     const float gap = face_.mouth_open ? 0.065F : 0.008F;
     const float opening = rounded_box(side, curved, width, gap, gap);

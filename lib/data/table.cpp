@@ -86,8 +86,8 @@ class RecordReader {
   std::size_t count_ = 0;
 };
 
-/// The separator that splits the header into the most fields. A space is the last resort, as
-/// names often hold one.
+/// The separator that splits both the header and the first row into the most fields. A space is
+/// the last resort, as names often hold one.
 char detect_separator(std::string_view text, bool has_count_line, std::string_view source) {
   const auto fields_in_record = [&](char separator, int record) -> std::size_t {
     RecordReader reader(text, separator, source);
@@ -96,8 +96,10 @@ char detect_separator(std::string_view text, bool has_count_line, std::string_vi
     }
     return reader.fields().size();
   };
-  const char best = std::ranges::max(std::string_view(",;\t"), {},
-                                     [&](char separator) { return fields_in_record(separator, 0); });
+  const char best = std::ranges::max(std::string_view("\t;,"), {}, [&](char separator) {
+    const std::size_t header = fields_in_record(separator, 0);
+    return std::pair(std::min(header, fields_in_record(separator, 1)), header);
+  });
   if (fields_in_record(best, 0) > 1) return best;
   const bool spaced =
       has_count_line || (fields_in_record(' ', 0) > 1 && fields_in_record(' ', 1) > 1);

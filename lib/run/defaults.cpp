@@ -41,7 +41,7 @@ void choose_controller_defaults(RunOptions& options, std::int64_t rows) {
   std::int64_t& steps = options.controller_stage.steps;
   if (steps > 0) return;
   // Long training would learn a small table by heart.
-  steps = options.controller.loss == ControllerLoss::wgan_gp ? 20'000 : std::clamp<std::int64_t>(rows, 1000, 10'000);
+  steps = options.controller.loss == ControllerLoss::wgan_gp ? 40'000 : std::clamp<std::int64_t>(rows, 1000, 10'000);
 }
 
 void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images) {

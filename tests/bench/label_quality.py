@@ -134,21 +134,32 @@ def exact_marginal(nodes, target, forced):
     return {state[0][1]: mass for state, mass in states.items()}
 
 
+def counted_tables(nodes, rows):
+    """The network with each table counted from the rows: what the data itself says."""
+    counted = {}
+    for node, (levels, parents, table) in nodes.items():
+        counts = Counter((tuple(row[p] for p in parents), row[node]) for row in rows)
+        smoothed = {key: [counts[key, level] + 1e-9 for level in levels] for key in table}
+        shares = {key: [count / sum(row) for count in row] for key, row in smoothed.items()}
+        counted[node] = (levels, parents, shares)
+    return counted
+
+
 def network(path, flags, scratch):
     nodes = read_network(path)
     rng = random.Random(0)
-    lines = [",".join(nodes)]
-    for _ in range(50_000):
-        row = {}
+    rows = [{} for _ in range(50_000)]
+    for row in rows:
         for node, (levels, parents, table) in nodes.items():
             row[node] = rng.choices(levels, table[tuple(row[p] for p in parents)])[0]
-        lines.append(",".join(row.values()))
+    lines = [",".join(nodes), *(",".join(row.values()) for row in rows)]
     (scratch / "rows.csv").write_text("\n".join(lines))
     edges = " ".join(f"{p} -> {node};" for node, entry in nodes.items() for p in entry[1])
     (scratch / "graph.dot").write_text(f"digraph {{ {edges} }}")
     graph, seconds = pretrain(scratch / "run", scratch / "graph.dot", scratch / "rows.csv", flags)
+    counted = counted_tables(nodes, rows)
 
-    errors = []
+    errors = []  # the value's frequency, the controller's error, that of counting, the question
     for cause in nodes:
         for value, frequency in exact_marginal(nodes, cause, {}).items():
             if frequency < 0.05:
@@ -156,12 +167,18 @@ def network(path, flags, scratch):
             drawn = sample(scratch / "run", 200_000, "--do", f"{cause}={value}")
             for column, effect in enumerate(graph["nodes"]):
                 counts = marginal(drawn, [column])
+                by_counting = exact_marginal(counted, effect, {cause: value})
                 for level, truth in exact_marginal(nodes, effect, {cause: value}).items():
-                    spelled = {"yes": "1", "no": "0"}.get(level, level)
-                    error = abs(counts[(spelled,)] / 200_000 - truth)
-                    errors.append((error, f"P({effect}={level} | do {cause}={value})"))
-    print(f"{path.name}: {seconds:.1f} s; the worst of {len(errors)} marginals", end=" ")
-    print("is off by {:.4f}: {}".format(*max(errors)))
+                    learnt = counts[({"yes": "1", "no": "0"}.get(level, level),)] / drawn.total()
+                    question = f"P({effect}={level} | do {cause}={value})"
+                    off = (abs(learnt - truth), abs(by_counting[level] - truth))
+                    errors.append((frequency, *off, question))
+    print(f"{path.name}: {seconds:.1f} s")
+    for least in (0.2, 0.1, 0.05):
+        common = [entry for entry in errors if entry[0] >= least]
+        _, error, _, question = max(common, key=lambda entry: entry[1])
+        floor = max(entry[2] for entry in common)
+        print(f"  values with P >= {least}: off by {error:.4f} at {question}; counting {floor:.4f}")
 
 
 if __name__ == "__main__":

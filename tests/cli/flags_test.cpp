@@ -1,0 +1,76 @@
+#include "cli/program.h"
+
+namespace causalgan {
+namespace {
+
+using Flags = ProgramTest;
+using testing::HasSubstr;
+
+TEST_F(Flags, HelpHasExamplesAndVersionHasANumber) {
+  for (const std::string command : {"", "pretrain", "train", "sample"}) {
+    EXPECT_THAT(succeed(command + " --help"), HasSubstr("Examples:\n  causalgan " + command));
+  }
+  EXPECT_THAT(succeed("--version"), testing::MatchesRegex("causalgan [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+}
+
+TEST_F(Flags, BadUsageExitsWith2AndNamesTheCause) {
+  expect_refusal("", "pretrain");
+  expect_refusal("trian", "\"trian\" is not a command");
+  expect_refusal("train --batch_size 4", "Did you mean --batch-size?");
+  expect_refusal("train --batch-size 0", "--batch-size: expected a number from 1");
+  expect_refusal("train --towers 1.5", "--towers");
+  expect_refusal("train --image-size 257", "from 16 to 256");
+  expect_refusal("train --critic-rate nan", "\"nan\"");
+  expect_refusal("train --seed -1", "--seed");
+  expect_refusal("train --steps 1 --epochs 1", "excludes");
+  expect_refusal("train --controller-loss gan", "wgan-gp");
+  expect_refusal("train --devices cuda:99", "sees: cpu");
+  expect_refusal("train --resume", "--out");
+  expect_refusal("train --graph graph.dot", "--data is missing");
+  expect_refusal("train --data data", "--graph is missing");
+  expect_refusal("train --node Mael:binary", "Did you mean \"Male\"?");
+  EXPECT_FALSE(fs::exists(scratch / "runs"));
+}
+
+TEST_F(Flags, DryRunPrintsBothBatchesAndWritesNothing) {
+  const std::string plan = succeed("train --dry-run --batch-size 100 --towers 8");
+  EXPECT_THAT(plan, HasSubstr("global batch 100 = 12 or 13 per tower on 8 towers"));
+  EXPECT_THAT(plan, HasSubstr("fused step"));
+  const auto json = nlohmann::json::parse(succeed("train --dry-run --json --batch-size 2 --towers 3"));
+  EXPECT_EQ(json["stages"]["image"]["tower_batches"], nlohmann::json({1, 1, 0}));
+  EXPECT_FALSE(fs::exists(scratch / "runs"));
+  EXPECT_FALSE(fs::exists(scratch / "cache"));
+}
+
+TEST_F(Flags, AConfigFileYieldsToItsSectionAndToTheCommandLine) {
+  scratch.write("c.toml",
+                "graph = \"graph.dot\"\ndata = \"data\"\nbatch_size = 7\nsteps = 5\nseed = 1\nflip = true\n"
+                "node = [\"shade:continuous:0,255\", \"bright:categorical\"]\n"
+                "[train]\nseed = 2\n[sample]\ncount = 3\n");
+  const auto plan = nlohmann::json::parse(succeed("train --config c.toml --steps 9 --dry-run --json"));
+  EXPECT_EQ(plan["options"]["image_stage"]["batch_size"], 7);
+  EXPECT_EQ(plan["options"]["image_stage"]["steps"], 9);
+  EXPECT_EQ(plan["options"]["seed"], 2);
+  EXPECT_EQ(plan["options"]["flip"], true);
+  EXPECT_EQ(plan["nodes"][0]["kind"], "categorical");
+  EXPECT_EQ(plan["nodes"][1]["range"], nlohmann::json({0, 255}));
+
+  scratch.write("typo.toml", "stpes = 5\n");
+  expect_refusal("train --config typo.toml", "Did you mean \"steps\"?");
+  expect_refusal("train --config none.toml", "none.toml");
+}
+
+TEST_F(Flags, OnlyCelebaIsCroppedAndFlippedUnasked) {
+  scratch.write("celeba/list_attr_celeba.txt", "1\nbright shade size\n0.png 1 2 3\n");
+  scratch.write("celeba/img_align_celeba/0.png", file("data/0.png"));
+  const auto options = [&](const std::string& flags) {
+    const auto json = nlohmann::json::parse(succeed("train --graph graph.dot --dry-run --json " + flags));
+    return std::pair<int, bool>(json["options"]["crop"], json["options"]["flip"]);
+  };
+  EXPECT_EQ(options("--data celeba"), std::pair(108, true));
+  EXPECT_EQ(options("--data celeba --crop 0 --no-flip"), std::pair(0, false));
+  EXPECT_EQ(options("--data data"), std::pair(0, false));
+}
+
+}  // namespace
+}  // namespace causalgan

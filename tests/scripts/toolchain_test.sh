@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# Tests the set-up through scripts/env, with a stand-in for micromamba and a loopback server.
+# usage: toolchain_test.sh FILE_SERVER
+set -euo pipefail
+scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../scripts" && pwd)
+scratch=$(mktemp -d)
+trap 'kill "${server:-}" 2>/dev/null; rm -rf "$scratch"' EXIT
+
+# A PATH with the usual tools, and no package manager.
+mkdir "$scratch/tools" "$scratch/extra"
+for tool in bash cat chmod curl cut dirname flock getconf mkdir mv realpath rm sha256sum sleep sort touch uname wget; do
+  if found=$(type -P "$tool"); then ln -s "$found" "$scratch/tools/"; fi
+done
+
+cat >"$scratch/manager" <<'MANAGER'
+#!/usr/bin/env bash
+echo "${0##*/} $1 $2" >>"$CAUSALGAN_CACHE/calls"
+while [[ $1 != --prefix ]]; do shift; done
+mkdir -p "$2/bin"
+echo "chatter that belongs on stderr"
+sleep 0.3
+[[ -z ${BREAK_MANAGER:-} ]] || exit 1
+printf '#!/usr/bin/env bash\necho inside\n' >"$2/bin/probe"
+chmod +x "$2/bin/probe"
+MANAGER
+chmod +x "$scratch/manager"
+checksum=$(sha256sum <"$scratch/manager" | cut -d' ' -f1)
+
+exec 3< <(exec "$1" "$scratch/manager")
+server=$!
+read -r port <&3
+
+# attempt CACHE [VARIABLE=VALUE...]: prints the exit status, then stdout. Stderr goes to $scratch/err.
+attempt() {
+  local out status=0
+  out=$(env -i PATH="$scratch/extra:$scratch/tools" CAUSALGAN_CACHE="$scratch/$1" \
+    CAUSALGAN_MICROMAMBA_URL="http://127.0.0.1:$port/micromamba" CAUSALGAN_MICROMAMBA_SHA256="$checksum" \
+    "${@:2}" "$scripts/env" probe 2>"$scratch/err") || status=$?
+  echo "$status $out"
+}
+
+# expect WHAT ACTUAL EXPECTED [TEXT ON STDERR]
+expect() {
+  if [[ $2 != "$3" || $(<"$scratch/err") != *"${4:-}"* ]]; then
+    printf 'FAILED: %s\n  got "%s", expected "%s" and "%s" in:\n' "$1" "$2" "$3" "${4:-}"
+    cat "$scratch/err"
+    exit 1
+  fi
+  echo "ok: $1"
+}
+
+remedy="Install micromamba, mamba or conda"
+if [[ -e $scratch/tools/curl || -e $scratch/tools/wget ]]; then
+  expect "a wrong checksum is refused" "$(attempt a CAUSALGAN_MICROMAMBA_SHA256=00)" "1 " "checksum 00. $remedy"
+  expect "and the file is not kept" "$(ls -A "$scratch/a/bin")" ""
+  expect "micromamba is downloaded and used" "$(attempt a)" "0 inside" "MB"
+  expect "a second run does nothing" "$(attempt a)$(<"$scratch/err")" "0 inside"
+fi
+expect "a failed download says what to install" \
+  "$(attempt b CAUSALGAN_MICROMAMBA_URL="http://127.0.0.1:$port/gone")" "1 " "$remedy"
+
+for manager in conda mamba micromamba; do
+  cp "$scratch/manager" "$scratch/extra/$manager"
+  expect "$manager on PATH is used" "$(attempt "$manager") $(<"$scratch/$manager/calls")" "0 inside $manager env create"
+done
+
+expect "a failed set-up is reported" "$(attempt c BREAK_MANAGER=1)" "1 " "could not create"
+expect "and is not taken for a whole one" "$(attempt c)" "0 inside" "first run"
+
+attempt d >"$scratch/first" &
+second=$(attempt d)
+wait $!
+expect "parallel runs set up once" "$(<"$scratch/first") $second $(<"$scratch/d/calls")" "0 inside 0 inside micromamba env create"
+
+expect "an unknown flavour is refused" "$(attempt e CAUSALGAN_FLAVOR=tpu)" "2 " '"tpu"'
+printf '#!/usr/bin/env bash\necho "glibc 2.17"\n' >"$scratch/extra/getconf"
+chmod +x "$scratch/extra/getconf"
+expect "an old glibc is refused" "$(attempt e)" "2 " "has glibc 2.17"
+printf '#!/usr/bin/env bash\necho Darwin\n' >"$scratch/extra/uname"
+chmod +x "$scratch/extra/uname"
+expect "another system is refused" "$(attempt e)" "2 " "Linux on x86-64"
+expect "before anything is written" "$(find "$scratch" -maxdepth 1 -name e)" ""

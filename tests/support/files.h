@@ -1,0 +1,48 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "core/files.h"
+
+namespace causalgan {
+
+/// A folder that is deleted with this object.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  const fs::path& path() const { return path_; }
+  fs::path operator/(const fs::path& name) const { return path_ / name; }
+
+  /// Creates the file and its folders, and returns its path.
+  fs::path write(const fs::path& name, std::string_view bytes) const;
+
+ private:
+  fs::path path_;
+};
+
+/// Collects what the library logs during its life.
+class CapturedLog {
+ public:
+  CapturedLog();
+  CapturedLog(const CapturedLog&) = delete;
+  CapturedLog& operator=(const CapturedLog&) = delete;
+  ~CapturedLog();
+
+  std::string text;
+};
+
+/// Matches a callable that throws InputError with all of `parts` in its message.
+template <typename... Parts>
+auto refuses(Parts... parts) {
+  return testing::ThrowsMessage<InputError>(testing::AllOf(testing::HasSubstr(parts)...));
+}
+
+}  // namespace causalgan

@@ -1,0 +1,43 @@
+#include "support/gradients.h"
+
+#include "nn/tensors.h"
+
+namespace causalgan {
+
+double relative_error(const at::Tensor& actual, const at::Tensor& expected) {
+  const at::Tensor exact = expected.to(at::kDouble);
+  return actual.to(at::kDouble).sub(exact).norm().item<double>() / exact.norm().item<double>();
+}
+
+at::Tensor finite_differences(const std::function<double(const at::Tensor&)>& loss,
+                              const at::Tensor& at, double step) {
+  const at::Tensor point = at.to(at::kDouble).clone();
+  at::Tensor gradient = point.clone();
+  for (std::int64_t i = 0; i < point.numel(); ++i) {
+    double& x = point.data_ptr<double>()[i];
+    const double original = x;
+    x = original + step;
+    const double above = loss(point);
+    x = original - step;
+    gradient.data_ptr<double>()[i] = (above - loss(point)) / (2 * step);
+    x = original;
+  }
+  return gradient;
+}
+
+at::Tensor random_tensor(at::IntArrayRef shape, std::uint64_t seed) {
+  ParameterLayout layout;
+  layout.add("values", shape.vec(), 0, 1);
+  return to_tensor(layout.initial_values(Random(seed)), shape, at::kCPU);
+}
+
+std::vector<at::Tensor> reduced_sums(Objective& objective, const BatchPlan& plan, std::int64_t step,
+                                     int towers, int microbatches) {
+  Towers pool(objective, plan, {.towers = towers, .microbatches = microbatches});
+  const Sums& sums = pool.reduce(step, 0);
+  std::vector<at::Tensor> all = sums.gradients;
+  all.push_back(sums.scalars);
+  return all;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <functional>
+#include <vector>
+
+#include "towers/towers.h"
+
+namespace causalgan {
+
+/// |actual - expected| / |expected|, in the Euclidean norm.
+double relative_error(const at::Tensor& actual, const at::Tensor& expected);
+
+/// Central differences of `loss` by each element of the flat tensor `at`.
+at::Tensor finite_differences(const std::function<double(const at::Tensor&)>& loss,
+                              const at::Tensor& at, double step = 1e-6);
+
+/// Seeded values from -1 to 1.
+at::Tensor random_tensor(at::IntArrayRef shape, std::uint64_t seed);
+
+/// The gradient of each group at a step, and last, the scalars.
+std::vector<at::Tensor> reduced_sums(Objective& objective, const BatchPlan& plan, std::int64_t step,
+                                     int towers = 1, int microbatches = 1);
+
+}  // namespace causalgan

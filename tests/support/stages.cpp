@@ -1,0 +1,85 @@
+#include "support/stages.h"
+
+#include <cmath>
+
+#include "data/demo.h"
+#include "graph/dot.h"
+#include "graph/load_graph.h"
+#include "nn/tensors.h"
+#include "towers/towers.h"
+
+namespace causalgan {
+namespace {
+
+class NoiseImages final : public ImageSource {
+ public:
+  NoiseImages(std::int64_t rows, int size) : rows_(rows), size_(size) {}
+
+  std::int64_t rows() const override { return rows_; }
+  std::string identity() const override { return "noise"; }
+  std::string fingerprint() const override { return "noise"; }
+  std::string name(std::int64_t row) const override { return std::to_string(row); }
+
+  Image load(std::int64_t row) const override {
+    Image image(size_, size_, 3);
+    Random random(row);
+    for (std::uint8_t& byte : image.pixels) byte = random.bits() % 256;
+    return image;
+  }
+
+ private:
+  std::int64_t rows_;
+  int size_;
+};
+
+Controller untrained_controller(const Schema& schema) {
+  ControllerModel model(schema, 4);
+  std::vector<float> weights = model.layout.initial_values(Random(1));
+  return {std::move(model), std::move(weights)};
+}
+
+}  // namespace
+
+Labels labels_from(const std::string& dot, const std::string& csv) {
+  return read_labels(Table(csv, "labels.csv"), parse_dot(dot, "graph.dot"));
+}
+
+Labels nine_labels(std::int64_t rows) {
+  Labels labels = read_labels(demo_table(), load_graph("big_causal_graph"));
+  labels.values.resize(rows * labels.schema.size());
+  return labels;
+}
+
+Labels mixed_labels(std::int64_t rows) {
+  std::string csv = "age,colour,flag,size,smoker,weight\n";
+  Random random(7);
+  for (std::int64_t r = 0; r < rows; ++r) {
+    const float age = 40 + 10 * random.normal();
+    const std::uint64_t colour = random.bits() % 3;
+    const bool flag = random.bits() % 2 == 0;
+    const bool smoker = random.uniform() * 80 < age;
+    const std::uint64_t size = random.bits() % (smoker ? 5 : 2);
+    csv += fmt::format("{},c{},{},s{},{},{}\n", age, colour, flag, size, smoker, age * std::exp(random.normal()));
+  }
+  return labels_from(
+      "digraph { age -> smoker; colour -> smoker; smoker -> size; age -> size; flag -> weight;"
+      "age -> weight; size -> weight }",
+      csv);
+}
+
+Controller trained_controller(const Labels& labels, std::int64_t steps, const ControllerOptions& options) {
+  ControllerObjective objective(labels, options, 0, at::kCPU);
+  Towers towers(objective, BatchPlan(labels.rows(), 512, 0), {});
+  for (std::int64_t step = 1; step <= steps; ++step) towers.run_step(step, steps);
+  const auto weights = floats_of(objective.groups[ControllerObjective::kMechanisms].weights);
+  return {objective.model, {weights.begin(), weights.end()}};
+}
+
+TinyImageData::TinyImageData(Labels labels, int size, int channels)
+    : labels(std::move(labels)),
+      controller(untrained_controller(this->labels.schema)),
+      options{.image_size = size, .channels = channels, .width = 3, .noise_size = 5},
+      images(std::make_unique<PackedImages>(NoiseImages(this->labels.rows(), size), Framing{size, channels},
+                                            cache.path(), 1)) {}
+
+}  // namespace causalgan

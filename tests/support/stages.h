@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "controller/controller.h"
+#include "controller/objective.h"
+#include "data/labels.h"
+#include "data/packed_images.h"
+#include "gan/causal_gan.h"
+#include "support/files.h"
+
+// Small inputs for both stages.
+namespace causalgan {
+
+Labels labels_from(const std::string& dot, const std::string& csv);
+
+/// The first rows of the demo: nine binary labels on big_causal_graph.
+Labels nine_labels(std::int64_t rows);
+
+/// Every kind of node, as a root, a parent and a child.
+Labels mixed_labels(std::int64_t rows);
+
+/// Trains with the default options, and returns the mechanisms.
+Controller trained_controller(const Labels& labels, std::int64_t steps,
+                              const ControllerOptions& options = {});
+
+/// Labels, an untrained controller, and a picture of noise for each row.
+struct TinyImageData {
+  explicit TinyImageData(Labels labels, int size = 16, int channels = 3);
+
+  ImageData data(bool flip = true) const { return {labels, *images, controller, flip}; }
+
+  Scratch cache;
+  Labels labels;
+  Controller controller;
+  GanOptions options;
+  std::unique_ptr<PackedImages> images;
+};
+
+}  // namespace causalgan

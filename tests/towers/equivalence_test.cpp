@@ -1,0 +1,118 @@
+#include <rapidcheck.h>
+
+#include "support/gradients.h"
+#include "support/stages.h"
+
+namespace causalgan {
+namespace {
+
+enum class StageKind { fused, autograd, image };
+
+/// However a batch is cut, its gradient and its losses are those of one tower's single pass.
+class TowerEquivalence : public testing::TestWithParam<StageKind> {
+ protected:
+  std::unique_ptr<Objective> objective_on(const TinyImageData& inputs) const {
+    if (GetParam() == StageKind::image) {
+      return std::make_unique<CausalGan>(inputs.data(), inputs.options, 5, at::kCPU);
+    }
+    const auto step = GetParam() == StageKind::fused ? ControllerStep::fused : ControllerStep::autograd;
+    return std::make_unique<ControllerObjective>(inputs.labels, ControllerOptions{.step = step}, 5, at::kCPU);
+  }
+
+  static double worst_error(const std::vector<at::Tensor>& actual, const std::vector<at::Tensor>& expected) {
+    double worst = 0;
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const double error = relative_error(actual[i], expected[i]);
+      worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error);
+    }
+    return worst;
+  }
+};
+
+TEST_P(TowerEquivalence, HoldsForEveryTowerMicrobatchAndBatchCount) {
+  const TinyImageData inputs(nine_labels(300));
+  const auto objective = objective_on(inputs);
+  for (const int batch : {128, 100, 5, 1}) {
+    const BatchPlan plan(300, batch, 5);
+    const auto expected = reduced_sums(*objective, plan, 1);
+    for (const int towers : {1, 2, 3, 8}) {
+      for (const int microbatches : {1, 7, 250}) {
+        EXPECT_LT(worst_error(reduced_sums(*objective, plan, 1, towers, microbatches), expected), 1e-5)
+            << "batch " << batch << ", " << towers << " towers, " << microbatches << " microbatches";
+      }
+    }
+  }
+}
+
+// The original drew 16 interpolation weights for these 128 rows, and crashed.
+TEST_P(TowerEquivalence, NineLabelsTrainOnEightTowersOfSixteenRows) {
+  const TinyImageData inputs(nine_labels(300));
+  const auto one = objective_on(inputs);
+  const auto eight = objective_on(inputs);
+  Towers single(*one, BatchPlan(300, 8 * 16, 5), {});
+  Towers several(*eight, BatchPlan(300, 8 * 16, 5), {.towers = 8});
+  for (int step = 1; step <= 4; ++step) {  // through a short batch, into the next epoch
+    single.run_step(step, 100);
+    several.run_step(step, 100);
+    EXPECT_THAT(several.scalars(), testing::Pointwise(testing::FloatNear(1e-4F), single.scalars()));
+  }
+}
+
+TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
+  const TinyImageData inputs(mixed_labels(150));
+  const auto objective = objective_on(inputs);
+  rc::detail::TestParams seeded;
+  seeded.seed = 1;
+  seeded.maxSuccess = 25;
+  const auto property = [&] {
+    const auto up_to = [](int most) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(1, most + 1)); };
+    const int rows = up_to(150);
+    const BatchPlan plan(rows, up_to(GetParam() == StageKind::image ? 40 : 300), 5);
+    const int step = up_to(20);
+    const int towers = up_to(12);
+    const int microbatches = up_to(12);
+    RC_ASSERT(worst_error(reduced_sums(*objective, plan, step, towers, microbatches),
+                          reduced_sums(*objective, plan, step)) < 1e-5);
+  };
+  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), seeded);
+  std::ostringstream report;
+  rc::detail::printResultMessage(result, report);
+  EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << report.str();
+}
+
+TEST_P(TowerEquivalence, ALastBatchOfFiveLeavesFiveOfTenTowersEmptyWithoutHarm) {
+  const TinyImageData inputs(nine_labels(10'005));
+  const auto objective = objective_on(inputs);
+  const BatchPlan plan(10'005, 100, 5);
+  ASSERT_EQ(plan.steps_per_epoch(), 101);
+  Towers towers(*objective, plan, {.towers = 10});
+  towers.run_step(100, 200);  // leaves every tower's buffer full
+  const Sums& sums = towers.reduce(101, 0);
+  EXPECT_EQ(towers.real_rows(), 5);
+  std::vector<at::Tensor> actual = sums.gradients;
+  actual.push_back(sums.scalars);
+  EXPECT_LT(worst_error(actual, reduced_sums(*objective, plan, 101)), 1e-5);
+}
+
+TEST_P(TowerEquivalence, FiveRowsTrainWithABatchOfSixtyFour) {
+  const TinyImageData inputs(nine_labels(5));
+  const auto objective = objective_on(inputs);
+  const auto untouched = objective_on(inputs);
+  Towers towers(*objective, BatchPlan(5, 64, 5), {.towers = 8});
+  towers.run_step(1, 10);
+  EXPECT_EQ(towers.real_rows(), 5);
+  for (std::size_t g = 0; g < objective->groups.size(); ++g) {
+    EXPECT_GT(relative_error(objective->groups[g].weights, untouched->groups[g].weights), 1e-4);
+  }
+}
+
+std::string stage_name(const testing::TestParamInfo<StageKind>& test) {
+  return std::array{"Fused", "Autograd", "Image"}.at(test.index);
+}
+
+INSTANTIATE_TEST_SUITE_P(Stages, TowerEquivalence,
+                         testing::Values(StageKind::fused, StageKind::autograd, StageKind::image),
+                         stage_name);
+
+}  // namespace
+}  // namespace causalgan
