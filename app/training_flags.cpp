@@ -124,6 +124,7 @@ void add_gan_flags(CLI::App& command, GanOptions& options) {
   add_number(command, "--noise-size", options.noise_size, 1, 4096, "Noise values for each image");
   add_number(command, "--generator-rate", options.generator_rate, 0, 1e12, "The generator's learning rate");
   add_number(command, "--discriminator-rate", options.discriminator_rate, 0, 1e12, "That of the discriminator and the labelers");
+  add_number(command, "--image-penalty-weight", options.penalty_weight, 0, 1e12, "Weight of the discriminator's gradient penalty");
   add_number(command, "--labeler-weight", options.labeler_weight, 0, 1e12, "How strongly images must show their labels");
   add_number(command, "--anti-labeler-weight", options.anti_labeler_weight, 0, 1e12, "How strongly images of one label must vary, at first");
   add_number(command, "--anti-labeler-decay", options.anti_labeler_decay, 1e-9, 1e12, "Steps in which that weight falls by a factor of e");

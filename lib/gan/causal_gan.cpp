@@ -51,7 +51,7 @@ class CausalGanReplica final : public Replica {
     const at::Tensor targets = take(inputs_.generated_targets, slice, first_generated_);
     const Pass drawn = forward(kGenerator, take(inputs_.generator_input, slice, first_generated_));
 
-    const at::Tensor by_image = judge_fakes(drawn.output, slice.weight, sums);
+    const at::Tensor by_image = judge_fakes(drawn.output, slice, sums);
     by_image.add_(read_labels(kLabeler, drawn.output, targets, slice.weight,
                               sums.scalars[kGeneratedLabelLoss], {{}, /*input=*/true}),
                   gan_.options.labeler_weight);
@@ -91,16 +91,25 @@ class CausalGanReplica final : public Replica {
 
   /// Adds the discriminator's gradient, and returns that of the generator's loss by the images.
   ///
-  /// A row has one logit, so the two losses' gradients differ by one factor a row:
-  /// -sigmoid(-logit) / sigmoid(logit) = -exp(-logit). One backward pass serves both.
-  at::Tensor judge_fakes(const at::Tensor& images, float weight, Sums& sums) const {
+  /// A row has one logit, so one backward pass serves the discriminator's loss, its penalty and
+  /// the generator's loss: their gradients differ by a factor for each row.
+  at::Tensor judge_fakes(const at::Tensor& images, const Slice& slice, Sums& sums) const {
+    const Network& discriminator = gan_.networks[kDiscriminator];
     const Pass judged = forward(kDiscriminator, images);
-    sums.scalars[kDiscriminatorLoss].add_(at::softplus(judged.output).sum(), weight);
-    sums.scalars[kGeneratorLoss].add_(at::softplus(-judged.output).sum(), weight);
-    const at::Tensor logits = judged.output.clamp(-20, 20);  // keeps that factor within a float
-    const at::Tensor by_image = backward(kDiscriminator, judged, logits.sigmoid() * weight,
-                                         {sums.gradients[kDiscriminator], /*input=*/true});
-    return by_image.mul_(-(-logits).exp().view({-1, 1, 1, 1}));
+    sums.scalars[kDiscriminatorLoss].add_(at::softplus(judged.output).sum(), slice.weight);
+    sums.scalars[kGeneratorLoss].add_(at::softplus(-judged.output).sum(), slice.weight);
+
+    const at::Tensor logits = judged.output.clamp(-20, 20);  // so that `factor` can be divided by
+    const at::Tensor factor = logits.sigmoid() * slice.weight;
+    const auto by_row = [](const at::Tensor& column) { return column.view({-1, 1, 1, 1}); };
+    std::vector<at::Tensor> trail;
+    const at::Tensor slope =  // of the logit by the image
+        discriminator.backward(judged, factor, {sums.gradients[kDiscriminator], /*input=*/true}, &trail).div_(by_row(factor));
+    if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0) {
+      discriminator.add_penalty_gradient(judged, trail, slope * by_row(2 * penalty * slice.weight / factor),
+                                         sums.gradients[kDiscriminator]);
+    }
+    return slope.mul_(by_row((-logits).sigmoid() * -slice.weight));
   }
 
   const CausalGan& gan_;
@@ -118,8 +127,9 @@ CausalGan::CausalGan(const ImageData& data, const GanOptions& options, std::uint
     : data(data), options(options), label_loss(balanced_label_loss(data.controller, seed)) {
   phases.emplace_back();
   const auto add = [&](const char* name, Network network, double rate, double average_decay = 0) {
+    // No momentum: with simultaneous updates it makes the generator circle from mode to mode.
     phases.front().groups.push_back(groups.size());
-    groups.emplace_back(name, network.layout(), AdamOptions{rate, 0.5, 0.999, 1e-7, average_decay},
+    groups.emplace_back(name, network.layout(), AdamOptions{rate, 0, 0.99, 1e-7, average_decay},
                         Random(seed, Purpose::initial_weights, 1, groups.size()), device);
     networks.push_back(std::move(network));
   };
@@ -134,6 +144,13 @@ CausalGan::CausalGan(const ImageData& data, const GanOptions& options, std::uint
         options.discriminator_rate);
     scalar_names.emplace_back("anti_labeler");
   }
+}
+
+double CausalGan::penalty_weight(std::int64_t step) const {
+  constexpr int kEvery = 4;  // as in StyleGAN2's lazy regularisation
+  if (step % kEvery != 0) return 0;
+  // Spread over more pixels, the same function has a smaller squared gradient.
+  return kEvery * options.penalty_weight * std::pow(options.image_size / 32.0, 2);
 }
 
 std::unique_ptr<Replica> CausalGan::make_replica(const std::vector<at::Tensor>& weights) const {

@@ -12,11 +12,12 @@ namespace causalgan {
 ///
 /// With S the label loss, x a real image with labels y, and x' = G(noise, y') for labels y' from
 /// the controller:
-///   discriminator D   softplus(-D(x)) + softplus(D(x'))
+///   discriminator D   softplus(-D(x)) + softplus(D(x')) + penalty_weight(step) * |grad D(x')|^2
 ///   labeler L         S(L(x), y)
 ///   anti-labeler A    S(A(x'), y')
 ///   generator G       softplus(-D(x')) + labeler_weight * S(L(x'), y') - w(step) * S(A(x'), y')
 /// The last term keeps G from drawing one typical image for each label. Its weight w decays.
+/// The penalty, R2 of Mescheder et al. 2018, keeps D from outrunning G. It reads no real row.
 class CausalGan final : public Objective {
  public:
   enum Group : std::size_t { kGenerator, kDiscriminator, kLabeler, kAntiLabeler };
@@ -32,6 +33,9 @@ class CausalGan final : public Objective {
   CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed, at::Device device);
 
   std::unique_ptr<Replica> make_replica(const std::vector<at::Tensor>& weights) const override;
+
+  /// Zero at most steps, and that much larger at the others.
+  double penalty_weight(std::int64_t step) const;
 
   bool has_anti_labeler() const { return options.anti_labeler_weight > 0; }
 

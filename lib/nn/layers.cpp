@@ -26,11 +26,13 @@ class WeightedLayer : public Layer {
   at::Tensor bias(const at::Tensor& flat) const { return view_of(flat, bias_); }
 
   /// ATen's backward kernels take a mask of, and return, the gradients of input, weight and bias.
+  using Gradients = std::tuple<at::Tensor, at::Tensor, at::Tensor>;
+
   static std::array<bool, 3> mask_of(const Wanted& wanted) {
     return {wanted.input, wanted.sums.defined(), wanted.sums.defined()};
   }
 
-  at::Tensor deliver(const std::tuple<at::Tensor, at::Tensor, at::Tensor>& gradients,
+  at::Tensor deliver(const Gradients& gradients,
                      const Wanted& wanted) const {
     if (wanted.sums.defined()) {
       weight(wanted.sums).add_(std::get<1>(gradients));
@@ -62,6 +64,12 @@ class Linear final : public WeightedLayer {
     }
     return wanted.input ? output_gradient.mm(weight(weights)) : at::Tensor();
   }
+
+  at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/, const at::Tensor& tangent,
+                          const at::Tensor& output_gradient, const at::Tensor& sums) const override {
+    weight(sums).addmm_(output_gradient.t(), tangent);
+    return at::linear(tangent, weight(weights));
+  }
 };
 
 class StridedConvolution final : public WeightedLayer {
@@ -72,21 +80,33 @@ class StridedConvolution final : public WeightedLayer {
   at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
                      Saved& saved) const override {
     saved = {input};
-    return at::convolution(input, weight(weights), bias(weights), /*stride=*/{2, 2},
-                           /*padding=*/{1, 1}, /*dilation=*/{1, 1}, transposed_, {extra_, extra_},
-                           /*groups=*/1);
+    return convolve(input, weight(weights), bias(weights));
   }
 
   at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
-    return deliver(
-        at::convolution_backward(output_gradient, saved[0], weight(weights), bias(weights).sizes(),
-                                 /*stride=*/{2, 2}, /*padding=*/{1, 1}, /*dilation=*/{1, 1},
-                                 transposed_, {extra_, extra_}, /*groups=*/1, mask_of(wanted)),
-        wanted);
+    return deliver(gradients(weights, saved[0], output_gradient, mask_of(wanted)), wanted);
+  }
+
+  at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/, const at::Tensor& tangent,
+                          const at::Tensor& output_gradient, const at::Tensor& sums) const override {
+    weight(sums).add_(std::get<1>(gradients(weights, tangent, output_gradient, {false, true, false})));
+    return convolve(tangent, weight(weights), {});
   }
 
  private:
+  at::Tensor convolve(const at::Tensor& input, const at::Tensor& kernel, const at::Tensor& offset) const {
+    return at::convolution(input, kernel, offset, /*stride=*/{2, 2}, /*padding=*/{1, 1},
+                           /*dilation=*/{1, 1}, transposed_, {extra_, extra_}, /*groups=*/1);
+  }
+
+  Gradients gradients(const at::Tensor& weights, const at::Tensor& input, const at::Tensor& output_gradient,
+                      std::array<bool, 3> mask) const {
+    return at::convolution_backward(output_gradient, input, weight(weights), bias(weights).sizes(),
+                                    /*stride=*/{2, 2}, /*padding=*/{1, 1}, /*dilation=*/{1, 1},
+                                    transposed_, {extra_, extra_}, /*groups=*/1, mask);
+  }
+
   bool transposed_;
   std::int64_t extra_;  // one more row and column, for an odd side
 };
@@ -139,6 +159,11 @@ class LeakyRelu final : public Layer {
     return at::leaky_relu_backward(output_gradient, saved[0], slope_, /*self_is_result=*/true);
   }
 
+  at::Tensor push_tangent(const at::Tensor& weights, const Saved& saved, const at::Tensor& tangent,
+                          const at::Tensor& /*output_gradient*/, const at::Tensor& /*sums*/) const override {
+    return backward(weights, saved, tangent, {});
+  }
+
  private:
   double slope_;
 };
@@ -170,6 +195,11 @@ class Reshape final : public Layer {
   at::Tensor backward(const at::Tensor& /*weights*/, const Saved& /*saved*/,
                       const at::Tensor& output_gradient, const Wanted& /*wanted*/) const override {
     return turn(output_gradient);
+  }
+
+  at::Tensor push_tangent(const at::Tensor& /*weights*/, const Saved& /*saved*/, const at::Tensor& tangent,
+                          const at::Tensor& /*output_gradient*/, const at::Tensor& /*sums*/) const override {
+    return turn(tangent);
   }
 
  private:

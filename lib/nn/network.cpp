@@ -1,6 +1,13 @@
 #include "nn/network.h"
 
+#include <stdexcept>
+
 namespace causalgan {
+
+at::Tensor Layer::push_tangent(const at::Tensor& /*weights*/, const Saved& /*saved*/, const at::Tensor& /*tangent*/,
+                               const at::Tensor& /*output_gradient*/, const at::Tensor& /*sums*/) const {
+  throw std::logic_error("a gradient penalty needs a piecewise-linear network");
+}
 
 Pass Network::forward(const at::Tensor& weights, const at::Tensor& input) const {
   Pass pass{input, weights, {}};
@@ -20,13 +27,22 @@ at::Tensor Network::infer(const at::Tensor& weights, const at::Tensor& input) co
 }
 
 at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient,
-                             const Wanted& wanted) const {
+                             const Wanted& wanted, std::vector<at::Tensor>* trail) const {
+  if (trail != nullptr) trail->resize(layers_.size());
   at::Tensor gradient = output_gradient;
   for (std::size_t i = layers_.size(); i-- > 0;) {
+    if (trail != nullptr) (*trail)[i] = gradient;
     gradient = layers_[i]->backward(pass.weights, pass.saved[i], gradient,
                                     {wanted.sums, i > 0 || wanted.input});
   }
   return gradient;
+}
+
+void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail, at::Tensor tangent,
+                                   const at::Tensor& sums) const {
+  for (std::size_t i = 0; i < layers_.size(); ++i) {
+    tangent = layers_[i]->push_tangent(pass.weights, pass.saved[i], tangent, trail[i], sums);
+  }
 }
 
 }  // namespace causalgan

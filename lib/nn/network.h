@@ -32,6 +32,11 @@ class Layer {
 
   virtual at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                               const at::Tensor& output_gradient, const Wanted& wanted) const = 0;
+
+  /// One layer of Network::add_penalty_gradient: adds output_gradient * tangent^T to the weight's
+  /// part of `sums`, and returns the tangent at the output. Only piecewise-linear layers have it.
+  virtual at::Tensor push_tangent(const at::Tensor& weights, const Saved& saved, const at::Tensor& tangent,
+                                  const at::Tensor& output_gradient, const at::Tensor& sums) const;
 };
 
 /// The result of a forward pass, and all that a backward pass needs of it.
@@ -54,8 +59,16 @@ class Network {
   /// The output alone. It keeps no activations.
   at::Tensor infer(const at::Tensor& weights, const at::Tensor& input) const;
 
-  at::Tensor backward(const Pass& pass, const at::Tensor& output_gradient,
-                      const Wanted& wanted) const;
+  /// With `trail`, it also keeps the gradient at each layer's output there.
+  at::Tensor backward(const Pass& pass, const at::Tensor& output_gradient, const Wanted& wanted,
+                      std::vector<at::Tensor>* trail = nullptr) const;
+
+  /// Adds to `sums` the weights' gradient of a penalty on the input gradient that `backward`
+  /// returned with `trail`. `tangent` is the penalty's derivative by that input gradient.
+  ///
+  /// For a piecewise-linear network this takes one forward sweep and no second derivative.
+  void add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail, at::Tensor tangent,
+                            const at::Tensor& sums) const;
 
  private:
   ParameterLayout layout_;

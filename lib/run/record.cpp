@@ -32,7 +32,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOptions, steps, batch_size,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ControllerOptions, loss, step, node_width, critic_width, rate,
                                    critic_rate, penalty_weight, likelihood_weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GanOptions, image_size, channels, width, noise_size, generator_rate,
-                                   discriminator_rate, labeler_weight, anti_labeler_weight,
+                                   discriminator_rate, penalty_weight, labeler_weight, anti_labeler_weight,
                                    anti_labeler_decay, average_decay)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, controller_run, seed,
                                    controller_stage, controller, image_stage, gan, crop, flip, fit)

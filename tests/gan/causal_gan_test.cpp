@@ -31,11 +31,12 @@ at::Tensor reference_label_loss(const Schema& schema, const at::Tensor& outputs,
 }
 
 TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
-  constexpr int kStep = 3;
-  TinyImageData tiny(mixed_labels(30));
-  tiny.options.anti_labeler_decay = 4;
+  constexpr int kStep = 4;  // one with the penalty
+  TinyImageData tiny(mixed_labels(42));
+  tiny.options.anti_labeler_decay = 6;
+  tiny.options.penalty_weight = 50;
   CausalGan gan(tiny.data(), tiny.options, 1, at::kCPU);
-  const BatchPlan plan(30, 12, 1);  // that step has 6 real rows and 12 generated ones
+  const BatchPlan plan(42, 12, 1);  // that step has 6 real rows and 12 generated ones
   const std::vector<at::Tensor> actual = reduced_sums(gan, plan, kStep);
 
   std::vector<std::int64_t> rows;
@@ -53,17 +54,20 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
   const at::Tensor fooled = -at::log_sigmoid(run(CausalGan::kDiscriminator, fake)).mean();
   const at::Tensor shown = misread(CausalGan::kLabeler, fake, in.generated_targets);
   const at::Tensor anti = misread(CausalGan::kAntiLabeler, fake, in.generated_targets);
+  const at::Tensor judged = -at::log_sigmoid(run(CausalGan::kDiscriminator, in.real_images)).mean() -
+          at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)).mean();
+  const at::Tensor slope = torch::autograd::grad({run(CausalGan::kDiscriminator, fake).sum()}, {fake}, {}, true, true)[0];
   const std::array losses = {
       fooled + 2 * shown - std::exp(-0.5) * anti,
-      -at::log_sigmoid(run(CausalGan::kDiscriminator, in.real_images)).mean() -
-          at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)).mean(),
+      judged + 50 * slope.square().sum() / 12,  // 4 steps' weight, on a quarter of 32 x 32 pixels
+
       misread(CausalGan::kLabeler, in.real_images, in.real_targets), anti};
 
   for (std::size_t g = 0; g < losses.size(); ++g) {
     const at::Tensor expected = torch::autograd::grad({losses[g]}, {weights[g]}, {}, true)[0];
     EXPECT_LT(relative_error(actual[g], expected), 1e-5) << gan.groups[g].name;
   }
-  const std::array logged = {fooled, losses[1], losses[2], shown, anti};
+  const std::array logged = {fooled, judged, losses[2], shown, anti};
   for (int i = 0; i < 5; ++i) EXPECT_LT(relative_error(actual.back()[i], logged[i]), 1e-5) << gan.scalar_names[i];
 }
 

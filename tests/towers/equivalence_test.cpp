@@ -30,14 +30,15 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
 };
 
 TEST_P(TowerEquivalence, HoldsForEveryTowerMicrobatchAndBatchCount) {
-  const TinyImageData inputs(nine_labels(300));
+  constexpr int kStep = 4;  // one with the image stage's penalty
+  const TinyImageData inputs(nine_labels(700));
   const auto objective = objective_on(inputs);
   for (const int batch : {128, 100, 5, 1}) {
-    const BatchPlan plan(300, batch, 5);
-    const auto expected = reduced_sums(*objective, plan, 1);
+    const BatchPlan plan(700, batch, 5);
+    const auto expected = reduced_sums(*objective, plan, kStep);
     for (const int towers : {1, 2, 3, 8}) {
       for (const int microbatches : {1, 7, 250}) {
-        EXPECT_LT(worst_error(reduced_sums(*objective, plan, 1, towers, microbatches), expected), 1e-5)
+        EXPECT_LT(worst_error(reduced_sums(*objective, plan, kStep, towers, microbatches), expected), 1e-5)
             << "batch " << batch << ", " << towers << " towers, " << microbatches << " microbatches";
       }
     }
