@@ -128,6 +128,7 @@ void add_gan_flags(CLI::App& command, GanOptions& options) {
   add_number(command, "--labeler-weight", options.labeler_weight, 0, 1e12, "How strongly images must show their labels");
   add_number(command, "--anti-labeler-weight", options.anti_labeler_weight, 0, 1e12, "How strongly images of one label must vary, at first");
   add_number(command, "--anti-labeler-decay", options.anti_labeler_decay, 1e-9, 1e12, "Steps in which that weight falls by a factor of e");
+  add_number(command, "--altered-share", options.altered_share, 0, 0.9, "Share of generated rows with one label redrawn, to practise unseen combinations");
   add_number(command, "--average-decay", options.average_decay, 0, 1, "Of the generator's moving average; 0 for none");
 }
 

@@ -42,9 +42,7 @@ void TileController::run_mechanisms(Interventions interventions) {
     heads_.sample(node, mechanisms_[n].output(), noise_[model_->offsets[n]], values_[n], rows_);
     encode(n);
     if (node.is_discrete()) continue;
-    const float low = node.standardise(node.range.low);
-    const float high = node.standardise(node.range.high);
-    for (float& x : std::span(features_[model_->offsets[n]], rows_)) x = std::clamp(x, low, high);
+    for (float& x : std::span(features_[model_->offsets[n]], rows_)) x = node.clamp(x);
   }
 }
 

@@ -20,6 +20,7 @@ enum class Purpose : std::uint8_t {
   sampled_image_noise = 9,
   demo_labels = 10,
   demo_style = 11,
+  altered_labels = 12,
 };
 
 /// SplitMix64 (Steele, Lea and Flood, 2014): value i is a hash of key + i * gamma.

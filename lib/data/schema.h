@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -27,6 +28,9 @@ struct Variable {
   bool is_discrete() const { return kind != NodeKind::continuous; }
   int features() const { return kind == NodeKind::categorical ? static_cast<int>(levels.size()) : 1; }
   float standardise(double x) const { return static_cast<float>((x - mean) / scale); }
+
+  /// The nearest value within a continuous node's range.
+  float clamp(float value) const { return std::clamp(value, standardise(range.low), standardise(range.high)); }
 
   /// The value that `text` spells, if any. A continuous one may lie outside the range.
   std::optional<float> parse(std::string_view text) const;

@@ -26,7 +26,7 @@ class CausalGanReplica final : public Replica {
  public:
   CausalGanReplica(const CausalGan& gan, std::vector<at::Tensor> weights)
       : gan_(gan), weights_(std::move(weights)), prefetcher_([&gan](const Batch& batch) {
-          return load_inputs(gan.data, gan.label_loss, gan.options.noise_size, batch);
+          return load_inputs(gan.data, gan.label_loss, gan.options, batch);
         }) {}
 
   void prepare(const Batch& now, const Batch& next) override {
@@ -95,21 +95,21 @@ class CausalGanReplica final : public Replica {
   /// the generator's loss: their gradients differ by a factor for each row.
   at::Tensor judge_fakes(const at::Tensor& images, const Slice& slice, Sums& sums) const {
     const Network& discriminator = gan_.networks[kDiscriminator];
+    const at::Tensor& gradient = sums.gradients[kDiscriminator];
+    const at::Tensor shown = take(inputs_.natural, slice, first_generated_) * (slice.weight / (1 - gan_.options.altered_share));
     const Pass judged = forward(kDiscriminator, images);
-    sums.scalars[kDiscriminatorLoss].add_(at::softplus(judged.output).sum(), slice.weight);
-    sums.scalars[kGeneratorLoss].add_(at::softplus(-judged.output).sum(), slice.weight);
+    const at::Tensor& logits = judged.output;
+    sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
+    sums.scalars[kGeneratorLoss].add_(at::softplus(-logits).sum(), slice.weight);
 
-    const at::Tensor logits = judged.output.clamp(-20, 20);  // so that `factor` can be divided by
-    const at::Tensor factor = logits.sigmoid() * slice.weight;
-    const auto by_row = [](const at::Tensor& column) { return column.view({-1, 1, 1, 1}); };
     std::vector<at::Tensor> trail;
     const at::Tensor slope =  // of the logit by the image
-        discriminator.backward(judged, factor, {sums.gradients[kDiscriminator], /*input=*/true}, &trail).div_(by_row(factor));
+        discriminator.backward(judged, logits.new_ones(logits.sizes()), {{}, /*input=*/true}, &trail);
+    discriminator.add_weighted_gradient(judged, trail, logits.sigmoid() * shown, gradient);
     if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0) {
-      discriminator.add_penalty_gradient(judged, trail, slope * by_row(2 * penalty * slice.weight / factor),
-                                         sums.gradients[kDiscriminator]);
+      discriminator.add_penalty_gradient(judged, trail, slope * (2 * penalty * slice.weight), gradient);
     }
-    return slope.mul_(by_row((-logits).sigmoid() * -slice.weight));
+    return scale_rows(slope, (-logits).sigmoid() * -slice.weight);
   }
 
   const CausalGan& gan_;

@@ -18,6 +18,10 @@ namespace causalgan {
 ///   generator G       softplus(-D(x')) + labeler_weight * S(L(x'), y') - w(step) * S(A(x'), y')
 /// The last term keeps G from drawing one typical image for each label. Its weight w decays.
 /// The penalty, R2 of Mescheder et al. 2018, keeps D from outrunning G. It reads no real row.
+///
+/// `do` asks for label combinations that the data lacks, such as a woman with a mustache. So that
+/// G practises them, a share of the y' is *altered*: one node is redrawn uniformly. D's term
+/// softplus(D(x')) leaves those rows out, or D would learn to reject just these combinations.
 class CausalGan final : public Objective {
  public:
   enum Group : std::size_t { kGenerator, kDiscriminator, kLabeler, kAntiLabeler };

@@ -6,6 +6,7 @@
 #include "data/labels.h"
 #include "data/packed_images.h"
 #include "gan/label_loss.h"
+#include "gan/options.h"
 #include "towers/slice.h"
 
 namespace causalgan {
@@ -24,9 +25,10 @@ struct GanInputs {
   at::Tensor real_targets;
   at::Tensor generator_input;
   at::Tensor generated_targets;
+  at::Tensor natural;  ///< [rows, 1]: 1 if a generated row has the controller's labels, 0 if altered
 };
 
-GanInputs load_inputs(const ImageData& data, const LabelLoss& label_loss, int noise_size,
+GanInputs load_inputs(const ImageData& data, const LabelLoss& label_loss, const GanOptions& options,
                       const Batch& batch);
 
 }  // namespace causalgan

@@ -18,6 +18,9 @@ namespace {
 
 /// A layer with a weight and a bias.
 class WeightedLayer : public Layer {
+ public:
+  bool has_weights() const override { return true; }
+
  protected:
   WeightedLayer(Parameter weight, Parameter bias)
       : weight_(std::move(weight)), bias_(std::move(bias)) {}

@@ -38,11 +38,25 @@ at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient
   return gradient;
 }
 
+void Network::add_weighted_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
+                                    const at::Tensor& row_weights, const at::Tensor& sums) const {
+  for (std::size_t i = 0; i < layers_.size(); ++i) {
+    if (!layers_[i]->has_weights()) continue;
+    layers_[i]->backward(pass.weights, pass.saved[i], scale_rows(trail[i], row_weights), {sums});
+  }
+}
+
 void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail, at::Tensor tangent,
                                    const at::Tensor& sums) const {
   for (std::size_t i = 0; i < layers_.size(); ++i) {
     tangent = layers_[i]->push_tangent(pass.weights, pass.saved[i], tangent, trail[i], sums);
   }
+}
+
+at::Tensor scale_rows(const at::Tensor& rows, const at::Tensor& factors) {
+  std::vector<std::int64_t> shape(rows.dim(), 1);
+  shape.front() = -1;
+  return rows.mul(factors.view(shape));
 }
 
 }  // namespace causalgan

@@ -33,6 +33,8 @@ class Layer {
   virtual at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                               const at::Tensor& output_gradient, const Wanted& wanted) const = 0;
 
+  virtual bool has_weights() const { return false; }
+
   /// One layer of Network::add_penalty_gradient: adds output_gradient * tangent^T to the weight's
   /// part of `sums`, and returns the tangent at the output. Only piecewise-linear layers have it.
   virtual at::Tensor push_tangent(const at::Tensor& weights, const Saved& saved, const at::Tensor& tangent,
@@ -63,6 +65,11 @@ class Network {
   at::Tensor backward(const Pass& pass, const at::Tensor& output_gradient, const Wanted& wanted,
                       std::vector<at::Tensor>* trail = nullptr) const;
 
+  /// Adds to `sums` each row's gradient of the weights, times that row's entry of `row_weights`.
+  /// `trail` comes from `backward`, which need not be run again for other row weights.
+  void add_weighted_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
+                             const at::Tensor& row_weights, const at::Tensor& sums) const;
+
   /// Adds to `sums` the weights' gradient of a penalty on the input gradient that `backward`
   /// returned with `trail`. `tangent` is the penalty's derivative by that input gradient.
   ///
@@ -74,5 +81,8 @@ class Network {
   ParameterLayout layout_;
   std::vector<std::shared_ptr<const Layer>> layers_;
 };
+
+/// Each row of `rows` times its entry of `factors`.
+at::Tensor scale_rows(const at::Tensor& rows, const at::Tensor& factors);
 
 }  // namespace causalgan

@@ -66,7 +66,7 @@ Query parse_query(const Schema& schema, std::span<const std::string> interventio
   }
   for (const auto& [n, value, spelling] : query.interventions) {
     const Variable& node = schema[n];
-    if (!node.is_discrete() && (value < node.standardise(node.range.low) || value > node.standardise(node.range.high))) {
+    if (!node.is_discrete() && node.clamp(value) != value) {
       log_warning(R"({} is outside what the model saw of "{}", which is {}: it must extrapolate)",
                   spelling, node.name, node.describe());
     }

@@ -33,7 +33,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ControllerOptions, loss, step, n
                                    critic_rate, penalty_weight, likelihood_weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GanOptions, image_size, channels, width, noise_size, generator_rate,
                                    discriminator_rate, penalty_weight, labeler_weight, anti_labeler_weight,
-                                   anti_labeler_decay, average_decay)
+                                   anti_labeler_decay, altered_share, average_decay)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, controller_run, seed,
                                    controller_stage, controller, image_stage, gan, crop, flip, fit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices, towers, threads,

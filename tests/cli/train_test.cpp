@@ -71,7 +71,7 @@ TEST_F(Train, FiveRowsTrainWithOneWarningAndZeroRowsAreAnError) {
 
 TEST_F(Train, LearnsToDrawTheLabelThatIsAskedFor) {
   scratch.write("bright.dot", "digraph { bright }");
-  train("--graph bright.dot --out r --steps 300 --width 4 --threads 1");
+  train("--graph bright.dot --out r --controller-steps 200 --steps 300 --width 4 --threads 1");
   const auto brightness = [&](const std::string& value) {
     succeed(fmt::format("sample r -n 8 --do bright={0} --out {0}/", value));
     double sum = 0;

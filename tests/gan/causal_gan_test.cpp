@@ -41,7 +41,7 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
 
   std::vector<std::int64_t> rows;
   plan.real_rows(kStep, rows);
-  const GanInputs in = load_inputs(gan.data, gan.label_loss, tiny.options.noise_size,
+  const GanInputs in = load_inputs(gan.data, gan.label_loss, tiny.options,
                                    {{1, kStep, 0, 0, 6, rows, 0}, {1, kStep, 0, 0, 12, {}, 0}});
   std::vector<at::Tensor> weights;
   weights.reserve(gan.groups.size());
@@ -55,7 +55,8 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
   const at::Tensor shown = misread(CausalGan::kLabeler, fake, in.generated_targets);
   const at::Tensor anti = misread(CausalGan::kAntiLabeler, fake, in.generated_targets);
   const at::Tensor judged = -at::log_sigmoid(run(CausalGan::kDiscriminator, in.real_images)).mean() -
-          at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)).mean();
+          (at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)) * in.natural).mean() / 0.75;
+  ASSERT_THAT(in.natural.sum().item<int>(), testing::AllOf(testing::Gt(0), testing::Lt(12)));
   const at::Tensor slope = torch::autograd::grad({run(CausalGan::kDiscriminator, fake).sum()}, {fake}, {}, true, true)[0];
   const std::array losses = {
       fooled + 2 * shown - std::exp(-0.5) * anti,
@@ -100,8 +101,8 @@ TEST(GanInputs, HoldEachRowsOwnPixelsAndMirrorAboutHalfOnRequest) {
   BatchPlan(200, 200, 1).real_rows(1, rows);
   const LabelLoss loss(tiny.labels.schema, tiny.labels.values);
   const Batch batch = {{1, 1, 0, 0, 200, rows, 0}, {}};
-  const GanInputs plain = load_inputs(tiny.data(false), loss, 5, batch);
-  const at::Tensor flipped = load_inputs(tiny.data(true), loss, 5, batch).real_images;
+  const GanInputs plain = load_inputs(tiny.data(false), loss, tiny.options, batch);
+  const at::Tensor flipped = load_inputs(tiny.data(true), loss, tiny.options, batch).real_images;
   int mirrored = 0;
   for (int r = 0; r < 200; ++r) {
     const at::Tensor image = plain.real_images[r];
@@ -112,6 +113,19 @@ TEST(GanInputs, HoldEachRowsOwnPixelsAndMirrorAboutHalfOnRequest) {
     mirrored += is_mirrored ? 1 : 0;
   }
   EXPECT_NEAR(mirrored, 100, 25);
+}
+
+TEST(GanInputs, AQuarterOfGeneratedRowsDifferFromTheControllersInAtMostOneLabel) {
+  TinyImageData tiny(nine_labels(5));
+  const LabelLoss loss(tiny.labels.schema, tiny.labels.values);
+  const Batch batch = {{}, {1, 1, 0, 0, 4000, {}, 0}};
+  const GanInputs altered = load_inputs(tiny.data(), loss, tiny.options, batch);
+  tiny.options.altered_share = 0;
+  const GanInputs natural = load_inputs(tiny.data(), loss, tiny.options, batch);
+  const at::Tensor changes = (altered.generator_input != natural.generator_input).sum(1, true);
+  EXPECT_TRUE((changes <= 1 - altered.natural).all().item<bool>());
+  EXPECT_NEAR(altered.natural.mean().item<double>(), 0.75, 0.03);
+  EXPECT_NEAR(changes.sum().item<int>(), 4000 / 8, 80);  // half of the redraws give the same value
 }
 
 TEST(LabelLoss, BalancesLevelsAndBoundsOneThatNeverOccurs) {
