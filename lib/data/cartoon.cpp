@@ -120,7 +120,7 @@ class FacePixel {
     if (face_.lipstick) {
       paint(opening - 0.068F, {222, 16, 56});
     } else {
-      paint(opening - 0.03F, {112, 62, 52});
+      paint(opening - 0.04F, {96, 52, 44});
     }
     if (face_.mouth_open) paint(opening, kWhite);
     if (face_.mustache) {

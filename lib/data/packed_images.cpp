@@ -19,6 +19,18 @@ constexpr int kPackVersion = 1;
 constexpr std::int64_t kRowsPerBlock = 1024;
 constexpr std::size_t kProblemsShown = 5;
 
+/// Packing that was interrupted leaves a partial file, which can be gigabytes.
+void remove_abandoned_files(const fs::path& folder) {
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    std::error_code ignored;
+    if (name.find(".pack.") != std::string::npos && name.ends_with(".partial") && entry.last_write_time(ignored) < long_ago) {
+      fs::remove(entry, ignored);
+    }
+  }
+}
+
 void write_pack(const ImageSource& source, const Framing& framing, const std::string& header,
                 const fs::path& path, int threads) {
   AtomicFile file(path);
@@ -74,6 +86,7 @@ PackedImages::PackedImages(const ImageSource& source, const Framing& framing,
              static_cast<double>(size) / 1e6, file_ ? ", as the earlier pack is out of date" : "");
     const auto start = std::chrono::steady_clock::now();
     make_folder(cache_folder);
+    remove_abandoned_files(cache_folder);
     write_pack(source, framing, header, path, threads);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     log_info("packed in {}", format_duration(elapsed.count()));

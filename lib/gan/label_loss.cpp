@@ -72,7 +72,9 @@ LossAndGradient LabelLoss::operator()(const at::Tensor& outputs, const at::Tenso
     gradients.push_back(std::move(gradient));
   }
   const at::Tensor weights = targets.select(1, 1) * row_weight;
-  return {(at::cat(losses, 1) * weights).sum(), at::cat(gradients, 1) * weights};
+  // A labeler that is sure of itself would send slow subnormal numbers through its backward pass.
+  constexpr double kNegligible = 1e-12;
+  return {(at::cat(losses, 1) * weights).sum(), at::cat(gradients, 1).hardshrink(kNegligible) * weights};
 }
 
 }  // namespace causalgan

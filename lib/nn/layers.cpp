@@ -243,7 +243,10 @@ void add_upsample(Network& network, const std::string& name, int inputs, int out
 void add_group_norm(Network& network, const std::string& name, int channels) {
   Parameter weight = network.layout().add(name + ".weight", {channels}, 1, 0);
   Parameter bias = network.layout().add(name + ".bias", {channels}, 0, 0);
-  network.add(std::make_shared<GroupNorm>(std::move(weight), std::move(bias), std::gcd(channels, 8)));
+  // Smaller groups would erase most of what the channels say about the image as a whole.
+  int groups = std::gcd(channels, 8);
+  while (groups > 1 && channels / groups < 4) groups /= 2;
+  network.add(std::make_shared<GroupNorm>(std::move(weight), std::move(bias), groups));
 }
 
 void add_leaky_relu(Network& network, double slope) {

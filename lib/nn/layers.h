@@ -16,7 +16,7 @@ void add_downsample(Network& network, const std::string& name, int inputs, int o
 /// Its transpose, from `side` / 2 back to `side`.
 void add_upsample(Network& network, const std::string& name, int inputs, int outputs, int side);
 
-/// Normalises each row over gcd(channels, 8) groups of channels.
+/// Normalises each row over the most of 8, 4, 2 or 1 equal groups that leaves each 4 channels.
 void add_group_norm(Network& network, const std::string& name, int channels);
 
 /// A slope of 0 gives a plain ReLU.

@@ -73,9 +73,8 @@ void require_resumable(const RunFolder& folder, const RunRecord& saved, const Ru
   compare.same("--seed", before.seed, now.options.seed);
   compare.same("--node-width", before.controller.node_width, now.options.controller.node_width);
   compare.same("--critic-width", before.controller.critic_width, now.options.controller.critic_width);
-  if (before.controller_run.empty() != now.options.controller_run.empty()) {
-    compare.refuse("--controller has changed");
-  }
+  if (before.controller_run != now.options.controller_run) compare.refuse("--controller has changed");
+  if (before.controller.loss != now.options.controller.loss) compare.refuse("--controller-loss has changed");
   if (before.images) compare_image_options(compare, before, now.options);
   if (folder.checkpoints(kImageStage).newest_step() > 0) {
     // The generator has learnt from this controller, so it must stay as it is.

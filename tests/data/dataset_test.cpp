@@ -57,6 +57,8 @@ TEST_F(DatasetTest, ReusesThePackUntilItsSourceChanges) {
   EXPECT_EQ(shades(), (std::vector{3, 1}));
 
   const fs::path pack = fs::directory_iterator(scratch / "cache")->path();
+  const fs::path abandoned = scratch.write(pack.string() + ".1.partial", "");
+  fs::last_write_time(abandoned, fs::file_time_type::clock::now() - std::chrono::hours(2));
   fs::resize_file(pack, fs::file_size(pack) - 1);
   EXPECT_EQ(shades(), (std::vector{3, 1}));
   EXPECT_EQ(std::distance(fs::directory_iterator(scratch / "cache"), {}), 1);
