@@ -25,7 +25,8 @@ void erase_bar() {
 }
 
 void write_log(spdlog::level::level_enum level, std::string_view message) {
-  static spdlog::logger logger("causalgan", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
+  static spdlog::logger logger("causalgan",
+                               std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
   erase_bar();
   logger.set_pattern(level == spdlog::level::info ? "%v" : "%^%l:%$ %v");
   logger.log(level, message);
@@ -34,15 +35,16 @@ void write_log(spdlog::level::level_enum level, std::string_view message) {
 /// 0 if stderr is not a terminal that can redraw a line.
 std::size_t terminal_columns() {
   const char* terminal = std::getenv("TERM");
-  if (isatty(STDERR_FILENO) == 0 || (terminal != nullptr && std::string_view(terminal) == "dumb")) return 0;
+  if (isatty(STDERR_FILENO) == 0 || (terminal != nullptr && std::string_view(terminal) == "dumb"))
+    return 0;
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 std::string describe(const Progress& progress) {
   std::string text = fmt::format(
-      "{}/{}  {:.{}f} steps/s  {} {} ", progress.position.step, progress.steps, progress.steps_per_second,
-      progress.steps_per_second < 100 ? 1 : 0,
+      "{}/{}  {:.{}f} steps/s  {} {} ", progress.position.step, progress.steps,
+      progress.steps_per_second, progress.steps_per_second < 100 ? 1 : 0,
       format_duration(progress.last ? progress.position.seconds : progress.seconds_left),
       progress.last ? "in all" : "left");
   for (const auto& [name, value] : progress.losses) text += fmt::format(" {} {:.3f}", name, value);
@@ -52,7 +54,8 @@ std::string describe(const Progress& progress) {
 void draw_bar(const Progress& progress) {
   constexpr std::int64_t kWidth = 20;
   const std::int64_t done = kWidth * progress.position.step / progress.steps;
-  std::string line = fmt::format("{:10} [{:{}}] {}", progress.stage, std::string(done, '='), kWidth, describe(progress));
+  std::string line = fmt::format("{:10} [{:{}}] {}", progress.stage, std::string(done, '='), kWidth,
+                                 describe(progress));
   // A line that wraps could not be erased.
   if (const std::size_t columns = terminal_columns(); line.size() >= columns) {
     line.resize(std::min(columns - 1, line.rfind(' ', columns - 1)));

@@ -37,8 +37,8 @@ class SubcommandConfig final : public CLI::ConfigTOML {
  private:
   static void require_flag(const CLI::App& command, const std::string& name) {
     if (command.get_option_no_throw("--" + name) != nullptr) return;
-    throw InputError(R"(--config: "{}" is not a flag of {}. Did you mean "{}"?)", name, command.get_name(),
-                     nearest_name(name, flag_names(command)));
+    throw InputError(R"(--config: "{}" is not a flag of {}. Did you mean "{}"?)", name,
+                     command.get_name(), nearest_name(name, flag_names(command)));
   }
 
   const CLI::App& app_;
@@ -71,11 +71,14 @@ CLI::Option* add_seed_flag(CLI::App& command, std::uint64_t& seed) {
       throw InputError(R"(--seed: expected a whole number from 0 to 2^64 - 1, not "{}")", text);
     }
   };
-  return command.add_option_function<std::string>("--seed", set, "Decides every random value (default: 0)")->type_name("S");
+  return command
+      .add_option_function<std::string>("--seed", set, "Decides every random value (default: 0)")
+      ->type_name("S");
 }
 
 void enable_config_files(CLI::App& app) {
-  app.set_config("--config", "", "Read the command's flags from a TOML file")->type_name("FILE.toml");
+  app.set_config("--config", "", "Read the command's flags from a TOML file")
+      ->type_name("FILE.toml");
   app.config_formatter(std::make_shared<SubcommandConfig>(app));
   app.fallthrough();  // lets --config follow the subcommand
 }

@@ -18,7 +18,8 @@ namespace {
 void refuse_extras(const CLI::App& app, std::span<const Command> commands) {
   const std::vector<std::string> extras = app.remaining(/*recurse=*/true);
   if (extras.empty()) return;
-  const std::string word = extras.front().substr(0, extras.front().starts_with("--") ? extras.front().find('=') : std::string::npos);
+  const std::string word = extras.front().substr(
+      0, extras.front().starts_with("--") ? extras.front().find('=') : std::string::npos);
   if (app.get_subcommands().empty()) {
     std::vector<std::string> names;
     for (const Command& command : commands) names.push_back(command.parser->get_name());
@@ -26,14 +27,18 @@ void refuse_extras(const CLI::App& app, std::span<const Command> commands) {
   }
   const CLI::App& command = *app.get_subcommands().front();
   if (!word.starts_with('-')) {
-    throw InputError(R"({0} did not expect "{1}". See: causalgan {0} --help)", command.get_name(), word);
+    throw InputError(R"({0} did not expect "{1}". See: causalgan {0} --help)", command.get_name(),
+                     word);
   }
   throw InputError("{} has no flag {}. Did you mean --{}?", command.get_name(), word,
                    nearest_name(word, flag_names(command)));
 }
 
 int run_program(int argc, char** argv) {
-  CLI::App app("Trains causal GANs, and samples what is observed (given) and what an action would cause (do).", "causalgan");
+  CLI::App app(
+      "Trains causal GANs, and samples what is observed (given) and what an action would cause "
+      "(do).",
+      "causalgan");
   app.set_version_flag("--version", fmt::format("causalgan {}", version()));
   app.footer(R"(Examples:
   causalgan train

@@ -32,16 +32,24 @@ Command add_sample(CLI::App& app) {
   SampleOptions& options = flags->options;
   CLI::App& command = *app.add_subcommand("sample", "Draw labels or images from a run");
   command.add_option("run", options.run, "The run's folder")->required()->type_name("RUN");
-  command.add_option("-n,--count", options.count, "How many")->check(within(1, 1e15))->type_name("N")->capture_default_str();
-  command.add_option("--do", options.interventions, "Set a node, whatever its causes. May be repeated")
+  command.add_option("-n,--count", options.count, "How many")
+      ->check(within(1, 1e15))
+      ->type_name("N")
+      ->capture_default_str();
+  command
+      .add_option("--do", options.interventions, "Set a node, whatever its causes. May be repeated")
       ->type_name("NAME=VALUE")
-      ->allow_extra_args(false)->take_all();
-  command.add_option("--given", options.evidence, "Keep only rows with this value. May be repeated")
+      ->allow_extra_args(false)
+      ->take_all();
+  command
+      .add_option("--given", options.evidence, "Keep only rows with this value. May be repeated")
       ->type_name("NAME=VALUE")
-      ->allow_extra_args(false)->take_all();
+      ->allow_extra_args(false)
+      ->take_all();
   add_seed_flag(command, options.seed);
-  CLI::Option* out = command.add_option("--out", options.out,
-                                        "labels.csv, grid.png, or a folder/ of images (default: CSV on stdout)");
+  CLI::Option* out =
+      command.add_option("--out", options.out,
+                         "labels.csv, grid.png, or a folder/ of images (default: CSV on stdout)");
   out->type_name("PATH");
   command.add_flag("--json", flags->json, "Print the result as JSON")->needs(out);
   command.footer(R"(Examples:

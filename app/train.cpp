@@ -33,7 +33,8 @@ void catch_signals() {
 
 std::string shell_word(const std::string& word) {
   const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=./:,").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=./:,").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (std::ranges::all_of(word, plain)) return word;
   std::string quoted = "'";
@@ -44,7 +45,8 @@ std::string shell_word(const std::string& word) {
 std::string query_flags(const Schema& schema, const Query& query) {
   std::string text;
   const auto add = [&](std::string_view flag, const Assignment& assignment) {
-    text += fmt::format(" {} {}", flag, shell_word(schema[assignment.node].name + "=" + assignment.spelling));
+    text += fmt::format(" {} {}", flag,
+                        shell_word(schema[assignment.node].name + "=" + assignment.spelling));
   };
   for (const Assignment& set : query.interventions) add("--do", set);
   for (const Assignment& seen : query.evidence) add("--given", seen);
@@ -57,17 +59,23 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
   const std::string program = shell_word(called_as == nullptr ? "causalgan" : called_as);
   const std::string run = shell_word(plan.folder.path.string());
   std::string text = result.finished ? fmt::format("Finished {}.\n", run)
-                                     : fmt::format("Stopped and saved {} at {} step {}.\n", run, result.stage, result.step);
+                                     : fmt::format("Stopped and saved {} at {} step {}.\n", run,
+                                                   result.stage, result.step);
   if (!result.figure.empty()) text += fmt::format("Look at {}\n", result.figure.string());
   text += "Try next:\n";
   if (!result.finished) {
-    text += fmt::format("  {} {} --resume --out {}\n", program, plan.images ? "train" : "pretrain", run);
+    text += fmt::format("  {} {} --resume --out {}\n", program, plan.images ? "train" : "pretrain",
+                        run);
   }
   for (const Query& query : result.examples) {
-    text += fmt::format("  {} sample {}{} {}\n", program, run, query_flags(plan.record.schema, query),
-                        result.figure.empty() ? "-n 10" : query.evidence.empty() ? "--out do.png" : "--out given.png");
+    text +=
+        fmt::format("  {} sample {}{} {}\n", program, run, query_flags(plan.record.schema, query),
+                    result.figure.empty()    ? "-n 10"
+                    : query.evidence.empty() ? "--out do.png"
+                                             : "--out given.png");
   }
-  if (!result.figure.empty()) text += fmt::format("  {} sample {} -n 1000 --out generated/\n", program, run);
+  if (!result.figure.empty())
+    text += fmt::format("  {} sample {} -n 1000 --out generated/\n", program, run);
   return text;
 }
 
@@ -89,11 +97,13 @@ ExitCode run_training(TrainingFlags& flags, const std::function<void()>& parse_a
   }
   const RunPlan plan = plan_run(flags.options, flags.invocation);
   if (flags.dry_run) {
-    print_result(flags.json ? plan_to_json(plan) + '\n' : fmt::format("{}\n", fmt::join(describe_plan(plan), "\n")));
+    print_result(flags.json ? plan_to_json(plan) + '\n'
+                            : fmt::format("{}\n", fmt::join(describe_plan(plan), "\n")));
     return kDone;
   }
   for (const std::string& line : describe_plan(plan)) log_info("{}", line);
-  const RunResult result = train_run(plan, {catch_signals, show_progress, [] { return interrupted.load(); }});
+  const RunResult result =
+      train_run(plan, {catch_signals, show_progress, [] { return interrupted.load(); }});
   print_result(flags.json ? summary_json(plan, result) : summary(plan, result));
   return interrupted && !result.finished ? kInterrupted : kDone;
 }
@@ -101,7 +111,8 @@ ExitCode run_training(TrainingFlags& flags, const std::function<void()>& parse_a
 Command add_training_command(CLI::App& command, bool images) {
   const auto flags = std::make_shared<TrainingFlags>();
   flags->options.images = images;
-  command.add_flag("--dry-run", flags->dry_run, "Check the input and print the plan; write nothing");
+  command.add_flag("--dry-run", flags->dry_run,
+                   "Check the input and print the plan; write nothing");
   command.add_flag("--json", flags->json, "Print the result as JSON");
   add_training_flags(command, flags->options, flags->invocation);
   return {&command, [flags](const auto& parse_again) { return run_training(*flags, parse_again); }};
@@ -110,7 +121,8 @@ Command add_training_command(CLI::App& command, bool images) {
 }  // namespace
 
 Command add_pretrain(CLI::App& app) {
-  CLI::App& command = *app.add_subcommand("pretrain", "Train the controller, which generates labels along the graph");
+  CLI::App& command = *app.add_subcommand(
+      "pretrain", "Train the controller, which generates labels along the graph");
   command.footer(R"(Examples:
   causalgan pretrain --graph big_causal_graph --data list_attr_celeba.txt --out runs/labels
   causalgan pretrain --graph clinic.dot --data patients.csv --node age:continuous:0,100
@@ -119,7 +131,8 @@ Command add_pretrain(CLI::App& app) {
 }
 
 Command add_train(CLI::App& app) {
-  CLI::App& command = *app.add_subcommand("train", "Train the controller, then the image GAN. Without flags: the demo");
+  CLI::App& command = *app.add_subcommand(
+      "train", "Train the controller, then the image GAN. Without flags: the demo");
   command.footer(R"(Examples:
   causalgan train
   causalgan train --graph big_causal_graph --data data/celeba --image-size 32 --minutes 10

@@ -12,8 +12,8 @@ namespace {
 constexpr double kMostSteps = 1e12;
 
 template <typename T>
-CLI::Option* add_number(CLI::App& command, const std::string& name, T& value, double low, double high,
-                        const std::string& help) {
+CLI::Option* add_number(CLI::App& command, const std::string& name, T& value, double low,
+                        double high, const std::string& help) {
   CLI::Option* option = command.add_option(name, value, help)->check(within(low, high));
   option->type_name(std::is_integral_v<T> ? "N" : "X");
   return value == 0 ? option : option->capture_default_str();
@@ -26,7 +26,9 @@ void add_choice(CLI::App& command, const std::string& name, Enum& value,
   names.reserve(choices.size());
   for (const auto& choice : choices) names.push_back(choice.first);
   const std::map<std::string, Enum> by_name(choices.begin(), choices.end());
-  command.add_option_function<std::string>(name, [&value, by_name](const std::string& text) { value = by_name.at(text); }, help)
+  command
+      .add_option_function<std::string>(
+          name, [&value, by_name](const std::string& text) { value = by_name.at(text); }, help)
       ->check(CLI::IsMember(names).description(""))
       ->type_name(fmt::format("{}", fmt::join(names, "|")));
 }
@@ -38,63 +40,94 @@ void add_for_both_stages(CLI::App& command, const std::string& name, RunOptions&
     options.controller_stage.*field = options.image_stage.*field = value;
   };
   const std::string defaults =
-      options.images ? fmt::format("{} for the controller, {} for images", options.controller_stage.*field, options.image_stage.*field)
+      options.images ? fmt::format("{} for the controller, {} for images",
+                                   options.controller_stage.*field, options.image_stage.*field)
                      : fmt::to_string(options.controller_stage.*field);
-  command.add_option_function<std::int64_t>(name, set, fmt::format("{} (default: {})", help, defaults))
+  command
+      .add_option_function<std::int64_t>(name, set, fmt::format("{} (default: {})", help, defaults))
       ->check(within(1, most))
       ->type_name("N");
 }
 
 void add_input_flags(CLI::App& command, RunOptions& options) {
   command.option_defaults()->group("Input");
-  command.add_option("--graph", options.graph, "A DOT file, or a built-in graph such as big_causal_graph")->type_name("G");
-  command.add_option("--data", options.data, "A dataset folder, a label table, or demo")->type_name("D");
-  command.add_option("--node", options.nodes,
-                     "Declare a node: age:continuous:0,100 or size:categorical:S,M,L. May be repeated")
+  command
+      .add_option("--graph", options.graph,
+                  "A DOT file, or a built-in graph such as big_causal_graph")
+      ->type_name("G");
+  command.add_option("--data", options.data, "A dataset folder, a label table, or demo")
+      ->type_name("D");
+  command
+      .add_option("--node", options.nodes,
+                  "Declare a node: age:continuous:0,100 or size:categorical:S,M,L. May be repeated")
       ->type_name("NAME:KIND[:...]")
-      ->allow_extra_args(false)->take_all();
+      ->allow_extra_args(false)
+      ->take_all();
   if (!options.images) return;
-  command.add_option("--controller", options.controller_run, "Use this run's controller and graph")->type_name("RUN");
-  command.add_option("--crop", options.crop, "First cut a central square of this side; 0 for none (default: 108 for CelebA)")
+  command.add_option("--controller", options.controller_run, "Use this run's controller and graph")
+      ->type_name("RUN");
+  command
+      .add_option("--crop", options.crop,
+                  "First cut a central square of this side; 0 for none (default: 108 for CelebA)")
       ->check(within(0, 1e5))
       ->type_name("N");
-  add_choice(command, "--fit", options.fit, {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
+  add_choice(command, "--fit", options.fit,
+             {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
              "How pictures become square (default: crop)");
   command.add_option("--channels", options.gan.channels, "Grey or colour (default: as the data)")
       ->check(CLI::IsMember({1, 3}).description(""))
       ->type_name("1|3");
-  command.add_flag_function("--flip,!--no-flip", [&options](std::int64_t votes) { options.flip = votes > 0; },
-                            "Mirror half of the real images (default: CelebA only)");
+  command.add_flag_function(
+      "--flip,!--no-flip", [&options](std::int64_t votes) { options.flip = votes > 0; },
+      "Mirror half of the real images (default: CelebA only)");
 }
 
 void add_run_flags(CLI::App& command, RunOptions& options, Invocation& invocation) {
   command.option_defaults()->group("Run");
-  command.add_option("--out", invocation.out, "The run's folder (default: the next number under runs/)")->type_name("RUN");
-  command.add_flag("--resume", invocation.resume, "Continue the run in --out, or start it if there is none");
+  command
+      .add_option("--out", invocation.out,
+                  "The run's folder (default: the next number under runs/)")
+      ->type_name("RUN");
+  command.add_flag("--resume", invocation.resume,
+                   "Continue the run in --out, or start it if there is none");
   CLI::Option* steps = add_number(command, "--steps", options.last_stage().steps, 1, kMostSteps,
                                   "Steps of the last stage (default: chosen from the data)");
-  add_number(command, "--epochs", invocation.epochs, 1e-9, 1e9, "The same, in passes over the data")->excludes(steps);
+  add_number(command, "--epochs", invocation.epochs, 1e-9, 1e9, "The same, in passes over the data")
+      ->excludes(steps);
   if (options.images) {
     add_number(command, "--controller-steps", options.controller_stage.steps, 1, kMostSteps,
-               "Steps of the controller's stage (default: chosen from the data)")->excludes("--controller");
+               "Steps of the controller's stage (default: chosen from the data)")
+        ->excludes("--controller");
   }
-  add_number(command, "--minutes", invocation.minutes, 1e-9, 1e7, "Save and stop after training this long");
-  add_for_both_stages(command, "--batch-size", options, &StageOptions::batch_size, 1e7, "Rows a step, over all towers");
-  add_for_both_stages(command, "--log-every", options, &StageOptions::log_every, kMostSteps, "Steps between lines of metrics");
-  add_for_both_stages(command, "--checkpoint-every", options, &StageOptions::checkpoint_every, kMostSteps, "Steps between checkpoints");
+  add_number(command, "--minutes", invocation.minutes, 1e-9, 1e7,
+             "Save and stop after training this long");
+  add_for_both_stages(command, "--batch-size", options, &StageOptions::batch_size, 1e7,
+                      "Rows a step, over all towers");
+  add_for_both_stages(command, "--log-every", options, &StageOptions::log_every, kMostSteps,
+                      "Steps between lines of metrics");
+  add_for_both_stages(command, "--checkpoint-every", options, &StageOptions::checkpoint_every,
+                      kMostSteps, "Steps between checkpoints");
   add_seed_flag(command, options.seed);
 }
 
 void add_machine_flags(CLI::App& command, const RunOptions& options, Invocation& invocation) {
   command.option_defaults()->group("Machine");
-  command.add_option("--devices", invocation.devices, "auto, cpu, cuda, or a list such as cuda:0,cuda:1")
+  command
+      .add_option("--devices", invocation.devices,
+                  "auto, cpu, cuda, or a list such as cuda:0,cuda:1")
       ->type_name("LIST")
       ->capture_default_str();
-  add_number(command, "--towers", invocation.towers, 1, 1024, "Replicas that share each batch (default: chosen from the devices)");
-  add_number(command, "--threads", invocation.threads, 1, 1024, "CPU threads in all (default: every core)");
-  add_number(command, "--microbatches", invocation.microbatches, 1, 1e9, "Pieces that a tower cuts its rows into, to save memory");
+  add_number(command, "--towers", invocation.towers, 1, 1024,
+             "Replicas that share each batch (default: chosen from the devices)");
+  add_number(command, "--threads", invocation.threads, 1, 1024,
+             "CPU threads in all (default: every core)");
+  add_number(command, "--microbatches", invocation.microbatches, 1, 1e9,
+             "Pieces that a tower cuts its rows into, to save memory");
   if (!options.images) return;
-  command.add_option("--cache-dir", invocation.cache_dir, "Where packed images go (default: ~/.cache/causalgan/packs)")->type_name("DIR");
+  command
+      .add_option("--cache-dir", invocation.cache_dir,
+                  "Where packed images go (default: ~/.cache/causalgan/packs)")
+      ->type_name("DIR");
 }
 
 void add_controller_flags(CLI::App& command, ControllerOptions& options) {
@@ -103,14 +136,21 @@ void add_controller_flags(CLI::App& command, ControllerOptions& options) {
              {{"hybrid", ControllerLoss::hybrid}, {"wgan-gp", ControllerLoss::wgan_gp}},
              "Critic + likelihood, or the critic alone (default: hybrid)");
   add_choice(command, "--controller-impl", options.step,
-             {{"auto", ControllerStep::automatic}, {"fused", ControllerStep::fused}, {"autograd", ControllerStep::autograd}},
+             {{"auto", ControllerStep::automatic},
+              {"fused", ControllerStep::fused},
+              {"autograd", ControllerStep::autograd}},
              "The step's implementation (default: fused on the CPU)");
-  add_number(command, "--node-width", options.node_width, 1, 4096, "Hidden units in a mechanism's layers");
-  add_number(command, "--critic-width", options.critic_width, 1, 4096, "Hidden units in the critic's layers");
-  add_number(command, "--controller-rate", options.rate, 1e-12, 1e12, "The mechanisms' learning rate (default: suits the loss)");
+  add_number(command, "--node-width", options.node_width, 1, 4096,
+             "Hidden units in a mechanism's layers");
+  add_number(command, "--critic-width", options.critic_width, 1, 4096,
+             "Hidden units in the critic's layers");
+  add_number(command, "--controller-rate", options.rate, 1e-12, 1e12,
+             "The mechanisms' learning rate (default: suits the loss)");
   add_number(command, "--critic-rate", options.critic_rate, 0, 1e12, "The critic's learning rate");
-  add_number(command, "--penalty-weight", options.penalty_weight, 0, 1e12, "Weight of the gradient penalty");
-  add_number(command, "--likelihood-weight", options.likelihood_weight, 0, 1e12, "Weight of the likelihood in the hybrid loss");
+  add_number(command, "--penalty-weight", options.penalty_weight, 0, 1e12,
+             "Weight of the gradient penalty");
+  add_number(command, "--likelihood-weight", options.likelihood_weight, 0, 1e12,
+             "Weight of the likelihood in the hybrid loss");
 }
 
 void add_gan_flags(CLI::App& command, GanOptions& options) {
@@ -120,16 +160,25 @@ void add_gan_flags(CLI::App& command, GanOptions& options) {
       ->type_name("dcgan");
   add_number(command, "--image-size", options.image_size, kSmallestImage, kLargestImage,
              "The images' side, 16 to 256 (default: the data's, up to 64)");
-  add_number(command, "--width", options.width, 1, 1024, "Channels of the layers next to the image");
+  add_number(command, "--width", options.width, 1, 1024,
+             "Channels of the layers next to the image");
   add_number(command, "--noise-size", options.noise_size, 1, 4096, "Noise values for each image");
-  add_number(command, "--generator-rate", options.generator_rate, 0, 1e12, "The generator's learning rate");
-  add_number(command, "--discriminator-rate", options.discriminator_rate, 0, 1e12, "That of the discriminator and the labelers");
-  add_number(command, "--image-penalty-weight", options.penalty_weight, 0, 1e12, "Weight of the discriminator's gradient penalty");
-  add_number(command, "--labeler-weight", options.labeler_weight, 0, 1e12, "How strongly images must show their labels");
-  add_number(command, "--anti-labeler-weight", options.anti_labeler_weight, 0, 1e12, "How strongly images of one label must vary, at first");
-  add_number(command, "--anti-labeler-decay", options.anti_labeler_decay, 1e-9, 1e12, "Steps in which that weight falls by a factor of e");
-  add_number(command, "--altered-share", options.altered_share, 0, 0.9, "Share of generated rows with one label redrawn, to practise unseen combinations");
-  add_number(command, "--average-decay", options.average_decay, 0, 1, "Of the generator's moving average; 0 for none");
+  add_number(command, "--generator-rate", options.generator_rate, 0, 1e12,
+             "The generator's learning rate");
+  add_number(command, "--discriminator-rate", options.discriminator_rate, 0, 1e12,
+             "That of the discriminator and the labelers");
+  add_number(command, "--image-penalty-weight", options.penalty_weight, 0, 1e12,
+             "Weight of the discriminator's gradient penalty");
+  add_number(command, "--labeler-weight", options.labeler_weight, 0, 1e12,
+             "How strongly images must show their labels");
+  add_number(command, "--anti-labeler-weight", options.anti_labeler_weight, 0, 1e12,
+             "How strongly images of one label must vary, at first");
+  add_number(command, "--anti-labeler-decay", options.anti_labeler_decay, 1e-9, 1e12,
+             "Steps in which that weight falls by a factor of e");
+  add_number(command, "--altered-share", options.altered_share, 0, 0.9,
+             "Share of generated rows with one label redrawn, to practise unseen combinations");
+  add_number(command, "--average-decay", options.average_decay, 0, 1,
+             "Of the generator's moving average; 0 for none");
 }
 
 }  // namespace

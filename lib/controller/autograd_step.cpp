@@ -58,7 +58,8 @@ class AutogradReplica final : public Replica {
     const Rows real = real_rows(slice);
     if (objective_.uses_likelihood()) {
       const at::Tensor loss = -slice.weight * real.log_probability.sum();
-      mechanisms_.add_gradient(objective_.options.likelihood_weight * loss, sums.gradients[kMechanisms]);
+      mechanisms_.add_gradient(objective_.options.likelihood_weight * loss,
+                               sums.gradients[kMechanisms]);
       sums.scalars[kLikelihoodLoss].add_(loss.detach());
     }
 
@@ -68,7 +69,8 @@ class AutogradReplica final : public Replica {
                                                    /*retain_graph=*/true, /*create_graph=*/true)[0];
     const at::Tensor penalty = slice.weight * slope.square().sum();
     const at::Tensor distance = slice.weight * (score(fake) - score(real.features)).sum();
-    critic_.add_gradient(distance + objective_.options.penalty_weight * penalty, sums.gradients[kCritic]);
+    critic_.add_gradient(distance + objective_.options.penalty_weight * penalty,
+                         sums.gradients[kCritic]);
     sums.scalars[kCriticLoss].add_(distance.detach());
     sums.scalars[kPenalty].add_(penalty.detach());
   }
@@ -76,7 +78,8 @@ class AutogradReplica final : public Replica {
   void add_generated_term(const Slice& slice, Sums& sums) override {
     const Rows fake = generate(slice, Purpose::generated_labels, /*scored=*/true);
     const at::Tensor scores = score(fake.features).detach();
-    const at::Tensor loss = -slice.weight * ((scores - objective_.baseline()) * fake.log_probability).sum();
+    const at::Tensor loss =
+        -slice.weight * ((scores - objective_.baseline()) * fake.log_probability).sum();
     mechanisms_.add_gradient(loss, sums.gradients[kMechanisms]);
     sums.scalars[kFakeScore].add_(scores.sum(), slice.weight);
   }
@@ -104,7 +107,8 @@ class AutogradReplica final : public Replica {
   }
 
   Rows real_rows(const Slice& slice) const {
-    const at::Tensor table = to_tensor(objective_.labels.gather(slice.rows), {slice.count, -1}, device_);
+    const at::Tensor table =
+        to_tensor(objective_.labels.gather(slice.rows), {slice.count, -1}, device_);
     std::vector<at::Tensor> features;
     std::vector<at::Tensor> logs;
     for (int n = 0; n < model_.nodes(); ++n) {

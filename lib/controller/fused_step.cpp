@@ -21,7 +21,8 @@ class FusedReplica final : public Replica {
         real_(objective.model.features()) {}
 
   void add_real_term(const Slice& slice, Sums& sums) override {
-    for (std::int64_t at = 0; at < slice.count; at += kTile) add_real_tile(slice.cut(at, kTile), sums);
+    for (std::int64_t at = 0; at < slice.count; at += kTile)
+      add_real_tile(slice.cut(at, kTile), sums);
   }
 
   void add_generated_term(const Slice& slice, Sums& sums) override {
@@ -47,7 +48,8 @@ class FusedReplica final : public Replica {
     }
 
     controller_.generate(rows, [&](int r) { return tile.random(Purpose::paired_labels, r); });
-    const float fake_scores = add_critic_scores(controller_.features(), tile.weight, rows, critic_sums);
+    const float fake_scores =
+        add_critic_scores(controller_.features(), tile.weight, rows, critic_sums);
     const float real_scores = add_critic_scores(real_, -tile.weight, rows, critic_sums);
     scalars[kCriticLoss] += tile.weight * (fake_scores - real_scores);
     scalars[kPenalty] += tile.weight * add_penalty(tile, controller_.features(), critic_sums);
@@ -58,7 +60,8 @@ class FusedReplica final : public Replica {
     controller_.generate(rows, [&](int r) { return tile.random(Purpose::generated_labels, r); });
     floats_of(sums.scalars)[kFakeScore] += tile.weight * run_critic(controller_.features(), rows);
     const float* scores = critic_.output()[0];
-    for (int r = 0; r < rows; ++r) row_weights_[r] = -tile.weight * (scores[r] - objective_.baseline());
+    for (int r = 0; r < rows; ++r)
+      row_weights_[r] = -tile.weight * (scores[r] - objective_.baseline());
     controller_.add_score(row_weights_.data(), sums.gradients[kMechanisms].data_ptr<float>());
   }
 

@@ -27,7 +27,8 @@ HWY_INLINE void store_gated(const TileProduct& p, int line, int at, Vector value
   const Tag d;
   if (p.gate != nullptr) {
     const Vector gate = p.gate == p.out ? value : hn::Load(d, (*p.gate)[line] + at);
-    value = hn::IfThenElse(hn::Gt(gate, hn::Zero(d)), value, hn::Mul(value, hn::Set(d, kLeakySlope)));
+    value =
+        hn::IfThenElse(hn::Gt(gate, hn::Zero(d)), value, hn::Mul(value, hn::Set(d, kLeakySlope)));
   }
   hn::Store(value, d, (*p.out)[line] + at);
 }
@@ -37,7 +38,9 @@ template <bool kFourLines, bool kTwoVectors>
 HWY_INLINE void product_block(const TileProduct& p, int line, int at) {
   const Tag d;
   const int next = at + static_cast<int>(hn::Lanes(d));
-  const auto bias = [&](int o) { return p.bias == nullptr || (!kFourLines && o > 0) ? 0 : p.bias[line + o]; };
+  const auto bias = [&](int o) {
+    return p.bias == nullptr || (!kFourLines && o > 0) ? 0 : p.bias[line + o];
+  };
   Vector a0 = hn::Set(d, bias(0)), a1 = hn::Set(d, bias(1));
   Vector a2 = hn::Set(d, bias(2)), a3 = hn::Set(d, bias(3));
   Vector b0 = a0, b1 = a1, b2 = a2, b3 = a3;
@@ -98,7 +101,8 @@ HWY_INLINE void add_four_sums(Vector a, Vector b, Vector c, Vector e, float* out
 
 /// Adds the dot products of 1 or 2 lines from `delta` on with 4 lines from `in` on.
 template <bool kTwoLines>
-HWY_INLINE void outer_block(const float* delta, const float* in, float* weight, int stride, int rows) {
+HWY_INLINE void outer_block(const float* delta, const float* in, float* weight, int stride,
+                            int rows) {
   const Tag d;
   Vector a0 = hn::Zero(d), a1 = a0, a2 = a0, a3 = a0, b0 = a0, b1 = a0, b2 = a0, b3 = a0;
   for (int at = 0; at < rows; at += static_cast<int>(hn::Lanes(d))) {
@@ -139,7 +143,8 @@ void outer_sum(const Lines& delta, const Lines& in, float* weight, float* bias, 
     }
   }
   for (int o = 0; o < outputs; ++o) {
-    for (int i = blocked; i < inputs; ++i) weight[o * inputs + i] += line_sum(delta[o], in[i], rows);
+    for (int i = blocked; i < inputs; ++i)
+      weight[o * inputs + i] += line_sum(delta[o], in[i], rows);
     if (bias != nullptr) bias[o] += line_sum(delta[o], nullptr, rows);
   }
 }

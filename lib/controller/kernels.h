@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cstddef>
 #include <hwy/aligned_allocator.h>
+#include <cstddef>
 
 // The SIMD kernels of the fused step. They work on a *tile* of up to kTile batch rows, stored as
 // one line of kTile floats for each feature, so that the lanes of a vector are different rows.
@@ -40,8 +40,8 @@ struct TileProduct {
 
 void tile_product(const TileProduct& product, int rows);
 
-/// weight[o, i] += the sum over rows of delta[o] * in[i]; bias[o], if not null, += that of delta[o].
-/// `delta` must be zero in the padding.
+/// weight[o, i] += the sum over rows of delta[o] * in[i]; bias[o], if not null, += that of
+/// delta[o]. `delta` must be zero in the padding.
 void tile_outer_sum(const Lines& delta, const Lines& in, float* weight, float* bias, int rows);
 
 // Functions of each element of a line. `out` may be `in`.

@@ -16,13 +16,15 @@ ControllerObjective::ControllerObjective(const Labels& labels, const ControllerO
   const Random random(seed, Purpose::initial_weights, 0, 0);
   groups.emplace_back("controller", model.layout, adam(options.resolved_rate()),
                       random.at(kMechanisms), device);
-  groups.emplace_back("critic", critic.layout, adam(options.critic_rate), random.at(kCritic), device);
+  groups.emplace_back("critic", critic.layout, adam(options.critic_rate), random.at(kCritic),
+                      device);
   phases = {Phase{{kMechanisms, kCritic}}};
   scalar_names = {"critic", "penalty", "", uses_likelihood() ? "likelihood" : ""};
   steering = {0};
 }
 
-std::unique_ptr<Replica> ControllerObjective::make_replica(const std::vector<at::Tensor>& weights) const {
+std::unique_ptr<Replica> ControllerObjective::make_replica(
+    const std::vector<at::Tensor>& weights) const {
   if (uses_fused_step(options, weights.front().device())) return make_fused_replica(*this, weights);
   return make_autograd_replica(*this, weights);
 }

@@ -55,7 +55,8 @@ float Spline::noise(float x) const {
   while (k + 2 < kKnots && heights_[k + 1] <= x) ++k;
   // The segment is a parabola. This form of its root stays exact when the slopes are equal.
   const float rise = x - heights_[k];
-  const float squared = slopes_[k] * slopes_[k] + 2 * (slopes_[k + 1] - slopes_[k]) * rise / kSpacing;
+  const float squared =
+      slopes_[k] * slopes_[k] + 2 * (slopes_[k + 1] - slopes_[k]) * rise / kSpacing;
   const float slope = std::sqrt(std::max(squared, kLeastSlope * kLeastSlope));
   return kFirstKnot + kSpacing * static_cast<float>(k) + 2 * rise / (slopes_[k] + slope);
 }

@@ -42,10 +42,11 @@ struct TensorSpline {
     const at::Tensor start = slopes.gather(1, segment);
     const at::Tensor bend = (slopes.gather(1, segment + 1) - start) / Spline::kSpacing;
     const at::Tensor rise = inside - heights.gather(1, segment);
-    const at::Tensor slope =
-        (start.square() + 2 * bend * rise).clamp_min(Spline::kLeastSlope * Spline::kLeastSlope).sqrt();
-    const at::Tensor z = Spline::kFirstKnot + Spline::kSpacing * segment + 2 * rise / (start + slope) +
-                         (x - inside) / slope;
+    const at::Tensor slope = (start.square() + 2 * bend * rise)
+                                 .clamp_min(Spline::kLeastSlope * Spline::kLeastSlope)
+                                 .sqrt();
+    const at::Tensor z = Spline::kFirstKnot + Spline::kSpacing * segment +
+                         2 * rise / (start + slope) + (x - inside) / slope;
     return -z.square() / 2 - Spline::kLogRootTwoPi - slope.log();
   }
 };

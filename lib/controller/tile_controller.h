@@ -44,7 +44,8 @@ class TileController {
 
   /// The value of a node, which for a continuous one lies in its range unless it was set.
   float value(int node, int row) const {
-    return model_->schema[node].is_discrete() ? values_[node][row] : features_[model_->offsets[node]][row];
+    return model_->schema[node].is_discrete() ? values_[node][row]
+                                              : features_[model_->offsets[node]][row];
   }
 
  private:

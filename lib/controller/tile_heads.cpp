@@ -51,7 +51,8 @@ void TileHeads::sample_categorical(const Lines& logits, float* noise, float* val
 
 float TileHeads::score(const Variable& node, const Lines& head, const float* values,
                        const float* weights, Lines& gradient, int rows) {
-  if (node.kind == NodeKind::binary) return score_binary(head[0], values, weights, gradient[0], rows);
+  if (node.kind == NodeKind::binary)
+    return score_binary(head[0], values, weights, gradient[0], rows);
   if (node.kind == NodeKind::categorical) {
     return score_categorical(head, values, weights, gradient, rows);
   }

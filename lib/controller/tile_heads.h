@@ -19,7 +19,8 @@ class TileHeads {
 
  private:
   void sample_categorical(const Lines& logits, float* noise, float* values, int rows);
-  float score_binary(const float* logits, const float* values, const float* weights, float* gradient, int rows);
+  float score_binary(const float* logits, const float* values, const float* weights,
+                     float* gradient, int rows);
   float score_categorical(const Lines& logits, const float* values, const float* weights,
                           Lines& gradient, int rows);
   float score_continuous(const Lines& head, const float* values, const float* weights,

@@ -13,7 +13,8 @@ std::string hash_hex(std::string_view bytes) {
   if (sodium_init() < 0) throw RunError("libsodium failed to start");
   std::array<unsigned char, 16> digest{};
   crypto_generichash(digest.data(), digest.size(),
-                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr, 0);
+                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr,
+                     0);
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 

@@ -58,9 +58,9 @@ Table demo_table() {
       "Narrow_Eyes\n";
   for (std::int64_t row = 0; row < kDemoRows; ++row) {
     const FaceLabels f = demo_labels(row);
-    text += fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male,
-                        f.eyeglasses, f.bald, f.mustache, f.smiling, f.lipstick, f.mouth_open,
-                        f.narrow_eyes);
+    text +=
+        fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male, f.eyeglasses,
+                    f.bald, f.mustache, f.smiling, f.lipstick, f.mouth_open, f.narrow_eyes);
   }
   return Table(std::move(text), "the demo data");
 }

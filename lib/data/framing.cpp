@@ -46,7 +46,9 @@ std::pair<int, int> window_size(const Image& source, const Framing& framing) {
 
 void store_pixel(const std::array<float, 3>& colour, int source_channels, int channels,
                  std::uint8_t* out) {
-  const auto to_byte = [](float v) { return static_cast<std::uint8_t>(std::min(v + 0.5F, 255.0F)); };
+  const auto to_byte = [](float v) {
+    return static_cast<std::uint8_t>(std::min(v + 0.5F, 255.0F));
+  };
   if (source_channels == 3 && channels == 1) {
     *out = to_byte(0.299F * colour[0] + 0.587F * colour[1] + 0.114F * colour[2]);  // ITU-R BT.601
   } else {

@@ -27,8 +27,8 @@ std::string file_column(const Table& table) {
 fs::path image_folder(const Table& table, const Column& names, const fs::path& root) {
   constexpr std::array kFolders = {"", "img_align_celeba", "Img/img_align_celeba", "images"};
   // The first few files may be the missing ones, which packing then reports by name.
-  for (const std::string& name : std::span(names.spellings).first(
-           std::min<std::size_t>(names.spellings.size(), 100))) {
+  for (const std::string& name :
+       std::span(names.spellings).first(std::min<std::size_t>(names.spellings.size(), 100))) {
     for (const char* folder : kFolders) {
       if (fs::is_regular_file(root / folder / name)) return root / folder;
     }

@@ -90,7 +90,8 @@ void refuse_ambiguous_commas(const Column& column, const std::string& source) {
 void measure(Variable& variable, const Column& column) {
   std::vector<double> numbers;
   numbers.reserve(column.spellings.size());
-  for (const std::string& text : column.spellings) numbers.push_back(parse_number(text).value_or(0));
+  for (const std::string& text : column.spellings)
+    numbers.push_back(parse_number(text).value_or(0));
   const auto rows = static_cast<double>(column.cells.size());
   const auto [low, high] = std::ranges::minmax(numbers);
   variable.range = {low, high};
@@ -101,7 +102,8 @@ void measure(Variable& variable, const Column& column) {
   for (const std::uint32_t cell : column.cells) sum += numbers[cell];
   variable.mean = sum / rows;
   double squares = 0;
-  for (const std::uint32_t cell : column.cells) squares += std::pow(numbers[cell] - variable.mean, 2);
+  for (const std::uint32_t cell : column.cells)
+    squares += std::pow(numbers[cell] - variable.mean, 2);
   variable.scale = std::sqrt(squares / rows);
 }
 
@@ -134,10 +136,9 @@ Variable infer_variable(const CausalGraph::Node& node, const Column& column,
   } else {
     variable.levels = infer_levels(column, spellings);
     if (!node.declared.kind && variable.levels.size() > kMostInferredLevels) {
-      throw InputError(
-          R"({}: column "{}" has {} different values ({}), and is not all numbers. )"
-          "If they really are levels, declare the node categorical.",
-          source, node.name, variable.levels.size(), list_some(variable.levels, 3));
+      throw InputError(R"({}: column "{}" has {} different values ({}), and is not all numbers. )"
+                       "If they really are levels, declare the node categorical.",
+                       source, node.name, variable.levels.size(), list_some(variable.levels, 3));
     }
     warn_of_twin_levels(variable, source);
   }

@@ -66,7 +66,8 @@ void store_column(Labels& labels, std::size_t node, const Column& column,
 std::vector<float> Labels::gather(std::span<const std::int64_t> indices) const {
   std::vector<float> gathered;
   gathered.reserve(indices.size() * schema.size());
-  for (const std::int64_t index : indices) std::ranges::copy(row(index), std::back_inserter(gathered));
+  for (const std::int64_t index : indices)
+    std::ranges::copy(row(index), std::back_inserter(gathered));
   return gathered;
 }
 
@@ -87,7 +88,8 @@ Labels read_labels(const Table& table, const CausalGraph& graph) {
 }
 
 Labels read_labels(const Table& table, const Schema& schema, const std::string& graph_source) {
-  const std::vector<Column> columns = read_node_columns(table, variable_names(schema), graph_source);
+  const std::vector<Column> columns =
+      read_node_columns(table, variable_names(schema), graph_source);
   Labels labels{schema, {}};
   for (std::size_t n = 0; n < schema.size(); ++n) {
     store_column(labels, n, columns[n],

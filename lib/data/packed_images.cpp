@@ -25,7 +25,8 @@ void remove_abandoned_files(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     std::error_code ignored;
-    if (name.find(".pack.") != std::string::npos && name.ends_with(".partial") && entry.last_write_time(ignored) < long_ago) {
+    if (name.find(".pack.") != std::string::npos && name.ends_with(".partial") &&
+        entry.last_write_time(ignored) < long_ago) {
       fs::remove(entry, ignored);
     }
   }
@@ -56,11 +57,11 @@ void write_pack(const ImageSource& source, const Framing& framing, const std::st
     if (problems.empty()) file.write(as_chars(std::span(block)));
   }
   if (!problems.empty()) {
-    throw InputError("{} of {} cannot be used. Mend them or remove their rows:\n  {}{}",
-                     problems.size(), count_of(source.rows(), "image"),
-                     fmt::join(std::span(problems).first(std::min(problems.size(), kProblemsShown)),
-                               "\n  "),
-                     problems.size() > kProblemsShown ? "\n  ..." : "");
+    throw InputError(
+        "{} of {} cannot be used. Mend them or remove their rows:\n  {}{}", problems.size(),
+        count_of(source.rows(), "image"),
+        fmt::join(std::span(problems).first(std::min(problems.size(), kProblemsShown)), "\n  "),
+        problems.size() > kProblemsShown ? "\n  ..." : "");
   }
   file.commit();
 }
@@ -71,11 +72,13 @@ PackedImages::PackedImages(const ImageSource& source, const Framing& framing,
                            const fs::path& cache_folder, int threads)
     : framing_(framing) {
   // The name leaves the fingerprint out, so that a rebuilt pack replaces the stale one.
-  const std::string recipe = fmt::format("size {} channels {} crop {} fit {}", framing.size,
-                                         framing.channels, framing.crop, fmt::underlying(framing.fit));
+  const std::string recipe =
+      fmt::format("size {} channels {} crop {} fit {}", framing.size, framing.channels,
+                  framing.crop, fmt::underlying(framing.fit));
   const fs::path path = cache_folder / (hash_hex(source.identity() + recipe) + ".pack");
   const std::string header = fmt::format(
-      "{:127}\n", fmt::format("causalgan pack {} {} {}", kPackVersion, source.fingerprint(), recipe));
+      "{:127}\n",
+      fmt::format("causalgan pack {} {} {}", kPackVersion, source.fingerprint(), recipe));
   const std::size_t size = header.size() + source.rows() * framing.bytes();
 
   if (fs::exists(path)) file_ = std::make_unique<MappedFile>(path);

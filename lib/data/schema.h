@@ -26,11 +26,15 @@ struct Variable {
   double scale = 1;
 
   bool is_discrete() const { return kind != NodeKind::continuous; }
-  int features() const { return kind == NodeKind::categorical ? static_cast<int>(levels.size()) : 1; }
+  int features() const {
+    return kind == NodeKind::categorical ? static_cast<int>(levels.size()) : 1;
+  }
   float standardise(double x) const { return static_cast<float>((x - mean) / scale); }
 
   /// The nearest value within a continuous node's range.
-  float clamp(float value) const { return std::clamp(value, standardise(range.low), standardise(range.high)); }
+  float clamp(float value) const {
+    return std::clamp(value, standardise(range.low), standardise(range.high));
+  }
 
   /// The value that `text` spells, if any. A continuous one may lie outside the range.
   std::optional<float> parse(std::string_view text) const;

@@ -35,7 +35,9 @@ class RecordReader {
  private:
   char peek() const { return at_ < text_.size() ? text_[at_] : '\n'; }
   bool at_line_end() const { return peek() == '\n' || peek() == '\r'; }
-  bool at_separator() const { return peek() == separator_ || (separator_ == ' ' && peek() == '\t'); }
+  bool at_separator() const {
+    return peek() == separator_ || (separator_ == ' ' && peek() == '\t');
+  }
 
   void skip_padding() {
     while (peek() == ' ' || (peek() == '\t' && separator_ != '\t')) ++at_;

@@ -56,7 +56,8 @@ class CausalGanReplica final : public Replica {
                               sums.scalars[kGeneratedLabelLoss], {{}, /*input=*/true}),
                   gan_.options.labeler_weight);
     if (gan_.has_anti_labeler()) {
-      const double decay = std::exp(static_cast<double>(1 - slice.step) / gan_.options.anti_labeler_decay);
+      const double decay =
+          std::exp(static_cast<double>(1 - slice.step) / gan_.options.anti_labeler_decay);
       by_image.sub_(read_labels(kAntiLabeler, drawn.output, targets, slice.weight,
                                 sums.scalars[kAntiLabelerLoss],
                                 {sums.gradients[kAntiLabeler], /*input=*/true}),
@@ -81,8 +82,9 @@ class CausalGanReplica final : public Replica {
   }
 
   /// Runs a labeler both ways, and adds its loss to `loss_sum`.
-  at::Tensor read_labels(CausalGan::Group labeler, const at::Tensor& images, const at::Tensor& targets,
-                         float weight, const at::Tensor& loss_sum, const Wanted& wanted) const {
+  at::Tensor read_labels(CausalGan::Group labeler, const at::Tensor& images,
+                         const at::Tensor& targets, float weight, const at::Tensor& loss_sum,
+                         const Wanted& wanted) const {
     const Pass pass = forward(labeler, images);
     const auto [loss, gradient] = gan_.label_loss(pass.output, targets, weight);
     loss_sum.add_(loss);
@@ -96,7 +98,8 @@ class CausalGanReplica final : public Replica {
   at::Tensor judge_fakes(const at::Tensor& images, const Slice& slice, Sums& sums) const {
     const Network& discriminator = gan_.networks[kDiscriminator];
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    const at::Tensor shown = take(inputs_.natural, slice, first_generated_) * (slice.weight / (1 - gan_.options.altered_share));
+    const at::Tensor shown = take(inputs_.natural, slice, first_generated_) *
+                             (slice.weight / (1 - gan_.options.altered_share));
     const Pass judged = forward(kDiscriminator, images);
     const at::Tensor& logits = judged.output;
     sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
@@ -104,10 +107,12 @@ class CausalGanReplica final : public Replica {
 
     std::vector<at::Tensor> trail;
     const at::Tensor slope =  // of the logit by the image
-        discriminator.backward(judged, logits.new_ones(logits.sizes()), {{}, /*input=*/true}, &trail);
+        discriminator.backward(judged, logits.new_ones(logits.sizes()), {{}, /*input=*/true},
+                               &trail);
     discriminator.add_weighted_gradient(judged, trail, logits.sigmoid() * shown, gradient);
     if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0) {
-      discriminator.add_penalty_gradient(judged, trail, slope * (2 * penalty * slice.weight), gradient);
+      discriminator.add_penalty_gradient(judged, trail, slope * (2 * penalty * slice.weight),
+                                         gradient);
     }
     return scale_rows(slope, (-logits).sigmoid() * -slice.weight);
   }
@@ -134,7 +139,8 @@ CausalGan::CausalGan(const ImageData& data, const GanOptions& options, std::uint
     networks.push_back(std::move(network));
   };
   const int features = data.controller.model.features();
-  add("generator", make_generator(options, features), options.generator_rate, options.average_decay);
+  add("generator", make_generator(options, features), options.generator_rate,
+      options.average_decay);
   add("discriminator", make_encoder(options, options.width, 1), options.discriminator_rate);
   add("labeler", make_encoder(options, options.width, features), options.discriminator_rate);
   scalar_names = {"generator", "discriminator", "labeler", "generated_labels"};

@@ -34,7 +34,8 @@ class CausalGan final : public Objective {
   };
 
   /// What `data` refers to must outlive this.
-  CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed, at::Device device);
+  CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
+            at::Device device);
 
   std::unique_ptr<Replica> make_replica(const std::vector<at::Tensor>& weights) const override;
 

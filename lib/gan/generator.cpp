@@ -15,7 +15,8 @@ at::Tensor generator_input(const Schema& schema, std::span<const float> values, 
   std::vector<float> input(rows * (noise_size + width));
   auto out = input.begin();
   for (std::int64_t r = 0; r < rows; ++r) {
-    out = std::generate_n(out, noise_size, [noise = random(r)]() mutable { return noise.normal(); });
+    out =
+        std::generate_n(out, noise_size, [noise = random(r)]() mutable { return noise.normal(); });
     out = std::copy_n(&features[r * width], width, out);
   }
   return to_tensor(input, {rows, noise_size + width}, at::kCPU);
@@ -39,7 +40,8 @@ std::vector<Image> Generator::draw(std::span<const float> values, std::uint64_t 
     const float* next = pixels.data_ptr<float>();
     for (std::int64_t r = 0; r < part.size(0); ++r) {
       Image& image = images.emplace_back(options.image_size, options.image_size, options.channels);
-      for (std::uint8_t& byte : image.pixels) byte = static_cast<std::uint8_t>(*next++ * 127.5F + 128);
+      for (std::uint8_t& byte : image.pixels)
+        byte = static_cast<std::uint8_t>(*next++ * 127.5F + 128);
     }
   }
   return images;

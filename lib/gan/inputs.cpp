@@ -24,15 +24,19 @@ at::Tensor real_images(const ImageData& data, const Slice& slice) {
     }
     for (int y = 0; y < side; ++y) {
       for (int x = side - 1; x >= 0; --x) {
-        out = std::ranges::transform(pixels.subspan((y * side + x) * channels, channels), out, scaled).out;
+        out =
+            std::ranges::transform(pixels.subspan((y * side + x) * channels, channels), out, scaled)
+                .out;
       }
     }
   }
   return images.permute({0, 3, 1, 2});
 }
 
-/// In `share` of the rows, redraws one node with no regard to the others. Returns GanInputs::natural.
-at::Tensor alter_labels(const Schema& schema, const Slice& slice, double share, std::span<float> values) {
+/// In `share` of the rows, redraws one node with no regard to the others. Returns
+/// GanInputs::natural.
+at::Tensor alter_labels(const Schema& schema, const Slice& slice, double share,
+                        std::span<float> values) {
   constexpr float kDeviations = 2;  // how far a continuous node is moved from its mean
   std::vector<float> natural(slice.count, 1);
   for (std::int64_t r = 0; r < slice.count; ++r) {

@@ -25,7 +25,8 @@ struct GanInputs {
   at::Tensor real_targets;
   at::Tensor generator_input;
   at::Tensor generated_targets;
-  at::Tensor natural;  ///< [rows, 1]: 1 if a generated row has the controller's labels, 0 if altered
+  at::Tensor
+      natural;  ///< [rows, 1]: 1 if a generated row has the controller's labels, 0 if altered
 };
 
 GanInputs load_inputs(const ImageData& data, const LabelLoss& label_loss, const GanOptions& options,

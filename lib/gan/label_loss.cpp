@@ -14,7 +14,8 @@ namespace {
 /// The loss of each output, and its derivative. `outputs` are those of one categorical node, or of
 /// several nodes of another kind.
 LossAndGradient elementwise_loss(NodeKind kind, const at::Tensor& outputs, const at::Tensor& goal) {
-  if (kind == NodeKind::binary) return {at::softplus(outputs) - goal * outputs, outputs.sigmoid() - goal};
+  if (kind == NodeKind::binary)
+    return {at::softplus(outputs) - goal * outputs, outputs.sigmoid() - goal};
   if (kind == NodeKind::categorical) {
     const at::Tensor logs = outputs.log_softmax(1);
     return {-goal * logs, logs.exp() - goal};
@@ -35,7 +36,8 @@ LabelLoss::LabelLoss(Schema schema, std::span<const float> values)
   for (std::size_t n = 0; n < nodes; ++n) {
     std::vector<float>& weights = level_weights_.emplace_back(schema_[n].levels.size());
     if (!schema_[n].is_discrete()) continue;
-    for (std::size_t i = n; i < values.size(); i += nodes) ++weights[static_cast<std::size_t>(values[i])];
+    for (std::size_t i = n; i < values.size(); i += nodes)
+      ++weights[static_cast<std::size_t>(values[i])];
     const auto levels = static_cast<float>(weights.size());
     for (float& count : weights) count = (1 + kSmoothing) / (levels * count / rows + kSmoothing);
   }
@@ -52,7 +54,8 @@ at::Tensor LabelLoss::targets(std::span<const float> values) const {
     float* goal = &host[i / nodes * 2 * features + offsets_[n]];
     node.encode(values[i], goal);
     if (node.kind == NodeKind::binary) *goal = values[i];
-    const float balance = node.is_discrete() ? level_weights_[n][static_cast<std::size_t>(values[i])] : 1;
+    const float balance =
+        node.is_discrete() ? level_weights_[n][static_cast<std::size_t>(values[i])] : 1;
     std::fill_n(goal + features, node.features(), balance / static_cast<float>(nodes));
   }
   return to_tensor(host, {rows, 2, features}, at::kCPU);
@@ -65,7 +68,8 @@ LossAndGradient LabelLoss::operator()(const at::Tensor& outputs, const at::Tenso
   std::vector<at::Tensor> gradients;
   for (std::size_t first = 0, end = 1; first < schema_.size(); first = end++) {
     const NodeKind kind = schema_[first].kind;
-    while (kind != NodeKind::categorical && end < schema_.size() && schema_[end].kind == kind) ++end;
+    while (kind != NodeKind::categorical && end < schema_.size() && schema_[end].kind == kind)
+      ++end;
     auto [loss, gradient] = elementwise_loss(kind, outputs.slice(1, offsets_[first], offsets_[end]),
                                              goals.slice(1, offsets_[first], offsets_[end]));
     losses.push_back(std::move(loss));
@@ -74,7 +78,8 @@ LossAndGradient LabelLoss::operator()(const at::Tensor& outputs, const at::Tenso
   const at::Tensor weights = targets.select(1, 1) * row_weight;
   // A labeler that is sure of itself would send slow subnormal numbers through its backward pass.
   constexpr double kNegligible = 1e-12;
-  return {(at::cat(losses, 1) * weights).sum(), at::cat(gradients, 1).hardshrink(kNegligible) * weights};
+  return {(at::cat(losses, 1) * weights).sum(),
+          at::cat(gradients, 1).hardshrink(kNegligible) * weights};
 }
 
 }  // namespace causalgan

@@ -12,11 +12,11 @@ struct GanOptions {
   int noise_size = 64;
   double generator_rate = 1e-3;
   double discriminator_rate = 1e-3;  ///< also the two labelers'
-  double penalty_weight = 0.2;  ///< on the discriminator's gradient, as for 32 x 32 images
+  double penalty_weight = 0.2;       ///< on the discriminator's gradient, as for 32 x 32 images
   double labeler_weight = 2;
   double anti_labeler_weight = 1;    ///< at the start; 0 leaves that network out
   double anti_labeler_decay = 3000;  ///< steps in which its weight falls by a factor of e
-  double altered_share = 0.25;  ///< of generated rows with one label redrawn (see CausalGan)
+  double altered_share = 0.25;       ///< of generated rows with one label redrawn (see CausalGan)
   double average_decay = 0.995;      ///< of the generator's moving average
 };
 

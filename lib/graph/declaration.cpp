@@ -16,7 +16,8 @@ std::vector<std::string> parse_levels(std::string_view text) {
   std::vector<std::string> levels = split(text, ',');
   const std::set<std::string> distinct(levels.begin(), levels.end());
   if (levels.size() < 2 || distinct.size() != levels.size() || distinct.contains("")) {
-    throw InputError(R"(levels must be two or more different names, as in "a,b,c", not "{}")", text);
+    throw InputError(R"(levels must be two or more different names, as in "a,b,c", not "{}")",
+                     text);
   }
   return levels;
 }

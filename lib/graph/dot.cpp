@@ -14,7 +14,8 @@ struct DotNode {
 struct DotEdge {
   std::string direction;
 };
-using DotGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, DotNode, DotEdge>;
+using DotGraph =
+    boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, DotNode, DotEdge>;
 
 DotGraph read_dot_graph(const std::string& text) {
   DotGraph graph;

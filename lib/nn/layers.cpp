@@ -35,8 +35,7 @@ class WeightedLayer : public Layer {
     return {wanted.input, wanted.sums.defined(), wanted.sums.defined()};
   }
 
-  at::Tensor deliver(const Gradients& gradients,
-                     const Wanted& wanted) const {
+  at::Tensor deliver(const Gradients& gradients, const Wanted& wanted) const {
     if (wanted.sums.defined()) {
       weight(wanted.sums).add_(std::get<1>(gradients));
       bias(wanted.sums).add_(std::get<2>(gradients));
@@ -68,8 +67,9 @@ class Linear final : public WeightedLayer {
     return wanted.input ? output_gradient.mm(weight(weights)) : at::Tensor();
   }
 
-  at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/, const at::Tensor& tangent,
-                          const at::Tensor& output_gradient, const at::Tensor& sums) const override {
+  at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,
+                          const at::Tensor& tangent, const at::Tensor& output_gradient,
+                          const at::Tensor& sums) const override {
     weight(sums).addmm_(output_gradient.t(), tangent);
     return at::linear(tangent, weight(weights));
   }
@@ -91,20 +91,23 @@ class StridedConvolution final : public WeightedLayer {
     return deliver(gradients(weights, saved[0], output_gradient, mask_of(wanted)), wanted);
   }
 
-  at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/, const at::Tensor& tangent,
-                          const at::Tensor& output_gradient, const at::Tensor& sums) const override {
-    weight(sums).add_(std::get<1>(gradients(weights, tangent, output_gradient, {false, true, false})));
+  at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,
+                          const at::Tensor& tangent, const at::Tensor& output_gradient,
+                          const at::Tensor& sums) const override {
+    weight(sums).add_(
+        std::get<1>(gradients(weights, tangent, output_gradient, {false, true, false})));
     return convolve(tangent, weight(weights), {});
   }
 
  private:
-  at::Tensor convolve(const at::Tensor& input, const at::Tensor& kernel, const at::Tensor& offset) const {
+  at::Tensor convolve(const at::Tensor& input, const at::Tensor& kernel,
+                      const at::Tensor& offset) const {
     return at::convolution(input, kernel, offset, /*stride=*/{2, 2}, /*padding=*/{1, 1},
                            /*dilation=*/{1, 1}, transposed_, {extra_, extra_}, /*groups=*/1);
   }
 
-  Gradients gradients(const at::Tensor& weights, const at::Tensor& input, const at::Tensor& output_gradient,
-                      std::array<bool, 3> mask) const {
+  Gradients gradients(const at::Tensor& weights, const at::Tensor& input,
+                      const at::Tensor& output_gradient, std::array<bool, 3> mask) const {
     return at::convolution_backward(output_gradient, input, weight(weights), bias(weights).sizes(),
                                     /*stride=*/{2, 2}, /*padding=*/{1, 1}, /*dilation=*/{1, 1},
                                     transposed_, {extra_, extra_}, /*groups=*/1, mask);
@@ -163,7 +166,8 @@ class LeakyRelu final : public Layer {
   }
 
   at::Tensor push_tangent(const at::Tensor& weights, const Saved& saved, const at::Tensor& tangent,
-                          const at::Tensor& /*output_gradient*/, const at::Tensor& /*sums*/) const override {
+                          const at::Tensor& /*output_gradient*/,
+                          const at::Tensor& /*sums*/) const override {
     return backward(weights, saved, tangent, {});
   }
 
@@ -200,8 +204,9 @@ class Reshape final : public Layer {
     return turn(output_gradient);
   }
 
-  at::Tensor push_tangent(const at::Tensor& /*weights*/, const Saved& /*saved*/, const at::Tensor& tangent,
-                          const at::Tensor& /*output_gradient*/, const at::Tensor& /*sums*/) const override {
+  at::Tensor push_tangent(const at::Tensor& /*weights*/, const Saved& /*saved*/,
+                          const at::Tensor& tangent, const at::Tensor& /*output_gradient*/,
+                          const at::Tensor& /*sums*/) const override {
     return turn(tangent);
   }
 

@@ -4,8 +4,9 @@
 
 namespace causalgan {
 
-at::Tensor Layer::push_tangent(const at::Tensor& /*weights*/, const Saved& /*saved*/, const at::Tensor& /*tangent*/,
-                               const at::Tensor& /*output_gradient*/, const at::Tensor& /*sums*/) const {
+at::Tensor Layer::push_tangent(const at::Tensor& /*weights*/, const Saved& /*saved*/,
+                               const at::Tensor& /*tangent*/, const at::Tensor& /*output_gradient*/,
+                               const at::Tensor& /*sums*/) const {
   throw std::logic_error("a gradient penalty needs a piecewise-linear network");
 }
 
@@ -46,8 +47,8 @@ void Network::add_weighted_gradient(const Pass& pass, const std::vector<at::Tens
   }
 }
 
-void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail, at::Tensor tangent,
-                                   const at::Tensor& sums) const {
+void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
+                                   at::Tensor tangent, const at::Tensor& sums) const {
   for (std::size_t i = 0; i < layers_.size(); ++i) {
     tangent = layers_[i]->push_tangent(pass.weights, pass.saved[i], tangent, trail[i], sums);
   }

@@ -37,8 +37,9 @@ class Layer {
 
   /// One layer of Network::add_penalty_gradient: adds output_gradient * tangent^T to the weight's
   /// part of `sums`, and returns the tangent at the output. Only piecewise-linear layers have it.
-  virtual at::Tensor push_tangent(const at::Tensor& weights, const Saved& saved, const at::Tensor& tangent,
-                                  const at::Tensor& output_gradient, const at::Tensor& sums) const;
+  virtual at::Tensor push_tangent(const at::Tensor& weights, const Saved& saved,
+                                  const at::Tensor& tangent, const at::Tensor& output_gradient,
+                                  const at::Tensor& sums) const;
 };
 
 /// The result of a forward pass, and all that a backward pass needs of it.
@@ -74,8 +75,8 @@ class Network {
   /// returned with `trail`. `tangent` is the penalty's derivative by that input gradient.
   ///
   /// For a piecewise-linear network this takes one forward sweep and no second derivative.
-  void add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail, at::Tensor tangent,
-                            const at::Tensor& sums) const;
+  void add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
+                            at::Tensor tangent, const at::Tensor& sums) const;
 
  private:
   ParameterLayout layout_;

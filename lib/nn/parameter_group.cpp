@@ -61,7 +61,8 @@ void ParameterGroup::step(const at::Tensor& gradient, double rate_factor) {
 void ParameterGroup::step_in_libtorch(const at::Tensor& gradient, double rate_factor) {
   const at::Tensor count = at::full({}, ++updates, weights.options());
   at::_fused_adam_(weights, gradient, first_moment, second_moment, {}, count,
-                   adam.rate * rate_factor, adam.beta1, adam.beta2, /*weight_decay=*/0, adam.epsilon,
+                   adam.rate * rate_factor, adam.beta1, adam.beta2, /*weight_decay=*/0,
+                   adam.epsilon,
                    /*amsgrad=*/false, /*maximize=*/false);
   if (average.defined()) average.lerp_(weights, average_step(*this));
 }

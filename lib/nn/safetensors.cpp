@@ -19,7 +19,8 @@ static_assert(std::endian::native == std::endian::little, "safetensors files are
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 constexpr std::string_view kMetadataKey = "__metadata__";
 
-at::Tensor read_tensor(const std::string& name, const nlohmann::json& entry, std::string_view data) {
+at::Tensor read_tensor(const std::string& name, const nlohmann::json& entry,
+                       std::string_view data) {
   if (entry.at("dtype") != "F32") throw InputError(R"("{}" is not float32)", name);
   const auto shape = entry.at("shape").get<std::vector<std::int64_t>>();
   const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::size_t, std::size_t>>();

@@ -16,7 +16,9 @@ constexpr double kRarestExample = 0.002;
 std::vector<double> parent_shifts(const Schema& schema, int node, std::span<const float> values,
                                   std::span<const float> features) {
   const std::vector<int> offsets = feature_offsets(schema);
-  const auto level = [&](std::int64_t r) { return static_cast<std::size_t>(values[r * schema.size() + node]); };
+  const auto level = [&](std::int64_t r) {
+    return static_cast<std::size_t>(values[r * schema.size() + node]);
+  };
   std::vector<double> counts(schema[node].levels.size());
   for (std::int64_t r = 0; r < kExampleRows; ++r) ++counts[level(r)];
 
@@ -63,7 +65,8 @@ std::array<Query, 2> example_queries(const Controller& controller) {
     const auto largest = std::ranges::max_element(shifts);
     if (*largest <= best_shift) continue;
     best_shift = *largest;
-    best = {n, static_cast<float>(largest - shifts.begin()), schema[n].levels[largest - shifts.begin()]};
+    best = {n, static_cast<float>(largest - shifts.begin()),
+            schema[n].levels[largest - shifts.begin()]};
   }
   const auto continuous = std::ranges::find(schema, NodeKind::continuous, &Variable::kind);
   if (best_shift <= 0 && continuous != schema.end()) {

@@ -6,7 +6,8 @@
 
 namespace causalgan {
 
-LabelCsv::LabelCsv(const Schema& schema, const Query& query) : schema_(schema), fields_(schema.size()) {
+LabelCsv::LabelCsv(const Schema& schema, const Query& query)
+    : schema_(schema), fields_(schema.size()) {
   for (std::size_t n = 0; n < schema.size(); ++n) {
     std::ranges::transform(schema[n].levels, std::back_inserter(fields_[n]), csv_field);
   }

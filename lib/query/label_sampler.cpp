@@ -9,7 +9,7 @@ namespace causalgan {
 namespace {
 
 constexpr std::int64_t kCandidatesAtOnce = 8192;
-constexpr std::int64_t kPatience = 20'000'000;     // rows to try before judging the evidence
+constexpr std::int64_t kPatience = 20'000'000;       // rows to try before judging the evidence
 constexpr std::int64_t kRarestEvidence = 2'000'000;  // one row in this many
 
 }  // namespace
@@ -30,7 +30,8 @@ void LabelSampler::draw_candidates() {
   tried_ += kCandidatesAtOnce;
   const int nodes = controller_.model.nodes();
   for (auto row = values.begin(); row != values.end(); row += nodes) {
-    if (std::ranges::all_of(query_.evidence, [&](const Assignment& seen) { return row[seen.node] == seen.value; })) {
+    if (std::ranges::all_of(query_.evidence,
+                            [&](const Assignment& seen) { return row[seen.node] == seen.value; })) {
       waiting_.insert(waiting_.end(), row, row + nodes);
       ++accepted_;
     }
@@ -43,7 +44,8 @@ std::vector<float> LabelSampler::next(std::int64_t rows) {
     if (tried_ > kPatience && accepted_ < tried_ / kRarestEvidence) {
       throw InputError(R"(the model finds "{}" nearly impossible: {} of {} matched. )"
                        "Use fewer --given flags, or --do to force a value.",
-                       describe_query(controller_.model.schema, query_), accepted_, count_of(tried_, "row"));
+                       describe_query(controller_.model.schema, query_), accepted_,
+                       count_of(tried_, "row"));
     }
     draw_candidates();
   }

@@ -45,7 +45,8 @@ Assignment parse_assignment(const Schema& schema, std::string_view flag, std::st
 Query parse_query(const Schema& schema, std::span<const std::string> interventions,
                   std::span<const std::string> evidence) {
   std::map<int, std::pair<float, std::string>> earlier;  // by node: its value and its flag
-  const auto add = [&](std::vector<Assignment>& list, std::string_view flag, const std::string& text) {
+  const auto add = [&](std::vector<Assignment>& list, std::string_view flag,
+                       const std::string& text) {
     Assignment assignment = parse_assignment(schema, flag, text);
     const auto [entry, is_new] =
         earlier.try_emplace(assignment.node, assignment.value, fmt::format("{} {}", flag, text));

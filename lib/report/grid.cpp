@@ -63,7 +63,8 @@ Image draw_grid(std::span<const Panel> panels) {
   for (const PanelLayout& layout : layouts) {
     width += layout.width + 2 * kMargin;
     height = std::max(height, layout.height);
-    top = std::max(top, kMargin + static_cast<int>(layout.caption.size()) * kCharacterHeight + kGap);
+    top =
+        std::max(top, kMargin + static_cast<int>(layout.caption.size()) * kCharacterHeight + kGap);
   }
 
   Image sheet(width, top + height + kMargin, panels.front().images.front().channels, 255);
@@ -74,8 +75,8 @@ Image draw_grid(std::span<const Panel> panels) {
       draw_text(sheet, left, kMargin + line * kCharacterHeight, layout.caption[line]);
     }
     for (int i = 0; i < std::ssize(panels[p].images); ++i) {
-      paste(sheet, left + i % layout.columns * layout.pitch, top + i / layout.columns * layout.pitch,
-            panels[p].images[i], layout.zoom);
+      paste(sheet, left + i % layout.columns * layout.pitch,
+            top + i / layout.columns * layout.pitch, panels[p].images[i], layout.zoom);
     }
     left += layout.width + 2 * kMargin;
   }

@@ -41,7 +41,9 @@ void choose_controller_defaults(RunOptions& options, std::int64_t rows) {
   std::int64_t& steps = options.controller_stage.steps;
   if (steps > 0) return;
   // Long training would learn a small table by heart.
-  steps = options.controller.loss == ControllerLoss::wgan_gp ? 40'000 : std::clamp<std::int64_t>(rows, 1000, 10'000);
+  steps = options.controller.loss == ControllerLoss::wgan_gp
+              ? 40'000
+              : std::clamp<std::int64_t>(rows, 1000, 10'000);
 }
 
 void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images) {
@@ -50,7 +52,8 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
   const int crop = options.crop.value_or(celeba && options.fit == Fit::crop ? kCelebaCrop : 0);
   options.crop = crop;
   options.flip = options.flip.value_or(celeba);
-  if (options.image_stage.steps == 0) options.image_stage.steps = demo ? kDemoImageSteps : kUsualImageSteps;
+  if (options.image_stage.steps == 0)
+    options.image_stage.steps = demo ? kDemoImageSteps : kUsualImageSteps;
 
   GanOptions& gan = options.gan;
   if (gan.image_size > 0 && gan.channels > 0) return;

@@ -30,9 +30,11 @@ std::string describe_batches(const StageOptions& stage, const Placement& placeme
   return fmt::format(
       "            {}, global batch {} = {} per tower on {} ({}){}", count_of(stage.steps, "step"),
       stage.batch_size,
-      rows.front() == rows.back() ? fmt::to_string(rows.front()) : fmt::format("{} or {}", rows.back(), rows.front()),
+      rows.front() == rows.back() ? fmt::to_string(rows.front())
+                                  : fmt::format("{} or {}", rows.back(), rows.front()),
       count_of(placement.towers, "tower"), list_some(device_names(placement)),
-      placement.microbatches > 1 ? fmt::format(", in {} microbatches", placement.microbatches) : "");
+      placement.microbatches > 1 ? fmt::format(", in {} microbatches", placement.microbatches)
+                                 : "");
 }
 
 void describe_nodes(const Schema& schema, std::vector<std::string>& lines) {
@@ -44,7 +46,8 @@ void describe_nodes(const Schema& schema, std::vector<std::string>& lines) {
       lines.push_back(fmt::format("            {}: {}", node.name, node.describe()));
     }
   }
-  if (!binary.empty()) lines.push_back(fmt::format("            binary: {}", list_some(binary, 50)));
+  if (!binary.empty())
+    lines.push_back(fmt::format("            binary: {}", list_some(binary, 50)));
 }
 
 }  // namespace
@@ -63,18 +66,21 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
   if (plan.borrowed) {
     lines.push_back(fmt::format("controller  taken from {}", options.controller_run));
   } else {
-    const bool fused = uses_fused_step(options.controller, plan.controller_placement.devices.front());
-    lines.push_back(fmt::format("controller  {} loss, {}",
-                                options.controller.loss == ControllerLoss::hybrid ? "hybrid" : "wgan-gp",
-                                fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step"));
+    const bool fused =
+        uses_fused_step(options.controller, plan.controller_placement.devices.front());
+    lines.push_back(
+        fmt::format("controller  {} loss, {}",
+                    options.controller.loss == ControllerLoss::hybrid ? "hybrid" : "wgan-gp",
+                    fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step"));
     lines.push_back(describe_batches(options.controller_stage, plan.controller_placement));
   }
   if (options.images) {
     const Framing framing = plan.framing();
-    lines.push_back(fmt::format("image       CausalGAN of width {0}, {1} x {1} {2}{3}{4}", options.gan.width,
-                                framing.size, framing.channels == 3 ? "colour" : "grey",
-                                framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
-                                options.flip == true ? ", with flips" : ""));
+    lines.push_back(
+        fmt::format("image       CausalGAN of width {0}, {1} x {1} {2}{3}{4}", options.gan.width,
+                    framing.size, framing.channels == 3 ? "colour" : "grey",
+                    framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
+                    options.flip == true ? ", with flips" : ""));
     lines.push_back(describe_batches(options.image_stage, plan.image_placement));
   }
   return lines;
@@ -83,13 +89,15 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
 std::string plan_to_json(const RunPlan& plan) {
   auto json = nlohmann::ordered_json::parse(to_json_text(plan.record));
   json["run"] = plan.folder.path.string();
-  const auto add_stage = [&](const char* name, const StageOptions& stage, const Placement& placement) {
+  const auto add_stage = [&](const char* name, const StageOptions& stage,
+                             const Placement& placement) {
     json["stages"][name] = {{"steps", stage.steps},
                             {"global_batch", stage.batch_size},
                             {"tower_batches", rows_per_tower(stage, placement)},
                             {"devices", device_names(placement)}};
   };
-  if (!plan.borrowed) add_stage(kControllerStage, plan.options().controller_stage, plan.controller_placement);
+  if (!plan.borrowed)
+    add_stage(kControllerStage, plan.options().controller_stage, plan.controller_placement);
   if (plan.images) add_stage(kImageStage, plan.options().image_stage, plan.image_placement);
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
 }

@@ -28,7 +28,8 @@ void choose_sources(RunOptions& options) {
   }
   if (options.graph.empty() && options.controller_run.empty()) {
     if (options.data != kDemoName) {
-      throw InputError("--graph is missing: name a DOT file, or one of {}", list_some(built_in_graphs()));
+      throw InputError("--graph is missing: name a DOT file, or one of {}",
+                       list_some(built_in_graphs()));
     }
     options.graph = kDemoGraph;
   }
@@ -64,8 +65,9 @@ Controller borrow_controller(const RunFolder& lender, RunOptions& options) {
   };
   if (!options.graph.empty() &&
       !std::ranges::equal(load_graph(options.graph).nodes(), record.schema, same_node)) {
-    throw InputError("the controller of {} was trained on another graph than {}. Leave --graph out.",
-                     lender.path.string(), options.graph);
+    throw InputError(
+        "the controller of {} was trained on another graph than {}. Leave --graph out.",
+        lender.path.string(), options.graph);
   }
   options.graph.clear();
   options.controller = record.options.controller;
@@ -78,13 +80,15 @@ void place_stages(RunPlan& plan, Invocation& invocation, const RunOptions& optio
   const std::vector<c10::Device> devices = parse_devices(invocation.devices);
   const auto place = [&](std::vector<c10::Device> on, std::int64_t cpu_towers) {
     const auto chosen = on.front().is_cpu() && on.size() == 1 ? cpu_towers : std::ssize(on);
-    return Placement{std::move(on), invocation.towers > 0 ? invocation.towers : static_cast<int>(chosen),
+    return Placement{std::move(on),
+                     invocation.towers > 0 ? invocation.towers : static_cast<int>(chosen),
                      invocation.threads, invocation.microbatches};
   };
   // The controller is so small that waking another thread or a GPU costs more than it saves.
   plan.controller_placement =
       place(invocation.devices == "auto" ? std::vector<c10::Device>{c10::kCPU} : devices, 1);
-  plan.image_placement = place(devices, default_cpu_towers(invocation.threads, options.image_stage.batch_size));
+  plan.image_placement =
+      place(devices, default_cpu_towers(invocation.threads, options.image_stage.batch_size));
 }
 
 void warn_of_small_data(const RunPlan& plan) {
@@ -100,12 +104,14 @@ void warn_of_small_data(const RunPlan& plan) {
 }  // namespace
 
 Framing RunPlan::framing() const {
-  return {options().gan.image_size, options().gan.channels, options().crop.value_or(0), options().fit};
+  return {options().gan.image_size, options().gan.channels, options().crop.value_or(0),
+          options().fit};
 }
 
 std::optional<RunOptions> resumed_options(const Invocation& invocation) {
   if (!invocation.resume) return std::nullopt;
-  if (invocation.out.empty()) throw InputError("--resume needs --out, to say which run to continue");
+  if (invocation.out.empty())
+    throw InputError("--resume needs --out, to say which run to continue");
   const RunFolder folder{invocation.out};
   if (!folder.holds_run()) return std::nullopt;
   return read_record(folder).options;
@@ -122,10 +128,12 @@ RunPlan plan_run(RunOptions options, Invocation invocation) {
   if (!options.controller_run.empty()) {
     // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
     const bool has_copy = plan.resumes && fs::exists(plan.folder.controller());
-    plan.borrowed = borrow_controller(has_copy ? plan.folder : RunFolder{options.controller_run}, options);
+    plan.borrowed =
+        borrow_controller(has_copy ? plan.folder : RunFolder{options.controller_run}, options);
   }
   const Dataset dataset = open_dataset(options.data);
-  plan.labels = plan.borrowed ? read_labels(dataset.table, plan.borrowed->model.schema, options.controller_run)
+  plan.labels = plan.borrowed ? read_labels(dataset.table, plan.borrowed->model.schema,
+                                            options.controller_run)
                               : read_labels(dataset.table, declared_graph(options));
   if (options.images) {
     plan.images = open_images(dataset);
@@ -134,7 +142,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation) {
   if (invocation.epochs > 0) {
     StageOptions& stage = options.last_stage();
     const BatchPlan batches(plan.labels.rows(), stage.batch_size, options.seed);
-    stage.steps = std::llround(std::ceil(invocation.epochs * static_cast<double>(batches.steps_per_epoch())));
+    stage.steps =
+        std::llround(std::ceil(invocation.epochs * static_cast<double>(batches.steps_per_epoch())));
   }
   choose_controller_defaults(options, plan.labels.rows());
   make_paths_absolute(options);

@@ -19,7 +19,8 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 namespace causalgan {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): these macros expand to them
-NLOHMANN_JSON_SERIALIZE_ENUM(Fit, {{Fit::crop, "crop"}, {Fit::pad, "pad"}, {Fit::stretch, "stretch"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Fit,
+                             {{Fit::crop, "crop"}, {Fit::pad, "pad"}, {Fit::stretch, "stretch"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(ControllerLoss, {{ControllerLoss::hybrid, "hybrid"},
                                               {ControllerLoss::wgan_gp, "wgan-gp"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(ControllerStep, {{ControllerStep::automatic, "auto"},
@@ -28,16 +29,20 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ControllerStep, {{ControllerStep::automatic, "auto"
 // NOLINTEND(modernize-avoid-c-arrays)
 
 // An option that a file lacks keeps its default, so that options can be added within a format.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOptions, steps, batch_size, log_every, checkpoint_every)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ControllerOptions, loss, step, node_width, critic_width, rate,
-                                   critic_rate, penalty_weight, likelihood_weight)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GanOptions, image_size, channels, width, noise_size, generator_rate,
-                                   discriminator_rate, penalty_weight, labeler_weight, anti_labeler_weight,
-                                   anti_labeler_decay, altered_share, average_decay)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, controller_run, seed,
-                                   controller_stage, controller, image_stage, gan, crop, flip, fit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices, towers, threads,
-                                                  microbatches, cache_dir)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOptions, steps, batch_size, log_every,
+                                                checkpoint_every)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ControllerOptions, loss, step, node_width,
+                                                critic_width, rate, critic_rate, penalty_weight,
+                                                likelihood_weight)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GanOptions, image_size, channels, width, noise_size,
+                                                generator_rate, discriminator_rate, penalty_weight,
+                                                labeler_weight, anti_labeler_weight,
+                                                anti_labeler_decay, altered_share, average_decay)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes,
+                                                controller_run, seed, controller_stage, controller,
+                                                image_stage, gan, crop, flip, fit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices,
+                                                  towers, threads, microbatches, cache_dir)
 
 namespace {
 
@@ -46,7 +51,8 @@ using Json = nlohmann::ordered_json;
 Json graph_to_json(const Schema& schema) {
   Json edges = Json::array();
   for (const Variable& node : schema) {
-    for (const int parent : node.parents) edges.push_back(Json::array({schema[parent].name, node.name}));
+    for (const int parent : node.parents)
+      edges.push_back(Json::array({schema[parent].name, node.name}));
   }
   return {{"nodes", variable_names(schema)}, {"edges", edges}};
 }
@@ -74,8 +80,9 @@ Variable node_from_json(const Json& json) {
     node.mean = json.at("mean");
     node.scale = json.at("scale");
   }
-  const bool sound = node.is_discrete() ? node.levels.size() >= (node.kind == NodeKind::binary ? 2U : 1U)
-                                        : node.scale > 0 && node.range.low <= node.range.high;
+  const bool sound = node.is_discrete()
+                         ? node.levels.size() >= (node.kind == NodeKind::binary ? 2U : 1U)
+                         : node.scale > 0 && node.range.low <= node.range.high;
   if (!sound) throw InputError(R"(node "{}" has no possible value)", node.name);
   return node;
 }
@@ -113,8 +120,10 @@ std::string to_json_text(const RunRecord& record) {
   try {
     return json.dump(2) + '\n';
   } catch (const Json::type_error& error) {
-    throw InputError("a node's name, a level or a path is not UTF-8. Save the graph and the table as UTF-8. ({})",
-                     error.what());
+    throw InputError(
+        "a node's name, a level or a path is not UTF-8. Save the graph and the table as UTF-8. "
+        "({})",
+        error.what());
   }
 }
 
@@ -130,7 +139,10 @@ RunRecord read_record(const RunFolder& folder) {
       throw InputError("it has format {}, but this program reads format {}. Use a newer causalgan.",
                        format.dump(), kRunFormat);
     }
-    return {json.at("options").get<RunOptions>(), {}, schema_from_json(json), json.at("data").at("rows"),
+    return {json.at("options").get<RunOptions>(),
+            {},
+            schema_from_json(json),
+            json.at("data").at("rows"),
             json.at("data").at("labels_hash")};
   } catch (const std::exception& error) {
     throw InputError("cannot use {}: {}", folder.record().string(), error.what());

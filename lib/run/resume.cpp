@@ -36,7 +36,8 @@ std::string parent_list(const Schema& schema, const Variable& node) {
 void compare_schemas(const Comparison& compare, const Schema& saved, const Schema& now) {
   for (const Variable& node : saved) {
     const auto twin = std::ranges::find(now, node.name, &Variable::name);
-    if (twin == now.end()) compare.refuse(fmt::format(R"(the graph has lost node "{}")", node.name));
+    if (twin == now.end())
+      compare.refuse(fmt::format(R"(the graph has lost node "{}")", node.name));
     compare.same(fmt::format(R"(the graph's list of parents of "{}")", node.name),
                  parent_list(saved, node), parent_list(now, *twin));
     compare.same(fmt::format(R"(node "{}")", node.name), node.describe(), twin->describe());
@@ -44,7 +45,8 @@ void compare_schemas(const Comparison& compare, const Schema& saved, const Schem
   compare.same("the graph's node count", saved.size(), now.size());
 }
 
-void compare_image_options(const Comparison& compare, const RunOptions& saved, const RunOptions& now) {
+void compare_image_options(const Comparison& compare, const RunOptions& saved,
+                           const RunOptions& now) {
   if (!now.images) compare.refuse("it was started with train, which pretrain cannot continue");
   compare.same("--image-size", saved.gan.image_size, now.gan.image_size);
   compare.same("--channels", saved.gan.channels, now.gan.channels);
@@ -72,13 +74,17 @@ void require_resumable(const RunFolder& folder, const RunRecord& saved, const Ru
   const RunOptions& before = saved.options;
   compare.same("--seed", before.seed, now.options.seed);
   compare.same("--node-width", before.controller.node_width, now.options.controller.node_width);
-  compare.same("--critic-width", before.controller.critic_width, now.options.controller.critic_width);
-  if (before.controller_run != now.options.controller_run) compare.refuse("--controller has changed");
-  if (before.controller.loss != now.options.controller.loss) compare.refuse("--controller-loss has changed");
+  compare.same("--critic-width", before.controller.critic_width,
+               now.options.controller.critic_width);
+  if (before.controller_run != now.options.controller_run)
+    compare.refuse("--controller has changed");
+  if (before.controller.loss != now.options.controller.loss)
+    compare.refuse("--controller-loss has changed");
   if (before.images) compare_image_options(compare, before, now.options);
   if (folder.checkpoints(kImageStage).newest_step() > 0) {
     // The generator has learnt from this controller, so it must stay as it is.
-    compare.same("--controller-steps", before.controller_stage.steps, now.options.controller_stage.steps);
+    compare.same("--controller-steps", before.controller_stage.steps,
+                 now.options.controller_stage.steps);
   }
 }
 

@@ -16,10 +16,12 @@ void RunFolder::require_free() const {
     throw InputError("--out {} is a file; expected a folder", path.string());
   }
   // Other files may stay: a job's log is often there before the program starts.
-  for (const fs::path& own : {metrics(), controller(), generator(), samples(), path / "checkpoints"}) {
+  for (const fs::path& own :
+       {metrics(), controller(), generator(), samples(), path / "checkpoints"}) {
     if (fs::exists(own)) {
-      throw InputError("{} has no run.json, and a new run would overwrite its {}. Choose another --out.",
-                       path.string(), own.filename().string());
+      throw InputError(
+          "{} has no run.json, and a new run would overwrite its {}. Choose another --out.",
+          path.string(), own.filename().string());
     }
   }
 }

@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::int64_t kMostGridPixels = 100'000'000;
 
-/// Calls use(first row, values) for consecutive blocks, so that memory does not grow with the count.
+/// Calls use(first row, values) for consecutive blocks, so that memory does not grow with the
+/// count.
 template <typename Use>
 void for_each_block(const Controller& controller, const Query& query, const SampleOptions& options,
                     std::int64_t block_rows, const Use& use) {
@@ -28,45 +29,50 @@ void write_labels(const Controller& controller, const Query& query, const Sample
                   const TextSink& sink) {
   const LabelCsv csv(controller.model.schema, query);
   std::string text = csv.header();
-  for_each_block(controller, query, options, 8192, [&](std::int64_t, std::span<const float> values) {
-    csv.append_rows(values, text);
-    sink(text);
-    text.clear();
-  });
+  for_each_block(controller, query, options, 8192,
+                 [&](std::int64_t, std::span<const float> values) {
+                   csv.append_rows(values, text);
+                   sink(text);
+                   text.clear();
+                 });
 }
 
 void write_grid(const Controller& controller, const Generator& generator, const Query& query,
                 const SampleOptions& options) {
   const int side = std::max(generator.options.image_size, 100);  // small pictures are enlarged
   if (const std::int64_t most = kMostGridPixels / side / side; options.count > most) {
-    throw InputError("-n {} is too many for one picture; the most is {}. Write a folder instead.", options.count, most);
+    throw InputError("-n {} is too many for one picture; the most is {}. Write a folder instead.",
+                     options.count, most);
   }
-  write_file_atomically(options.out, encode_png(draw_samples(controller, generator, std::span(&query, 1),
-                                                             options.count, options.seed)));
+  write_file_atomically(options.out,
+                        encode_png(draw_samples(controller, generator, std::span(&query, 1),
+                                                options.count, options.seed)));
 }
 
 void write_dataset(const Controller& controller, const Generator& generator, const Query& query,
                    const SampleOptions& options) {
   const fs::path folder = options.out;
   if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
-    throw InputError("--out {} exists and is not an empty folder. Choose another, or remove it.", options.out);
+    throw InputError("--out {} exists and is not an empty folder. Choose another, or remove it.",
+                     options.out);
   }
   make_folder(folder);
   const LabelCsv csv(controller.model.schema, query);
   const int nodes = controller.model.nodes();
   AtomicFile table(folder / "metadata.csv");  // last to appear: without it, there is no dataset
   table.write("file_name," + csv.header());
-  for_each_block(controller, query, options, 256, [&](std::int64_t first, std::span<const float> values) {
-    const std::vector<Image> images = generator.draw(values, options.seed, first);
-    std::string text;
-    for (std::int64_t r = 0; r < std::ssize(images); ++r) {
-      const std::string name = fmt::format("{:06}.png", first + r);
-      File(folder / name, File::Mode::write).write(encode_png(images[r]));
-      text += name + ',';
-      csv.append_rows(values.subspan(r * nodes, nodes), text);
-    }
-    table.write(text);
-  });
+  for_each_block(controller, query, options, 256,
+                 [&](std::int64_t first, std::span<const float> values) {
+                   const std::vector<Image> images = generator.draw(values, options.seed, first);
+                   std::string text;
+                   for (std::int64_t r = 0; r < std::ssize(images); ++r) {
+                     const std::string name = fmt::format("{:06}.png", first + r);
+                     File(folder / name, File::Mode::write).write(encode_png(images[r]));
+                     text += name + ',';
+                     csv.append_rows(values.subspan(r * nodes, nodes), text);
+                   }
+                   table.write(text);
+                 });
   table.commit();
 }
 
@@ -81,12 +87,16 @@ void sample_run(const SampleOptions& options, const TextSink& sink) {
 
   const fs::path out = options.out;
   const std::string extension = fs::is_directory(out) ? "" : to_lower(out.extension().string());
-  if (extension.empty()) return write_dataset(controller, load_generator(folder, record), query, options);
+  if (extension.empty())
+    return write_dataset(controller, load_generator(folder, record), query, options);
   if (extension != ".csv" && extension != ".png") {
-    throw InputError(R"(--out {}: expected a .csv file, a .png file, or a folder (end it with "/"))", options.out);
+    throw InputError(
+        R"(--out {}: expected a .csv file, a .png file, or a folder (end it with "/"))",
+        options.out);
   }
   make_folder(out.parent_path());
-  if (extension == ".png") return write_grid(controller, load_generator(folder, record), query, options);
+  if (extension == ".png")
+    return write_grid(controller, load_generator(folder, record), query, options);
   AtomicFile file(out);
   write_labels(controller, query, options, [&](std::string_view text) { file.write(text); });
   file.commit();

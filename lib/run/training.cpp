@@ -20,7 +20,8 @@ class Training {
   Training(const RunPlan& plan, const RunCallbacks& callbacks)
       : plan_(plan), folder_(plan.folder), options_(plan.options()), callbacks_(callbacks) {
     if (const double minutes = plan.record.invocation.minutes; minutes > 0) {
-      deadline_ = Clock::now() + std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(60 * minutes));
+      deadline_ = Clock::now() +
+                  std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(60 * minutes));
     }
   }
 
@@ -49,7 +50,8 @@ class Training {
 
  private:
   std::int64_t train(Objective& objective, const char* name, const StageOptions& stage,
-                     const Placement& placement, std::function<void(const Position&)> publish) const {
+                     const Placement& placement,
+                     std::function<void(const Position&)> publish) const {
     return train_stage(objective,
                        {name, stage.steps, stage.log_every, stage.checkpoint_every,
                         BatchPlan(plan_.labels.rows(), stage.batch_size, options_.seed), placement,
@@ -59,17 +61,20 @@ class Training {
   }
 
   std::int64_t copy_controller(const Controller& controller) const {
-    save_weights(folder_.controller(), controller.model.layout, to_tensor(controller.weights, {-1}, at::kCPU));
+    save_weights(folder_.controller(), controller.model.layout,
+                 to_tensor(controller.weights, {-1}, at::kCPU));
     return options_.controller_stage.steps;
   }
 
   std::int64_t train_controller() const {
     const Placement& placement = plan_.controller_placement;
-    ControllerObjective objective(plan_.labels, options_.controller, options_.seed, placement.devices.front());
+    ControllerObjective objective(plan_.labels, options_.controller, options_.seed,
+                                  placement.devices.front());
     const ParameterGroup& mechanisms = objective.groups[ControllerObjective::kMechanisms];
-    return train(objective, kControllerStage, options_.controller_stage, placement, [&](const Position&) {
-      save_weights(folder_.controller(), mechanisms.layout, mechanisms.sampling_weights());
-    });
+    return train(
+        objective, kControllerStage, options_.controller_stage, placement, [&](const Position&) {
+          save_weights(folder_.controller(), mechanisms.layout, mechanisms.sampling_weights());
+        });
   }
 
   std::int64_t train_images(const Controller& controller, const PackedImages& images) const {
@@ -77,18 +82,21 @@ class Training {
     CausalGan objective({plan_.labels, images, controller, options_.flip == true}, options_.gan,
                         options_.seed, placement.devices.front());
     Generator generator(plan_.labels.schema, options_.gan);
-    generator.weights = objective.groups[CausalGan::kGenerator].sampling_weights();  // shared, so current
-    return train(objective, kImageStage, options_.image_stage, placement, [&](const Position& position) {
-      save_weights(folder_.generator(), generator.network.layout(), generator.weights);
-      write_figure(folder_.samples() / fmt::format("step-{:08}.png", position.step), controller,
-                   generator, std::array{Query()});
-    });
+    generator.weights =
+        objective.groups[CausalGan::kGenerator].sampling_weights();  // shared, so current
+    return train(objective, kImageStage, options_.image_stage, placement,
+                 [&](const Position& position) {
+                   save_weights(folder_.generator(), generator.network.layout(), generator.weights);
+                   write_figure(folder_.samples() / fmt::format("step-{:08}.png", position.step),
+                                controller, generator, std::array{Query()});
+                 });
   }
 
   void write_figure(const fs::path& path, const Controller& controller, const Generator& generator,
                     std::span<const Query> queries) const {
     make_folder(path.parent_path());
-    write_file_atomically(path, encode_png(draw_samples(controller, generator, queries, kFigureSamples, options_.seed)));
+    write_file_atomically(path, encode_png(draw_samples(controller, generator, queries,
+                                                        kFigureSamples, options_.seed)));
   }
 
   const RunPlan& plan_;
@@ -105,13 +113,16 @@ RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
   const Invocation& invocation = plan.record.invocation;
   std::unique_ptr<PackedImages> images;
   if (plan.images) {
-    const fs::path cache = invocation.cache_dir.empty() ? user_cache_folder() / "packs" : fs::path(invocation.cache_dir);
-    images = std::make_unique<PackedImages>(*plan.images, plan.framing(), cache, invocation.threads);
+    const fs::path cache = invocation.cache_dir.empty() ? user_cache_folder() / "packs"
+                                                        : fs::path(invocation.cache_dir);
+    images =
+        std::make_unique<PackedImages>(*plan.images, plan.framing(), cache, invocation.threads);
   }
 
   make_folder(plan.folder.path);
   File lock(plan.folder.lock(), File::Mode::append);
-  if (!lock.try_lock()) throw InputError("another process is training in {}", plan.folder.path.string());
+  if (!lock.try_lock())
+    throw InputError("another process is training in {}", plan.folder.path.string());
   if (!plan.resumes) plan.folder.require_free();  // again, now that no other process can start here
   if (callbacks.on_start) callbacks.on_start();
   write_file_atomically(plan.folder.record(), to_json_text(plan.record));

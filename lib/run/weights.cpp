@@ -29,7 +29,8 @@ Controller load_controller(const RunFolder& folder, const RunRecord& record) {
 
 Generator load_generator(const RunFolder& folder, const RunRecord& record) {
   if (!record.options.images) {
-    throw InputError("{0} has a controller but no image generator, so it samples only to a .csv file. "
+    throw InputError(
+        "{0} has a controller but no image generator, so it samples only to a .csv file. "
         "To add images: causalgan train --controller {0} --data FOLDER",
         folder.path.string());
   }

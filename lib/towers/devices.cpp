@@ -12,7 +12,8 @@ namespace causalgan {
 std::vector<c10::Device> parse_devices(const std::string& text) {
   std::vector<c10::Device> gpus;
   std::vector<std::string> names = {"cpu"};
-  for (c10::DeviceIndex i = 0; i < static_cast<c10::DeviceIndex>(torch::cuda::device_count()); ++i) {
+  for (c10::DeviceIndex i = 0; i < static_cast<c10::DeviceIndex>(torch::cuda::device_count());
+       ++i) {
     names.push_back(gpus.emplace_back(c10::kCUDA, i).str());
   }
   if (text == "auto" && gpus.empty()) return {c10::kCPU};

@@ -19,7 +19,8 @@ class Prefetcher {
   Inputs advance(const Batch& now, const Batch& next) {
     std::optional<Inputs> ahead;
     if (pending_.valid()) ahead = pending_.get();
-    const bool foreseen = ahead && next_.real.step == now.real.step && next_.real.phase == now.real.phase;
+    const bool foreseen =
+        ahead && next_.real.step == now.real.step && next_.real.phase == now.real.phase;
 
     next_ = next;
     next_rows_.assign(next.real.rows.begin(), next.real.rows.end());

@@ -96,13 +96,15 @@ void Towers::sum_rows(Tower& tower, const Batch& now, const Batch& next) const {
 const Sums& Towers::reduce(std::int64_t step, std::size_t phase) {
   plan_rows(step);
   const Batch now = batch(step, phase);
-  const Batch next = phase + 1 < objective_.phases.size() ? batch(step, phase + 1) : batch(step + 1, 0);
+  const Batch next =
+      phase + 1 < objective_.phases.size() ? batch(step, phase + 1) : batch(step + 1, 0);
   team_.run([&](int i) {
     sum_rows(towers_[i], now.part(i, placement_.towers), next.part(i, placement_.towers));
   });
   // Always in the same order, so that a run can be repeated bit for bit.
   const at::Tensor& total = towers_.front().buffer;
-  for (const Tower& tower : std::span(towers_).subspan(1)) total.add_(tower.buffer.to(total.device()));
+  for (const Tower& tower : std::span(towers_).subspan(1))
+    total.add_(tower.buffer.to(total.device()));
   return towers_.front().sums;
 }
 

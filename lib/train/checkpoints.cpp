@@ -71,7 +71,8 @@ Position Checkpoints::restore(Objective& objective) const {
   const auto found = by_step();
   if (found.empty()) return {};
   TensorFile file = TensorFile::load(found.rbegin()->second);
-  if (const std::string& format = file.metadata["format_version"]; parse_number(format) != kCheckpointFormat) {
+  if (const std::string& format = file.metadata["format_version"];
+      parse_number(format) != kCheckpointFormat) {
     throw InputError(R"({} has checkpoint format "{}", but this program reads {})", file.source,
                      format, kCheckpointFormat);
   }

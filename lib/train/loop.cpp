@@ -48,8 +48,9 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     position.rows_seen += towers.real_rows();
     position.seconds = resumed.seconds + elapsed;
     progress.steps_per_second = static_cast<double>(step - resumed.step) / elapsed;
-    progress.seconds_left = std::min(static_cast<double>(stage.steps - step) / progress.steps_per_second,
-                                     std::max(seconds_between(now, stage.deadline), 0.0));
+    progress.seconds_left =
+        std::min(static_cast<double>(stage.steps - step) / progress.steps_per_second,
+                 std::max(seconds_between(now, stage.deadline), 0.0));
     progress.last = step == stage.steps || now >= stage.deadline ||
                     (callbacks.should_stop && callbacks.should_stop());
     progress.logged = step == 1 || step % stage.log_every == 0 || progress.last;

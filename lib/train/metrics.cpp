@@ -16,7 +16,8 @@ fs::path rewound(const fs::path& path, const std::string& stage, std::int64_t st
   for (const std::string& line : split(read_file(path), '\n')) {
     // A killed process can leave half a line.
     const auto entry = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
-    if (entry.is_object() && (entry.value("stage", "") != stage || entry.value("step", std::int64_t{0}) <= step)) {
+    if (entry.is_object() &&
+        (entry.value("stage", "") != stage || entry.value("step", std::int64_t{0}) <= step)) {
       kept += line + '\n';
     }
   }
@@ -35,7 +36,8 @@ void MetricsLog::write(const Progress& progress) {
                                   {"seconds", std::round(progress.position.seconds * 1e6) / 1e6},
                                   {"rows_seen", progress.position.rows_seen}};
   for (const auto& [name, value] : progress.losses) {
-    entry["loss"][name] = parse_number(fmt::format("{}", value)).value_or(0);  // a float's digits only
+    entry["loss"][name] =
+        parse_number(fmt::format("{}", value)).value_or(0);  // a float's digits only
   }
   file_.write(entry.dump() + '\n');
 }

@@ -22,8 +22,10 @@ const Labels& demo_rows() {
   return labels;
 }
 
-void time_steps(benchmark::State& state, Objective& objective, const StageOptions& stage, int towers, int threads) {
-  Towers pool(objective, BatchPlan(kDemoRows, stage.batch_size, 0), {.towers = towers, .threads = threads});
+void time_steps(benchmark::State& state, Objective& objective, const StageOptions& stage,
+                int towers, int threads) {
+  Towers pool(objective, BatchPlan(kDemoRows, stage.batch_size, 0),
+              {.towers = towers, .threads = threads});
   std::int64_t step = 1;
   pool.run_step(step, 1'000'000);  // builds LibTorch's kernels
   while (state.KeepRunning()) pool.run_step(++step, 1'000'000);
@@ -38,17 +40,23 @@ void image(benchmark::State& state, int towers, int threads) {
   const PackedImages images(*demo_images(), {32, 3}, user_cache_folder() / "packs", 2);
   const ControllerModel model(demo_rows().schema, ControllerOptions().node_width);
   const Controller untrained{model, model.layout.initial_values(Random(0))};
-  CausalGan objective({demo_rows(), images, untrained}, {.image_size = 32, .channels = 3}, 0, at::kCPU);
+  CausalGan objective({demo_rows(), images, untrained}, {.image_size = 32, .channels = 3}, 0,
+                      at::kCPU);
   time_steps(state, objective, RunOptions().image_stage, towers, threads);
 }
 
 void in_milliseconds(benchmark::Benchmark* benchmark) {
-  benchmark->UseRealTime()->Unit(benchmark::kMillisecond)->MinTime(1)->Repetitions(5)->DisplayAggregatesOnly();
+  benchmark->UseRealTime()
+      ->Unit(benchmark::kMillisecond)
+      ->MinTime(1)
+      ->Repetitions(5)
+      ->DisplayAggregatesOnly();
 }
 
 BENCHMARK_CAPTURE(controller, fused, ControllerStep::fused, 1)->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(controller, autograd, ControllerStep::autograd, 1)->Apply(in_milliseconds);
-BENCHMARK_CAPTURE(controller, autograd_2_threads, ControllerStep::autograd, 2)->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(controller, autograd_2_threads, ControllerStep::autograd, 2)
+    ->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(image, 1_thread, 1, 1)->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(image, 2_threads, 1, 2)->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(image, 2_towers, 2, 2)->Apply(in_milliseconds);

@@ -36,18 +36,21 @@ TEST_F(Flags, DryRunPrintsBothBatchesAndWritesNothing) {
   const std::string plan = succeed("train --dry-run --batch-size 100 --towers 8");
   EXPECT_THAT(plan, HasSubstr("global batch 100 = 12 or 13 per tower on 8 towers"));
   EXPECT_THAT(plan, HasSubstr("fused step"));
-  const auto json = nlohmann::json::parse(succeed("train --dry-run --json --batch-size 2 --towers 3"));
+  const auto json =
+      nlohmann::json::parse(succeed("train --dry-run --json --batch-size 2 --towers 3"));
   EXPECT_EQ(json["stages"]["image"]["tower_batches"], nlohmann::json({1, 1, 0}));
   EXPECT_FALSE(fs::exists(scratch / "runs"));
   EXPECT_FALSE(fs::exists(scratch / "cache"));
 }
 
 TEST_F(Flags, AConfigFileYieldsToItsSectionAndToTheCommandLine) {
-  scratch.write("c.toml",
-                "graph = \"graph.dot\"\ndata = \"data\"\nbatch_size = 7\nsteps = 5\nseed = 1\nflip = true\n"
-                "node = [\"shade:continuous:0,255\", \"bright:categorical\"]\n"
-                "[train]\nseed = 2\n[sample]\ncount = 3\n");
-  const auto plan = nlohmann::json::parse(succeed("train --config c.toml --steps 9 --dry-run --json"));
+  scratch.write(
+      "c.toml",
+      "graph = \"graph.dot\"\ndata = \"data\"\nbatch_size = 7\nsteps = 5\nseed = 1\nflip = true\n"
+      "node = [\"shade:continuous:0,255\", \"bright:categorical\"]\n"
+      "[train]\nseed = 2\n[sample]\ncount = 3\n");
+  const auto plan =
+      nlohmann::json::parse(succeed("train --config c.toml --steps 9 --dry-run --json"));
   EXPECT_EQ(plan["options"]["image_stage"]["batch_size"], 7);
   EXPECT_EQ(plan["options"]["image_stage"]["steps"], 9);
   EXPECT_EQ(plan["options"]["seed"], 2);
@@ -64,7 +67,8 @@ TEST_F(Flags, OnlyCelebaIsCroppedAndFlippedUnasked) {
   scratch.write("celeba/list_attr_celeba.txt", "1\nbright shade size\n0.png 1 2 3\n");
   scratch.write("celeba/img_align_celeba/0.png", file("data/0.png"));
   const auto options = [&](const std::string& flags) {
-    const auto json = nlohmann::json::parse(succeed("train --graph graph.dot --dry-run --json " + flags));
+    const auto json =
+        nlohmann::json::parse(succeed("train --graph graph.dot --dry-run --json " + flags));
     return std::pair<int, bool>(json["options"]["crop"], json["options"]["flip"]);
   };
   EXPECT_EQ(options("--data celeba"), std::pair(108, true));

@@ -16,7 +16,8 @@ ProgramTest::ProgramTest() {
   for (int i = 0; i < 40; ++i) {
     const int shade = 30 + 150 * (i % 2) + i;
     scratch.write(fmt::format("data/{}.png", i), encode_png(Image(16, 16, 1, shade)));
-    table += fmt::format("{}.png,{},{},{}\n", i, i % 2, shade, std::array{"S", "M", "\"L,XL\""}[i % 3]);
+    table +=
+        fmt::format("{}.png,{},{},{}\n", i, i % 2, shade, std::array{"S", "M", "\"L,XL\""}[i % 3]);
   }
   scratch.write("data/metadata.csv", table);
 }
@@ -43,10 +44,12 @@ void ProgramTest::expect_refusal(const std::string& arguments, const std::string
   EXPECT_EQ(outcome.out, "") << arguments;
 }
 
-std::vector<nlohmann::json> ProgramTest::metrics(const std::string& run, const std::string& stage) const {
+std::vector<nlohmann::json> ProgramTest::metrics(const std::string& run,
+                                                 const std::string& stage) const {
   std::vector<nlohmann::json> entries;
   for (const std::string& line : split(trim(file(run + "/metrics.jsonl")), '\n')) {
-    if (nlohmann::json entry = nlohmann::json::parse(line); entry["stage"] == stage) entries.push_back(std::move(entry));
+    if (nlohmann::json entry = nlohmann::json::parse(line); entry["stage"] == stage)
+      entries.push_back(std::move(entry));
   }
   return entries;
 }

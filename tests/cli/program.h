@@ -36,7 +36,9 @@ class ProgramTest : public testing::Test {
   void expect_refusal(const std::string& arguments, const std::string& message) const;
 
   std::string file(const std::string& name) const { return read_file(scratch / name); }
-  nlohmann::json json_file(const std::string& name) const { return nlohmann::json::parse(file(name)); }
+  nlohmann::json json_file(const std::string& name) const {
+    return nlohmann::json::parse(file(name));
+  }
 
   /// The lines of a run's metrics.jsonl for one stage.
   std::vector<nlohmann::json> metrics(const std::string& run, const std::string& stage) const;

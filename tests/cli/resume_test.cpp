@@ -13,16 +13,20 @@ class Resume : public ProgramTest {
 };
 
 TEST_F(Resume, EndsWithTheWeightsOfAnUnbrokenRunInBothStages) {
-  const std::string flags = " --controller-steps 6 --steps 6 --checkpoint-every 2 --log-every 1 --towers 2";
+  const std::string flags =
+      " --controller-steps 6 --steps 6 --checkpoint-every 2 --log-every 1 --towers 2";
   train("--out whole" + flags);
   // As if killed after step 6 was logged but before it was saved, in the middle of a line.
   shell("cp -r whole late; cd late; rm checkpoints/image-*6.*; printf '{\"sta' >> metrics.jsonl");
-  shell("cp -r whole early; cd early; rm checkpoints/image-* checkpoints/controller-*[46].* *.safetensors");
+  shell(
+      "cp -r whole early; cd early; rm checkpoints/image-* checkpoints/controller-*[46].* "
+      "*.safetensors");
   for (const std::string run : {"late", "early"}) {
     succeed("train --resume --towers 2 --out " + run);
     EXPECT_EQ(file(run + "/controller.safetensors"), file("whole/controller.safetensors"));
     EXPECT_EQ(file(run + "/generator.safetensors"), file("whole/generator.safetensors"));
-    for (const char* stage : {"controller", "image"}) EXPECT_EQ(logged_steps(run, stage), (std::vector{1, 2, 3, 4, 5, 6}));
+    for (const char* stage : {"controller", "image"})
+      EXPECT_EQ(logged_steps(run, stage), (std::vector{1, 2, 3, 4, 5, 6}));
     EXPECT_EQ(metrics(run, "image").back()["rows_seen"], 80);
   }
 }
@@ -45,7 +49,8 @@ TEST_F(Resume, AddsImagesToAPretrainedRun) {
 }
 
 TEST_F(Resume, MinutesCutARunShortButKeepItsPlan) {
-  const auto result = nlohmann::json::parse(succeed("pretrain --steps 100000000 --minutes 0.001 --out r --json"));
+  const auto result =
+      nlohmann::json::parse(succeed("pretrain --steps 100000000 --minutes 0.001 --out r --json"));
   EXPECT_EQ(result["finished"], false);
   EXPECT_EQ(json_file("r/run.json")["options"]["controller_stage"]["steps"], 100000000);
   EXPECT_EQ(logged_steps("r", "controller").back(), result["step"]);
@@ -62,7 +67,8 @@ TEST_F(Resume, ASignalSavesAndExitsWith130WhileASecondTrainerIsRefused) {
   EXPECT_EQ(outcome.status, 130);
   EXPECT_THAT(outcome.err, testing::HasSubstr("another process is training in r"));
   EXPECT_THAT(outcome.out, testing::HasSubstr("pretrain --resume --out r"));
-  EXPECT_TRUE(fs::exists(scratch / fmt::format("r/checkpoints/controller-{:08}.safetensors", logged_steps("r", "controller").back())));
+  EXPECT_TRUE(fs::exists(scratch / fmt::format("r/checkpoints/controller-{:08}.safetensors",
+                                               logged_steps("r", "controller").back())));
 }
 
 TEST_F(Resume, RefusesWhatWouldSpoilTheRunAndLeavesItAlone) {

@@ -30,7 +30,8 @@ TEST_F(Train, RecordsTheRunAndItsMetrics) {
   EXPECT_EQ(record["options"]["gan"]["channels"], 1);
 
   std::vector<std::pair<int, int>> seen;
-  for (const nlohmann::json& line : metrics("r", "image")) seen.emplace_back(line["step"], line["rows_seen"]);
+  for (const nlohmann::json& line : metrics("r", "image"))
+    seen.emplace_back(line["step"], line["rows_seen"]);
   EXPECT_EQ(seen, (std::vector<std::pair<int, int>>{{1, 16}, {4, 56}, {6, 80}}));
 }
 
@@ -39,15 +40,20 @@ TEST_F(Train, FirstLoggedLossesDoNotDependOnTowersOrMicrobatches) {
   for (const auto& [towers, microbatches] : {std::pair(2, 250), {3, 7}, {8, 1}}) {
     const std::string out = fmt::format("towers{}", towers);
     // One controller step, and the first run's controller, so that both stages start alike.
-    const std::string flags = fmt::format("--data data --steps 1 --batch-size 128 --towers {} --microbatches {}", towers, microbatches);
+    const std::string flags =
+        fmt::format("--data data --steps 1 --batch-size 128 --towers {} --microbatches {}", towers,
+                    microbatches);
     succeed(fmt::format("pretrain --graph graph.dot --out {}/controller {}", out, flags));
     succeed(fmt::format("train --controller one --width 2 --out {}/image {}", out, flags));
     for (const std::string stage : {"controller", "image"}) {
       const nlohmann::json expected = metrics("one", stage).front()["loss"];
-      const nlohmann::json actual = metrics(fmt::format("{}/{}", out, stage), stage).front()["loss"];
+      const nlohmann::json actual =
+          metrics(fmt::format("{}/{}", out, stage), stage).front()["loss"];
       ASSERT_GE(expected.size(), 3);
       for (const auto& [name, value] : expected.items()) {
-        EXPECT_NEAR(actual[name].get<double>(), value.get<double>(), 1e-5 * std::abs(value.get<double>())) << name;
+        EXPECT_NEAR(actual[name].get<double>(), value.get<double>(),
+                    1e-5 * std::abs(value.get<double>()))
+            << name;
       }
     }
   }
@@ -55,7 +61,8 @@ TEST_F(Train, FirstLoggedLossesDoNotDependOnTowersOrMicrobatches) {
 
 TEST_F(Train, FiveRowsTrainWithOneWarningAndZeroRowsAreAnError) {
   shell("head -n 6 data/metadata.csv > data/five.csv; head -n 1 data/metadata.csv > data/none.csv");
-  const std::string five = "train --graph graph.dot --data data/five.csv --width 2 --batch-size 64 ";
+  const std::string five =
+      "train --graph graph.dot --data data/five.csv --width 2 --batch-size 64 ";
   const Outcome outcome = run(five + "--out a --controller-steps 3 --steps 3");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(split(outcome.err, '\n'), testing::Contains(HasSubstr("warning")).Times(1));
@@ -76,7 +83,8 @@ TEST_F(Train, LearnsToDrawTheLabelThatIsAskedFor) {
     succeed(fmt::format("sample r -n 8 --do bright={0} --out {0}/", value));
     double sum = 0;
     for (int i = 0; i < 8; ++i) {
-      for (const int pixel : decode_image(file(fmt::format("{}/{:06}.png", value, i))).pixels) sum += pixel;
+      for (const int pixel : decode_image(file(fmt::format("{}/{:06}.png", value, i))).pixels)
+        sum += pixel;
     }
     return sum / (8 * 16 * 16);
   };

@@ -36,7 +36,8 @@ TEST(Learning, BothLossesTellActingFromSeeing) {
   const double a_given_b = 0.3 * 0.9 / (0.3 * 0.9 + 0.7 * 0.2);
   for (const ControllerLoss loss : {ControllerLoss::hybrid, ControllerLoss::wgan_gp}) {
     const bool hybrid = loss == ControllerLoss::hybrid;
-    const Controller controller = trained_controller(labels, hybrid ? 1500 : 6000, {.loss = loss, .rate = hybrid ? 0 : 3e-4});
+    const Controller controller =
+        trained_controller(labels, hybrid ? 1500 : 6000, {.loss = loss, .rate = hybrid ? 0 : 3e-4});
     EXPECT_NEAR(expectation(controller, {}, {"b=1"}, a), a_given_b, 0.02);
     EXPECT_NEAR(expectation(controller, {"b=1"}, {}, a), 0.3, 0.02);
     EXPECT_NEAR(expectation(controller, {}, {"b=1"}, high), 0.3 + 0.5 * a_given_b, 0.02);
@@ -55,9 +56,13 @@ TEST(Learning, FitsALinearGaussianModelWithAConfounder) {
   }
   const Labels labels = labels_from("digraph { u -> x -> y; u -> y }", csv);
   const Controller controller = trained_controller(labels, 2000);
-  const auto y = [&](const float* row) { return labels.schema[2].mean + labels.schema[2].scale * row[2]; };
+  const auto y = [&](const float* row) {
+    return labels.schema[2].mean + labels.schema[2].scale * row[2];
+  };
   EXPECT_NEAR(expectation(controller, {"x=1"}, {}, y), 102, 0.15);
-  EXPECT_NEAR(expectation(controller, {"x=1", "u=0"}, {}, [&](const float* row) { return std::pow(y(row) - 102, 2); }), 0.25, 0.04);
+  EXPECT_NEAR(expectation(controller, {"x=1", "u=0"}, {},
+                          [&](const float* row) { return std::pow(y(row) - 102, 2); }),
+              0.25, 0.04);
 }
 
 TEST(Learning, FitsFortyNodesFromThreeHundredRows) {
@@ -71,7 +76,8 @@ TEST(Learning, FitsFortyNodesFromThreeHundredRows) {
   Random random(2);
   for (int r = 0; r < 300; ++r) {
     bool value = r % 2 == 0;
-    for (int n = 0; n < 40; ++n, value ^= random.uniform() < 0.1F) csv += fmt::format("{}{:d}", n == 0 ? '\n' : ',', value);
+    for (int n = 0; n < 40; ++n, value ^= random.uniform() < 0.1F)
+      csv += fmt::format("{}{:d}", n == 0 ? '\n' : ',', value);
   }
   const Labels labels = labels_from(dot + " }", csv);
   const Controller controller = trained_controller(labels, 1000);

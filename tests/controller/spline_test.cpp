@@ -19,7 +19,8 @@ TEST(Spline, EqualSlopesGiveANormalDistribution) {
   const Spline spline(5, slopes);
   for (const float z : {-4.F, -0.3F, 0.F, 1.7F, 3.F, 6.F}) {
     EXPECT_NEAR(spline.value(z), 5 + 2 * z, 1e-5);
-    EXPECT_NEAR(log_density(spline, 5 + 2 * z), -z * z / 2 - std::log(2 * std::sqrt(2 * M_PI)), 1e-5);
+    EXPECT_NEAR(log_density(spline, 5 + 2 * z), -z * z / 2 - std::log(2 * std::sqrt(2 * M_PI)),
+                1e-5);
   }
 }
 
@@ -40,7 +41,8 @@ TEST(Spline, ScoreMatchesFiniteDifferences) {
       const float expected = (log_density(above, x) - log_density(below, x)) / (2 * kStep);
       EXPECT_NEAR(actual, expected, 0.01 * (1 + std::abs(expected))) << "z = " << z;
     };
-    expect_near(spline.score(z).by_centre, Spline(-1 + kStep, kUneven), Spline(-1 - kStep, kUneven));
+    expect_near(spline.score(z).by_centre, Spline(-1 + kStep, kUneven),
+                Spline(-1 - kStep, kUneven));
     for (int k = 0; k < Spline::kKnots; ++k) {
       Spline::Slopes above = kUneven;
       Spline::Slopes below = kUneven;

@@ -36,7 +36,8 @@ TEST(BatchPlan, ShufflesAnewForEachEpochAndSeed) {
   EXPECT_NE(order, epoch_of(BatchPlan(10'000, 100, 1), 0));
   // Sorted data must not come in runs: two uniform rows are a third of the table apart.
   double distance = 0;
-  for (std::size_t i = 1; i < order.size(); ++i) distance += std::abs(order[i] - order[i - 1]) / 1e8;
+  for (std::size_t i = 1; i < order.size(); ++i)
+    distance += std::abs(order[i] - order[i - 1]) / 1e8;
   EXPECT_NEAR(distance, 1.0 / 3, 0.015);
 }
 

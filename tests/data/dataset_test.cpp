@@ -35,7 +35,8 @@ TEST_F(DatasetTest, FindsCelebasOfficialLayout) {
 TEST_F(DatasetTest, KeepsTheOrderOfManyRowsAcrossThreads) {
   std::string table = "x,photo\n";
   std::vector<int> expected;
-  for (int r = 0; r < 2500; ++r) table += fmt::format("1,{}.png\n", expected.emplace_back(r * r % 7));
+  for (int r = 0; r < 2500; ++r)
+    table += fmt::format("1,{}.png\n", expected.emplace_back(r * r % 7));
   for (int shade = 0; shade < 7; ++shade) add_image(fmt::format("images/{}.png", shade), shade);
   scratch.write("data/anything.csv", table);
   EXPECT_EQ(shades(), expected);
@@ -51,7 +52,8 @@ TEST_F(DatasetTest, ReusesThePackUntilItsSourceChanges) {
   EXPECT_THAT(log.text, testing::StartsWith("using the packed images"));
 
   add_image("b.png", 3);
-  fs::last_write_time(scratch / "data/b.png", fs::file_time_type::clock::now() + std::chrono::seconds(2));
+  fs::last_write_time(scratch / "data/b.png",
+                      fs::file_time_type::clock::now() + std::chrono::seconds(2));
   EXPECT_EQ(shades(), (std::vector{1, 3}));
   scratch.write("data/metadata.csv", "file_name\nb.png\na.png\n");
   EXPECT_EQ(shades(), (std::vector{3, 1}));

@@ -40,7 +40,8 @@ TEST(Demo, HasFrequenciesNearCelebasAndNoWomanWithAMustache) {
   for (std::int64_t row = 0; row < kDemoRows; ++row) {
     const FaceLabels face = demo_labels(row);
     ASSERT_TRUE(face.male || !face.mustache);
-    for (int i = 0; i < 9; ++i) frequencies[i] += face.*kCelebaFrequencies[i].first ? 1.0 / kDemoRows : 0;
+    for (int i = 0; i < 9; ++i)
+      frequencies[i] += face.*kCelebaFrequencies[i].first ? 1.0 / kDemoRows : 0;
   }
   for (int i = 0; i < 9; ++i) EXPECT_NEAR(frequencies[i], kCelebaFrequencies[i].second, 0.02) << i;
 }

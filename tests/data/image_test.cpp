@@ -21,7 +21,8 @@ std::string jpeg_of(const Image& image) {
   tjhandle encoder = tjInitCompress();
   unsigned char* bytes = nullptr;
   unsigned long size = 0;
-  tjCompress2(encoder, image.pixels.data(), image.width, 0, image.height, TJPF_RGB, &bytes, &size, TJSAMP_444, 100, 0);
+  tjCompress2(encoder, image.pixels.data(), image.width, 0, image.height, TJPF_RGB, &bytes, &size,
+              TJSAMP_444, 100, 0);
   std::string jpeg(reinterpret_cast<char*>(bytes), size);
   tjFree(bytes);
   tjDestroy(encoder);
@@ -41,7 +42,8 @@ TEST(Image, DecodesPngExactlyAndJpegClosely) {
   EXPECT_EQ(decode_image(encode_png(image)), image);
   const Image decoded = decode_image(jpeg_of(image));
   ASSERT_EQ(decoded.pixels.size(), image.pixels.size());
-  for (std::size_t i = 0; i < image.pixels.size(); ++i) ASSERT_NEAR(decoded.pixels[i], image.pixels[i], 4);
+  for (std::size_t i = 0; i < image.pixels.size(); ++i)
+    ASSERT_NEAR(decoded.pixels[i], image.pixels[i], 4);
 }
 
 TEST(Image, LaysTransparencyOverWhite) {

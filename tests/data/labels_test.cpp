@@ -22,8 +22,12 @@ std::vector<std::string> numbers_up_to(int count) {
 }
 
 TEST(Labels, InfersBinaryFromItsSpellings) {
-  for (const auto& [no, yes] : {std::pair("0", "1"), {"-1", "1"}, {"FALSE", "True"}, {"no", "Yes"},
-                                {"0.0", "1.0"}, {"0,0", "1,0"}}) {
+  for (const auto& [no, yes] : {std::pair("0", "1"),
+                                {"-1", "1"},
+                                {"FALSE", "True"},
+                                {"no", "Yes"},
+                                {"0.0", "1.0"},
+                                {"0,0", "1,0"}}) {
     const Labels labels = column_of({yes, no});
     EXPECT_EQ(labels.schema[0].kind, NodeKind::binary) << yes;
     EXPECT_THAT(labels.values, ElementsAre(1, 0)) << yes;
@@ -53,15 +57,18 @@ TEST(Labels, ObeysDeclarations) {
   EXPECT_THAT(column_of({"S", "L"}, R"([levels="S,M,L"])").values, ElementsAre(0, 2));
   EXPECT_THAT(column_of({"1", "3"}, "[kind=continuous]").values, ElementsAre(-1, 1));
   EXPECT_EQ(column_of({"1", "3"}, R"([range="0,9"])").schema[0].range, (Range{0, 9}));
-  EXPECT_THAT([] { column_of({"S", "XL"}, R"([levels="S,L"])"); }, refuses("line 3", "\"XL\"", "S, L"));
+  EXPECT_THAT([] { column_of({"S", "XL"}, R"([levels="S,L"])"); },
+              refuses("line 3", "\"XL\"", "S, L"));
   EXPECT_THAT([] { column_of({"1", "10"}, R"([range="0,9"])"); }, refuses("line 3", "0 to 9"));
   EXPECT_THAT([] { column_of({"m"}, "[kind=binary]"); }, refuses("\"m\"", "binary"));
   EXPECT_THAT([] { column_of({"0", "-1", "1"}, "[kind=binary]"); }, refuses("0 and -1"));
 }
 
 TEST(Labels, NamesWhatIsWrong) {
-  EXPECT_THAT([] { labels_from("digraph { Mustahce }", "Male,Mustache\n1,0\n"); },
-              refuses(R"(graph.dot: node "Mustahce" is not a column of labels.csv. Did you mean "Mustache"?)"));
+  EXPECT_THAT(
+      [] { labels_from("digraph { Mustahce }", "Male,Mustache\n1,0\n"); },
+      refuses(
+          R"(graph.dot: node "Mustahce" is not a column of labels.csv. Did you mean "Mustache"?)"));
   for (const char* missing : {"", "NA", "N/A", "NaN", "?"}) {
     EXPECT_THAT([&] { column_of({"a", missing}); }, refuses("line 3", "\"x\"", "missing"));
   }
@@ -72,7 +79,8 @@ TEST(Labels, NamesWhatIsWrong) {
 }
 
 TEST(Labels, EncodesFeatures) {
-  const Labels labels = labels_from("digraph { a; b; c }", "a,b,c\n0,x,0.5\n1,z,2.5\n1,y,0.5\n0,x,2.5\n");
+  const Labels labels =
+      labels_from("digraph { a; b; c }", "a,b,c\n0,x,0.5\n1,z,2.5\n1,y,0.5\n0,x,2.5\n");
   EXPECT_THAT(encode_rows(labels.schema, labels.gather(std::array<std::int64_t, 2>{1, 0})),
               ElementsAre(1, 0, 0, 1, 1, -1, 1, 0, 0, -1));
 }

@@ -15,8 +15,8 @@ Cells cells_of(const std::string& text, const std::string& name) {
 }
 
 TEST(Table, ReadsEachSeparatorAndLineEnd) {
-  for (const char* text : {"a,b\n1,x\n2,y\n", "a;b\r\n1;x\r\n2;y", "a\tb\r1\tx\r2\ty\r", "a  b \n 1\tx\n2 y \n",
-                           "\n a , b \n\n1, x\n,\n\"2\" ,\"y\"\n\n"}) {
+  for (const char* text : {"a,b\n1,x\n2,y\n", "a;b\r\n1;x\r\n2;y", "a\tb\r1\tx\r2\ty\r",
+                           "a  b \n 1\tx\n2 y \n", "\n a , b \n\n1, x\n,\n\"2\" ,\"y\"\n\n"}) {
     EXPECT_EQ(cells_of(text, "a"), (Cells{"1", "2"})) << text;
     EXPECT_EQ(cells_of(text, "b"), (Cells{"x", "y"})) << text;
   }
@@ -25,7 +25,8 @@ TEST(Table, ReadsEachSeparatorAndLineEnd) {
 TEST(Table, ReadsQuotedFieldsAndASingleColumn) {
   EXPECT_EQ(cells_of("a,b\n\"x,\"\"y\"\"\nz\",1\n", "a"), Cells{"x,\"y\"\nz"});
   EXPECT_EQ(cells_of("\"a\";\"b, c\"\n1;2\n", "b, c"), Cells{"2"});
-  EXPECT_EQ(cells_of("hair colour\nred\ndark brown\n", "hair colour"), (Cells{"red", "dark brown"}));
+  EXPECT_EQ(cells_of("hair colour\nred\ndark brown\n", "hair colour"),
+            (Cells{"red", "dark brown"}));
 }
 
 TEST(Table, ReadsCelebasLayout) {

@@ -15,16 +15,19 @@ namespace causalgan {
 namespace {
 
 /// The label loss from LibTorch's own loss functions, a node at a time.
-at::Tensor reference_label_loss(const Schema& schema, const at::Tensor& outputs, const at::Tensor& targets) {
+at::Tensor reference_label_loss(const Schema& schema, const at::Tensor& outputs,
+                                const at::Tensor& targets) {
   const std::vector<int> offsets = feature_offsets(schema);
   at::Tensor total = outputs.new_zeros({});
   for (std::size_t n = 0; n < schema.size(); ++n) {
     const at::Tensor output = outputs.slice(1, offsets[n], offsets[n + 1]);
     const at::Tensor goal = targets.select(1, 0).slice(1, offsets[n], offsets[n + 1]);
     const auto none = at::Reduction::None;
-    const at::Tensor losses = schema[n].kind == NodeKind::binary ? at::binary_cross_entropy_with_logits(output, goal, {}, {}, none)
-                              : schema[n].is_discrete() ? at::cross_entropy_loss(output, goal.argmax(1), {}, none)
-                                                        : at::huber_loss(output, goal, none);
+    const at::Tensor losses = schema[n].kind == NodeKind::binary
+                                  ? at::binary_cross_entropy_with_logits(output, goal, {}, {}, none)
+                              : schema[n].is_discrete()
+                                  ? at::cross_entropy_loss(output, goal.argmax(1), {}, none)
+                                  : at::huber_loss(output, goal, none);
     total = total + (losses.flatten() * targets.select(1, 1).select(1, offsets[n])).mean();
   }
   return total;
@@ -45,19 +48,25 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
                                    {{1, kStep, 0, 0, 6, rows, 0}, {1, kStep, 0, 0, 12, {}, 0}});
   std::vector<at::Tensor> weights;
   weights.reserve(gan.groups.size());
-  for (const ParameterGroup& group : gan.groups) weights.push_back(group.weights.clone().requires_grad_());
-  const auto run = [&](CausalGan::Group g, const at::Tensor& x) { return gan.networks[g].infer(weights[g], x); };
-  const auto misread = [&](CausalGan::Group g, const at::Tensor& images, const at::Tensor& targets) {
+  for (const ParameterGroup& group : gan.groups)
+    weights.push_back(group.weights.clone().requires_grad_());
+  const auto run = [&](CausalGan::Group g, const at::Tensor& x) {
+    return gan.networks[g].infer(weights[g], x);
+  };
+  const auto misread = [&](CausalGan::Group g, const at::Tensor& images,
+                           const at::Tensor& targets) {
     return reference_label_loss(tiny.labels.schema, run(g, images), targets);
   };
   const at::Tensor fake = run(CausalGan::kGenerator, in.generator_input);
   const at::Tensor fooled = -at::log_sigmoid(run(CausalGan::kDiscriminator, fake)).mean();
   const at::Tensor shown = misread(CausalGan::kLabeler, fake, in.generated_targets);
   const at::Tensor anti = misread(CausalGan::kAntiLabeler, fake, in.generated_targets);
-  const at::Tensor judged = -at::log_sigmoid(run(CausalGan::kDiscriminator, in.real_images)).mean() -
-          (at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)) * in.natural).mean() / 0.75;
+  const at::Tensor judged =
+      -at::log_sigmoid(run(CausalGan::kDiscriminator, in.real_images)).mean() -
+      (at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)) * in.natural).mean() / 0.75;
   ASSERT_THAT(in.natural.sum().item<int>(), testing::AllOf(testing::Gt(0), testing::Lt(12)));
-  const at::Tensor slope = torch::autograd::grad({run(CausalGan::kDiscriminator, fake).sum()}, {fake}, {}, true, true)[0];
+  const at::Tensor slope = torch::autograd::grad({run(CausalGan::kDiscriminator, fake).sum()},
+                                                 {fake}, {}, true, true)[0];
   const std::array losses = {
       fooled + 2 * shown - std::exp(-0.5) * anti,
       judged + 50 * slope.square().sum() / 12,  // 4 steps' weight, on a quarter of 32 x 32 pixels
@@ -69,15 +78,18 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
     EXPECT_LT(relative_error(actual[g], expected), 1e-5) << gan.groups[g].name;
   }
   const std::array logged = {fooled, judged, losses[2], shown, anti};
-  for (int i = 0; i < 5; ++i) EXPECT_LT(relative_error(actual.back()[i], logged[i]), 1e-5) << gan.scalar_names[i];
+  for (int i = 0; i < 5; ++i)
+    EXPECT_LT(relative_error(actual.back()[i], logged[i]), 1e-5) << gan.scalar_names[i];
 }
 
 TEST(CausalGan, BuildsEverySizeFrom16To256) {
   for (int size = kSmallestImage; size <= kLargestImage; ++size) {
-    const GanOptions options{.image_size = size, .channels = size % 3 == 0 ? 1 : 3, .width = 1, .noise_size = 2};
+    const GanOptions options{
+        .image_size = size, .channels = size % 3 == 0 ? 1 : 3, .width = 1, .noise_size = 2};
     const Network generator = make_generator(options, 1);
     const Network encoder = make_encoder(options, 1, 4);
-    const at::Tensor image = generator.infer(random_tensor({generator.layout().size()}, 1), random_tensor({1, 3}, 2));
+    const at::Tensor image =
+        generator.infer(random_tensor({generator.layout().size()}, 1), random_tensor({1, 3}, 2));
     ASSERT_THAT(image.sizes().vec(), testing::ElementsAre(1, options.channels, size, size));
     ASSERT_EQ(encoder.infer(random_tensor({encoder.layout().size()}, 3), image).numel(), 4);
   }
@@ -106,7 +118,8 @@ TEST(GanInputs, HoldEachRowsOwnPixelsAndMirrorAboutHalfOnRequest) {
   int mirrored = 0;
   for (int r = 0; r < 200; ++r) {
     const at::Tensor image = plain.real_images[r];
-    ASSERT_NEAR(image[2][1][3].item<float>(), tiny.images->row(rows[r])[(16 + 3) * 3 + 2] / 127.5 - 1, 1e-6);
+    ASSERT_NEAR(image[2][1][3].item<float>(),
+                tiny.images->row(rows[r])[(16 + 3) * 3 + 2] / 127.5 - 1, 1e-6);
     ASSERT_EQ(plain.real_targets[r][0][1].item<float>(), tiny.labels.row(rows[r])[1]);
     const bool is_mirrored = flipped[r].equal(image.flip(2));
     ASSERT_TRUE(is_mirrored || flipped[r].equal(image));
@@ -130,7 +143,8 @@ TEST(GanInputs, AQuarterOfGeneratedRowsDifferFromTheControllersInAtMostOneLabel)
 
 TEST(LabelLoss, BalancesLevelsAndBoundsOneThatNeverOccurs) {
   const Labels labels = labels_from(R"(digraph { x [levels="a,b,c"] })", "x\na\na\na\nb\n");
-  const at::Tensor weights = LabelLoss(labels.schema, labels.values).targets(std::array{0.F, 1.F, 2.F}).select(1, 1);
+  const at::Tensor weights =
+      LabelLoss(labels.schema, labels.values).targets(std::array{0.F, 1.F, 2.F}).select(1, 1);
   EXPECT_NEAR(weights[1][0].item<float>() / weights[0][0].item<float>(), 3, 0.1);
   EXPECT_NEAR(weights[2][0].item<float>(), 51, 1e-3);
 }

@@ -24,7 +24,8 @@ auto reading(const std::string& dot) {
 
 TEST(Graph, ReadsChainsQuotesCommentsAndLoneNodes) {
   const CausalGraph graph = parse_dot(
-      "digraph G { rankdir=LR // a comment\n z -> \"é b\" -> a; z -> a [color=red]; z -> a; m }", "g");
+      "digraph G { rankdir=LR // a comment\n z -> \"é b\" -> a; z -> a [color=red]; z -> a; m }",
+      "g");
   EXPECT_THAT(outline(graph), ElementsAre("m", "z", "é b:z", "a:z,é b"));
 }
 
@@ -71,10 +72,11 @@ TEST(Graph, RefusesWhatIsNotACausalGraph) {
 }
 
 TEST(Graph, ShipsThePapersGraphs) {
-  EXPECT_THAT(outline(load_graph("big_causal_graph")),
-              ElementsAre("Male", "Young", "Bald:Male,Young", "Eyeglasses:Young", "Mustache:Male,Young",
-                          "Smiling:Male,Young", "Mouth_Slightly_Open:Young,Smiling",
-                          "Narrow_Eyes:Male,Young,Smiling", "Wearing_Lipstick:Male,Young"));
+  EXPECT_THAT(
+      outline(load_graph("big_causal_graph")),
+      ElementsAre("Male", "Young", "Bald:Male,Young", "Eyeglasses:Young", "Mustache:Male,Young",
+                  "Smiling:Male,Young", "Mouth_Slightly_Open:Young,Smiling",
+                  "Narrow_Eyes:Male,Young,Smiling", "Wearing_Lipstick:Male,Young"));
   const CausalGraph complete = load_graph("complete_big_causal_graph");
   ASSERT_EQ(complete.nodes().size(), 9);
   for (std::size_t n = 0; n < 9; ++n) EXPECT_EQ(complete.nodes()[n].parents.size(), n);

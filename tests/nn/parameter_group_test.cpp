@@ -10,7 +10,8 @@ namespace {
 ParameterGroup small_group(double average_decay) {
   ParameterLayout layout;
   layout.add("w", {37}, 0, 1);
-  return ParameterGroup("group", layout, {0.01, 0.5, 0.99, 1e-5, average_decay}, Random(1), at::kCPU);
+  return ParameterGroup("group", layout, {0.01, 0.5, 0.99, 1e-5, average_decay}, Random(1),
+                        at::kCPU);
 }
 
 TEST(Adam, MovesByTheRateUnderAConstantGradient) {

@@ -13,7 +13,8 @@ TEST(Safetensors, WritesThePublishedFormatInPyTorchsOrder) {
   const Scratch scratch;
   ParameterLayout layout;
   layout.add("conv", {1, 2, 1, 2}, 0, 0);
-  const at::Tensor flat = to_tensor(std::array{0.F, 1.F, 2.F, 3.F}, {4}, at::kCPU);  // channels-last
+  const at::Tensor flat =
+      to_tensor(std::array{0.F, 1.F, 2.F, 3.F}, {4}, at::kCPU);  // channels-last
   TensorFile file;
   file.put("net.", layout, flat);
   file.metadata["note"] = "é";
@@ -39,7 +40,8 @@ TEST(Safetensors, RefusesEveryTruncationAndAnotherShape) {
   file.save(scratch / "f");
   const std::string bytes = read_file(scratch / "f");
   for (std::size_t size = 0; size < bytes.size(); ++size) {
-    EXPECT_THAT([&] { TensorFile::load(scratch.write("cut", bytes.substr(0, size))); }, refuses("not a valid safetensors file"));
+    EXPECT_THAT([&] { TensorFile::load(scratch.write("cut", bytes.substr(0, size))); },
+                refuses("not a valid safetensors file"));
   }
   ParameterLayout layout;
   layout.add("w", {3}, 0, 0);

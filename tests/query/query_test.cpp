@@ -11,7 +11,8 @@ namespace {
 using Texts = std::vector<std::string>;
 
 Schema three_kinds() {
-  return labels_from("digraph { flag -> level -> x }", "flag,level,x\nno,<7.5,0.5\nyes,>=7.5,2.5\n").schema;
+  return labels_from("digraph { flag -> level -> x }", "flag,level,x\nno,<7.5,0.5\nyes,>=7.5,2.5\n")
+      .schema;
 }
 
 auto asking(const Texts& interventions, const Texts& evidence) {
@@ -25,7 +26,8 @@ Controller blank_controller(const Schema& schema) {
 }
 
 TEST(Query, ReadsEverySpellingAndDropsRepeats) {
-  const Query query = parse_query(three_kinds(), Texts{"level=>=7.5", " x = 1,5"}, Texts{"flag=Yes", "flag=1", "x=1.5"});
+  const Query query = parse_query(three_kinds(), Texts{"level=>=7.5", " x = 1,5"},
+                                  Texts{"flag=Yes", "flag=1", "x=1.5"});
   EXPECT_EQ(describe_query(three_kinds(), query), "do level=>=7.5, do x=1.5, given flag=1");
   EXPECT_EQ(query.interventions[0].value, 1);
   EXPECT_EQ(query.interventions[1].value, 0);
@@ -45,7 +47,8 @@ TEST(LabelSampler, GivesTheSameRowsHoweverTheyAreTaken) {
   const Query query = parse_query(controller.model.schema, {}, Texts{"flag=1"});
   LabelSampler sampler(controller, query, 4);
   std::vector<float> pieces;
-  for (const int rows : {1, 5000, 999}) std::ranges::copy(sampler.next(rows), std::back_inserter(pieces));
+  for (const int rows : {1, 5000, 999})
+    std::ranges::copy(sampler.next(rows), std::back_inserter(pieces));
   EXPECT_EQ(pieces, LabelSampler(controller, query, 4).next(6000));
   EXPECT_NE(pieces, LabelSampler(controller, query, 5).next(6000));
   for (std::size_t i = 0; i < pieces.size(); i += 3) {
@@ -64,7 +67,8 @@ TEST(LabelSampler, GivesUpOnImpossibleEvidence) {
 TEST(LabelCsv, SpellsASetValueAsItWasAskedForEvenOutOfRange) {
   const Controller controller = blank_controller(three_kinds());
   const CapturedLog log;
-  const Query query = parse_query(controller.model.schema, Texts{"flag=no", "level=<7.5", "x=12.3456789"}, {});
+  const Query query =
+      parse_query(controller.model.schema, Texts{"flag=no", "level=<7.5", "x=12.3456789"}, {});
   EXPECT_THAT(log.text, testing::HasSubstr("extrapolate"));
   const LabelCsv csv(controller.model.schema, query);
   std::string text = csv.header();
@@ -75,7 +79,8 @@ TEST(LabelCsv, SpellsASetValueAsItWasAskedForEvenOutOfRange) {
 TEST(ExampleQueries, PickTheValueThatSaysMostAboutItsParents) {
   std::string csv = "a,b,c\n";  // b is independent of a; c occurs only with a
   for (int i = 0; i < 400; ++i) csv += fmt::format("{},{},{:d}\n", i % 2, i / 2 % 2, i % 10 == 1);
-  const Controller controller = trained_controller(labels_from("digraph { a -> b; a -> c }", csv), 300);
+  const Controller controller =
+      trained_controller(labels_from("digraph { a -> b; a -> c }", csv), 300);
   const auto [first, second] = example_queries(controller);
   EXPECT_EQ(describe_query(controller.model.schema, first), "given c=1");
   EXPECT_EQ(describe_query(controller.model.schema, second), "do c=1");

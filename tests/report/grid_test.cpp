@@ -19,7 +19,8 @@ TEST(Grid, ShowsEveryPictureWholeAndEnlarged) {
 
 TEST(Grid, WrapsALongCaptionAndLosesNoLetter) {
   const auto ink = [](const std::string& caption) {
-    return std::ranges::count(draw_grid(std::array{Panel{caption, {Image(16, 16, 1, 200)}}}).pixels, 40);
+    return std::ranges::count(draw_grid(std::array{Panel{caption, {Image(16, 16, 1, 200)}}}).pixels,
+                              40);
   };
   ASSERT_GT(ink("x"), 0);
   EXPECT_EQ(ink("xx " + std::string(70, 'x') + " xxx"), 75 * ink("x"));

@@ -21,7 +21,8 @@ int main(int argc, char** argv) {
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof(address);
   const int listener = socket(AF_INET, SOCK_STREAM, 0);
-  if (bind(listener, generic, size) != 0 || listen(listener, 4) != 0 || getsockname(listener, generic, &size) != 0) {
+  if (bind(listener, generic, size) != 0 || listen(listener, 4) != 0 ||
+      getsockname(listener, generic, &size) != 0) {
     std::perror("file_server");
     return 1;
   }
@@ -33,8 +34,10 @@ int main(int argc, char** argv) {
     const int client = accept(listener, nullptr, nullptr);
     std::array<char, 8192> request{};
     recv(client, request.data(), request.size() - 1, 0);
-    const std::string reply = std::string(request.data()).starts_with("GET /micromamba ")
-            ? "HTTP/1.0 200 OK\r\nContent-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body
+    const std::string reply =
+        std::string(request.data()).starts_with("GET /micromamba ")
+            ? "HTTP/1.0 200 OK\r\nContent-Length: " + std::to_string(body.size()) + "\r\n\r\n" +
+                  body
             : "HTTP/1.0 404 Not Found\r\n\r\n";
     send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
     close(client);

@@ -59,7 +59,8 @@ Labels mixed_labels(std::int64_t rows) {
     const bool flag = random.bits() % 2 == 0;
     const bool smoker = random.uniform() * 80 < age;
     const std::uint64_t size = random.bits() % (smoker ? 5 : 2);
-    csv += fmt::format("{},c{},{},s{},{},{}\n", age, colour, flag, size, smoker, age * std::exp(random.normal()));
+    csv += fmt::format("{},c{},{},s{},{},{}\n", age, colour, flag, size, smoker,
+                       age * std::exp(random.normal()));
   }
   return labels_from(
       "digraph { age -> smoker; colour -> smoker; smoker -> size; age -> size; flag -> weight;"
@@ -67,7 +68,8 @@ Labels mixed_labels(std::int64_t rows) {
       csv);
 }
 
-Controller trained_controller(const Labels& labels, std::int64_t steps, const ControllerOptions& options) {
+Controller trained_controller(const Labels& labels, std::int64_t steps,
+                              const ControllerOptions& options) {
   ControllerObjective objective(labels, options, 0, at::kCPU);
   Towers towers(objective, BatchPlan(labels.rows(), 512, 0), {});
   for (std::int64_t step = 1; step <= steps; ++step) towers.run_step(step, steps);
@@ -79,7 +81,7 @@ TinyImageData::TinyImageData(Labels labels, int size, int channels)
     : labels(std::move(labels)),
       controller(untrained_controller(this->labels.schema)),
       options{.image_size = size, .channels = channels, .width = 3, .noise_size = 5},
-      images(std::make_unique<PackedImages>(NoiseImages(this->labels.rows(), size), Framing{size, channels},
-                                            cache.path(), 1)) {}
+      images(std::make_unique<PackedImages>(NoiseImages(this->labels.rows(), size),
+                                            Framing{size, channels}, cache.path(), 1)) {}
 
 }  // namespace causalgan

@@ -15,11 +15,14 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
     if (GetParam() == StageKind::image) {
       return std::make_unique<CausalGan>(inputs.data(), inputs.options, 5, at::kCPU);
     }
-    const auto step = GetParam() == StageKind::fused ? ControllerStep::fused : ControllerStep::autograd;
-    return std::make_unique<ControllerObjective>(inputs.labels, ControllerOptions{.step = step}, 5, at::kCPU);
+    const auto step =
+        GetParam() == StageKind::fused ? ControllerStep::fused : ControllerStep::autograd;
+    return std::make_unique<ControllerObjective>(inputs.labels, ControllerOptions{.step = step}, 5,
+                                                 at::kCPU);
   }
 
-  static double worst_error(const std::vector<at::Tensor>& actual, const std::vector<at::Tensor>& expected) {
+  static double worst_error(const std::vector<at::Tensor>& actual,
+                            const std::vector<at::Tensor>& expected) {
     double worst = 0;
     for (std::size_t i = 0; i < expected.size(); ++i) {
       const double error = relative_error(actual[i], expected[i]);
@@ -38,8 +41,11 @@ TEST_P(TowerEquivalence, HoldsForEveryTowerMicrobatchAndBatchCount) {
     const auto expected = reduced_sums(*objective, plan, kStep);
     for (const int towers : {1, 2, 3, 8}) {
       for (const int microbatches : {1, 7, 250}) {
-        EXPECT_LT(worst_error(reduced_sums(*objective, plan, kStep, towers, microbatches), expected), 1e-5)
-            << "batch " << batch << ", " << towers << " towers, " << microbatches << " microbatches";
+        EXPECT_LT(
+            worst_error(reduced_sums(*objective, plan, kStep, towers, microbatches), expected),
+            1e-5)
+            << "batch " << batch << ", " << towers << " towers, " << microbatches
+            << " microbatches";
       }
     }
   }
@@ -66,7 +72,9 @@ TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
   seeded.seed = 1;
   seeded.maxSuccess = 25;
   const auto property = [&] {
-    const auto up_to = [](int most) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(1, most + 1)); };
+    const auto up_to = [](int most) {
+      return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(1, most + 1));
+    };
     const int rows = up_to(150);
     const BatchPlan plan(rows, up_to(GetParam() == StageKind::image ? 40 : 300), 5);
     const int step = up_to(20);
@@ -75,7 +83,8 @@ TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
     RC_ASSERT(worst_error(reduced_sums(*objective, plan, step, towers, microbatches),
                           reduced_sums(*objective, plan, step)) < 1e-5);
   };
-  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), seeded);
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(property, rc::detail::TestMetadata(), seeded);
   std::ostringstream report;
   rc::detail::printResultMessage(result, report);
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << report.str();

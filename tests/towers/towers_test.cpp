@@ -25,7 +25,8 @@ class Tally final : public Objective {
   Tally() {
     ParameterLayout layout;
     layout.add("w", {1}, 1, 0);
-    for (const char* name : {"first", "second"}) groups.emplace_back(name, layout, AdamOptions{0.5}, Random(0), at::kCPU);
+    for (const char* name : {"first", "second"})
+      groups.emplace_back(name, layout, AdamOptions{0.5}, Random(0), at::kCPU);
     phases = {Phase{{0}, true, false}, Phase{{1}, false, true}};
     scalar_names = {"real", "generated"};
   }
@@ -34,7 +35,9 @@ class Tally final : public Objective {
     return std::make_unique<Counter>(*this, visits.emplace_back(), weights[0]);
   }
 
-  std::function<float(std::int64_t)> row_value = [](std::int64_t row) { return static_cast<float>(row); };
+  std::function<float(std::int64_t)> row_value = [](std::int64_t row) {
+    return static_cast<float>(row);
+  };
   mutable std::deque<Visits> visits;  // by tower
 
  private:
