@@ -14,6 +14,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(Threads REQUIRED)
+# No kernel is compiled here. Without this, LibTorch would look for a GPU to compile them for.
+set(TORCH_CUDA_ARCH_LIST 8.0)
 find_package(Torch 2.10 REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS graph)
 find_package(CLI11 2.6 CONFIG REQUIRED)
@@ -25,6 +27,24 @@ find_package(libjpeg-turbo CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
 find_library(SODIUM_LIBRARY sodium REQUIRED)
+
+if(TARGET torch_cuda)
+  find_package(CUDAToolkit REQUIRED)
+  # It must be the NCCL that LibTorch loads. A pip wheel has it beside itself.
+  set(wheel_nccl ${TORCH_INSTALL_PREFIX}/../nvidia/nccl)
+  find_path(NCCL_INCLUDE_DIR nccl.h PATHS ${wheel_nccl}/include NO_DEFAULT_PATH)
+  find_library(NCCL_LIBRARY libnccl.so.2 PATHS ${wheel_nccl}/lib NO_DEFAULT_PATH)
+  find_path(NCCL_INCLUDE_DIR nccl.h REQUIRED)
+  find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 REQUIRED)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+if(CAUSALGAN_MPI)
+  find_package(MPI 3 REQUIRED COMPONENTS CXX)
+elseif(NOT DEFINED CAUSALGAN_MPI)
+  find_package(MPI 3 COMPONENTS CXX)
+endif()
+option(CAUSALGAN_MPI "Train across processes; by default, if MPI is found" ${MPI_CXX_FOUND})
 
 # Without errno, a loop with a square root can be vectorised.
 add_compile_options(-Wall -Wextra -fno-math-errno)

@@ -22,8 +22,16 @@ dependencies:
   - zlib=1
   - libhwy=1.4
   - libsodium=1.0
+  - mpich=5.0
   # Tests
   - gtest=1.17
   - gmock=1.17
   - rapidcheck=2023.4.13
   - benchmark=1.9
+  # The CUDA flavour takes LibTorch's cuda130_mkl build, and these as well:
+  # cuda: cuda-version=13.0
+  # cuda: cuda-nvcc
+  # cuda: cuda-cudart-dev
+  # cuda: cuda-libraries-dev
+  # cuda: cuda-nvtx-dev
+  # cuda: nccl

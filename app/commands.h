@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <functional>
 
+#include "ranks/ranks.h"
+
 namespace causalgan::app {
 
 enum ExitCode { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 130 };
@@ -13,10 +15,12 @@ struct Command {
 
   /// `parse_again` reads the command line once more, over whatever the flags' variables hold.
   std::function<ExitCode(const std::function<void()>& parse_again)> run;
+  bool on_every_rank = false;  ///< otherwise rank 0 runs it alone
 };
 
-Command add_pretrain(CLI::App& app);
-Command add_train(CLI::App& app);
+Command add_pretrain(CLI::App& app, const Ranks& ranks);
+Command add_train(CLI::App& app, const Ranks& ranks);
+Command add_doctor(CLI::App& app, const Ranks& ranks);
 Command add_sample(CLI::App& app);
 
 }  // namespace causalgan::app

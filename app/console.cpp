@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -17,7 +18,10 @@
 namespace causalgan::app {
 namespace {
 
-bool bar_is_showing = false;
+std::atomic<bool> bar_is_showing = false;
+int console_rank = 0;
+bool every_rank_warns = false;
+bool shows_information = true;
 
 void erase_bar() {
   if (bar_is_showing) fmt::print(stderr, "\r\x1b[K");
@@ -68,8 +72,25 @@ void draw_bar(const Progress& progress) {
 
 void start_console() {
   set_log_sink([](LogLevel level, const std::string& message) {
-    write_log(level == LogLevel::warning ? spdlog::level::warn : spdlog::level::info, message);
+    if (level == LogLevel::info && !shows_information) return;
+    if (console_rank == 0) {
+      write_log(level == LogLevel::warning ? spdlog::level::warn : spdlog::level::info, message);
+    } else if (every_rank_warns && level == LogLevel::warning) {
+      write_log(spdlog::level::warn, fmt::format("rank {}: {}", console_rank, message));
+    }
   });
+}
+
+void set_console_rank(int rank) {
+  console_rank = rank;
+}
+
+void drop_information() {
+  shows_information = false;
+}
+
+void show_warnings_of_every_rank() {
+  every_rank_warns = true;
 }
 
 std::string json_text(const nlohmann::ordered_json& json) {
@@ -77,6 +98,7 @@ std::string json_text(const nlohmann::ordered_json& json) {
 }
 
 void print_result(std::string_view text) {
+  if (console_rank != 0) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw RunError("cannot write to standard output");
   }
@@ -87,6 +109,7 @@ void print_error(std::string_view message) {
 }
 
 void show_progress(const Progress& progress) {
+  if (console_rank != 0) return;
   static const bool on_terminal = terminal_columns() > 0;
   static std::chrono::steady_clock::time_point last_drawn;
   if (!on_terminal) {

@@ -11,6 +11,12 @@ namespace causalgan::app {
 
 /// Sends the library's log to stderr.
 void start_console();
+/// On any rank but 0, drops results, progress and the log from now on. Errors still show.
+void set_console_rank(int rank);
+/// From now on, the log shows only warnings.
+void drop_information();
+/// Until this is called, the other ranks' warnings would only repeat those of rank 0.
+void show_warnings_of_every_rank();
 
 /// A document as `--json` prints it.
 std::string json_text(const nlohmann::ordered_json& json);

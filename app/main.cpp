@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "core/version.h"
 #include "flags.h"
+#include "ranks/session.h"
 
 namespace causalgan::app {
 namespace {
@@ -34,7 +35,7 @@ void refuse_extras(const CLI::App& app, std::span<const Command> commands) {
                    nearest_name(word, flag_names(command)));
 }
 
-int run_program(int argc, char** argv) {
+int run_program(int argc, char** argv, const Ranks& ranks) {
   CLI::App app(
       "Trains causal GANs, and samples what is observed (given) and what an action would cause "
       "(do).",
@@ -50,21 +51,23 @@ int run_program(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.allow_extras();
   enable_config_files(app);
-  const std::array commands = {add_pretrain(app), add_train(app), add_sample(app)};
+  const std::array commands = {add_pretrain(app, ranks), add_train(app, ranks), add_sample(app), add_doctor(app, ranks)};
 
   const auto parse = [&] { app.parse(argc, argv); };
   try {
     parse();
   } catch (const CLI::Success& request) {  // for help or the version
-    return app.exit(request);
+    return ranks.leads() ? app.exit(request) : kDone;
   } catch (const CLI::ParseError& error) {
     throw InputError("{}", error.what());
   }
   refuse_extras(app, commands);
   for (const Command& command : commands) {
-    if (command.parser->parsed()) return command.run(parse);
+    if (!command.parser->parsed()) continue;
+    ranks.require_same({{"the command", command.parser->get_name()}});
+    return command.on_every_rank || ranks.leads() ? command.run(parse) : kDone;
   }
-  fmt::print(stderr, "{}", app.help());
+  if (ranks.leads()) fmt::print(stderr, "{}", app.help());
   return kBadInput;
 }
 
@@ -74,18 +77,22 @@ int run_program(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace causalgan;
   using namespace causalgan::app;
+  std::optional<RankSession> session;
+  const auto fail = [&](const std::string& message, ExitCode code) {
+    session ? session->fail(message, code) : print_error(message);
+    return code;
+  };
   try {
     keep_freed_memory();
     start_console();
-    return run_program(argc, argv);
+    const Ranks& ranks = session.emplace(print_error).ranks();
+    set_console_rank(ranks.index);
+    return run_program(argc, argv, ranks);
   } catch (const InputError& error) {
-    print_error(error.what());
-    return kBadInput;
+    return fail(error.what(), kBadInput);
   } catch (const std::filesystem::filesystem_error& error) {
-    print_error(error.path1().string() + ": " + error.code().message());
-    return kFailed;
+    return fail(error.path1().string() + ": " + error.code().message(), kFailed);
   } catch (const std::exception& error) {
-    print_error(error.what());
-    return kFailed;
+    return fail(error.what(), kFailed);
   }
 }

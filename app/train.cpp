@@ -88,49 +88,54 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
   return json_text(json);
 }
 
-ExitCode run_training(TrainingFlags& flags, const std::function<void()>& parse_again) {
-  if (std::optional<RunOptions> saved = resumed_options(flags.invocation)) {
+ExitCode run_training(TrainingFlags& flags, const Ranks& ranks, const std::function<void()>& parse_again) {
+  ranks.require_same({{"--dry-run", flags.dry_run ? "given" : "absent"}, {"--json", flags.json ? "given" : "absent"}});
+  if (std::optional<RunOptions> saved = resumed_options(flags.invocation, ranks)) {
     // The run's own options take the place of the defaults.
     saved->images = flags.options.images;
     flags.options = *std::move(saved);
     parse_again();
   }
-  const RunPlan plan = plan_run(flags.options, flags.invocation);
+  const RunPlan plan = plan_run(flags.options, flags.invocation, ranks);
   if (flags.dry_run) {
     print_result(flags.json ? plan_to_json(plan) + '\n'
                             : fmt::format("{}\n", fmt::join(describe_plan(plan), "\n")));
     return kDone;
   }
   for (const std::string& line : describe_plan(plan)) log_info("{}", line);
+  const auto on_start = [] {
+    catch_signals();
+    show_warnings_of_every_rank();
+  };
   const RunResult result =
-      train_run(plan, {catch_signals, show_progress, [] { return interrupted.load(); }});
+      train_run(plan, {on_start, show_progress, [] { return interrupted.load(); }});
   print_result(flags.json ? summary_json(plan, result) : summary(plan, result));
-  return interrupted && !result.finished ? kInterrupted : kDone;
+  return ranks.any(interrupted) && !result.finished ? kInterrupted : kDone;
 }
 
-Command add_training_command(CLI::App& command, bool images) {
+Command add_training_command(CLI::App& command, const Ranks& ranks, bool images) {
   const auto flags = std::make_shared<TrainingFlags>();
   flags->options.images = images;
   command.add_flag("--dry-run", flags->dry_run,
                    "Check the input and print the plan; write nothing");
   command.add_flag("--json", flags->json, "Print the result as JSON");
   add_training_flags(command, flags->options, flags->invocation);
-  return {&command, [flags](const auto& parse_again) { return run_training(*flags, parse_again); }};
+  return {&command, [flags, ranks](const auto& parse_again) { return run_training(*flags, ranks, parse_again); }, /*on_every_rank=*/true};
 }
 
 }  // namespace
 
-Command add_pretrain(CLI::App& app) {
+Command add_pretrain(CLI::App& app, const Ranks& ranks) {
   CLI::App& command = *app.add_subcommand(
       "pretrain", "Train the controller, which generates labels along the graph");
   command.footer(R"(Examples:
   causalgan pretrain --graph big_causal_graph --data list_attr_celeba.txt --out runs/labels
   causalgan pretrain --graph clinic.dot --data patients.csv --node age:continuous:0,100
   causalgan pretrain --config pretrain.toml    (flags as TOML keys: steps = 5000))");
-  return add_training_command(command, /*images=*/false);
+  return add_training_command(command, ranks, /*images=*/false);
 }
 
-Command add_train(CLI::App& app) {
+Command add_train(CLI::App& app, const Ranks& ranks) {
   CLI::App& command = *app.add_subcommand(
       "train", "Train the controller, then the image GAN. Without flags: the demo");
   command.footer(R"(Examples:
@@ -138,8 +143,9 @@ Command add_train(CLI::App& app) {
   causalgan train --graph big_causal_graph --data data/celeba --image-size 32 --minutes 10
   causalgan train --controller runs/labels --data photos/ --towers 4 --dry-run
   causalgan train --resume --out runs/001 --steps 40000
+  mpiexec -n 4 causalgan train --graph big_causal_graph --data data/celeba --batch-size 256
   causalgan train --config train.toml    (flags as TOML keys: batch-size = 128))");
-  return add_training_command(command, /*images=*/true);
+  return add_training_command(command, ranks, /*images=*/true);
 }
 
 }  // namespace causalgan::app

@@ -118,12 +118,16 @@ void add_machine_flags(CLI::App& command, const RunOptions& options, Invocation&
       ->type_name("LIST")
       ->capture_default_str();
   add_number(command, "--towers", invocation.towers, 1, 1024,
-             "Replicas that share each batch (default: chosen from the devices)");
+             "Replicas in this process that share each batch (default: chosen from the devices)");
   add_number(command, "--threads", invocation.threads, 1, 1024,
-             "CPU threads in all (default: every core)");
+             "CPU threads in this process (default: its share of the cores)");
   add_number(command, "--microbatches", invocation.microbatches, 1, 1e9,
              "Pieces that a tower cuts its rows into, to save memory");
+  command.add_flag("--capture,!--no-capture", invocation.capture, "On GPUs, replay steps as CUDA graphs (default: on)");
   if (!options.images) return;
+  add_choice(command, "--precision", invocation.precision,
+             {{"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}},
+             "Of the image networks' products (default: fp32)");
   command
       .add_option("--cache-dir", invocation.cache_dir,
                   "Where packed images go (default: ~/.cache/causalgan/packs)")

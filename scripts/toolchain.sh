@@ -3,8 +3,9 @@
 # Everything here prints to stderr, so that stdout holds only the program's results.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-build_dir=$root/build
 cache_dir=$(realpath -m "${CAUSALGAN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/causalgan}" 2>/dev/null || true)
+
+cmake_arguments=() # for `build`, beyond the usual ones
 
 micromamba_url=${CAUSALGAN_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0/micromamba-linux-64}
 micromamba_sha256=${CAUSALGAN_MICROMAMBA_SHA256:-9496f94a8b78c536573c93d946ec9bba74bd9ff79ee55aaa4b546e30db8f511b}
@@ -25,10 +26,56 @@ require_supported_system() {
   glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || fail 2 "this system has no glibc. $supported"
   printf '%s\n' "glibc 2.28" "$glibc" | sort -C -V || fail 2 "this system has $glibc. $supported"
   command -v flock >/dev/null || fail 2 "flock is missing. Install util-linux."
-  [[ ${CAUSALGAN_FLAVOR:-cpu} == cpu ]] ||
-    fail 2 "CAUSALGAN_FLAVOR is \"$CAUSALGAN_FLAVOR\", but these scripts build only \"cpu\". For another LibTorch, see \"Plain CMake\" in docs/building.md."
   [[ $cache_dir != *[[:space:]]* ]] ||
     fail 2 "conda's compilers do not work under \"$cache_dir\", which has a space. Set CAUSALGAN_CACHE to another folder."
+}
+
+# Prints why this machine cannot run the CUDA flavour; nothing if it can.
+cuda_obstacle() {
+  local cards card driver capability
+  local older="For CUDA 12, see \"Flavours\" in docs/building.md"
+  cards=$(nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>&1) || {
+    echo "nvidia-smi failed (${cards%%$'\n'*})"
+    return
+  }
+  while IFS= read -r card; do
+    IFS=', ' read -r driver capability <<<"$card"
+    if [[ ! $driver =~ ^[0-9]+\. || ! $capability =~ ^[0-9]+\.[0-9]$ ]]; then
+      echo "nvidia-smi lists no usable GPU ($card)"
+    elif ((${driver%%.*} < least_driver)); then
+      echo "CUDA $cuda_version needs NVIDIA driver $least_driver or later, and this is $driver. $older"
+    elif ((${capability/./} < ${least_capability/./})); then
+      echo "CUDA $cuda_version needs compute capability $least_capability or more, and a GPU here has $capability. $older"
+    else
+      continue
+    fi
+    return
+  done <<<"$cards"
+}
+
+# Sets $flavor, $cuda_version and $build_dir.
+choose_flavor() {
+  local least_driver least_capability obstacle
+  cuda_version=${CAUSALGAN_CUDA:-13.0}
+  case $cuda_version in
+    13.0) least_driver=580 least_capability=7.5 ;;
+    12.9) least_driver=525 least_capability=7.0 ;;
+    *) fail 2 "CAUSALGAN_CUDA is \"$cuda_version\"; expected 13.0 or 12.9." ;;
+  esac
+  flavor=${CAUSALGAN_FLAVOR:-}
+  if [[ -z $flavor ]] && command -v nvidia-smi >/dev/null; then
+    obstacle=$(cuda_obstacle)
+    if [[ -z $obstacle ]]; then
+      flavor=cuda
+    else
+      say "using the CPU flavour: $obstacle. CAUSALGAN_FLAVOR=cpu silences this."
+    fi
+  fi
+  case ${flavor:=cpu} in
+    cpu) build_dir=$root/build ;;
+    cuda) build_dir=$root/build-cuda ;;
+    *) fail 2 "CAUSALGAN_FLAVOR is \"$flavor\"; expected cpu or cuda." ;;
+  esac
 }
 
 # with_lock FILE COMMAND...: the kernel drops the lock when its holder dies, so none goes stale.
@@ -67,9 +114,9 @@ download_micromamba() {
   mv "$partial" "$target"
 }
 
-# create_environment FILE PREFIX NOTICE
+# create_environment YAML PREFIX NOTICE
 create_environment() {
-  local file=$1 prefix=$2 manager
+  local file=$2.yml prefix=$2 manager
   [[ ! -e $prefix/.complete ]] || return 0 # another process made it while this one waited
   say "$3"
   say "it goes into $prefix; set CAUSALGAN_CACHE to choose another folder"
@@ -78,6 +125,7 @@ create_environment() {
     [[ -x $manager ]] || download_micromamba "$manager"
   fi
   rm -rf "$prefix" # what an interrupted attempt left
+  echo "$1" >"$file"
   # Older versions of conda and mamba have no --yes for this command; all read these variables.
   CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} \
     "$manager" env create --quiet --prefix "$prefix" --file "$file" </dev/null >&2 ||
@@ -85,23 +133,49 @@ create_environment() {
   touch "$prefix/.complete"
 }
 
-# use_environment FILE NOTICE: creates it if needed, puts it on PATH and sets $prefix.
+# use_environment YAML NOTICE: creates it if needed, puts it on PATH and sets $prefix.
 use_environment() {
-  prefix=$cache_dir/toolchains/$(sha256sum <"$1" | cut -c1-12)
+  prefix=$cache_dir/toolchains/$(sha256sum <<<"$1" | cut -c1-12)
   [[ -e $prefix/.complete ]] ||
     with_lock "$cache_dir/toolchains/.lock" create_environment "$1" "$prefix" "$2"
   export PATH=$prefix/bin:$PATH
 }
 
+# Prints environment.yml for the chosen flavour.
+toolchain_yaml() {
+  local yaml
+  yaml=$(<"$root/environment.yml")
+  if [[ $flavor == cuda ]]; then
+    yaml=${yaml//=cpu_mkl/=cuda${cuda_version/./}_mkl}
+    yaml=${yaml//cuda-version=13.0/cuda-version=$cuda_version}
+    yaml=${yaml//# cuda:/-}
+  fi
+  echo "$yaml"
+}
+
 use_toolchain() {
+  local size="about 520 MB, 3 GB on disk, 1 to 5 minutes"
   require_supported_system
-  use_environment "$root/environment.yml" \
-    "first run: downloading a compiler, LibTorch and other libraries from conda-forge (about 460 MB, 3 GB on disk, 1 to 5 minutes), then building (about 3 minutes on 2 cores)"
+  choose_flavor
+  [[ $flavor == cpu ]] || size="with CUDA $cuda_version: about 3 GB, 8 GB on disk, 3 to 20 minutes"
+  activate_toolchain "$(toolchain_yaml)" \
+    "first run: downloading a compiler, LibTorch and other libraries from conda-forge ($size), then building (3 to 6 minutes on 2 cores)"
+}
+
+# activate_toolchain YAML NOTICE: sets $toolchain.
+activate_toolchain() {
+  # The variable lets a login node without a GPU install CUDA packages.
+  if [[ $flavor == cuda ]]; then export CONDA_OVERRIDE_CUDA=$cuda_version; fi
+  use_environment "$1" "$2"
   toolchain=$prefix
   # Flags from another active environment would mix its libraries with these.
   unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS
   export CC=$toolchain/bin/x86_64-conda-linux-gnu-gcc CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++
   export CMAKE_PREFIX_PATH=$toolchain CCACHE_DIR=${CCACHE_DIR:-$cache_dir/ccache}
+  if [[ $flavor == cuda ]]; then
+    export CUDACXX=$toolchain/bin/nvcc CUDAHOSTCXX=$CXX CUDAToolkit_ROOT=$toolchain/targets/x86_64-linux
+    CMAKE_PREFIX_PATH+=:$CUDAToolkit_ROOT
+  fi
 }
 
 # One job a core, as long as each has 2 GB: a file that includes LibTorch needs nearly that.
@@ -118,7 +192,7 @@ configure() {
   shift
   [[ $(cat "$folder/.configured" 2>/dev/null) != "$toolchain $root" ]] || return 0
   cmake --fresh -S "$root" -B "$folder" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-    -DCMAKE_IGNORE_PREFIX_PATH="/;/usr;/usr/local" -DCAUSALGAN_TESTS=ON "$@" >"$folder/configure.log" 2>&1 || {
+    -DCMAKE_IGNORE_PREFIX_PATH="/;/usr;/usr/local" -DCAUSALGAN_TESTS=ON -DCAUSALGAN_MPI=ON "$@" >"$folder/configure.log" 2>&1 || {
     cat "$folder/configure.log" >&2
     fail 1 "CMake could not configure the build; its output is above."
   }
@@ -126,7 +200,7 @@ configure() {
 }
 
 build_unlocked() {
-  configure "$build_dir"
+  configure "$build_dir" ${cmake_arguments[@]+"${cmake_arguments[@]}"}
   [[ $(ninja -C "$build_dir" -n "$@" 2>&1) != *"no work to do"* ]] || return 0
   say "building $* in $build_dir (from nothing, a few minutes on 2 cores)"
   ninja -C "$build_dir" -j "$(build_jobs)" "$@" >&2 || fail 1 "the build failed; its output is above."

@@ -15,13 +15,17 @@ causalgan_add_folder(causalgan_tests graph graph_test)
 causalgan_add_folder(causalgan_tests data
   batch_plan_test dataset_test demo_test image_test labels_test table_test)
 causalgan_add_folder(causalgan_tests nn network_test parameter_group_test safetensors_test)
-causalgan_add_folder(causalgan_tests towers equivalence_test towers_test)
+causalgan_add_folder(causalgan_tests device devices_test gpu_test)
+causalgan_add_folder(causalgan_tests towers equivalence_test recording_test towers_test)
 causalgan_add_folder(causalgan_tests controller learning_test spline_test step_test)
 causalgan_add_folder(causalgan_tests gan causal_gan_test)
 causalgan_add_folder(causalgan_tests query query_test)
 causalgan_add_folder(causalgan_tests report grid_test)
-causalgan_add_folder(causalgan_tests cli flags_test program resume_test sample_test train_test)
-target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>")
+causalgan_add_folder(causalgan_tests run placing_test)
+causalgan_add_folder(causalgan_tests cli
+  doctor_test flags_test program ranks_test resume_test sample_test train_test)
+target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
+  CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")
 target_link_libraries(causalgan_tests
   PRIVATE test_support GTest::gtest_main rapidcheck libjpeg-turbo::turbojpeg PNG::PNG)
 add_dependencies(causalgan_tests causalgan)

@@ -42,20 +42,45 @@ class Leaves {
   std::vector<at::Tensor> leaves_;
 };
 
+/// Keeps backward passes on the tower's thread. Autograd would hand those on a GPU to one thread
+/// for all of its towers, outside a capture's own.
+class OnThisThread {
+ public:
+  OnThisThread() { state_.set_multithreading_enabled(false); }
+  OnThisThread(const OnThisThread&) = delete;
+  OnThisThread& operator=(const OnThisThread&) = delete;
+  ~OnThisThread() { state_.set_multithreading_enabled(before_); }
+
+ private:
+  c10::AutogradState& state_ = c10::AutogradState::get_tls_state();
+  bool before_ = state_.get_multithreading_enabled();
+};
+
 class AutogradReplica final : public Replica {
   using enum ControllerObjective::Group;
   using enum ControllerObjective::Scalar;
 
  public:
-  AutogradReplica(const ControllerObjective& objective, const std::vector<at::Tensor>& weights)
+  AutogradReplica(const ControllerObjective& objective, const ReplicaState& state)
       : objective_(objective),
         model_(objective.model),
-        device_(weights.front().device()),
-        mechanisms_(model_.layout, weights[kMechanisms]),
-        critic_(objective.critic.layout, weights[kCritic]) {}
+        baseline_(state.steering),
+        mechanisms_(model_.layout, state.weights[kMechanisms]),
+        critic_(objective.critic.layout, state.weights[kCritic]) {}
 
-  void add_real_term(const Slice& slice, Sums& sums) override {
-    const Rows real = real_rows(slice);
+  bool is_staged() const override { return true; }
+
+  Inputs load(const Batch& batch) const override {
+    const Slice& real = batch.real;
+    return {{draw_noise(real, Purpose::paired_labels),
+             to_tensor(objective_.labels.gather(real.rows), {real.count, model_.nodes()}, at::kCPU),
+             mixing_weights(real)},
+            {draw_noise(batch.generated, Purpose::generated_labels)}};
+  }
+
+  void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
+    const OnThisThread on_this_thread;
+    const Rows real = real_rows(inputs[kValues]);
     if (objective_.uses_likelihood()) {
       const at::Tensor loss = -slice.weight * real.log_probability.sum();
       mechanisms_.add_gradient(objective_.options.likelihood_weight * loss,
@@ -63,8 +88,8 @@ class AutogradReplica final : public Replica {
       sums.scalars[kLikelihoodLoss].add_(loss.detach());
     }
 
-    const at::Tensor fake = generate(slice, Purpose::paired_labels, /*scored=*/false).features;
-    const at::Tensor between = fake.lerp(real.features, mixing_weights(slice)).requires_grad_();
+    const at::Tensor fake = generate(inputs[kNoise], /*scored=*/false).features;
+    const at::Tensor between = fake.lerp(real.features, inputs[kMixing]).requires_grad_();
     const at::Tensor slope = torch::autograd::grad({score(between).sum()}, {between}, {},
                                                    /*retain_graph=*/true, /*create_graph=*/true)[0];
     const at::Tensor penalty = slice.weight * slope.square().sum();
@@ -75,16 +100,23 @@ class AutogradReplica final : public Replica {
     sums.scalars[kPenalty].add_(penalty.detach());
   }
 
-  void add_generated_term(const Slice& slice, Sums& sums) override {
-    const Rows fake = generate(slice, Purpose::generated_labels, /*scored=*/true);
+  void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
+    const OnThisThread on_this_thread;
+    const Rows fake = generate(inputs[kNoise], /*scored=*/true);
     const at::Tensor scores = score(fake.features).detach();
     const at::Tensor loss =
-        -slice.weight * ((scores - objective_.baseline()) * fake.log_probability).sum();
+        -slice.weight * ((scores - baseline_) * fake.log_probability).sum();
     mechanisms_.add_gradient(loss, sums.gradients[kMechanisms]);
     sums.scalars[kFakeScore].add_(scores.sum(), slice.weight);
   }
 
+  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
+    baseline_.copy_(scalars[kFakeScore]);
+  }
+
  private:
+  enum Input : std::size_t { kNoise, kValues, kMixing };  // generated rows have only the first
+
   struct Rows {
     at::Tensor features;         // [rows, features]
     at::Tensor log_probability;  // [rows, 1]; undefined unless it was asked for
@@ -106,9 +138,7 @@ class AutogradReplica final : public Replica {
     return {at::cat(features, 1), logs.empty() ? at::Tensor() : at::cat(logs, 1).sum(1, true)};
   }
 
-  Rows real_rows(const Slice& slice) const {
-    const at::Tensor table =
-        to_tensor(objective_.labels.gather(slice.rows), {slice.count, -1}, device_);
+  Rows real_rows(const at::Tensor& table) const {
     std::vector<at::Tensor> features;
     std::vector<at::Tensor> logs;
     for (int n = 0; n < model_.nodes(); ++n) {
@@ -121,13 +151,8 @@ class AutogradReplica final : public Replica {
     return join(features, logs);
   }
 
-  Rows generate(const Slice& slice, Purpose purpose, bool scored) const {
+  Rows generate(const at::Tensor& noise, bool scored) const {
     const c10::AutoGradMode recording(scored);
-    std::vector<float> host(slice.count * model_.features());
-    for (std::int64_t r = 0; r < slice.count; ++r) {
-      model_.draw_noise(slice.random(purpose, r), &host[r * model_.features()], 1);
-    }
-    const at::Tensor noise = to_tensor(host, {slice.count, -1}, device_);
     std::vector<at::Tensor> features;
     std::vector<at::Tensor> logs;
     for (int n = 0; n < model_.nodes(); ++n) {
@@ -144,18 +169,26 @@ class AutogradReplica final : public Replica {
     return join(features, logs);
   }
 
+  at::Tensor draw_noise(const Slice& slice, Purpose purpose) const {
+    std::vector<float> host(slice.count * model_.features());
+    for (std::int64_t r = 0; r < slice.count; ++r) {
+      model_.draw_noise(slice.random(purpose, r), &host[r * model_.features()], 1);
+    }
+    return to_tensor(host, {slice.count, model_.features()}, at::kCPU);
+  }
+
   /// One weight for each row of the slice in hand, [rows, 1].
-  at::Tensor mixing_weights(const Slice& slice) const {
+  static at::Tensor mixing_weights(const Slice& slice) {
     std::vector<float> host(slice.count);
     for (std::int64_t r = 0; r < slice.count; ++r) {
       host[r] = slice.random(Purpose::interpolation, r).uniform();
     }
-    return to_tensor(host, {slice.count, 1}, device_);
+    return to_tensor(host, {slice.count, 1}, at::kCPU);
   }
 
   const ControllerObjective& objective_;
   const ControllerModel& model_;
-  at::Device device_;
+  at::Tensor baseline_;
   Leaves mechanisms_;
   Leaves critic_;
 };
@@ -163,8 +196,8 @@ class AutogradReplica final : public Replica {
 }  // namespace
 
 std::unique_ptr<Replica> make_autograd_replica(const ControllerObjective& objective,
-                                               const std::vector<at::Tensor>& weights) {
-  return std::make_unique<AutogradReplica>(objective, weights);
+                                               const ReplicaState& state) {
+  return std::make_unique<AutogradReplica>(objective, state);
 }
 
 }  // namespace causalgan

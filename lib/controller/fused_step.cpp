@@ -13,22 +13,27 @@ class FusedReplica final : public Replica {
   using enum ControllerObjective::Scalar;
 
  public:
-  FusedReplica(const ControllerObjective& objective, const std::vector<at::Tensor>& weights)
+  FusedReplica(const ControllerObjective& objective, const ReplicaState& state)
       : objective_(objective),
-        critic_weights_(weights[kCritic].data_ptr<float>()),
-        controller_(objective.model, weights[kMechanisms].data_ptr<float>()),
+        critic_weights_(state.weights[kCritic].data_ptr<float>()),
+        baseline_(state.steering.data_ptr<float>()),
+        controller_(objective.model, state.weights[kMechanisms].data_ptr<float>()),
         critic_(objective.critic.mlp),
         real_(objective.model.features()) {}
 
-  void add_real_term(const Slice& slice, Sums& sums) override {
+  void add_real_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
     for (std::int64_t at = 0; at < slice.count; at += kTile)
       add_real_tile(slice.cut(at, kTile), sums);
   }
 
-  void add_generated_term(const Slice& slice, Sums& sums) override {
+  void add_generated_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
     for (std::int64_t at = 0; at < slice.count; at += kTile) {
       add_generated_tile(slice.cut(at, kTile), sums);
     }
+  }
+
+  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
+    *baseline_ = floats_of(scalars)[kFakeScore];
   }
 
  private:
@@ -61,7 +66,7 @@ class FusedReplica final : public Replica {
     floats_of(sums.scalars)[kFakeScore] += tile.weight * run_critic(controller_.features(), rows);
     const float* scores = critic_.output()[0];
     for (int r = 0; r < rows; ++r)
-      row_weights_[r] = -tile.weight * (scores[r] - objective_.baseline());
+      row_weights_[r] = -tile.weight * (scores[r] - *baseline_);
     controller_.add_score(row_weights_.data(), sums.gradients[kMechanisms].data_ptr<float>());
   }
 
@@ -109,6 +114,7 @@ class FusedReplica final : public Replica {
 
   const ControllerObjective& objective_;
   const float* critic_weights_;
+  float* baseline_;
   TileController controller_;
   TileMlp critic_;
   Lines real_;
@@ -118,8 +124,8 @@ class FusedReplica final : public Replica {
 }  // namespace
 
 std::unique_ptr<Replica> make_fused_replica(const ControllerObjective& objective,
-                                            const std::vector<at::Tensor>& weights) {
-  return std::make_unique<FusedReplica>(objective, weights);
+                                            const ReplicaState& state) {
+  return std::make_unique<FusedReplica>(objective, state);
 }
 
 }  // namespace causalgan

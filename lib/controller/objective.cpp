@@ -20,17 +20,13 @@ ControllerObjective::ControllerObjective(const Labels& labels, const ControllerO
                       device);
   phases = {Phase{{kMechanisms, kCritic}}};
   scalar_names = {"critic", "penalty", "", uses_likelihood() ? "likelihood" : ""};
-  steering = {0};
+  steering = groups.front().weights.new_zeros({1});
 }
 
 std::unique_ptr<Replica> ControllerObjective::make_replica(
-    const std::vector<at::Tensor>& weights) const {
-  if (uses_fused_step(options, weights.front().device())) return make_fused_replica(*this, weights);
-  return make_autograd_replica(*this, weights);
-}
-
-void ControllerObjective::observe(std::size_t /*phase*/, std::span<const float> scalars) {
-  steering.front() = scalars[kFakeScore];
+    const ReplicaState& state) const {
+  if (uses_fused_step(options, state.weights.front().device())) return make_fused_replica(*this, state);
+  return make_autograd_replica(*this, state);
 }
 
 double ControllerObjective::rate_factor(std::int64_t step, std::int64_t steps) const {

@@ -14,7 +14,7 @@ namespace causalgan {
 ///   mechanisms   -likelihood_weight * log p(x), in the hybrid loss
 /// A generated row x' has hard values, so its gradient is the score function's:
 ///   mechanisms   -(C(x') - baseline) * log p(x')
-/// The baseline is the mean of C over the last step's generated rows.
+/// The baseline, which is all of `steering`, is the mean of C over the last step's generated rows.
 class ControllerObjective final : public Objective {
  public:
   enum Group : std::size_t { kMechanisms, kCritic };
@@ -24,14 +24,12 @@ class ControllerObjective final : public Objective {
   ControllerObjective(const Labels& labels, const ControllerOptions& options, std::uint64_t seed,
                       at::Device device);
 
-  std::unique_ptr<Replica> make_replica(const std::vector<at::Tensor>& weights) const override;
-  void observe(std::size_t phase, std::span<const float> scalars) override;
+  std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
 
   /// Falls linearly to zero.
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
   bool uses_likelihood() const { return options.loss == ControllerLoss::hybrid; }
-  float baseline() const { return steering.front(); }
 
   const Labels& labels;
   const ControllerOptions options;
@@ -44,10 +42,10 @@ bool uses_fused_step(const ControllerOptions& options, at::Device device);
 
 /// The step in SIMD kernels, for the CPU. It allocates nothing.
 std::unique_ptr<Replica> make_fused_replica(const ControllerObjective& objective,
-                                            const std::vector<at::Tensor>& weights);
+                                            const ReplicaState& state);
 
 /// The step as the formulas read, in LibTorch's autograd, for any device. It is the reference.
 std::unique_ptr<Replica> make_autograd_replica(const ControllerObjective& objective,
-                                               const std::vector<at::Tensor>& weights);
+                                               const ReplicaState& state);
 
 }  // namespace causalgan

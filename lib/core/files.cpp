@@ -74,6 +74,19 @@ fs::path user_cache_folder() {
   throw InputError("HOME is not set, so there is no cache folder. Name one with --cache-dir.");
 }
 
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = (fs::temp_directory_path() / "causalgan-XXXXXX").string();
+  if (::mkdtemp(pattern.data()) == nullptr) {
+    throw RunError("cannot create {}: {}", pattern, system_reason());
+  }
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 File::File(const fs::path& path, Mode mode)
     : path_(path), descriptor_(::open(path.c_str(), open_flags(mode) | O_CLOEXEC, 0666)) {
   if (descriptor_ >= 0) return;

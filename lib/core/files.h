@@ -21,6 +21,20 @@ void make_folder(const fs::path& path);
 /// $CAUSALGAN_CACHE, else $XDG_CACHE_HOME/causalgan, else ~/.cache/causalgan.
 fs::path user_cache_folder();
 
+/// A new folder in the system's temporary one, which is deleted with this object.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
 /// An open file that closes itself. Failures throw and name the path.
 class File {
  public:

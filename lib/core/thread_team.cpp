@@ -3,18 +3,26 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <numeric>
 #include <system_error>
 
 #include "core/error.h"
 
 namespace causalgan {
 
-int available_cores() {
+std::vector<int> allowed_cores() {
+  std::vector<int> cores;
 #ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
+    for (int core = 0; core < CPU_SETSIZE; ++core) {
+      if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+    }
+    return cores;
+  }
 #endif
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  cores.resize(std::max(1U, std::thread::hardware_concurrency()));
+  std::iota(cores.begin(), cores.end(), 0);
+  return cores;
 }
 
 ThreadTeam::ThreadTeam(int size) : errors_(size), barrier_(size) {

@@ -7,8 +7,8 @@
 
 namespace causalgan {
 
-/// The cores that this process may run on.
-int available_cores();
+/// The numbers of the cores that this process may run on; one at least.
+std::vector<int> allowed_cores();
 
 /// A fixed set of threads that run one job together. Member 0 is the calling thread.
 class ThreadTeam {

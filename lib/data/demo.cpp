@@ -9,7 +9,9 @@ namespace {
 
 class DemoImages final : public ImageSource {
  public:
-  std::int64_t rows() const override { return kDemoRows; }
+  explicit DemoImages(std::int64_t rows) : rows_(rows) {}
+
+  std::int64_t rows() const override { return rows_; }
   std::string identity() const override { return std::string(kDemoName); }
   std::string name(std::int64_t row) const override { return fmt::format("demo face {}", row); }
 
@@ -26,6 +28,9 @@ class DemoImages final : public ImageSource {
   Image load(std::int64_t row) const override {
     return draw_face(demo_labels(row), Random(0, Purpose::demo_style, 0, row));
   }
+
+ private:
+  std::int64_t rows_;
 };
 
 }  // namespace
@@ -65,8 +70,8 @@ Table demo_table() {
   return Table(std::move(text), "the demo data");
 }
 
-std::unique_ptr<ImageSource> demo_images() {
-  return std::make_unique<DemoImages>();
+std::unique_ptr<ImageSource> demo_images(std::int64_t rows) {
+  return std::make_unique<DemoImages>(rows);
 }
 
 }  // namespace causalgan

@@ -19,6 +19,7 @@ inline constexpr std::int64_t kDemoRows = 20'000;
 FaceLabels demo_labels(std::int64_t row);
 
 Table demo_table();
-std::unique_ptr<ImageSource> demo_images();
+/// Those of the first `rows`.
+std::unique_ptr<ImageSource> demo_images(std::int64_t rows = kDemoRows);
 
 }  // namespace causalgan

@@ -22,13 +22,16 @@ class PackedImages {
 
   /// [size, size, channels]
   std::span<const std::uint8_t> row(std::int64_t index) const {
-    return {pixels_ + index * framing_.bytes(), framing_.bytes()};
+    return pixels_.subspan(index * framing_.bytes(), framing_.bytes());
   }
+
+  /// [rows, size, size, channels]
+  std::span<const std::uint8_t> pixels() const { return pixels_; }
 
  private:
   Framing framing_;
   std::unique_ptr<MappedFile> file_;
-  const std::uint8_t* pixels_ = nullptr;
+  std::span<const std::uint8_t> pixels_;
 };
 
 }  // namespace causalgan

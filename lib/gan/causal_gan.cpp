@@ -1,12 +1,12 @@
 #include "gan/causal_gan.h"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/full.h>
 #include <ATen/ops/softplus.h>
 
 #include <cmath>
 
 #include "gan/networks.h"
-#include "towers/prefetcher.h"
 
 namespace causalgan {
 namespace {
@@ -24,56 +24,53 @@ class CausalGanReplica final : public Replica {
   using enum CausalGan::Scalar;
 
  public:
-  CausalGanReplica(const CausalGan& gan, std::vector<at::Tensor> weights)
-      : gan_(gan), weights_(std::move(weights)), prefetcher_([&gan](const Batch& batch) {
-          return load_inputs(gan.data, gan.label_loss, gan.options, batch);
-        }) {}
+  CausalGanReplica(const CausalGan& gan, ReplicaState state) : gan_(gan), state_(std::move(state)) {}
 
-  void prepare(const Batch& now, const Batch& next) override {
-    inputs_ = prefetcher_.advance(now, next);
-    first_real_ = now.real.first;
-    first_generated_ = now.generated.first;
+  bool is_staged() const override { return true; }
+
+  Inputs load(const Batch& batch) const override {
+    const Slice& fake = batch.generated;
+    Inputs inputs = {
+        load_real_inputs(gan_.data, gan_.label_loss, batch.real, state_.resident.defined()),
+        load_generated_inputs(gan_.data, gan_.label_loss, gan_.options, fake)};
+    // An input, as it changes with every step.
+    inputs.generated.push_back(
+        at::full({fake.count, 1, 1, 1}, gan_.anti_labeler_weight(fake.step), at::kFloat));
+    return inputs;
   }
 
-  void add_real_term(const Slice& slice, Sums& sums) override {
-    const at::Tensor images = take(inputs_.real_images, slice, first_real_);
+  void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
+    const at::Tensor images = real_images(gan_.data, inputs, state_.resident);
     {
       const Pass judged = forward(kDiscriminator, images);
       sums.scalars[kDiscriminatorLoss].add_(at::softplus(-judged.output).sum(), slice.weight);
       backward(kDiscriminator, judged, (-judged.output).sigmoid() * -slice.weight,
                {sums.gradients[kDiscriminator]});
     }
-    read_labels(kLabeler, images, take(inputs_.real_targets, slice, first_real_), slice.weight,
+    read_labels(kLabeler, images, inputs[kRealTargets], slice.weight,
                 sums.scalars[kLabelerLoss], {sums.gradients[kLabeler]});
   }
 
-  void add_generated_term(const Slice& slice, Sums& sums) override {
-    const at::Tensor targets = take(inputs_.generated_targets, slice, first_generated_);
-    const Pass drawn = forward(kGenerator, take(inputs_.generator_input, slice, first_generated_));
+  void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
+    const at::Tensor& targets = inputs[kGeneratedTargets];
+    const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
 
-    const at::Tensor by_image = judge_fakes(drawn.output, slice, sums);
+    const at::Tensor by_image = judge_fakes(drawn.output, inputs[kNatural], slice, sums);
     by_image.add_(read_labels(kLabeler, drawn.output, targets, slice.weight,
                               sums.scalars[kGeneratedLabelLoss], {{}, /*input=*/true}),
                   gan_.options.labeler_weight);
     if (gan_.has_anti_labeler()) {
-      const double decay =
-          std::exp(static_cast<double>(1 - slice.step) / gan_.options.anti_labeler_decay);
-      by_image.sub_(read_labels(kAntiLabeler, drawn.output, targets, slice.weight,
-                                sums.scalars[kAntiLabelerLoss],
-                                {sums.gradients[kAntiLabeler], /*input=*/true}),
-                    // A weight this small does nothing but make slow subnormal numbers.
-                    decay < 1e-9 ? 0 : gan_.options.anti_labeler_weight * decay);
+      by_image.addcmul_(read_labels(kAntiLabeler, drawn.output, targets, slice.weight,
+                                    sums.scalars[kAntiLabelerLoss],
+                                    {sums.gradients[kAntiLabeler], /*input=*/true}),
+                        inputs.back(), -1);
     }
     backward(kGenerator, drawn, by_image, {sums.gradients[kGenerator]});
   }
 
  private:
-  at::Tensor take(const at::Tensor& input, const Slice& slice, std::int64_t first) const {
-    return input.narrow(0, slice.first - first, slice.count).to(weights_.front().device());
-  }
-
   Pass forward(CausalGan::Group group, const at::Tensor& input) const {
-    return gan_.networks[group].forward(weights_[group], input);
+    return gan_.networks[group].forward(state_.weights[group], input);
   }
 
   at::Tensor backward(CausalGan::Group group, const Pass& pass, const at::Tensor& gradient,
@@ -95,10 +92,10 @@ class CausalGanReplica final : public Replica {
   ///
   /// A row has one logit, so one backward pass serves the discriminator's loss, its penalty and
   /// the generator's loss: their gradients differ by a factor for each row.
-  at::Tensor judge_fakes(const at::Tensor& images, const Slice& slice, Sums& sums) const {
+  at::Tensor judge_fakes(const at::Tensor& images, const at::Tensor& natural, const Slice& slice, Sums& sums) const {
     const Network& discriminator = gan_.networks[kDiscriminator];
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    const at::Tensor shown = take(inputs_.natural, slice, first_generated_) *
+    const at::Tensor shown = natural *
                              (slice.weight / (1 - gan_.options.altered_share));
     const Pass judged = forward(kDiscriminator, images);
     const at::Tensor& logits = judged.output;
@@ -118,11 +115,7 @@ class CausalGanReplica final : public Replica {
   }
 
   const CausalGan& gan_;
-  std::vector<at::Tensor> weights_;
-  GanInputs inputs_;
-  std::int64_t first_real_ = 0;
-  std::int64_t first_generated_ = 0;
-  Prefetcher<GanInputs> prefetcher_;
+  ReplicaState state_;
 };
 
 }  // namespace
@@ -159,8 +152,14 @@ double CausalGan::penalty_weight(std::int64_t step) const {
   return kEvery * options.penalty_weight * std::pow(options.image_size / 32.0, 2);
 }
 
-std::unique_ptr<Replica> CausalGan::make_replica(const std::vector<at::Tensor>& weights) const {
-  return std::make_unique<CausalGanReplica>(*this, weights);
+double CausalGan::anti_labeler_weight(std::int64_t step) const {
+  const double decay = std::exp(static_cast<double>(1 - step) / options.anti_labeler_decay);
+  // A weight this small does nothing but make slow subnormal numbers.
+  return decay < 1e-9 ? 0 : options.anti_labeler_weight * decay;
+}
+
+std::unique_ptr<Replica> CausalGan::make_replica(const ReplicaState& state) const {
+  return std::make_unique<CausalGanReplica>(*this, state);
 }
 
 }  // namespace causalgan

@@ -37,11 +37,14 @@ class CausalGan final : public Objective {
   CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
             at::Device device);
 
-  std::unique_ptr<Replica> make_replica(const std::vector<at::Tensor>& weights) const override;
+  std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
+  int variant(std::int64_t step) const override { return penalty_weight(step) > 0 ? 1 : 0; }
+  at::Tensor bulk_data() const override { return all_pictures(data.images); }
 
   /// Zero at most steps, and that much larger at the others.
   double penalty_weight(std::int64_t step) const;
 
+  double anti_labeler_weight(std::int64_t step) const;
   bool has_anti_labeler() const { return options.anti_labeler_weight > 0; }
 
   const ImageData data;

@@ -1,6 +1,7 @@
 #include "gan/inputs.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 
 #include <algorithm>
 
@@ -10,31 +11,30 @@
 namespace causalgan {
 namespace {
 
-at::Tensor real_images(const ImageData& data, const Slice& slice) {
-  const int side = data.images.framing().size;
-  const int channels = data.images.framing().channels;
-  const at::Tensor images = at::empty({slice.count, side, side, channels}, at::kFloat);
-  const auto scaled = [](std::uint8_t byte) { return static_cast<float>(byte) / 127.5F - 1; };
-  float* out = images.data_ptr<float>();
-  for (std::int64_t r = 0; r < slice.count; ++r) {
-    const std::span<const std::uint8_t> pixels = data.images.row(slice.rows[r]);
-    if (!data.flip || slice.random(Purpose::flip, r).uniform() < 0.5F) {
-      out = std::ranges::transform(pixels, out, scaled).out;
-      continue;
-    }
-    for (int y = 0; y < side; ++y) {
-      for (int x = side - 1; x >= 0; --x) {
-        out =
-            std::ranges::transform(pixels.subspan((y * side + x) * channels, channels), out, scaled)
-                .out;
-      }
-    }
-  }
-  return images.permute({0, 3, 1, 2});
+at::Tensor gather_pictures(const PackedImages& images, const Slice& slice) {
+  const Framing& framing = images.framing();
+  const at::Tensor pictures =
+      at::empty({slice.count, framing.size, framing.size, framing.channels}, at::kByte);
+  auto* out = pictures.data_ptr<std::uint8_t>();
+  for (const std::int64_t row : slice.rows) out = std::ranges::copy(images.row(row), out).out;
+  return pictures;
 }
 
-/// In `share` of the rows, redraws one node with no regard to the others. Returns
-/// GanInputs::natural.
+at::Tensor row_numbers(const Slice& slice) {
+  const at::Tensor numbers = at::empty({slice.count}, at::kLong);
+  std::ranges::copy(slice.rows, numbers.data_ptr<std::int64_t>());
+  return numbers;
+}
+
+at::Tensor draw_mirrors(const Slice& slice) {
+  const at::Tensor mirrored = at::empty({slice.count, 1, 1, 1}, at::kBool);
+  for (std::int64_t r = 0; r < slice.count; ++r) {
+    mirrored.data_ptr<bool>()[r] = slice.random(Purpose::flip, r).uniform() >= 0.5F;
+  }
+  return mirrored;
+}
+
+/// In `share` of the rows, redraws one node with no regard to the others. Returns kNatural.
 at::Tensor alter_labels(const Schema& schema, const Slice& slice, double share,
                         std::span<float> values) {
   constexpr float kDeviations = 2;  // how far a continuous node is moved from its mean
@@ -54,16 +54,35 @@ at::Tensor alter_labels(const Schema& schema, const Slice& slice, double share,
 
 }  // namespace
 
-GanInputs load_inputs(const ImageData& data, const LabelLoss& label_loss, const GanOptions& options,
-                      const Batch& batch) {
-  const Slice& fake = batch.generated;
+TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,
+                            bool resident) {
+  return {resident ? row_numbers(slice) : gather_pictures(data.images, slice), draw_mirrors(slice),
+          label_loss.targets(data.labels.gather(slice.rows))};
+}
+
+TermInputs load_generated_inputs(const ImageData& data, const LabelLoss& label_loss,
+                                 const GanOptions& options, const Slice& slice) {
   std::vector<float> values = data.controller.generate(
-      fake.count, [&](std::int64_t r) { return fake.random(Purpose::generated_labels, r); });
-  const at::Tensor natural = alter_labels(data.labels.schema, fake, options.altered_share, values);
-  return {real_images(data, batch.real), label_loss.targets(data.labels.gather(batch.real.rows)),
-          generator_input(data.labels.schema, values, options.noise_size,
-                          [&](std::int64_t r) { return fake.random(Purpose::image_noise, r); }),
+      slice.count, [&](std::int64_t r) { return slice.random(Purpose::generated_labels, r); });
+  const at::Tensor natural = alter_labels(data.labels.schema, slice, options.altered_share, values);
+  return {generator_input(data.labels.schema, values, options.noise_size,
+                          [&](std::int64_t r) { return slice.random(Purpose::image_noise, r); }),
           label_loss.targets(values), natural};
+}
+
+at::Tensor all_pictures(const PackedImages& images) {
+  const Framing& framing = images.framing();
+  return at::from_blob(const_cast<std::uint8_t*>(images.pixels().data()),
+                       {std::ssize(images.pixels())}, at::kByte)
+      .view({-1, framing.size, framing.size, framing.channels});
+}
+
+at::Tensor real_images(const ImageData& data, const TermInputs& inputs,
+                       const at::Tensor& resident) {
+  at::Tensor bytes =
+      resident.defined() ? resident.index_select(0, inputs[kPictures]) : inputs[kPictures];
+  if (data.flip) bytes = bytes.flip(2).where(inputs[kMirrored], bytes);
+  return bytes.to(at::kFloat).div_(127.5).sub_(1).permute({0, 3, 1, 2});
 }
 
 }  // namespace causalgan

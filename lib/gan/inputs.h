@@ -7,7 +7,7 @@
 #include "data/packed_images.h"
 #include "gan/label_loss.h"
 #include "gan/options.h"
-#include "towers/slice.h"
+#include "towers/objective.h"
 
 namespace causalgan {
 
@@ -19,17 +19,30 @@ struct ImageData {
   bool flip = false;             ///< mirror half of the real images
 };
 
-/// Everything that a batch feeds the networks, on the CPU. Each tensor has its term's row count.
-struct GanInputs {
-  at::Tensor real_images;  ///< channels-last, from -1 to 1
-  at::Tensor real_targets;
-  at::Tensor generator_input;
-  at::Tensor generated_targets;
-  at::Tensor
-      natural;  ///< [rows, 1]: 1 if a generated row has the controller's labels, 0 if altered
+/// The places in the real term's inputs.
+enum RealInput : std::size_t {
+  kPictures,  ///< bytes, [rows, side, side, channels]; or if the data is resident, its row numbers
+  kMirrored,  ///< [rows, 1, 1, 1]
+  kRealTargets,
 };
 
-GanInputs load_inputs(const ImageData& data, const LabelLoss& label_loss, const GanOptions& options,
-                      const Batch& batch);
+/// The places in the generated term's inputs.
+enum GeneratedInput : std::size_t {
+  kGeneratorInput,
+  kGeneratedTargets,
+  kNatural,  ///< [rows, 1]: 1 if a row has the controller's labels, 0 if they were altered
+};
+
+TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,
+                            bool resident);
+TermInputs load_generated_inputs(const ImageData& data, const LabelLoss& label_loss,
+                                 const GanOptions& options, const Slice& slice);
+
+/// The whole pack as bytes, [rows, side, side, channels], without a copy. It is read-only.
+at::Tensor all_pictures(const PackedImages& images);
+
+/// The images that real inputs stand for: channels-last, from -1 to 1, on the inputs' device.
+/// `resident` is `all_pictures` on that device, or undefined.
+at::Tensor real_images(const ImageData& data, const TermInputs& inputs, const at::Tensor& resident);
 
 }  // namespace causalgan

@@ -48,6 +48,14 @@ class WeightedLayer : public Layer {
   Parameter bias_;
 };
 
+void add_product(const at::Tensor& sums, const at::Tensor& left, const at::Tensor& right) {
+  if (sums.scalar_type() == left.scalar_type()) {
+    sums.addmm_(left, right);
+  } else {
+    sums.add_(left.mm(right));
+  }
+}
+
 class Linear final : public WeightedLayer {
  public:
   Linear(Parameter weight, Parameter bias) : WeightedLayer(std::move(weight), std::move(bias)) {}
@@ -61,7 +69,7 @@ class Linear final : public WeightedLayer {
   at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
     if (wanted.sums.defined()) {
-      weight(wanted.sums).addmm_(output_gradient.t(), saved[0]);
+      add_product(weight(wanted.sums), output_gradient.t(), saved[0]);
       bias(wanted.sums).add_(output_gradient.sum(0));
     }
     return wanted.input ? output_gradient.mm(weight(weights)) : at::Tensor();
@@ -70,7 +78,7 @@ class Linear final : public WeightedLayer {
   at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,
                           const at::Tensor& tangent, const at::Tensor& output_gradient,
                           const at::Tensor& sums) const override {
-    weight(sums).addmm_(output_gradient.t(), tangent);
+    add_product(weight(sums), output_gradient.t(), tangent);
     return at::linear(tangent, weight(weights));
   }
 };

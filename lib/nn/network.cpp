@@ -11,10 +11,11 @@ at::Tensor Layer::push_tangent(const at::Tensor& /*weights*/, const Saved& /*sav
 }
 
 Pass Network::forward(const at::Tensor& weights, const at::Tensor& input) const {
-  Pass pass{input, weights, {}};
+  Pass pass{input.to(weights.scalar_type()), weights, {}};
   for (const auto& layer : layers_) {
     pass.output = layer->forward(weights, pass.output, pass.saved.emplace_back());
   }
+  pass.output = pass.output.to(input.scalar_type());
   return pass;
 }
 
@@ -30,13 +31,13 @@ at::Tensor Network::infer(const at::Tensor& weights, const at::Tensor& input) co
 at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient,
                              const Wanted& wanted, std::vector<at::Tensor>* trail) const {
   if (trail != nullptr) trail->resize(layers_.size());
-  at::Tensor gradient = output_gradient;
+  at::Tensor gradient = output_gradient.to(pass.weights.scalar_type());
   for (std::size_t i = layers_.size(); i-- > 0;) {
     if (trail != nullptr) (*trail)[i] = gradient;
     gradient = layers_[i]->backward(pass.weights, pass.saved[i], gradient,
                                     {wanted.sums, i > 0 || wanted.input});
   }
-  return gradient;
+  return gradient.defined() ? gradient.to(output_gradient.scalar_type()) : gradient;
 }
 
 void Network::add_weighted_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
@@ -49,6 +50,7 @@ void Network::add_weighted_gradient(const Pass& pass, const std::vector<at::Tens
 
 void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
                                    at::Tensor tangent, const at::Tensor& sums) const {
+  tangent = tangent.to(pass.weights.scalar_type());
   for (std::size_t i = 0; i < layers_.size(); ++i) {
     tangent = layers_[i]->push_tangent(pass.weights, pass.saved[i], tangent, trail[i], sums);
   }
@@ -57,7 +59,7 @@ void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tenso
 at::Tensor scale_rows(const at::Tensor& rows, const at::Tensor& factors) {
   std::vector<std::int64_t> shape(rows.dim(), 1);
   shape.front() = -1;
-  return rows.mul(factors.view(shape));
+  return rows.mul(factors.view(shape).to(rows.scalar_type()));
 }
 
 }  // namespace causalgan

@@ -49,7 +49,8 @@ struct Pass {
   std::vector<Saved> saved;
 };
 
-/// A chain of layers that treats each row on its own.
+/// A chain of layers that treats each row on its own. `forward` and the backward passes compute in
+/// the weights' type, and return the type that they were given.
 class Network {
  public:
   void add(std::shared_ptr<const Layer> layer) { layers_.push_back(std::move(layer)); }

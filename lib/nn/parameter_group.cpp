@@ -31,6 +31,15 @@ ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOpt
       second_moment(at::zeros_like(weights)),
       average(adam.average_decay > 0 ? weights.clone() : at::Tensor()) {}
 
+ParameterGroup ParameterGroup::copy_to(at::Device device) const {
+  ParameterGroup copy = *this;
+  for (at::Tensor* buffer :
+       {&copy.weights, &copy.first_moment, &copy.second_moment, &copy.average}) {
+    *buffer = copy_of(*buffer, device);
+  }
+  return copy;
+}
+
 void ParameterGroup::step(const at::Tensor& gradient, double rate_factor) {
   if (!weights.is_cpu()) return step_in_libtorch(gradient, rate_factor);
 

@@ -22,6 +22,9 @@ struct ParameterGroup {
   ParameterGroup(std::string name, ParameterLayout layout, AdamOptions adam, Random random,
                  at::Device device);
 
+  /// The same weights and optimiser, in memory of their own.
+  ParameterGroup copy_to(at::Device device) const;
+
   /// One fused step of Adam and of the moving average, at `rate_factor` times the rate.
   /// On the CPU it allocates nothing.
   void step(const at::Tensor& gradient, double rate_factor);

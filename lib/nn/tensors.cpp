@@ -19,4 +19,16 @@ at::Tensor to_tensor(std::span<const float> values, at::IntArrayRef shape, at::D
   return host.view(shape).to(device);
 }
 
+at::Tensor copy_of(const at::Tensor& tensor, at::Device device) {
+  if (!tensor.defined()) return {};
+  return tensor.to(device, tensor.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
+}
+
+std::vector<float> values_of(const at::Tensor& tensor) {
+  if (!tensor.defined()) return {};
+  const at::Tensor host = tensor.cpu().contiguous();
+  const std::span<const float> values = floats_of(host);
+  return {values.begin(), values.end()};
+}
+
 }  // namespace causalgan

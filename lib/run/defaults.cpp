@@ -65,12 +65,4 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
   }
 }
 
-int default_cpu_towers(int threads, std::int64_t batch_size) {
-  // Towers scale better than threads within an operation, as long as each has enough rows.
-  constexpr std::int64_t kFewestRows = 16;
-  int towers = static_cast<int>(std::clamp<std::int64_t>(batch_size / kFewestRows, 1, threads));
-  while (threads % towers != 0) --towers;  // leaves no thread idle
-  return towers;
-}
-
 }  // namespace causalgan

@@ -3,26 +3,25 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <numeric>
+#include <set>
 
 #include "controller/kernels.h"
 #include "controller/objective.h"
 #include "core/text.h"
+#include "device/devices.h"
 
 namespace causalgan {
 namespace {
 
+/// Of all ranks.
 std::vector<std::int64_t> rows_per_tower(const StageOptions& stage, const Placement& placement) {
+  const std::vector<int> counts = placement.ranks.gather(placement.towers);
   Slice batch;
   batch.count = stage.batch_size;
-  std::vector<std::int64_t> rows(placement.towers);
-  for (int i = 0; i < placement.towers; ++i) rows[i] = batch.part(i, placement.towers).count;
+  std::vector<std::int64_t> rows(std::reduce(counts.begin(), counts.end()));
+  for (int i = 0; i < std::ssize(rows); ++i) rows[i] = batch.part(i, std::ssize(rows)).count;
   return rows;
-}
-
-std::vector<std::string> device_names(const Placement& placement) {
-  std::vector<std::string> names;
-  for (const c10::Device& device : placement.devices) names.push_back(device.str());
-  return names;
 }
 
 std::string describe_batches(const StageOptions& stage, const Placement& placement) {
@@ -32,7 +31,7 @@ std::string describe_batches(const StageOptions& stage, const Placement& placeme
       stage.batch_size,
       rows.front() == rows.back() ? fmt::to_string(rows.front())
                                   : fmt::format("{} or {}", rows.back(), rows.front()),
-      count_of(placement.towers, "tower"), list_some(device_names(placement)),
+      count_of(std::ssize(rows), "tower"), list_some(device_names(placement.devices)),
       placement.microbatches > 1 ? fmt::format(", in {} microbatches", placement.microbatches)
                                  : "");
 }
@@ -62,6 +61,13 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
       fmt::format("graph       {}: {}, {}", plan.borrowed ? "the controller's" : options.graph,
                   count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge"))};
   describe_nodes(plan.record.schema, lines);
+  if (plan.ranks.count > 1) {
+    const std::vector<int> machines = plan.ranks.gather(plan.ranks.machine);
+    lines.push_back(fmt::format(
+        "ranks       {} on {}; rank 0 has {} and the devices named below", plan.ranks.count,
+        count_of(std::ssize(std::set(machines.begin(), machines.end())), "machine"),
+        count_of(plan.record.invocation.threads, "thread")));
+  }
 
   if (plan.borrowed) {
     lines.push_back(fmt::format("controller  taken from {}", options.controller_run));
@@ -77,10 +83,10 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
   if (options.images) {
     const Framing framing = plan.framing();
     lines.push_back(
-        fmt::format("image       CausalGAN of width {0}, {1} x {1} {2}{3}{4}", options.gan.width,
+        fmt::format("image       CausalGAN of width {0}, {1} x {1} {2}{3}{4}, in {5}", options.gan.width,
                     framing.size, framing.channels == 3 ? "colour" : "grey",
                     framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
-                    options.flip == true ? ", with flips" : ""));
+                    options.flip == true ? ", with flips" : "", precision_name(plan.image_placement.precision)));
     lines.push_back(describe_batches(options.image_stage, plan.image_placement));
   }
   return lines;
@@ -89,12 +95,13 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
 std::string plan_to_json(const RunPlan& plan) {
   auto json = nlohmann::ordered_json::parse(to_json_text(plan.record));
   json["run"] = plan.folder.path.string();
+  json["ranks"] = plan.ranks.count;
   const auto add_stage = [&](const char* name, const StageOptions& stage,
                              const Placement& placement) {
     json["stages"][name] = {{"steps", stage.steps},
                             {"global_batch", stage.batch_size},
                             {"tower_batches", rows_per_tower(stage, placement)},
-                            {"devices", device_names(placement)}};
+                            {"devices", device_names(placement.devices)}};
   };
   if (!plan.borrowed)
     add_stage(kControllerStage, plan.options().controller_stage, plan.controller_placement);

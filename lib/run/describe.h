@@ -5,6 +5,7 @@
 
 #include "run/plan.h"
 
+// All of the plan's ranks must make the same call.
 namespace causalgan {
 
 /// The plan as lines for people: the data, each node's kind, and each stage's batches and towers.

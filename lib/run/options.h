@@ -8,6 +8,7 @@
 #include "controller/options.h"
 #include "data/framing.h"
 #include "gan/options.h"
+#include "towers/precision.h"
 
 namespace causalgan {
 
@@ -49,6 +50,8 @@ struct Invocation {
   int towers = 0;   ///< 0 picks it from the devices
   int threads = 0;  ///< 0 takes every available core
   int microbatches = 1;
+  Precision precision = Precision::fp32;  ///< of the image stage
+  bool capture = true;  ///< on GPUs, replay steps as CUDA graphs
   std::string cache_dir;  ///< empty for the user's cache folder
 };
 

@@ -7,12 +7,14 @@
 #include "core/hash.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "core/thread_team.h"
 #include "data/batch_plan.h"
 #include "data/dataset.h"
 #include "data/demo.h"
+#include "device/devices.h"
 #include "graph/load_graph.h"
+#include "run/agreement.h"
 #include "run/defaults.h"
+#include "run/placing.h"
 #include "run/resume.h"
 #include "run/weights.h"
 
@@ -55,8 +57,8 @@ CausalGraph declared_graph(const RunOptions& options) {
 }
 
 /// Takes the controller, and with it the graph and the nodes' kinds, from another run.
-Controller borrow_controller(const RunFolder& lender, RunOptions& options) {
-  const RunRecord record = read_record(lender);
+Controller borrow_controller(const RunFolder& lender, RunOptions& options, const Ranks& ranks) {
+  const RunRecord record = read_record(lender, ranks);
   if (!options.nodes.empty()) {
     throw InputError("--node cannot go with --controller, whose nodes are fixed already");
   }
@@ -72,23 +74,12 @@ Controller borrow_controller(const RunFolder& lender, RunOptions& options) {
   options.graph.clear();
   options.controller = record.options.controller;
   options.controller_stage = record.options.controller_stage;
-  return load_controller(lender, record);
+  return load_controller(lender, record, ranks);
 }
 
-void place_stages(RunPlan& plan, Invocation& invocation, const RunOptions& options) {
-  if (invocation.threads == 0) invocation.threads = available_cores();
-  const std::vector<c10::Device> devices = parse_devices(invocation.devices);
-  const auto place = [&](std::vector<c10::Device> on, std::int64_t cpu_towers) {
-    const auto chosen = on.front().is_cpu() && on.size() == 1 ? cpu_towers : std::ssize(on);
-    return Placement{std::move(on),
-                     invocation.towers > 0 ? invocation.towers : static_cast<int>(chosen),
-                     invocation.threads, invocation.microbatches};
-  };
-  // The controller is so small that waking another thread or a GPU costs more than it saves.
-  plan.controller_placement =
-      place(invocation.devices == "auto" ? std::vector<c10::Device>{c10::kCPU} : devices, 1);
-  plan.image_placement =
-      place(devices, default_cpu_towers(invocation.threads, options.image_stage.batch_size));
+RunFolder choose_folder(const Invocation& invocation, const Ranks& ranks) {
+  const bool numbered = ranks.leads() && invocation.out.empty();
+  return {ranks.broadcast(numbered ? next_numbered_run("runs").path.string() : invocation.out)};
 }
 
 void warn_of_small_data(const RunPlan& plan) {
@@ -108,28 +99,34 @@ Framing RunPlan::framing() const {
           options().fit};
 }
 
-std::optional<RunOptions> resumed_options(const Invocation& invocation) {
+std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks) {
+  ranks.require_same({{"--resume", invocation.resume ? "given" : "absent"}});
   if (!invocation.resume) return std::nullopt;
-  if (invocation.out.empty())
+  if (invocation.out.empty()) {
     throw InputError("--resume needs --out, to say which run to continue");
+  }
   const RunFolder folder{invocation.out};
-  if (!folder.holds_run()) return std::nullopt;
-  return read_record(folder).options;
+  if (!ranks.any(ranks.leads() && folder.holds_run())) return std::nullopt;
+  return read_record(folder, ranks).options;
 }
 
-RunPlan plan_run(RunOptions options, Invocation invocation) {
+RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) {
   RunPlan plan;
-  plan.resumes = resumed_options(invocation).has_value();
-  plan.folder = invocation.out.empty() ? next_numbered_run("runs") : RunFolder{invocation.out};
-  if (!plan.resumes) plan.folder.require_free();
+  plan.ranks = ranks;
+  plan.resumes = resumed_options(invocation, ranks).has_value();
+  plan.folder = choose_folder(invocation, ranks);
+  if (!plan.resumes && ranks.leads()) plan.folder.require_free();
   choose_sources(options);
-  place_stages(plan, invocation, options);
+  const std::vector<c10::Device> devices = choose_devices(invocation.devices, ranks);
+  const int threads = choose_threads(ranks);
+  if (invocation.threads == 0) invocation.threads = threads;
 
+  ranks.require_same({{"--controller", options.controller_run.empty() ? "absent" : "given"}});
   if (!options.controller_run.empty()) {
     // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
     const bool has_copy = plan.resumes && fs::exists(plan.folder.controller());
-    plan.borrowed =
-        borrow_controller(has_copy ? plan.folder : RunFolder{options.controller_run}, options);
+    plan.borrowed = borrow_controller(has_copy ? plan.folder : RunFolder{options.controller_run},
+                                      options, ranks);
   }
   const Dataset dataset = open_dataset(options.data);
   plan.labels = plan.borrowed ? read_labels(dataset.table, plan.borrowed->model.schema,
@@ -151,7 +148,12 @@ RunPlan plan_run(RunOptions options, Invocation invocation) {
   plan.record = {std::move(options), std::move(invocation), plan.labels.schema, plan.labels.rows(),
                  hash_hex(as_chars(std::span(plan.labels.values)))};
   to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
-  if (plan.resumes) require_resumable(plan.folder, read_record(plan.folder), plan.record);
+  plan.controller_placement = place_controller(plan.record, devices, ranks);
+  plan.image_placement = place_images(plan.record, devices, ranks);
+  require_agreement(plan);
+  if (plan.resumes && ranks.leads()) {
+    require_resumable(plan.folder, read_record(plan.folder), plan.record);
+  }
   warn_of_small_data(plan);
   return plan;
 }

@@ -8,7 +8,7 @@
 #include "data/image_source.h"
 #include "data/labels.h"
 #include "run/record.h"
-#include "towers/devices.h"
+#include "towers/placement.h"
 
 namespace causalgan {
 
@@ -22,15 +22,17 @@ struct RunPlan {
   std::optional<Controller> borrowed;   ///< from --controller
   Placement controller_placement;
   Placement image_placement;
+  Ranks ranks;
 
   const RunOptions& options() const { return record.options; }
   Framing framing() const;
 };
 
 /// The options that `invocation` resumes, or nothing if it starts a run.
-std::optional<RunOptions> resumed_options(const Invocation& invocation);
+std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks = {});
 
 /// Throws InputError for anything that would stop the run, except a picture that cannot be used.
-RunPlan plan_run(RunOptions options, Invocation invocation);
+/// All ranks call it, and it refuses them if their options or labels differ.
+RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks = {});
 
 }  // namespace causalgan

@@ -26,6 +26,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ControllerLoss, {{ControllerLoss::hybrid, "hybrid"}
 NLOHMANN_JSON_SERIALIZE_ENUM(ControllerStep, {{ControllerStep::automatic, "auto"},
                                               {ControllerStep::fused, "fused"},
                                               {ControllerStep::autograd, "autograd"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::fp32, "fp32"}, {Precision::tf32, "tf32"}, {Precision::bf16, "bf16"}})
 // NOLINTEND(modernize-avoid-c-arrays)
 
 // An option that a file lacks keeps its default, so that options can be added within a format.
@@ -42,7 +43,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data,
                                                 controller_run, seed, controller_stage, controller,
                                                 image_stage, gan, crop, flip, fit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices,
-                                                  towers, threads, microbatches, cache_dir)
+                                                  towers, threads, microbatches, precision, capture, cache_dir)
 
 namespace {
 
@@ -127,12 +128,12 @@ std::string to_json_text(const RunRecord& record) {
   }
 }
 
-RunRecord read_record(const RunFolder& folder) {
-  if (!folder.holds_run()) {
+RunRecord read_record(const RunFolder& folder, const Ranks& ranks) {
+  if (ranks.leads() && !folder.holds_run()) {
     throw InputError("{} is not a run: {}", folder.path.string(),
                      fs::exists(folder.path) ? "it has no run.json" : "it does not exist");
   }
-  const std::string text = read_text_file(folder.record());
+  const std::string text = ranks.broadcast(ranks.leads() ? read_text_file(folder.record()) : "");
   try {
     const Json json = Json::parse(text);
     if (const Json& format = json.at("format_version"); format != kRunFormat) {

@@ -22,6 +22,7 @@ struct RunRecord {
 std::string to_json_text(const RunRecord& record);
 
 /// Throws InputError if the folder has no run.json, or a damaged or newer one.
-RunRecord read_record(const RunFolder& folder);
+/// Rank 0 reads it for all.
+RunRecord read_record(const RunFolder& folder, const Ranks& ranks = {});
 
 }  // namespace causalgan

@@ -7,6 +7,7 @@
 #include "nn/tensors.h"
 #include "query/example.h"
 #include "report/figures.h"
+#include "run/agreement.h"
 #include "run/weights.h"
 #include "train/loop.h"
 
@@ -31,11 +32,11 @@ class Training {
     result.step = plan_.borrowed ? copy_controller(*plan_.borrowed) : train_controller();
     result.finished = result.step >= options_.controller_stage.steps;
 
-    const Controller controller = load_controller(folder_, plan_.record);
+    const Controller controller = load_controller(folder_, plan_.record, plan_.ranks);
     const std::array<Query, 2> examples = example_queries(controller);
     result.examples.assign(examples.begin(), examples.end());
     if (images == nullptr) return result;
-    if (!result.finished || (callbacks_.should_stop && callbacks_.should_stop())) {
+    if (!result.finished || plan_.ranks.any(callbacks_.should_stop && callbacks_.should_stop())) {
       result.finished = false;
       return result;
     }
@@ -44,7 +45,9 @@ class Training {
     result.step = train_images(controller, *images);
     result.finished = result.step >= options_.image_stage.steps;
     result.figure = folder_.samples() / "do_vs_given.png";
-    write_figure(result.figure, controller, load_generator(folder_, plan_.record), examples);
+    if (plan_.ranks.leads()) {
+write_figure(result.figure, controller, load_generator(folder_, plan_.record), examples);
+}
     return result;
   }
 
@@ -61,8 +64,9 @@ class Training {
   }
 
   std::int64_t copy_controller(const Controller& controller) const {
-    save_weights(folder_.controller(), controller.model.layout,
-                 to_tensor(controller.weights, {-1}, at::kCPU));
+    if (plan_.ranks.leads()) {
+save_weights(folder_.controller(), controller.model.layout, to_tensor(controller.weights, {-1}, at::kCPU));
+}
     return options_.controller_stage.steps;
   }
 
@@ -82,8 +86,8 @@ class Training {
     CausalGan objective({plan_.labels, images, controller, options_.flip == true}, options_.gan,
                         options_.seed, placement.devices.front());
     Generator generator(plan_.labels.schema, options_.gan);
-    generator.weights =
-        objective.groups[CausalGan::kGenerator].sampling_weights();  // shared, so current
+// Shared, so always current.
+    generator.weights = objective.groups[CausalGan::kGenerator].sampling_weights();
     return train(objective, kImageStage, options_.image_stage, placement,
                  [&](const Position& position) {
                    save_weights(folder_.generator(), generator.network.layout(), generator.weights);
@@ -106,26 +110,45 @@ class Training {
   Clock::time_point deadline_ = Clock::time_point::max();
 };
 
+std::unique_ptr<PackedImages> pack_images(const RunPlan& plan) {
+  const Invocation& invocation = plan.record.invocation;
+  const Ranks& ranks = plan.ranks;
+  const fs::path cache =
+      invocation.cache_dir.empty() ? user_cache_folder() / "packs" : fs::path(invocation.cache_dir);
+  // Rank 0, then one rank on each other machine, then the rest: whoever shares a cache with an
+  // earlier rank finds the pack made.
+  const int own_turn = ranks.leads() ? 0 : ranks.index == ranks.machine ? 1 : 2;
+  std::unique_ptr<PackedImages> images;
+  for (int turn = 0; turn < 3; ++turn) {
+    if (turn == own_turn) {
+      images =
+          std::make_unique<PackedImages>(*plan.images, plan.framing(), cache, invocation.threads);
+    }
+    ranks.any(false);
+  }
+  require_agreement(*images, ranks);
+  return images;
+}
+
+/// The folder is this process's for as long as the result lives.
+std::unique_ptr<File> claim_folder(const RunPlan& plan) {
+  make_folder(plan.folder.path);
+  auto lock = std::make_unique<File>(plan.folder.lock(), File::Mode::append);
+  if (!lock->try_lock()) {
+    throw InputError("another process is training in {}", plan.folder.path.string());
+  }
+  if (!plan.resumes) plan.folder.require_free();  // again, now that no other process can start here
+  return lock;
+}
+
 }  // namespace
 
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
   // Packing comes first, so that a bad picture leaves no run folder behind.
-  const Invocation& invocation = plan.record.invocation;
-  std::unique_ptr<PackedImages> images;
-  if (plan.images) {
-    const fs::path cache = invocation.cache_dir.empty() ? user_cache_folder() / "packs"
-                                                        : fs::path(invocation.cache_dir);
-    images =
-        std::make_unique<PackedImages>(*plan.images, plan.framing(), cache, invocation.threads);
-  }
-
-  make_folder(plan.folder.path);
-  File lock(plan.folder.lock(), File::Mode::append);
-  if (!lock.try_lock())
-    throw InputError("another process is training in {}", plan.folder.path.string());
-  if (!plan.resumes) plan.folder.require_free();  // again, now that no other process can start here
+  const std::unique_ptr<PackedImages> images = plan.images ? pack_images(plan) : nullptr;
+  const std::unique_ptr<File> lock = plan.ranks.leads() ? claim_folder(plan) : nullptr;
   if (callbacks.on_start) callbacks.on_start();
-  write_file_atomically(plan.folder.record(), to_json_text(plan.record));
+  if (plan.ranks.leads()) write_file_atomically(plan.folder.record(), to_json_text(plan.record));
   return Training(plan, callbacks).run(images.get());
 }
 

@@ -27,6 +27,7 @@ struct RunResult {
 };
 
 /// Packs the pictures, trains each stage from where it stands, and writes the run folder.
+/// All of the plan's ranks call it.
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks = {});
 
 }  // namespace causalgan

@@ -20,11 +20,13 @@ at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
 
 }  // namespace
 
-Controller load_controller(const RunFolder& folder, const RunRecord& record) {
+Controller load_controller(const RunFolder& folder, const RunRecord& record, const Ranks& ranks) {
   ControllerModel model(record.schema, record.options.controller.node_width);
-  const at::Tensor weights = load_weights(folder.controller(), model.layout);
-  const std::span<const float> values = floats_of(weights);
-  return {std::move(model), {values.begin(), values.end()}};
+  std::vector<float> weights = ranks.leads()
+                                   ? values_of(load_weights(folder.controller(), model.layout))
+                                   : std::vector<float>(model.layout.size());
+  ranks.broadcast(weights);
+  return {std::move(model), std::move(weights)};
 }
 
 Generator load_generator(const RunFolder& folder, const RunRecord& record) {

@@ -7,7 +7,8 @@
 // A run's weights for sampling. Loading throws InputError if they are missing or do not fit.
 namespace causalgan {
 
-Controller load_controller(const RunFolder& folder, const RunRecord& record);
+/// Rank 0 reads it for all.
+Controller load_controller(const RunFolder& folder, const RunRecord& record, const Ranks& ranks = {});
 Generator load_generator(const RunFolder& folder, const RunRecord& record);
 
 void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights);

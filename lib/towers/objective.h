@@ -25,21 +25,44 @@ struct Sums {
   at::Tensor scalars;                 ///< one for each of the objective's scalar names
 };
 
-/// An objective's networks on one tower. Only that tower's thread calls it.
+/// What one term feeds the networks. The first dimension of each tensor is the row.
+using TermInputs = std::vector<at::Tensor>;
+
+struct Inputs {
+  TermInputs real;
+  TermInputs generated;
+};
+
+/// What a replica computes with. All of it is on the tower's device, and is kept current in place.
+struct ReplicaState {
+  std::vector<at::Tensor> weights;  ///< flat, one for each group; bfloat16 at that precision
+  at::Tensor steering;
+  at::Tensor resident;  ///< the objective's bulk data; undefined if it stays on the host
+};
+
+/// An objective's networks on one tower.
+///
+/// A *staged* replica does its work on the host, such as drawing random values, in `load`. Its
+/// terms are then tensor operations that never wait for the device. They use only the slice's count
+/// and weight, and its step only as far as Objective::variant tells, so they can be recorded once
+/// and replayed on other inputs. A replica that is not staged runs on the CPU alone.
 class Replica {
  public:
   virtual ~Replica() = default;
 
-  /// Announces this tower's rows of the coming phase and of the one after, so that it can load the
-  /// latter in the background. The slices passed to the two terms then lie within `now`.
-  virtual void prepare(const Batch& /*now*/, const Batch& /*next*/) {}
+  virtual bool is_staged() const { return false; }
+  /// The inputs of a tower's rows, on the CPU. It runs a step ahead, on another thread.
+  virtual Inputs load(const Batch& /*batch*/) const { return {}; }
 
-  /// Adds `slice.weight` times each row's gradient and scalars. The slice is never empty.
-  /// Only this term may read real data.
-  virtual void add_real_term(const Slice& slice, Sums& sums) = 0;
-
+  /// Adds `slice.weight` times each row's gradient and scalars. The slice is never empty, and
+  /// `inputs` has its rows, on the device. Only this term may read real data.
+  virtual void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
   /// The same for generated rows.
-  virtual void add_generated_term(const Slice& slice, Sums& sums) = 0;
+  virtual void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
+
+  /// Updates the steering after a phase, from the scalars' means over the global batch. One
+  /// replica on each device is asked to.
+  virtual void steer(std::size_t /*phase*/, const at::Tensor& /*scalars*/) {}
 };
 
 /// What a stage trains, and how. It does not know how many towers there are.
@@ -50,11 +73,13 @@ class Objective {
   Objective& operator=(const Objective&) = delete;
   virtual ~Objective() = default;
 
-  /// `weights` has a flat tensor for each group, on the tower's device, and is kept current.
-  virtual std::unique_ptr<Replica> make_replica(const std::vector<at::Tensor>& weights) const = 0;
+  virtual std::unique_ptr<Replica> make_replica(const ReplicaState& state) const = 0;
 
-  /// Called after each phase with the scalars' means over the global batch, to update `steering`.
-  virtual void observe(std::size_t /*phase*/, std::span<const float> /*scalars*/) {}
+  /// Steps of one variant run the same operations.
+  virtual int variant(std::int64_t /*step*/) const { return 0; }
+
+  /// Data on the host that is too large to copy at each step if a device can keep it.
+  virtual at::Tensor bulk_data() const { return {}; }
 
   /// The learning rates' schedule, at a step from 1 to `steps`.
   virtual double rate_factor(std::int64_t /*step*/, std::int64_t /*steps*/) const { return 1; }
@@ -62,7 +87,7 @@ class Objective {
   std::vector<ParameterGroup> groups;
   std::vector<Phase> phases;
   std::vector<std::string> scalar_names;  ///< empty for a scalar that is not a loss to log
-  std::vector<float> steering;            ///< statistics that carry over to the next step
+  at::Tensor steering;  ///< statistics that carry over to the next step; flat, or undefined
 };
 
 }  // namespace causalgan

@@ -1,58 +1,59 @@
 #include "towers/towers.h"
 
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
-#include <ATen/ops/zeros.h>
+#include <ATen/ops/zeros_like.h>
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
+#include <mutex>
+#include <numeric>
 
 #include "core/error.h"
+#include "core/waiting.h"
 #include "nn/tensors.h"
+#include "towers/faults.h"
 
 namespace causalgan {
-namespace {
 
-bool all_finite(const at::Tensor& tensor) {
-  if (!tensor.is_cpu()) return tensor.isfinite().all().item<bool>();
-  int others = 0;  // counted without an early exit, so that the loop vectorises
-  for (const float value : floats_of(tensor)) {
-    others += std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
-  }
-  return others == 0;
-}
-
-}  // namespace
-
-Towers::Towers(Objective& objective, BatchPlan plan, Placement placement)
+Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
     : objective_(objective),
       plan_(plan),
       placement_(std::move(placement)),
-      step_scalars_(objective.scalar_names.size()),
       team_(placement_.towers) {
   // A thread takes this count for its own when it first asks for it.
   at::set_num_threads(placement_.threads_per_tower());
   team_.run([](int /*member*/) { at::get_num_threads(); });
-  for (int i = 0; i < placement_.towers; ++i) {
-    towers_.push_back(make_tower(placement_.devices[i % placement_.devices.size()]));
+  // Left alone, cuDNN would use TF32.
+  at::globalContext().setAllowTF32CuDNN(placement_.precision != Precision::fp32);
+  at::globalContext().setAllowTF32CuBLAS(placement_.precision != Precision::fp32);
+
+  const std::vector<int> counts = placement_.ranks.gather(placement_.towers);
+  towers_before_ = std::reduce(counts.begin(), counts.begin() + placement_.ranks.index);
+  towers_in_all_ = std::reduce(counts.begin(), counts.end());
+
+  const std::size_t sites = std::min<std::size_t>(placement_.devices.size(), placement_.towers);
+  std::vector<Summand> summands;
+  for (std::size_t i = 0; std::cmp_less(i, placement_.towers); ++i) {
+    if (i < sites) {
+      sites_.emplace_back(objective, placement_.devices[i], i == 0, placement_.resident);
+    }
+    const Tower& tower = towers_.emplace_back(objective, sites_[i % sites].state(), placement_);
+    if (i < sites) summands.push_back({tower.buffer(), tower.stream()});
   }
+  step_scalars_ = at::zeros_like(towers_.front().sums().scalars);
+  host_scalars_ = step_scalars_.cpu();
+  // The towers' streams do not wait for the one in which all this was set up.
+  for (const Summand& summand : summands) finish_default_stream(summand.stream.device());
+  reducer_ = make_reducer(std::move(summands), placement_.ranks);
+} catch (const c10::OutOfMemoryError& error) {
+  throw RunError("out of memory for the weights alone. Try fewer --towers or a smaller --width.\n  {}",
+                 brief_message(error));
 }
 
-Towers::Tower Towers::make_tower(c10::Device device) const {
-  Tower tower;
-  std::vector<std::int64_t> sizes;
-  std::int64_t total = std::ssize(step_scalars_);
-  for (const ParameterGroup& group : objective_.groups) {
-    tower.weights.push_back(group.weights.to(device));
-    total += sizes.emplace_back(group.layout.size());
+Towers::~Towers() {
+  try {
+    wait_for(mark_streams());  // queued work still uses the memory that is about to be freed
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a failed device does no more
   }
-  sizes.push_back(std::ssize(step_scalars_));
-  tower.buffer = at::zeros({total}, at::TensorOptions(device).dtype(at::kFloat));
-  tower.sums.gradients = tower.buffer.split_with_sizes(sizes);
-  tower.sums.scalars = tower.sums.gradients.back();
-  tower.sums.gradients.pop_back();
-  tower.replica = objective_.make_replica(tower.weights);
-  return tower;
 }
 
 void Towers::plan_rows(std::int64_t step) {
@@ -78,66 +79,126 @@ Batch Towers::batch(std::int64_t step, std::size_t phase) const {
           whole(terms.has_generated_term ? plan_.generated_rows() : 0, {})};
 }
 
-void Towers::sum_rows(Tower& tower, const Batch& now, const Batch& next) const {
-  for (std::size_t g = 0; g < tower.weights.size(); ++g) {
-    const at::Tensor& current = objective_.groups[g].weights;
-    if (!tower.weights[g].is_same(current)) tower.weights[g].copy_(current);
-  }
-  tower.buffer.zero_();
-  tower.replica->prepare(now, next);
-  for (int i = 0; i < placement_.microbatches; ++i) {
-    const auto [real, generated] = now.part(i, placement_.microbatches);
-    if (real.count == 0 && generated.count == 0) break;  // and so are all later ones
-    if (real.count > 0) tower.replica->add_real_term(real, tower.sums);
-    if (generated.count > 0) tower.replica->add_generated_term(generated, tower.sums);
-  }
+Batch Towers::part(const Batch& whole, int tower) const {
+  return whole.part(towers_before_ + tower, towers_in_all_);
 }
 
-const Sums& Towers::reduce(std::int64_t step, std::size_t phase) {
+void Towers::record(const StepShape& shape, const Batch& now) {
+  std::mutex turn;
+  team_.run([&](int i) {
+    const std::scoped_lock lock(turn);
+    try {
+      towers_[i].record(shape, part(now, i));
+    } catch (const std::exception& error) {
+      recording_plan_.give_up(brief_message(error));
+    }
+  });
+}
+
+void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
   plan_rows(step);
   const Batch now = batch(step, phase);
   const Batch next =
       phase + 1 < objective_.phases.size() ? batch(step, phase + 1) : batch(step + 1, 0);
-  team_.run([&](int i) {
-    sum_rows(towers_[i], now.part(i, placement_.towers), next.part(i, placement_.towers));
-  });
+  const StepShape shape{phase, objective_.variant(step), now.real.count};
+  if (placement_.make_recorder && recording_plan_.is_due(shape)) record(shape, now);
+
+  const std::size_t sites = sites_.size();
+  // A site's leader has read the others' last sums, and has updated the weights.
+  for (std::size_t i = sites; i < towers_.size(); ++i) {
+    towers_[i].stream().follow(towers_[i % sites].stream());
+  }
+  team_.run([&](int i) { towers_[i].sum_rows(shape, part(now, i), part(next, i)); });
   // Always in the same order, so that a run can be repeated bit for bit.
-  const at::Tensor& total = towers_.front().buffer;
-  for (const Tower& tower : std::span(towers_).subspan(1))
-    total.add_(tower.buffer.to(total.device()));
-  return towers_.front().sums;
+  for (std::size_t i = sites; i < towers_.size(); ++i) towers_[i % sites].add(towers_[i]);
+  reducer_->sum();
+} catch (...) {
+  rethrow_with_remedy(placement_.microbatches);
 }
 
-void Towers::require_finite(std::int64_t step, const Phase& phase,
-                            std::span<const float> scalars) const {
-  const auto fail = [&](const std::string& what) {
-    throw RunError("training diverged: at step {}, {} is not finite. Try lower learning rates.",
-                   step, what);
-  };
-  for (std::size_t i = 0; i < scalars.size(); ++i) {
-    const std::string& name = objective_.scalar_names[i];
-    if (!std::isfinite(scalars[i]) && !name.empty()) fail(fmt::format("the {} loss", name));
-  }
-  for (const std::size_t g : phase.groups) {
-    if (!all_finite(towers_.front().sums.gradients[g])) {
-      fail(fmt::format("the {}'s gradient", objective_.groups[g].name));
+void Towers::queue_update(std::size_t phase, double rate_factor) {
+  const auto update = [&](int i) {
+    if (i >= std::ssize(sites_)) return;
+    const Tower& leader = towers_[i];
+    const auto guard = leader.stream().enter();
+    for (const std::size_t g : objective_.phases[phase].groups) {
+      sites_[i].groups()[g].step(leader.sums().gradients[g], rate_factor);
     }
-  }
+    leader.replica().steer(phase, leader.sums().scalars);
+    if (i > 0) return;
+    if (phase == 0) step_scalars_.zero_();
+    step_scalars_.add_(leader.sums().scalars);
+  };
+  if (sites_.size() == 1) return update(0);  // without waking the other threads
+  team_.run(update);
+}
+
+std::vector<c10::Event> Towers::mark_streams() const {
+  std::vector<c10::Event> events;
+  if (placement_.on_cpu()) return events;
+  for (const Tower& tower : towers_) events.push_back(tower.stream().mark());
+  return events;
+}
+
+// A blocking wait would never return from a sum that has failed.
+void Towers::wait_for(const std::vector<c10::Event>& events) const {
+  wait_until([&] {
+    reducer_->check();
+    return std::ranges::all_of(events, &c10::Event::query);
+  });
 }
 
 void Towers::run_step(std::int64_t step, std::int64_t steps) {
-  std::ranges::fill(step_scalars_, 0.0F);
   for (std::size_t p = 0; p < objective_.phases.size(); ++p) {
-    const Sums& sums = reduce(step, p);
-    const at::Tensor host = sums.scalars.cpu();
-    const std::span<const float> scalars = floats_of(host);
-    require_finite(step, objective_.phases[p], scalars);
-    for (const std::size_t g : objective_.phases[p].groups) {
-      objective_.groups[g].step(sums.gradients[g], objective_.rate_factor(step, steps));
+    queue_sums(step, p);
+    if (placement_.on_cpu()) {
+      const Sums& sums = towers_.front().sums();
+      require_finite_losses(objective_, floats_of(sums.scalars), step);
+      require_finite_gradients(objective_, objective_.phases[p], sums, step);
     }
-    objective_.observe(p, scalars);
-    std::ranges::transform(step_scalars_, scalars, step_scalars_.begin(), std::plus());
+    queue_update(p, objective_.rate_factor(step, steps));
   }
+  // The devices have this step to work on while the host waits for the one before. That bounds
+  // the pinned memory in use, and keeps the host's clock true.
+  wait_for(std::exchange(last_step_, mark_streams()));
+}
+
+const Sums& Towers::reduce(std::int64_t step, std::size_t phase) {
+  queue_sums(step, phase);
+  wait_for(mark_streams());
+  return towers_.front().sums();
+}
+
+void Towers::settle() {
+  if (placement_.on_cpu()) return;
+  wait_for(mark_streams());
+  host_scalars_.copy_(step_scalars_);
+  require_finite_losses(objective_, floats_of(host_scalars_), planned_step_);
+}
+
+void Towers::require_sound() {
+  settle();
+  // What is not finite stays so, which finds a fault in any of the steps that nobody waited for.
+  require_finite_weights(objective_, planned_step_);
+  const Ranks& ranks = placement_.ranks;
+  if (sites_.size() == 1 && ranks.count == 1) return;
+
+  const std::string expected = ranks.broadcast(sites_.front().hash());
+  const bool differs =
+      std::ranges::any_of(sites_, [&](const Site& site) { return site.hash() != expected; });
+  const std::vector<int> verdicts = ranks.gather(differs ? 1 : 0);
+  if (const auto first = std::ranges::find(verdicts, 1); first != verdicts.end()) {
+    throw RunError(
+        "at step {}, the weights on a device of rank {} differ from the first device's, so they "
+        "were not saved. Check the hardware with causalgan doctor, use one build and one kind of "
+        "GPU throughout, and continue with --resume.",
+        planned_step_, first - verdicts.begin());
+  }
+}
+
+std::span<const float> Towers::scalars() {
+  settle();
+  return floats_of(host_scalars_);
 }
 
 }  // namespace causalgan

@@ -1,57 +1,71 @@
 #pragma once
 
 #include <array>
-#include <memory>
-#include <span>
-#include <vector>
+#include <deque>
 
 #include "core/thread_team.h"
 #include "data/batch_plan.h"
-#include "towers/devices.h"
-#include "towers/objective.h"
+#include "device/reducer.h"
+#include "towers/site.h"
+#include "towers/tower.h"
 
 namespace causalgan {
 
 /// The one update path: slice the global batch, let each tower sum its rows, add the sums, step.
+///
+/// With several ranks, each makes the same calls in the same order. On GPUs a step only queues its
+/// work, so call `settle` before touching the objective's state.
 class Towers {
  public:
-  /// The objective's groups must lie on the placement's first device.
+  /// The objective's state must lie on the placement's first device, and be the same on all ranks.
   Towers(Objective& objective, BatchPlan plan, Placement placement);
+  Towers(const Towers&) = delete;
+  Towers& operator=(const Towers&) = delete;
+  ~Towers();
 
-  /// Runs every phase of `step`, which counts from 1, of a run of `steps`.
-  /// Throws RunError, before a phase touches the weights, if its loss or gradient is not finite.
+  /// Runs every phase of `step`, which counts from 1, of a run of `steps`. On the CPU it throws
+  /// RunError, before a phase touches the weights, if its loss or gradient is not finite.
   void run_step(std::int64_t step, std::int64_t steps);
 
   /// The global batch's mean gradient and scalars, without an update. Valid until the next call.
   const Sums& reduce(std::int64_t step, std::size_t phase);
 
-  /// The last step's scalars, added over its phases.
-  std::span<const float> scalars() const { return step_scalars_; }
+  /// Waits for the queued steps. Throws RunError if they have diverged.
+  void settle();
+  /// Settles, and throws RunError unless all devices of all ranks hold the same, finite weights.
+  void require_sound();
 
+  /// Settles, and returns the last step's scalars, added over its phases.
+  std::span<const float> scalars();
   /// How many real rows the last step read.
   std::int64_t real_rows() const { return std::ssize(rows_[0]); }
+  /// How many phases the first tower has replayed from a recording.
+  std::int64_t replays() const { return towers_.front().replays(); }
 
  private:
-  struct Tower {
-    std::vector<at::Tensor> weights;  // the objective's own if on its device, else a copy
-    at::Tensor buffer;                // all of `sums` in one piece
-    Sums sums;
-    std::unique_ptr<Replica> replica;
-  };
-
-  Tower make_tower(c10::Device device) const;
   void plan_rows(std::int64_t step);
   Batch batch(std::int64_t step, std::size_t phase) const;
-  void sum_rows(Tower& tower, const Batch& now, const Batch& next) const;
-  void require_finite(std::int64_t step, const Phase& phase, std::span<const float> scalars) const;
+  Batch part(const Batch& whole, int tower) const;
+  void record(const StepShape& shape, const Batch& now);
+  void queue_sums(std::int64_t step, std::size_t phase);
+  void queue_update(std::size_t phase, double rate_factor);
+  std::vector<c10::Event> mark_streams() const;
+  void wait_for(const std::vector<c10::Event>& events) const;
 
   Objective& objective_;
   BatchPlan plan_;
   Placement placement_;
+  int towers_before_ = 0;  // on lower ranks
+  int towers_in_all_ = 0;
   std::int64_t planned_step_ = -1;
   std::array<std::vector<std::int64_t>, 2> rows_;  // of the planned step and the one after it
-  std::vector<float> step_scalars_;
-  std::vector<Tower> towers_;
+  std::vector<Site> sites_;
+  std::deque<Tower> towers_;  // tower i is at site i % sites; the first of each leads it
+  std::unique_ptr<Reducer> reducer_;
+  RecordingPlan recording_plan_;
+  at::Tensor step_scalars_;
+  at::Tensor host_scalars_;             // on the CPU, the same tensor
+  std::vector<c10::Event> last_step_;  // its end, in each stream
   ThreadTeam team_;
 };
 

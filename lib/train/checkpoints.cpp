@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "nn/safetensors.h"
+#include "nn/tensors.h"
 #include "towers/objective.h"
 
 namespace causalgan {
@@ -20,6 +21,27 @@ void for_each_buffer(const ParameterGroup& group, const Visit& visit) {
   visit(group.name + "/first_moment/", group.first_moment);
   visit(group.name + "/second_moment/", group.second_moment);
   if (group.average.defined()) visit(group.name + "/average/", group.average);
+}
+
+/// All but the groups' buffers, as JSON.
+std::string state_text(const Objective& objective, const Position& position) {
+  nlohmann::json state = {{"step", position.step},
+                          {"rows_seen", position.rows_seen},
+                          {"seconds", position.seconds},
+                          {"steering", values_of(objective.steering)}};
+  for (const ParameterGroup& group : objective.groups) state["updates"][group.name] = group.updates;
+  return state.dump();
+}
+
+Position apply_state(const std::string& text, Objective& objective) {
+  const auto state = nlohmann::json::parse(text);
+  for (ParameterGroup& group : objective.groups) group.updates = state.at("updates").at(group.name);
+  if (objective.steering.defined()) {
+    std::vector<float> steering(objective.steering.numel());
+    for (std::size_t i = 0; i < steering.size(); ++i) steering[i] = state.at("steering").at(i);
+    objective.steering.copy_(to_tensor(steering, objective.steering.sizes(), at::kCPU));
+  }
+  return {state.at("step"), state.at("rows_seen"), state.at("seconds")};
 }
 
 }  // namespace
@@ -48,17 +70,12 @@ std::int64_t Checkpoints::newest_step() const {
 
 void Checkpoints::save(const Objective& objective, const Position& position) const {
   TensorFile file;
-  nlohmann::json state = {{"step", position.step},
-                          {"rows_seen", position.rows_seen},
-                          {"seconds", position.seconds},
-                          {"steering", objective.steering}};
   for (const ParameterGroup& group : objective.groups) {
-    state["updates"][group.name] = group.updates;
     for_each_buffer(group, [&](const std::string& prefix, const at::Tensor& flat) {
       file.put(prefix, group.layout, flat);
     });
   }
-  file.metadata = {{"format_version", std::to_string(kCheckpointFormat)}, {"state", state.dump()}};
+  file.metadata = {{"format_version", std::to_string(kCheckpointFormat)}, {"state", state_text(objective, position)}};
   make_folder(folder_);
   file.save(folder_ / fmt::format("{}-{:08}.safetensors", stage_, position.step));
 
@@ -67,30 +84,38 @@ void Checkpoints::save(const Objective& objective, const Position& position) con
   }
 }
 
-Position Checkpoints::restore(Objective& objective) const {
+/// Loads its buffers, and returns its state.
+std::string Checkpoints::load_newest(Objective& objective) const {
   const auto found = by_step();
-  if (found.empty()) return {};
+  if (found.empty()) return state_text(objective, {});
   TensorFile file = TensorFile::load(found.rbegin()->second);
   if (const std::string& format = file.metadata["format_version"];
       parse_number(format) != kCheckpointFormat) {
     throw InputError(R"({} has checkpoint format "{}", but this program reads {})", file.source,
                      format, kCheckpointFormat);
   }
+  for (const ParameterGroup& group : objective.groups) {
+    for_each_buffer(group, [&](const std::string& prefix, const at::Tensor& flat) {
+      flat.copy_(file.get(prefix, group.layout));
+    });
+  }
   try {
-    const auto state = nlohmann::json::parse(file.metadata["state"]);
-    for (ParameterGroup& group : objective.groups) {
-      for_each_buffer(group, [&](const std::string& prefix, const at::Tensor& flat) {
-        flat.copy_(file.get(prefix, group.layout));
-      });
-      group.updates = state.at("updates").at(group.name);
-    }
-    for (std::size_t i = 0; i < objective.steering.size(); ++i) {
-      objective.steering[i] = state.at("steering").at(i);
-    }
-    return {state.at("step"), state.at("rows_seen"), state.at("seconds")};
+    return state_text(objective, apply_state(file.metadata["state"], objective));
   } catch (const nlohmann::json::exception& error) {
     throw InputError("{} is damaged: {}", file.source, error.what());
   }
+}
+
+Position Checkpoints::restore(Objective& objective, const Ranks& ranks) const {
+  const std::string state = ranks.broadcast(ranks.leads() ? load_newest(objective) : "");
+  for (const ParameterGroup& group : objective.groups) {
+    for_each_buffer(group, [&](const std::string& /*prefix*/, const at::Tensor& flat) {
+      const at::Tensor host = flat.cpu();
+      ranks.broadcast(floats_of(host));
+      if (!ranks.leads()) flat.copy_(host);
+    });
+  }
+  return apply_state(state, objective);
 }
 
 }  // namespace causalgan

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/files.h"
+#include "ranks/ranks.h"
 #include "train/progress.h"
 
 namespace causalgan {
@@ -22,10 +23,12 @@ class Checkpoints {
   void save(const Objective& objective, const Position& position) const;
 
   /// Loads the newest into `objective`. Without one, it changes nothing and returns step 0.
-  Position restore(Objective& objective) const;
+  /// Rank 0 reads it, and sends it to the others.
+  Position restore(Objective& objective, const Ranks& ranks = {}) const;
 
  private:
   std::map<std::int64_t, fs::path> by_step() const;
+  std::string load_newest(Objective& objective) const;
 
   fs::path folder_;
   std::string stage_;

@@ -13,26 +13,28 @@ double seconds_between(Clock::time_point from, Clock::time_point to) {
   return std::chrono::duration<double>(to - from).count();
 }
 
-void read_losses(const Objective& objective, const Towers& towers, Progress& progress) {
+void read_losses(const Objective& objective, std::span<const float> scalars, Progress& progress) {
   progress.losses.clear();
   for (std::size_t i = 0; i < objective.scalar_names.size(); ++i) {
     const std::string& name = objective.scalar_names[i];
-    if (!name.empty()) progress.losses.emplace_back(name, towers.scalars()[i]);
+    if (!name.empty()) progress.losses.emplace_back(name, scalars[i]);
   }
 }
 
 }  // namespace
 
 Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks) {
-  const Position resumed = stage.checkpoints.restore(objective);
+  const Ranks& ranks = stage.placement.ranks;
+  const Position resumed = stage.checkpoints.restore(objective, ranks);
   if (resumed.step >= stage.steps) {
     log_info("{}: finished already, at step {}", stage.name, resumed.step);
-    if (callbacks.publish) callbacks.publish(resumed);
+    if (callbacks.publish && ranks.leads()) callbacks.publish(resumed);
     return resumed;
   }
   if (resumed.step > 0) log_info("{}: resuming after step {}", stage.name, resumed.step);
 
-  MetricsLog metrics(stage.metrics, stage.name, resumed.step);
+  std::optional<MetricsLog> metrics;
+  if (ranks.leads()) metrics.emplace(stage.metrics, stage.name, resumed.step);
   Towers towers(objective, stage.plan, stage.placement);
   Progress progress;
   progress.stage = stage.name;
@@ -43,6 +45,15 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     const std::int64_t step = ++position.step;
     towers.run_step(step, stage.steps);
 
+    progress.last = step == stage.steps ||
+                    ranks.any(Clock::now() >= stage.deadline ||
+                              (callbacks.should_stop && callbacks.should_stop()));
+    progress.logged = step == 1 || step % stage.log_every == 0 || progress.last;
+    // Reading them would make the host wait for a GPU.
+    if (progress.logged || stage.placement.on_cpu()) {
+      read_losses(objective, towers.scalars(), progress);
+    }
+
     const Clock::time_point now = Clock::now();
     const double elapsed = seconds_between(start, now);
     position.rows_seen += towers.real_rows();
@@ -51,17 +62,14 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     progress.seconds_left =
         std::min(static_cast<double>(stage.steps - step) / progress.steps_per_second,
                  std::max(seconds_between(now, stage.deadline), 0.0));
-    progress.last = step == stage.steps || now >= stage.deadline ||
-                    (callbacks.should_stop && callbacks.should_stop());
-    progress.logged = step == 1 || step % stage.log_every == 0 || progress.last;
-    read_losses(objective, towers, progress);
-
-    if (progress.logged) metrics.write(progress);
+    if (progress.logged && metrics) metrics->write(progress);
     if (callbacks.on_step) callbacks.on_step(progress);
-    if (step % stage.checkpoint_every == 0 || progress.last) {
-      if (callbacks.publish) callbacks.publish(position);
-      stage.checkpoints.save(objective, position);
-    }
+
+    if (step % stage.checkpoint_every != 0 && !progress.last) continue;
+    towers.require_sound();
+    if (!ranks.leads()) continue;
+    if (callbacks.publish) callbacks.publish(position);
+    stage.checkpoints.save(objective, position);
   }
   return position;
 }

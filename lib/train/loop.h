@@ -6,7 +6,7 @@
 
 #include "core/files.h"
 #include "data/batch_plan.h"
-#include "towers/devices.h"
+#include "towers/placement.h"
 #include "train/checkpoints.h"
 #include "train/progress.h"
 
@@ -33,12 +33,13 @@ struct StageCallbacks {
   std::function<bool()> should_stop;  ///< asked after each step
 
   /// Writes the weights for sampling, and figures. Called before each checkpoint, and once if a
-  /// resumed stage has no step left.
+  /// resumed stage has no step left. Only on rank 0.
   std::function<void(const Position&)> publish;
 };
 
 /// Trains from the newest checkpoint, if any, until the last step, the deadline or a request to
 /// stop. It takes at least one step if one is left, and always ends with a checkpoint.
+/// All ranks stop after the same step, as soon as one wants to. Only rank 0 touches files.
 Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks);
 
 }  // namespace causalgan

@@ -9,6 +9,7 @@
 #include "controller/objective.h"
 #include "core/allocator.h"
 #include "data/demo.h"
+#include "device/devices.h"
 #include "gan/causal_gan.h"
 #include "graph/load_graph.h"
 #include "run/options.h"
@@ -23,43 +24,60 @@ const Labels& demo_rows() {
 }
 
 void time_steps(benchmark::State& state, Objective& objective, const StageOptions& stage,
-                int towers, int threads) {
-  Towers pool(objective, BatchPlan(kDemoRows, stage.batch_size, 0),
-              {.towers = towers, .threads = threads});
-  std::int64_t step = 1;
-  pool.run_step(step, 1'000'000);  // builds LibTorch's kernels
+                const Placement& placement) {
+  Towers pool(objective, BatchPlan(kDemoRows, stage.batch_size, 0), placement);
+  // The first steps build LibTorch's kernels, and on a GPU, the graphs. There the host stays at
+  // most one step ahead, so its clock is the device's.
+  std::int64_t step = 0;
+  while (step < (placement.on_cpu() ? 1 : 12)) pool.run_step(++step, 1'000'000);
   while (state.KeepRunning()) pool.run_step(++step, 1'000'000);
 }
 
-void controller(benchmark::State& state, ControllerStep step, int threads) {
-  ControllerObjective objective(demo_rows(), {.step = step}, 0, at::kCPU);
-  time_steps(state, objective, RunOptions().controller_stage, 1, threads);
+void controller(benchmark::State& state, ControllerStep step, const Placement& placement) {
+  ControllerObjective objective(demo_rows(), {.step = step}, 0, placement.devices.front());
+  time_steps(state, objective, RunOptions().controller_stage, placement);
 }
 
-void image(benchmark::State& state, int towers, int threads) {
-  const PackedImages images(*demo_images(), {32, 3}, user_cache_folder() / "packs", 2);
+void image(benchmark::State& state, int size, const Placement& placement) {
+  const PackedImages images(*demo_images(), {size, 3}, user_cache_folder() / "packs", 2);
   const ControllerModel model(demo_rows().schema, ControllerOptions().node_width);
   const Controller untrained{model, model.layout.initial_values(Random(0))};
-  CausalGan objective({demo_rows(), images, untrained}, {.image_size = 32, .channels = 3}, 0,
-                      at::kCPU);
-  time_steps(state, objective, RunOptions().image_stage, towers, threads);
+  CausalGan objective({demo_rows(), images, untrained}, {.image_size = size, .channels = 3}, 0,
+                      placement.devices.front());
+  time_steps(state, objective, RunOptions().image_stage, placement);
 }
 
-void in_milliseconds(benchmark::Benchmark* benchmark) {
-  benchmark->UseRealTime()
+template <typename Function, typename Setting>
+void add(const std::string& name, Function function, Setting setting, const Placement& placement) {
+  benchmark::RegisterBenchmark(name, function, setting, placement)
+      ->UseRealTime()
       ->Unit(benchmark::kMillisecond)
       ->MinTime(1)
       ->Repetitions(5)
       ->DisplayAggregatesOnly();
 }
 
-BENCHMARK_CAPTURE(controller, fused, ControllerStep::fused, 1)->Apply(in_milliseconds);
-BENCHMARK_CAPTURE(controller, autograd, ControllerStep::autograd, 1)->Apply(in_milliseconds);
-BENCHMARK_CAPTURE(controller, autograd_2_threads, ControllerStep::autograd, 2)
-    ->Apply(in_milliseconds);
-BENCHMARK_CAPTURE(image, 1_thread, 1, 1)->Apply(in_milliseconds);
-BENCHMARK_CAPTURE(image, 2_threads, 1, 2)->Apply(in_milliseconds);
-BENCHMARK_CAPTURE(image, 2_towers, 2, 2)->Apply(in_milliseconds);
+void add_benchmarks() {
+  add("controller/fused", controller, ControllerStep::fused, {});
+  add("controller/autograd", controller, ControllerStep::autograd, {});
+  add("controller/autograd_2_threads", controller, ControllerStep::autograd, {.threads = 2});
+  add("image/1_thread", image, 32, {});
+  add("image/2_threads", image, 32, {.threads = 2});
+  add("image/2_towers", image, 32, {.towers = 2, .threads = 2});
+  if (gpu::count() == 0) return;
+
+  Placement placement{.devices = parse_devices("cuda:0")};
+  add("image_64/gpu_eager", image, 64, placement);
+  placement.make_recorder = gpu::make_graph_recorder;
+  add("controller/gpu", controller, ControllerStep::autograd, placement);
+  for (const Precision precision : {Precision::bf16, Precision::tf32, Precision::fp32}) {
+    placement.precision = precision;
+    add(fmt::format("image_64/gpu_{}", precision_name(precision)), image, 64, placement);
+  }
+  placement.devices = parse_devices("cuda");
+  placement.towers = gpu::count();
+  if (gpu::count() > 1) add("image_64/all_gpus", image, 64, placement);
+}
 
 /// Prints each benchmark's median, and keeps it.
 class MedianReporter final : public benchmark::ConsoleReporter {
@@ -90,12 +108,17 @@ int main(int argc, char** argv) try {
   causalgan::keep_freed_memory();
   benchmark::Initialize(&argc, argv);
   benchmark::AddCustomContext("SIMD", causalgan::simd_target_name());
+  causalgan::add_benchmarks();
   causalgan::MedianReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
   reporter.print_ratio("controller/fused", "controller/autograd");
   reporter.print_ratio("controller/fused", "controller/autograd_2_threads");
   reporter.print_ratio("image/2_towers", "image/1_thread");
   reporter.print_ratio("image/2_towers", "image/2_threads");
+  reporter.print_ratio("controller/fused", "controller/gpu");
+  reporter.print_ratio("image_64/gpu_fp32", "image_64/gpu_eager");
+  reporter.print_ratio("image_64/gpu_bf16", "image_64/gpu_fp32");
+  reporter.print_ratio("image_64/all_gpus", "image_64/gpu_fp32");
   return 0;
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

@@ -14,7 +14,7 @@ struct Outcome {
   std::string err;
 };
 
-/// Runs the built program as a user would, in a scratch folder that holds `graph.dot` and a
+/// Runs the built program as a user without a GPU would, in a scratch folder that holds `graph.dot` and a
 /// dataset `data/` of 40 small pictures with the labels bright -> shade and size.
 class ProgramTest : public testing::Test {
  protected:

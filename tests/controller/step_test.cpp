@@ -24,7 +24,7 @@ void expect_equal_steps(const Labels& labels, ControllerOptions options, int bat
   for (int step = 1; step <= 20; ++step) towers.run_step(step, 100);
   for (const auto group : {kMechanisms, kCritic})
     autograd.groups[group].weights.copy_(fused.groups[group].weights);
-  autograd.steering = fused.steering;
+  autograd.steering.copy_(fused.steering);
 
   const auto actual = reduced_sums(fused, plan, 21);
   const auto expected = reduced_sums(autograd, plan, 21);
@@ -39,6 +39,17 @@ TEST(ControllerStep, FusedEqualsAutogradForBothLosses) {
     for (const ControllerLoss loss : {ControllerLoss::hybrid, ControllerLoss::wgan_gp}) {
       for (const int batch : {1, 17, 128, 300}) expect_equal_steps(labels, {.loss = loss}, batch);
     }
+  }
+}
+
+TEST(ControllerStep, BothSteerByTheMeanScoreOfTheLastFakes) {
+  const Labels labels = nine_labels(50);
+  for (const ControllerStep step : {ControllerStep::fused, ControllerStep::autograd}) {
+    ControllerObjective objective(labels, {.step = step}, 3, at::kCPU);
+    Towers towers(objective, BatchPlan(50, 50, 3), {.towers = 2});
+    towers.run_step(1, 10);
+    EXPECT_NE(objective.steering.item<float>(), 0);
+    EXPECT_EQ(objective.steering.item<float>(), towers.scalars()[ControllerObjective::kFakeScore]);
   }
 }
 

@@ -44,8 +44,11 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
 
   std::vector<std::int64_t> rows;
   plan.real_rows(kStep, rows);
-  const GanInputs in = load_inputs(gan.data, gan.label_loss, tiny.options,
-                                   {{1, kStep, 0, 0, 6, rows, 0}, {1, kStep, 0, 0, 12, {}, 0}});
+  const TermInputs real =
+      load_real_inputs(gan.data, gan.label_loss, {1, kStep, 0, 0, 6, rows, 0}, false);
+  const at::Tensor images = real_images(gan.data, real, {});
+  const TermInputs generated =
+      load_generated_inputs(gan.data, gan.label_loss, tiny.options, {1, kStep, 0, 0, 12, {}, 0});
   std::vector<at::Tensor> weights;
   weights.reserve(gan.groups.size());
   for (const ParameterGroup& group : gan.groups)
@@ -53,25 +56,25 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
   const auto run = [&](CausalGan::Group g, const at::Tensor& x) {
     return gan.networks[g].infer(weights[g], x);
   };
-  const auto misread = [&](CausalGan::Group g, const at::Tensor& images,
+  const auto misread = [&](CausalGan::Group g, const at::Tensor& pictures,
                            const at::Tensor& targets) {
-    return reference_label_loss(tiny.labels.schema, run(g, images), targets);
+    return reference_label_loss(tiny.labels.schema, run(g, pictures), targets);
   };
-  const at::Tensor fake = run(CausalGan::kGenerator, in.generator_input);
+  const at::Tensor fake = run(CausalGan::kGenerator, generated[kGeneratorInput]);
   const at::Tensor fooled = -at::log_sigmoid(run(CausalGan::kDiscriminator, fake)).mean();
-  const at::Tensor shown = misread(CausalGan::kLabeler, fake, in.generated_targets);
-  const at::Tensor anti = misread(CausalGan::kAntiLabeler, fake, in.generated_targets);
+  const at::Tensor shown = misread(CausalGan::kLabeler, fake, generated[kGeneratedTargets]);
+  const at::Tensor anti = misread(CausalGan::kAntiLabeler, fake, generated[kGeneratedTargets]);
   const at::Tensor judged =
-      -at::log_sigmoid(run(CausalGan::kDiscriminator, in.real_images)).mean() -
-      (at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)) * in.natural).mean() / 0.75;
-  ASSERT_THAT(in.natural.sum().item<int>(), testing::AllOf(testing::Gt(0), testing::Lt(12)));
+      -at::log_sigmoid(run(CausalGan::kDiscriminator, images)).mean() -
+      (at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)) * generated[kNatural]).mean() / 0.75;
+  ASSERT_THAT(generated[kNatural].sum().item<int>(), testing::AllOf(testing::Gt(0), testing::Lt(12)));
   const at::Tensor slope = torch::autograd::grad({run(CausalGan::kDiscriminator, fake).sum()},
                                                  {fake}, {}, true, true)[0];
   const std::array losses = {
       fooled + 2 * shown - std::exp(-0.5) * anti,
       judged + 50 * slope.square().sum() / 12,  // 4 steps' weight, on a quarter of 32 x 32 pixels
 
-      misread(CausalGan::kLabeler, in.real_images, in.real_targets), anti};
+      misread(CausalGan::kLabeler, images, real[kRealTargets]), anti};
 
   for (std::size_t g = 0; g < losses.size(); ++g) {
     const at::Tensor expected = torch::autograd::grad({losses[g]}, {weights[g]}, {}, true)[0];
@@ -112,15 +115,19 @@ TEST(GanInputs, HoldEachRowsOwnPixelsAndMirrorAboutHalfOnRequest) {
   std::vector<std::int64_t> rows;
   BatchPlan(200, 200, 1).real_rows(1, rows);
   const LabelLoss loss(tiny.labels.schema, tiny.labels.values);
-  const Batch batch = {{1, 1, 0, 0, 200, rows, 0}, {}};
-  const GanInputs plain = load_inputs(tiny.data(false), loss, tiny.options, batch);
-  const at::Tensor flipped = load_inputs(tiny.data(true), loss, tiny.options, batch).real_images;
+  const Slice slice = {1, 1, 0, 0, 200, rows, 0};
+  const TermInputs copied = load_real_inputs(tiny.data(), loss, slice, /*resident=*/false);
+  const at::Tensor plain = real_images(tiny.data(false), copied, {});
+  const at::Tensor flipped = real_images(tiny.data(true), copied, {});
+  EXPECT_TRUE(flipped.equal(real_images(tiny.data(true),
+                                        load_real_inputs(tiny.data(), loss, slice, true),
+                                        all_pictures(*tiny.images))));
   int mirrored = 0;
   for (int r = 0; r < 200; ++r) {
-    const at::Tensor image = plain.real_images[r];
+    const at::Tensor image = plain[r];
     ASSERT_NEAR(image[2][1][3].item<float>(),
                 tiny.images->row(rows[r])[(16 + 3) * 3 + 2] / 127.5 - 1, 1e-6);
-    ASSERT_EQ(plain.real_targets[r][0][1].item<float>(), tiny.labels.row(rows[r])[1]);
+    ASSERT_EQ(copied[kRealTargets][r][0][1].item<float>(), tiny.labels.row(rows[r])[1]);
     const bool is_mirrored = flipped[r].equal(image.flip(2));
     ASSERT_TRUE(is_mirrored || flipped[r].equal(image));
     mirrored += is_mirrored ? 1 : 0;
@@ -131,13 +138,13 @@ TEST(GanInputs, HoldEachRowsOwnPixelsAndMirrorAboutHalfOnRequest) {
 TEST(GanInputs, AQuarterOfGeneratedRowsDifferFromTheControllersInAtMostOneLabel) {
   TinyImageData tiny(nine_labels(5));
   const LabelLoss loss(tiny.labels.schema, tiny.labels.values);
-  const Batch batch = {{}, {1, 1, 0, 0, 4000, {}, 0}};
-  const GanInputs altered = load_inputs(tiny.data(), loss, tiny.options, batch);
+  const Slice slice = {1, 1, 0, 0, 4000, {}, 0};
+  const TermInputs altered = load_generated_inputs(tiny.data(), loss, tiny.options, slice);
   tiny.options.altered_share = 0;
-  const GanInputs natural = load_inputs(tiny.data(), loss, tiny.options, batch);
-  const at::Tensor changes = (altered.generator_input != natural.generator_input).sum(1, true);
-  EXPECT_TRUE((changes <= 1 - altered.natural).all().item<bool>());
-  EXPECT_NEAR(altered.natural.mean().item<double>(), 0.75, 0.03);
+  const TermInputs natural = load_generated_inputs(tiny.data(), loss, tiny.options, slice);
+  const at::Tensor changes = (altered[kGeneratorInput] != natural[kGeneratorInput]).sum(1, true);
+  EXPECT_TRUE((changes <= 1 - altered[kNatural]).all().item<bool>());
+  EXPECT_NEAR(altered[kNatural].mean().item<double>(), 0.75, 0.03);
   EXPECT_NEAR(changes.sum().item<int>(), 4000 / 8, 80);  // half of the redraws give the same value
 }
 

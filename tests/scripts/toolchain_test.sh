@@ -72,6 +72,22 @@ second=$(attempt d)
 wait $!
 expect "parallel runs set up once" "$(<"$scratch/first") $second $(<"$scratch/d/calls")" "0 inside 0 inside micromamba env create"
 
+# flavor_for CARDS [VARIABLE=VALUE...]: prints the LibTorch build that is set up for these GPUs.
+flavor_for() {
+  printf '#!/usr/bin/env bash\nprintf "%s\\n"\n' "$1" >"$scratch/extra/nvidia-smi"
+  chmod +x "$scratch/extra/nvidia-smi"
+  rm -rf "$scratch/gpu"
+  attempt gpu "${@:2}" >/dev/null
+  grep -ohE '(cpu|cuda[0-9]+)_mkl\*|^  - cuda-version.*' "$scratch"/gpu/toolchains/*.yml | xargs
+}
+expect "a recent driver and card get CUDA" "$(flavor_for '580.65.06, 9.0')" "cuda130_mkl* - cuda-version=13.0"
+expect "an old driver gets the CPU, and the reason" "$(flavor_for '550.54.15, 9.0')" "cpu_mkl*" "driver 580 or later, and this is 550.54.15"
+expect "so does one old card" "$(flavor_for '580.65.06, 12.0\n580.65.06, 7.0')" "cpu_mkl*" "a GPU here has 7.0"
+expect "and no card" "$(flavor_for 'No devices were found')" "cpu_mkl*" "No devices were found"
+expect "CUDA 12 serves older ones" "$(flavor_for '550.54.15, 7.0' CAUSALGAN_CUDA=12.9)" "cuda129_mkl* - cuda-version=12.9"
+expect "an explicit flavour is obeyed" "$(flavor_for '580.65.06, 9.0' CAUSALGAN_FLAVOR=cpu)" "cpu_mkl*"
+rm "$scratch/extra/nvidia-smi"
+
 expect "an unknown flavour is refused" "$(attempt e CAUSALGAN_FLAVOR=tpu)" "2 " '"tpu"'
 printf '#!/usr/bin/env bash\necho "glibc 2.17"\n' >"$scratch/extra/getconf"
 chmod +x "$scratch/extra/getconf"

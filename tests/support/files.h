@@ -10,22 +10,11 @@
 
 namespace causalgan {
 
-/// A folder that is deleted with this object.
-class Scratch {
+class Scratch : public TemporaryFolder {
  public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
-
-  const fs::path& path() const { return path_; }
-  fs::path operator/(const fs::path& name) const { return path_ / name; }
-
+  fs::path operator/(const fs::path& name) const { return path() / name; }
   /// Creates the file and its folders, and returns its path.
   fs::path write(const fs::path& name, std::string_view bytes) const;
-
- private:
-  fs::path path_;
 };
 
 /// Collects what the library logs during its life.

@@ -31,8 +31,8 @@ class Tally final : public Objective {
     scalar_names = {"real", "generated"};
   }
 
-  std::unique_ptr<Replica> make_replica(const std::vector<at::Tensor>& weights) const override {
-    return std::make_unique<Counter>(*this, visits.emplace_back(), weights[0]);
+  std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override {
+    return std::make_unique<Counter>(*this, visits.emplace_back(), state.weights[0]);
   }
 
   std::function<float(std::int64_t)> row_value = [](std::int64_t row) {
@@ -46,7 +46,7 @@ class Tally final : public Objective {
     Counter(const Tally& tally, Visits& visits, at::Tensor weight)
         : tally_(tally), visits_(visits), weight_(std::move(weight)) {}
 
-    void add_real_term(const Slice& slice, Sums& sums) override {
+    void add_real_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
       visits_.rows_by_step[slice.step] += slice.count;
       for (const std::int64_t row : slice.rows) {
         visits_.rows.push_back(row);
@@ -55,7 +55,7 @@ class Tally final : public Objective {
       }
     }
 
-    void add_generated_term(const Slice& slice, Sums& sums) override {
+    void add_generated_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
       const float sum = slice.weight * static_cast<float>(slice.count) * weight_.item<float>();
       floats_of(sums.gradients[1])[0] += sum;
       floats_of(sums.scalars)[1] += sum;
@@ -107,6 +107,29 @@ TEST(Towers, AFailingTowerEndsTheStepWithItsCause) {
   EXPECT_THAT([&] { towers.run_step(1, 1); }, refuses("no row"));
 }
 
+TEST(Towers, ALackOfMemorySuggestsMoreMicrobatches) {
+  Tally tally;
+  tally.row_value = [&](std::int64_t /*row*/) {
+    return tally.groups[0].weights.new_empty({std::int64_t{1} << 58})[0].item<float>();
+  };
+  Towers towers(tally, BatchPlan(5, 5, 0), {.towers = 2, .microbatches = 3});
+  EXPECT_THAT([&] { towers.run_step(1, 1); },
+              testing::ThrowsMessage<RunError>(testing::HasSubstr("Try --microbatches 6")));
+}
+
+TEST(Towers, DevicesWhoseWeightsDifferAreNoticed) {
+  Tally tally;
+  Towers towers(tally, BatchPlan(5, 5, 0), {.devices = {c10::kCPU, c10::kCPU}, .towers = 3});
+  towers.run_step(1, 2);
+  towers.require_sound();
+  tally.groups[1].weights.add_(1e-6);
+  EXPECT_THAT([&] { towers.require_sound(); },
+              testing::ThrowsMessage<RunError>(testing::HasSubstr("differ")));
+  tally.groups[1].weights.fill_(NAN);
+  EXPECT_THAT([&] { towers.require_sound(); },
+              testing::ThrowsMessage<RunError>(testing::HasSubstr("a weight of the second")));
+}
+
 TEST(Prefetcher, LoadsAheadOnAnotherThreadAndRecoversFromAJump) {
   const auto batch_of = [](std::int64_t step) {
     Batch batch;
@@ -120,11 +143,6 @@ TEST(Prefetcher, LoadsAheadOnAnotherThreadAndRecoversFromAJump) {
   EXPECT_EQ(prefetcher.advance(batch_of(1), batch_of(2)), Loaded(1, false));
   EXPECT_EQ(prefetcher.advance(batch_of(2), batch_of(3)), Loaded(2, true));
   EXPECT_EQ(prefetcher.advance(batch_of(9), batch_of(10)), Loaded(9, false));
-}
-
-TEST(Devices, AMissingOneIsRefusedWithThoseThatExist) {
-  EXPECT_THAT(parse_devices("cpu"), ElementsAre(c10::Device(c10::kCPU)));
-  EXPECT_THAT([] { parse_devices("cpu,cuda:99"); }, refuses("\"cuda:99\"", "sees: cpu"));
 }
 
 }  // namespace

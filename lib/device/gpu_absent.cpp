@@ -1,0 +1,49 @@
+// For a build without CUDA.
+
+#include <stdexcept>
+
+#include "device/gpu.h"
+
+namespace causalgan::gpu {
+namespace {
+
+[[noreturn]] void no_gpu() {
+  throw std::logic_error("this build has no CUDA");
+}
+
+}  // namespace
+
+bool is_built() {
+  return false;
+}
+
+int count() {
+  return 0;
+}
+
+std::string why_none() {
+  return "this build has no CUDA; CAUSALGAN_FLAVOR=cuda scripts/setup makes one that has";
+}
+
+std::vector<std::pair<std::string, std::string>> versions() {
+  return {};
+}
+
+Description describe(c10::Device /*device*/) {
+  no_gpu();
+}
+
+std::int64_t free_bytes(c10::Device /*device*/) {
+  no_gpu();
+}
+
+Recorder make_graph_recorder() {
+  no_gpu();
+}
+
+std::unique_ptr<Reducer> make_nccl_reducer(const std::vector<Summand>& /*summands*/,
+                                           const Ranks& /*ranks*/) {
+  no_gpu();
+}
+
+}  // namespace causalgan::gpu

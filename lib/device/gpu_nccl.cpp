@@ -1,0 +1,91 @@
+#include <c10/cuda/CUDAGuard.h>
+#include <nccl.h>
+
+#include <exception>
+#include <numeric>
+
+#include "core/error.h"
+#include "device/gpu.h"
+
+namespace causalgan::gpu {
+namespace {
+
+void require_success(ncclResult_t result) {
+  if (result == ncclSuccess) return;
+  throw RunError("NCCL failed: {}. {} (NCCL_DEBUG=WARN shows more)", ncclGetErrorString(result),
+                 ncclGetLastError(nullptr));
+}
+
+/// One thread makes every call, for all of the process's GPUs. Their calls then have to form a
+/// group, or the first would wait for the others for ever. None is ever captured in a graph.
+class NcclReducer final : public Reducer {
+ public:
+  NcclReducer(const std::vector<Summand>& summands, const Ranks& ranks)
+      : summands_(summands), communicators_(summands.size()) {
+    ncclUniqueId id{};
+    if (ranks.leads()) require_success(ncclGetUniqueId(&id));
+    ranks.broadcast(std::string(id.internal, sizeof(id.internal)))
+        .copy(id.internal, sizeof(id.internal));
+    const std::vector<int> gpus = ranks.gather(static_cast<int>(summands.size()));
+    const int first = std::reduce(gpus.begin(), gpus.begin() + ranks.index);
+    const int total = std::reduce(gpus.begin(), gpus.end());
+    as_group([&](int i) { return ncclCommInitRank(&communicators_[i], total, id, first + i); });
+  }
+
+  NcclReducer(const NcclReducer&) = delete;
+  NcclReducer& operator=(const NcclReducer&) = delete;
+
+  ~NcclReducer() override {
+    // After a failure the other ranks may never come to close theirs.
+    close(std::uncaught_exceptions() > 0 ? ncclCommAbort : ncclCommDestroy);
+  }
+
+  void sum() override {
+    as_group([&](int i) {
+      const auto& [buffer, stream] = summands_[i];
+      return ncclAllReduce(buffer.data_ptr(), buffer.data_ptr(), buffer.numel(), ncclFloat, ncclSum,
+                           communicators_[i], c10::cuda::CUDAStream(stream.unwrap()).stream());
+    });
+  }
+
+  void check() override {
+    ncclResult_t state = ncclSuccess;
+    for (ncclComm_t communicator : communicators_) {
+      if (state == ncclSuccess) require_success(ncclCommGetAsyncError(communicator, &state));
+    }
+    if (state != ncclSuccess) close(ncclCommAbort);  // which ends the kernels that wait
+    require_success(state);
+  }
+
+ private:
+  template <typename Call>
+  void as_group(const Call& call) const {
+    c10::cuda::OptionalCUDAGuard guard;
+    require_success(ncclGroupStart());
+    ncclResult_t result = ncclSuccess;
+    for (int i = 0; i < std::ssize(summands_) && result == ncclSuccess; ++i) {
+      guard.set_device(summands_[i].stream.device());
+      result = call(i);
+    }
+    const ncclResult_t ended = ncclGroupEnd();
+    require_success(result);
+    require_success(ended);
+  }
+
+  void close(ncclResult_t (*end)(ncclComm_t)) {
+    for (ncclComm_t communicator : communicators_) (void)end(communicator);
+    communicators_.clear();
+  }
+
+  std::vector<Summand> summands_;
+  std::vector<ncclComm_t> communicators_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reducer> make_nccl_reducer(const std::vector<Summand>& summands,
+                                           const Ranks& ranks) {
+  return std::make_unique<NcclReducer>(summands, ranks);
+}
+
+}  // namespace causalgan::gpu

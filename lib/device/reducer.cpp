@@ -1,0 +1,75 @@
+#include "device/reducer.h"
+
+#include <set>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "device/gpu.h"
+#include "nn/tensors.h"
+
+namespace causalgan {
+namespace {
+
+bool is_alone(const std::vector<Summand>& summands, const Ranks& ranks) {
+  return summands.size() == 1 && ranks.count == 1;
+}
+
+class HostReducer final : public Reducer {
+ public:
+  HostReducer(std::vector<Summand> summands, const Ranks& ranks)
+      : summands_(std::move(summands)), ranks_(ranks) {}
+
+  void sum() override {
+    if (is_alone(summands_, ranks_)) return;
+    at::Tensor total;  // on the CPU, the first buffer itself
+    for (const auto& [buffer, stream] : summands_) {
+      const auto guard = stream.enter();
+      total = total.defined() ? total.add_(buffer.cpu()) : buffer.cpu();
+    }
+    ranks_.sum(floats_of(total));
+    for (const auto& [buffer, stream] : summands_) {
+      const auto guard = stream.enter();
+      if (!buffer.is_same(total)) buffer.copy_(total);
+    }
+  }
+
+ private:
+  std::vector<Summand> summands_;
+  Ranks ranks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reducer> make_host_reducer(std::vector<Summand> summands, const Ranks& ranks) {
+  return std::make_unique<HostReducer>(std::move(summands), ranks);
+}
+
+bool are_distinct_gpus(const std::vector<c10::Device>& devices, const Ranks& ranks) {
+  if (ranks.any(devices.front().is_cpu())) return false;
+  std::string own;
+  for (const c10::Device device : devices) own += gpu::describe(device).uuid + ' ';
+  std::set<std::string> seen;
+  for (const std::string& list : ranks.gather(own)) {
+    for (const std::string& uuid : split(trim(list), ' ')) {
+      if (!seen.insert(uuid).second) return false;
+    }
+  }
+  return true;
+}
+
+std::unique_ptr<Reducer> make_reducer(std::vector<Summand> summands, const Ranks& ranks) {
+  if (!is_alone(summands, ranks)) {
+    std::vector<c10::Device> devices;
+ devices.reserve(summands.size());
+    for (const Summand& summand : summands) devices.push_back(summand.stream.device());
+    if (are_distinct_gpus(devices, ranks)) return gpu::make_nccl_reducer(summands, ranks);
+    if (ranks.leads() && summands.front().buffer.is_cuda()) {
+      log_warning(
+          "some ranks share a GPU, which NCCL does not allow, so sums take the slower way through "
+          "MPI. Start one rank for each GPU at most; --towers can share one.");
+    }
+  }
+  return make_host_reducer(std::move(summands), ranks);
+}
+
+}  // namespace causalgan

@@ -1,0 +1,37 @@
+#include "device/stream.h"
+
+#include <c10/core/impl/VirtualGuardImpl.h>
+
+namespace causalgan {
+
+Stream::Stream(c10::Device device)
+    : stream_(device.is_cpu()
+                  ? c10::Stream(c10::Stream::DEFAULT, device)
+                  : c10::impl::VirtualGuardImpl(device.type()).getStreamFromGlobalPool(device)) {}
+
+c10::OptionalStreamGuard Stream::enter() const {
+  return c10::OptionalStreamGuard(device().is_cpu() ? std::nullopt : std::optional(stream_));
+}
+
+void Stream::follow(const Stream& other) const {
+  if (!device().is_cpu()) other.mark().block(stream_);
+}
+
+c10::Event Stream::mark() const {
+  c10::Event event(device().type());
+  if (!device().is_cpu()) event.record(stream_);
+  return event;
+}
+
+at::Tensor Stream::pinned(const at::Tensor& host) const {
+  if (device().is_cpu() || host.numel() == 0) return host;
+  const auto guard = enter();  // or a new thread would open GPU 0, which may be another rank's
+  return host.pin_memory();
+}
+
+void finish_default_stream(c10::Device device) {
+  if (device.is_cpu()) return;
+  c10::impl::VirtualGuardImpl(device.type()).getStream(device).synchronize();
+}
+
+}  // namespace causalgan

@@ -1,0 +1,177 @@
+#include "doctor/doctor.h"
+
+#include "core/text.h"
+#include "device/devices.h"
+#include "doctor/comparisons.h"
+#include "run/placing.h"
+#include "towers/faults.h"
+
+namespace causalgan {
+namespace {
+
+/// Rounding alone gives about 1e-6 in fp32, but it can tip a leaky ReLU over its kink. A lost or
+/// doubled row gives 0.05 or more.
+double limit_for(Precision precision) {
+  if (precision == Precision::fp32) return 1e-2;
+  return precision == Precision::tf32 ? 0.1 : 0.25;
+}
+
+class Doctor {
+ public:
+  Doctor(const DoctorOptions& options, const Ranks& ranks, const DoctorCallbacks& callbacks)
+      : options_(options),
+        ranks_(ranks),
+        callbacks_(callbacks),
+        devices_(choose_devices(options.devices, ranks)),
+        threads_(choose_threads(ranks)) {
+    ranks.require_same({{"the kind of device", on_gpus() ? "cuda" : "cpu"},
+                        {"--seconds", fmt::to_string(options.seconds)}});
+  }
+
+  void run() const {
+    check_reductions();
+    for (const Specimen& specimen : specimens_.all()) {
+      check_devices(specimen);
+      check_towers(specimen);
+      check_capture(specimen);
+    }
+    if (options_.seconds == 0) return;
+    for (const Specimen& specimen : specimens_.all()) time_settings(specimen);
+  }
+
+ private:
+  bool on_gpus() const { return devices_.front().is_cuda(); }
+  std::string unless_on_gpus() const { return on_gpus() ? "" : "no GPU is in use"; }
+
+  /// Two towers on each of this rank's devices, with the other ranks. The CPU stands in for two.
+  Placement spread() const {
+    Placement placement{.devices = devices_, .threads = threads_, .ranks = ranks_};
+    if (!on_gpus()) placement.devices.assign(2, c10::kCPU);
+    placement.towers = 2 * static_cast<int>(placement.devices.size());
+    return placement;
+  }
+
+  void check(const std::string& name, const std::string& reason_to_skip, double limit,
+             const std::function<double()>& measure) const {
+    if (!reason_to_skip.empty()) {
+      return callbacks_.on_check({name, Check::Status::skipped, reason_to_skip});
+    }
+    try {
+      double error = 0;
+      for (const std::string& text : ranks_.gather(fmt::to_string(measure()))) {
+        error = std::max(error, parse_number(text).value_or(HUGE_VAL));
+      }
+      callbacks_.on_check({name, error <= limit ? Check::Status::passed : Check::Status::failed,
+                           fmt::format("error {:.1e}, limit {}", error, limit)});
+    } catch (const std::exception& error) {
+      if (ranks_.count > 1) throw;  // the others are still within the check
+      callbacks_.on_check({name, Check::Status::failed, brief_message(error)});
+    }
+  }
+
+  void check_reductions() const {
+    const std::vector<c10::Device> devices = spread().devices;
+    const auto host_error = [&](const Ranks& ranks) {
+      return reduction_error(devices, ranks, /*nccl=*/false);
+    };
+    check("sums in host memory are exact", "", 0, [&] { return host_error({}); });
+    check("sums through MPI are exact", ranks_.count > 1 ? "" : "there is only one rank", 0,
+          [&] { return host_error(ranks_); });
+    check("sums through NCCL are exact",
+          !on_gpus()                            ? unless_on_gpus()
+          : are_distinct_gpus(devices_, ranks_) ? ""
+                                                : "ranks share a GPU",
+          0, [&] { return reduction_error(devices_, ranks_, /*nccl=*/true); });
+  }
+
+  void check_devices(const Specimen& specimen) const {
+    const Placement cpu{.threads = threads_};
+    if (specimen.make_fused) {
+      check(specimen.name + ": the fused step matches autograd", "", limit_for(Precision::fp32),
+            [&] { return sums_error(*specimen.make_fused(), cpu, *specimen.make(at::kCPU), cpu); });
+    }
+    const auto worst_device = [&](Precision precision) {
+      double worst = 0;
+      for (const c10::Device device : devices_) {
+        const Placement there{.devices = {device}, .threads = threads_, .precision = precision};
+        worst = std::max(
+            worst, sums_error(*specimen.make(device), there, *specimen.make(at::kCPU), cpu));
+      }
+      return worst;
+    };
+    check(specimen.name + ": each GPU's gradient matches the CPU's", unless_on_gpus(),
+          limit_for(Precision::fp32), [&] { return worst_device(Precision::fp32); });
+    if (!specimen.has_precisions) return;
+    for (const Precision precision : {Precision::tf32, Precision::bf16}) {
+      check(fmt::format("{}: {} is near fp32", specimen.name, precision_name(precision)),
+            precision == Precision::tf32 ? unless_on_gpus() : "", limit_for(precision),
+            [&] { return worst_device(precision); });
+    }
+  }
+
+  void check_towers(const Specimen& specimen) const {
+    Placement several = spread();
+    several.microbatches = 2;
+    several.resident = !on_gpus();  // the twin takes the other way
+    const Placement one{.devices = {devices_.front()}, .threads = threads_};
+    check(specimen.name + ": several towers match one", "", limit_for(Precision::fp32),
+          [&] { return training_error(specimen, several, one); });
+  }
+
+  void check_capture(const Specimen& specimen) const {
+    Placement captured = spread();
+    captured.make_recorder = gpu::make_graph_recorder;
+    const Placement eager{.devices = {devices_.front()}, .threads = threads_};
+    check(specimen.name + ": captured steps match eager ones", unless_on_gpus(),
+          limit_for(Precision::fp32), [&] { return training_error(specimen, captured, eager); });
+  }
+
+  void time_setting(const Specimen& specimen, Objective& objective, const Placement& placement,
+                    const std::string& how) const {
+    callbacks_.on_throughput(
+        {specimen.name,
+         fmt::format("{} on {}{}, {}", count_of(placement.towers, "tower"),
+                     list_some(device_names(placement.devices), 3),
+                     ranks_.count > 1 ? fmt::format(" x {} ranks", ranks_.count) : "", how),
+         specimen.batch_size,
+         steps_per_second(objective, specimen.batch_size, placement, options_.seconds)});
+  }
+
+  void time_settings(const Specimen& specimen) const {
+    Placement cpu{.threads = threads_, .ranks = ranks_};
+    if (specimen.make_fused) {
+      time_setting(specimen, *specimen.make_fused(), cpu, "fused");
+    } else {
+      cpu.towers = image_towers_on_cpu(threads_, specimen.batch_size / ranks_.count);
+      time_setting(specimen, *specimen.make(at::kCPU), cpu, "fp32");
+    }
+    if (!on_gpus()) return;
+
+    Placement gpus = spread();
+    gpus.towers = static_cast<int>(devices_.size());
+    time_setting(specimen, *specimen.make(devices_.front()), gpus, "fp32, eager");
+    gpus.make_recorder = gpu::make_graph_recorder;
+    for (const Precision precision : {Precision::fp32, Precision::tf32, Precision::bf16}) {
+      if (precision != Precision::fp32 && !specimen.has_precisions) break;
+      gpus.precision = precision;
+      time_setting(specimen, *specimen.make(devices_.front()), gpus,
+                   fmt::format("{}, captured", precision_name(precision)));
+    }
+  }
+
+  const DoctorOptions& options_;
+  const Ranks& ranks_;
+  const DoctorCallbacks& callbacks_;
+  std::vector<c10::Device> devices_;
+  int threads_;
+  Specimens specimens_;
+};
+
+}  // namespace
+
+void run_doctor(const DoctorOptions& options, const Ranks& ranks,
+                const DoctorCallbacks& callbacks) {
+  Doctor(options, ranks, callbacks).run();
+}
+
+}  // namespace causalgan

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "ranks/ranks.h"
+
+namespace causalgan {
+
+struct GpuFacts {
+  std::string device;
+  std::string name;
+  std::string capability;
+  std::int64_t bytes = 0;
+};
+
+/// The build and the machine.
+struct Installation {
+  bool cuda_built = false;
+  std::vector<std::pair<std::string, std::string>> versions;
+  std::string simd;
+  int cores = 0;
+  std::vector<GpuFacts> gpus;
+  std::string why_no_gpu;  ///< empty if there is one
+};
+
+struct Check {
+  enum class Status { passed, failed, skipped };
+
+  std::string name;
+  Status status = Status::skipped;
+  std::string detail;  ///< the error and its limit, or why it failed or was skipped
+};
+
+struct Throughput {
+  std::string model;
+  std::string setting;  ///< devices, towers, precision
+  std::int64_t batch_size = 0;
+  double steps_per_second = 0;
+};
+
+struct DoctorOptions {
+  std::string devices = "auto";
+  double seconds = 1;  ///< to time each setting for; 0 times none
+};
+
+struct DoctorCallbacks {
+  std::function<void(const Check&)> on_check;
+  std::function<void(const Throughput&)> on_throughput;
+};
+
+Installation describe_installation();
+
+/// Checks that this hardware trains correctly, and times it. Results come as they are found.
+/// All ranks call it, and all get the same checks.
+void run_doctor(const DoctorOptions& options, const Ranks& ranks, const DoctorCallbacks& callbacks);
+
+}  // namespace causalgan

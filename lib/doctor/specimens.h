@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "controller/controller.h"
+#include "data/labels.h"
+#include "data/packed_images.h"
+#include "towers/objective.h"
+
+namespace causalgan {
+
+/// A model with its default sizes, on data that the program makes itself.
+struct Specimen {
+  std::string name;
+  std::int64_t batch_size;  ///< its default
+  bool has_precisions;      ///< whether --precision applies to it
+  /// Always with the same weights.
+  std::function<std::unique_ptr<Objective>(at::Device)> make;
+  /// Another implementation of the same step, for the CPU. It may be empty.
+  std::function<std::unique_ptr<Objective>()> make_fused;
+};
+
+/// Every model that can be trained.
+class Specimens {
+ public:
+  static constexpr std::int64_t kRows = 512;
+
+  Specimens();
+  Specimens(const Specimens&) = delete;
+  Specimens& operator=(const Specimens&) = delete;
+
+  const std::vector<Specimen>& all() const { return all_; }
+
+ private:
+  Labels labels_;
+  Controller controller_;
+  std::unique_ptr<PackedImages> images_;
+  std::vector<Specimen> all_;
+};
+
+}  // namespace causalgan

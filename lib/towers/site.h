@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "towers/objective.h"
+
+namespace causalgan {
+
+/// A device's weights, optimisers and data, which its towers share. Every site gets the same summed
+/// gradient and takes the same step, so weights are never sent between them.
+class Site {
+ public:
+  /// With `is_home`, it works on the objective's own state, which must lie on `device`.
+  Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident);
+  Site(Site&&) = default;
+
+  std::span<ParameterGroup> groups() const { return groups_; }
+  const ReplicaState& state() const { return state_; }
+
+  /// Of the weights and the steering.
+  std::string hash() const;
+
+ private:
+  std::vector<ParameterGroup> copies_;
+  std::span<ParameterGroup> groups_;
+  ReplicaState state_;
+};
+
+}  // namespace causalgan

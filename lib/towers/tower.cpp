@@ -1,0 +1,109 @@
+#include "towers/tower.h"
+
+#include <ATen/ops/zeros.h>
+
+#include <numeric>
+
+namespace causalgan {
+namespace {
+
+template <typename Change>
+Inputs map_inputs(Inputs inputs, const Change& change) {
+  for (at::Tensor& tensor : inputs.real) tensor = change(tensor);
+  for (at::Tensor& tensor : inputs.generated) tensor = change(tensor);
+  return inputs;
+}
+
+Inputs upload(const Inputs& host, c10::Device device) {
+  return map_inputs(host, [&](const at::Tensor& tensor) {
+    return tensor.to(device, tensor.scalar_type(), /*non_blocking=*/true);
+  });
+}
+
+void overwrite(const TermInputs& target, const TermInputs& host) {
+  for (std::size_t i = 0; i < host.size(); ++i) target[i].copy_(host[i], /*non_blocking=*/true);
+}
+
+/// The rows of `part`, out of inputs that hold those of `whole`.
+TermInputs rows_of(const TermInputs& inputs, const Slice& whole, const Slice& part) {
+  TermInputs rows = inputs;
+  for (at::Tensor& tensor : rows) tensor = tensor.narrow(0, part.first - whole.first, part.count);
+  return rows;
+}
+
+}  // namespace
+
+Tower::Tower(const Objective& objective, const ReplicaState& state, const Placement& placement)
+    : stream_(state.weights.front().device()),
+      microbatches_(placement.microbatches),
+      shared_weights_(state.weights),
+      recorder_(placement.make_recorder ? placement.make_recorder() : nullptr),
+      prefetcher_([this](const Batch& batch) {
+        return map_inputs(replica_->load(batch),
+                          [&](const at::Tensor& tensor) { return stream_.pinned(tensor); });
+      }) {
+  std::vector<std::int64_t> sizes;
+  for (const at::Tensor& weights : shared_weights_) {
+    weights_.push_back(placement.precision == Precision::bf16 ? weights.to(at::kBFloat16)
+                                                              : weights);
+    sizes.push_back(weights.numel());
+  }
+  sizes.push_back(std::ssize(objective.scalar_names));
+  buffer_ = at::zeros({std::reduce(sizes.begin(), sizes.end())}, shared_weights_.front().options());
+  sums_.gradients = buffer_.split_with_sizes(sizes);
+  sums_.scalars = sums_.gradients.back();
+  sums_.gradients.pop_back();
+  replica_ = objective.make_replica({weights_, state.steering, state.resident});
+}
+
+void Tower::compute(const Batch& batch, const Inputs& inputs) {
+  for (std::size_t g = 0; g < weights_.size(); ++g) {
+    if (!weights_[g].is_same(shared_weights_[g])) weights_[g].copy_(shared_weights_[g]);
+  }
+  buffer_.zero_();
+  for (int i = 0; i < microbatches_; ++i) {
+    const auto [real, generated] = batch.part(i, microbatches_);
+    if (real.count == 0 && generated.count == 0) break;  // and so are all later ones
+    if (real.count > 0) {
+      replica_->add_real_term(real, rows_of(inputs.real, batch.real, real), sums_);
+    }
+    if (generated.count > 0) {
+      replica_->add_generated_term(generated, rows_of(inputs.generated, batch.generated, generated),
+                                   sums_);
+    }
+  }
+}
+
+void Tower::sum_rows(const StepShape& shape, const Batch& now, const Batch& next) {
+  if (!replica_->is_staged()) return compute(now, {});
+
+  // LibTorch reuses pinned memory only once the copy from it is done.
+  const Inputs host = prefetcher_.advance(now, next);
+  const auto guard = stream_.enter();
+  const auto found = recordings_.find(shape);
+  if (found == recordings_.end()) return compute(now, upload(host, stream_.device()));
+
+  const auto& [inputs, replay] = found->second;
+  overwrite(inputs.real, host.real);
+  overwrite(inputs.generated, host.generated);
+  replay();
+  ++replays_;
+}
+
+void Tower::record(const StepShape& shape, const Batch& now) {
+  if (!replica_->is_staged()) return;
+  const auto guard = stream_.enter();
+  const Inputs inputs = upload(replica_->load(now), stream_.device());
+  Batch batch = now;
+  batch.real.rows = {};  // that list ends with this step
+  Work replay = recorder_([this, batch, inputs] { compute(batch, inputs); });
+  recordings_[shape] = {inputs, std::move(replay)};
+}
+
+void Tower::add(const Tower& other) const {
+  stream_.follow(other.stream_);
+  const auto guard = stream_.enter();
+  buffer_.add_(other.buffer_);
+}
+
+}  // namespace causalgan
