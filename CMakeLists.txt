@@ -51,6 +51,8 @@ add_compile_options(-Wall -Wextra -fno-math-errno)
 if(LINUX)
   # RPATH, unlike RUNPATH, wins over another LibTorch on LD_LIBRARY_PATH.
   add_link_options(LINKER:--disable-new-dtags)
+  # PyTorch's own builds export parts of std::filesystem that crash, so the real ones must be first.
+  add_link_options(LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state)
 endif()
 
 # Adds the .cpp files of a folder to a target, as one unit of a unity build.

@@ -1,6 +1,9 @@
 #include "device/stream.h"
 
+#include <ATen/ops/empty.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
+
+#include <cstring>
 
 namespace causalgan {
 
@@ -26,7 +29,10 @@ c10::Event Stream::mark() const {
 at::Tensor Stream::pinned(const at::Tensor& host) const {
   if (device().is_cpu() || host.numel() == 0) return host;
   const auto guard = enter();  // or a new thread would open GPU 0, which may be another rank's
-  return host.pin_memory();
+  const at::Tensor copy = at::empty(host.sizes(), host.options().pinned_memory(true));
+  // LibTorch's own copy would start a pool of threads for each thread that prefetches.
+  std::memcpy(copy.data_ptr(), host.contiguous().data_ptr(), host.nbytes());
+  return copy;
 }
 
 void finish_default_stream(c10::Device device) {
