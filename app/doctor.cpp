@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "commands.h"
 #include "console.h"
@@ -39,8 +40,11 @@ std::string installation_text(const Installation& found) {
 
 nlohmann::ordered_json installation_json(const Installation& found, const Ranks& ranks) {
   using Json = nlohmann::ordered_json;
-  Json json = {{"cuda_built", found.cuda_built}, {"gpus", found.gpus.size()}, {"ranks", ranks.count},
-               {"cores", found.cores},           {"simd", found.simd}};
+  Json json = {{"cuda_built", found.cuda_built},
+               {"gpus", found.gpus.size()},
+               {"ranks", ranks.count},
+               {"cores", found.cores},
+               {"simd", found.simd}};
   for (const auto& [name, version] : found.versions) json["versions"][name] = version;
   json["devices"] = json["checks"] = json["throughput"] = Json::array();
   for (const GpuFacts& gpu : found.gpus) {
@@ -70,8 +74,9 @@ ExitCode run_doctor_command(const DoctorFlags& flags, const Ranks& ranks) {
     say(fmt::format("{:9}{} ({})\n", status_name(check.status), check.name, check.detail));
   };
   const auto on_throughput = [&](const Throughput& timed) {
-    say(fmt::format("{}{:8.1f} steps/s of {} rows  {}: {}\n", json["throughput"].empty() ? "\n" : "",
-                    timed.steps_per_second, timed.batch_size, timed.model, timed.setting));
+    say(fmt::format("{}{:8.1f} steps/s of {} rows  {}: {}\n",
+                    json["throughput"].empty() ? "\n" : "", timed.steps_per_second,
+                    timed.batch_size, timed.model, timed.setting));
     json["throughput"].push_back({{"model", timed.model},
                                   {"setting", timed.setting},
                                   {"batch_size", timed.batch_size},

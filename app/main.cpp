@@ -51,7 +51,8 @@ int run_program(int argc, char** argv, const Ranks& ranks) {
   app.require_subcommand(0, 1);
   app.allow_extras();
   enable_config_files(app);
-  const std::array commands = {add_pretrain(app, ranks), add_train(app, ranks), add_sample(app), add_doctor(app, ranks)};
+  const std::array commands = {add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),
+                               add_doctor(app, ranks)};
 
   const auto parse = [&] { app.parse(argc, argv); };
   try {

@@ -88,8 +88,10 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
   return json_text(json);
 }
 
-ExitCode run_training(TrainingFlags& flags, const Ranks& ranks, const std::function<void()>& parse_again) {
-  ranks.require_same({{"--dry-run", flags.dry_run ? "given" : "absent"}, {"--json", flags.json ? "given" : "absent"}});
+ExitCode run_training(TrainingFlags& flags, const Ranks& ranks,
+                      const std::function<void()>& parse_again) {
+  ranks.require_same({{"--dry-run", flags.dry_run ? "given" : "absent"},
+                      {"--json", flags.json ? "given" : "absent"}});
   if (std::optional<RunOptions> saved = resumed_options(flags.invocation, ranks)) {
     // The run's own options take the place of the defaults.
     saved->images = flags.options.images;
@@ -120,7 +122,10 @@ Command add_training_command(CLI::App& command, const Ranks& ranks, bool images)
                    "Check the input and print the plan; write nothing");
   command.add_flag("--json", flags->json, "Print the result as JSON");
   add_training_flags(command, flags->options, flags->invocation);
-  return {&command, [flags, ranks](const auto& parse_again) { return run_training(*flags, ranks, parse_again); }, /*on_every_rank=*/true};
+  return {
+      &command,
+      [flags, ranks](const auto& parse_again) { return run_training(*flags, ranks, parse_again); },
+      /*on_every_rank=*/true};
 }
 
 }  // namespace

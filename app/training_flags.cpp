@@ -123,7 +123,8 @@ void add_machine_flags(CLI::App& command, const RunOptions& options, Invocation&
              "CPU threads in this process (default: its share of the cores)");
   add_number(command, "--microbatches", invocation.microbatches, 1, 1e9,
              "Pieces that a tower cuts its rows into, to save memory");
-  command.add_flag("--capture,!--no-capture", invocation.capture, "On GPUs, replay steps as CUDA graphs (default: on)");
+  command.add_flag("--capture,!--no-capture", invocation.capture,
+                   "On GPUs, replay steps as CUDA graphs (default: on)");
   if (!options.images) return;
   add_choice(command, "--precision", invocation.precision,
              {{"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}},

@@ -104,8 +104,7 @@ class AutogradReplica final : public Replica {
     const OnThisThread on_this_thread;
     const Rows fake = generate(inputs[kNoise], /*scored=*/true);
     const at::Tensor scores = score(fake.features).detach();
-    const at::Tensor loss =
-        -slice.weight * ((scores - baseline_) * fake.log_probability).sum();
+    const at::Tensor loss = -slice.weight * ((scores - baseline_) * fake.log_probability).sum();
     mechanisms_.add_gradient(loss, sums.gradients[kMechanisms]);
     sums.scalars[kFakeScore].add_(scores.sum(), slice.weight);
   }

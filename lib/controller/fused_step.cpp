@@ -40,7 +40,7 @@ class FusedReplica final : public Replica {
   void add_real_tile(const Slice& tile, Sums& sums) {
     const auto rows = static_cast<int>(tile.count);
     const std::span<float> scalars = floats_of(sums.scalars);
-    float* critic_sums = sums.gradients[kCritic].data_ptr<float>();
+    auto* critic_sums = sums.gradients[kCritic].data_ptr<float>();
 
     controller_.load(objective_.labels, tile.rows);
     real_ = controller_.features();
@@ -65,8 +65,7 @@ class FusedReplica final : public Replica {
     controller_.generate(rows, [&](int r) { return tile.random(Purpose::generated_labels, r); });
     floats_of(sums.scalars)[kFakeScore] += tile.weight * run_critic(controller_.features(), rows);
     const float* scores = critic_.output()[0];
-    for (int r = 0; r < rows; ++r)
-      row_weights_[r] = -tile.weight * (scores[r] - *baseline_);
+    for (int r = 0; r < rows; ++r) row_weights_[r] = -tile.weight * (scores[r] - *baseline_);
     controller_.add_score(row_weights_.data(), sums.gradients[kMechanisms].data_ptr<float>());
   }
 

@@ -23,9 +23,9 @@ ControllerObjective::ControllerObjective(const Labels& labels, const ControllerO
   steering = groups.front().weights.new_zeros({1});
 }
 
-std::unique_ptr<Replica> ControllerObjective::make_replica(
-    const ReplicaState& state) const {
-  if (uses_fused_step(options, state.weights.front().device())) return make_fused_replica(*this, state);
+std::unique_ptr<Replica> ControllerObjective::make_replica(const ReplicaState& state) const {
+  if (uses_fused_step(options, state.weights.front().device()))
+    return make_fused_replica(*this, state);
   return make_autograd_replica(*this, state);
 }
 

@@ -95,7 +95,8 @@ PackedImages::PackedImages(const ImageSource& source, const Framing& framing,
     log_info("packed in {}", format_duration(elapsed.count()));
     file_ = std::make_unique<MappedFile>(path);
   }
-  pixels_ = {reinterpret_cast<const std::uint8_t*>(file_->bytes().data()) + header.size(), size - header.size()};
+  pixels_ = {reinterpret_cast<const std::uint8_t*>(file_->bytes().data()) + header.size(),
+             size - header.size()};
 }
 
 }  // namespace causalgan

@@ -13,8 +13,8 @@ using Work = std::function<void()>;
 /// Whatever else the work read, it read once and for all. Throws if it cannot be noted.
 using Recorder = std::function<Work(const Work&)>;
 
-// All that needs CUDA's or NCCL's own headers. The build takes either gpu_cuda.cpp and gpu_nccl.cpp,
-// or gpu_absent.cpp.
+// All that needs CUDA's or NCCL's own headers. The build takes either gpu_cuda.cpp and
+// gpu_nccl.cpp, or gpu_absent.cpp.
 namespace gpu {
 
 struct Description {

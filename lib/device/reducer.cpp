@@ -60,7 +60,7 @@ bool are_distinct_gpus(const std::vector<c10::Device>& devices, const Ranks& ran
 std::unique_ptr<Reducer> make_reducer(std::vector<Summand> summands, const Ranks& ranks) {
   if (!is_alone(summands, ranks)) {
     std::vector<c10::Device> devices;
- devices.reserve(summands.size());
+    devices.reserve(summands.size());
     for (const Summand& summand : summands) devices.push_back(summand.stream.device());
     if (are_distinct_gpus(devices, ranks)) return gpu::make_nccl_reducer(summands, ranks);
     if (ranks.leads() && summands.front().buffer.is_cuda()) {

@@ -22,8 +22,8 @@ BatchPlan awkward_plan() {
 
 double tensor_error(const at::Tensor& actual, const at::Tensor& expected) {
   const at::Tensor exact = expected.cpu().to(at::kDouble);
-  const double error = actual.cpu().to(at::kDouble).sub(exact).norm().item<double>() /
-                       exact.norm().item<double>();
+  const double error =
+      actual.cpu().to(at::kDouble).sub(exact).norm().item<double>() / exact.norm().item<double>();
   return std::isnan(error) ? HUGE_VAL : error;
 }
 

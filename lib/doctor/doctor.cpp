@@ -1,5 +1,7 @@
 #include "doctor/doctor.h"
 
+#include <fmt/format.h>
+
 #include "core/text.h"
 #include "device/devices.h"
 #include "doctor/comparisons.h"
@@ -94,8 +96,8 @@ class Doctor {
       double worst = 0;
       for (const c10::Device device : devices_) {
         const Placement there{.devices = {device}, .threads = threads_, .precision = precision};
-        worst = std::max(
-            worst, sums_error(*specimen.make(device), there, *specimen.make(at::kCPU), cpu));
+        worst = std::max(worst,
+                         sums_error(*specimen.make(device), there, *specimen.make(at::kCPU), cpu));
       }
       return worst;
     };

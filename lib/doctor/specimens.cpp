@@ -1,5 +1,7 @@
 #include "doctor/specimens.h"
 
+#include <fmt/format.h>
+
 #include "controller/objective.h"
 #include "data/demo.h"
 #include "gan/causal_gan.h"
@@ -31,12 +33,11 @@ Controller fresh_controller(const Schema& schema) {
 
 }  // namespace
 
-Specimens::Specimens()
-    : labels_(specimen_labels()), controller_(fresh_controller(labels_.schema)) {
+Specimens::Specimens() : labels_(specimen_labels()), controller_(fresh_controller(labels_.schema)) {
   const GanOptions gan = {.image_size = 32, .channels = 3};
   // The map outlives its file.
-  images_ = std::make_unique<PackedImages>(*demo_images(kRows), Framing{gan.image_size, gan.channels},
-                                           TemporaryFolder().path(), 1);
+  images_ = std::make_unique<PackedImages>(
+      *demo_images(kRows), Framing{gan.image_size, gan.channels}, TemporaryFolder().path(), 1);
   const auto controller = [this](ControllerStep step, at::Device device) {
     return std::make_unique<ControllerObjective>(labels_, ControllerOptions{.step = step}, 1,
                                                  device);

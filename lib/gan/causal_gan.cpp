@@ -24,7 +24,8 @@ class CausalGanReplica final : public Replica {
   using enum CausalGan::Scalar;
 
  public:
-  CausalGanReplica(const CausalGan& gan, ReplicaState state) : gan_(gan), state_(std::move(state)) {}
+  CausalGanReplica(const CausalGan& gan, ReplicaState state)
+      : gan_(gan), state_(std::move(state)) {}
 
   bool is_staged() const override { return true; }
 
@@ -47,8 +48,8 @@ class CausalGanReplica final : public Replica {
       backward(kDiscriminator, judged, (-judged.output).sigmoid() * -slice.weight,
                {sums.gradients[kDiscriminator]});
     }
-    read_labels(kLabeler, images, inputs[kRealTargets], slice.weight,
-                sums.scalars[kLabelerLoss], {sums.gradients[kLabeler]});
+    read_labels(kLabeler, images, inputs[kRealTargets], slice.weight, sums.scalars[kLabelerLoss],
+                {sums.gradients[kLabeler]});
   }
 
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
@@ -92,11 +93,11 @@ class CausalGanReplica final : public Replica {
   ///
   /// A row has one logit, so one backward pass serves the discriminator's loss, its penalty and
   /// the generator's loss: their gradients differ by a factor for each row.
-  at::Tensor judge_fakes(const at::Tensor& images, const at::Tensor& natural, const Slice& slice, Sums& sums) const {
+  at::Tensor judge_fakes(const at::Tensor& images, const at::Tensor& natural, const Slice& slice,
+                         Sums& sums) const {
     const Network& discriminator = gan_.networks[kDiscriminator];
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    const at::Tensor shown = natural *
-                             (slice.weight / (1 - gan_.options.altered_share));
+    const at::Tensor shown = natural * (slice.weight / (1 - gan_.options.altered_share));
     const Pass judged = forward(kDiscriminator, images);
     const at::Tensor& logits = judged.output;
     sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());

@@ -77,6 +77,7 @@ Query parse_query(const Schema& schema, std::span<const std::string> interventio
 
 std::string describe_query(const Schema& schema, const Query& query) {
   std::vector<std::string> parts;
+  parts.reserve(query.interventions.size() + query.evidence.size());
   for (const Assignment& set : query.interventions) {
     parts.push_back(fmt::format("do {}={}", schema[set.node].name, set.spelling));
   }

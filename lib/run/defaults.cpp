@@ -11,7 +11,7 @@ constexpr int kCelebaCrop = 108;
 constexpr int kUsualImageSize = 64;
 constexpr int kDemoImageSize = 32;
 constexpr std::int64_t kUsualImageSteps = 20'000;
-constexpr std::int64_t kDemoImageSteps = 3000;
+constexpr std::int64_t kDemoImageSteps = 1500;
 
 struct Glance {
   int largest_side = 0;  // of the square that fits in a picture

@@ -83,10 +83,11 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
   if (options.images) {
     const Framing framing = plan.framing();
     lines.push_back(
-        fmt::format("image       CausalGAN of width {0}, {1} x {1} {2}{3}{4}, in {5}", options.gan.width,
-                    framing.size, framing.channels == 3 ? "colour" : "grey",
+        fmt::format("image       CausalGAN of width {0}, {1} x {1} {2}{3}{4}, in {5}",
+                    options.gan.width, framing.size, framing.channels == 3 ? "colour" : "grey",
                     framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
-                    options.flip == true ? ", with flips" : "", precision_name(plan.image_placement.precision)));
+                    options.flip == true ? ", with flips" : "",
+                    precision_name(plan.image_placement.precision)));
     lines.push_back(describe_batches(options.image_stage, plan.image_placement));
   }
   return lines;

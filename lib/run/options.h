@@ -51,8 +51,8 @@ struct Invocation {
   int threads = 0;  ///< 0 takes every available core
   int microbatches = 1;
   Precision precision = Precision::fp32;  ///< of the image stage
-  bool capture = true;  ///< on GPUs, replay steps as CUDA graphs
-  std::string cache_dir;  ///< empty for the user's cache folder
+  bool capture = true;                    ///< on GPUs, replay steps as CUDA graphs
+  std::string cache_dir;                  ///< empty for the user's cache folder
 };
 
 }  // namespace causalgan

@@ -26,7 +26,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ControllerLoss, {{ControllerLoss::hybrid, "hybrid"}
 NLOHMANN_JSON_SERIALIZE_ENUM(ControllerStep, {{ControllerStep::automatic, "auto"},
                                               {ControllerStep::fused, "fused"},
                                               {ControllerStep::autograd, "autograd"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::fp32, "fp32"}, {Precision::tf32, "tf32"}, {Precision::bf16, "bf16"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::fp32, "fp32"},
+                                         {Precision::tf32, "tf32"},
+                                         {Precision::bf16, "bf16"}})
 // NOLINTEND(modernize-avoid-c-arrays)
 
 // An option that a file lacks keeps its default, so that options can be added within a format.
@@ -43,7 +45,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data,
                                                 controller_run, seed, controller_stage, controller,
                                                 image_stage, gan, crop, flip, fit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices,
-                                                  towers, threads, microbatches, precision, capture, cache_dir)
+                                                  towers, threads, microbatches, precision, capture,
+                                                  cache_dir)
 
 namespace {
 

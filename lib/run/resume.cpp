@@ -28,6 +28,7 @@ class Comparison {
 
 std::string parent_list(const Schema& schema, const Variable& node) {
   std::vector<std::string> names;
+  names.reserve(node.parents.size());
   for (const int parent : node.parents) names.push_back(schema[parent].name);
   std::ranges::sort(names);
   return fmt::format("[{}]", list_some(names, names.size()));

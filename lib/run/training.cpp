@@ -46,8 +46,8 @@ class Training {
     result.finished = result.step >= options_.image_stage.steps;
     result.figure = folder_.samples() / "do_vs_given.png";
     if (plan_.ranks.leads()) {
-write_figure(result.figure, controller, load_generator(folder_, plan_.record), examples);
-}
+      write_figure(result.figure, controller, load_generator(folder_, plan_.record), examples);
+    }
     return result;
   }
 
@@ -65,8 +65,9 @@ write_figure(result.figure, controller, load_generator(folder_, plan_.record), e
 
   std::int64_t copy_controller(const Controller& controller) const {
     if (plan_.ranks.leads()) {
-save_weights(folder_.controller(), controller.model.layout, to_tensor(controller.weights, {-1}, at::kCPU));
-}
+      save_weights(folder_.controller(), controller.model.layout,
+                   to_tensor(controller.weights, {-1}, at::kCPU));
+    }
     return options_.controller_stage.steps;
   }
 
@@ -86,7 +87,7 @@ save_weights(folder_.controller(), controller.model.layout, to_tensor(controller
     CausalGan objective({plan_.labels, images, controller, options_.flip == true}, options_.gan,
                         options_.seed, placement.devices.front());
     Generator generator(plan_.labels.schema, options_.gan);
-// Shared, so always current.
+    // Shared, so always current.
     generator.weights = objective.groups[CausalGan::kGenerator].sampling_weights();
     return train(objective, kImageStage, options_.image_stage, placement,
                  [&](const Position& position) {

@@ -8,7 +8,8 @@
 namespace causalgan {
 
 /// Rank 0 reads it for all.
-Controller load_controller(const RunFolder& folder, const RunRecord& record, const Ranks& ranks = {});
+Controller load_controller(const RunFolder& folder, const RunRecord& record,
+                           const Ranks& ranks = {});
 Generator load_generator(const RunFolder& folder, const RunRecord& record);
 
 void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights);

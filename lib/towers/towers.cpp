@@ -45,13 +45,14 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
   for (const Summand& summand : summands) finish_default_stream(summand.stream.device());
   reducer_ = make_reducer(std::move(summands), placement_.ranks);
 } catch (const c10::OutOfMemoryError& error) {
-  throw RunError("out of memory for the weights alone. Try fewer --towers or a smaller --width.\n  {}",
-                 brief_message(error));
+  throw RunError(
+      "out of memory for the weights alone. Try fewer --towers or a smaller --width.\n  {}",
+      brief_message(error));
 }
 
 Towers::~Towers() {
   try {
-    wait_for(mark_streams());  // queued work still uses the memory that is about to be freed
+    wait_for(mark_streams());        // queued work still uses the memory that is about to be freed
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a failed device does no more
   }
 }

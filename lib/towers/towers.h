@@ -64,7 +64,7 @@ class Towers {
   std::unique_ptr<Reducer> reducer_;
   RecordingPlan recording_plan_;
   at::Tensor step_scalars_;
-  at::Tensor host_scalars_;             // on the CPU, the same tensor
+  at::Tensor host_scalars_;            // on the CPU, the same tensor
   std::vector<c10::Event> last_step_;  // its end, in each stream
   ThreadTeam team_;
 };

@@ -75,7 +75,8 @@ void Checkpoints::save(const Objective& objective, const Position& position) con
       file.put(prefix, group.layout, flat);
     });
   }
-  file.metadata = {{"format_version", std::to_string(kCheckpointFormat)}, {"state", state_text(objective, position)}};
+  file.metadata = {{"format_version", std::to_string(kCheckpointFormat)},
+                   {"state", state_text(objective, position)}};
   make_folder(folder_);
   file.save(folder_ / fmt::format("{}-{:08}.safetensors", stage_, position.step));
 

@@ -45,9 +45,9 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     const std::int64_t step = ++position.step;
     towers.run_step(step, stage.steps);
 
-    progress.last = step == stage.steps ||
-                    ranks.any(Clock::now() >= stage.deadline ||
-                              (callbacks.should_stop && callbacks.should_stop()));
+    progress.last =
+        step == stage.steps || ranks.any(Clock::now() >= stage.deadline ||
+                                         (callbacks.should_stop && callbacks.should_stop()));
     progress.logged = step == 1 || step % stage.log_every == 0 || progress.last;
     // Reading them would make the host wait for a GPU.
     if (progress.logged || stage.placement.on_cpu()) {

@@ -18,12 +18,12 @@ struct Position {
 struct Progress {
   std::string stage;
   Position position;
-  std::int64_t steps = 0;       ///< planned
-  double steps_per_second = 0;  ///< in this invocation
-  double seconds_left = 0;      ///< until the last step or the time limit
+  std::int64_t steps = 0;                             ///< planned
+  double steps_per_second = 0;                        ///< in this invocation
+  double seconds_left = 0;                            ///< until the last step or the time limit
   std::vector<std::pair<std::string, float>> losses;  ///< on a GPU, those of the last logged step
-  bool logged = false;  ///< this step went into the metrics
-  bool last = false;    ///< no step follows in this invocation
+  bool logged = false;                                ///< this step went into the metrics
+  bool last = false;                                  ///< no step follows in this invocation
 };
 
 }  // namespace causalgan

@@ -24,7 +24,8 @@ ProgramTest::ProgramTest() {
 
 Outcome ProgramTest::shell(const std::string& script) const {
   const std::string command = fmt::format(
-      "cd '{0}' && export CAUSALGAN_CACHE='{0}/cache' CUDA_VISIBLE_DEVICES= && ln -sf '{1}' .program && P=./.program && "
+      "cd '{0}' && export CAUSALGAN_CACHE='{0}/cache' CUDA_VISIBLE_DEVICES= && ln -sf '{1}' "
+      ".program && P=./.program && "
       "{{ {2}\n}} >.out 2>.err",
       scratch.path().string(), CAUSALGAN_PROGRAM, script);
   const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)

@@ -14,8 +14,8 @@ struct Outcome {
   std::string err;
 };
 
-/// Runs the built program as a user without a GPU would, in a scratch folder that holds `graph.dot` and a
-/// dataset `data/` of 40 small pictures with the labels bright -> shade and size.
+/// Runs the built program as a user without a GPU would, in a scratch folder that holds `graph.dot`
+/// and a dataset `data/` of 40 small pictures with the labels bright -> shade and size.
 class ProgramTest : public testing::Test {
  protected:
   /// Flags that train both stages on those files in a moment.

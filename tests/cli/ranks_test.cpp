@@ -15,11 +15,11 @@ class SeveralRanks : public ProgramTest {
 
   Outcome launch(const std::string& script) const {
     // The variables are for Open MPI, which would refuse root, and more ranks than cores.
-    return shell(fmt::format(
-        "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
-        "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe\n"
-        "M='{}'; T=\"$P {} --devices cpu --log-every 1\"\n{}",
-        CAUSALGAN_MPIEXEC, kQuick, script));
+    return shell(
+        fmt::format("export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
+                    "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe\n"
+                    "M='{}'; T=\"$P {} --devices cpu --log-every 1\"\n{}",
+                    CAUSALGAN_MPIEXEC, kQuick, script));
   }
 
   void expect_success(const std::string& script) const {
@@ -79,7 +79,8 @@ TEST_F(SeveralRanks, LogTheLossesOfOneTowerAlsoWithFewerRowsThanRanks) {
 }
 
 TEST_F(SeveralRanks, ShareTheBatchByTowersAndSpeakOnce) {
-  const Outcome plan = launch("T=\"$T --dry-run --json\"; $M -n 1 $T --towers 1 : -n 1 $T --towers 2");
+  const Outcome plan =
+      launch("T=\"$T --dry-run --json\"; $M -n 1 $T --towers 1 : -n 1 $T --towers 2");
   EXPECT_EQ(nlohmann::json::parse(plan.out)["stages"]["image"]["tower_batches"],
             nlohmann::json({6, 5, 5}));
 

@@ -74,7 +74,7 @@ std::pair<double, std::vector<double>> plain_critic(const Mlp& mlp, const double
   for (const Dense& dense : mlp) {
     std::vector<std::vector<double>> next(rows.size(), std::vector<double>(dense.outputs));
     for (int o = 0; o < dense.outputs; ++o) {
-      if (dense.bias) next[0][o] = weights[dense.bias->offset + o];
+      if (const auto& bias = dense.bias) next[0][o] = weights[bias->offset + o];
       for (std::size_t r = 0; r < rows.size(); ++r) {
         for (int i = 0; i < dense.inputs; ++i)
           next[r][o] += weights[dense.weight.offset + o * dense.inputs + i] * rows[r][i];

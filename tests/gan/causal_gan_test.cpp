@@ -67,7 +67,8 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
   const at::Tensor judged =
       -at::log_sigmoid(run(CausalGan::kDiscriminator, images)).mean() -
       (at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)) * generated[kNatural]).mean() / 0.75;
-  ASSERT_THAT(generated[kNatural].sum().item<int>(), testing::AllOf(testing::Gt(0), testing::Lt(12)));
+  ASSERT_THAT(generated[kNatural].sum().item<int>(),
+              testing::AllOf(testing::Gt(0), testing::Lt(12)));
   const at::Tensor slope = torch::autograd::grad({run(CausalGan::kDiscriminator, fake).sum()},
                                                  {fake}, {}, true, true)[0];
   const std::array losses = {
@@ -119,9 +120,9 @@ TEST(GanInputs, HoldEachRowsOwnPixelsAndMirrorAboutHalfOnRequest) {
   const TermInputs copied = load_real_inputs(tiny.data(), loss, slice, /*resident=*/false);
   const at::Tensor plain = real_images(tiny.data(false), copied, {});
   const at::Tensor flipped = real_images(tiny.data(true), copied, {});
-  EXPECT_TRUE(flipped.equal(real_images(tiny.data(true),
-                                        load_real_inputs(tiny.data(), loss, slice, true),
-                                        all_pictures(*tiny.images))));
+  EXPECT_TRUE(
+      flipped.equal(real_images(tiny.data(true), load_real_inputs(tiny.data(), loss, slice, true),
+                                all_pictures(*tiny.images))));
   int mirrored = 0;
   for (int r = 0; r < 200; ++r) {
     const at::Tensor image = plain[r];
@@ -145,7 +146,7 @@ TEST(GanInputs, AQuarterOfGeneratedRowsDifferFromTheControllersInAtMostOneLabel)
   const at::Tensor changes = (altered[kGeneratorInput] != natural[kGeneratorInput]).sum(1, true);
   EXPECT_TRUE((changes <= 1 - altered[kNatural]).all().item<bool>());
   EXPECT_NEAR(altered[kNatural].mean().item<double>(), 0.75, 0.03);
-  EXPECT_NEAR(changes.sum().item<int>(), 4000 / 8, 80);  // half of the redraws give the same value
+  EXPECT_NEAR(changes.sum().item<int>(), 500, 80);  // half of the redraws give the same value
 }
 
 TEST(LabelLoss, BalancesLevelsAndBoundsOneThatNeverOccurs) {
