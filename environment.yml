@@ -2,7 +2,6 @@
 name: causalgan
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Build
   - gxx_linux-64=14

@@ -2,7 +2,6 @@
 name: causalgan-lint
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - clang-tools=22
   - clang=22 # for its built-in headers

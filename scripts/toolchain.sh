@@ -116,7 +116,7 @@ download_micromamba() {
 
 # create_environment YAML PREFIX NOTICE
 create_environment() {
-  local file=$2.yml prefix=$2 manager
+  local prefix=$2 manager line packages=()
   [[ ! -e $prefix/.complete ]] || return 0 # another process made it while this one waited
   say "$3"
   say "it goes into $prefix; set CAUSALGAN_CACHE to choose another folder"
@@ -125,11 +125,13 @@ create_environment() {
     [[ -x $manager ]] || download_micromamba "$manager"
   fi
   rm -rf "$prefix" # what an interrupted attempt left
-  echo "$1" >"$file"
-  # Older versions of conda and mamba have no --yes for this command; all read these variables.
-  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} \
-    "$manager" env create --quiet --prefix "$prefix" --file "$file" </dev/null >&2 ||
-    fail 1 "$manager could not create the environment of $file. Check the network and the free disk space, and run this again."
+  # "create" takes the same arguments in all three and in every version, which "env create" does not.
+  while IFS= read -r line; do
+    if [[ $line =~ ^\ +-\ ([^ ]+) ]]; then packages+=("${BASH_REMATCH[1]}"); fi
+  done <<<"${1#*dependencies:}"
+  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} "$manager" create --quiet --yes \
+    --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" </dev/null >&2 ||
+    fail 1 "$manager could not create the environment. Check the network and the free disk space, and run this again."
   touch "$prefix/.complete"
 }
 

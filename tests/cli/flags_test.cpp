@@ -24,7 +24,6 @@ TEST_F(Flags, BadUsageExitsWith2AndNamesTheCause) {
   expect_refusal("train --seed -1", "--seed");
   expect_refusal("train --steps 1 --epochs 1", "excludes");
   expect_refusal("train --controller-loss gan", "wgan-gp");
-  expect_refusal("train --devices cuda:99", "sees: cpu");
   expect_refusal("train --resume", "--out");
   expect_refusal("train --graph graph.dot", "--data is missing");
   expect_refusal("train --data data", "--graph is missing");

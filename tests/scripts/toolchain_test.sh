@@ -14,7 +14,8 @@ done
 
 cat >"$scratch/manager" <<'MANAGER'
 #!/usr/bin/env bash
-echo "${0##*/} $1 $2" >>"$CAUSALGAN_CACHE/calls"
+echo "${0##*/} $1" >>"$CAUSALGAN_CACHE/calls"
+printf '%s\n' "$@" >"$CAUSALGAN_CACHE/arguments"
 while [[ $1 != --prefix ]]; do shift; done
 mkdir -p "$2/bin"
 echo "chatter that belongs on stderr"
@@ -61,7 +62,7 @@ expect "a failed download says what to install" \
 
 for manager in conda mamba micromamba; do
   cp "$scratch/manager" "$scratch/extra/$manager"
-  expect "$manager on PATH is used" "$(attempt "$manager") $(<"$scratch/$manager/calls")" "0 inside $manager env create"
+  expect "$manager on PATH is used" "$(attempt "$manager") $(<"$scratch/$manager/calls")" "0 inside $manager create"
 done
 
 expect "a failed set-up is reported" "$(attempt c BREAK_MANAGER=1)" "1 " "could not create"
@@ -70,7 +71,7 @@ expect "and is not taken for a whole one" "$(attempt c)" "0 inside" "first run"
 attempt d >"$scratch/first" &
 second=$(attempt d)
 wait $!
-expect "parallel runs set up once" "$(<"$scratch/first") $second $(<"$scratch/d/calls")" "0 inside 0 inside micromamba env create"
+expect "parallel runs set up once" "$(<"$scratch/first") $second $(<"$scratch/d/calls")" "0 inside 0 inside micromamba create"
 
 # flavor_for CARDS [VARIABLE=VALUE...]: prints the LibTorch build that is set up for these GPUs.
 flavor_for() {
@@ -78,13 +79,13 @@ flavor_for() {
   chmod +x "$scratch/extra/nvidia-smi"
   rm -rf "$scratch/gpu"
   attempt gpu "${@:2}" >/dev/null
-  grep -ohE '(cpu|cuda[0-9]+)_mkl\*|^  - cuda-version.*' "$scratch"/gpu/toolchains/*.yml | xargs
+  grep -oE '(cpu|cuda[0-9]+)_mkl\*|^cuda-version.*' "$scratch/gpu/arguments" | xargs
 }
-expect "a recent driver and card get CUDA" "$(flavor_for '580.65.06, 9.0')" "cuda130_mkl* - cuda-version=13.0"
+expect "a recent driver and card get CUDA" "$(flavor_for '580.65.06, 9.0')" "cuda130_mkl* cuda-version=13.0"
 expect "an old driver gets the CPU, and the reason" "$(flavor_for '550.54.15, 9.0')" "cpu_mkl*" "driver 580 or later, and this is 550.54.15"
 expect "so does one old card" "$(flavor_for '580.65.06, 12.0\n580.65.06, 7.0')" "cpu_mkl*" "a GPU here has 7.0"
 expect "and no card" "$(flavor_for 'No devices were found')" "cpu_mkl*" "No devices were found"
-expect "CUDA 12 serves older ones" "$(flavor_for '550.54.15, 7.0' CAUSALGAN_CUDA=12.9)" "cuda129_mkl* - cuda-version=12.9"
+expect "CUDA 12 serves older ones" "$(flavor_for '550.54.15, 7.0' CAUSALGAN_CUDA=12.9)" "cuda129_mkl* cuda-version=12.9"
 expect "an explicit flavour is obeyed" "$(flavor_for '580.65.06, 9.0' CAUSALGAN_FLAVOR=cpu)" "cpu_mkl*"
 rm "$scratch/extra/nvidia-smi"
 
