@@ -22,6 +22,11 @@ dependencies:
   - libhwy=1.4
   - libsodium=1.0
   - mpich=5.0
+  - libexif=0.6
+  - pugixml=1
+  - libutf8proc=2
+  - libcurl=8
+  - libarchive=3
   # Tests
   - gtest=1.17
   - gmock=1.17

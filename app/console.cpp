@@ -55,17 +55,25 @@ std::string describe(const Progress& progress) {
   return text;
 }
 
-void draw_bar(const Progress& progress) {
-  constexpr std::int64_t kWidth = 20;
-  const std::int64_t done = kWidth * progress.position.step / progress.steps;
-  std::string line = fmt::format("{:10} [{:{}}] {}", progress.stage, std::string(done, '='), kWidth,
-                                 describe(progress));
+void draw_bar(std::string_view name, double share, const std::string& details, bool last) {
+  constexpr int kWidth = 20;
+  std::string line = fmt::format("{:10} [{:{}}] {}", name,
+                                 std::string(static_cast<std::size_t>(kWidth * share), '='), kWidth, details);
   // A line that wraps could not be erased.
   if (const std::size_t columns = terminal_columns(); line.size() >= columns) {
     line.resize(std::min(columns - 1, line.rfind(' ', columns - 1)));
   }
-  fmt::print(stderr, "\r{}\x1b[K{}", line, progress.last ? "\n" : "");
-  bar_is_showing = !progress.last;
+  fmt::print(stderr, "\r{}\x1b[K{}", line, last ? "\n" : "");
+  bar_is_showing = !last;
+}
+
+/// Whether `pause` has passed since it last said so.
+bool is_time_to_show(std::chrono::milliseconds pause) {
+  static std::chrono::steady_clock::time_point last_shown;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_shown < pause) return false;
+  last_shown = now;
+  return true;
 }
 
 }  // namespace
@@ -97,6 +105,11 @@ std::string json_text(const nlohmann::ordered_json& json) {
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }
 
+std::string program_name() {
+  const char* called_as = std::getenv("CAUSALGAN_COMMAND");  // set by the scripts
+  return shell_word(called_as == nullptr ? "causalgan" : called_as);
+}
+
 void print_result(std::string_view text) {
   if (console_rank != 0) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -111,15 +124,21 @@ void print_error(std::string_view message) {
 void show_progress(const Progress& progress) {
   if (console_rank != 0) return;
   static const bool on_terminal = terminal_columns() > 0;
-  static std::chrono::steady_clock::time_point last_drawn;
   if (!on_terminal) {
     if (progress.logged) log_info("{} step {}", progress.stage, describe(progress));
     return;
   }
-  const auto now = std::chrono::steady_clock::now();
-  if (!progress.last && now - last_drawn < std::chrono::milliseconds(100)) return;
-  last_drawn = now;
-  draw_bar(progress);
+  if (!progress.last && !is_time_to_show(std::chrono::milliseconds(100))) return;
+  draw_bar(progress.stage, static_cast<double>(progress.position.step) / static_cast<double>(progress.steps),
+           describe(progress), progress.last);
+}
+
+void show_transfer(const std::string& name, std::uint64_t bytes, std::uint64_t total) {
+  static const bool on_terminal = terminal_columns() > 0;
+  if (bytes < total && !is_time_to_show(std::chrono::milliseconds(on_terminal ? 100 : 10'000))) return;
+  const std::string amount = fmt::format("{} of {}", format_bytes(bytes), format_bytes(total));
+  if (!on_terminal) return log_info("{}: {}", name, amount);
+  draw_bar(name, static_cast<double>(bytes) / static_cast<double>(total), amount, bytes == total);
 }
 
 }  // namespace causalgan::app

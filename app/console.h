@@ -21,10 +21,15 @@ void show_warnings_of_every_rank();
 /// A document as `--json` prints it.
 std::string json_text(const nlohmann::ordered_json& json);
 
+/// As the user called it, so that a suggested command can be pasted.
+std::string program_name();
+
 void print_result(std::string_view text);
 void print_error(std::string_view message);
 
 /// A bar on a terminal; elsewhere, a line for each logged step.
 void show_progress(const Progress& progress);
+/// A bar on a terminal; elsewhere, a line every ten seconds.
+void show_transfer(const std::string& name, std::uint64_t bytes, std::uint64_t total);
 
 }  // namespace causalgan::app

@@ -107,7 +107,7 @@ Command add_doctor(CLI::App& app, const Ranks& ranks) {
       ->check(within(0, 3600))
       ->type_name("X")
       ->capture_default_str();
-  command.add_flag("--json", flags->json, "Print the result as JSON");
+  add_json_flag(command, flags->json);
   command.footer(R"(Examples:
   causalgan doctor
   mpiexec -n 4 causalgan doctor --seconds 5)");

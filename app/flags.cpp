@@ -16,8 +16,8 @@ class SubcommandConfig final : public CLI::ConfigTOML {
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
     std::vector<CLI::ConfigItem> items;
     if (app_.get_subcommands().empty()) return items;
-    const CLI::App& command = *app_.get_subcommands().front();
-    const std::vector<std::string> section = {command.get_name()};
+    const CLI::App& command = chosen_command(app_);
+    const std::vector<std::string> section = command_words(command);
     for (CLI::ConfigItem& item : CLI::ConfigTOML::from_config(input)) {
       if (item.name == "++" || item.name == "--") continue;  // a section opens or closes
       if (!item.parents.empty() && item.parents != section) {
@@ -45,6 +45,21 @@ class SubcommandConfig final : public CLI::ConfigTOML {
 };
 
 }  // namespace
+
+const CLI::App& chosen_command(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : chosen_command(*app.get_subcommands().front());
+}
+
+std::vector<std::string> command_words(const CLI::App& command) {
+  if (command.get_parent() == nullptr) return {};
+  std::vector<std::string> words = command_words(*command.get_parent());
+  words.push_back(command.get_name());
+  return words;
+}
+
+CLI::Option* add_json_flag(CLI::App& command, bool& json) {
+  return command.add_flag("--json", json, "Print the result as JSON");
+}
 
 std::vector<std::string> flag_names(const CLI::App& command) {
   std::vector<std::string> names;

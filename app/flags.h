@@ -7,11 +7,28 @@
 
 namespace causalgan::app {
 
+/// The innermost subcommand on the command line, or `app` if there is none.
+const CLI::App& chosen_command(const CLI::App& app);
+
+/// The words that choose it, such as "data" and "download".
+std::vector<std::string> command_words(const CLI::App& command);
+
 /// A command's long flags, without their dashes.
 std::vector<std::string> flag_names(const CLI::App& command);
 
 /// Accepts a finite number from `low` to `high`, and names the value if it does not.
 CLI::Validator within(double low, double high);
+
+CLI::Option* add_json_flag(CLI::App& command, bool& json);
+
+/// A flag that shows its default, unless that is 0.
+template <typename T>
+CLI::Option* add_number(CLI::App& command, const std::string& name, T& value, double low,
+                        double high, const std::string& help) {
+  CLI::Option* option = command.add_option(name, value, help)->check(within(low, high));
+  option->type_name(std::is_integral_v<T> ? "N" : "X");
+  return value == 0 ? option : option->capture_default_str();
+}
 
 /// Adds `--seed`, which refuses what is not a whole number from 0 up.
 CLI::Option* add_seed_flag(CLI::App& command, std::uint64_t& seed);

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <filesystem>
@@ -16,22 +16,23 @@ namespace causalgan::app {
 namespace {
 
 /// Names the first word that no flag or command took, with the nearest that exists.
-void refuse_extras(const CLI::App& app, std::span<const Command> commands) {
+void refuse_extras(const CLI::App& app) {
   const std::vector<std::string> extras = app.remaining(/*recurse=*/true);
   if (extras.empty()) return;
   const std::string word = extras.front().substr(
       0, extras.front().starts_with("--") ? extras.front().find('=') : std::string::npos);
-  if (app.get_subcommands().empty()) {
-    std::vector<std::string> names;
-    for (const Command& command : commands) names.push_back(command.parser->get_name());
-    throw InputError(R"("{}" is not a command. The commands are: {})", word, list_some(names));
+  const CLI::App& command = chosen_command(app);
+  const std::string name = fmt::format("{}", fmt::join(command_words(command), " "));
+  std::vector<std::string> inner;
+  for (const CLI::App* subcommand : command.get_subcommands({})) inner.push_back(subcommand->get_name());
+  if (!inner.empty()) {
+    throw InputError(R"("{}" is not a command{}. The commands are: {})", word,
+                     name.empty() ? "" : " of " + name, list_some(inner));
   }
-  const CLI::App& command = *app.get_subcommands().front();
   if (!word.starts_with('-')) {
-    throw InputError(R"({0} did not expect "{1}". See: causalgan {0} --help)", command.get_name(),
-                     word);
+    throw InputError(R"({0} did not expect "{1}". See: causalgan {0} --help)", name, word);
   }
-  throw InputError("{} has no flag {}. Did you mean --{}?", command.get_name(), word,
+  throw InputError("{} has no flag {}. Did you mean --{}?", name, word,
                    nearest_name(word, flag_names(command)));
 }
 
@@ -51,9 +52,12 @@ int run_program(int argc, char** argv, const Ranks& ranks) {
   app.require_subcommand(0, 1);
   app.allow_extras();
   enable_config_files(app);
-  const std::array commands = {add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),
+  std::vector commands = {add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),
                                add_doctor(app, ranks)};
 
+  for (const auto add_group : {add_graph_commands, add_data_commands}) {
+    std::ranges::move(add_group(app), std::back_inserter(commands));
+  }
   const auto parse = [&] { app.parse(argc, argv); };
   try {
     parse();
@@ -62,7 +66,7 @@ int run_program(int argc, char** argv, const Ranks& ranks) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}", error.what());
   }
-  refuse_extras(app, commands);
+  refuse_extras(app);
   for (const Command& command : commands) {
     if (!command.parser->parsed()) continue;
     ranks.require_same({{"the command", command.parser->get_name()}});

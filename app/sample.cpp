@@ -51,7 +51,7 @@ Command add_sample(CLI::App& app) {
       command.add_option("--out", options.out,
                          "labels.csv, grid.png, or a folder/ of images (default: CSV on stdout)");
   out->type_name("PATH");
-  command.add_flag("--json", flags->json, "Print the result as JSON")->needs(out);
+  add_json_flag(command, flags->json)->needs(out);
   command.footer(R"(Examples:
   causalgan sample runs/001 --given Mustache=1 --out given.png
   causalgan sample runs/001 --do Mustache=1 --given Young=1 -n 100000 --out labels.csv

@@ -7,6 +7,8 @@
 #include "commands.h"
 #include "console.h"
 #include "core/log.h"
+#include "core/text.h"
+#include "flags.h"
 #include "run/describe.h"
 #include "run/training.h"
 #include "training_flags.h"
@@ -18,7 +20,7 @@ namespace {
 struct TrainingFlags {
   RunOptions options;
   Invocation invocation;
-  bool dry_run = false;
+  std::string preview;
   bool json = false;
 };
 
@@ -29,17 +31,6 @@ void catch_signals() {
   for (const int signal : {SIGINT, SIGTERM}) {
     std::signal(signal, [](int /*signal*/) { interrupted = true; });
   }
-}
-
-std::string shell_word(const std::string& word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+=./:,").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
 }
 
 std::string query_flags(const Schema& schema, const Query& query) {
@@ -54,9 +45,7 @@ std::string query_flags(const Schema& schema, const Query& query) {
 }
 
 std::string summary(const RunPlan& plan, const RunResult& result) {
-  // scripts/causalgan passes on how it was called, so that these lines can be pasted.
-  const char* called_as = std::getenv("CAUSALGAN_COMMAND");
-  const std::string program = shell_word(called_as == nullptr ? "causalgan" : called_as);
+  const std::string program = program_name();
   const std::string run = shell_word(plan.folder.path.string());
   std::string text = result.finished ? fmt::format("Finished {}.\n", run)
                                      : fmt::format("Stopped and saved {} at {} step {}.\n", run,
@@ -90,7 +79,7 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
 
 ExitCode run_training(TrainingFlags& flags, const Ranks& ranks,
                       const std::function<void()>& parse_again) {
-  ranks.require_same({{"--dry-run", flags.dry_run ? "given" : "absent"},
+  ranks.require_same({{"--dry-run", flags.invocation.dry_run ? "given" : "absent"},
                       {"--json", flags.json ? "given" : "absent"}});
   if (std::optional<RunOptions> saved = resumed_options(flags.invocation, ranks)) {
     // The run's own options take the place of the defaults.
@@ -99,7 +88,12 @@ ExitCode run_training(TrainingFlags& flags, const Ranks& ranks,
     parse_again();
   }
   const RunPlan plan = plan_run(flags.options, flags.invocation, ranks);
-  if (flags.dry_run) {
+  if (!flags.preview.empty() && ranks.leads()) {
+    make_folder(fs::path(flags.preview).parent_path());
+    write_file_atomically(flags.preview, encode_png(preview_images(plan)));
+    log_info("{} shows what the networks see", flags.preview);
+  }
+  if (flags.invocation.dry_run) {
     print_result(flags.json ? plan_to_json(plan) + '\n'
                             : fmt::format("{}\n", fmt::join(describe_plan(plan), "\n")));
     return kDone;
@@ -118,9 +112,13 @@ ExitCode run_training(TrainingFlags& flags, const Ranks& ranks,
 Command add_training_command(CLI::App& command, const Ranks& ranks, bool images) {
   const auto flags = std::make_shared<TrainingFlags>();
   flags->options.images = images;
-  command.add_flag("--dry-run", flags->dry_run,
+  command.add_flag("--dry-run", flags->invocation.dry_run,
                    "Check the input and print the plan; write nothing");
-  command.add_flag("--json", flags->json, "Print the result as JSON");
+  if (images) {
+    command.add_option("--preview", flags->preview, "Write a sheet of the pictures as the networks see them")
+        ->type_name("FILE.png");
+  }
+  add_json_flag(command, flags->json);
   add_training_flags(command, flags->options, flags->invocation);
   return {
       &command,

@@ -4,20 +4,14 @@
 
 #include <map>
 
+#include "core/error.h"
+#include "core/text.h"
 #include "flags.h"
 
 namespace causalgan::app {
 namespace {
 
 constexpr double kMostSteps = 1e12;
-
-template <typename T>
-CLI::Option* add_number(CLI::App& command, const std::string& name, T& value, double low,
-                        double high, const std::string& help) {
-  CLI::Option* option = command.add_option(name, value, help)->check(within(low, high));
-  option->type_name(std::is_integral_v<T> ? "N" : "X");
-  return value == 0 ? option : option->capture_default_str();
-}
 
 template <typename Enum>
 void add_choice(CLI::App& command, const std::string& name, Enum& value,
@@ -49,34 +43,27 @@ void add_for_both_stages(CLI::App& command, const std::string& name, RunOptions&
       ->type_name("N");
 }
 
-void add_input_flags(CLI::App& command, RunOptions& options) {
+void add_input_flags(CLI::App& command, RunOptions& options, Invocation& invocation) {
   command.option_defaults()->group("Input");
   command
       .add_option("--graph", options.graph,
-                  "A DOT file, or a built-in graph such as big_causal_graph")
+                  "A graph's file, or a built-in graph such as big_causal_graph")
       ->type_name("G");
   command.add_option("--data", options.data, "A dataset folder, a label table, or demo")
       ->type_name("D");
-  command
-      .add_option("--node", options.nodes,
-                  "Declare a node: age:continuous:0,100 or size:categorical:S,M,L. May be repeated")
-      ->type_name("NAME:KIND[:...]")
-      ->allow_extra_args(false)
-      ->take_all();
+  add_node_flags(command, options.nodes, options.image_node);
+  add_choice(command, "--missing", options.missing,
+             {{"error", Missing::error}, {"drop", Missing::drop}, {"level", Missing::level}},
+             "For a missing value: stop, leave the row out, or make it a level (default: error)");
+  command.add_option("--holdout", options.holdout,
+                     "Share of the rows to keep from training (default: what CelebA's partition file says)")
+      ->check(within(0, 0.999))->type_name("F");
+  command.add_option("--group-by", options.group_by, "Hold out rows with equal values in this column together")
+      ->type_name("COLUMN");
   if (!options.images) return;
   command.add_option("--controller", options.controller_run, "Use this run's controller and graph")
       ->type_name("RUN");
-  command
-      .add_option("--crop", options.crop,
-                  "First cut a central square of this side; 0 for none (default: 108 for CelebA)")
-      ->check(within(0, 1e5))
-      ->type_name("N");
-  add_choice(command, "--fit", options.fit,
-             {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
-             "How pictures become square (default: crop)");
-  command.add_option("--channels", options.gan.channels, "Grey or colour (default: as the data)")
-      ->check(CLI::IsMember({1, 3}).description(""))
-      ->type_name("1|3");
+  add_picture_flags(command, options, invocation);
   command.add_flag_function(
       "--flip,!--no-flip", [&options](std::int64_t votes) { options.flip = votes > 0; },
       "Mirror half of the real images (default: CelebA only)");
@@ -129,10 +116,6 @@ void add_machine_flags(CLI::App& command, const RunOptions& options, Invocation&
   add_choice(command, "--precision", invocation.precision,
              {{"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}},
              "Of the image networks' products (default: fp32)");
-  command
-      .add_option("--cache-dir", invocation.cache_dir,
-                  "Where packed images go (default: ~/.cache/causalgan/packs)")
-      ->type_name("DIR");
 }
 
 void add_controller_flags(CLI::App& command, ControllerOptions& options) {
@@ -163,8 +146,6 @@ void add_gan_flags(CLI::App& command, GanOptions& options) {
   command.add_option("--model", "The image model: CausalGAN on DCGAN networks")
       ->check(CLI::IsMember({"dcgan"}).description(""))
       ->type_name("dcgan");
-  add_number(command, "--image-size", options.image_size, kSmallestImage, kLargestImage,
-             "The images' side, 16 to 256 (default: the data's, up to 64)");
   add_number(command, "--width", options.width, 1, 1024,
              "Channels of the layers next to the image");
   add_number(command, "--noise-size", options.noise_size, 1, 4096, "Noise values for each image");
@@ -188,8 +169,54 @@ void add_gan_flags(CLI::App& command, GanOptions& options) {
 
 }  // namespace
 
+void add_node_flags(CLI::App& command, std::vector<std::string>& nodes, std::string& image_node) {
+  command
+      .add_option("--node", nodes,
+                  "Declare a node: age:continuous:0,100 or size:categorical:S,M,L. May be repeated")
+      ->type_name("NAME:KIND[:...]")
+      ->allow_extra_args(false)
+      ->take_all();
+  command.add_option("--image-node", image_node, "The node that stands for the image. Only its parents condition it")
+      ->type_name("NAME");
+}
+
+void add_picture_flags(CLI::App& command, RunOptions& options, Invocation& invocation) {
+  add_number(command, "--image-size", options.gan.image_size, kSmallestImage, kLargestImage,
+             "The images' side, 16 to 256 (default: the data's, up to 64)");
+  command
+      .add_option("--crop", options.crop,
+                  "First cut a central square of this side; 0 for none (default: 108 for CelebA)")
+      ->check(within(0, 1e5))
+      ->type_name("N");
+  add_choice(command, "--fit", options.fit,
+             {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
+             "How pictures become square (default: crop)");
+  command.add_option("--channels", options.gan.channels, "Grey or colour (default: as the data)")
+      ->check(CLI::IsMember({1, 3}).description(""))
+      ->type_name("1|3");
+  const auto set_window = [&options](const std::string& text) {
+    const std::vector<std::string> ends = split(text, ',');
+    const double low = parse_number(ends.front()).value_or(NAN);
+    const double high = parse_number(ends.back()).value_or(NAN);
+    if (ends.size() != 2 || !(low < high)) {
+      throw InputError(R"(--window: expected LO,HI with LO below HI, as in 0,4095, not "{}")", text);
+    }
+    options.window = {low, high};
+  };
+  // Joined, as a config file may give it as a list.
+  command.add_option_function<std::vector<std::string>>("--window",
+      [set_window](const auto& parts) { set_window(parts.back().find(',') == std::string::npos ? fmt::format("{}", fmt::join(parts, ",")) : parts.back()); },
+      "The 16-bit values that become black and white, such as 0,4095")
+      ->type_name("LO,HI")->allow_extra_args(false)->take_all();
+  command.add_flag("--skip-bad-images", options.skip_bad_images, "Leave out rows whose picture is missing or broken");
+  command
+      .add_option("--cache-dir", invocation.cache_dir,
+                  "Where packed images go (default: ~/.cache/causalgan/packs)")
+      ->type_name("DIR");
+}
+
 void add_training_flags(CLI::App& command, RunOptions& options, Invocation& invocation) {
-  add_input_flags(command, options);
+  add_input_flags(command, options, invocation);
   add_run_flags(command, options, invocation);
   add_machine_flags(command, options, invocation);
   add_controller_flags(command, options.controller);

@@ -1,13 +1,19 @@
+# A folder includes only those above it. Those of causalgan_base do not include LibTorch.
+add_library(causalgan_base STATIC)
+causalgan_add_folder(causalgan_base core
+  allocator encoding files hash log records text thread_team version)
+causalgan_add_folder(causalgan_base ranks ranks session)
+causalgan_add_folder(causalgan_base graph
+  arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
+  parent_lists parse_graph scanner svg tetrad writers)
+causalgan_add_folder(causalgan_base data
+  batch_plan cartoon dataset decoding demo framing holdout idx image image_files infer jpeg labels
+  missing packed_images png schema table table_shape thousands verify)
+causalgan_add_folder(causalgan_base download acquire checksums manifest pages transfer)
+
 add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan)
-
-# A folder includes only those above it. The first four do not include LibTorch.
-causalgan_add_folder(causalgan_lib core allocator files hash log text thread_team version)
-causalgan_add_folder(causalgan_lib ranks ranks session)
-causalgan_add_folder(causalgan_lib graph causal_graph declaration dot load_graph)
-causalgan_add_folder(causalgan_lib data
-  batch_plan cartoon dataset demo framing image image_files infer labels packed_images schema table)
 causalgan_add_folder(causalgan_lib nn layers layout network parameter_group safetensors tensors)
 causalgan_add_folder(causalgan_lib device devices reducer stream)
 causalgan_add_folder(causalgan_lib towers faults recording_plan site tower towers)
@@ -19,15 +25,22 @@ causalgan_add_folder(causalgan_lib train checkpoints loop metrics)
 causalgan_add_folder(causalgan_lib query example label_csv label_sampler query)
 causalgan_add_folder(causalgan_lib report figures grid text_drawing)
 causalgan_add_folder(causalgan_lib run
-  agreement defaults describe placing plan record resume run_folder sampling training weights)
+  agreement defaults describe footprint loading packing placing plan record resume run_folder
+  sampling training weights)
 causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
 
 # An optional backend is a few files, and one that stands in for them.
 if(CAUSALGAN_MPI)
-  causalgan_add_folder(causalgan_lib ranks mpi_present)
-  target_link_libraries(causalgan_lib PRIVATE MPI::MPI_CXX)
+  causalgan_add_folder(causalgan_base ranks mpi_present)
+  target_link_libraries(causalgan_base PRIVATE MPI::MPI_CXX)
 else()
-  causalgan_add_folder(causalgan_lib ranks mpi_absent)
+  causalgan_add_folder(causalgan_base ranks mpi_absent)
+endif()
+if(CAUSALGAN_DOWNLOADS)
+  causalgan_add_folder(causalgan_base download extract_libarchive http_curl)
+  target_link_libraries(causalgan_base PRIVATE CURL::libcurl LibArchive::LibArchive)
+else()
+  causalgan_add_folder(causalgan_base download libraries_absent)
 endif()
 if(TARGET torch_cuda)
   causalgan_add_folder(causalgan_lib device gpu_cuda gpu_nccl)
@@ -40,21 +53,36 @@ endif()
 # In no unity group: Highway compiles it once for each instruction set.
 target_sources(causalgan_lib PRIVATE controller/kernels.cpp)
 
-set(embedded "")
-foreach(name big_causal_graph complete_big_causal_graph)
-  set(file ${PROJECT_SOURCE_DIR}/graphs/${name}.dot)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  file(READ ${file} text)
-  string(APPEND embedded "{\"${name}\", R\"dot(${text})dot\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/embedded_graphs.inc CONTENT "@embedded@" @ONLY)
+# Writes generated/OUTPUT, with {"name", "text"} for each of the files that follow.
+function(causalgan_embed output)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(embedded "")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    file(READ ${file} text)
+    string(APPEND embedded "{\"${name}\", R\"file(${text})file\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT generated/${output} CONTENT "@embedded@" @ONLY)
+endfunction()
+causalgan_embed(embedded_graphs.inc
+  graphs/big_causal_graph.dot graphs/complete_big_causal_graph.dot graphs/label.dot
+  graphs/morpho_mnist.dot)
+causalgan_embed(embedded_manifests.inc data/celeba.json data/fashion-mnist.json data/mnist.json)
 
-target_compile_definitions(causalgan_lib PRIVATE CAUSALGAN_VERSION="${PROJECT_VERSION}"
-  CAUSALGAN_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-target_include_directories(causalgan_lib
+target_compile_definitions(causalgan_base PRIVATE CAUSALGAN_VERSION="${PROJECT_VERSION}")
+target_include_directories(causalgan_base
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_include_directories(causalgan_lib SYSTEM PRIVATE ${SODIUM_INCLUDE_DIR})
+target_include_directories(causalgan_base SYSTEM
+  PRIVATE ${EXIF_INCLUDE_DIR} ${SODIUM_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
+target_link_libraries(causalgan_base
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE Boost::graph libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json PNG::PNG
+    pugixml::pugixml ZLIB::ZLIB ${EXIF_LIBRARY} ${SODIUM_LIBRARY} ${UTF8PROC_LIBRARY})
+
+target_compile_definitions(causalgan_lib
+  PRIVATE CAUSALGAN_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(causalgan_lib
-  PUBLIC fmt::fmt hwy::hwy torch Threads::Threads
-  PRIVATE Boost::graph libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json PNG::PNG ${SODIUM_LIBRARY})
+  PUBLIC causalgan_base hwy::hwy torch
+  PRIVATE nlohmann_json::nlohmann_json)

@@ -5,5 +5,7 @@ channels:
 dependencies:
   - clang-tools=22
   - clang=22 # for its built-in headers
+  - clangxx=22 # and these two for scripts/fuzz
+  - compiler-rt=22
   - shellcheck=0.11
   - ruff=0.16

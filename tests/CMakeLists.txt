@@ -4,16 +4,23 @@ find_package(benchmark CONFIG REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC)
-causalgan_add_folder(test_support support files gradients stages)
+causalgan_add_folder(test_support support files gradients server stages)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support
   PUBLIC causalgan::causalgan GTest::gmock nlohmann_json::nlohmann_json)
 
 add_executable(causalgan_tests)
 causalgan_add_folder(causalgan_tests core files_test random_test text_test thread_team_test)
-causalgan_add_folder(causalgan_tests graph graph_test)
+causalgan_add_folder(causalgan_tests graph formats_test graph_test)
 causalgan_add_folder(causalgan_tests data
   batch_plan_test dataset_test demo_test image_test labels_test table_test)
+causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
+if(CAUSALGAN_DOWNLOADS)
+  causalgan_add_folder(causalgan_tests download extract_test transfer_test)
+  causalgan_add_folder(causalgan_tests cli download_test)
+  causalgan_add_folder(test_support support archives)
+  target_link_libraries(test_support PRIVATE LibArchive::LibArchive)
+endif()
 causalgan_add_folder(causalgan_tests nn network_test parameter_group_test safetensors_test)
 causalgan_add_folder(causalgan_tests device devices_test gpu_test)
 causalgan_add_folder(causalgan_tests towers equivalence_test recording_test towers_test)
@@ -23,7 +30,7 @@ causalgan_add_folder(causalgan_tests query query_test)
 causalgan_add_folder(causalgan_tests report grid_test)
 causalgan_add_folder(causalgan_tests run placing_test)
 causalgan_add_folder(causalgan_tests cli
-  doctor_test flags_test program ranks_test resume_test sample_test train_test)
+  data_test doctor_test flags_test program ranks_test resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")
 target_link_libraries(causalgan_tests
@@ -43,8 +50,15 @@ foreach(target causalgan_tests allocation_test)
 endforeach()
 
 add_executable(file_server scripts/file_server.cpp)
+target_link_libraries(file_server PRIVATE test_support)
 add_test(NAME Scripts.Toolchain
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/toolchain_test.sh $<TARGET_FILE:file_server>)
 
 add_executable(causalgan_bench bench/steps_bench.cpp)
 target_link_libraries(causalgan_bench PRIVATE causalgan::causalgan benchmark::benchmark)
+
+# scripts/fuzz builds it, with Clang.
+add_executable(causalgan_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/targets.cpp)
+target_include_directories(causalgan_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(causalgan_fuzzer PRIVATE causalgan_base)
+target_link_options(causalgan_fuzzer PRIVATE -fsanitize=fuzzer)

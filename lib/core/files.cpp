@@ -5,12 +5,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
 
+#include "core/encoding.h"
 #include "core/error.h"
+#include "core/text.h"
 
 namespace causalgan {
 namespace {
@@ -33,6 +36,8 @@ fs::path folder_of(const fs::path& path) {
 std::string read_file(const fs::path& path) {
   const File file(path, File::Mode::read);
   std::string bytes;
+  std::error_code unknown;
+  if (const auto size = fs::file_size(path, unknown); !unknown) bytes.reserve(size);
   std::array<char, 65536> block;
   while (true) {
     const ssize_t count = ::read(file.descriptor(), block.data(), block.size());
@@ -46,21 +51,40 @@ std::string read_file(const fs::path& path) {
 }
 
 std::string read_text_file(const fs::path& path) {
-  std::string text = read_file(path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw InputError("{} is UTF-16 text. Save it as UTF-8.", path.string());
-  }
-  if (text.find('\0') != std::string::npos) {
-    throw InputError("{} is not a text file: it holds zero bytes.", path.string());
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  return text;
+  return decode_text(read_file(path), path.string());
 }
 
 void make_folder(const fs::path& path) {
   std::error_code error;
   if (!path.empty()) fs::create_directories(path, error);
   if (error) throw InputError("cannot create the folder {}: {}", path.string(), error.message());
+}
+
+void require_free_space(const fs::path& folder, std::uint64_t bytes, std::string_view what,
+                        std::string_view remedy) {
+  std::error_code unknown;
+  const std::uint64_t free = fs::space(folder, unknown).available;
+  if (unknown || bytes <= free) return;
+  throw RunError("{} needs {}, but {} has only {} free. {}", what, format_bytes(bytes),
+                 folder.string(), format_bytes(free), remedy);
+}
+
+std::vector<fs::path> visible_entries(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    if (!name.starts_with('.') && name != "__MACOSX") entries.push_back(entry.path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+void make_empty_folder(const fs::path& path) {
+  if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path))) {
+    throw InputError("{} exists and is not an empty folder. Choose another, or remove it.",
+                     path.string());
+  }
+  make_folder(path);
 }
 
 fs::path user_cache_folder() {
@@ -133,10 +157,14 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::commit() {
   file_.sync();
+  commit_without_sync();
+  File(folder_of(path_), File::Mode::read).sync();
+}
+
+void AtomicFile::commit_without_sync() {
   std::error_code error;
   fs::rename(temporary_, path_, error);
   if (error) throw RunError("cannot write {}: {}", path_.string(), error.message());
-  File(folder_of(path_), File::Mode::read).sync();
 }
 
 void write_file_atomically(const fs::path& path, std::string_view bytes) {

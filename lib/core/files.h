@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace causalgan {
 
@@ -12,11 +13,21 @@ namespace fs = std::filesystem;
 /// The whole file. Throws InputError with the system's reason.
 std::string read_file(const fs::path& path);
 
-/// UTF-8 text without its byte order mark. Throws InputError for UTF-16 and binary files.
+/// The same through decode_text.
 std::string read_text_file(const fs::path& path);
 
 /// Creates a folder and its parents. Throws InputError with the system's reason.
 void make_folder(const fs::path& path);
+
+/// The same for a folder that must not hold anything yet.
+void make_empty_folder(const fs::path& path);
+
+/// What a folder holds, sorted, without hidden files and macOS's leftovers.
+std::vector<fs::path> visible_entries(const fs::path& folder);
+
+/// Throws RunError unless `bytes` fit on the folder's disk.
+void require_free_space(const fs::path& folder, std::uint64_t bytes, std::string_view what,
+                        std::string_view remedy);
 
 /// $CAUSALGAN_CACHE, else $XDG_CACHE_HOME/causalgan, else ~/.cache/causalgan.
 fs::path user_cache_folder();
@@ -68,6 +79,8 @@ class AtomicFile {
 
   void write(std::string_view bytes) { file_.write(bytes); }
   void commit();
+  /// For many small files, which syncing would slow a hundredfold. A power cut can damage them.
+  void commit_without_sync();
 
  private:
   fs::path path_;

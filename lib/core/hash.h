@@ -9,6 +9,9 @@ namespace causalgan {
 /// The 128-bit BLAKE2b hash of `bytes`, in hex.
 std::string hash_hex(std::string_view bytes);
 
+/// The SHA-256 of `bytes`, in lower-case hex.
+std::string sha256_hex(std::string_view bytes);
+
 /// The bytes of an array of numbers.
 template <typename T>
 std::string_view as_chars(std::span<T> values) {

@@ -28,9 +28,14 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
+  constexpr std::string_view kNoBreak = "\u00a0";
   const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  while (!text.empty() && (blank(text.front()) || text.starts_with(kNoBreak))) {
+    text.remove_prefix(blank(text.front()) ? 1 : kNoBreak.size());
+  }
+  while (!text.empty() && (blank(text.back()) || text.ends_with(kNoBreak))) {
+    text.remove_suffix(blank(text.back()) ? 1 : kNoBreak.size());
+  }
   return text;
 }
 
@@ -55,6 +60,9 @@ std::vector<std::string> split(std::string_view text, char separator) {
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::string digits(text);
+  if (constexpr std::string_view kMinus = "\u2212"; text.starts_with(kMinus)) {
+    digits.replace(0, kMinus.size(), "-");
+  }
   std::ranges::replace(digits, ',', '.');
   double value = 0;
   const char* end = digits.data() + digits.size();
@@ -65,9 +73,10 @@ std::optional<double> parse_number(std::string_view text) {
 
 std::string nearest_name(std::string_view name, std::span<const std::string> candidates) {
   if (candidates.empty()) return "";
-  const std::string wanted = to_lower(name);
+  constexpr std::size_t kLetters = 100;  // bounds the time that absurd names take
+  const std::string wanted = to_lower(name.substr(0, kLetters));
   return *std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
-    return edit_distance(wanted, to_lower(candidate));
+    return edit_distance(wanted, to_lower(candidate.substr(0, kLetters)));
   });
 }
 
@@ -85,6 +94,25 @@ std::string format_duration(double seconds) {
   const std::int64_t whole = std::llround(seconds);
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
   return fmt::format("{} h {:02} min", whole / 3600, whole % 3600 / 60);
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  if (bytes < 1000) return count_of(static_cast<std::int64_t>(bytes), "byte");
+  double size = static_cast<double>(bytes) / 1000;
+  std::string_view units = "kMGT";
+  for (; size >= 999.95 && units.size() > 1; size /= 1000) units.remove_prefix(1);
+  return fmt::format("{:.1f} {}B", size, units.front());
+}
+
+std::string shell_word(const std::string& word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=./:,").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
 }
 
 std::string csv_field(std::string_view text) {

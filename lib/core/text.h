@@ -9,6 +9,7 @@
 
 namespace causalgan {
 
+/// Drops spaces, also no-break ones, tabs and line ends.
 std::string_view trim(std::string_view text);
 
 /// Lowers ASCII letters only.
@@ -31,6 +32,12 @@ std::string count_of(std::int64_t count, std::string_view noun);
 
 /// "4.2 s", "3 min 05 s", "2 h 10 min".
 std::string format_duration(double seconds);
+
+/// "312 bytes", "26.7 MB", "1.4 GB".
+std::string format_bytes(std::uint64_t bytes);
+
+/// Quotes a word for the shell if it needs that.
+std::string shell_word(const std::string& word);
 
 /// Quotes a CSV field if it needs that.
 std::string csv_field(std::string_view text);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "core/files.h"
 #include "data/image_source.h"
@@ -11,17 +10,22 @@ namespace causalgan {
 
 /// A label table, and the place of its pictures if it has any.
 struct Dataset {
-  enum class Layout { demo, celeba, table };
+  enum class Layout { demo, celeba, table, class_folders, idx };
 
   Layout layout;
-  fs::path root;  ///< the folder that the table's file names start from
+  fs::path root;  ///< the folder that the table's file names start from; or the IDX pictures
   Table table;
+  fs::path partition = {};  ///< CelebA's list of training rows, if the folder has it
 };
 
-/// Opens `demo`, a dataset folder, or a table's file. It does not look for pictures.
-Dataset open_dataset(const std::string& name_or_path);
+/// Opens `demo`, a dataset folder, a table's file or an IDX file. It does not look for pictures.
+/// `expected` names columns, which helps to find the table's header.
+Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected = {});
 
 /// Throws InputError if the dataset has labels alone.
-std::unique_ptr<ImageSource> open_images(const Dataset& dataset);
+std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window = {});
+
+/// Throws InputError unless there is a picture for each of the table's `rows`.
+void require_picture_count(const Dataset& dataset, const ImageSource& images, std::int64_t rows);
 
 }  // namespace causalgan

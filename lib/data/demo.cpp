@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/hash.h"
+#include "core/text.h"
 
 namespace causalgan {
 namespace {
@@ -57,17 +58,35 @@ FaceLabels demo_labels(std::int64_t row) {
   return f;
 }
 
-Table demo_table() {
+std::string demo_csv(std::int64_t rows) {
   std::string text =
       "Young,Male,Eyeglasses,Bald,Mustache,Smiling,Wearing_Lipstick,Mouth_Slightly_Open,"
       "Narrow_Eyes\n";
-  for (std::int64_t row = 0; row < kDemoRows; ++row) {
+  for (std::int64_t row = 0; row < rows; ++row) {
     const FaceLabels f = demo_labels(row);
     text +=
         fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male, f.eyeglasses,
                     f.bald, f.mustache, f.smiling, f.lipstick, f.mouth_open, f.narrow_eyes);
   }
-  return Table(std::move(text), "the demo data");
+  return text;
+}
+
+Table demo_table() {
+  return Table(demo_csv(kDemoRows), "the demo data");
+}
+
+void write_demo(const fs::path& folder, std::int64_t rows) {
+  make_empty_folder(folder);
+  const std::vector<std::string> lines = split(demo_csv(rows), '\n');
+  const DemoImages images(rows);
+  AtomicFile table(folder / "metadata.csv");  // last to appear: without it, there is no dataset
+  table.write(fmt::format("file_name,{}\n", lines.front()));
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const std::string name = fmt::format("{:06}.png", row);
+    File(folder / name, File::Mode::write).write(encode_png(images.load(row)));
+    table.write(fmt::format("{},{}\n", name, lines[row + 1]));
+  }
+  table.commit();
 }
 
 std::unique_ptr<ImageSource> demo_images(std::int64_t rows) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "core/files.h"
 #include "data/cartoon.h"
 #include "data/image_source.h"
 #include "data/table.h"
@@ -18,8 +19,13 @@ inline constexpr std::int64_t kDemoRows = 20'000;
 /// Draws one row from the causal model.
 FaceLabels demo_labels(std::int64_t row);
 
+/// The first `rows` as CSV, under a header.
+std::string demo_csv(std::int64_t rows);
 Table demo_table();
 /// Those of the first `rows`.
 std::unique_ptr<ImageSource> demo_images(std::int64_t rows = kDemoRows);
+
+/// Writes PNG files and metadata.csv into a new or empty folder.
+void write_demo(const fs::path& folder, std::int64_t rows);
 
 }  // namespace causalgan

@@ -1,89 +1,76 @@
 #include "data/image.h"
 
-#include <png.h>
-#include <turbojpeg.h>
+#include <libexif/exif-data.h>
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "core/error.h"
+#include "core/limits.h"
+#include "data/codecs.h"
 
 namespace causalgan {
 namespace {
 
-constexpr std::int64_t kMostPixels = 200'000'000;
-
-/// A damaged header can claim any size, so check it before allocating.
-Image blank_image(std::int64_t width, std::int64_t height, bool colour) {
-  if (width < 1 || height < 1 || width * height > kMostPixels) {
-    throw InputError("its size is {} x {}; expected 1 to {} pixels", width, height, kMostPixels);
-  }
-  return Image(static_cast<int>(width), static_cast<int>(height), colour ? 3 : 1, 255);
+/// 1 to 8; 1 is upright.
+int exif_orientation(std::string_view exif) {
+  if (exif.empty()) return 1;
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> data(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(exif.data()), exif.size()),
+      exif_data_unref);
+  const ExifEntry* entry =
+      data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->size < 2) return 1;
+  const int orientation = exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
+  return orientation >= 1 && orientation <= 8 ? orientation : 1;
 }
 
-Image decode_jpeg(std::string_view bytes) {
-  const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
-  const auto check = [&](int status) {
-    if (status == 0) return;
-    // libjpeg only warns of a file that was cut short, and fills the rest with grey.
-    const std::string_view reason = tjGetErrorStr2(decoder.get());
-    const bool cut_short = reason.find("remature end") != std::string_view::npos;
-    if (cut_short || tjGetErrorCode(decoder.get()) == TJERR_FATAL) {
-      throw InputError("broken JPEG: {}", reason);
+Image turned(Image stored, int orientation) {
+  if (orientation == 1) return stored;
+  const bool transposed = orientation >= 5;
+  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Image upright = stored;
+  if (transposed) std::swap(upright.width, upright.height);
+  for (int y = 0; y < stored.height; ++y) {
+    for (int x = 0; x < stored.width; ++x) {
+      const std::uint8_t* pixel =
+          stored.at(from_right ? stored.width - 1 - x : x, from_bottom ? stored.height - 1 - y : y);
+      std::copy_n(pixel, stored.channels, transposed ? upright.at(y, x) : upright.at(x, y));
     }
-  };
-  const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
-  int width = 0;
-  int height = 0;
-  int subsampling = 0;
-  int colours = 0;
-  check(tjDecompressHeader3(decoder.get(), data, bytes.size(), &width, &height, &subsampling,
-                            &colours));
-  if (colours == TJCS_CMYK || colours == TJCS_YCCK) {
-    throw InputError("a CMYK JPEG; convert it to RGB");
   }
-  Image image = blank_image(width, height, colours != TJCS_GRAY);
-  check(tjDecompress2(decoder.get(), data, bytes.size(), image.pixels.data(), width, 0, height,
-                      image.channels == 3 ? TJPF_RGB : TJPF_GRAY, 0));
-  return image;
-}
-
-Image decode_png(std::string_view bytes) {
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  const std::unique_ptr<png_image, void (*)(png_imagep)> release(&png, png_image_free);
-  const auto check = [&](int success) {
-    if (success == 0) throw InputError("broken PNG: {}", std::string_view(png.message));
-  };
-  check(png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()));
-  Image image = blank_image(png.width, png.height, (png.format & PNG_FORMAT_FLAG_COLOR) != 0);
-  png.format = image.channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
-  png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;  // scale 16 bits to 8, with no gamma curve
-  check(png_image_finish_read(&png, nullptr, image.pixels.data(), 0, nullptr));
-  return image;
+  return upright;
 }
 
 }  // namespace
 
-Image decode_image(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xd8")) return decode_jpeg(bytes);
-  if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
-  throw InputError("{}", bytes.empty() ? "an empty file" : "neither JPEG nor PNG");
+Image blank_image(std::int64_t width, std::int64_t height, int channels) {
+  if (width < 1 || height < 1 || width > kMostPixels / height) {
+    throw InputError("its size is {} x {}; expected 1 to {} pixels", width, height,
+                     fmt::group_digits(kMostPixels));
+  }
+  return Image(static_cast<int>(width), static_cast<int>(height), channels);
 }
 
-std::string encode_png(const Image& image) {
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = image.width;
-  png.height = image.height;
-  png.format = image.channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.pixels.data(), 0, nullptr) ==
-      0) {
-    throw RunError("cannot encode a PNG: {}", std::string_view(png.message));
+std::uint8_t through_window(double value, const Window& window) {
+  const double share = std::clamp((value - window.low) / (window.high - window.low), 0.0, 1.0);
+  return static_cast<std::uint8_t>(std::lround(255 * share));
+}
+
+void apply_narrow_window(const Window& window, Image& image) {
+  if (window.high > 255 || image.peak_of_16_bits > 0) return;
+  for (std::uint8_t& byte : image.pixels) byte = through_window(byte, window);
+}
+
+Image decode_image(std::string_view bytes, const Window& window) {
+  const bool is_jpeg = bytes.starts_with("\xff\xd8");
+  if (!is_jpeg && !bytes.starts_with("\x89PNG")) {
+    throw InputError("{}", bytes.empty() ? "an empty file" : "neither JPEG nor PNG");
   }
-  bytes.resize(size);
-  return bytes;
+  auto [image, exif] = is_jpeg ? decode_jpeg(bytes) : decode_png(bytes, window);
+  apply_narrow_window(window, image);
+  return turned(std::move(image), exif_orientation(exif));
 }
 
 }  // namespace causalgan

@@ -14,6 +14,8 @@ struct Image {
   int channels = 0;
   std::vector<std::uint8_t> pixels;  ///< [height, width, channels]
 
+  int peak_of_16_bits = 0;  ///< the greatest value in its file, if that had 16 bits
+
   Image() = default;
   Image(int width, int height, int channels, std::uint8_t fill = 0)
       : width(width),
@@ -32,9 +34,21 @@ struct Image {
   }
 };
 
-/// Decodes JPEG or PNG, whichever the bytes are. Transparency is laid over white.
+/// The stored values that become black and white.
+struct Window {
+  double low = 0;
+  double high = 65535;
+
+  bool operator==(const Window&) const = default;
+};
+
+/// Decodes JPEG or PNG, whichever the bytes are, and turns it as its EXIF data says. Transparency is
+/// laid over white. `window` applies to 16-bit pictures, and to others if it ends at 255 or below.
 /// Throws InputError with the reason.
-Image decode_image(std::string_view bytes);
+Image decode_image(std::string_view bytes, const Window& window = {});
+
+/// Applies a window that ends at 255 or below.
+void apply_narrow_window(const Window& window, Image& image);
 
 std::string encode_png(const Image& image);
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
+#include "core/encoding.h"
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/log.h"
 #include "core/text.h"
 
@@ -45,7 +48,7 @@ NodeKind infer_kind(const Column& column, const Spellings& spellings) {
   }
   const bool whole = std::ranges::all_of(
       spellings.numbers, [](const auto& entry) { return entry.first == std::floor(entry.first); });
-  return whole || !spellings.words.empty() ? NodeKind::categorical : NodeKind::continuous;
+  return whole || spellings.words.size() >= spellings.numbers.size() ? NodeKind::categorical : NodeKind::continuous;
 }
 
 /// Numbers in ascending order, then words alphabetically, so that the order of rows has no say.
@@ -61,7 +64,9 @@ std::vector<std::string> infer_levels(const Column& column, const Spellings& spe
 void warn_of_twin_levels(const Variable& variable, const std::string& source) {
   std::map<std::string, std::string> seen;
   for (const std::string& level : variable.levels) {
-    if (const auto [twin, is_new] = seen.try_emplace(to_lower(level), level); !is_new) {
+    std::string folded = fold_name(level);
+    if (folded.ends_with('.')) folded.pop_back();
+    if (const auto [twin, is_new] = seen.try_emplace(folded, level); !is_new) {
       log_warning(R"({}: column "{}" has both "{}" and "{}"; they count as different levels)",
                   source, variable.name, twin->second, level);
     }
@@ -115,6 +120,7 @@ Variable infer_variable(const CausalGraph::Node& node, const Column& column,
   Variable variable;
   variable.name = node.name;
   variable.parents = node.parents;
+  variable.conditions_image = node.conditions_image;
   variable.kind = node.declared.kind.value_or(infer_kind(column, spellings));
 
   if (variable.kind == NodeKind::binary) {
@@ -139,6 +145,17 @@ Variable infer_variable(const CausalGraph::Node& node, const Column& column,
       throw InputError(R"({}: column "{}" has {} different values ({}), and is not all numbers. )"
                        "If they really are levels, declare the node categorical.",
                        source, node.name, variable.levels.size(), list_some(variable.levels, 3));
+    }
+    if (variable.levels.size() > kMostLevels) {
+      throw InputError(R"({}: column "{}" has {} different values, and the limit for levels is {})",
+                       source, node.name, variable.levels.size(), kMostLevels);
+    }
+    const auto with_digits = std::ranges::count_if(variable.levels, [](const std::string& level) {
+      return level.find_first_of("0123456789") != std::string::npos;
+    });
+    if (!node.declared.kind && std::cmp_greater(with_digits, kMostIntegerLevels)) {
+      log_warning(R"({}: column "{}" counts as {} levels ({}). If these are amounts, write them as bare numbers.)",
+                  source, node.name, variable.levels.size(), list_some(variable.levels, 3));
     }
     warn_of_twin_levels(variable, source);
   }

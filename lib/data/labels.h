@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "data/missing.h"
 #include "data/schema.h"
 #include "data/table.h"
 #include "graph/causal_graph.h"
@@ -25,11 +26,19 @@ struct Labels {
   std::vector<float> gather(std::span<const std::int64_t> indices) const;
 };
 
-/// Reads the graph's columns, and infers what the graph does not declare about them.
-Labels read_labels(const Table& table, const CausalGraph& graph);
+/// The columns that a graph's nodes name. Throws InputError, with the nearest name, if one is absent.
+std::vector<Column> read_node_columns(const Table& table, const std::vector<std::string>& names,
+                                      const std::string& graph_source);
 
-/// Reads the columns of a schema that is already fixed, as a trained controller's is.
-/// `graph_source` names the schema's origin in messages.
-Labels read_labels(const Table& table, const Schema& schema, const std::string& graph_source);
+/// Infers what the graph does not declare. There is a column for each node, which went through
+/// handle_missing. `source` names the table in messages.
+Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
+                   const std::string& source);
+/// The same for a schema that is already fixed, as a trained controller's is.
+Labels make_labels(std::vector<Column> columns, const Schema& schema,
+                   const std::string& source);
+
+/// All of that, for every row. A missing value is an error.
+Labels read_labels(const Table& table, const CausalGraph& graph);
 
 }  // namespace causalgan

@@ -12,6 +12,9 @@
 
 namespace causalgan {
 
+/// The level that `--missing level` adds.
+inline constexpr std::string_view kMissingLevel = "missing";
+
 /// A node of the graph, with all that is known about its values.
 ///
 /// Inside the program a *value* is a float: 0 or 1, the index of a level, or, for a continuous
@@ -24,6 +27,7 @@ struct Variable {
   Range range;
   double mean = 0;
   double scale = 1;
+  bool conditions_image = true;
 
   bool is_discrete() const { return kind != NodeKind::continuous; }
   int features() const {

@@ -5,7 +5,7 @@
 #include "controller/objective.h"
 #include "data/demo.h"
 #include "gan/causal_gan.h"
-#include "graph/dot.h"
+#include "graph/parse_graph.h"
 #include "run/options.h"
 
 namespace causalgan {
@@ -22,7 +22,7 @@ Labels specimen_labels() {
     csv += fmt::format("{},{},s{},{}\n", age, smoker, size, age + 20 * random.normal());
   }
   return read_labels(Table(csv, "specimen"),
-                     parse_dot("digraph { age -> smoker -> size -> weight }", "specimen"));
+                     parse_graph("digraph { age -> smoker -> size -> weight }", "specimen"));
 }
 
 Controller fresh_controller(const Schema& schema) {

@@ -9,14 +9,19 @@ namespace causalgan {
 
 at::Tensor generator_input(const Schema& schema, std::span<const float> values, int noise_size,
                            const RandomOfRow& random) {
-  const std::vector<float> features = encode_rows(schema, values);
+  std::vector<float> features = encode_rows(schema, values);
+  const std::vector<int> offsets = feature_offsets(schema);
   const std::int64_t rows = std::ssize(values) / std::ssize(schema);
-  const std::int64_t width = feature_offsets(schema).back();
+  const std::int64_t width = offsets.back();
   std::vector<float> input(rows * (noise_size + width));
   auto out = input.begin();
   for (std::int64_t r = 0; r < rows; ++r) {
     out =
         std::generate_n(out, noise_size, [noise = random(r)]() mutable { return noise.normal(); });
+    for (std::size_t n = 0; n < schema.size(); ++n) {
+      if (schema[n].conditions_image) continue;
+      std::fill_n(&features[r * width + offsets[n]], schema[n].features(), 0);
+    }
     out = std::copy_n(&features[r * width], width, out);
   }
   return to_tensor(input, {rows, noise_size + width}, at::kCPU);

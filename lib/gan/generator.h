@@ -11,6 +11,7 @@
 namespace causalgan {
 
 /// The generator's input on the CPU: for each row of `values`, normal noise, then its features.
+/// Those of a node that does not condition the image are 0.
 at::Tensor generator_input(const Schema& schema, std::span<const float> values, int noise_size,
                            const RandomOfRow& random);
 

@@ -20,9 +20,9 @@ at::Tensor gather_pictures(const PackedImages& images, const Slice& slice) {
   return pictures;
 }
 
-at::Tensor row_numbers(const Slice& slice) {
+at::Tensor places_in_pack(const PackedImages& images, const Slice& slice) {
   const at::Tensor numbers = at::empty({slice.count}, at::kLong);
-  std::ranges::copy(slice.rows, numbers.data_ptr<std::int64_t>());
+  std::ranges::transform(slice.rows, numbers.data_ptr<std::int64_t>(), [&](std::int64_t row) { return images.place(row); });
   return numbers;
 }
 
@@ -38,11 +38,15 @@ at::Tensor draw_mirrors(const Slice& slice) {
 at::Tensor alter_labels(const Schema& schema, const Slice& slice, double share,
                         std::span<float> values) {
   constexpr float kDeviations = 2;  // how far a continuous node is moved from its mean
+  std::vector<std::size_t> shown;
+  for (std::size_t n = 0; n < schema.size(); ++n) {
+    if (schema[n].conditions_image) shown.push_back(n);
+  }
   std::vector<float> natural(slice.count, 1);
   for (std::int64_t r = 0; r < slice.count; ++r) {
     Random random = slice.random(Purpose::altered_labels, r);
     if (random.uniform() >= share) continue;
-    const std::size_t n = random.bits() % schema.size();
+    const std::size_t n = shown[random.bits() % shown.size()];
     const Variable& node = schema[n];
     float& value = values[r * schema.size() + n];
     value = node.is_discrete() ? static_cast<float>(random.bits() % node.levels.size())
@@ -56,7 +60,7 @@ at::Tensor alter_labels(const Schema& schema, const Slice& slice, double share,
 
 TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,
                             bool resident) {
-  return {resident ? row_numbers(slice) : gather_pictures(data.images, slice), draw_mirrors(slice),
+  return {resident ? places_in_pack(data.images, slice) : gather_pictures(data.images, slice), draw_mirrors(slice),
           label_loss.targets(data.labels.gather(slice.rows))};
 }
 

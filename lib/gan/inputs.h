@@ -21,7 +21,7 @@ struct ImageData {
 
 /// The places in the real term's inputs.
 enum RealInput : std::size_t {
-  kPictures,  ///< bytes, [rows, side, side, channels]; or if the data is resident, its row numbers
+  kPictures,  ///< bytes, [rows, side, side, channels]; or if the data is resident, places in it
   kMirrored,  ///< [rows, 1, 1, 1]
   kRealTargets,
 };

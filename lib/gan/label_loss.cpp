@@ -47,6 +47,7 @@ at::Tensor LabelLoss::targets(std::span<const float> values) const {
   const std::int64_t nodes = std::ssize(schema_);
   const std::int64_t rows = std::ssize(values) / nodes;
   const int features = offsets_.back();
+  const auto shown = static_cast<float>(std::ranges::count_if(schema_, &Variable::conditions_image));
   std::vector<float> host(rows * 2 * features);
   for (std::int64_t i = 0; i < std::ssize(values); ++i) {
     const std::int64_t n = i % nodes;
@@ -56,7 +57,7 @@ at::Tensor LabelLoss::targets(std::span<const float> values) const {
     if (node.kind == NodeKind::binary) *goal = values[i];
     const float balance =
         node.is_discrete() ? level_weights_[n][static_cast<std::size_t>(values[i])] : 1;
-    std::fill_n(goal + features, node.features(), balance / static_cast<float>(nodes));
+    std::fill_n(goal + features, node.features(), node.conditions_image ? balance / shown : 0);
   }
   return to_tensor(host, {rows, 2, features}, at::kCPU);
 }

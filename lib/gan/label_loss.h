@@ -15,7 +15,7 @@ struct LossAndGradient {
   at::Tensor gradient;
 };
 
-/// How badly a labeler reads labels: the mean over nodes of a class-balanced cross-entropy for
+/// How badly a labeler reads labels: the mean, over the nodes that condition the image, of a class-balanced cross-entropy for
 /// discrete ones and of Huber's loss for continuous ones.
 class LabelLoss {
  public:

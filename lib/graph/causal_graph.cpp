@@ -81,17 +81,56 @@ CausalGraph::CausalGraph(std::string source, std::map<std::string, Declaration> 
   }
 }
 
-void CausalGraph::declare(const std::string& name, Declaration declaration) {
+std::vector<std::string> CausalGraph::names() const {
   std::vector<std::string> names;
-  for (Node& node : nodes_) {
-    if (node.name == name) {
-      node.declared = std::move(declaration);
-      return;
-    }
-    names.push_back(node.name);
+  names.reserve(nodes_.size());
+  for (const Node& node : nodes_) names.push_back(node.name);
+  return names;
+}
+
+std::vector<CausalGraph::Edge> CausalGraph::edges() const {
+  std::vector<Edge> edges;
+  for (const Node& node : nodes_) {
+    for (const int parent : node.parents) edges.emplace_back(nodes_[parent].name, node.name);
   }
+  return edges;
+}
+
+std::size_t CausalGraph::index_of(const std::string& name) const {
+  const auto found = std::ranges::find(nodes_, name, &Node::name);
+  if (found != nodes_.end()) return found - nodes_.begin();
   throw InputError(R"({} has no node "{}". Did you mean "{}"?)", source_, name,
-                   nearest_name(name, names));
+                   nearest_name(name, names()));
+}
+
+void CausalGraph::declare(const std::string& name, Declaration declaration) {
+  nodes_[index_of(name)].declared = std::move(declaration);
+}
+
+CausalGraph CausalGraph::without_image_node(const std::string& name) const {
+  if (nodes_[index_of(name)].parents.empty()) {
+    throw InputError(R"({}: the image node "{}" has no parents. Add an edge from each label that )"
+                     "shows in the image.", source_, name);
+  }
+  std::vector<Edge> kept;
+  std::set<std::string> shown;
+  for (const auto& [from, to] : edges()) {
+    if (from == name) {
+      throw InputError("{}: the image is drawn last, so it can cause nothing. Remove {} -> {}.",
+                       source_, from, to);
+    }
+    if (to == name) {
+      shown.insert(from);
+    } else {
+      kept.emplace_back(from, to);
+    }
+  }
+  std::map<std::string, Declaration> others;
+  for (const Node& node : nodes_) others[node.name] = node.declared;
+  others.erase(name);
+  CausalGraph graph(source_, std::move(others), kept);
+  for (Node& node : graph.nodes_) node.conditions_image = shown.contains(node.name);
+  return graph;
 }
 
 }  // namespace causalgan

@@ -19,6 +19,7 @@ class CausalGraph {
     std::string name;
     std::vector<int> parents;  ///< ascending
     Declaration declared;
+    bool conditions_image = true;
   };
   using Edge = std::pair<std::string, std::string>;
 
@@ -30,10 +31,20 @@ class CausalGraph {
   const std::string& source() const { return source_; }
   const std::vector<Node>& nodes() const { return nodes_; }
 
+  std::vector<std::string> names() const;
+  /// By child, then by parent.
+  std::vector<Edge> edges() const;
+
   /// Replaces what the graph's file says about a node.
   void declare(const std::string& name, Declaration declaration);
 
+  /// The graph without the node that stands for the image, in which only that node's parents
+  /// condition the image. Throws InputError if it has children, or no parent.
+  CausalGraph without_image_node(const std::string& name) const;
+
  private:
+  std::size_t index_of(const std::string& name) const;
+
   std::string source_;
   std::vector<Node> nodes_;
 };

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/text.h"
 
 namespace causalgan {
@@ -14,6 +15,9 @@ constexpr std::array<std::string_view, 3> kKindNames = {"binary", "categorical",
 
 std::vector<std::string> parse_levels(std::string_view text) {
   std::vector<std::string> levels = split(text, ',');
+  if (levels.size() > kMostLevels) {
+    throw InputError("it has {} levels, and the limit is {}", levels.size(), kMostLevels);
+  }
   const std::set<std::string> distinct(levels.begin(), levels.end());
   if (levels.size() < 2 || distinct.size() != levels.size() || distinct.contains("")) {
     throw InputError(R"(levels must be two or more different names, as in "a,b,c", not "{}")",

@@ -1,67 +1,85 @@
-#include "graph/dot.h"
-
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/graphviz.hpp>
 
 #include "core/error.h"
+#include "core/limits.h"
+#include "graph/readers.h"
+#include "graph/scanner.h"
 
 namespace causalgan {
 namespace {
 
-struct DotNode {
-  std::string name, kind, levels, range;
-};
-struct DotEdge {
-  std::string direction;
-};
-using DotGraph =
-    boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, DotNode, DotEdge>;
+constexpr std::array kNodeAttributes = {"node_id",  "kind",   "levels",     "range",
+                                        "observed", "latent", "unobserved", "hidden"};
 
-DotGraph read_dot_graph(const std::string& text) {
-  DotGraph graph;
-  boost::dynamic_properties properties(boost::ignore_other_properties);
-  properties.property("node_id", boost::get(&DotNode::name, graph));
-  properties.property("kind", boost::get(&DotNode::kind, graph));
-  properties.property("levels", boost::get(&DotNode::levels, graph));
-  properties.property("range", boost::get(&DotNode::range, graph));
-  properties.property("dir", boost::get(&DotEdge::direction, graph));
+using DotGraph =
+    boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property,
+                          boost::property<boost::edge_name_t, std::string>>;
+
+/// Boost's parser recurses into each brace.
+void require_modest(std::string_view text) {
+  Scanner scanner(text);
+  int depth = 0;
+  while (!scanner.at_end()) {
+    if (scanner.peek() == '"') {
+      scanner.word("", "");
+      continue;
+    }
+    const char c = scanner.take(1).front();
+    depth = std::max(0, depth + (c == '{' ? 1 : c == '}' ? -1 : 0));
+    if (depth > kDeepestNesting) {
+      scanner.fail(fmt::format("at most {} levels of nesting", kDeepestNesting));
+    }
+  }
+}
+
+/// Boost does not say which edges it stumbled over. DAGitty's language is near enough to find them.
+void name_unusable_edges(std::string_view text) {
+  GraphBuilder loose;
   try {
-    boost::read_graphviz(text, graph, properties);
-  } catch (const boost::undirected_graph_error&) {
-    throw InputError(R"(a causal graph is directed: write "digraph", and edges as A -> B)");
+    read_dagitty(text, loose);
+  } catch (const InputError&) {
+    return;
+  }
+  loose.require_causal();
+}
+
+}  // namespace
+
+void read_dot(std::string_view text, GraphBuilder& graph) {
+  require_modest(text);
+  DotGraph dot;
+  std::map<std::string, std::map<DotGraph::vertex_descriptor, std::string>> columns;
+  boost::dynamic_properties properties(boost::ignore_other_properties);
+  for (const char* key : kNodeAttributes) {
+    properties.property(key, boost::make_assoc_property_map(columns[key]));
+  }
+  properties.property("dir", boost::get(boost::edge_name, dot));
+  try {
+    boost::read_graphviz(std::string(text), dot, properties);
   } catch (const std::exception& error) {
+    name_unusable_edges(text);
     // Boost quotes all the text after a character that it cannot read.
     throw InputError(
         "not valid DOT: {:.200}. A graph looks like: digraph {{ A -> B; \"a name\" -> B }}",
         error.what());
   }
-  return graph;
-}
 
-}  // namespace
-
-CausalGraph parse_dot(const std::string& text, const std::string& source) {
-  std::map<std::string, Declaration> nodes;
-  std::vector<CausalGraph::Edge> edges;
-  try {
-    const DotGraph graph = read_dot_graph(text);
-    for (const auto vertex : boost::make_iterator_range(boost::vertices(graph))) {
-      const DotNode& node = graph[vertex];
-      nodes[node.name] = parse_declaration(node.name, node.kind, node.levels, node.range);
-    }
-    for (const auto edge : boost::make_iterator_range(boost::edges(graph))) {
-      const auto& [from, to] = edges.emplace_back(graph[boost::source(edge, graph)].name,
-                                                  graph[boost::target(edge, graph)].name);
-      const std::string& direction = graph[edge].direction;
-      if (!direction.empty() && direction != "forward") {
-        throw InputError("the edge {} -> {} has dir={}. Write each edge as cause -> effect.", from,
-                         to, direction);
-      }
-    }
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", source, error.what());
+  auto& names = columns["node_id"];
+  for (const auto& [vertex, name] : names) {
+    Attributes attributes;
+    for (const char* key : kNodeAttributes) attributes[key] = columns[key][vertex];
+    graph.add_node(name, attributes);
   }
-  return CausalGraph(source, std::move(nodes), edges);
+  for (const auto edge : boost::make_iterator_range(boost::edges(dot))) {
+    const std::string& from = names[boost::source(edge, dot)];
+    const std::string& to = names[boost::target(edge, dot)];
+    const std::string& direction = boost::get(boost::edge_name, dot, edge);
+    if (direction == "back") {  // often only a trick of layout, so it could mean either way
+      throw InputError("the edge {} -> {} has dir=back. Write it as cause -> effect.", from, to);
+    }
+    graph.add_edge(from, direction == "both" ? "<->" : direction == "none" ? "--" : "->", to);
+  }
 }
 
 }  // namespace causalgan

@@ -4,8 +4,9 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "core/limits.h"
 #include "core/text.h"
-#include "graph/dot.h"
+#include "graph/parse_graph.h"
 
 namespace causalgan {
 namespace {
@@ -31,13 +32,27 @@ bool is_built_in_graph(const std::string& name) {
 
 CausalGraph load_graph(const std::string& name_or_path) {
   if (is_built_in_graph(name_or_path)) {
-    return parse_dot(embedded_graphs().at(name_or_path), name_or_path);
+    return parse_graph(embedded_graphs().at(name_or_path), name_or_path);
   }
   if (!fs::exists(name_or_path)) {
     throw InputError(R"(the graph "{}" is neither a file nor built in. Built in are: {})",
                      name_or_path, list_some(built_in_graphs()));
   }
-  return parse_dot(read_text_file(name_or_path), name_or_path);
+  if (fs::is_regular_file(name_or_path) && fs::file_size(name_or_path) > 2 * kMostGraphBytes) {
+    throw InputError("{} is larger than {}, the limit for a graph", name_or_path,
+                     format_bytes(kMostGraphBytes));
+  }
+  return parse_graph(read_text_file(name_or_path), name_or_path);
+}
+
+CausalGraph load_graph(const std::string& name_or_path, std::span<const std::string> node_flags,
+                       const std::string& image_node) {
+  CausalGraph graph = load_graph(name_or_path);
+  for (const std::string& flag : node_flags) {
+    auto [name, declaration] = parse_node_flag(flag);
+    graph.declare(name, std::move(declaration));
+  }
+  return image_node.empty() ? graph : graph.without_image_node(image_node);
 }
 
 }  // namespace causalgan

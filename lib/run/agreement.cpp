@@ -2,8 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/hash.h"
-
 namespace causalgan {
 
 void require_agreement(const RunPlan& plan) {
@@ -27,11 +25,6 @@ void require_agreement(const RunPlan& plan) {
   plan.ranks.require_same({{"the controller's device", kind(plan.controller_placement)},
                            {"the image stage's device", kind(plan.image_placement)},
                            {"--precision", precision_name(plan.image_placement.precision)}});
-}
-
-void require_agreement(const PackedImages& images, const Ranks& ranks) {
-  if (ranks.count == 1) return;
-  ranks.require_same({{"the pictures' hash", hash_hex(as_chars(images.pixels()))}});
 }
 
 }  // namespace causalgan

@@ -1,16 +1,11 @@
 #pragma once
 
-#include "data/packed_images.h"
 #include "run/plan.h"
 
-// Each throws InputError on every rank, naming a difference between two ranks. Paths, threads,
-// towers, microbatches and time limits may differ.
 namespace causalgan {
 
-/// The options, the graph, the labels and the kind of device.
+/// Throws InputError on every rank, naming a difference between two ranks in the options, the graph,
+/// the labels or the kind of device. Paths, threads, towers, microbatches and time limits may differ.
 void require_agreement(const RunPlan& plan);
-
-/// Every pixel.
-void require_agreement(const PackedImages& images, const Ranks& ranks);
 
 }  // namespace causalgan

@@ -1,8 +1,10 @@
 #include "run/defaults.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/error.h"
+#include "core/log.h"
 
 namespace causalgan {
 namespace {
@@ -16,6 +18,7 @@ constexpr std::int64_t kDemoImageSteps = 1500;
 struct Glance {
   int largest_side = 0;  // of the square that fits in a picture
   bool colour = false;
+  int peak_of_16_bits = 0;
 };
 
 Glance glance_at(const ImageSource& images) {
@@ -27,6 +30,7 @@ Glance glance_at(const ImageSource& images) {
       const Image image = images.load(i * images.rows() / looks);
       glance.largest_side = std::max(glance.largest_side, std::min(image.width, image.height));
       glance.colour |= image.channels == 3;
+      glance.peak_of_16_bits = std::max(glance.peak_of_16_bits, image.peak_of_16_bits);
     } catch (const InputError&) {
       continue;  // packing reports all such pictures together
     }
@@ -56,8 +60,11 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
     options.image_stage.steps = demo ? kDemoImageSteps : kUsualImageSteps;
 
   GanOptions& gan = options.gan;
-  if (gan.image_size > 0 && gan.channels > 0) return;
   const Glance glance = glance_at(images);
+  if (const int peak = glance.peak_of_16_bits; options.window == Window() && peak > 0 && peak < 16384) {
+    log_warning("the 16-bit pictures reach only about {} of 65535, so they come out nearly black. "
+                "Pass --window 0,{}", peak, std::bit_ceil(peak + 1U) - 1);
+  }
   if (gan.channels == 0) gan.channels = glance.colour ? 3 : 1;
   if (gan.image_size == 0) {
     gan.image_size = std::clamp(crop > 0 ? crop : glance.largest_side, kSmallestImage,

@@ -8,8 +8,11 @@
 
 #include "controller/kernels.h"
 #include "controller/objective.h"
+#include "core/error.h"
 #include "core/text.h"
 #include "device/devices.h"
+#include "report/grid.h"
+#include "run/footprint.h"
 
 namespace causalgan {
 namespace {
@@ -57,10 +60,17 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
   for (const Variable& node : plan.record.schema) edges += std::ssize(node.parents);
   std::vector<std::string> lines = {
       fmt::format("run         {}{}", plan.folder.path.string(), plan.resumes ? ", resumed" : ""),
-      fmt::format("data        {}: {}", options.data, count_of(plan.record.rows, "row")),
+      fmt::format("data        {}: {}{}", options.data, count_of(plan.record.rows, "row"),
+      plan.record.held_out_rows == 0 ? "" : fmt::format(", and {} held out{}", fmt::group_digits(plan.record.held_out_rows),
+      options.holdout ? "" : " by its partition file (--holdout 0 uses all)")),
       fmt::format("graph       {}: {}, {}", plan.borrowed ? "the controller's" : options.graph,
                   count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge"))};
   describe_nodes(plan.record.schema, lines);
+  if (!options.image_node.empty()) {
+    Schema shown = plan.record.schema;
+    std::erase_if(shown, [](const Variable& node) { return !node.conditions_image; });
+    lines.push_back(fmt::format("            the image depends on {}", list_some(variable_names(shown))));
+  }
   if (plan.ranks.count > 1) {
     const std::vector<int> machines = plan.ranks.gather(plan.ranks.machine);
     lines.push_back(fmt::format(
@@ -90,6 +100,9 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
                     precision_name(plan.image_placement.precision)));
     lines.push_back(describe_batches(options.image_stage, plan.image_placement));
   }
+  const Footprint footprint = estimate_footprint(plan);
+  lines.push_back(fmt::format("needs       about {} of memory; on disk {} for the run{}", format_bytes(footprint.memory),
+      format_bytes(footprint.run), plan.images ? " and " + format_bytes(footprint.cache) + " for the image cache" : ""));
   return lines;
 }
 
@@ -97,6 +110,8 @@ std::string plan_to_json(const RunPlan& plan) {
   auto json = nlohmann::ordered_json::parse(to_json_text(plan.record));
   json["run"] = plan.folder.path.string();
   json["ranks"] = plan.ranks.count;
+  const Footprint footprint = estimate_footprint(plan);
+  json["estimated_bytes"] = {{"memory", footprint.memory}, {"run", footprint.run}, {"cache", footprint.cache}};
   const auto add_stage = [&](const char* name, const StageOptions& stage,
                              const Placement& placement) {
     json["stages"][name] = {{"steps", stage.steps},
@@ -108,6 +123,21 @@ std::string plan_to_json(const RunPlan& plan) {
     add_stage(kControllerStage, plan.options().controller_stage, plan.controller_placement);
   if (plan.images) add_stage(kImageStage, plan.options().image_stage, plan.image_placement);
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+Image preview_images(const RunPlan& plan) {
+  constexpr std::size_t kShown = 64;
+  const std::size_t count = std::min(kShown, plan.rows.size());
+  Panel panel{"what the networks see", {}};
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::int64_t row = plan.rows[i * plan.rows.size() / count];
+    try {
+      panel.images.push_back(frame_image(plan.images->load(row), plan.framing()));
+    } catch (const InputError& error) {
+      throw InputError("{}: {}", plan.images->name(row), error.what());
+    }
+  }
+  return draw_grid({&panel, 1});
 }
 
 }  // namespace causalgan

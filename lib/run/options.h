@@ -7,6 +7,7 @@
 
 #include "controller/options.h"
 #include "data/framing.h"
+#include "data/missing.h"
 #include "gan/options.h"
 #include "towers/precision.h"
 
@@ -25,6 +26,7 @@ struct RunOptions {
   std::string graph;   ///< with `data`, empty for the demo
   std::string data;
   std::vector<std::string> nodes;  ///< declarations, as NAME:KIND[:levels or range]
+  std::string image_node;  ///< the graph's node that stands for the image, if it has one
   std::string controller_run;      ///< a run to take the controller from, instead of training one
   std::uint64_t seed = 0;
 
@@ -36,14 +38,26 @@ struct RunOptions {
   std::optional<int> crop;  ///< unset follows the dataset's layout
   std::optional<bool> flip;
   Fit fit = Fit::crop;
+  Window window;
+
+  Missing missing = Missing::error;
+  bool skip_bad_images = false;
+  std::optional<double> holdout;  ///< a share of the rows; unset follows the dataset's partition
+  std::string group_by;
 
   StageOptions& last_stage() { return images ? image_stage : controller_stage; }
 };
+
+/// Once the defaults are chosen.
+inline Framing framing_of(const RunOptions& options) {
+  return {options.gan.image_size, options.gan.channels, options.crop.value_or(0), options.fit};
+}
 
 /// Where, and for how long, a run is carried out this time. A resumed run may differ in all of it.
 struct Invocation {
   std::string out;  ///< empty takes the next number under runs/
   bool resume = false;
+  bool dry_run = false;  ///< write nothing, not even the image cache
   double epochs = 0;   ///< if positive, sets the last stage's steps
   double minutes = 0;  ///< if positive, stops training after that long
   std::string devices = "auto";

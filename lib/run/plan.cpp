@@ -8,12 +8,12 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "data/batch_plan.h"
-#include "data/dataset.h"
 #include "data/demo.h"
 #include "device/devices.h"
 #include "graph/load_graph.h"
 #include "run/agreement.h"
 #include "run/defaults.h"
+#include "run/loading.h"
 #include "run/placing.h"
 #include "run/resume.h"
 #include "run/weights.h"
@@ -28,13 +28,6 @@ void choose_sources(RunOptions& options) {
   if (options.data.empty()) {
     throw InputError(R"(--data is missing: name a dataset folder, a table, or "{}")", kDemoName);
   }
-  if (options.graph.empty() && options.controller_run.empty()) {
-    if (options.data != kDemoName) {
-      throw InputError("--graph is missing: name a DOT file, or one of {}",
-                       list_some(built_in_graphs()));
-    }
-    options.graph = kDemoGraph;
-  }
 }
 
 /// So that the run can be resumed from any directory.
@@ -47,15 +40,6 @@ void make_paths_absolute(RunOptions& options) {
   absolute(options.controller_run);
 }
 
-CausalGraph declared_graph(const RunOptions& options) {
-  CausalGraph graph = load_graph(options.graph);
-  for (const std::string& flag : options.nodes) {
-    auto [name, declaration] = parse_node_flag(flag);
-    graph.declare(name, std::move(declaration));
-  }
-  return graph;
-}
-
 /// Takes the controller, and with it the graph and the nodes' kinds, from another run.
 Controller borrow_controller(const RunFolder& lender, RunOptions& options, const Ranks& ranks) {
   const RunRecord record = read_record(lender, ranks);
@@ -63,15 +47,19 @@ Controller borrow_controller(const RunFolder& lender, RunOptions& options, const
     throw InputError("--node cannot go with --controller, whose nodes are fixed already");
   }
   const auto same_node = [](const CausalGraph::Node& a, const Variable& b) {
-    return a.name == b.name && a.parents == b.parents;
+    return a.name == b.name && a.parents == b.parents && a.conditions_image == b.conditions_image;
   };
   if (!options.graph.empty() &&
-      !std::ranges::equal(load_graph(options.graph).nodes(), record.schema, same_node)) {
+      !std::ranges::equal(load_graph(options.graph, {}, options.image_node).nodes(), record.schema, same_node)) {
     throw InputError(
         "the controller of {} was trained on another graph than {}. Leave --graph out.",
         lender.path.string(), options.graph);
   }
+  if (!options.image_node.empty() && options.image_node != record.options.image_node) {
+    throw InputError("--image-node is part of the graph, so give it to the run that trains the controller");
+  }
   options.graph.clear();
+  options.image_node = record.options.image_node;
   options.controller = record.options.controller;
   options.controller_stage = record.options.controller_stage;
   return load_controller(lender, record, ranks);
@@ -93,11 +81,6 @@ void warn_of_small_data(const RunPlan& plan) {
 }
 
 }  // namespace
-
-Framing RunPlan::framing() const {
-  return {options().gan.image_size, options().gan.channels, options().crop.value_or(0),
-          options().fit};
-}
 
 std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks) {
   ranks.require_same({{"--resume", invocation.resume ? "given" : "absent"}});
@@ -128,14 +111,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
     plan.borrowed = borrow_controller(has_copy ? plan.folder : RunFolder{options.controller_run},
                                       options, ranks);
   }
-  const Dataset dataset = open_dataset(options.data);
-  plan.labels = plan.borrowed ? read_labels(dataset.table, plan.borrowed->model.schema,
-                                            options.controller_run)
-                              : read_labels(dataset.table, declared_graph(options));
-  if (options.images) {
-    plan.images = open_images(dataset);
-    choose_image_defaults(options, dataset.layout, *plan.images);
-  }
+  const std::int64_t held_out_rows = load_data(plan, options, invocation);
   if (invocation.epochs > 0) {
     StageOptions& stage = options.last_stage();
     const BatchPlan batches(plan.labels.rows(), stage.batch_size, options.seed);
@@ -146,7 +122,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   make_paths_absolute(options);
 
   plan.record = {std::move(options), std::move(invocation), plan.labels.schema, plan.labels.rows(),
-                 hash_hex(as_chars(std::span(plan.labels.values)))};
+                 hash_hex(as_chars(std::span(plan.labels.values))), held_out_rows};
   to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
   plan.controller_placement = place_controller(plan.record, devices, ranks);
   plan.image_placement = place_images(plan.record, devices, ranks);

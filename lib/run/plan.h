@@ -5,27 +5,29 @@
 #include <string>
 
 #include "controller/controller.h"
-#include "data/image_source.h"
 #include "data/labels.h"
+#include "data/packed_images.h"
 #include "run/record.h"
 #include "towers/placement.h"
 
 namespace causalgan {
 
-/// A run with its inputs read and checked and every choice made. Nothing has been written.
+/// A run with its inputs read and checked and every choice made. Its folder has not been touched.
 struct RunPlan {
   RunFolder folder;
   RunRecord record;
   bool resumes = false;
   Labels labels;
   std::unique_ptr<ImageSource> images;  ///< null without an image stage
+  std::vector<std::int64_t> rows;  ///< the table's row of each row of `labels`
+  std::shared_ptr<PackedImages> packed;  ///< only if choosing those took the pack
   std::optional<Controller> borrowed;   ///< from --controller
   Placement controller_placement;
   Placement image_placement;
   Ranks ranks;
 
   const RunOptions& options() const { return record.options; }
-  Framing framing() const;
+  Framing framing() const { return framing_of(options()); }
 };
 
 /// The options that `invocation` resumes, or nothing if it starts a run.

@@ -29,9 +29,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ControllerStep, {{ControllerStep::automatic, "auto"
 NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::fp32, "fp32"},
                                          {Precision::tf32, "tf32"},
                                          {Precision::bf16, "bf16"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Missing, {{Missing::error, "error"}, {Missing::drop, "drop"}, {Missing::level, "level"}})
 // NOLINTEND(modernize-avoid-c-arrays)
 
 // An option that a file lacks keeps its default, so that options can be added within a format.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Window, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOptions, steps, batch_size, log_every,
                                                 checkpoint_every)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ControllerOptions, loss, step, node_width,
@@ -41,9 +43,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GanOptions, image_size, channels
                                                 generator_rate, discriminator_rate, penalty_weight,
                                                 labeler_weight, anti_labeler_weight,
                                                 anti_labeler_decay, altered_share, average_decay)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes,
-                                                controller_run, seed, controller_stage, controller,
-                                                image_stage, gan, crop, flip, fit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, image_node, controller_run, seed, controller_stage, controller,
+                                                image_stage, gan, crop, flip, fit, window, missing, skip_bad_images, holdout, group_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices,
                                                   towers, threads, microbatches, precision, capture,
                                                   cache_dir)
@@ -52,7 +53,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json graph_to_json(const Schema& schema) {
+Json schema_graph_to_json(const Schema& schema) {
   Json edges = Json::array();
   for (const Variable& node : schema) {
     for (const int parent : node.parents)
@@ -63,6 +64,7 @@ Json graph_to_json(const Schema& schema) {
 
 Json node_to_json(const Variable& node) {
   Json json = {{"name", node.name}, {"kind", kind_name(node.kind)}};
+  if (!node.conditions_image) json["conditions_image"] = false;
   if (node.is_discrete()) {
     json["levels"] = node.levels;
   } else {
@@ -76,6 +78,7 @@ Json node_to_json(const Variable& node) {
 Variable node_from_json(const Json& json) {
   Variable node;
   node.name = json.at("name");
+  node.conditions_image = json.value("conditions_image", true);
   node.kind = parse_kind(json.at("kind").get<std::string>());
   if (node.is_discrete()) {
     json.at("levels").get_to(node.levels);
@@ -94,7 +97,7 @@ Variable node_from_json(const Json& json) {
 Schema schema_from_json(const Json& json) {
   Schema schema;
   for (const Json& node : json.at("nodes")) schema.push_back(node_from_json(node));
-  if (schema.empty()) throw InputError("it has no nodes");
+  if (std::ranges::none_of(schema, &Variable::conditions_image)) throw InputError("it has no nodes");
   const auto find = [&](const Json& name) {
     return std::ranges::find(schema, name.get<std::string>(), &Variable::name);
   };
@@ -118,8 +121,8 @@ std::string to_json_text(const RunRecord& record) {
                      {"program_version", version()},
                      {"options", record.options},
                      {"invocation", record.invocation},
-                     {"data", {{"rows", record.rows}, {"labels_hash", record.labels_hash}}},
-                     {"graph", graph_to_json(record.schema)},
+                     {"data", {{"rows", record.rows}, {"held_out_rows", record.held_out_rows}, {"labels_hash", record.labels_hash}}},
+                     {"graph", schema_graph_to_json(record.schema)},
                      {"nodes", nodes}};
   try {
     return json.dump(2) + '\n';
@@ -147,7 +150,7 @@ RunRecord read_record(const RunFolder& folder, const Ranks& ranks) {
             {},
             schema_from_json(json),
             json.at("data").at("rows"),
-            json.at("data").at("labels_hash")};
+            json.at("data").at("labels_hash"), json.at("data").value("held_out_rows", std::int64_t{0})};
   } catch (const std::exception& error) {
     throw InputError("cannot use {}: {}", folder.record().string(), error.what());
   }

@@ -15,8 +15,9 @@ struct RunRecord {
   RunOptions options;
   Invocation invocation;  ///< the latest one; for people, and never read back
   Schema schema;
-  std::int64_t rows = 0;
+  std::int64_t rows = 0;  ///< that it trains on
   std::string labels_hash;
+  std::int64_t held_out_rows = 0;
 };
 
 std::string to_json_text(const RunRecord& record);

@@ -42,6 +42,7 @@ void compare_schemas(const Comparison& compare, const Schema& saved, const Schem
     compare.same(fmt::format(R"(the graph's list of parents of "{}")", node.name),
                  parent_list(saved, node), parent_list(now, *twin));
     compare.same(fmt::format(R"(node "{}")", node.name), node.describe(), twin->describe());
+    compare.same(fmt::format(R"(whether "{}" conditions the image)", node.name), node.conditions_image, twin->conditions_image);
   }
   compare.same("the graph's node count", saved.size(), now.size());
 }
@@ -54,6 +55,7 @@ void compare_image_options(const Comparison& compare, const RunOptions& saved,
   compare.same("--width", saved.gan.width, now.gan.width);
   compare.same("--noise-size", saved.gan.noise_size, now.gan.noise_size);
   compare.same("--crop", saved.crop.value_or(0), now.crop.value_or(0));
+  if (saved.window != now.window) compare.refuse("--window has changed");
   if (saved.fit != now.fit) compare.refuse("--fit has changed");
   if (saved.gan.anti_labeler_weight == 0 && now.gan.anti_labeler_weight > 0) {
     compare.refuse("--anti-labeler-weight was 0, so the run has no anti-labeler");
@@ -67,6 +69,7 @@ void compare_image_options(const Comparison& compare, const RunOptions& saved,
 
 void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
   const Comparison compare(folder);
+  compare.same("the count of held-out rows", saved.held_out_rows, now.held_out_rows);
   compare_schemas(compare, saved.schema, now.schema);
   compare.same("the data's row count", saved.rows, now.rows);
   if (saved.labels_hash != now.labels_hash || saved.schema != now.schema) {

@@ -52,11 +52,7 @@ void write_grid(const Controller& controller, const Generator& generator, const 
 void write_dataset(const Controller& controller, const Generator& generator, const Query& query,
                    const SampleOptions& options) {
   const fs::path folder = options.out;
-  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
-    throw InputError("--out {} exists and is not an empty folder. Choose another, or remove it.",
-                     options.out);
-  }
-  make_folder(folder);
+  make_empty_folder(folder);
   const LabelCsv csv(controller.model.schema, query);
   const int nodes = controller.model.nodes();
   AtomicFile table(folder / "metadata.csv");  // last to appear: without it, there is no dataset

@@ -7,7 +7,7 @@
 #include "nn/tensors.h"
 #include "query/example.h"
 #include "report/figures.h"
-#include "run/agreement.h"
+#include "run/packing.h"
 #include "run/weights.h"
 #include "train/loop.h"
 
@@ -111,26 +111,6 @@ class Training {
   Clock::time_point deadline_ = Clock::time_point::max();
 };
 
-std::unique_ptr<PackedImages> pack_images(const RunPlan& plan) {
-  const Invocation& invocation = plan.record.invocation;
-  const Ranks& ranks = plan.ranks;
-  const fs::path cache =
-      invocation.cache_dir.empty() ? user_cache_folder() / "packs" : fs::path(invocation.cache_dir);
-  // Rank 0, then one rank on each other machine, then the rest: whoever shares a cache with an
-  // earlier rank finds the pack made.
-  const int own_turn = ranks.leads() ? 0 : ranks.index == ranks.machine ? 1 : 2;
-  std::unique_ptr<PackedImages> images;
-  for (int turn = 0; turn < 3; ++turn) {
-    if (turn == own_turn) {
-      images =
-          std::make_unique<PackedImages>(*plan.images, plan.framing(), cache, invocation.threads);
-    }
-    ranks.any(false);
-  }
-  require_agreement(*images, ranks);
-  return images;
-}
-
 /// The folder is this process's for as long as the result lives.
 std::unique_ptr<File> claim_folder(const RunPlan& plan) {
   make_folder(plan.folder.path);
@@ -146,7 +126,11 @@ std::unique_ptr<File> claim_folder(const RunPlan& plan) {
 
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
   // Packing comes first, so that a bad picture leaves no run folder behind.
-  const std::unique_ptr<PackedImages> images = plan.images ? pack_images(plan) : nullptr;
+  std::shared_ptr<PackedImages> images = plan.packed;
+  if (plan.images) {
+    if (!images) images = pack_images(*plan.images, plan.framing(), plan.record.invocation, plan.ranks);
+    images->select(plan.rows);
+  }
   const std::unique_ptr<File> lock = plan.ranks.leads() ? claim_folder(plan) : nullptr;
   if (callbacks.on_start) callbacks.on_start();
   if (plan.ranks.leads()) write_file_atomically(plan.folder.record(), to_json_text(plan.record));

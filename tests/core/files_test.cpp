@@ -29,10 +29,18 @@ TEST(Files, ALockHasOneHolderAtATime) {
   EXPECT_TRUE(second.try_lock());
 }
 
-TEST(Files, TextLosesItsByteOrderMarkAndMustBeUtf8) {
+TEST(Files, TextBecomesUtf8WithoutAByteOrderMark) {
+  using namespace std::string_literals;
   const Scratch scratch;
-  EXPECT_EQ(read_text_file(scratch.write("a", "\xef\xbb\xbfx")), "x");
-  EXPECT_THAT([&] { read_text_file(scratch.write("b", "\xff\xfex")); }, refuses("UTF-16"));
+  const CapturedLog log;
+  for (const std::string& bytes : {"\xef\xbb\xbfxyé😀"s, "\xff\xfex\0y\0\xe9\0\x3d\xd8\0\xde"s,
+                                   "\xfe\xff\0x\0y\0\xe9\xd8\x3d\xde\0"s, "x\0y\0\xe9\0\x3d\xd8\0\xde"s}) {
+    EXPECT_EQ(read_text_file(scratch.write("a", bytes)), "xyé😀");
+  }
+  EXPECT_EQ(log.text, "");
+  EXPECT_EQ(read_text_file(scratch.write("a", "\x80 \xe9 \x9f")), "€ é Ÿ");
+  EXPECT_THAT(log.text, testing::HasSubstr("Windows-1252"));
+  EXPECT_THAT([&] { read_text_file(scratch.write("b", "PK\x03\x04")); }, refuses("spreadsheet"));
   EXPECT_THAT([&] { read_text_file(scratch.path()); }, refuses("Is a directory"));
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "graph/parse_graph.h"
 #include "support/stages.h"
 
 namespace causalgan {
@@ -76,6 +77,47 @@ TEST(Labels, NamesWhatIsWrong) {
   typo.emplace_back("3o");
   EXPECT_THAT([&] { column_of(typo); }, refuses("line 32", "\"3o\"", "a number"));
   EXPECT_THAT([] { column_of({"950", "1,250"}); }, refuses("\"1,250\"", "thousands"));
+}
+
+TEST(Labels, DropsThousandsSeparatorsWhereTheColumnLeavesOneReading) {
+  for (const auto& [small, large] : {std::pair("-12.5", "1,250"), {"-12,5", "1.250"}, {"-12,5", "1 250,0"}, {"-12.5", "1'250"}}) {
+    EXPECT_EQ(column_of({small, large}).schema[0].range, (Range{-12.5, 1250})) << large;
+  }
+  EXPECT_EQ(column_of({"0.5", "1.250"}).schema[0].range, (Range{0.5, 1.25}));
+}
+
+TEST(Labels, WarnsOfLevelsThatLookAlikeAndOfATableCutShort) {
+  for (const char* twin : {"Été", "été.", "e\u0301te\u0301"}) {
+    const CapturedLog log;
+    column_of({"été", twin});
+    EXPECT_THAT(log.text, testing::HasSubstr("different levels")) << twin;
+  }
+  const CapturedLog log;
+  labels_from("x", "3\nx y\n1 1\n0 1\n");
+  EXPECT_THAT(log.text, testing::HasSubstr("announces 3 rows on its first line but has 2"));
+}
+
+TEST(Labels, DropsRowsWithAMissingValueAndSaysWhatShifts) {
+  const std::vector<std::string> names = {"x", "y"};
+  const auto columns = Table("x,y,unused\n1,a,\n1,NA,\n0,b,\n1,,\n", "t").read(names);
+  std::vector<std::int64_t> rows = {0, 1, 2, 3};
+  const CapturedLog log;
+  handle_missing(columns, Missing::drop, "t", rows);
+  EXPECT_THAT(rows, ElementsAre(0, 2));
+  EXPECT_EQ(log.text, "dropped 2 of 4 rows with a missing value. That shifts P(x=1) from 0.750 to 0.500.\n");
+  rows = {1, 3};
+  EXPECT_THAT([&] { handle_missing(columns, Missing::drop, "t", rows); }, refuses("0 rows"));
+}
+
+TEST(Labels, MakesMissingALevelOfDiscreteNodesOnly) {
+  const Table table("x,y,z\nyes,a,0.5\n?,NA,NA\nno,,1.5\n", "t");
+  const auto labels_of = [&](const std::string& name) {
+    return make_labels({table.read(name)}, parse_graph(name, "g"), "t");
+  };
+  EXPECT_THAT(labels_of("x").schema[0].levels, ElementsAre("0", "1", "missing"));
+  EXPECT_THAT(labels_of("x").values, ElementsAre(1, 2, 0));
+  EXPECT_THAT(labels_of("y").values, ElementsAre(0, 1, 1));
+  EXPECT_THAT([&] { labels_of("z"); }, refuses("continuous", "--missing drop"));
 }
 
 TEST(Labels, EncodesFeatures) {

@@ -1,4 +1,4 @@
-#include "graph/dot.h"
+#include "graph/parse_graph.h"
 #include "graph/load_graph.h"
 #include "support/files.h"
 
@@ -19,24 +19,24 @@ std::vector<std::string> outline(const CausalGraph& graph) {
 }
 
 auto reading(const std::string& dot) {
-  return [dot] { parse_dot(dot, "g.dot"); };
+  return [dot] { parse_graph(dot, "g.dot"); };
 }
 
 TEST(Graph, ReadsChainsQuotesCommentsAndLoneNodes) {
-  const CausalGraph graph = parse_dot(
+  const CausalGraph graph = parse_graph(
       "digraph G { rankdir=LR // a comment\n z -> \"é b\" -> a; z -> a [color=red]; z -> a; m }",
       "g");
   EXPECT_THAT(outline(graph), ElementsAre("m", "z", "é b:z", "a:z,é b"));
 }
 
 TEST(Graph, TheOrderDoesNotDependOnTheFile) {
-  EXPECT_EQ(outline(parse_dot("digraph { b -> c; a -> c; a -> d }", "g")),
-            outline(parse_dot("digraph { d; a -> {d c}; b -> c }", "g")));
+  EXPECT_EQ(outline(parse_graph("digraph { b -> c; a -> c; a -> d }", "g")),
+            outline(parse_graph("digraph { d; a -> {d c}; b -> c }", "g")));
 }
 
 TEST(Graph, ReadsDeclarations) {
   const CausalGraph graph =
-      parse_dot(R"(digraph { a [kind=binary]; b [levels="x, y,z"]; c [range="-1,2.5"]; d })", "g");
+      parse_graph(R"(digraph { a [kind=binary]; b [levels="x, y,z"]; c [range="-1,2.5"]; d })", "g");
   EXPECT_EQ(graph.nodes()[0].declared.kind, NodeKind::binary);
   EXPECT_EQ(graph.nodes()[1].declared.kind, NodeKind::categorical);
   EXPECT_THAT(graph.nodes()[1].declared.levels, ElementsAre("x", "y", "z"));
@@ -59,10 +59,9 @@ TEST(Graph, SpellsOutACycleAndNothingElse) {
 }
 
 TEST(Graph, RefusesWhatIsNotACausalGraph) {
-  EXPECT_THAT(reading("graph { a -- b }"), refuses("digraph"));
-  EXPECT_THAT(reading("digraph { a -> b [dir=both] }"), refuses("a -> b", "dir=both"));
+  EXPECT_THAT(reading("digraph { a -> b [dir=back] }"), refuses("a -> b", "dir=back"));
   EXPECT_THAT(reading("digraph { a -> }"), refuses("g.dot", "not valid DOT"));
-  EXPECT_THAT(reading(""), refuses("not valid DOT"));
+  EXPECT_THAT(reading(""), refuses("no nodes"));
   EXPECT_THAT(reading("digraph { }"), refuses("no nodes"));
   EXPECT_THAT(reading("digraph { a [kind=real] }"), refuses("\"a\"", "\"real\""));
   EXPECT_THAT(reading(R"(digraph { a [range="2,1"] })"), refuses("\"2,1\""));

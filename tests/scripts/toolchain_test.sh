@@ -29,13 +29,13 @@ checksum=$(sha256sum <"$scratch/manager" | cut -d' ' -f1)
 
 exec 3< <(exec "$1" "$scratch/manager")
 server=$!
-read -r port <&3
+read -r address <&3
 
 # attempt CACHE [VARIABLE=VALUE...]: prints the exit status, then stdout. Stderr goes to $scratch/err.
 attempt() {
   local out status=0
   out=$(env -i PATH="$scratch/extra:$scratch/tools" CAUSALGAN_CACHE="$scratch/$1" \
-    CAUSALGAN_MICROMAMBA_URL="http://127.0.0.1:$port/micromamba" CAUSALGAN_MICROMAMBA_SHA256="$checksum" \
+    CAUSALGAN_MICROMAMBA_URL="$address/micromamba" CAUSALGAN_MICROMAMBA_SHA256="$checksum" \
     "${@:2}" "$scripts/env" probe 2>"$scratch/err") || status=$?
   echo "$status $out"
 }
@@ -58,7 +58,7 @@ if [[ -e $scratch/tools/curl || -e $scratch/tools/wget ]]; then
   expect "a second run does nothing" "$(attempt a)$(<"$scratch/err")" "0 inside"
 fi
 expect "a failed download says what to install" \
-  "$(attempt b CAUSALGAN_MICROMAMBA_URL="http://127.0.0.1:$port/gone")" "1 " "$remedy"
+  "$(attempt b CAUSALGAN_MICROMAMBA_URL="$address/gone")" "1 " "$remedy"
 
 for manager in conda mamba micromamba; do
   cp "$scratch/manager" "$scratch/extra/$manager"

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "data/demo.h"
-#include "graph/dot.h"
+#include "graph/parse_graph.h"
 #include "graph/load_graph.h"
 #include "nn/tensors.h"
 #include "towers/towers.h"
@@ -41,7 +41,7 @@ Controller untrained_controller(const Schema& schema) {
 }  // namespace
 
 Labels labels_from(const std::string& dot, const std::string& csv) {
-  return read_labels(Table(csv, "labels.csv"), parse_dot(dot, "graph.dot"));
+  return read_labels(Table(csv, "labels.csv"), parse_graph(dot, "graph.dot"));
 }
 
 Labels nine_labels(std::int64_t rows) {

@@ -1,6 +1,6 @@
-#include <rapidcheck.h>
 
 #include "support/gradients.h"
+#include "support/property.h"
 #include "support/stages.h"
 
 namespace causalgan {
@@ -68,13 +68,7 @@ TEST_P(TowerEquivalence, NineLabelsTrainOnEightTowersOfSixteenRows) {
 TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
   const TinyImageData inputs(mixed_labels(150));
   const auto objective = objective_on(inputs);
-  rc::detail::TestParams seeded;
-  seeded.seed = 1;
-  seeded.maxSuccess = 25;
-  const auto property = [&] {
-    const auto up_to = [](int most) {
-      return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(1, most + 1));
-    };
+  expect_property(25, [&] {
     const int rows = up_to(150);
     const BatchPlan plan(rows, up_to(GetParam() == StageKind::image ? 40 : 300), 5);
     const int step = up_to(20);
@@ -82,12 +76,7 @@ TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
     const int microbatches = up_to(12);
     RC_ASSERT(worst_error(reduced_sums(*objective, plan, step, towers, microbatches),
                           reduced_sums(*objective, plan, step)) < 1e-5);
-  };
-  const rc::detail::TestResult result =
-      rc::detail::checkTestable(property, rc::detail::TestMetadata(), seeded);
-  std::ostringstream report;
-  rc::detail::printResultMessage(result, report);
-  EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << report.str();
+  });
 }
 
 TEST_P(TowerEquivalence, ALastBatchOfFiveLeavesFiveOfTenTowersEmptyWithoutHarm) {

@@ -1,0 +1,46 @@
+#include "data/decoding.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/error.h"
+#include "core/thread_team.h"
+
+namespace causalgan {
+
+BadImages decode_all(const ImageSource& source, const Framing& framing, int threads,
+                     const std::function<void(std::span<const std::uint8_t>)>& use) {
+  constexpr std::int64_t kRowsPerBlock = 1024;
+  ThreadTeam team(threads);
+  BadImages bad;
+  std::mutex mutex;
+  for (std::int64_t first = 0; first < source.rows(); first += kRowsPerBlock) {
+    const std::int64_t count = std::min(kRowsPerBlock, source.rows() - first);
+    std::vector<std::uint8_t> block(count * framing.bytes());
+    team.run([&](int member) {
+      for (std::int64_t i = member; i < count; i += threads) {
+        try {
+          std::ranges::copy(frame_image(source.load(first + i), framing).pixels,
+                            &block[i * framing.bytes()]);
+        } catch (const InputError& error) {
+          const std::scoped_lock lock(mutex);
+          bad[first + i] = fmt::format("{}: {}", source.name(first + i), error.what());
+        }
+      }
+    });
+    use(block);
+  }
+  return bad;
+}
+
+std::string list_bad_images(const BadImages& bad) {
+  constexpr int kShown = 5;
+  std::string text;
+  for (int shown = 0; const auto& [row, reason] : bad) {
+    if (shown++ == kShown) return text + "\n  ...";
+    text += "\n  " + reason;
+  }
+  return text;
+}
+
+}  // namespace causalgan

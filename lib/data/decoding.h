@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+
+#include "data/framing.h"
+#include "data/image_source.h"
+
+namespace causalgan {
+
+/// By row: the picture's name, and why it cannot be used.
+using BadImages = std::map<std::int64_t, std::string>;
+
+/// Decodes and frames every picture on `threads` threads, and hands them to `use` in order, a block
+/// at a time. One that cannot be used is black.
+BadImages decode_all(const ImageSource& source, const Framing& framing, int threads,
+                     const std::function<void(std::span<const std::uint8_t>)>& use);
+
+/// The reasons of the first few, each on an indented line of its own.
+std::string list_bad_images(const BadImages& bad);
+
+}  // namespace causalgan

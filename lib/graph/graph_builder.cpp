@@ -1,0 +1,76 @@
+#include "graph/graph_builder.h"
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/text.h"
+
+namespace causalgan {
+
+bool means_no(std::string_view text) {
+  const std::string word = to_lower(trim(text));
+  return word == "no" || word == "false" || word == "0";
+}
+
+void GraphBuilder::add_node(const std::string& name, const Attributes& attributes) {
+  if (trim(name).empty()) throw InputError("a node has no name");
+  if (name.size() > kLongestName) {
+    throw InputError(R"(the name "{:.40}..." is longer than {} bytes)", name, kLongestName);
+  }
+  Declaration& declared = nodes_[name];
+  if (nodes_.size() > kMostNodes) {
+    throw InputError("it has more than {}, which is the limit", count_of(kMostNodes, "node"));
+  }
+  const auto value = [&](const char* key) {
+    const auto found = attributes.find(key);
+    return found == attributes.end() ? std::string() : found->second;
+  };
+  Declaration declaration = parse_declaration(name, value("kind"), value("levels"), value("range"));
+  if (declaration.kind) declared = std::move(declaration);
+
+  if (means_no(value("observed"))) latent_.insert(name);
+  for (const char* key : {"latent", "unobserved", "hidden"}) {
+    if (!value(key).empty() && !means_no(value(key))) latent_.insert(name);
+  }
+}
+
+void GraphBuilder::add_edge(const std::string& left, std::string_view arrow,
+                            const std::string& right) {
+  if (++edges_seen_ > kMostEdges) {
+    throw InputError("it has more than {}, which is the limit", count_of(kMostEdges, "edge"));
+  }
+  add_node(left);
+  add_node(right);
+  if (arrow == "->" || arrow == "-->" || arrow == "→") {
+    edges_.emplace_back(left, right);
+  } else if (arrow == "<-" || arrow == "<--" || arrow == "←") {
+    edges_.emplace_back(right, left);
+  } else {
+    const bool both_ways = arrow == "↔" || (arrow.starts_with('<') && arrow.ends_with('>'));
+    (both_ways ? bidirected_ : undirected_).push_back(fmt::format("{} {} {}", left, arrow, right));
+  }
+}
+
+void GraphBuilder::require_causal() const {
+  std::string problems;
+  const auto report = [&](const std::vector<std::string>& items, std::string_view what,
+                          std::string_view remedy) {
+    if (items.empty()) return;
+    problems += fmt::format("{}{}: {}. {}", problems.empty() ? "" : "\n  ", what,
+                            list_some(items), remedy);
+  };
+  report({latent_.begin(), latent_.end()}, "latent nodes cannot be trained",
+         "Every node needs a column of the data. Measure such a node, or remove it and accept that "
+         "`do` ignores what it confounds.");
+  report(bidirected_, "bidirected edges stand for hidden common causes",
+         "Add each cause as a measured node, or pick one direction and accept that `do` is then "
+         "confounded.");
+  report(undirected_, "these edges are undirected, or their direction is open",
+         "Write each as cause -> effect, in a directed graph (digraph in DOT, directed 1 in GML).");
+  if (!problems.empty()) throw InputError("{}", problems);
+}
+
+CausalGraph GraphBuilder::finish(const std::string& source) const {
+  return CausalGraph(source, nodes_, edges_);
+}
+
+}  // namespace causalgan

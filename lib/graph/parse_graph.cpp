@@ -1,0 +1,76 @@
+#include "graph/parse_graph.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "graph/readers.h"
+#include "graph/scanner.h"
+
+namespace causalgan {
+namespace {
+
+using Reader = void (*)(std::string_view, GraphBuilder&);
+
+bool has_arrow(std::string_view text) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"->", "<-", "--", "=>", "o-o", "→", "←", "↔"},
+      [&](std::string_view arrow) { return text.find(arrow) != std::string_view::npos; });
+}
+
+/// Whether `bracket` follows, perhaps after a title. "dag -> {a b}" starts with a node named dag.
+bool opens_with(std::string_view rest, char bracket) {
+  const std::size_t at = rest.find_first_of("{[");
+  return at != std::string_view::npos && rest[at] == bracket &&
+         (trim(rest).starts_with('"') || !has_arrow(rest.substr(0, at)));
+}
+
+Reader choose_reader(std::string_view text) {
+  Scanner scanner(text);
+  if (scanner.peek() == '<') return read_graphml;
+  if (scanner.peek() == '[') return read_parent_lists;
+  const std::string_view body = scanner.rest();
+  if (body.starts_with("Graph Nodes:")) return read_tetrad;
+
+  const std::string first = to_lower(scanner.take(body.find_first_of(" \t\r\n{[=\"")));
+  const auto is_any = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::find(words, first) != words.end();
+  };
+  if (first == "digraph" || first == "strict") return read_dot;
+  if (scanner.accept("=") && scanner.peek() == '[') return read_parent_lists;
+  if (is_any({"graph", "creator", "version"}) && opens_with(scanner.rest(), '[')) return read_gml;
+  if (opens_with(scanner.rest(), '{')) {
+    if (first == "graph") return read_dot;
+    if (is_any({"dag", "pdag", "mag", "pag"})) return read_dagitty;
+    if (is_any({"network", "variable"})) return read_bif;
+  }
+  // The first line that is more than one name tells arrows from a table.
+  for (const std::string& line : split(body, '\n')) {
+    if (line.starts_with('#') || line.starts_with("//")) continue;
+    if (has_arrow(line) || line.find('[') != std::string::npos) return read_arrows;
+    if (line.find_first_of(",\t") != std::string::npos) break;
+  }
+  const bool arrows_elsewhere = std::ranges::any_of(split(body, '\n'), [](const std::string& line) {
+    return !line.starts_with('#') && has_arrow(line) && line.find_first_of(",\t") == std::string::npos;
+  });
+  return arrows_elsewhere ? read_arrows : read_edge_list;
+}
+
+}  // namespace
+
+CausalGraph parse_graph(std::string_view text, const std::string& source) {
+  GraphBuilder graph;
+  try {
+    if (text.size() > kMostGraphBytes) {
+      throw InputError("it is larger than {}, the limit for a graph", format_bytes(kMostGraphBytes));
+    }
+    choose_reader(text)(text, graph);
+    graph.require_causal();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", source, error.what());
+  }
+  return graph.finish(source);
+}
+
+}  // namespace causalgan

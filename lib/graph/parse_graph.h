@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/causal_graph.h"
+
+namespace causalgan {
+
+/// Reads a graph in any format of readers.h, which it tells by the content.
+/// `source` names the text in messages.
+CausalGraph parse_graph(std::string_view text, const std::string& source);
+
+}  // namespace causalgan

@@ -1,0 +1,92 @@
+#include "fuzz/targets.h"
+
+#include <numeric>
+
+#include "core/encoding.h"
+#include "data/idx.h"
+#include "data/labels.h"
+#include "download/manifest.h"
+#include "download/pages.h"
+#include "graph/parse_graph.h"
+#include "graph/readers.h"
+#include "graph/writers.h"
+
+namespace causalgan {
+namespace {
+
+using namespace std::string_literals;
+
+FuzzTarget graph_target(const char* name, void (*read)(std::string_view, GraphBuilder&), const char* seed) {
+  const auto parse = [read](const std::string& text) {
+    GraphBuilder builder;
+    read(text, builder);
+    builder.require_causal();
+    graph_to_svg(builder.finish("fuzz"));
+  };
+  return {name, parse, {seed}};
+}
+
+void parse_table(const std::string& bytes) {
+  static const CausalGraph graph = parse_graph("a -> b", "fuzz");
+  const Table table(decode_text(bytes, "fuzz"), "fuzz", graph.names());
+  std::vector<Column> columns = read_node_columns(table, graph.names(), "fuzz");
+  std::vector<std::int64_t> rows(columns.front().cells.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  handle_missing(columns, bytes.size() % 2 == 0 ? Missing::drop : Missing::level, "fuzz", rows);
+  for (Column& column : columns) column = column.select(rows);
+  const Labels labels = make_labels(std::move(columns), graph, "fuzz");
+  encode_rows(labels.schema, labels.values);
+  labels.schema.back().format(labels.values.back());
+}
+
+void parse_idx_bytes(const std::string& bytes) {
+  std::string_view rest = bytes;
+  const auto read = [&](char* out, std::size_t count) {
+    count = rest.copy(out, count);
+    rest.remove_prefix(count);
+    return count;
+  };
+  parse_idx(read, "fuzz");
+}
+
+void parse_page(const std::string& html) {
+  looks_like_html(html);
+  describe_page(html);
+  find_confirmation_form(html);
+}
+
+std::vector<FuzzTarget> make_targets() {
+  std::vector<FuzzTarget> targets = {
+      graph_target("dot", read_dot, R"(digraph g { a -> {b "c d"} [dir=forward]; b [range="0,1"] /* x */ })"),
+      graph_target("gml", read_gml, R"(graph [ directed 1 node [ id 0 label "&#233;" x [ y 1 ] ] node [ id 1 ] edge [ source 0 target 1 ] ])"),
+      graph_target("graphml", read_graphml, R"(<graphml><key id="k" for="node" attr.name="name"><default>d</default></key><graph edgedefault="directed"><node id="n0"><data key="k">a</data></node><edge source="n0" target="b"/></graph></graphml>)"),
+      graph_target("tetrad", read_tetrad, "Graph Nodes:\na;b c\n\nGraph Edges:\n1. a --> b c dd\n"),
+      graph_target("bif", read_bif, "network n {}\nvariable a { type discrete [2] {x, y}; }\nprobability ( a | b, c ) { table 1; }"),
+      graph_target("edge_list", read_edge_list, "source,target,type\na,\"b\",-->\nc,,\n"),
+      graph_target("parent_lists", read_parent_lists, "g = [['a', []], ('b', ['a',])]"),
+      graph_target("dagitty", read_dagitty, R"(dag { bb="0,1" a [exposure,pos="1,2"] {a b} -> c <- "d e" })"),
+      graph_target("arrows", read_arrows, "a, b c -> d → e # x\nf [levels=\"x,y\"]; {g h} --> f\n")};
+  std::vector<std::string> graphs;
+  graphs.reserve(targets.size());
+  for (const FuzzTarget& target : targets) graphs.push_back(target.seeds.front());
+  targets.insert(
+      targets.end(),
+      {{"graph", [](const std::string& text) { graph_to_json(parse_graph(text, "fuzz")); }, graphs},
+       {"node_flag", parse_node_flag, {"a:continuous:0,1", "a:b:categorical:x,y"}},
+       {"table", parse_table, {"Title\n,A,b\n0,yes,\"1,237.5\"\r\n1,NA,-2\n2,no,3\n", "2\na b\nx.jpg -1 é\ny.jpg 1 z\n", "\xff\xfe" "a\0;\0b\0\n\0" "1\0;\0\xe9\0"s}},
+       {"idx", parse_idx_bytes, {"\0\0\x08\x02\0\0\0\x01\0\0\0\x02xy"s}},
+       {"image", [](const std::string& bytes) { decode_image(bytes, {0, 100}); }, {encode_png(Image(3, 2, 3, 9))}},
+       {"page", parse_page, {R"(<!doctype html><title>Quota</title><form id="download-form" action='/x'><input type="hidden" name="a" value="&amp;"></form>)"}},
+       {"manifest", [](const std::string& text) { parse_manifest(text, "fuzz"); },
+        {R"({"name": "m", "files": [{"name": "x", "bytes": 1, "urls": ["u"], "sha256": ")" + std::string(64, 'a') + "\"}]}"}}});
+  return targets;
+}
+
+}  // namespace
+
+const std::vector<FuzzTarget>& fuzz_targets() {
+  static const std::vector<FuzzTarget> targets = make_targets();
+  return targets;
+}
+
+}  // namespace causalgan
