@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/text.h"
 #include "data/codecs.h"
 
 namespace causalgan {
@@ -44,6 +45,11 @@ Image turned(Image stored, int orientation) {
 }
 
 }  // namespace
+
+bool is_image_name(std::string_view name) {
+  const std::string lower = to_lower(name);
+  return lower.ends_with(".jpg") || lower.ends_with(".jpeg") || lower.ends_with(".png");
+}
 
 Image blank_image(std::int64_t width, std::int64_t height, int channels) {
   if (width < 1 || height < 1 || width > kMostPixels / height) {

@@ -34,6 +34,9 @@ struct Image {
   }
 };
 
+/// Whether it ends in .jpg, .jpeg or .png, in any case.
+bool is_image_name(std::string_view name);
+
 /// The stored values that become black and white.
 struct Window {
   double low = 0;

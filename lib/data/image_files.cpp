@@ -49,11 +49,6 @@ fs::path image_folder(const Table& table, const Column& names, const fs::path& r
 
 }  // namespace
 
-bool is_image_name(std::string_view name) {
-  const std::string lower = to_lower(name);
-  return lower.ends_with(".jpg") || lower.ends_with(".jpeg") || lower.ends_with(".png");
-}
-
 bool names_images(const Table& table) {
   return file_column(table).has_value();
 }

@@ -6,9 +6,6 @@
 
 namespace causalgan {
 
-/// Whether it ends in .jpg, .jpeg or .png, in any case.
-bool is_image_name(std::string_view name);
-
 /// Whether `read_file_names` would find a column.
 bool names_images(const Table& table);
 

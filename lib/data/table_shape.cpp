@@ -9,6 +9,7 @@
 #include "core/limits.h"
 #include "core/records.h"
 #include "core/text.h"
+#include "data/image.h"
 
 namespace causalgan {
 namespace {
@@ -21,7 +22,8 @@ struct Sketch {
   std::size_t fields = 0;
   std::size_t width = 0;    // without the empty fields at its end
   std::size_t matches = 0;  // different expected names
-  bool all_numbers = true;
+  bool is_data = true;  // all numbers, or it starts with a picture
+  bool starts_with_picture = false;
   std::int64_t count = -1;  // the whole number that is all it holds
 };
 
@@ -31,10 +33,12 @@ Sketch sketch(std::span<const std::string> fields, const std::set<std::string>& 
   for (std::size_t i = 0; i < fields.size(); ++i) {
     if (fields[i].empty()) continue;
     result.width = i + 1;
-    result.all_numbers &= parse_number(fields[i]).has_value();
+    result.is_data &= parse_number(fields[i]).has_value();
     if (std::string name = fold_name(fields[i]); expected.contains(name)) matched.insert(std::move(name));
   }
   result.matches = matched.size();
+  result.starts_with_picture = is_image_name(fields[0]);
+  result.is_data |= result.starts_with_picture;
   if (result.width == 1 && fields[0].size() < 16 &&
       fields[0].find_first_not_of("0123456789") == std::string::npos) {
     result.count = std::stoll(fields[0]);
@@ -65,16 +69,17 @@ auto header_score(std::span<const Sketch> records, char separator) {
   });
   // Spaces also occur within names, so they must split every row alike.
   const bool fits = separator == ' ' ? fitting == below : 2 * fitting >= below;
+  const bool has_columns =
+      below > 0 && (header.fields > 1 || (records[1].fields > 1 && records[1].starts_with_picture));
   const int split = header.width == 1 ? 0 : separator == ' ' ? 1 : 2;
   // A single column is the last resort, and only for text that no separator splits.
-  return std::tuple(header.matches, fits && below > 0 && header.fields > 1, fits,
-                    !header.all_numbers, split, fitting, header.width);
+  return std::tuple(header.matches, !header.is_data, fits && has_columns, fits, split, fitting, header.width);
 }
 
 }  // namespace
 
 TableShape detect_shape(std::string_view text, std::span<const std::string> expected) {
-  std::set<std::string> names;
+  std::set<std::string> names = {"file_name"};
   for (const std::string& name : expected) names.insert(fold_name(name));
   TableShape best;
   decltype(header_score({}, ' ')) best_score;

@@ -19,6 +19,18 @@ bool has_arrow(std::string_view text) {
       [&](std::string_view arrow) { return text.find(arrow) != std::string_view::npos; });
 }
 
+bool is_arrow_line(const std::string& line) {
+  if (line.starts_with('#') || line.starts_with("//")) return false;
+  std::string cells = line;
+  std::ranges::replace_if(cells, [](char c) { return c == ';' || c == '\t'; }, ',');
+  const std::vector<std::string> parts = split(cells, ',');
+  const auto is_bare = [](const std::string& part) { return part.find_first_not_of("<->o\"") == std::string::npos; };
+  // An edge list may have an arrow in its last cell, as the edge's type.
+  const bool last_is_type = parts.size() > 2 && is_bare(parts.back());
+  return has_arrow(last_is_type ? cells.substr(0, cells.rfind(',')) : cells) ||
+         parts.front().find('[') != std::string::npos;
+}
+
 /// Whether `bracket` follows, perhaps after a title. "dag -> {a b}" starts with a node named dag.
 bool opens_with(std::string_view rest, char bracket) {
   const std::size_t at = rest.find_first_of("{[");
@@ -45,16 +57,7 @@ Reader choose_reader(std::string_view text) {
     if (is_any({"dag", "pdag", "mag", "pag"})) return read_dagitty;
     if (is_any({"network", "variable"})) return read_bif;
   }
-  // The first line that is more than one name tells arrows from a table.
-  for (const std::string& line : split(body, '\n')) {
-    if (line.starts_with('#') || line.starts_with("//")) continue;
-    if (has_arrow(line) || line.find('[') != std::string::npos) return read_arrows;
-    if (line.find_first_of(",\t") != std::string::npos) break;
-  }
-  const bool arrows_elsewhere = std::ranges::any_of(split(body, '\n'), [](const std::string& line) {
-    return !line.starts_with('#') && has_arrow(line) && line.find_first_of(",\t") == std::string::npos;
-  });
-  return arrows_elsewhere ? read_arrows : read_edge_list;
+  return std::ranges::any_of(split(body, '\n'), is_arrow_line) ? read_arrows : read_edge_list;
 }
 
 }  // namespace
