@@ -57,8 +57,9 @@ std::string describe(const Progress& progress) {
 
 void draw_bar(std::string_view name, double share, const std::string& details, bool last) {
   constexpr int kWidth = 20;
-  std::string line = fmt::format("{:10} [{:{}}] {}", name,
-                                 std::string(static_cast<std::size_t>(kWidth * share), '='), kWidth, details);
+  std::string line =
+      fmt::format("{:10} [{:{}}] {}", name,
+                  std::string(static_cast<std::size_t>(kWidth * share), '='), kWidth, details);
   // A line that wraps could not be erased.
   if (const std::size_t columns = terminal_columns(); line.size() >= columns) {
     line.resize(std::min(columns - 1, line.rfind(' ', columns - 1)));
@@ -129,13 +130,15 @@ void show_progress(const Progress& progress) {
     return;
   }
   if (!progress.last && !is_time_to_show(std::chrono::milliseconds(100))) return;
-  draw_bar(progress.stage, static_cast<double>(progress.position.step) / static_cast<double>(progress.steps),
+  draw_bar(progress.stage,
+           static_cast<double>(progress.position.step) / static_cast<double>(progress.steps),
            describe(progress), progress.last);
 }
 
 void show_transfer(const std::string& name, std::uint64_t bytes, std::uint64_t total) {
   static const bool on_terminal = terminal_columns() > 0;
-  if (bytes < total && !is_time_to_show(std::chrono::milliseconds(on_terminal ? 100 : 10'000))) return;
+  if (bytes < total && !is_time_to_show(std::chrono::milliseconds(on_terminal ? 100 : 10'000)))
+    return;
   const std::string amount = fmt::format("{} of {}", format_bytes(bytes), format_bytes(total));
   if (!on_terminal) return log_info("{}: {}", name, amount);
   draw_bar(name, static_cast<double>(bytes) / static_cast<double>(total), amount, bytes == total);

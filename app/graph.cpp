@@ -37,7 +37,8 @@ std::string chosen_format(const ShowFlags& flags) {
 }
 
 ExitCode show_graph(const ShowFlags& flags) {
-  const std::string text = kGraphWriters.at(chosen_format(flags))(load_graph(flags.graph, flags.nodes, flags.image_node));
+  const std::string text = kGraphWriters.at(chosen_format(flags))(
+      load_graph(flags.graph, flags.nodes, flags.image_node));
   if (flags.out.empty()) {
     print_result(text);
     return kDone;
@@ -77,10 +78,13 @@ std::vector<Command> add_graph_commands(CLI::App& app) {
   add_json_flag(list, flags->json);
 
   CLI::App& show = *group.add_subcommand("show", "A graph as the program reads it");
-  show.add_option("graph", flags->graph, "A graph's file, or a built-in graph")->required()->type_name("G");
-  CLI::Option* format = show.add_option("--format", flags->format, "Default: by the ending of --out, else text")
-      ->check(CLI::IsMember({"text", "json", "dot", "svg"}).description(""))
-      ->type_name("text|json|dot|svg");
+  show.add_option("graph", flags->graph, "A graph's file, or a built-in graph")
+      ->required()
+      ->type_name("G");
+  CLI::Option* format =
+      show.add_option("--format", flags->format, "Default: by the ending of --out, else text")
+          ->check(CLI::IsMember({"text", "json", "dot", "svg"}).description(""))
+          ->type_name("text|json|dot|svg");
   add_json_flag(show, flags->json)->excludes(format);
   show.add_option("--out", flags->out, "Default: stdout")->type_name("FILE");
   add_node_flags(show, flags->nodes, flags->image_node);

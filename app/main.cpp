@@ -24,7 +24,8 @@ void refuse_extras(const CLI::App& app) {
   const CLI::App& command = chosen_command(app);
   const std::string name = fmt::format("{}", fmt::join(command_words(command), " "));
   std::vector<std::string> inner;
-  for (const CLI::App* subcommand : command.get_subcommands({})) inner.push_back(subcommand->get_name());
+  for (const CLI::App* subcommand : command.get_subcommands({}))
+    inner.push_back(subcommand->get_name());
   if (!inner.empty()) {
     throw InputError(R"("{}" is not a command{}. The commands are: {})", word,
                      name.empty() ? "" : " of " + name, list_some(inner));
@@ -53,7 +54,7 @@ int run_program(int argc, char** argv, const Ranks& ranks) {
   app.allow_extras();
   enable_config_files(app);
   std::vector commands = {add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),
-                               add_doctor(app, ranks)};
+                          add_doctor(app, ranks)};
 
   for (const auto add_group : {add_graph_commands, add_data_commands}) {
     std::ranges::move(add_group(app), std::back_inserter(commands));

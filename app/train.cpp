@@ -115,7 +115,9 @@ Command add_training_command(CLI::App& command, const Ranks& ranks, bool images)
   command.add_flag("--dry-run", flags->invocation.dry_run,
                    "Check the input and print the plan; write nothing");
   if (images) {
-    command.add_option("--preview", flags->preview, "Write a sheet of the pictures as the networks see them")
+    command
+        .add_option("--preview", flags->preview,
+                    "Write a sheet of the pictures as the networks see them")
         ->type_name("FILE.png");
   }
   add_json_flag(command, flags->json);

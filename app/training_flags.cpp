@@ -55,10 +55,15 @@ void add_input_flags(CLI::App& command, RunOptions& options, Invocation& invocat
   add_choice(command, "--missing", options.missing,
              {{"error", Missing::error}, {"drop", Missing::drop}, {"level", Missing::level}},
              "For a missing value: stop, leave the row out, or make it a level (default: error)");
-  command.add_option("--holdout", options.holdout,
-                     "Share of the rows to keep from training (default: what CelebA's partition file says)")
-      ->check(within(0, 0.999))->type_name("F");
-  command.add_option("--group-by", options.group_by, "Hold out rows with equal values in this column together")
+  command
+      .add_option(
+          "--holdout", options.holdout,
+          "Share of the rows to keep from training (default: what CelebA's partition file says)")
+      ->check(within(0, 0.999))
+      ->type_name("F");
+  command
+      .add_option("--group-by", options.group_by,
+                  "Hold out rows with equal values in this column together")
       ->type_name("COLUMN");
   if (!options.images) return;
   command.add_option("--controller", options.controller_run, "Use this run's controller and graph")
@@ -176,7 +181,9 @@ void add_node_flags(CLI::App& command, std::vector<std::string>& nodes, std::str
       ->type_name("NAME:KIND[:...]")
       ->allow_extra_args(false)
       ->take_all();
-  command.add_option("--image-node", image_node, "The node that stands for the image. Only its parents condition it")
+  command
+      .add_option("--image-node", image_node,
+                  "The node that stands for the image. Only its parents condition it")
       ->type_name("NAME");
 }
 
@@ -199,16 +206,26 @@ void add_picture_flags(CLI::App& command, RunOptions& options, Invocation& invoc
     const double low = parse_number(ends.front()).value_or(NAN);
     const double high = parse_number(ends.back()).value_or(NAN);
     if (ends.size() != 2 || !(low < high)) {
-      throw InputError(R"(--window: expected LO,HI with LO below HI, as in 0,4095, not "{}")", text);
+      throw InputError(R"(--window: expected LO,HI with LO below HI, as in 0,4095, not "{}")",
+                       text);
     }
     options.window = {low, high};
   };
   // Joined, as a config file may give it as a list.
-  command.add_option_function<std::vector<std::string>>("--window",
-      [set_window](const auto& parts) { set_window(parts.back().find(',') == std::string::npos ? fmt::format("{}", fmt::join(parts, ",")) : parts.back()); },
-      "The 16-bit values that become black and white, such as 0,4095")
-      ->type_name("LO,HI")->allow_extra_args(false)->take_all();
-  command.add_flag("--skip-bad-images", options.skip_bad_images, "Leave out rows whose picture is missing or broken");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--window",
+          [set_window](const auto& parts) {
+            set_window(parts.back().find(',') == std::string::npos
+                           ? fmt::format("{}", fmt::join(parts, ","))
+                           : parts.back());
+          },
+          "The 16-bit values that become black and white, such as 0,4095")
+      ->type_name("LO,HI")
+      ->allow_extra_args(false)
+      ->take_all();
+  command.add_flag("--skip-bad-images", options.skip_bad_images,
+                   "Leave out rows whose picture is missing or broken");
   command
       .add_option("--cache-dir", invocation.cache_dir,
                   "Where packed images go (default: ~/.cache/causalgan/packs)")

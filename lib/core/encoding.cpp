@@ -45,7 +45,8 @@ bool is_utf8(std::string_view bytes) {
   while (!bytes.empty()) {
     utf8proc_int32_t code = 0;
     const bool is_ascii = static_cast<unsigned char>(bytes.front()) < 0x80;
-    const auto length = is_ascii ? 1 : utf8proc_iterate(as_unsigned(bytes), std::ssize(bytes), &code);
+    const auto length =
+        is_ascii ? 1 : utf8proc_iterate(as_unsigned(bytes), std::ssize(bytes), &code);
     if (length < 0) return false;
     bytes.remove_prefix(length);
   }
@@ -54,7 +55,8 @@ bool is_utf8(std::string_view bytes) {
 
 std::string from_windows_1252(std::string_view bytes) {
   // Bytes 0x80 to 0x9f. All others are their own code points.
-  constexpr std::u32string_view kExtras = U"€\ufffd‚ƒ„…†‡ˆ‰Š‹Œ\ufffdŽ\ufffd\ufffd‘’“”•–—˜™š›œ\ufffdžŸ";
+  constexpr std::u32string_view kExtras =
+      U"€\ufffd‚ƒ„…†‡ˆ‰Š‹Œ\ufffdŽ\ufffd\ufffd‘’“”•–—˜™š›œ\ufffdžŸ";
   std::string text;
   for (const unsigned char byte : bytes) {
     append_utf8(byte >= 0x80 && byte < 0xa0 ? kExtras[byte - 0x80] : byte, text);
@@ -75,8 +77,10 @@ std::string fold_name(std::string_view text) {
   text = trim(text);
   if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return to_lower(text);
   utf8proc_uint8_t* folded = nullptr;
-  const auto length = utf8proc_map(as_unsigned(text), std::ssize(text), &folded,
-      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
+  const auto length = utf8proc_map(
+      as_unsigned(text), std::ssize(text), &folded,
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT |
+                                     UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
   const std::unique_ptr<void, void (*)(void*)> owner(folded, std::free);
   return length < 0 ? to_lower(text) : std::string(folded, folded + length);
 }
@@ -122,8 +126,9 @@ std::string decode_text(std::string bytes, const std::string& source) {
   }
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
   if (is_utf8(bytes)) return bytes;
-  log_warning("{} is not UTF-8, so it is read as Windows-1252. If names look wrong, save it as UTF-8.",
-              source);
+  log_warning(
+      "{} is not UTF-8, so it is read as Windows-1252. If names look wrong, save it as UTF-8.",
+      source);
   return from_windows_1252(bytes);
 }
 

@@ -12,7 +12,8 @@ bool RecordReader::next() {
   while (at_ < text_.size()) {
     line_ = next_line_;
     read_record();
-    if (std::ranges::any_of(fields(), [](const auto& field) { return !field.empty(); })) return true;
+    if (std::ranges::any_of(fields(), [](const auto& field) { return !field.empty(); }))
+      return true;
   }
   return false;
 }

@@ -100,7 +100,7 @@ std::string format_bytes(std::uint64_t bytes) {
   if (bytes < 1000) return count_of(static_cast<std::int64_t>(bytes), "byte");
   double size = static_cast<double>(bytes) / 1000;
   std::string_view units = "kMGT";
-  for (; size >= 999.95 && units.size() > 1; size /= 1000) units.remove_prefix(1);
+  for (; size >= 999.95 && units.size() > 1; units.remove_prefix(1)) size /= 1000;
   return fmt::format("{:.1f} {}B", size, units.front());
 }
 

@@ -55,11 +55,11 @@ fs::path find_only_table(const fs::path& folder, const std::vector<fs::path>& en
 }
 
 /// The pictures that lie directly in each subfolder, with its name as their `label`.
-std::optional<Dataset> open_class_folders(const fs::path& folder, const std::vector<fs::path>& entries) {
+std::optional<Dataset> open_class_folders(const fs::path& folder,
+                                          const std::vector<fs::path>& subfolders) {
   std::string rows;
   int classes = 0;
-  for (const fs::path& subfolder : entries) {
-    if (!fs::is_directory(subfolder)) continue;
+  for (const fs::path& subfolder : subfolders) {
     const std::size_t before = rows.size();
     for (const fs::path& file : visible_entries(subfolder)) {
       if (!is_image_name(file.string())) continue;
@@ -75,24 +75,26 @@ std::optional<Dataset> open_class_folders(const fs::path& folder, const std::vec
 }
 
 std::optional<Dataset> open_folder(const fs::path& folder, Names expected, int depth) {
-  const fs::path known = first_existing(
-      folder, {"list_attr_celeba.txt", "Anno/list_attr_celeba.txt", "list_attr_celeba.csv",
-               "metadata.csv", "labels.csv"});
+  const fs::path known =
+      first_existing(folder, {"list_attr_celeba.txt", "Anno/list_attr_celeba.txt",
+                              "list_attr_celeba.csv", "metadata.csv", "labels.csv"});
   if (!known.empty()) {
     Dataset dataset = open_table(known, folder, expected);
     if (dataset.layout == Dataset::Layout::celeba) {
       dataset.partition = first_existing(
-          folder, {"list_eval_partition.txt", "Eval/list_eval_partition.txt", "list_eval_partition.csv"});
+          folder,
+          {"list_eval_partition.txt", "Eval/list_eval_partition.txt", "list_eval_partition.csv"});
     }
     return dataset;
   }
-  const std::vector<fs::path> entries = visible_entries(folder);
+  std::vector<fs::path> entries = visible_entries(folder);
   if (const fs::path idx = find_idx_images(entries); !idx.empty()) return open_idx(idx);
   if (const fs::path table = find_only_table(folder, entries); !table.empty()) {
     return open_table(table, folder, expected);
   }
   // Archives and other tools wrap a dataset in a folder, or split it into train/ and test/.
   const bool is_split = fs::is_directory(folder / "train");
+  std::erase_if(entries, [](const fs::path& entry) { return !fs::is_directory(entry); });
   const fs::path inner = is_split ? folder / "train" : entries.size() == 1 ? entries.front() : "";
   if (depth < 3 && fs::is_directory(inner)) {
     if (auto dataset = open_folder(inner, expected, depth + 1)) return dataset;
@@ -120,7 +122,8 @@ Dataset open_dataset(const std::string& name_or_path, Names expected) {
 
 std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window) {
   if (dataset.layout == Dataset::Layout::demo) return demo_images();
-  if (dataset.layout == Dataset::Layout::idx) return std::make_unique<IdxImages>(dataset.root, window);
+  if (dataset.layout == Dataset::Layout::idx)
+    return std::make_unique<IdxImages>(dataset.root, window);
   return std::make_unique<ImageFiles>(dataset.table, dataset.root, window);
 }
 

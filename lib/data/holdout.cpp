@@ -27,8 +27,8 @@ Groups read_groups(const Table& table, std::int64_t rows, const std::string& nam
     return groups;
   }
   if (!table.has_column(name)) {
-    throw InputError(R"(--group-by: {} has no column "{}". Did you mean "{}"?)", table.source(), name,
-                     nearest_name(name, table.header()));
+    throw InputError(R"(--group-by: {} has no column "{}". Did you mean "{}"?)", table.source(),
+                     name, nearest_name(name, table.header()));
   }
   Column column = table.read(name);
   for (std::size_t i = 0; i < column.spellings.size(); ++i) {
@@ -73,8 +73,8 @@ std::vector<bool> groups_outside_training(const Dataset& dataset, const Groups& 
   for (std::int64_t row = 0; row < std::ssize(names.cells); ++row) {
     const auto found = trains.find(names.cell(row));
     if (found == trains.end()) {
-      throw InputError("{} does not list {}. Fetch it again, or ignore it with --holdout 0.", source,
-                       names.cell(row));
+      throw InputError("{} does not list {}. Fetch it again, or ignore it with --holdout 0.",
+                       source, names.cell(row));
     }
     if (!found->second) picked[groups.of_row[row]] = true;
   }
@@ -95,8 +95,9 @@ std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
       share ? pick_groups(groups, *share) : groups_outside_training(dataset, groups);
   for (std::int64_t row = 0; row < rows; ++row) held[row] = picked[groups.of_row[row]];
   if (std::ranges::find(held, false) == held.end()) {
-    throw InputError("all of the {} would be held out, which leaves 0 rows. Pass a lower --holdout.",
-                     count_of(rows, "row"));
+    throw InputError(
+        "all of the {} would be held out, which leaves 0 rows. Pass a lower --holdout.",
+        count_of(rows, "row"));
   }
   return held;
 }

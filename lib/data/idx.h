@@ -25,8 +25,8 @@ IdxArray parse_idx(const ByteSource& read, const std::string& source);
 /// Such as train-images-idx3-ubyte.gz.
 bool is_idx_images(const fs::path& path);
 
-/// The labels beside such a file as the column `label`, and the columns of a CSV file beside it whose
-/// name starts alike (train-morpho.csv). Throws InputError if there is neither.
+/// The labels beside such a file as the column `label`, and the columns of a CSV file beside it
+/// whose name starts alike (train-morpho.csv). Throws InputError if there is neither.
 Table read_idx_table(const fs::path& images);
 
 class IdxImages final : public ImageSource {

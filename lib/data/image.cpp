@@ -31,7 +31,8 @@ Image turned(Image stored, int orientation) {
   if (orientation == 1) return stored;
   const bool transposed = orientation >= 5;
   const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool from_bottom =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
   Image upright = stored;
   if (transposed) std::swap(upright.width, upright.height);
   for (int y = 0; y < stored.height; ++y) {

@@ -45,9 +45,9 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
-/// Decodes JPEG or PNG, whichever the bytes are, and turns it as its EXIF data says. Transparency is
-/// laid over white. `window` applies to 16-bit pictures, and to others if it ends at 255 or below.
-/// Throws InputError with the reason.
+/// Decodes JPEG or PNG, whichever the bytes are, and turns it as its EXIF data says. Transparency
+/// is laid over white. `window` applies to 16-bit pictures, and to others if it ends at 255 or
+/// below. Throws InputError with the reason.
 Image decode_image(std::string_view bytes, const Window& window = {});
 
 /// Applies a window that ends at 255 or below.

@@ -39,7 +39,9 @@ fs::path image_folder(const Table& table, const Column& names, const fs::path& r
   for (const std::string& name :
        std::span(names.spellings).first(std::min<std::size_t>(names.spellings.size(), 100))) {
     for (const char* folder : kFolders) {
-      if (std::error_code unusable; fs::is_regular_file(root / folder / relative_path(name), unusable)) return root / folder;
+      if (std::error_code unusable;
+          fs::is_regular_file(root / folder / relative_path(name), unusable))
+        return root / folder;
     }
   }
   throw InputError(
@@ -64,7 +66,8 @@ ImageFiles::ImageFiles(const Table& table, const fs::path& root, const Window& w
     : names_(read_file_names(table)),
       folder_(image_folder(table, names_, root)),
       window_(window),
-      identity_(fmt::format("{} {} {}", fs::weakly_canonical(table.source()).string(), window.low, window.high)) {}
+      identity_(fmt::format("{} {} {}", fs::weakly_canonical(table.source()).string(), window.low,
+                            window.high)) {}
 
 std::string ImageFiles::fingerprint() const {
   std::string facts(as_chars(std::span(names_.cells)));

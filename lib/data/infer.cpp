@@ -48,7 +48,8 @@ NodeKind infer_kind(const Column& column, const Spellings& spellings) {
   }
   const bool whole = std::ranges::all_of(
       spellings.numbers, [](const auto& entry) { return entry.first == std::floor(entry.first); });
-  return whole || spellings.words.size() >= spellings.numbers.size() ? NodeKind::categorical : NodeKind::continuous;
+  return whole || spellings.words.size() >= spellings.numbers.size() ? NodeKind::categorical
+                                                                     : NodeKind::continuous;
 }
 
 /// Numbers in ascending order, then words alphabetically, so that the order of rows has no say.
@@ -154,8 +155,9 @@ Variable infer_variable(const CausalGraph::Node& node, const Column& column,
       return level.find_first_of("0123456789") != std::string::npos;
     });
     if (!node.declared.kind && std::cmp_greater(with_digits, kMostIntegerLevels)) {
-      log_warning(R"({}: column "{}" counts as {} levels ({}). If these are amounts, write them as bare numbers.)",
-                  source, node.name, variable.levels.size(), list_some(variable.levels, 3));
+      log_warning(
+          R"({}: column "{}" counts as {} levels ({}). If these are amounts, write them as bare numbers.)",
+          source, node.name, variable.levels.size(), list_some(variable.levels, 3));
     }
     warn_of_twin_levels(variable, source);
   }

@@ -13,7 +13,8 @@ namespace {
 std::string_view exif_segment(std::string_view jpeg) {
   constexpr unsigned char kStartOfScan = 0xda;
   const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(jpeg[i]); };
-  for (std::size_t at = 2; at + 4 <= jpeg.size() && byte(at) == 0xff && byte(at + 1) != kStartOfScan;) {
+  for (std::size_t at = 2;
+       at + 4 <= jpeg.size() && byte(at) == 0xff && byte(at + 1) != kStartOfScan;) {
     const std::size_t length = std::max(byte(at + 2) * 256 + byte(at + 3), 2);
     const std::string_view content = jpeg.substr(at + 4, length - 2);
     if (content.starts_with(std::string_view("Exif\0\0", 6))) return content;

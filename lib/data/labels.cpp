@@ -18,7 +18,8 @@ std::vector<float> parse_spellings(const Variable& variable, const Column& colum
   std::vector<float> values;
   for (std::size_t i = 0; i < column.spellings.size(); ++i) {
     const std::string& text = column.spellings[i];
-    const std::optional<float> value = variable.parse(is_missing(text) ? kMissingLevel : std::string_view(text));
+    const std::optional<float> value =
+        variable.parse(is_missing(text) ? kMissingLevel : std::string_view(text));
     const bool outside = enforce_range && (parse_number(text) < variable.range.low ||
                                            parse_number(text) > variable.range.high);
     if (!value || outside) {
@@ -34,12 +35,14 @@ std::vector<float> parse_spellings(const Variable& variable, const Column& colum
 /// The kind comes from the values that are there. Missing ones then add a level.
 Variable infer_with_missing(const CausalGraph::Node& node, const Column& column,
                             const std::string& source) {
-  if (std::ranges::none_of(column.spellings, is_missing)) return infer_variable(node, column, source);
+  if (std::ranges::none_of(column.spellings, is_missing))
+    return infer_variable(node, column, source);
   std::vector<std::int64_t> present;
   for (std::int64_t r = 0; r < std::ssize(column.cells); ++r) {
     if (!is_missing(column.cell(r))) present.push_back(r);
   }
-  if (present.empty()) throw InputError(R"({}: column "{}" has no value at all)", source, node.name);
+  if (present.empty())
+    throw InputError(R"({}: column "{}" has no value at all)", source, node.name);
   Variable variable = infer_variable(node, column.select(present), source);
   if (!variable.is_discrete()) {
     throw InputError(
@@ -47,7 +50,8 @@ Variable infer_with_missing(const CausalGraph::Node& node, const Column& column,
         source, node.name);
   }
   variable.kind = NodeKind::categorical;
-  if (std::ranges::count(variable.levels, kMissingLevel) == 0) variable.levels.emplace_back(kMissingLevel);
+  if (std::ranges::count(variable.levels, kMissingLevel) == 0)
+    variable.levels.emplace_back(kMissingLevel);
   return variable;
 }
 
@@ -93,14 +97,14 @@ Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
     const CausalGraph::Node& node = graph.nodes()[n];
     if (node.declared.kind != NodeKind::categorical) drop_thousands_separators(columns[n]);
     labels.schema[n] = infer_with_missing(node, columns[n], source);
-    store_column(labels, n, columns[n],
-                 parse_spellings(labels.schema[n], columns[n], source, node.declared.range.has_value()));
+    store_column(
+        labels, n, columns[n],
+        parse_spellings(labels.schema[n], columns[n], source, node.declared.range.has_value()));
   }
   return labels;
 }
 
-Labels make_labels(std::vector<Column> columns, const Schema& schema,
-                   const std::string& source) {
+Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source) {
   Labels labels{schema, {}};
   for (std::size_t n = 0; n < schema.size(); ++n) {
     if (!schema[n].is_discrete()) drop_thousands_separators(columns[n]);

@@ -26,7 +26,8 @@ struct Labels {
   std::vector<float> gather(std::span<const std::int64_t> indices) const;
 };
 
-/// The columns that a graph's nodes name. Throws InputError, with the nearest name, if one is absent.
+/// The columns that a graph's nodes name. Throws InputError, with the nearest name, if one is
+/// absent.
 std::vector<Column> read_node_columns(const Table& table, const std::vector<std::string>& names,
                                       const std::string& graph_source);
 
@@ -35,8 +36,7 @@ std::vector<Column> read_node_columns(const Table& table, const std::vector<std:
 Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
                    const std::string& source);
 /// The same for a schema that is already fixed, as a trained controller's is.
-Labels make_labels(std::vector<Column> columns, const Schema& schema,
-                   const std::string& source);
+Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source);
 
 /// All of that, for every row. A missing value is an error.
 Labels read_labels(const Table& table, const CausalGraph& graph);

@@ -54,8 +54,9 @@ Shift shift_of(const Column& column, std::span<const std::int64_t> all,
   }
   const double deviation = std::sqrt(squares - mean_before * mean_before);
   if (!measured || !std::isnormal(deviation)) return largest;
-  return {std::abs(mean_after - mean_before) / deviation,
-          fmt::format("the mean of {} from {:.4g} to {:.4g}", column.name, mean_before, mean_after)};
+  return {
+      std::abs(mean_after - mean_before) / deviation,
+      fmt::format("the mean of {} from {:.4g} to {:.4g}", column.name, mean_before, mean_after)};
 }
 
 std::string largest_shifts(const std::vector<Column>& columns, std::span<const std::int64_t> all,
@@ -92,7 +93,8 @@ void handle_missing(const std::vector<Column>& columns, Missing policy, const st
 
   const std::vector<std::int64_t> all = rows;
   std::erase_if(rows, [&](std::int64_t row) { return incomplete[row]; });
-  if (rows.empty()) throw InputError("{}: every row has a missing value, which leaves 0 rows", source);
+  if (rows.empty())
+    throw InputError("{}: every row has a missing value, which leaves 0 rows", source);
   log_warning("dropped {} of {} with a missing value. That shifts {}.", all.size() - rows.size(),
               count_of(std::ssize(all), "row"), largest_shifts(columns, all, rows));
 }

@@ -38,10 +38,12 @@ BadImages write_pack(const ImageSource& source, const Framing& framing, const st
   std::error_code ignored;
   fs::remove(path, ignored);  // out of date, and its room may be needed
   require_free_space(path.parent_path(), PackedImages::file_bytes(source.rows(), framing),
-                     "the image cache", "Free some, or pass another --cache-dir or a smaller --image-size.");
+                     "the image cache",
+                     "Free some, or pass another --cache-dir or a smaller --image-size.");
   AtomicFile file(path);
   file.write(header);
-  BadImages bad = decode_all(source, framing, threads, [&](auto block) { file.write(as_chars(block)); });
+  BadImages bad =
+      decode_all(source, framing, threads, [&](auto block) { file.write(as_chars(block)); });
   std::string flags(source.rows(), 0);
   for (const auto& [row, reason] : bad) flags[row] = 1;
   file.write(flags);
@@ -63,9 +65,9 @@ PackedImages::PackedImages(const ImageSource& source, const Framing& framing,
       fmt::format("size {} channels {} crop {} fit {}", framing.size, framing.channels,
                   framing.crop, fmt::underlying(framing.fit));
   path_ = cache_folder / (hash_hex(source.identity() + recipe) + ".pack");
-  const std::string header =
-      fmt::format("{:{}}\n", fmt::format("causalgan pack {} {} {}", kPackVersion, source.fingerprint(), recipe),
-                  kHeaderBytes - 1);
+  const std::string header = fmt::format(
+      "{:{}}\n", fmt::format("causalgan pack {} {} {}", kPackVersion, source.fingerprint(), recipe),
+      kHeaderBytes - 1);
   if (open_if_current(source, header)) {
     log_info("using the packed images in {}", path_.string());
   } else {
@@ -87,7 +89,8 @@ bool PackedImages::open_if_current(const ImageSource& source, const std::string&
   if (!fs::exists(path_)) return false;
   file_ = std::make_unique<MappedFile>(path_);
   const std::string_view bytes = file_->bytes();
-  if (bytes.size() != file_bytes(source.rows(), framing_) || !bytes.starts_with(header)) return false;
+  if (bytes.size() != file_bytes(source.rows(), framing_) || !bytes.starts_with(header))
+    return false;
   // Trying the bad ones again gives their reasons, and notices a file that has become readable.
   const std::string_view flags = bytes.substr(bytes.size() - source.rows());
   for (std::int64_t row = 0; row < source.rows(); ++row) {
@@ -113,8 +116,9 @@ void require_usable(const BadImages& bad, std::span<const std::int64_t> rows) {
     if (const auto found = bad.find(row); found != bad.end()) needed.insert(*found);
   }
   if (needed.empty()) return;
-  throw InputError("{} of {} cannot be used. Mend them, or leave their rows out with --skip-bad-images:{}",
-                   needed.size(), count_of(std::ssize(rows), "image"), list_bad_images(needed));
+  throw InputError(
+      "{} of {} cannot be used. Mend them, or leave their rows out with --skip-bad-images:{}",
+      needed.size(), count_of(std::ssize(rows), "image"), list_bad_images(needed));
 }
 
 }  // namespace causalgan

@@ -60,7 +60,8 @@ class PngReader {
       return deep ? stored[2 * i] * 256 + stored[2 * i + 1] : stored[i];
     };
     for (std::size_t p = 0; p < image.pixels.size() / image.channels; ++p) {
-      const int alpha = samples == image.channels ? 255 : stored[((p + 1) * samples - 1) * (deep ? 2 : 1)];
+      const int alpha =
+          samples == image.channels ? 255 : stored[((p + 1) * samples - 1) * (deep ? 2 : 1)];
       for (int c = 0; c < image.channels; ++c) {
         const int value = sample(p * samples + c);
         if (deep) image.peak_of_16_bits = std::max({image.peak_of_16_bits, value, 1});

@@ -15,7 +15,8 @@ std::optional<float> Variable::parse(std::string_view text) const {
   }
   const std::optional<double> number = parse_number(text);
   // With a level for missing values, a binary node is categorical and keeps its spellings.
-  const bool was_binary = levels.size() == 3 && levels[0] == "0" && levels[1] == "1" && levels[2] == kMissingLevel;
+  const bool was_binary =
+      levels.size() == 3 && levels[0] == "0" && levels[1] == "1" && levels[2] == kMissingLevel;
   if (kind == NodeKind::binary || was_binary) {
     const std::string word = to_lower(text);
     if (number == 1 || word == "true" || word == "yes") return 1;

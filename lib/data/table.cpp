@@ -47,7 +47,8 @@ Table::Table(std::string text, std::string source, std::span<const std::string> 
   RecordReader reader = reader_at_header();
   header_.assign(reader.fields().begin(), reader.fields().end());
   if (shape_.title_records > (shape_.stated_rows < 0 ? 0U : 1U)) {
-    log_info("{}: the header is on line {}; what stands above it is ignored", source_, reader.line());
+    log_info("{}: the header is on line {}; what stands above it is ignored", source_,
+             reader.line());
   }
   if (!reader.next()) throw InputError("{} has a header but 0 rows to train on", source_);
   first_row_.assign(reader.fields().begin(), reader.fields().end());

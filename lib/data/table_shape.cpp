@@ -22,7 +22,7 @@ struct Sketch {
   std::size_t fields = 0;
   std::size_t width = 0;    // without the empty fields at its end
   std::size_t matches = 0;  // different expected names
-  bool is_data = true;  // all numbers, or it starts with a picture
+  bool is_data = true;      // all numbers, or it starts with a picture
   bool starts_with_picture = false;
   std::int64_t count = -1;  // the whole number that is all it holds
 };
@@ -34,7 +34,8 @@ Sketch sketch(std::span<const std::string> fields, const std::set<std::string>& 
     if (fields[i].empty()) continue;
     result.width = i + 1;
     result.is_data &= parse_number(fields[i]).has_value();
-    if (std::string name = fold_name(fields[i]); expected.contains(name)) matched.insert(std::move(name));
+    if (std::string name = fold_name(fields[i]); expected.contains(name))
+      matched.insert(std::move(name));
   }
   result.matches = matched.size();
   result.starts_with_picture = is_image_name(fields[0]);
@@ -73,7 +74,8 @@ auto header_score(std::span<const Sketch> records, char separator) {
       below > 0 && (header.fields > 1 || (records[1].fields > 1 && records[1].starts_with_picture));
   const int split = header.width == 1 ? 0 : separator == ' ' ? 1 : 2;
   // A single column is the last resort, and only for text that no separator splits.
-  return std::tuple(header.matches, !header.is_data, fits && has_columns, fits, split, fitting, header.width);
+  return std::tuple(header.matches, !header.is_data, fits && has_columns, fits, split, fitting,
+                    header.width);
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ std::optional<std::string> respell(std::string_view text, const Convention& conv
     const std::size_t end = whole.find(convention.thousands);
     const std::string_view group = whole.substr(0, end);
     const bool last = end == std::string_view::npos;
-    const bool fits = first ? last || (group.size() <= 3 && !group.starts_with('0')) : group.size() == 3;
+    const bool fits =
+        first ? last || (group.size() <= 3 && !group.starts_with('0')) : group.size() == 3;
     if (!is_digits(group) || !fits) return std::nullopt;
     plain += group;
     if (last) break;
@@ -46,7 +47,8 @@ void drop_thousands_separators(Column& column) {
     return any([&](const std::string& text) { return text.find(mark) != std::string::npos; });
   };
   // With only one kind of mark, and once in each value, that mark could be the decimal one.
-  const bool is_plain = !any([](const std::string& text) { return !is_missing(text) && !parse_number(text); });
+  const bool is_plain =
+      !any([](const std::string& text) { return !is_missing(text) && !parse_number(text); });
   if (is_plain && !(has('.') && has(','))) return;
 
   std::vector<std::vector<std::string>> readings;
@@ -55,7 +57,8 @@ void drop_thousands_separators(Column& column) {
       if (thousands.front() == decimal) continue;
       std::vector<std::string> reading;
       for (const std::string& text : column.spellings) {
-        std::optional<std::string> plain = is_missing(text) ? text : respell(text, {thousands, decimal});
+        std::optional<std::string> plain =
+            is_missing(text) ? text : respell(text, {thousands, decimal});
         if (!plain) break;
         reading.push_back(*std::move(plain));
       }

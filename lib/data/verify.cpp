@@ -18,7 +18,8 @@ std::int64_t count_rows(const Table& table) {
   const auto named_once = std::ranges::find_if(table.header(), [&](const std::string& name) {
     return std::ranges::count(table.header(), name) == 1;
   });
-  return std::ssize(table.read(named_once == table.header().end() ? table.header().front() : *named_once).cells);
+  return std::ssize(
+      table.read(named_once == table.header().end() ? table.header().front() : *named_once).cells);
 }
 
 void verify_pairing(const Table& table, const ImageFiles& files, Verdict& verdict) {
@@ -29,26 +30,30 @@ void verify_pairing(const Table& table, const ImageFiles& files, Verdict& verdic
     if (++uses[name] == 2) repeated.push_back(names.spellings[name]);
   }
   if (!repeated.empty()) {
-    verdict.problems.push_back({fmt::format("{} with more than one row: {}",
-                                            count_of(std::ssize(repeated), "image"), list_some(repeated, 5)),
-                                "Keep one row for each, unless they are meant to count more."});
+    verdict.problems.push_back(
+        {fmt::format("{} with more than one row: {}", count_of(std::ssize(repeated), "image"),
+                     list_some(repeated, 5)),
+         "Keep one row for each, unless they are meant to count more."});
   }
   if (const std::vector<std::string> unlisted = files.unlisted(); !unlisted.empty()) {
-    verdict.problems.push_back({fmt::format("{} without a row in {}: {}", count_of(std::ssize(unlisted), "image"),
-                                            table.source(), list_some(unlisted, 5)),
-                                "Add their rows, or move them away. Training ignores them."});
+    verdict.problems.push_back(
+        {fmt::format("{} without a row in {}: {}", count_of(std::ssize(unlisted), "image"),
+                     table.source(), list_some(unlisted, 5)),
+         "Add their rows, or move them away. Training ignores them."});
   }
 }
 
 void verify_images(const Dataset& dataset, int threads, Verdict& verdict) {
   const std::unique_ptr<ImageSource> images = open_images(dataset);
-  const BadImages bad = decode_all(*images, {.size = 1, .channels = 1}, threads, [](auto /*block*/) {});
+  const BadImages bad =
+      decode_all(*images, {.size = 1, .channels = 1}, threads, [](auto /*block*/) {});
   verdict.images = images->rows() - std::ssize(bad);
   if (!bad.empty()) {
     verdict.problems.push_back(
         {fmt::format("{} of {} missing or broken:{}", bad.size(), count_of(images->rows(), "image"),
                      list_bad_images(bad)),
-         "Replace them, or delete them and download or import again, or train with --skip-bad-images."});
+         "Replace them, or delete them and download or import again, or train with "
+         "--skip-bad-images."});
   }
   if (const auto* files = dynamic_cast<const ImageFiles*>(images.get())) {
     verify_pairing(dataset.table, *files, verdict);
@@ -59,7 +64,8 @@ void verify_images(const Dataset& dataset, int threads, Verdict& verdict) {
 }  // namespace
 
 Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int threads) {
-  if (data != kDemoName && !fs::exists(data)) throw InputError(R"(the data "{}" does not exist)", data);
+  if (data != kDemoName && !fs::exists(data))
+    throw InputError(R"(the data "{}" does not exist)", data);
   Verdict verdict;
   const auto attempt = [&](const auto& check, const char* remedy) {
     try {
@@ -69,21 +75,27 @@ Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int th
     }
   };
   constexpr const char* kMend = "Mend that file, or download or import it again.";
-  attempt([&] {
-    const Dataset dataset = open_dataset(data, graph != nullptr ? graph->names() : std::vector<std::string>());
-    const Table& table = dataset.table;
-    verdict.rows = count_rows(table);
-    if (table.stated_rows() >= 0 && table.stated_rows() != verdict.rows) {
-      verdict.problems.push_back({fmt::format("{} announces {} but has {}", table.source(),
-                                              count_of(table.stated_rows(), "row"), verdict.rows),
-                                  "If it was cut short, fetch it again. Otherwise correct the count."});
-    }
-    attempt([&] { held_out_rows(dataset, verdict.rows, std::nullopt, ""); }, kMend);
-    if (graph != nullptr) attempt([&] { read_labels(table, *graph); }, "Mend the table or the graph.");
-    if (dataset.layout != Dataset::Layout::table || names_images(table)) {
-      attempt([&] { verify_images(dataset, threads, verdict); }, "Download or import the pictures again.");
-    }
-  }, kMend);
+  attempt(
+      [&] {
+        const Dataset dataset =
+            open_dataset(data, graph != nullptr ? graph->names() : std::vector<std::string>());
+        const Table& table = dataset.table;
+        verdict.rows = count_rows(table);
+        if (table.stated_rows() >= 0 && table.stated_rows() != verdict.rows) {
+          verdict.problems.push_back(
+              {fmt::format("{} announces {} but has {}", table.source(),
+                           count_of(table.stated_rows(), "row"), verdict.rows),
+               "If it was cut short, fetch it again. Otherwise correct the count."});
+        }
+        attempt([&] { held_out_rows(dataset, verdict.rows, std::nullopt, ""); }, kMend);
+        if (graph != nullptr)
+          attempt([&] { read_labels(table, *graph); }, "Mend the table or the graph.");
+        if (dataset.layout != Dataset::Layout::table || names_images(table)) {
+          attempt([&] { verify_images(dataset, threads, verdict); },
+                  "Download or import the pictures again.");
+        }
+      },
+      kMend);
   return verdict;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -15,7 +16,8 @@ namespace causalgan {
 namespace {
 
 fs::path made_folder(const AcquireOptions& options, const Manifest& manifest) {
-  fs::path folder = options.folder.empty() ? fs::path("data") / manifest.name : fs::path(options.folder);
+  fs::path folder =
+      options.folder.empty() ? fs::path("data") / manifest.name : fs::path(options.folder);
   make_folder(folder);
   return folder;
 }
@@ -42,7 +44,8 @@ class Destination {
     fs::path aside = path.string() + ".mismatched";
     while (fs::exists(aside)) aside += '_';
     fs::rename(path, aside);
-    log_warning("{} is not the right file: {}. It is now {}.", path.string(), difference, aside.filename().string());
+    log_warning("{} is not the right file: {}. It is now {}.", path.string(), difference,
+                aside.filename().string());
     return false;
   }
 
@@ -60,7 +63,8 @@ class Destination {
     const MappedFile content(source);
     if (fs::exists(target)) {
       if (MappedFile(target).bytes() != content.bytes()) {
-        log_warning("kept {}, which differs from {}. Delete it to get that one.", target.string(), source.string());
+        log_warning("kept {}, which differs from {}. Delete it to get that one.", target.string(),
+                    source.string());
       }
       return false;
     }
@@ -78,7 +82,8 @@ class Destination {
 };
 
 const ManifestFile* find_by_content(const Manifest& manifest, const fs::path& path) {
-  const auto found = std::ranges::find_if(manifest.files, [&](const auto& file) { return mismatch(path, file).empty(); });
+  const auto found = std::ranges::find_if(
+      manifest.files, [&](const auto& file) { return mismatch(path, file).empty(); });
   return found == manifest.files.end() ? nullptr : &*found;
 }
 
@@ -90,20 +95,24 @@ bool import_known(const Destination& destination, const fs::path& path, const Ma
 }
 
 bool import_file(const Destination& destination, const Manifest& manifest, const fs::path& path) {
-  if (const ManifestFile* file = find_by_content(manifest, path)) return import_known(destination, path, *file);
+  if (const ManifestFile* file = find_by_content(manifest, path))
+    return import_known(destination, path, *file);
   if (const MappedFile content(path); looks_like_html(content.bytes())) {
     throw InputError("{} is {}. Fetch it again in a browser.", path.string(),
                      describe_page(content.bytes().substr(0, 1'000'000)));
   }
-  const auto namesake = std::ranges::find(manifest.files, path.filename().string(), &ManifestFile::name);
+  const auto namesake =
+      std::ranges::find(manifest.files, path.filename().string(), &ManifestFile::name);
   if (namesake != manifest.files.end()) {
-    throw InputError("{} is not {}'s own file: {}. Fetch it again, or to take it unverified, import its folder.",
-                     path.string(), manifest.name, mismatch(path, *namesake));
+    throw InputError(
+        "{} is not {}'s own file: {}. Fetch it again, or to take it unverified, import its folder.",
+        path.string(), manifest.name, mismatch(path, *namesake));
   }
   const std::string extension = to_lower(path.extension().string());
   const bool is_table = extension == ".csv" || extension == ".tsv" || extension == ".txt";
   if (!is_table && !is_archive(path)) {
-    throw InputError("{} is neither one of {}'s files, nor a whole archive, nor a table", path.string(), manifest.name);
+    throw InputError("{} is neither one of {}'s files, nor a whole archive, nor a table",
+                     path.string(), manifest.name);
   }
   log_warning("no checksum is known for {}, so it is taken as it is", path.string());
   if (is_table) return destination.copy_in(path, path.filename());
@@ -111,11 +120,12 @@ bool import_file(const Destination& destination, const Manifest& manifest, const
   return true;
 }
 
-std::int64_t import_folder(const Destination& destination, const Manifest& manifest, const fs::path& root) {
-  const fs::path from_root = fs::canonical(destination.folder()).lexically_relative(fs::canonical(root));
+std::int64_t import_folder(const Destination& destination, const Manifest& manifest,
+                           const fs::path& root) {
+  std::set<fs::path> seen = {fs::canonical(destination.folder()), fs::canonical(root)};
   std::int64_t taken = 0;
   std::int64_t unverified = 0;
-  // Listed first, as the destination may lie inside it.
+  // The destination may lie inside it, and links may lead round in a circle.
   std::vector<fs::path> files;
   for (std::vector<fs::path> folders = {root}; !folders.empty();) {
     const fs::path folder = std::move(folders.back());
@@ -123,7 +133,7 @@ std::int64_t import_folder(const Destination& destination, const Manifest& manif
     for (fs::path& entry : visible_entries(folder)) {
       if (fs::is_regular_file(entry)) {
         files.push_back(std::move(entry));
-      } else if (fs::is_directory(entry) && entry.lexically_relative(root) != from_root) {
+      } else if (fs::is_directory(entry) && seen.insert(fs::canonical(entry)).second) {
         folders.push_back(std::move(entry));
       }
     }
@@ -136,7 +146,8 @@ std::int64_t import_folder(const Destination& destination, const Manifest& manif
       taken += destination.copy_in(path, path.lexically_relative(root)) ? 1 : 0;
     }
   }
-  if (unverified > 0) log_info("took {} from {} without a checksum", count_of(unverified, "file"), root.string());
+  if (unverified > 0)
+    log_info("took {} from {} without a checksum", count_of(unverified, "file"), root.string());
   return taken;
 }
 
@@ -144,8 +155,11 @@ std::int64_t import_folder(const Destination& destination, const Manifest& manif
 
 Acquired download_dataset(const AcquireOptions& options) {
   Manifest manifest = load_manifest(options.dataset);
-  if (!options.mirror.empty() && !options.mirror.starts_with("http://") && !options.mirror.starts_with("https://")) {
-    throw InputError(R"(--mirror "{}" must start with http:// or https://. For local files, use data import.)", options.mirror);
+  if (!options.mirror.empty() && !options.mirror.starts_with("http://") &&
+      !options.mirror.starts_with("https://")) {
+    throw InputError(
+        R"(--mirror "{}" must start with http:// or https://. For local files, use data import.)",
+        options.mirror);
   }
   const Destination destination(options, manifest);
   Acquired acquired{destination.folder()};
@@ -155,19 +169,22 @@ Acquired download_dataset(const AcquireOptions& options) {
     if (!options.mirror.empty()) file.urls = {url_under(options.mirror, file.name)};
     if (destination.holds(file)) {
       log_info("{} is there already", file.name);
-    } else if (const auto failures = fetch_file(file, destination.folder(), options.transfer); failures.empty()) {
+    } else if (const auto failures = fetch_file(file, destination.folder(), options.transfer);
+               failures.empty()) {
       ++acquired.new_files;
     } else {
-      report += fmt::format("could not download {}:\n  {}\n", file.name, fmt::join(failures, "\n  "));
+      report +=
+          fmt::format("could not download {}:\n  {}\n", file.name, fmt::join(failures, "\n  "));
       failed_names += ' ' + shell_word(file.name);
       continue;
     }
     destination.adopt(file);
   }
   if (report.empty()) return acquired;
-  throw RunError("{}Run this again later, which goes on where it stopped. Or fetch by hand, and then run:\n"
-                 "  causalgan data import {}{} --to {}",
-                 report, shell_word(options.dataset), failed_names, shell_word(destination.folder().string()));
+  throw RunError(
+      "{}Run this again later, which goes on where it stopped. Or fetch by hand, and then run:\n"
+      "  causalgan data import {}{} --to {}",
+      report, shell_word(options.dataset), failed_names, shell_word(destination.folder().string()));
 }
 
 Acquired import_dataset(const AcquireOptions& options, const std::vector<std::string>& sources) {

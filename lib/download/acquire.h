@@ -6,9 +6,9 @@
 namespace causalgan {
 
 struct AcquireOptions {
-  std::string dataset;  ///< a built-in manifest's name, or a manifest's file
-  std::string folder;   ///< empty for data/NAME
-  std::string mirror;   ///< if not empty, MIRROR/NAME replaces each file's addresses
+  std::string dataset;          ///< a built-in manifest's name, or a manifest's file
+  std::string folder;           ///< empty for data/NAME
+  std::string mirror;           ///< if not empty, MIRROR/NAME replaces each file's addresses
   double most_unpacked_gb = 0;  ///< 0 for extract_archive's default
   TransferOptions transfer;
 };

@@ -18,7 +18,8 @@ std::map<std::string, std::string> read_sums(const fs::path& folder) {
   std::map<std::string, std::string> sums;
   if (!fs::exists(folder / kSumsFile)) return sums;
   for (const std::string& line : split(read_text_file(folder / kSumsFile), '\n')) {
-    if (line.size() > kDigits + 2) sums[line.substr(kDigits + 2)] = to_lower(line.substr(0, kDigits));
+    if (line.size() > kDigits + 2)
+      sums[line.substr(kDigits + 2)] = to_lower(line.substr(0, kDigits));
   }
   return sums;
 }
@@ -32,10 +33,13 @@ bool is_archive_name(const std::string& name) {
 
 std::string mismatch(const fs::path& path, const ManifestFile& file) {
   if (const std::uint64_t size = fs::file_size(path); size != file.bytes) {
-    return fmt::format("it has {} bytes, not {}", fmt::group_digits(size), fmt::group_digits(file.bytes));
+    return fmt::format("it has {} bytes, not {}", fmt::group_digits(size),
+                       fmt::group_digits(file.bytes));
   }
   const std::string sha256 = sha256_hex(MappedFile(path).bytes());
-  return sha256 == file.sha256 ? "" : fmt::format("its SHA-256 checksum is {}, not {}", sha256, file.sha256);
+  return sha256 == file.sha256
+             ? ""
+             : fmt::format("its SHA-256 checksum is {}, not {}", sha256, file.sha256);
 }
 
 void record_checksum(const fs::path& folder, const ManifestFile& file) {
@@ -50,12 +54,14 @@ std::int64_t verify_checksums(const fs::path& folder, std::vector<Problem>& prob
   std::int64_t matched = 0;
   for (const auto& [name, sum] : read_sums(folder)) {
     if (!fs::is_regular_file(folder / name)) {
-      if (!is_archive_name(name)) problems.push_back({name + " is missing", "Download or import it again."});
+      if (!is_archive_name(name))
+        problems.push_back({name + " is missing", "Download or import it again."});
     } else if (sha256_hex(MappedFile(folder / name).bytes()) == sum) {
       ++matched;
     } else {
-      problems.push_back({fmt::format("{} does not have the checksum that {} lists", name, kSumsFile),
-                          "Download or import it again. If you changed it on purpose, delete its line there."});
+      problems.push_back(
+          {fmt::format("{} does not have the checksum that {} lists", name, kSumsFile),
+           "Download or import it again. If you changed it on purpose, delete its line there."});
     }
   }
   return matched;

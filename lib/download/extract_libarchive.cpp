@@ -45,7 +45,8 @@ class ArchiveReader {
   /// Throws unless the entry is a plain file or folder whose path leads only downwards.
   fs::path checked_name() const {
     if (is_bare()) {
-      if (archive_filter_count(archive_) < 2 || !path_.has_extension()) refuse("it is no archive, or it was cut short");
+      if (archive_filter_count(archive_) < 2 || !path_.has_extension())
+        refuse("it is no archive, or it was cut short");
       return path_.stem();
     }
     const char* text = archive_entry_pathname(entry_);
@@ -54,8 +55,10 @@ class ArchiveReader {
     if (name.is_absolute() || std::ranges::find(name, "..") != name.end()) {
       refuse(fmt::format(R"(its entry "{}" would land outside the folder)", text));
     }
-    const bool is_file = archive_entry_filetype(entry_) == AE_IFREG && archive_entry_hardlink(entry_) == nullptr;
-    if (!is_file && !is_folder()) refuse(fmt::format(R"(its entry "{}" is a link or a device)", text));
+    const bool is_file =
+        archive_entry_filetype(entry_) == AE_IFREG && archive_entry_hardlink(entry_) == nullptr;
+    if (!is_file && !is_folder())
+      refuse(fmt::format(R"(its entry "{}" is a link or a device)", text));
     return name;
   }
 
@@ -111,13 +114,16 @@ Contents inspect(const fs::path& path, const fs::path& folder, std::uint64_t mos
     const fs::path name = reader.checked_name();
     const fs::path target = inside / name;
     if (checked.insert(target.parent_path()).second &&
-        fs::weakly_canonical(target.parent_path()).lexically_relative(inside).begin()->string() == "..") {
-      reader.refuse(fmt::format("{} is a link that leads out of the folder", (folder / name).parent_path().string()));
+        fs::weakly_canonical(target.parent_path()).lexically_relative(inside).begin()->string() ==
+            "..") {
+      reader.refuse(fmt::format("{} is a link that leads out of the folder",
+                                (folder / name).parent_path().string()));
     }
     const std::uint64_t bytes = reader.read(most_bytes - total, [](std::string_view /*block*/) {});
     total += bytes + kEntryBytes;
     if (total > most_bytes) {
-      reader.refuse(fmt::format("it holds more than {}. If you trust it, raise --max-unpacked-gb.", format_bytes(most_bytes)));
+      reader.refuse(fmt::format("it holds more than {}. If you trust it, raise --max-unpacked-gb.",
+                                format_bytes(most_bytes)));
     }
     if (reader.is_folder()) continue;
     if (!fs::exists(target)) {
@@ -142,14 +148,17 @@ bool is_archive(const fs::path& path) {
 }
 
 void extract_archive(const fs::path& path, const fs::path& folder, std::uint64_t most_bytes) {
-  if (most_bytes == 0) most_bytes = std::max<std::uint64_t>(1'000'000'000, 20 * fs::file_size(path));
+  if (most_bytes == 0)
+    most_bytes = std::max<std::uint64_t>(1'000'000'000, 20 * fs::file_size(path));
   const Contents contents = inspect(path, folder, most_bytes);
   if (!contents.changed.empty()) {
     log_warning("kept {} that {} has in another size: {}. Delete them to get the archive's.",
-                count_of(std::ssize(contents.changed), "file"), path.filename().string(), list_some(contents.changed, 5));
+                count_of(std::ssize(contents.changed), "file"), path.filename().string(),
+                list_some(contents.changed, 5));
   }
   if (contents.new_files == 0) return;
-  require_free_space(folder, contents.new_bytes, "unpacking " + path.filename().string(), "Free some, and run this again.");
+  require_free_space(folder, contents.new_bytes, "unpacking " + path.filename().string(),
+                     "Free some, and run this again.");
   log_info("unpacking {} ({}) from {}", count_of(contents.new_files, "file"),
            format_bytes(contents.new_bytes), path.filename().string());
   for (ArchiveReader reader(path); reader.next();) {

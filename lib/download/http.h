@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "download/pages.h"
@@ -19,8 +20,8 @@ struct ReplyHead {
 
 struct Reply {
   ReplyHead head;
-  std::string error;       ///< why the transfer broke off; empty if it did not, or was told to
-  bool may_pass = false;   ///< whether trying again could help with that
+  std::string error;      ///< why the transfer broke off; empty if it did not, or was told to
+  bool may_pass = false;  ///< whether trying again could help with that
 };
 
 /// Takes the next bytes of a body, and returns whether to go on.
@@ -31,15 +32,13 @@ class HttpClient {
  public:
   /// A transfer breaks off after `stall_seconds` without a byte.
   explicit HttpClient(double stall_seconds);
-  HttpClient(const HttpClient&) = delete;
-  HttpClient& operator=(const HttpClient&) = delete;
-  ~HttpClient();
 
-  /// Asks for the bytes from `first` on. A server may ignore that. What `sink` throws comes through.
+  /// Asks for the bytes from `first` on. A server may ignore that. What `sink` throws comes
+  /// through.
   Reply get(const std::string& url, std::uint64_t first, const BodySink& sink);
 
  private:
-  void* handle_ = nullptr;
+  std::unique_ptr<void, void (*)(void*)> handle_ = {nullptr, nullptr};  // libcurl's
   double stall_seconds_;
 };
 

@@ -17,7 +17,8 @@ constexpr long kMostRedirects = 10;
 
 std::string header_value(CURL* handle, const char* name) {
   curl_header* header = nullptr;
-  return curl_easy_header(handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : "";
+  return curl_easy_header(handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value
+                                                                                   : "";
 }
 
 ReplyHead read_head(CURL* handle) {
@@ -64,8 +65,8 @@ struct Transfer {
     }
   }
 
-  static int on_tick(void* erased, curl_off_t /*total*/, curl_off_t /*done*/, curl_off_t /*up_total*/,
-                     curl_off_t /*up_done*/) {
+  static int on_tick(void* erased, curl_off_t /*total*/, curl_off_t /*done*/,
+                     curl_off_t /*up_total*/, curl_off_t /*up_done*/) {
     const auto& self = *static_cast<Transfer*>(erased);
     return Clock::now() - self.last_byte > self.patience ? 1 : 0;
   }
@@ -78,47 +79,47 @@ bool is_lasting(CURLcode code) {
 }
 
 std::string escaped(const std::string& text) {
-  const std::unique_ptr<char, void (*)(void*)> result(curl_easy_escape(nullptr, text.c_str(), 0), curl_free);
+  const std::unique_ptr<char, void (*)(void*)> result(curl_easy_escape(nullptr, text.c_str(), 0),
+                                                      curl_free);
   return result ? result.get() : "";
 }
 
 }  // namespace
 
-HttpClient::HttpClient(double stall_seconds) : handle_(curl_easy_init()), stall_seconds_(stall_seconds) {
-  if (handle_ == nullptr) throw RunError("libcurl could not start");
-  curl_easy_setopt(handle_, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(handle_, CURLOPT_FOLLOWLOCATION, 1L);
-  curl_easy_setopt(handle_, CURLOPT_MAXREDIRS, kMostRedirects);
-  curl_easy_setopt(handle_, CURLOPT_COOKIEFILE, "");  // keeps them in memory
-  curl_easy_setopt(handle_, CURLOPT_USERAGENT, fmt::format("causalgan/{}", version()).c_str());
-  curl_easy_setopt(handle_, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(handle_, CURLOPT_NOPROGRESS, 0L);
-  curl_easy_setopt(handle_, CURLOPT_WRITEFUNCTION, Transfer::on_body);
-  curl_easy_setopt(handle_, CURLOPT_XFERINFOFUNCTION, Transfer::on_tick);
+HttpClient::HttpClient(double stall_seconds)
+    : handle_(curl_easy_init(), curl_easy_cleanup), stall_seconds_(stall_seconds) {
+  CURL* handle = handle_.get();
+  if (handle == nullptr) throw RunError("libcurl could not start");
+  curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(handle, CURLOPT_MAXREDIRS, kMostRedirects);
+  curl_easy_setopt(handle, CURLOPT_COOKIEFILE, "");  // keeps them in memory
+  curl_easy_setopt(handle, CURLOPT_USERAGENT, fmt::format("causalgan/{}", version()).c_str());
+  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, Transfer::on_body);
+  curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, Transfer::on_tick);
   // The library itself reads neither, and networks that inspect TLS need one.
   for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    if (const char* file = std::getenv(variable)) curl_easy_setopt(handle_, CURLOPT_CAINFO, file);
+    if (const char* file = std::getenv(variable)) curl_easy_setopt(handle, CURLOPT_CAINFO, file);
   }
 }
 
-HttpClient::~HttpClient() {
-  curl_easy_cleanup(handle_);
-}
-
 Reply HttpClient::get(const std::string& url, std::uint64_t first, const BodySink& sink) {
-  Transfer transfer{handle_, sink, std::chrono::duration<double>(stall_seconds_)};
+  CURL* handle = handle_.get();
+  Transfer transfer{handle, sink, std::chrono::duration<double>(stall_seconds_)};
   std::array<char, CURL_ERROR_SIZE> reason{};
-  curl_easy_setopt(handle_, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(handle, CURLOPT_URL, url.c_str());
   // CURLOPT_RESUME_FROM would fail where a server ignores the range.
-  curl_easy_setopt(handle_, CURLOPT_RANGE, first == 0 ? nullptr : fmt::format("{}-", first).c_str());
-  curl_easy_setopt(handle_, CURLOPT_WRITEDATA, &transfer);
-  curl_easy_setopt(handle_, CURLOPT_XFERINFODATA, &transfer);
-  curl_easy_setopt(handle_, CURLOPT_ERRORBUFFER, reason.data());
-  const CURLcode code = curl_easy_perform(handle_);
-  curl_easy_setopt(handle_, CURLOPT_ERRORBUFFER, nullptr);
+  curl_easy_setopt(handle, CURLOPT_RANGE, first == 0 ? nullptr : fmt::format("{}-", first).c_str());
+  curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(handle, CURLOPT_XFERINFODATA, &transfer);
+  curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, reason.data());
+  const CURLcode code = curl_easy_perform(handle);
+  curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
   if (transfer.thrown) std::rethrow_exception(transfer.thrown);
 
-  Reply reply{read_head(handle_), "", !is_lasting(code)};
+  Reply reply{read_head(handle), "", !is_lasting(code)};
   if (code == CURLE_ABORTED_BY_CALLBACK) {
     reply.error = fmt::format("stalled: nothing came for {}", format_duration(stall_seconds_));
   } else if (code == CURLE_TOO_MANY_REDIRECTS) {

@@ -9,16 +9,16 @@ namespace {
 
 [[noreturn]] void not_built() {
   throw InputError(
-      "this build can neither download nor unpack. Do that with another build, and copy the folder.");
+      "this build can neither download nor unpack. Do that with another build, and copy the "
+      "folder.");
 }
 
 }  // namespace
 
 HttpClient::HttpClient(double stall_seconds) : stall_seconds_(stall_seconds) {}
 
-HttpClient::~HttpClient() = default;
-
-Reply HttpClient::get(const std::string& /*url*/, std::uint64_t /*first*/, const BodySink& /*sink*/) {
+Reply HttpClient::get(const std::string& /*url*/, std::uint64_t /*first*/,
+                      const BodySink& /*sink*/) {
   not_built();
 }
 
@@ -34,7 +34,8 @@ bool is_archive(const fs::path& /*path*/) {
   not_built();
 }
 
-void extract_archive(const fs::path& /*path*/, const fs::path& /*folder*/, std::uint64_t /*most_bytes*/) {
+void extract_archive(const fs::path& /*path*/, const fs::path& /*folder*/,
+                     std::uint64_t /*most_bytes*/) {
   not_built();
 }
 

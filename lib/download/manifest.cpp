@@ -13,9 +13,10 @@ namespace {
 
 /// So that it cannot lead out of a folder, or clash with what the program keeps there.
 void require_plain_name(const std::string& name) {
-  const bool plain = !name.empty() && name.size() <= 200 && !name.starts_with('.') &&
-                     !name.ends_with(".part") && name != "SHA256SUMS" &&
-                     std::ranges::none_of(name, [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; });
+  const bool plain =
+      !name.empty() && name.size() <= 200 && !name.starts_with('.') && !name.ends_with(".part") &&
+      name != "SHA256SUMS" &&
+      std::ranges::none_of(name, [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; });
   if (!plain) throw InputError(R"(the name "{}" is not a plain file name)", name);
 }
 
@@ -28,7 +29,8 @@ ManifestFile file_from_json(const nlohmann::json& json) {
   }
   file.bytes = json.at("bytes");
   file.sha256 = to_lower(json.at("sha256").get<std::string>());
-  if (file.sha256.size() != 64 || file.sha256.find_first_not_of("0123456789abcdef") != std::string::npos) {
+  if (file.sha256.size() != 64 ||
+      file.sha256.find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw InputError(R"("sha256" of {} must be 64 hexadecimal digits)", file.name);
   }
   file.urls = json.value("urls", std::vector<std::string>());
@@ -46,7 +48,8 @@ std::uint64_t Manifest::bytes() const {
 
 Manifest parse_manifest(const std::string& text, const std::string& source) try {
   const auto json = nlohmann::json::parse(text, [](int depth, auto /*event*/, auto& /*value*/) {
-    if (depth > kDeepestNesting) throw InputError("it nests deeper than {} levels", kDeepestNesting);
+    if (depth > kDeepestNesting)
+      throw InputError("it nests deeper than {} levels", kDeepestNesting);
     return true;
   });
   Manifest manifest{json.at("name"), json.value("terms", ""), {}};
@@ -79,8 +82,9 @@ Manifest load_manifest(const std::string& name_or_path) {
     names.push_back(manifest.name);
   }
   if (!fs::is_regular_file(name_or_path)) {
-    throw InputError(R"(the dataset "{}" is neither a manifest's file nor built in. Built in are: {})",
-                     name_or_path, list_some(names));
+    throw InputError(
+        R"(the dataset "{}" is neither a manifest's file nor built in. Built in are: {})",
+        name_or_path, list_some(names));
   }
   return parse_manifest(read_text_file(name_or_path), name_or_path);
 }

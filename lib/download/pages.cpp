@@ -23,7 +23,8 @@ std::map<std::string, std::string> tag_attributes(std::string_view tag) {
     const std::size_t close = quoted ? after.find(after.front(), 1) : kNowhere;
     tag = after.substr(close + 1);  // all of it if there is no quote
     if (close == kNowhere) continue;
-    attributes[to_lower(before.substr(before.find_last_of(" \t\r\n") + 1))] = decode_entities(after.substr(1, close - 1));
+    attributes[to_lower(before.substr(before.find_last_of(" \t\r\n") + 1))] =
+        decode_entities(after.substr(1, close - 1));
   }
   return attributes;
 }
@@ -33,22 +34,27 @@ std::map<std::string, std::string> tag_attributes(std::string_view tag) {
 bool looks_like_html(std::string_view bytes) {
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   const std::string start = to_lower(trim(bytes.substr(0, 512)));
-  return start.starts_with("<!doctype html") || start.starts_with("<html") || start.starts_with("<head");
+  return start.starts_with("<!doctype html") || start.starts_with("<html") ||
+         start.starts_with("<head");
 }
 
 std::string describe_page(std::string_view html) {
   const std::string lower = to_lower(html);
   const std::size_t open = lower.find('>', lower.find("<title"));
   std::string title;
-  if (open != kNowhere) title = trim(html.substr(open + 1, lower.find('<', open) - open - 1).substr(0, 100));
+  if (open != kNowhere)
+    title = trim(html.substr(open + 1, lower.find('<', open) - open - 1).substr(0, 100));
   std::ranges::replace_if(title, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
 
   const std::string heading = to_lower(title);
-  const auto has = [](const std::string& text, const char* part) { return text.find(part) != kNowhere; };
+  const auto has = [](const std::string& text, const char* part) {
+    return text.find(part) != kNowhere;
+  };
   const char* kind = "a web page, not the file";
   if (has(heading, "quota") || has(lower, "too many users have viewed or downloaded")) {
     kind = "a page that says the file's download quota is exceeded; that can last a day";
-  } else if (has(heading, "sign in") || has(heading, "sign-in") || has(heading, "log in") || has(heading, "login")) {
+  } else if (has(heading, "sign in") || has(heading, "sign-in") || has(heading, "log in") ||
+             has(heading, "login")) {
     kind = "a sign-in page, so the file is not public";
   }
   return title.empty() ? kind : fmt::format(R"({} ("{}"))", kind, title);

@@ -27,7 +27,10 @@ std::uint64_t size_or_zero(const fs::path& path) {
 class Receiver {
  public:
   Receiver(const ManifestFile& file, fs::path partial, const TransferOptions& options)
-      : file_(file), partial_(std::move(partial)), options_(options), have_(size_or_zero(partial_)) {}
+      : file_(file),
+        partial_(std::move(partial)),
+        options_(options),
+        have_(size_or_zero(partial_)) {}
 
   std::uint64_t have() const { return have_; }
 
@@ -37,7 +40,9 @@ class Receiver {
     if (page) return page->append(bytes).size() < kLongestPage;
     if (have_ + bytes.size() > file_.bytes) {
       fs::remove(partial_);
-      return refuse(fmt::format("it sent more than the file's {} bytes", fmt::group_digits(file_.bytes)), false);
+      return refuse(
+          fmt::format("it sent more than the file's {} bytes", fmt::group_digits(file_.bytes)),
+          false);
     }
     out_->write(bytes);
     have_ += bytes.size();
@@ -58,7 +63,8 @@ class Receiver {
   bool begin(const ReplyHead& head, std::string_view bytes) {
     const auto expected = static_cast<std::int64_t>(file_.bytes) - head.first;
     // Some servers call every file HTML, but then the length is right.
-    const bool is_page = (head.is_html || (head.first == 0 && looks_like_html(bytes))) && head.length != expected;
+    const bool is_page =
+        (head.is_html || (head.first == 0 && looks_like_html(bytes))) && head.length != expected;
     if (is_page || (head.status != 200 && head.status != 206)) {
       page.emplace();
       return true;
@@ -68,11 +74,14 @@ class Receiver {
       return refuse("it sent another part than was asked for", true);
     }
     // A part may be shorter than the rest of the file.
-    if (head.length > expected || (head.status == 200 && head.length >= 0 && head.length < expected)) {
-      return refuse(fmt::format("its file has {} bytes, not {}", fmt::group_digits(head.first + head.length),
-                                fmt::group_digits(file_.bytes)), false);
+    if (head.length > expected ||
+        (head.status == 200 && head.length >= 0 && head.length < expected)) {
+      return refuse(
+          fmt::format("its file has {} bytes, not {}", fmt::group_digits(head.first + head.length),
+                      fmt::group_digits(file_.bytes)),
+          false);
     }
-    out_.emplace(partial_, File::Mode::append);
+    out_ = std::make_unique<File>(partial_, File::Mode::append);
     fs::resize_file(partial_, have_ = head.first);  // 0 where the server ignores the range
     return true;
   }
@@ -81,13 +90,16 @@ class Receiver {
   fs::path partial_;
   const TransferOptions& options_;
   std::uint64_t have_;
-  std::optional<File> out_;
+  std::unique_ptr<File> out_;
 };
 
 class Fetcher {
  public:
   Fetcher(const ManifestFile& file, const fs::path& folder, const TransferOptions& options)
-      : file_(file), target_(folder / file.name), partial_(target_.string() + ".part"), options_(options),
+      : file_(file),
+        target_(folder / file.name),
+        partial_(target_.string() + ".part"),
+        options_(options),
         client_(options.stall_seconds) {}
 
   /// Nothing on success.
@@ -96,7 +108,8 @@ class Fetcher {
     std::uint64_t furthest = size_or_zero(partial_);
     for (int tries = 1, fruitless = 0;; ++tries) {
       std::optional<Failure> failure = try_once(url);
-      if (!failure || !failure->may_pass || options_.retries == 0 || tries == kMostTries) return failure;
+      if (!failure || !failure->may_pass || options_.retries == 0 || tries == kMostTries)
+        return failure;
       if (const std::uint64_t have = size_or_zero(partial_); have > furthest) {
         furthest = have;
         fruitless = 0;
@@ -126,9 +139,9 @@ class Fetcher {
 
   std::optional<Failure> receive(const std::string& url, bool confirmed) {
     Receiver receiver(file_, partial_, options_);
-    const Reply reply = client_.get(url, receiver.have(), [&](const ReplyHead& head, std::string_view bytes) {
-      return receiver.take(head, bytes);
-    });
+    const Reply reply = client_.get(
+        url, receiver.have(),
+        [&](const ReplyHead& head, std::string_view bytes) { return receiver.take(head, bytes); });
     if (receiver.refusal) return receiver.refusal;
     if (receiver.have() == file_.bytes) return std::nullopt;
     if (!reply.error.empty()) return Failure{reply.error, reply.may_pass};
@@ -138,11 +151,13 @@ class Fetcher {
     if (status != 200 && status != 206) {
       if (status == 416) fs::remove(partial_);  // it cannot serve the range, so ask for none
       const bool is_html = reply.head.is_html && !page.empty() && status != 404;
-      return Failure{fmt::format("HTTP status {}{}", status, is_html ? ", with " + describe_page(page) : ""),
-                     status >= 500 || status == 408 || status == 416 || status == 429};
+      return Failure{
+          fmt::format("HTTP status {}{}", status, is_html ? ", with " + describe_page(page) : ""),
+          status >= 500 || status == 408 || status == 416 || status == 429};
     }
     if (!receiver.page) return Failure{"the connection was cut before the end", true};
-    const std::optional<ConfirmationForm> form = confirmed ? std::nullopt : find_confirmation_form(page);
+    const std::optional<ConfirmationForm> form =
+        confirmed ? std::nullopt : find_confirmation_form(page);
     const std::string next = form ? submission_url(reply.head.url, *form) : "";
     if (!next.empty()) return receive(next, /*confirmed=*/true);
     return Failure{"it sent " + describe_page(page), false};

@@ -8,7 +8,7 @@
 namespace causalgan {
 
 struct TransferOptions {
-  int retries = 3;  ///< of each address, after a fault that may pass
+  int retries = 3;                ///< of each address, after a fault that may pass
   double first_wait_seconds = 1;  ///< before a retry; it doubles each time
   double stall_seconds = 30;
   /// With the bytes that are there so far. It may be empty.

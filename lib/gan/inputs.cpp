@@ -22,7 +22,8 @@ at::Tensor gather_pictures(const PackedImages& images, const Slice& slice) {
 
 at::Tensor places_in_pack(const PackedImages& images, const Slice& slice) {
   const at::Tensor numbers = at::empty({slice.count}, at::kLong);
-  std::ranges::transform(slice.rows, numbers.data_ptr<std::int64_t>(), [&](std::int64_t row) { return images.place(row); });
+  std::ranges::transform(slice.rows, numbers.data_ptr<std::int64_t>(),
+                         [&](std::int64_t row) { return images.place(row); });
   return numbers;
 }
 
@@ -60,8 +61,8 @@ at::Tensor alter_labels(const Schema& schema, const Slice& slice, double share,
 
 TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,
                             bool resident) {
-  return {resident ? places_in_pack(data.images, slice) : gather_pictures(data.images, slice), draw_mirrors(slice),
-          label_loss.targets(data.labels.gather(slice.rows))};
+  return {resident ? places_in_pack(data.images, slice) : gather_pictures(data.images, slice),
+          draw_mirrors(slice), label_loss.targets(data.labels.gather(slice.rows))};
 }
 
 TermInputs load_generated_inputs(const ImageData& data, const LabelLoss& label_loss,

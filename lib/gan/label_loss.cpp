@@ -47,7 +47,8 @@ at::Tensor LabelLoss::targets(std::span<const float> values) const {
   const std::int64_t nodes = std::ssize(schema_);
   const std::int64_t rows = std::ssize(values) / nodes;
   const int features = offsets_.back();
-  const auto shown = static_cast<float>(std::ranges::count_if(schema_, &Variable::conditions_image));
+  const auto shown =
+      static_cast<float>(std::ranges::count_if(schema_, &Variable::conditions_image));
   std::vector<float> host(rows * 2 * features);
   for (std::int64_t i = 0; i < std::ssize(values); ++i) {
     const std::int64_t n = i % nodes;

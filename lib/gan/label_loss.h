@@ -15,8 +15,8 @@ struct LossAndGradient {
   at::Tensor gradient;
 };
 
-/// How badly a labeler reads labels: the mean, over the nodes that condition the image, of a class-balanced cross-entropy for
-/// discrete ones and of Huber's loss for continuous ones.
+/// How badly a labeler reads labels: the mean, over the nodes that condition the image, of a
+/// class-balanced cross-entropy for discrete ones and of Huber's loss for continuous ones.
 class LabelLoss {
  public:
   /// Balances the levels as they occur in `values`, [rows, nodes]. A level need not occur.

@@ -59,7 +59,9 @@ class ArrowReader {
       const bool after_space = length > 0 && text[length - 1] == ' ';
       const std::string_view rest = text.substr(length);
       if (!leading_arrow(rest, after_space).empty()) break;
-      if (after_space && (rest.starts_with('#') || rest.starts_with("//") || rest.starts_with("/*"))) break;
+      if (after_space &&
+          (rest.starts_with('#') || rest.starts_with("//") || rest.starts_with("/*")))
+        break;
     }
     if (length == 0) scanner_.fail("a node's name");
     return std::string(trim(scanner_.take(length)));
@@ -116,7 +118,8 @@ class ArrowReader {
       const std::string_view arrow = leading_arrow(scanner_.rest(), /*starts_word=*/true);
       if (arrow.empty() || (depth == 0 && scanner_.at_line_start())) break;
       scanner_.take(arrow.size());
-      if (depth == 0 && scanner_.at_line_start()) scanner_.fail("a name at the end of the line before");
+      if (depth == 0 && scanner_.at_line_start())
+        scanner_.fail("a name at the end of the line before");
       Names right = read_end(depth);
       for (const std::string& from : left) {
         for (const std::string& to : right) graph_.add_edge(from, arrow, to);

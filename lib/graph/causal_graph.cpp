@@ -110,7 +110,8 @@ void CausalGraph::declare(const std::string& name, Declaration declaration) {
 CausalGraph CausalGraph::without_image_node(const std::string& name) const {
   if (nodes_[index_of(name)].parents.empty()) {
     throw InputError(R"({}: the image node "{}" has no parents. Add an edge from each label that )"
-                     "shows in the image.", source_, name);
+                     "shows in the image.",
+                     source_, name);
   }
   std::vector<Edge> kept;
   std::set<std::string> shown;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "core/records.h"
 #include "core/text.h"
 #include "graph/readers.h"
@@ -29,12 +30,36 @@ struct EdgeColumns {
 std::optional<EdgeColumns> columns_of_header(Fields header) {
   // In pairs, so that an edge between nodes named "source" and "effect" stays an edge.
   constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kNames = {
-      {{"source", "target"}, {"from", "to"}, {"cause", "effect"}, {"parent", "child"},
-       {"src", "dst"}, {"tail", "head"}, {"node1", "node2"}, {"source", "destination"}}};
+      {{"source", "target"},
+       {"from", "to"},
+       {"cause", "effect"},
+       {"parent", "child"},
+       {"src", "dst"},
+       {"tail", "head"},
+       {"node1", "node2"},
+       {"source", "destination"}}};
   for (const auto& [first, second] : kNames) {
     const auto from = place_of(header, {first});
     const auto to = place_of(header, {second});
     if (from && to) return {{*from, *to, place_of(header, {"type", "edge_type", "directed"})}};
+  }
+  return std::nullopt;
+}
+
+/// Titles may stand above it. Without a header, the reader stays where it is.
+std::optional<EdgeColumns> skip_past_header(RecordReader& reader) {
+  constexpr int kMostTitles = 5;
+  RecordReader ahead = reader;
+  for (int titles = 0; titles <= kMostTitles && ahead.next(); ++titles) {
+    const auto header = columns_of_header(ahead.fields());
+    if (!header) continue;
+    if (titles > 0) {
+      log_warning(
+          "line {} of the edge list is taken for its header, and what stands above it is ignored",
+          ahead.line());
+    }
+    reader = ahead;
+    return header;
   }
   return std::nullopt;
 }
@@ -51,7 +76,9 @@ std::string arrow_of_type(const std::string& type) {
 
 void read_edge_list(std::string_view text, GraphBuilder& graph) {
   std::string lines;  // comments become blank, so that lines keep their numbers
-  for (const std::string& line : split(text, '\n')) {
+  for (std::string line : split(text, '\n')) {
+    if (line.ends_with('}'))
+      line.resize(std::min(line.find('{'), line.size()));  // NetworkX's attributes
     lines += (line.starts_with('#') || line.starts_with("sep=") ? "" : line) + '\n';
   }
   const char separator = std::ranges::max(std::string_view(",;\t"), {}, [&](char candidate) {
@@ -59,14 +86,12 @@ void read_edge_list(std::string_view text, GraphBuilder& graph) {
   });
   RecordReader reader(lines, lines.find(separator) == std::string::npos ? ' ' : separator,
                       "as an edge list");
-  std::optional<EdgeColumns> header;
-  for (bool first = true; reader.next(); first = false) {
+  const std::optional<EdgeColumns> header = skip_past_header(reader);
+  while (reader.next()) {
     const Fields row = reader.fields();
-    if (first && (header = columns_of_header(row))) continue;
     const auto [from, to, type] = header.value_or(EdgeColumns());
     const auto cell = [&](std::size_t i) { return i < row.size() ? row[i] : ""; };
-    // NetworkX adds a weight, or {} for no attributes.
-    const bool extra_is_known = cell(2).empty() || cell(2) == "{}" || parse_number(cell(2));
+    const bool extra_is_known = cell(2).empty() || parse_number(cell(2));  // a weight
     if (!header && (!cell(3).empty() || !extra_is_known || cell(from).empty())) {
       throw InputError(
           R"(line {}: expected an edge, as in "A -> B" or "A,B", but found {} ({:.60}). With more )"

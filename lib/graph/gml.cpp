@@ -40,7 +40,9 @@ void read_gml(std::string_view text, GraphBuilder& graph) {
   std::map<std::string, std::string> names;  // by id
   std::set<std::string> taken;
   for (Attributes& node : nodes) {
-    const std::string& name = node[node.contains("label") ? "label" : node.contains("name") ? "name" : "id"];
+    const std::string& name = node[node.contains("label")  ? "label"
+                                   : node.contains("name") ? "name"
+                                                           : "id"];
     if (!names.emplace(node.contains("id") ? node["id"] : name, name).second ||
         !taken.insert(name).second) {
       throw InputError(R"(node "{}" has the id or the label of an earlier one)", name);

@@ -55,8 +55,8 @@ void GraphBuilder::require_causal() const {
   const auto report = [&](const std::vector<std::string>& items, std::string_view what,
                           std::string_view remedy) {
     if (items.empty()) return;
-    problems += fmt::format("{}{}: {}. {}", problems.empty() ? "" : "\n  ", what,
-                            list_some(items), remedy);
+    problems +=
+        fmt::format("{}{}: {}. {}", problems.empty() ? "" : "\n  ", what, list_some(items), remedy);
   };
   report({latent_.begin(), latent_.end()}, "latent nodes cannot be trained",
          "Every node needs a column of the data. Measure such a node, or remove it and accept that "

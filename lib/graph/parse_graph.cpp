@@ -24,7 +24,9 @@ bool is_arrow_line(const std::string& line) {
   std::string cells = line;
   std::ranges::replace_if(cells, [](char c) { return c == ';' || c == '\t'; }, ',');
   const std::vector<std::string> parts = split(cells, ',');
-  const auto is_bare = [](const std::string& part) { return part.find_first_not_of("<->o\"") == std::string::npos; };
+  const auto is_bare = [](const std::string& part) {
+    return part.find_first_not_of("<->o\"") == std::string::npos;
+  };
   // An edge list may have an arrow in its last cell, as the edge's type.
   const bool last_is_type = parts.size() > 2 && is_bare(parts.back());
   return has_arrow(last_is_type ? cells.substr(0, cells.rfind(',')) : cells) ||
@@ -66,7 +68,8 @@ CausalGraph parse_graph(std::string_view text, const std::string& source) {
   GraphBuilder graph;
   try {
     if (text.size() > kMostGraphBytes) {
-      throw InputError("it is larger than {}, the limit for a graph", format_bytes(kMostGraphBytes));
+      throw InputError("it is larger than {}, the limit for a graph",
+                       format_bytes(kMostGraphBytes));
     }
     choose_reader(text)(text, graph);
     graph.require_causal();

@@ -64,8 +64,8 @@ std::string Scanner::quoted() {
       take(i + 1);
       return content;
     }
-    const bool escapes =
-        text[i] == '\\' && i + 1 < text.size() && (text[i + 1] == text.front() || text[i + 1] == '\\');
+    const bool escapes = text[i] == '\\' && i + 1 < text.size() &&
+                         (text[i + 1] == text.front() || text[i + 1] == '\\');
     content += text[escapes ? ++i : i];
   }
   fail("a quote that closes");

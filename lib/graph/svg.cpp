@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <span>
 
 #include "core/error.h"
@@ -33,7 +34,8 @@ class Drawing {
     for (const CausalGraph::Node& node : graph.nodes()) {
       std::size_t layer = 0;
       for (const int parent : node.parents) layer = std::max(layer, slots[parent].layer + 1);
-      const auto letters = std::ranges::count_if(node.name, [](unsigned char c) { return c >> 6U != 2; });
+      const auto letters =
+          std::ranges::count_if(node.name, [](unsigned char c) { return c >> 6U != 2; });
       add_slot(layer, kLetterWidth * static_cast<double>(letters) + 20);
     }
     for (std::size_t child = 0; child < graph.nodes().size(); ++child) {
@@ -41,7 +43,7 @@ class Drawing {
     }
     for (auto& layer : layers) spread(layer);
     for (int sweep = 0; sweep < 4; ++sweep) {
-      for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) order(*layer, &Slot::below);
+      for (auto& layer : layers | std::views::reverse) order(layer, &Slot::below);
       for (auto& layer : layers) order(layer, &Slot::above);
     }
   }
@@ -88,7 +90,8 @@ class Drawing {
     for (const std::size_t s : layer) {
       const std::vector<std::size_t>& neighbours = slots[s].*side;
       if (!neighbours.empty()) slots[s].x = 0;
-      for (const std::size_t n : neighbours) slots[s].x += slots[n].x / static_cast<double>(neighbours.size());
+      for (const std::size_t n : neighbours)
+        slots[s].x += slots[n].x / static_cast<double>(neighbours.size());
     }
     std::ranges::stable_sort(layer, {}, [&](std::size_t s) { return slots[s].x; });
     spread(layer);
@@ -98,7 +101,10 @@ class Drawing {
 std::string xml_text(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
-    escaped += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c >= 0 && c < ' ' ? ' ' : c);
+    escaped += c == '&'   ? "&amp;"
+               : c == '<' ? "&lt;"
+               : c == '>' ? "&gt;"
+                          : std::string(1, c >= 0 && c < ' ' ? ' ' : c);
   }
   return escaped;
 }
@@ -113,7 +119,8 @@ std::string route_path(const Drawing& drawing, const std::vector<std::size_t>& r
     const double reach = std::max(slot.width / 2 - 8, 0.0);
     const double end = slot.x + reach * std::tanh((x - slot.x) / 150);
     const double middle = slot.top() - (kLayerPitch - kBoxHeight) / 2;
-    path += fmt::format(" C{0:.1f} {1:.1f} {2:.1f} {1:.1f} {2:.1f} {3:.1f}", x, middle, end, slot.top() - 7);
+    path += fmt::format(" C{0:.1f} {1:.1f} {2:.1f} {1:.1f} {2:.1f} {3:.1f}", x, middle, end,
+                        slot.top() - 7);
     path += fmt::format(" V{:.1f}", slot.top() + (s == route.back() ? 0 : kBoxHeight));
     x = end;
   }
@@ -132,14 +139,16 @@ std::string graph_to_svg(const CausalGraph& graph) {
 )svg",
       drawing.width, height, -drawing.width / 2);
   for (const auto& route : drawing.routes) {
-    svg += fmt::format(R"svg(<path d="{}" fill="none" stroke="#444" marker-end="url(#head)"/>)svg" "\n",
+    svg += fmt::format(R"svg(<path d="{}" fill="none" stroke="#444" marker-end="url(#head)"/>)svg"
+                       "\n",
                        route_path(drawing, route));
   }
   for (std::size_t n = 0; n < graph.nodes().size(); ++n) {
     const Slot& slot = drawing.slots[n];
     svg += fmt::format(
         R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{}" rx="6" fill="{}" stroke="#444"/>)"
-        R"(<text x="{:.1f}" y="{:.1f}">{}</text>)" "\n",
+        R"(<text x="{:.1f}" y="{:.1f}">{}</text>)"
+        "\n",
         slot.x - slot.width / 2, slot.top(), slot.width, kBoxHeight,
         graph.nodes()[n].conditions_image ? "#e8f0fe" : "white", slot.x, slot.top() + 19,
         xml_text(graph.nodes()[n].name));

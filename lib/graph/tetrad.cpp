@@ -47,7 +47,8 @@ void read_tetrad(std::string_view text, GraphBuilder& graph) {
   std::set<std::string> nodes;
   std::string section;
   std::int64_t number = 0;
-  for (const std::string& line : split(spaced, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+  for (const std::string& line :
+       split(spaced, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
     ++number;
     if (line.empty() || line.starts_with('#') || line.starts_with("//")) continue;
     if (line.ends_with(':')) {

@@ -23,7 +23,8 @@ std::string attribute_list(const Declaration& declared) {
   if (!declared.levels.empty()) {
     text += ", levels=" + dot_string(fmt::format("{}", fmt::join(declared.levels, ",")));
   }
-  if (declared.range) text += fmt::format(R"(, range="{},{}")", declared.range->low, declared.range->high);
+  if (declared.range)
+    text += fmt::format(R"(, range="{},{}")", declared.range->low, declared.range->high);
   return text + "]";
 }
 

@@ -61,9 +61,12 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
 
   GanOptions& gan = options.gan;
   const Glance glance = glance_at(images);
-  if (const int peak = glance.peak_of_16_bits; options.window == Window() && peak > 0 && peak < 16384) {
-    log_warning("the 16-bit pictures reach only about {} of 65535, so they come out nearly black. "
-                "Pass --window 0,{}", peak, std::bit_ceil(peak + 1U) - 1);
+  if (const int peak = glance.peak_of_16_bits;
+      options.window == Window() && peak > 0 && peak < 16384) {
+    log_warning(
+        "the 16-bit pictures reach only about {} of 65535, so they come out nearly black. "
+        "Pass --window 0,{}",
+        peak, std::bit_ceil(peak + 1U) - 1);
   }
   if (gan.channels == 0) gan.channels = glance.colour ? 3 : 1;
   if (gan.image_size == 0) {

@@ -60,16 +60,21 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
   for (const Variable& node : plan.record.schema) edges += std::ssize(node.parents);
   std::vector<std::string> lines = {
       fmt::format("run         {}{}", plan.folder.path.string(), plan.resumes ? ", resumed" : ""),
-      fmt::format("data        {}: {}{}", options.data, count_of(plan.record.rows, "row"),
-      plan.record.held_out_rows == 0 ? "" : fmt::format(", and {} held out{}", fmt::group_digits(plan.record.held_out_rows),
-      options.holdout ? "" : " by its partition file (--holdout 0 uses all)")),
+      fmt::format(
+          "data        {}: {}{}", options.data, count_of(plan.record.rows, "row"),
+          plan.record.held_out_rows == 0
+              ? ""
+              : fmt::format(
+                    ", and {} held out{}", fmt::group_digits(plan.record.held_out_rows),
+                    options.holdout ? "" : " by its partition file (--holdout 0 uses all)")),
       fmt::format("graph       {}: {}, {}", plan.borrowed ? "the controller's" : options.graph,
                   count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge"))};
   describe_nodes(plan.record.schema, lines);
   if (!options.image_node.empty()) {
     Schema shown = plan.record.schema;
     std::erase_if(shown, [](const Variable& node) { return !node.conditions_image; });
-    lines.push_back(fmt::format("            the image depends on {}", list_some(variable_names(shown))));
+    lines.push_back(
+        fmt::format("            the image depends on {}", list_some(variable_names(shown))));
   }
   if (plan.ranks.count > 1) {
     const std::vector<int> machines = plan.ranks.gather(plan.ranks.machine);
@@ -101,8 +106,10 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
     lines.push_back(describe_batches(options.image_stage, plan.image_placement));
   }
   const Footprint footprint = estimate_footprint(plan);
-  lines.push_back(fmt::format("needs       about {} of memory; on disk {} for the run{}", format_bytes(footprint.memory),
-      format_bytes(footprint.run), plan.images ? " and " + format_bytes(footprint.cache) + " for the image cache" : ""));
+  lines.push_back(fmt::format(
+      "needs       about {} of memory; on disk {} for the run{}", format_bytes(footprint.memory),
+      format_bytes(footprint.run),
+      plan.images ? " and " + format_bytes(footprint.cache) + " for the image cache" : ""));
   return lines;
 }
 
@@ -111,7 +118,8 @@ std::string plan_to_json(const RunPlan& plan) {
   json["run"] = plan.folder.path.string();
   json["ranks"] = plan.ranks.count;
   const Footprint footprint = estimate_footprint(plan);
-  json["estimated_bytes"] = {{"memory", footprint.memory}, {"run", footprint.run}, {"cache", footprint.cache}};
+  json["estimated_bytes"] = {
+      {"memory", footprint.memory}, {"run", footprint.run}, {"cache", footprint.cache}};
   const auto add_stage = [&](const char* name, const StageOptions& stage,
                              const Placement& placement) {
     json["stages"][name] = {{"steps", stage.steps},

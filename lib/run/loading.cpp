@@ -16,8 +16,9 @@ namespace {
 std::string default_graph(const std::string& data) {
   if (data == kDemoName) return std::string(kDemoGraph);
   const Dataset dataset = open_dataset(data);
-  const bool one_label = dataset.layout == Dataset::Layout::class_folders ||
-                         (dataset.layout == Dataset::Layout::idx && dataset.table.header().size() == 1);
+  const bool one_label =
+      dataset.layout == Dataset::Layout::class_folders ||
+      (dataset.layout == Dataset::Layout::idx && dataset.table.header().size() == 1);
   if (one_label) return "label";
   throw InputError("--graph is missing: name a file, or one of {}. The data's columns are {}.",
                    list_some(built_in_graphs()), list_some(dataset.table.header()));
@@ -25,8 +26,9 @@ std::string default_graph(const std::string& data) {
 
 void skip_bad_images(RunPlan& plan, const Framing& framing, const Invocation& invocation) {
   if (!invocation.dry_run) plan.packed = pack_images(*plan.images, framing, invocation, plan.ranks);
-  const BadImages bad = plan.packed ? plan.packed->bad()
-                                    : decode_all(*plan.images, framing, invocation.threads, [](auto /*block*/) {});
+  const BadImages bad =
+      plan.packed ? plan.packed->bad()
+                  : decode_all(*plan.images, framing, invocation.threads, [](auto /*block*/) {});
   BadImages skipped;
   std::erase_if(plan.rows, [&](std::int64_t row) {
     return bad.contains(row) && skipped.insert(*bad.find(row)).second;
@@ -35,8 +37,8 @@ void skip_bad_images(RunPlan& plan, const Framing& framing, const Invocation& in
     throw InputError("no image can be used, which leaves 0 rows:{}", list_bad_images(skipped));
   }
   if (skipped.empty()) return;
-  log_warning("left out {} with an image that cannot be used:{}", count_of(std::ssize(skipped), "row"),
-              list_bad_images(skipped));
+  log_warning("left out {} with an image that cannot be used:{}",
+              count_of(std::ssize(skipped), "row"), list_bad_images(skipped));
 }
 
 }  // namespace
@@ -55,7 +57,8 @@ std::int64_t load_data(RunPlan& plan, RunOptions& options, const Invocation& inv
       read_node_columns(dataset.table, names, graph ? graph->source() : options.controller_run);
 
   const auto all_rows = std::ssize(columns.front().cells);
-  const std::vector<bool> held = held_out_rows(dataset, all_rows, options.holdout, options.group_by);
+  const std::vector<bool> held =
+      held_out_rows(dataset, all_rows, options.holdout, options.group_by);
   for (std::int64_t row = 0; row < all_rows; ++row) {
     if (!held[row]) plan.rows.push_back(row);
   }
@@ -72,7 +75,8 @@ std::int64_t load_data(RunPlan& plan, RunOptions& options, const Invocation& inv
   if (std::ssize(plan.rows) < all_rows) {
     for (Column& column : columns) column = column.select(plan.rows);
   }
-  plan.labels = graph ? make_labels(std::move(columns), *graph, source) : make_labels(std::move(columns), fixed, source);
+  plan.labels = graph ? make_labels(std::move(columns), *graph, source)
+                      : make_labels(std::move(columns), fixed, source);
   return held_out;
 }
 

@@ -26,7 +26,7 @@ struct RunOptions {
   std::string graph;   ///< with `data`, empty for the demo
   std::string data;
   std::vector<std::string> nodes;  ///< declarations, as NAME:KIND[:levels or range]
-  std::string image_node;  ///< the graph's node that stands for the image, if it has one
+  std::string image_node;          ///< the graph's node that stands for the image, if it has one
   std::string controller_run;      ///< a run to take the controller from, instead of training one
   std::uint64_t seed = 0;
 
@@ -58,8 +58,8 @@ struct Invocation {
   std::string out;  ///< empty takes the next number under runs/
   bool resume = false;
   bool dry_run = false;  ///< write nothing, not even the image cache
-  double epochs = 0;   ///< if positive, sets the last stage's steps
-  double minutes = 0;  ///< if positive, stops training after that long
+  double epochs = 0;     ///< if positive, sets the last stage's steps
+  double minutes = 0;    ///< if positive, stops training after that long
   std::string devices = "auto";
   int towers = 0;   ///< 0 picks it from the devices
   int threads = 0;  ///< 0 takes every available core

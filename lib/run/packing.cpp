@@ -17,10 +17,12 @@ std::shared_ptr<PackedImages> pack_images(const ImageSource& images, const Frami
   const int own_turn = ranks.leads() ? 0 : ranks.index == ranks.machine ? 1 : 2;
   std::shared_ptr<PackedImages> packed;
   for (int turn = 0; turn < 3; ++turn) {
-    if (turn == own_turn) packed = std::make_shared<PackedImages>(images, framing, cache, invocation.threads);
+    if (turn == own_turn)
+      packed = std::make_shared<PackedImages>(images, framing, cache, invocation.threads);
     ranks.any(false);
   }
-  if (ranks.count > 1) ranks.require_same({{"the pictures' hash", hash_hex(as_chars(packed->pixels()))}});
+  if (ranks.count > 1)
+    ranks.require_same({{"the pictures' hash", hash_hex(as_chars(packed->pixels()))}});
   return packed;
 }
 

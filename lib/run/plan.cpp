@@ -50,13 +50,15 @@ Controller borrow_controller(const RunFolder& lender, RunOptions& options, const
     return a.name == b.name && a.parents == b.parents && a.conditions_image == b.conditions_image;
   };
   if (!options.graph.empty() &&
-      !std::ranges::equal(load_graph(options.graph, {}, options.image_node).nodes(), record.schema, same_node)) {
+      !std::ranges::equal(load_graph(options.graph, {}, options.image_node).nodes(), record.schema,
+                          same_node)) {
     throw InputError(
         "the controller of {} was trained on another graph than {}. Leave --graph out.",
         lender.path.string(), options.graph);
   }
   if (!options.image_node.empty() && options.image_node != record.options.image_node) {
-    throw InputError("--image-node is part of the graph, so give it to the run that trains the controller");
+    throw InputError(
+        "--image-node is part of the graph, so give it to the run that trains the controller");
   }
   options.graph.clear();
   options.image_node = record.options.image_node;
@@ -121,8 +123,12 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   choose_controller_defaults(options, plan.labels.rows());
   make_paths_absolute(options);
 
-  plan.record = {std::move(options), std::move(invocation), plan.labels.schema, plan.labels.rows(),
-                 hash_hex(as_chars(std::span(plan.labels.values))), held_out_rows};
+  plan.record = {std::move(options),
+                 std::move(invocation),
+                 plan.labels.schema,
+                 plan.labels.rows(),
+                 hash_hex(as_chars(std::span(plan.labels.values))),
+                 held_out_rows};
   to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
   plan.controller_placement = place_controller(plan.record, devices, ranks);
   plan.image_placement = place_images(plan.record, devices, ranks);

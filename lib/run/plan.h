@@ -18,10 +18,10 @@ struct RunPlan {
   RunRecord record;
   bool resumes = false;
   Labels labels;
-  std::unique_ptr<ImageSource> images;  ///< null without an image stage
-  std::vector<std::int64_t> rows;  ///< the table's row of each row of `labels`
+  std::unique_ptr<ImageSource> images;   ///< null without an image stage
+  std::vector<std::int64_t> rows;        ///< the table's row of each row of `labels`
   std::shared_ptr<PackedImages> packed;  ///< only if choosing those took the pack
-  std::optional<Controller> borrowed;   ///< from --controller
+  std::optional<Controller> borrowed;    ///< from --controller
   Placement controller_placement;
   Placement image_placement;
   Ranks ranks;

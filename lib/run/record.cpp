@@ -29,7 +29,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ControllerStep, {{ControllerStep::automatic, "auto"
 NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::fp32, "fp32"},
                                          {Precision::tf32, "tf32"},
                                          {Precision::bf16, "bf16"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Missing, {{Missing::error, "error"}, {Missing::drop, "drop"}, {Missing::level, "level"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Missing, {{Missing::error, "error"},
+                                       {Missing::drop, "drop"},
+                                       {Missing::level, "level"}})
 // NOLINTEND(modernize-avoid-c-arrays)
 
 // An option that a file lacks keeps its default, so that options can be added within a format.
@@ -43,8 +45,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GanOptions, image_size, channels
                                                 generator_rate, discriminator_rate, penalty_weight,
                                                 labeler_weight, anti_labeler_weight,
                                                 anti_labeler_decay, altered_share, average_decay)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, image_node, controller_run, seed, controller_stage, controller,
-                                                image_stage, gan, crop, flip, fit, window, missing, skip_bad_images, holdout, group_by)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, image_node,
+                                                controller_run, seed, controller_stage, controller,
+                                                image_stage, gan, crop, flip, fit, window, missing,
+                                                skip_bad_images, holdout, group_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices,
                                                   towers, threads, microbatches, precision, capture,
                                                   cache_dir)
@@ -97,7 +101,8 @@ Variable node_from_json(const Json& json) {
 Schema schema_from_json(const Json& json) {
   Schema schema;
   for (const Json& node : json.at("nodes")) schema.push_back(node_from_json(node));
-  if (std::ranges::none_of(schema, &Variable::conditions_image)) throw InputError("it has no nodes");
+  if (std::ranges::none_of(schema, &Variable::conditions_image))
+    throw InputError("it has no nodes");
   const auto find = [&](const Json& name) {
     return std::ranges::find(schema, name.get<std::string>(), &Variable::name);
   };
@@ -121,7 +126,10 @@ std::string to_json_text(const RunRecord& record) {
                      {"program_version", version()},
                      {"options", record.options},
                      {"invocation", record.invocation},
-                     {"data", {{"rows", record.rows}, {"held_out_rows", record.held_out_rows}, {"labels_hash", record.labels_hash}}},
+                     {"data",
+                      {{"rows", record.rows},
+                       {"held_out_rows", record.held_out_rows},
+                       {"labels_hash", record.labels_hash}}},
                      {"graph", schema_graph_to_json(record.schema)},
                      {"nodes", nodes}};
   try {
@@ -150,7 +158,8 @@ RunRecord read_record(const RunFolder& folder, const Ranks& ranks) {
             {},
             schema_from_json(json),
             json.at("data").at("rows"),
-            json.at("data").at("labels_hash"), json.at("data").value("held_out_rows", std::int64_t{0})};
+            json.at("data").at("labels_hash"),
+            json.at("data").value("held_out_rows", std::int64_t{0})};
   } catch (const std::exception& error) {
     throw InputError("cannot use {}: {}", folder.record().string(), error.what());
   }

@@ -42,7 +42,8 @@ void compare_schemas(const Comparison& compare, const Schema& saved, const Schem
     compare.same(fmt::format(R"(the graph's list of parents of "{}")", node.name),
                  parent_list(saved, node), parent_list(now, *twin));
     compare.same(fmt::format(R"(node "{}")", node.name), node.describe(), twin->describe());
-    compare.same(fmt::format(R"(whether "{}" conditions the image)", node.name), node.conditions_image, twin->conditions_image);
+    compare.same(fmt::format(R"(whether "{}" conditions the image)", node.name),
+                 node.conditions_image, twin->conditions_image);
   }
   compare.same("the graph's node count", saved.size(), now.size());
 }

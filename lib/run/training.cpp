@@ -128,7 +128,8 @@ RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
   // Packing comes first, so that a bad picture leaves no run folder behind.
   std::shared_ptr<PackedImages> images = plan.packed;
   if (plan.images) {
-    if (!images) images = pack_images(*plan.images, plan.framing(), plan.record.invocation, plan.ranks);
+    if (!images)
+      images = pack_images(*plan.images, plan.framing(), plan.record.invocation, plan.ranks);
     images->select(plan.rows);
   }
   const std::unique_ptr<File> lock = plan.ranks.leads() ? claim_folder(plan) : nullptr;

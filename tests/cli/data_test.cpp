@@ -16,9 +16,11 @@ class DataCommand : public ProgramTest {
 TEST_F(DataCommand, TheDemoFolderIsAValidDatasetAndTrainingUsesItsPack) {
   succeed("data demo faces -n 12");
   expect_refusal("data demo faces", "not an empty folder");
-  EXPECT_THAT(succeed("data verify faces --graph big_causal_graph"), HasSubstr("12 rows, 12 good images"));
+  EXPECT_THAT(succeed("data verify faces --graph big_causal_graph"),
+              HasSubstr("12 rows, 12 good images"));
   EXPECT_EQ(nlohmann::json::parse(succeed("data pack faces --image-size 16 --json"))["images"], 12);
-  const Outcome outcome = run(kQuick + std::string(" --graph big_causal_graph --data faces --image-size 16 --steps 1"));
+  const Outcome outcome =
+      run(kQuick + std::string(" --graph big_causal_graph --data faces --image-size 16 --steps 1"));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("using the packed images"));
   EXPECT_THAT(succeed("data list"), HasSubstr("non-commercial"));
@@ -30,9 +32,10 @@ TEST_F(DataCommand, VerifyListsEveryProblemWithARemedy) {
   scratch.write("data/metadata.csv", file("data/metadata.csv") + "7.png,1,,S\n");
   const Outcome outcome = run("data verify data --graph graph.dot");
   EXPECT_EQ(outcome.status, 1);
-  for (const char* part : {"2 of 41 images missing or broken", "3.png: cannot read", "5.png: neither", "more than one row: 7.png",
-                           "without a row in data/metadata.csv: data/stray.png", "line 42: column \"shade\"",
-                           "--skip-bad-images", "4 problems"}) {
+  for (const char* part :
+       {"2 of 41 images missing or broken", "3.png: cannot read", "5.png: neither",
+        "more than one row: 7.png", "without a row in data/metadata.csv: data/stray.png",
+        "line 42: column \"shade\"", "--skip-bad-images", "4 problems"}) {
     EXPECT_THAT(outcome.out, HasSubstr(part));
   }
 }
@@ -61,7 +64,7 @@ TEST_F(DataCommand, HeldOutRowsAreCountedAndCannotChangeOnResume) {
 TEST_F(DataCommand, ADryRunShowsWhatTheNetworksSeeAndThePacksTrueSize) {
   const auto estimate = plan("--window 30,31 --preview seen.png")["estimated_bytes"];
   const Image sheet = decode_image(file("seen.png"));
-  EXPECT_EQ(*sheet.at(20, 50), 0);    // shade 30
+  EXPECT_EQ(*sheet.at(20, 50), 0);     // shade 30
   EXPECT_EQ(*sheet.at(160, 50), 255);  // shade 32
   EXPECT_FALSE(fs::exists(scratch / "cache"));
   const std::string pack = nlohmann::json::parse(succeed("data pack data --json"))["pack"];
@@ -84,9 +87,11 @@ TEST_F(DataCommand, OnlyTheImageNodesParentsChangeThePictures) {
 
 TEST_F(DataCommand, GraphShowWritesEveryFormat) {
   EXPECT_EQ(nlohmann::json::parse(succeed("graph show graph.dot --json")),
-            nlohmann::json::parse(R"({"nodes": ["bright", "shade", "size"], "edges": [["bright", "shade"]]})"));
+            nlohmann::json::parse(
+                R"({"nodes": ["bright", "shade", "size"], "edges": [["bright", "shade"]]})"));
   succeed("graph show graph.dot --node shade:continuous:0,255 --out copy.dot");
-  EXPECT_THAT(succeed("graph show copy.dot"), HasSubstr(R"(shade [kind=continuous, range="0,255"] <- bright)"));
+  EXPECT_THAT(succeed("graph show copy.dot"),
+              HasSubstr(R"(shade [kind=continuous, range="0,255"] <- bright)"));
   EXPECT_THAT(succeed("graph show graph.dot --format svg"), HasSubstr(">bright</text>"));
   EXPECT_THAT(succeed("graph list"), HasSubstr("9 nodes, 36 edges"));
   expect_refusal("graph show graph.dot --out graph.dot", "overwrite");

@@ -13,15 +13,21 @@ class DownloadCommand : public ProgramTest {
  protected:
   DownloadCommand() {
     files = {{"labels.csv", "file_name,x\na.png,0\nb.png,1\n"},
-             {"all images.zip", archive_of("zip", {{"images/a.png", file("data/0.png")}, {"images/b.png", file("data/1.png")}})}};
+             {"all images.zip", archive_of("zip", {{"images/a.png", file("data/0.png")},
+                                                   {"images/b.png", file("data/1.png")}})}};
     nlohmann::json manifest = {{"name", "faces"}, {"terms", "Research only."}};
     for (const auto& [name, content] : files) {
-      manifest["files"].push_back({{"name", name}, {"bytes", content.size()}, {"sha256", sha256_hex(content)},
-                                   {"urls", {server.url("/first"), server.url("/second")}}, {"extract", name.ends_with(".zip")}});
+      manifest["files"].push_back({{"name", name},
+                                   {"bytes", content.size()},
+                                   {"sha256", sha256_hex(content)},
+                                   {"urls", {server.url("/first"), server.url("/second")}},
+                                   {"extract", name.ends_with(".zip")}});
     }
     scratch.write("faces.json", manifest.dump());
-    server.route("/mirror/labels.csv", [this](const Request& r) { return serve_file(r, files["labels.csv"]); });
-    server.route("/mirror/all%20images.zip", [this](const Request& r) { return serve_file(r, files["all images.zip"]); });
+    server.route("/mirror/labels.csv",
+                 [this](const Request& r) { return serve_file(r, files["labels.csv"]); });
+    server.route("/mirror/all%20images.zip",
+                 [this](const Request& r) { return serve_file(r, files["all images.zip"]); });
   }
 
   std::map<std::string, std::string> files;
@@ -33,7 +39,8 @@ TEST_F(DownloadCommand, UsesOnlyTheMirrorAndASecondRunOnlyMends) {
   const Outcome first = run(command);
   EXPECT_EQ(first.status, 0) << first.err;
   EXPECT_THAT(first.err, HasSubstr("Research only."));
-  EXPECT_THAT(succeed("data verify set"), HasSubstr("2 rows, 2 good images, 2 good checksums; 0 problems"));
+  EXPECT_THAT(succeed("data verify set"),
+              HasSubstr("2 rows, 2 good images, 2 good checksums; 0 problems"));
   EXPECT_EQ(shell("cd set && sha256sum --check SHA256SUMS").status, 0);
 
   fs::remove(scratch / "set/images/a.png");
@@ -52,8 +59,9 @@ TEST_F(DownloadCommand, ListsEveryFailureWithAnImportCommandThatWorks) {
   server.route("/second", [](const Request&) { return respond(403, ""); });
   const Outcome outcome = run("data download faces.json");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr(fmt::format("labels.csv:\n  {}: HTTP status 404\n  {}: HTTP status 403",
-                                                 server.url("/first"), server.url("/second"))));
+  EXPECT_THAT(outcome.err,
+              HasSubstr(fmt::format("labels.csv:\n  {}: HTTP status 404\n  {}: HTTP status 403",
+                                    server.url("/first"), server.url("/second"))));
   for (const auto& [name, content] : files) scratch.write(name, content);
   succeed(outcome.err.substr(outcome.err.rfind("data import")));
   succeed("data verify data/faces");
@@ -66,7 +74,8 @@ TEST_F(DownloadCommand, ImportKnowsFilesByContentAndRefusesImpostors) {
   EXPECT_TRUE(fs::exists(scratch / "set/images/b.png"));
 
   scratch.write("bad/labels.csv", "file_name,x\n");
-  scratch.write("bad/all images.zip", "<!DOCTYPE html><title>Google Drive - Quota exceeded</title>");
+  scratch.write("bad/all images.zip",
+                "<!DOCTYPE html><title>Google Drive - Quota exceeded</title>");
   scratch.write("bad/notes.pdf", "%PDF");
   expect_refusal("data import faces.json bad/labels.csv --to set", "it has 12 bytes");
   expect_refusal("data import faces.json bad/*.zip --to set", "quota");
@@ -76,11 +85,13 @@ TEST_F(DownloadCommand, ImportKnowsFilesByContentAndRefusesImpostors) {
 }
 
 TEST_F(DownloadCommand, ImportsKagglesArchiveAndAFolder) {
-  scratch.write("archive.zip", archive_of("zip", {{"list_attr_celeba.csv", "image_id,Male\n1.jpg,-1\n2.jpg,1\n"},
-                                                  {"list_bbox_celeba.csv", "image_id,x_1\n"},
-                                                  {"list_eval_partition.csv", "image_id,partition\n1.jpg,0\n2.jpg,2\n"},
-                                                  {"img_align_celeba/img_align_celeba/1.jpg", file("data/0.png")},
-                                                  {"img_align_celeba/img_align_celeba/2.jpg", file("data/1.png")}}));
+  scratch.write(
+      "archive.zip",
+      archive_of("zip", {{"list_attr_celeba.csv", "image_id,Male\n1.jpg,-1\n2.jpg,1\n"},
+                         {"list_bbox_celeba.csv", "image_id,x_1\n"},
+                         {"list_eval_partition.csv", "image_id,partition\n1.jpg,0\n2.jpg,2\n"},
+                         {"img_align_celeba/img_align_celeba/1.jpg", file("data/0.png")},
+                         {"img_align_celeba/img_align_celeba/2.jpg", file("data/1.png")}}));
   succeed("data import celeba archive.zip --to kaggle");
   succeed("data import celeba kaggle --to kaggle/copy");
   scratch.write("male.txt", "Male");

@@ -33,8 +33,9 @@ TEST(Files, TextBecomesUtf8WithoutAByteOrderMark) {
   using namespace std::string_literals;
   const Scratch scratch;
   const CapturedLog log;
-  for (const std::string& bytes : {"\xef\xbb\xbfxyé😀"s, "\xff\xfex\0y\0\xe9\0\x3d\xd8\0\xde"s,
-                                   "\xfe\xff\0x\0y\0\xe9\xd8\x3d\xde\0"s, "x\0y\0\xe9\0\x3d\xd8\0\xde"s}) {
+  for (const std::string& bytes :
+       {"\xef\xbb\xbfxyé😀"s, "\xff\xfex\0y\0\xe9\0\x3d\xd8\0\xde"s,
+        "\xfe\xff\0x\0y\0\xe9\xd8\x3d\xde\0"s, "x\0y\0\xe9\0\x3d\xd8\0\xde"s}) {
     EXPECT_EQ(read_text_file(scratch.write("a", bytes)), "xyé😀");
   }
   EXPECT_EQ(log.text, "");

@@ -40,6 +40,13 @@ TEST_F(DatasetTest, FindsCelebasOfficialLayout) {
   EXPECT_EQ(shades(), (std::vector{2, 1}));
 }
 
+TEST_F(DatasetTest, LooksIntoTheFolderThatAnArchiveWrappedItIn) {
+  scratch.write("data/faces.zip", "");
+  scratch.write("data/faces/metadata.csv", "file_name\nold\\a.png\n");
+  add_image("faces/old/a.png", 4);
+  EXPECT_EQ(shades(), std::vector{4});
+}
+
 TEST_F(DatasetTest, KeepsTheOrderOfManyRowsAcrossThreads) {
   std::string table = "x,photo\n";
   std::vector<int> expected;
@@ -95,10 +102,13 @@ TEST_F(DatasetTest, RefusesAPackThatCannotFitBeforeDecoding) {
 }
 
 TEST_F(DatasetTest, ReadsAFolderForEachClassAndWritesNothingThere) {
-  for (const char* name : {"train/dog, big/1.PNG", "train/cat/2.png", "train/cat/._2.png", "test/cat/3.png"}) {
+  for (const char* name :
+       {"train/dog, big/1.PNG", "train/cat/2.png", "train/cat/._2.png", "test/cat/3.png"}) {
     add_image(name, name[6]);
   }
-  const auto count_files = [&] { return std::distance(fs::recursive_directory_iterator(scratch / "data"), {}); };
+  const auto count_files = [&] {
+    return std::distance(fs::recursive_directory_iterator(scratch / "data"), {});
+  };
   const auto before = count_files();
   EXPECT_EQ(shades(), (std::vector<int>{'c', 'd'}));
   EXPECT_EQ(open_dataset(scratch / "data").table.read("label").cell(1), "dog, big");

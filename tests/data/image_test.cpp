@@ -21,7 +21,8 @@ std::string jpeg_of(const Image& image, int flags = 0) {
   tjhandle encoder = tjInitCompress();
   unsigned char* bytes = nullptr;
   unsigned long size = 0;
-  tjCompress2(encoder, image.pixels.data(), image.width, 0, image.height, image.channels == 4 ? TJPF_CMYK : TJPF_RGB, &bytes, &size, TJSAMP_444, 100, flags);
+  tjCompress2(encoder, image.pixels.data(), image.width, 0, image.height,
+              image.channels == 4 ? TJPF_CMYK : TJPF_RGB, &bytes, &size, TJSAMP_444, 100, flags);
   std::string jpeg(reinterpret_cast<char*>(bytes), size);
   tjFree(bytes);
   tjDestroy(encoder);
@@ -62,8 +63,10 @@ std::string png_of(png_uint_32 format, const void* pixels, const void* palette =
 TEST(Image, LaysTransparencyOverWhiteAndExpandsPalettes) {
   EXPECT_THAT(decode_image(png_of(PNG_FORMAT_GA, "\x0a\xff\x0a\x00")).pixels, ElementsAre(10, 255));
   const char* colours = "\x01\x02\x03\xff\x00\x00\x00\x33";
-  EXPECT_THAT(decode_image(png_of(PNG_FORMAT_RGBA, colours)).pixels, ElementsAre(1, 2, 3, 204, 204, 204));
-  EXPECT_THAT(decode_image(png_of(PNG_FORMAT_RGBA_COLORMAP, "\x01\x00", colours)).pixels, ElementsAre(204, 204, 204, 1, 2, 3));
+  EXPECT_THAT(decode_image(png_of(PNG_FORMAT_RGBA, colours)).pixels,
+              ElementsAre(1, 2, 3, 204, 204, 204));
+  EXPECT_THAT(decode_image(png_of(PNG_FORMAT_RGBA_COLORMAP, "\x01\x00", colours)).pixels,
+              ElementsAre(204, 204, 204, 1, 2, 3));
 }
 
 TEST(Image, AWindowSpreadsTwelveBitsOverTheWholeRange) {
@@ -73,15 +76,18 @@ TEST(Image, AWindowSpreadsTwelveBitsOverTheWholeRange) {
   EXPECT_EQ(decode_image(png).peak_of_16_bits, 4095);
   EXPECT_THAT(decode_image(png, {0, 4095}).pixels, ElementsAre(64, 255));
   EXPECT_THAT(decode_image(png, {1024, 2000}).pixels, ElementsAre(0, 255));
-  EXPECT_THAT(decode_image(png_of(PNG_FORMAT_GRAY, "\x0a\x14"), {0, 4095}).pixels, ElementsAre(10, 20));
+  EXPECT_THAT(decode_image(png_of(PNG_FORMAT_GRAY, "\x0a\x14"), {0, 4095}).pixels,
+              ElementsAre(10, 20));
 }
 
 TEST(Image, ReadsProgressiveAndCmykJpegs) {
-  EXPECT_EQ(decode_image(jpeg_of(colour_ramp(), TJFLAG_PROGRESSIVE)), decode_image(jpeg_of(colour_ramp())));
+  EXPECT_EQ(decode_image(jpeg_of(colour_ramp(), TJFLAG_PROGRESSIVE)),
+            decode_image(jpeg_of(colour_ramp())));
   Image inks(1, 1, 4);
   inks.pixels = {255, 0, 0, 128};  // inverted: no cyan, full magenta and yellow, half black
   EXPECT_THAT(decode_image(jpeg_of(inks)).pixels,
-              ElementsAre(testing::AllOf(testing::Ge(126), testing::Le(130)), testing::Le(2), testing::Le(2)));
+              ElementsAre(testing::AllOf(testing::Ge(126), testing::Le(130)), testing::Le(2),
+                          testing::Le(2)));
 }
 
 TEST(Image, TurnsAsEachExifOrientationSays) {
@@ -89,13 +95,18 @@ TEST(Image, TurnsAsEachExifOrientationSays) {
   const std::string jpeg = jpeg_of(colour_ramp());
   const Image stored = decode_image(jpeg);
   // Where the stored top left and top right corners belong, by the EXIF standard.
-  const std::array<std::string_view, 8> corners = {"TL TR", "TR TL", "BR BL", "BL BR", "TL BL", "TR BR", "BR TR", "BL TL"};
+  const std::array<std::string_view, 8> corners = {"TL TR", "TR TL", "BR BL", "BL BR",
+                                                   "TL BL", "TR BR", "BR TR", "BL TL"};
   for (char orientation = 1; orientation <= 8; ++orientation) {
-    const std::string exif = "\xff\xe1\0\x22" "Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + std::string(6, '\0');
+    const std::string exif =
+        "\xff\xe1\0\x22"
+        "Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
+        orientation + std::string(6, '\0');
     const Image image = decode_image(jpeg.substr(0, 2) + exif + jpeg.substr(2));
     ASSERT_EQ(image.width, orientation < 5 ? 40 : 24);
     const auto expect_corner = [&](std::string_view corner, int stored_x) {
-      const auto* pixel = image.at(corner[1] == 'L' ? 0 : image.width - 1, corner[0] == 'T' ? 0 : image.height - 1);
+      const auto* pixel =
+          image.at(corner[1] == 'L' ? 0 : image.width - 1, corner[0] == 'T' ? 0 : image.height - 1);
       EXPECT_TRUE(std::equal(pixel, pixel + 3, stored.at(stored_x, 0))) << int{orientation};
     };
     expect_corner(corners[orientation - 1], 0);

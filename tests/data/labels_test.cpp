@@ -80,7 +80,10 @@ TEST(Labels, NamesWhatIsWrong) {
 }
 
 TEST(Labels, DropsThousandsSeparatorsWhereTheColumnLeavesOneReading) {
-  for (const auto& [small, large] : {std::pair("-12.5", "1,250"), {"-12,5", "1.250"}, {"-12,5", "1 250,0"}, {"-12.5", "1'250"}}) {
+  for (const auto& [small, large] : {std::pair("-12.5", "1,250"),
+                                     {"-12,5", "1.250"},
+                                     {"-12,5", "1 250,0"},
+                                     {"-12.5", "1'250"}}) {
     EXPECT_EQ(column_of({small, large}).schema[0].range, (Range{-12.5, 1250})) << large;
   }
   EXPECT_EQ(column_of({"0.5", "1.250"}).schema[0].range, (Range{0.5, 1.25}));
@@ -104,7 +107,8 @@ TEST(Labels, DropsRowsWithAMissingValueAndSaysWhatShifts) {
   const CapturedLog log;
   handle_missing(columns, Missing::drop, "t", rows);
   EXPECT_THAT(rows, ElementsAre(0, 2));
-  EXPECT_EQ(log.text, "dropped 2 of 4 rows with a missing value. That shifts P(x=1) from 0.750 to 0.500.\n");
+  EXPECT_EQ(log.text,
+            "dropped 2 of 4 rows with a missing value. That shifts P(x=1) from 0.750 to 0.500.\n");
   rows = {1, 3};
   EXPECT_THAT([&] { handle_missing(columns, Missing::drop, "t", rows); }, refuses("0 rows"));
 }

@@ -43,25 +43,31 @@ TEST(Table, ReadsCelebasLayout) {
 TEST(Table, AnyTableReadsBackFromAnyMixOfVariants) {
   expect_property(1500, [] {
     const std::string separator = one_of(Cells{",", ";", "\t"});
-    const std::string end = one_of(Cells{"", separator}) + one_of(Cells{"\n", "\r\n", "\n\n", "\r"});
+    const std::string end =
+        one_of(Cells{"", separator}) + one_of(Cells{"\n", "\r\n", "\n\n", "\r"});
     const bool indexed = up_to(3) == 1;
     const std::string padding = one_of(Cells{"", " "});
     const auto line = [&](const std::string& index, const Cells& cells) {
       std::string text = indexed ? index + separator : "";
       for (const std::string& cell : cells) {
-        const bool bare = cell.find_first_of(separator + "\"\n") == std::string::npos && up_to(4) > 1;
-        text += padding + (bare ? cell : csv_field(cell)) + padding + (&cell == &cells.back() ? end : separator);
+        const bool bare =
+            cell.find_first_of(separator + "\"\n") == std::string::npos && up_to(4) > 1;
+        text += fmt::format("{0}{1}{0}{2}", padding, bare ? cell : csv_field(cell),
+                            &cell == &cells.back() ? end : separator);
       }
       return text;
     };
-    std::string text = one_of(Cells{"", "Size and age, 2024\n", "Export" + separator + separator + "\n\n", "sep=" + separator + "\n", "# a\n# b\n"});
+    std::string text =
+        one_of(Cells{"", "Size and age, 2024\n", "Export" + separator + separator + "\n\n",
+                     "sep=" + separator + "\n", "# a\n# b\n"});
     text += line("", {one_of(Cells{"size", "SIZE"}), "note", "Age"});
     Cells sizes;
     Cells ages;
     for (int r = up_to(6); r > 0; --r) {
       sizes.push_back(one_of(Cells{"S", "très grand", "1", "a;b"}));
       ages.push_back(one_of(Cells{"1,5", "2.5", "-3"}));
-      text += line("0", {sizes.back(), one_of(Cells{"", "NA", "5\" nail", "two\nlines", "x, y, z"}), ages.back()});
+      text += line("0", {sizes.back(), one_of(Cells{"", "NA", "5\" nail", "two\nlines", "x, y, z"}),
+                         ages.back()});
     }
     RC_LOG() << text;
     const Cells names = {"size", "age"};
@@ -75,7 +81,8 @@ TEST(Table, AnyTableReadsBackFromAnyMixOfVariants) {
 }
 
 TEST(Table, FindsTheHeaderWithoutKnowingAName) {
-  for (const char* text : {"Title\na,b\n1,2\n3,4\n", "Title;\na;b\n1,5;2,5\n3,5;4,5\n", "My long title\n\na b\n1 2\n3 4\n"}) {
+  for (const char* text : {"Title\na,b\n1,2\n3,4\n", "Title;\na;b\n1,5;2,5\n3,5;4,5\n",
+                           "My long title\n\na b\n1 2\n3 4\n"}) {
     EXPECT_EQ(Table(text, "t").header(), (Cells{"a", "b"})) << text;
   }
 }
@@ -89,7 +96,8 @@ TEST(Table, ReadsOneColumnOfDecimalCommasAndJoinedFiles) {
 
 TEST(Table, NamesWhatIsWrong) {
   EXPECT_THAT([] { cells_of("a,b\n1,\"5 inch\n2,\"6 inch\n", "a"); }, refuses("line 2", "quote"));
-  EXPECT_THAT([] { cells_of("a,b\n1,2\n" + std::string(16'000'001, 'x'), "a"); }, refuses("line 3", "16.0 MB"));
+  EXPECT_THAT([] { cells_of("a,b\n1,2\n" + std::string(16'000'001, 'x'), "a"); },
+              refuses("line 3", "16.0 MB"));
   EXPECT_THAT([] { cells_of("", "a"); }, refuses("t.csv", "0 rows"));
   EXPECT_THAT([] { cells_of("a,b\n", "a"); }, refuses("0 rows"));
   EXPECT_THAT([] { cells_of("a,b\n1,\"x\ny\"\n3\n", "a"); }, refuses("line 4", "1 field", "has 2"));

@@ -9,12 +9,16 @@ namespace {
 
 class Extraction : public testing::TestWithParam<std::string> {
  protected:
-  void extract(const std::map<std::string, std::string>& files, std::uint64_t most_bytes = 0) const {
+  void extract(const std::map<std::string, std::string>& files,
+               std::uint64_t most_bytes = 0) const {
     make_folder(scratch / "in/target");
-    extract_archive(scratch.write("archive", archive_of(GetParam(), files)), scratch / "in/target", most_bytes);
+    extract_archive(scratch.write("archive", archive_of(GetParam(), files)), scratch / "in/target",
+                    most_bytes);
   }
 
-  static auto fails_with(const char* part) { return testing::ThrowsMessage<RunError>(testing::HasSubstr(part)); }
+  static auto fails_with(const char* part) {
+    return testing::ThrowsMessage<RunError>(testing::HasSubstr(part));
+  }
 
   Scratch scratch;
 };
@@ -42,14 +46,16 @@ TEST_P(Extraction, WritesNothingIfAnyEntryLeadsOutside) {
 
 TEST_P(Extraction, StaysUnderTheStatedSize) {
   const std::string zeros(600'000, '\0');
-  EXPECT_THAT([&] { extract({{"a", zeros}, {"b", zeros}}, 1'000'000); }, fails_with("more than 1.0 MB"));
+  EXPECT_THAT([&] { extract({{"a", zeros}, {"b", zeros}}, 1'000'000); },
+              fails_with("more than 1.0 MB"));
   EXPECT_TRUE(fs::is_empty(scratch / "in/target"));
 }
 
 TEST_P(Extraction, RefusesAnArchiveThatWasCutShort) {
   const std::string whole = archive_of(GetParam(), {{"a", std::string(900'000, 'a')}});
-  EXPECT_THAT([&] { extract_archive(scratch.write("cut", whole.substr(0, 400)), scratch.path(), 0); },
-              fails_with("cannot unpack"));
+  EXPECT_THAT(
+      [&] { extract_archive(scratch.write("cut", whole.substr(0, 400)), scratch.path(), 0); },
+      fails_with("cannot unpack"));
   EXPECT_FALSE(fs::exists(scratch / "a"));
 }
 
@@ -58,11 +64,15 @@ INSTANTIATE_TEST_SUITE_P(Formats, Extraction, testing::Values("zip", "tar.gz"));
 TEST(Manifest, TheBuiltInOnesAreCompleteAndOthersAreChecked) {
   EXPECT_EQ(load_manifest("CelebA").bytes(), 1'443'490'838 + 26'721'026 + 2'836'386);
   EXPECT_EQ(load_manifest("fashion-mnist").files.size(), 4);
-  EXPECT_THAT([] { load_manifest("imagenet"); }, refuses("imagenet", "celeba, fashion-mnist, mnist"));
+  EXPECT_THAT([] { load_manifest("imagenet"); },
+              refuses("imagenet", "celeba, fashion-mnist, mnist"));
   const auto with = [](const std::string& name, const std::string& bytes, std::size_t digits) {
     return [=] {
-      parse_manifest(fmt::format(R"({{"name": "m", "files": [{{"name": "{}", "bytes": {}, "sha256": "{}"}}]}})",
-                                 name, bytes, std::string(digits, 'A')), "m.json");
+      parse_manifest(
+          fmt::format(
+              R"({{"name": "m", "files": [{{"name": "{}", "bytes": {}, "sha256": "{}"}}]}})", name,
+              bytes, std::string(digits, 'A')),
+          "m.json");
     };
   };
   EXPECT_NO_THROW(with("x", "1", 64)());

@@ -21,7 +21,8 @@ class Transfer : public testing::Test {
   Transfer() {
     Random random(1);
     for (char& byte : content) byte = static_cast<char>(random.bits());
-    good = server.route("/good", [this](const Request& request) { return serve_file(request, content); });
+    good = server.route("/good",
+                        [this](const Request& request) { return serve_file(request, content); });
   }
 
   /// Whatever happens, the final name never holds anything but the right bytes.
@@ -30,7 +31,10 @@ class Transfer : public testing::Test {
       EXPECT_FALSE(fs::exists(scratch / "x.bin"));
     };
     auto failures = fetch_file({"x.bin", content.size(), sha256_hex(content), urls}, scratch.path(),
-                               {.retries = 2, .first_wait_seconds = 0, .stall_seconds = stall_seconds, .on_progress = on_progress});
+                               {.retries = 2,
+                                .first_wait_seconds = 0,
+                                .stall_seconds = stall_seconds,
+                                .on_progress = on_progress});
     EXPECT_EQ(fs::exists(scratch / "x.bin"), failures.empty());
     if (failures.empty()) {
       EXPECT_TRUE(read_file(scratch / "x.bin") == content);
@@ -40,7 +44,8 @@ class Transfer : public testing::Test {
   }
 
   std::string always(const Response& response) {
-    return server.route(fmt::format("/{}", ++routes), [response](const Request&) { return response; });
+    return server.route(fmt::format("/{}", ++routes),
+                        [response](const Request&) { return response; });
   }
 
   /// The reply, without the last `missing` bytes that it announces.
@@ -74,7 +79,8 @@ TEST_F(Transfer, PagesAreNamedWhateverTheirStatusOrType) {
                      always(respond(200, "<html><title>Google Drive: Sign-in</title>", kHtml)),
                      always(respond(200, "<p>Hello", kHtml))}),
               ElementsAre(HasSubstr("quota is exceeded"), HasSubstr("quota is exceeded"),
-                          HasSubstr("403, with a page that says"), HasSubstr("a sign-in page"), HasSubstr("a web page")));
+                          HasSubstr("403, with a page that says"), HasSubstr("a sign-in page"),
+                          HasSubstr("a web page")));
   EXPECT_TRUE(fs::is_empty(scratch.path()));
 }
 
@@ -92,11 +98,14 @@ TEST_F(Transfer, FollowsDrivesConfirmationFormWithItsCookie) {
   server.route("/download", [&](const Request& request) {
     const bool confirmed = request.target == "/download?id=0B7&uuid=a%26b%20c" &&
                            request.head.find("Cookie: token=1") != std::string::npos;
-    return confirmed ? respond(200, content, kHtml + std::string("Content-Disposition: attachment\r\n"))
-                     : respond(200, page, kHtml);
+    return confirmed
+               ? respond(200, content, kHtml + std::string("Content-Disposition: attachment\r\n"))
+               : respond(200, page, kHtml);
   });
-  EXPECT_THAT(fetch({server.url("/download")}), ElementsAre(HasSubstr("Virus scan warning")));  // no endless loop
-  const std::string form = always(respond(200, page, kHtml + std::string("Set-Cookie: token=1\r\n")));
+  EXPECT_THAT(fetch({server.url("/download")}),
+              ElementsAre(HasSubstr("Virus scan warning")));  // no endless loop
+  const std::string form =
+      always(respond(200, page, kHtml + std::string("Set-Cookie: token=1\r\n")));
   EXPECT_THAT(fetch({always(respond(303, "", "Location: " + form + "\r\n"))}), IsEmpty());
 }
 
@@ -126,7 +135,8 @@ TEST_F(Transfer, AFlippedByteOrAnotherSizeNeverGetsTheName) {
   flipped[777] ^= 1;
   EXPECT_THAT(fetch({always(respond(200, flipped)), always(respond(200, "short")),
                      always({"HTTP/1.0 200 OK\r\n\r\n" + content + "more"})}),
-              ElementsAre(HasSubstr("SHA-256"), HasSubstr("has 5 bytes, not 100,000"), HasSubstr("sent more than")));
+              ElementsAre(HasSubstr("SHA-256"), HasSubstr("has 5 bytes, not 100,000"),
+                          HasSubstr("sent more than")));
   EXPECT_TRUE(fs::is_empty(scratch.path()));
 }
 
@@ -149,9 +159,11 @@ TEST_F(Transfer, AStallEndsTheTryAndTheNextGoesOn) {
 }
 
 TEST_F(Transfer, RedirectsNeitherLoopNorLeaveTheWeb) {
-  const std::string loop = server.route("/loop", [](const Request&) { return respond(302, "", "Location: /loop\r\n"); });
+  const std::string loop =
+      server.route("/loop", [](const Request&) { return respond(302, "", "Location: /loop\r\n"); });
   const std::string local = "Location: file://" + scratch.write("local", content).string() + "\r\n";
-  EXPECT_THAT(fetch({loop, always(respond(302, "", local))}), ElementsAre(HasSubstr("redirect loop"), HasSubstr("file")));
+  EXPECT_THAT(fetch({loop, always(respond(302, "", local))}),
+              ElementsAre(HasSubstr("redirect loop"), HasSubstr("file")));
   EXPECT_EQ(server.requests().size(), 11 + 1);
 }
 

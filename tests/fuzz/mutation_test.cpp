@@ -28,7 +28,9 @@ TEST(Parsers, ReadTheirSeedsAndMeetDamagedOnesWithNothingButAnInputError) {
         try {
           target.parse(input);
         } catch (const std::exception& error) {
-          ASSERT_NE(dynamic_cast<const InputError*>(&error), nullptr) << target.name << ": " << error.what() << '\n' << input;
+          ASSERT_NE(dynamic_cast<const InputError*>(&error), nullptr)
+              << target.name << ": " << error.what() << '\n'
+              << input;
         }
       }
     }

@@ -16,7 +16,8 @@ namespace {
 
 using namespace std::string_literals;
 
-FuzzTarget graph_target(const char* name, void (*read)(std::string_view, GraphBuilder&), const char* seed) {
+FuzzTarget graph_target(const char* name, void (*read)(std::string_view, GraphBuilder&),
+                        const char* seed) {
   const auto parse = [read](const std::string& text) {
     GraphBuilder builder;
     read(text, builder);
@@ -57,15 +58,24 @@ void parse_page(const std::string& html) {
 
 std::vector<FuzzTarget> make_targets() {
   std::vector<FuzzTarget> targets = {
-      graph_target("dot", read_dot, R"(digraph g { a -> {b "c d"} [dir=forward]; b [range="0,1"] /* x */ })"),
-      graph_target("gml", read_gml, R"(graph [ directed 1 node [ id 0 label "&#233;" x [ y 1 ] ] node [ id 1 ] edge [ source 0 target 1 ] ])"),
-      graph_target("graphml", read_graphml, R"(<graphml><key id="k" for="node" attr.name="name"><default>d</default></key><graph edgedefault="directed"><node id="n0"><data key="k">a</data></node><edge source="n0" target="b"/></graph></graphml>)"),
+      graph_target("dot", read_dot,
+                   R"(digraph g { a -> {b "c d"} [dir=forward]; b [range="0,1"] /* x */ })"),
+      graph_target(
+          "gml", read_gml,
+          R"(graph [ directed 1 node [ id 0 label "&#233;" x [ y 1 ] ] node [ id 1 ] edge [ source 0 target 1 ] ])"),
+      graph_target(
+          "graphml", read_graphml,
+          R"(<graphml><key id="k" for="node" attr.name="name"><default>d</default></key><graph edgedefault="directed"><node id="n0"><data key="k">a</data></node><edge source="n0" target="b"/></graph></graphml>)"),
       graph_target("tetrad", read_tetrad, "Graph Nodes:\na;b c\n\nGraph Edges:\n1. a --> b c dd\n"),
-      graph_target("bif", read_bif, "network n {}\nvariable a { type discrete [2] {x, y}; }\nprobability ( a | b, c ) { table 1; }"),
+      graph_target("bif", read_bif,
+                   "network n {}\nvariable a { type discrete [2] {x, y}; }\nprobability ( a | b, c "
+                   ") { table 1; }"),
       graph_target("edge_list", read_edge_list, "source,target,type\na,\"b\",-->\nc,,\n"),
       graph_target("parent_lists", read_parent_lists, "g = [['a', []], ('b', ['a',])]"),
-      graph_target("dagitty", read_dagitty, R"(dag { bb="0,1" a [exposure,pos="1,2"] {a b} -> c <- "d e" })"),
-      graph_target("arrows", read_arrows, "a, b c -> d → e # x\nf [levels=\"x,y\"]; {g h} --> f\n")};
+      graph_target("dagitty", read_dagitty,
+                   R"(dag { bb="0,1" a [exposure,pos="1,2"] {a b} -> c <- "d e" })"),
+      graph_target("arrows", read_arrows,
+                   "a, b c -> d → e # x\nf [levels=\"x,y\"]; {g h} --> f\n")};
   std::vector<std::string> graphs;
   graphs.reserve(targets.size());
   for (const FuzzTarget& target : targets) graphs.push_back(target.seeds.front());
@@ -73,12 +83,23 @@ std::vector<FuzzTarget> make_targets() {
       targets.end(),
       {{"graph", [](const std::string& text) { graph_to_json(parse_graph(text, "fuzz")); }, graphs},
        {"node_flag", parse_node_flag, {"a:continuous:0,1", "a:b:categorical:x,y"}},
-       {"table", parse_table, {"Title\n,A,b\n0,yes,\"1,237.5\"\r\n1,NA,-2\n2,no,3\n", "2\na b\nx.jpg -1 é\ny.jpg 1 z\n", "\xff\xfe" "a\0;\0b\0\n\0" "1\0;\0\xe9\0"s}},
+       {"table",
+        parse_table,
+        {"Title\n,A,b\n0,yes,\"1,237.5\"\r\n1,NA,-2\n2,no,3\n", "2\na b\nx.jpg -1 é\ny.jpg 1 z\n",
+         "\xff\xfe"
+         "a\0;\0b\0\n\0"
+         "1\0;\0\xe9\0"s}},
        {"idx", parse_idx_bytes, {"\0\0\x08\x02\0\0\0\x01\0\0\0\x02xy"s}},
-       {"image", [](const std::string& bytes) { decode_image(bytes, {0, 100}); }, {encode_png(Image(3, 2, 3, 9))}},
-       {"page", parse_page, {R"(<!doctype html><title>Quota</title><form id="download-form" action='/x'><input type="hidden" name="a" value="&amp;"></form>)"}},
-       {"manifest", [](const std::string& text) { parse_manifest(text, "fuzz"); },
-        {R"({"name": "m", "files": [{"name": "x", "bytes": 1, "urls": ["u"], "sha256": ")" + std::string(64, 'a') + "\"}]}"}}});
+       {"image",
+        [](const std::string& bytes) { decode_image(bytes, {0, 100}); },
+        {encode_png(Image(3, 2, 3, 9))}},
+       {"page",
+        parse_page,
+        {R"(<!doctype html><title>Quota</title><form id="download-form" action='/x'><input type="hidden" name="a" value="&amp;"></form>)"}},
+       {"manifest",
+        [](const std::string& text) { parse_manifest(text, "fuzz"); },
+        {R"({"name": "m", "files": [{"name": "x", "bytes": 1, "urls": ["u"], "sha256": ")" +
+         std::string(64, 'a') + "\"}]}"}}});
   return targets;
 }
 

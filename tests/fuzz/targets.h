@@ -6,7 +6,8 @@
 
 namespace causalgan {
 
-/// A parser, for libFuzzer and for the seeded test. On any input it must return or throw InputError.
+/// A parser, for libFuzzer and for the seeded test. On any input it must return or throw
+/// InputError.
 struct FuzzTarget {
   std::string name;
   std::function<void(const std::string&)> parse;

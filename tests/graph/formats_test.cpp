@@ -29,28 +29,39 @@ struct Spelled {
   /// `node` gets the name, its number and its parents; `edge` both names and both numbers.
   std::string write(const std::string& start, const std::string& node, const std::string& middle,
                     const std::string& edge, const std::string& end) const {
-    const auto number = [&](const std::string& name) { return std::ranges::find(names, name) - names.begin(); };
+    const auto number = [&](const std::string& name) {
+      return std::ranges::find(names, name) - names.begin();
+    };
     std::string text = start;
     for (const std::string& name : names) {
       std::vector<std::string> parents;
       for (const auto& [from, to] : edges) {
         if (to == name) parents.push_back('"' + from + '"');
       }
-      text += fmt::format(fmt::runtime(node), name, number(name), fmt::format("{}", fmt::join(parents, ", ")));
+      text += fmt::format(fmt::runtime(node), name, number(name),
+                          fmt::format("{}", fmt::join(parents, ", ")));
     }
     text += middle;
-    for (const auto& [from, to] : edges) text += fmt::format(fmt::runtime(edge), from, to, number(from), number(to));
+    for (const auto& [from, to] : edges)
+      text += fmt::format(fmt::runtime(edge), from, to, number(from), number(to));
     return text + end;
   }
 
   std::vector<std::string> in_every_format() const {
     return {
         write("// note\ndigraph {\n", "\"{0}\";\n", "", "\"{0}\" -> \"{1}\";\n", "}"),
-        write("# note\ngraph [ directed 1\n", "node [ id {1} label \"{0}\" graphics [ x 1 ] ]\n", "", "edge [ source {2} target {3} ]\n", "]"),
-        write("<graphml><!-- note --><graph edgedefault='directed'>", "<node id='{0}'/>", "", "<edge source='{0}' target='{1}'/>", "</graph></graphml>"),
-        write("dag {\nbb=\"0,0,1,1\"\n", "\"{0}\" [pos=\"{1},0\"]\n", "", "\"{1}\" <- \"{0}\"\n", "}"),
-        write("Graph Nodes:\r\n", "{0};", "\r\n\r\nGraph Edges:\r\n", "{2}. {0} --> {1} dd nl\r\n", "\r\nGraph Attributes:\r\nBIC: 1\r\n"),
-        write("network n {}\n", "variable \"{0}\" {{ type discrete [2] {{<5, a/b}}; }}\nprobability ( \"{0}\" | {2} ) {{}}\n", "", "", ""),
+        write("# note\ngraph [ directed 1\n", "node [ id {1} label \"{0}\" graphics [ x 1 ] ]\n",
+              "", "edge [ source {2} target {3} ]\n", "]"),
+        write("<graphml><!-- note --><graph edgedefault='directed'>", "<node id='{0}'/>", "",
+              "<edge source='{0}' target='{1}'/>", "</graph></graphml>"),
+        write("dag {\nbb=\"0,0,1,1\"\n", "\"{0}\" [pos=\"{1},0\"]\n", "", "\"{1}\" <- \"{0}\"\n",
+              "}"),
+        write("Graph Nodes:\r\n", "{0};", "\r\n\r\nGraph Edges:\r\n", "{2}. {0} --> {1} dd nl\r\n",
+              "\r\nGraph Attributes:\r\nBIC: 1\r\n"),
+        write("network n {}\n",
+              "variable \"{0}\" {{ type discrete [2] {{<5, a/b}}; }}\nprobability ( \"{0}\" | {2} "
+              ") {{}}\n",
+              "", "", ""),
         write("Cause,Effect\n", "{0},\n", "", "{0},{1}\n", ""),
         write("# note\n", "{0}\n", "a -> b\n", "{0} -> {1}  # why\n", ""),
         write("g = [\n", "['{0}', [{2}]],  # note\n", "", "", "]")};
@@ -80,10 +91,11 @@ TEST(GraphFormats, AnyGraphReadsBackFromEveryFormat) {
 TEST(GraphFormats, ReadsTheShortWaysToWriteEdges) {
   const Edges expected = {{"a", "c"}, {"b", "c"}, {"c", "d"}};
   for (const char* text :
-       {"a -> c -> d\nb->c", "a, b --> c; d <- c", "a → c ← b\rc → d", "{a b} -> c -> d", "dag{ {a b} -> c c -> d }",
-        "a,c\nb,c\nc,d\n", "a c {}\nb c {}\nc d {}", "a\tc\t0.5\nb\tc\t1\nc\td\t2",
-        ",to,from,weight\n0,c,a,1\n1,c,b,1\n2,d,c,1", "source;target;type\na;c;-->\nc;b;<--\nc;d;Directed",
-        "[('c', ('a', 'b')), ['d', ['c']]]",
+       {"a -> c -> d\nb->c", "a, b --> c; d <- c", "a → c ← b\rc → d", "{a b} -> c -> d",
+        "dag{ {a b} -> c c -> d }", "a,c\nb,c\nc,d\n", "a c {'x': 1, 'y': 2}\nb c {}\nc d {}",
+        "Title,\nfrom,to\na,c\nb,c\nc,d", "a\tc\t0.5\nb\tc\t1\nc\td\t2",
+        ",to,from,weight\n0,c,a,1\n1,c,b,1\n2,d,c,1",
+        "source;target;type\na;c;-->\nc;b;<--\nc;d;Directed", "[('c', ('a', 'b')), ['d', ['c']]]",
         R"(graph[directed 1 node[id "a"] node[id "b"] node[id "c"] node[id "d"]
            edge[source "a" target "c"] edge[source "b" target "c"] edge[source "c" target "d"]])"}) {
     EXPECT_EQ(edges_of(text), expected) << text;
@@ -92,9 +104,12 @@ TEST(GraphFormats, ReadsTheShortWaysToWriteEdges) {
 
 TEST(GraphFormats, TakesNamesAndDeclarationsFromAttributes) {
   const CausalGraph gml = parse_graph(
-      R"(Creator "igraph" Version 1 graph [ directed 1 node [ id 0 name "&#226;ge &amp; co" range "0,9" ] ])", "g");
-  const CausalGraph graphml = parse_graph(R"(<graphml><key id="k" attr.name="name"/><key id="r" attr.name="range"/>
-      <graph edgedefault="directed"><node id="n0"><data key="k">âge &amp; co</data><data key="r">0,9</data></node></graph></graphml>)", "g");
+      R"(Creator "igraph" Version 1 graph [ directed 1 node [ id 0 name "&#226;ge &amp; co" range "0,9" ] ])",
+      "g");
+  const CausalGraph graphml =
+      parse_graph(R"(<graphml><key id="k" attr.name="name"/><key id="r" attr.name="range"/>
+      <graph edgedefault="directed"><node id="n0"><data key="k">âge &amp; co</data><data key="r">0,9</data></node></graph></graphml>)",
+                  "g");
   for (const CausalGraph& graph : {gml, graphml, parse_graph(R"(âge & co [range="0,9"])", "g")}) {
     EXPECT_EQ(graph.nodes().front().name, "âge & co");
     EXPECT_EQ(graph.nodes().front().declared.range, (Range{0, 9}));
@@ -103,10 +118,12 @@ TEST(GraphFormats, TakesNamesAndDeclarationsFromAttributes) {
 }
 
 TEST(GraphFormats, RefusesEdgesWithoutADirectionByName) {
-  for (const char* text :
-       {"graph { a -- b }", "digraph { a -> b [dir=none] }", "pdag { a -- b }", "a -- b", "from,to,directed\na,b,false",
-        R"(graph [ node [ id "a" ] node [ id "b" ] edge [ source "a" target "b" ] ])",
-        R"(<graphml><graph edgedefault="directed"><edge source="a" target="b" directed="false"/></graph></graphml>)"}) {
+  for (
+      const char* text :
+      {"graph { a -- b }", "digraph { a -> b [dir=none] }", "pdag { a -- b }", "a -- b",
+       "from,to,directed\na,b,false",
+       R"(graph [ node [ id "a" ] node [ id "b" ] edge [ source "a" target "b" ] ])",
+       R"(<graphml><graph edgedefault="directed"><edge source="a" target="b" directed="false"/></graph></graphml>)"}) {
     EXPECT_THAT(parsing(text), refuses("undirected", "a -- b", "cause -> effect")) << text;
   }
   const std::string tetrad = "Graph Nodes:\na;b\nGraph Edges:\n1. ";
@@ -114,14 +131,16 @@ TEST(GraphFormats, RefusesEdgesWithoutADirectionByName) {
     EXPECT_THAT(parsing(start + "a o-> b"), refuses("a o-> b"));
     EXPECT_THAT(parsing(start + "a <-> b"), refuses("hidden common causes: a <-> b"));
   }
-  for (const char* text : {"dag { a <-> b }", "digraph { a <-> b }", "digraph { a -> b [dir=both] }"}) {
+  for (const char* text :
+       {"dag { a <-> b }", "digraph { a <-> b }", "digraph { a -> b [dir=both] }"}) {
     EXPECT_THAT(parsing(text), refuses("hidden common causes: a <-> b")) << text;
   }
 }
 
 TEST(GraphFormats, RefusesLatentNodesByName) {
-  for (const char* text : {"dag { U [latent] U -> a }", "dag { U [unobserved,pos=\"1,1\"] }", "digraph { U [observed=no] }",
-                           "Graph Nodes:\na;(U)\n", R"(graph [ node [ id "U" observed "no" ] ])"}) {
+  for (const char* text : {"dag { U [latent] U -> a }", "dag { U [unobserved,pos=\"1,1\"] }",
+                           "digraph { U [observed=no] }", "Graph Nodes:\na;(U)\n",
+                           R"(graph [ node [ id "U" observed "no" ] ])"}) {
     EXPECT_THAT(parsing(text), refuses("latent nodes cannot be trained: U.")) << text;
   }
 }
@@ -145,7 +164,8 @@ TEST(GraphFormats, RefusesWhatPassesALimit) {
   for (int i = 0; i <= 10'000; ++i) many += fmt::format("n{} ", i);
   EXPECT_THAT(parsing("dag {" + many + "}"), refuses("10,000 nodes"));
   many.resize(6000);
-  EXPECT_THAT(parsing(fmt::format("dag {{ {{{0}}} -> {{{0}}} }}", many)), refuses("1,000,000 edges"));
+  EXPECT_THAT(parsing(fmt::format("dag {{ {{{0}}} -> {{{0}}} }}", many)),
+              refuses("1,000,000 edges"));
   EXPECT_THAT(parsing(std::string(1001, 'x')), refuses("longer than 1000"));
 }
 

@@ -1,5 +1,5 @@
-#include "graph/parse_graph.h"
 #include "graph/load_graph.h"
+#include "graph/parse_graph.h"
 #include "support/files.h"
 
 namespace causalgan {
@@ -35,8 +35,8 @@ TEST(Graph, TheOrderDoesNotDependOnTheFile) {
 }
 
 TEST(Graph, ReadsDeclarations) {
-  const CausalGraph graph =
-      parse_graph(R"(digraph { a [kind=binary]; b [levels="x, y,z"]; c [range="-1,2.5"]; d })", "g");
+  const CausalGraph graph = parse_graph(
+      R"(digraph { a [kind=binary]; b [levels="x, y,z"]; c [range="-1,2.5"]; d })", "g");
   EXPECT_EQ(graph.nodes()[0].declared.kind, NodeKind::binary);
   EXPECT_EQ(graph.nodes()[1].declared.kind, NodeKind::categorical);
   EXPECT_THAT(graph.nodes()[1].declared.levels, ElementsAre("x", "y", "z"));

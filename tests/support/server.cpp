@@ -18,15 +18,16 @@ std::size_t Request::range_start() const {
 }
 
 Response respond(int status, const std::string& body, const std::string& headers) {
-  return {fmt::format("HTTP/1.1 {} Status\r\nConnection: close\r\nContent-Length: {}\r\n{}\r\n{}", status,
-                      body.size(), headers, body)};
+  return {fmt::format("HTTP/1.1 {} Status\r\nConnection: close\r\nContent-Length: {}\r\n{}\r\n{}",
+                      status, body.size(), headers, body)};
 }
 
 Response serve_file(const Request& request, const std::string& content) {
   const std::size_t start = request.range_start();
   if (start == 0) return respond(200, content);
-  return respond(206, content.substr(start),
-                 fmt::format("Content-Range: bytes {}-{}/{}\r\n", start, content.size() - 1, content.size()));
+  return respond(
+      206, content.substr(start),
+      fmt::format("Content-Range: bytes {}-{}/{}\r\n", start, content.size() - 1, content.size()));
 }
 
 Server::Server() : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
@@ -42,7 +43,9 @@ Server::Server() : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   }
   port_ = ntohs(address.sin_port);
   thread_ = std::thread([this] {
-    for (int client = 0; (client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0; close(client)) serve(client);
+    for (int client = 0; (client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;
+         close(client))
+      serve(client);
   });
 }
 

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "data/demo.h"
-#include "graph/parse_graph.h"
 #include "graph/load_graph.h"
+#include "graph/parse_graph.h"
 #include "nn/tensors.h"
 #include "towers/towers.h"
 
