@@ -159,7 +159,7 @@ use_toolchain() {
   local size="about 470 MB, 3 GB on disk, 1 to 5 minutes"
   require_supported_system
   choose_flavor
-  [[ $flavor == cpu ]] || size="with CUDA $cuda_version: about 3 GB, 10 GB on disk, 3 to 20 minutes"
+  [[ $flavor == cpu ]] || size="with CUDA $cuda_version: 3 to 4 GB, up to 11 GB on disk, 3 to 20 minutes"
   activate_toolchain "$(toolchain_yaml)" \
     "first run: downloading a compiler, LibTorch and other libraries from conda-forge ($size), then building (3 to 6 minutes on 2 cores)"
 }
