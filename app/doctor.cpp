@@ -97,16 +97,9 @@ Command add_doctor(CLI::App& app, const Ranks& ranks) {
   const auto flags = std::make_shared<DoctorFlags>();
   CLI::App& command =
       *app.add_subcommand("doctor", "Check that this machine trains correctly, and time it");
-  command
-      .add_option("--devices", flags->options.devices,
-                  "auto, cpu, cuda, or a list such as cuda:0,cuda:1")
-      ->type_name("LIST")
-      ->capture_default_str();
-  command
-      .add_option("--seconds", flags->options.seconds, "How long to time each setting; 0 for none")
-      ->check(within(0, 3600))
-      ->type_name("X")
-      ->capture_default_str();
+  add_devices_flag(command, flags->options.devices);
+  add_number(command, "--seconds", flags->options.seconds, 0, 3600,
+             "How long to time each setting; 0 for none");
   add_json_flag(command, flags->json);
   command.footer(R"(Examples:
   causalgan doctor

@@ -61,6 +61,12 @@ CLI::Option* add_json_flag(CLI::App& command, bool& json) {
   return command.add_flag("--json", json, "Print the result as JSON");
 }
 
+void add_devices_flag(CLI::App& command, std::string& devices) {
+  command.add_option("--devices", devices, "auto, cpu, cuda, or a list such as cuda:0,cuda:1")
+      ->type_name("LIST")
+      ->capture_default_str();
+}
+
 std::vector<std::string> flag_names(const CLI::App& command) {
   std::vector<std::string> names;
   for (const CLI::Option* option : command.get_options()) {

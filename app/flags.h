@@ -20,6 +20,7 @@ std::vector<std::string> flag_names(const CLI::App& command);
 CLI::Validator within(double low, double high);
 
 CLI::Option* add_json_flag(CLI::App& command, bool& json);
+void add_devices_flag(CLI::App& command, std::string& devices);
 
 /// A flag that shows its default, unless that is 0.
 template <typename T>

@@ -32,10 +32,7 @@ Command add_sample(CLI::App& app) {
   SampleOptions& options = flags->options;
   CLI::App& command = *app.add_subcommand("sample", "Draw labels or images from a run");
   command.add_option("run", options.run, "The run's folder")->required()->type_name("RUN");
-  command.add_option("-n,--count", options.count, "How many")
-      ->check(within(1, 1e15))
-      ->type_name("N")
-      ->capture_default_str();
+  add_number(command, "-n,--count", options.count, 1, 1e15, "How many");
   command
       .add_option("--do", options.interventions, "Set a node, whatever its causes. May be repeated")
       ->type_name("NAME=VALUE")

@@ -79,8 +79,8 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
 
 ExitCode run_training(TrainingFlags& flags, const Ranks& ranks,
                       const std::function<void()>& parse_again) {
-  ranks.require_same({{"--dry-run", flags.invocation.dry_run ? "given" : "absent"},
-                      {"--json", flags.json ? "given" : "absent"}});
+  ranks.require_same_flag("--dry-run", flags.invocation.dry_run);
+  ranks.require_same_flag("--json", flags.json);
   if (std::optional<RunOptions> saved = resumed_options(flags.invocation, ranks)) {
     // The run's own options take the place of the defaults.
     saved->images = flags.options.images;

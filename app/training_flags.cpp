@@ -104,11 +104,7 @@ void add_run_flags(CLI::App& command, RunOptions& options, Invocation& invocatio
 
 void add_machine_flags(CLI::App& command, const RunOptions& options, Invocation& invocation) {
   command.option_defaults()->group("Machine");
-  command
-      .add_option("--devices", invocation.devices,
-                  "auto, cpu, cuda, or a list such as cuda:0,cuda:1")
-      ->type_name("LIST")
-      ->capture_default_str();
+  add_devices_flag(command, invocation.devices);
   add_number(command, "--towers", invocation.towers, 1, 1024,
              "Replicas in this process that share each batch (default: chosen from the devices)");
   add_number(command, "--threads", invocation.threads, 1, 1024,

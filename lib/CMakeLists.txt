@@ -7,8 +7,8 @@ causalgan_add_folder(causalgan_base graph
   arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
   parent_lists parse_graph scanner svg tetrad writers)
 causalgan_add_folder(causalgan_base data
-  batch_plan cartoon dataset decoding demo framing holdout idx image image_files infer jpeg labels
-  missing packed_images png schema table table_shape thousands verify)
+  batch_plan cartoon dataset dataset_writer decoding demo framing holdout idx image image_files
+  infer jpeg labels missing packed_images png schema table table_shape thousands verify)
 causalgan_add_folder(causalgan_base download acquire checksums manifest pages transfer)
 
 add_library(causalgan_lib STATIC)

@@ -8,6 +8,12 @@
 
 namespace causalgan {
 
+Image load_framed(const ImageSource& source, std::int64_t row, const Framing& framing) try {
+  return frame_image(source.load(row), framing);
+} catch (const InputError& error) {
+  throw InputError("{}: {}", source.name(row), error.what());
+}
+
 BadImages decode_all(const ImageSource& source, const Framing& framing, int threads,
                      const std::function<void(std::span<const std::uint8_t>)>& use) {
   constexpr std::int64_t kRowsPerBlock = 1024;
@@ -20,11 +26,11 @@ BadImages decode_all(const ImageSource& source, const Framing& framing, int thre
     team.run([&](int member) {
       for (std::int64_t i = member; i < count; i += threads) {
         try {
-          std::ranges::copy(frame_image(source.load(first + i), framing).pixels,
+          std::ranges::copy(load_framed(source, first + i, framing).pixels,
                             &block[i * framing.bytes()]);
         } catch (const InputError& error) {
           const std::scoped_lock lock(mutex);
-          bad[first + i] = fmt::format("{}: {}", source.name(first + i), error.what());
+          bad[first + i] = error.what();
         }
       }
     });

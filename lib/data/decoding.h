@@ -12,6 +12,9 @@ namespace causalgan {
 /// By row: the picture's name, and why it cannot be used.
 using BadImages = std::map<std::int64_t, std::string>;
 
+/// Throws InputError with the picture's name and the reason.
+Image load_framed(const ImageSource& source, std::int64_t row, const Framing& framing);
+
 /// Decodes and frames every picture on `threads` threads, and hands them to `use` in order, a block
 /// at a time. One that cannot be used is black.
 BadImages decode_all(const ImageSource& source, const Framing& framing, int threads,

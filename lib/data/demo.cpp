@@ -4,6 +4,7 @@
 
 #include "core/hash.h"
 #include "core/text.h"
+#include "data/dataset_writer.h"
 
 namespace causalgan {
 namespace {
@@ -76,17 +77,11 @@ Table demo_table() {
 }
 
 void write_demo(const fs::path& folder, std::int64_t rows) {
-  make_empty_folder(folder);
   const std::vector<std::string> lines = split(demo_csv(rows), '\n');
   const DemoImages images(rows);
-  AtomicFile table(folder / "metadata.csv");  // last to appear: without it, there is no dataset
-  table.write(fmt::format("file_name,{}\n", lines.front()));
-  for (std::int64_t row = 0; row < rows; ++row) {
-    const std::string name = fmt::format("{:06}.png", row);
-    File(folder / name, File::Mode::write).write(encode_png(images.load(row)));
-    table.write(fmt::format("{},{}\n", name, lines[row + 1]));
-  }
-  table.commit();
+  DatasetWriter writer(folder, lines.front() + '\n');
+  for (std::int64_t row = 0; row < rows; ++row) writer.add(images.load(row), lines[row + 1] + '\n');
+  writer.commit();
 }
 
 std::unique_ptr<ImageSource> demo_images(std::int64_t rows) {

@@ -25,6 +25,7 @@ class ImageFiles final : public ImageSource {
   std::string name(std::int64_t row) const override { return names_.cell(row); }
   Image load(std::int64_t row) const override;
 
+  const Column& names() const { return names_; }
   /// The pictures in the same folders that no row names.
   std::vector<std::string> unlisted() const;
 

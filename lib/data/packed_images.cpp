@@ -96,10 +96,10 @@ bool PackedImages::open_if_current(const ImageSource& source, const std::string&
   for (std::int64_t row = 0; row < source.rows(); ++row) {
     if (flags[row] == 0) continue;
     try {
-      frame_image(source.load(row), framing_);
+      load_framed(source, row, framing_);
       return false;
     } catch (const InputError& error) {
-      bad_[row] = fmt::format("{}: {}", source.name(row), error.what());
+      bad_[row] = error.what();
     }
   }
   return true;

@@ -23,7 +23,7 @@ std::int64_t count_rows(const Table& table) {
 }
 
 void verify_pairing(const Table& table, const ImageFiles& files, Verdict& verdict) {
-  const Column names = read_file_names(table);
+  const Column& names = files.names();
   std::vector<int> uses(names.spellings.size());
   std::vector<std::string> repeated;
   for (const std::uint32_t name : names.cells) {

@@ -2,7 +2,6 @@
 #include <nccl.h>
 
 #include <exception>
-#include <numeric>
 
 #include "core/error.h"
 #include "device/gpu.h"
@@ -26,10 +25,10 @@ class NcclReducer final : public Reducer {
     if (ranks.leads()) require_success(ncclGetUniqueId(&id));
     ranks.broadcast(std::string(id.internal, sizeof(id.internal)))
         .copy(id.internal, sizeof(id.internal));
-    const std::vector<int> gpus = ranks.gather(static_cast<int>(summands.size()));
-    const int first = std::reduce(gpus.begin(), gpus.begin() + ranks.index);
-    const int total = std::reduce(gpus.begin(), gpus.end());
-    as_group([&](int i) { return ncclCommInitRank(&communicators_[i], total, id, first + i); });
+    const Share first = ranks.enumerate(static_cast<int>(summands.size()));
+    as_group([&](int i) {
+      return ncclCommInitRank(&communicators_[i], first.count, id, first.index + i);
+    });
   }
 
   NcclReducer(const NcclReducer&) = delete;

@@ -3,7 +3,6 @@
 #include <ATen/ops/arange.h>
 
 #include <chrono>
-#include <numeric>
 
 #include "core/error.h"
 #include "core/waiting.h"
@@ -97,9 +96,7 @@ double training_error(const Specimen& specimen, const Placement& placement,
 double reduction_error(const std::vector<c10::Device>& devices, const Ranks& ranks, bool nccl) {
   constexpr std::int64_t kSize = 1'000'003;
   const at::Tensor pattern = at::arange(kSize, at::kFloat).remainder(7).add(1);
-  const std::vector<int> counts = ranks.gather(static_cast<int>(devices.size()));
-  int place = std::reduce(counts.begin(), counts.begin() + ranks.index);
-  const int total = std::reduce(counts.begin(), counts.end());
+  auto [place, total] = ranks.enumerate(static_cast<int>(devices.size()));
 
   std::vector<Summand> summands;
   for (const c10::Device device : devices) {

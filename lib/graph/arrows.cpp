@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/limits.h"
 #include "core/text.h"
 #include "graph/readers.h"
 #include "graph/scanner.h"
@@ -81,9 +80,7 @@ class ArrowReader {
   }
 
   Names read_group(int depth) {
-    if (depth >= kDeepestNesting) {
-      scanner_.fail(fmt::format("at most {} levels of nesting", kDeepestNesting));
-    }
+    scanner_.require_nesting(depth + 1);
     scanner_.expect("{");
     Names names;
     while (!scanner_.accept("}")) {

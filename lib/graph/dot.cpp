@@ -2,7 +2,6 @@
 #include <boost/graph/graphviz.hpp>
 
 #include "core/error.h"
-#include "core/limits.h"
 #include "graph/readers.h"
 #include "graph/scanner.h"
 
@@ -27,9 +26,7 @@ void require_modest(std::string_view text) {
     }
     const char c = scanner.take(1).front();
     depth = std::max(0, depth + (c == '{' ? 1 : c == '}' ? -1 : 0));
-    if (depth > kDeepestNesting) {
-      scanner.fail(fmt::format("at most {} levels of nesting", kDeepestNesting));
-    }
+    scanner.require_nesting(depth);
   }
 }
 

@@ -88,8 +88,12 @@ void Scanner::skip_block(char open, char close) {
     }
     const char c = take(1).front();
     depth += c == open ? 1 : c == close ? -1 : 0;
-    if (depth > kDeepestNesting) fail(fmt::format("at most {} levels of nesting", kDeepestNesting));
+    require_nesting(depth);
   }
+}
+
+void Scanner::require_nesting(int depth) {
+  if (depth > kDeepestNesting) fail(fmt::format("at most {} levels of nesting", kDeepestNesting));
 }
 
 void Scanner::fail(std::string_view expected) {

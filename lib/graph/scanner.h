@@ -29,6 +29,8 @@ class Scanner {
   std::string_view rest() const { return text_.substr(at_); }
   std::string_view take(std::size_t count);
 
+  /// Fails if `depth` levels of brackets pass the limit.
+  void require_nesting(int depth);
   /// Throws InputError with the line, and what stands there.
   [[noreturn]] void fail(std::string_view expected);
 

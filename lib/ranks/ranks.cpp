@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "core/error.h"
 #include "ranks/mpi.h"
@@ -34,6 +35,12 @@ Share Ranks::share(const std::string& resource) const {
   const std::vector<std::string> all = gather(fmt::format("{} {}", machine, resource));
   return {static_cast<int>(std::count(all.begin(), all.begin() + index, all[index])),
           static_cast<int>(std::ranges::count(all, all[index]))};
+}
+
+Share Ranks::enumerate(int own) const {
+  const std::vector<int> counts = gather(own);
+  return {std::reduce(counts.begin(), counts.begin() + index),
+          std::reduce(counts.begin(), counts.end())};
 }
 
 void Ranks::require_same(const std::map<std::string, std::string>& facts) const {

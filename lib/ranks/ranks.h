@@ -39,8 +39,14 @@ struct Ranks {
 
   /// This rank's place among those on its machine that pass the same `resource`.
   Share share(const std::string& resource) const;
+  /// Numbers the items of all ranks in rank order: the place of the first of this rank's `own`.
+  Share enumerate(int own) const;
   /// Throws InputError on every rank, naming the first fact on which two of them differ.
   void require_same(const std::map<std::string, std::string>& facts) const;
+  /// The same for whether a flag was given.
+  void require_same_flag(const std::string& flag, bool given) const {
+    require_same({{flag, given ? "given" : "absent"}});
+  }
 };
 
 }  // namespace causalgan

@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <numeric>
 #include <set>
 
 #include "controller/kernels.h"
 #include "controller/objective.h"
-#include "core/error.h"
 #include "core/text.h"
 #include "device/devices.h"
 #include "report/grid.h"
@@ -19,10 +17,9 @@ namespace {
 
 /// Of all ranks.
 std::vector<std::int64_t> rows_per_tower(const StageOptions& stage, const Placement& placement) {
-  const std::vector<int> counts = placement.ranks.gather(placement.towers);
   Slice batch;
   batch.count = stage.batch_size;
-  std::vector<std::int64_t> rows(std::reduce(counts.begin(), counts.end()));
+  std::vector<std::int64_t> rows(placement.ranks.enumerate(placement.towers).count);
   for (int i = 0; i < std::ssize(rows); ++i) rows[i] = batch.part(i, std::ssize(rows)).count;
   return rows;
 }
@@ -139,11 +136,7 @@ Image preview_images(const RunPlan& plan) {
   Panel panel{"what the networks see", {}};
   for (std::size_t i = 0; i < count; ++i) {
     const std::int64_t row = plan.rows[i * plan.rows.size() / count];
-    try {
-      panel.images.push_back(frame_image(plan.images->load(row), plan.framing()));
-    } catch (const InputError& error) {
-      throw InputError("{}: {}", plan.images->name(row), error.what());
-    }
+    panel.images.push_back(load_framed(*plan.images, row, plan.framing()));
   }
   return draw_grid({&panel, 1});
 }

@@ -69,7 +69,7 @@ std::int64_t load_data(RunPlan& plan, RunOptions& options, const Invocation& inv
     plan.images = open_images(dataset, options.window);
     require_picture_count(dataset, *plan.images, all_rows);
     choose_image_defaults(options, dataset.layout, *plan.images);
-    plan.ranks.require_same({{"--skip-bad-images", options.skip_bad_images ? "given" : "absent"}});
+    plan.ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
     if (options.skip_bad_images) skip_bad_images(plan, framing_of(options), invocation);
   }
   if (std::ssize(plan.rows) < all_rows) {

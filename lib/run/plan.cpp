@@ -85,7 +85,7 @@ void warn_of_small_data(const RunPlan& plan) {
 }  // namespace
 
 std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks) {
-  ranks.require_same({{"--resume", invocation.resume ? "given" : "absent"}});
+  ranks.require_same_flag("--resume", invocation.resume);
   if (!invocation.resume) return std::nullopt;
   if (invocation.out.empty()) {
     throw InputError("--resume needs --out, to say which run to continue");
@@ -106,7 +106,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   const int threads = choose_threads(ranks);
   if (invocation.threads == 0) invocation.threads = threads;
 
-  ranks.require_same({{"--controller", options.controller_run.empty() ? "absent" : "given"}});
+  ranks.require_same_flag("--controller", !options.controller_run.empty());
   if (!options.controller_run.empty()) {
     // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
     const bool has_copy = plan.resumes && fs::exists(plan.folder.controller());

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "data/dataset_writer.h"
 #include "query/label_csv.h"
 #include "query/label_sampler.h"
 #include "report/figures.h"
@@ -51,25 +52,19 @@ void write_grid(const Controller& controller, const Generator& generator, const 
 
 void write_dataset(const Controller& controller, const Generator& generator, const Query& query,
                    const SampleOptions& options) {
-  const fs::path folder = options.out;
-  make_empty_folder(folder);
   const LabelCsv csv(controller.model.schema, query);
   const int nodes = controller.model.nodes();
-  AtomicFile table(folder / "metadata.csv");  // last to appear: without it, there is no dataset
-  table.write("file_name," + csv.header());
-  for_each_block(controller, query, options, 256,
-                 [&](std::int64_t first, std::span<const float> values) {
-                   const std::vector<Image> images = generator.draw(values, options.seed, first);
-                   std::string text;
-                   for (std::int64_t r = 0; r < std::ssize(images); ++r) {
-                     const std::string name = fmt::format("{:06}.png", first + r);
-                     File(folder / name, File::Mode::write).write(encode_png(images[r]));
-                     text += name + ',';
-                     csv.append_rows(values.subspan(r * nodes, nodes), text);
-                   }
-                   table.write(text);
-                 });
-  table.commit();
+  DatasetWriter writer(options.out, csv.header());
+  const auto write_block = [&](std::int64_t first, std::span<const float> values) {
+    const std::vector<Image> images = generator.draw(values, options.seed, first);
+    for (std::int64_t r = 0; r < std::ssize(images); ++r) {
+      std::string labels;
+      csv.append_rows(values.subspan(r * nodes, nodes), labels);
+      writer.add(images[r], labels);
+    }
+  };
+  for_each_block(controller, query, options, 256, write_block);
+  writer.commit();
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <ATen/ops/zeros_like.h>
 
 #include <mutex>
-#include <numeric>
 
 #include "core/error.h"
 #include "core/waiting.h"
@@ -26,9 +25,7 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
   at::globalContext().setAllowTF32CuDNN(placement_.precision != Precision::fp32);
   at::globalContext().setAllowTF32CuBLAS(placement_.precision != Precision::fp32);
 
-  const std::vector<int> counts = placement_.ranks.gather(placement_.towers);
-  towers_before_ = std::reduce(counts.begin(), counts.begin() + placement_.ranks.index);
-  towers_in_all_ = std::reduce(counts.begin(), counts.end());
+  first_tower_ = placement_.ranks.enumerate(placement_.towers);
 
   const std::size_t sites = std::min<std::size_t>(placement_.devices.size(), placement_.towers);
   std::vector<Summand> summands;
@@ -81,7 +78,7 @@ Batch Towers::batch(std::int64_t step, std::size_t phase) const {
 }
 
 Batch Towers::part(const Batch& whole, int tower) const {
-  return whole.part(towers_before_ + tower, towers_in_all_);
+  return whole.part(first_tower_.index + tower, first_tower_.count);
 }
 
 void Towers::record(const StepShape& shape, const Batch& now) {

@@ -55,8 +55,7 @@ class Towers {
   Objective& objective_;
   BatchPlan plan_;
   Placement placement_;
-  int towers_before_ = 0;  // on lower ranks
-  int towers_in_all_ = 0;
+  Share first_tower_;  // among those of all ranks
   std::int64_t planned_step_ = -1;
   std::array<std::vector<std::int64_t>, 2> rows_;  // of the planned step and the one after it
   std::vector<Site> sites_;
