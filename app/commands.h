@@ -23,6 +23,7 @@ Command add_pretrain(CLI::App& app, const Ranks& ranks);
 Command add_train(CLI::App& app, const Ranks& ranks);
 Command add_doctor(CLI::App& app, const Ranks& ranks);
 Command add_sample(CLI::App& app);
+Command add_figures(CLI::App& app);
 std::vector<Command> add_graph_commands(CLI::App& app);
 std::vector<Command> add_data_commands(CLI::App& app);
 

@@ -52,6 +52,7 @@ std::string describe(const Progress& progress) {
       format_duration(progress.last ? progress.position.seconds : progress.seconds_left),
       progress.last ? "in all" : "left");
   for (const auto& [name, value] : progress.losses) text += fmt::format(" {} {:.3f}", name, value);
+  for (const auto& [name, value] : progress.fit) text += fmt::format(" {} {:.3f}", name, value);
   return text;
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -29,6 +32,21 @@ CLI::Option* add_number(CLI::App& command, const std::string& name, T& value, do
   CLI::Option* option = command.add_option(name, value, help)->check(within(low, high));
   option->type_name(std::is_integral_v<T> ? "N" : "X");
   return value == 0 ? option : option->capture_default_str();
+}
+
+/// A flag that takes one of some names.
+template <typename Enum>
+void add_choice(CLI::App& command, const std::string& name, Enum& value,
+                const std::vector<std::pair<std::string, Enum>>& choices, const std::string& help) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  const std::map<std::string, Enum> by_name(choices.begin(), choices.end());
+  command
+      .add_option_function<std::string>(
+          name, [&value, by_name](const std::string& text) { value = by_name.at(text); }, help)
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name(fmt::format("{}", fmt::join(names, "|")));
 }
 
 /// Adds `--seed`, which refuses what is not a whole number from 0 up.

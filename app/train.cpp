@@ -8,7 +8,10 @@
 #include "console.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "fit.h"
 #include "flags.h"
+#include "model_flags.h"
+#include "run/defaults.h"
 #include "run/describe.h"
 #include "run/training.h"
 #include "training_flags.h"
@@ -50,6 +53,7 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
   std::string text = result.finished ? fmt::format("Finished {}.\n", run)
                                      : fmt::format("Stopped and saved {} at {} step {}.\n", run,
                                                    result.stage, result.step);
+  text += describe_fit(result.fit);
   if (!result.figure.empty()) text += fmt::format("Look at {}\n", result.figure.string());
   text += "Try next:\n";
   if (!result.finished) {
@@ -74,19 +78,32 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
                                  {"stage", result.stage},
                                  {"step", result.step}};
   if (!result.figure.empty()) json["figure"] = result.figure.string();
+  add_fit(json, result.fit);
   return json_text(json);
 }
 
-ExitCode run_training(TrainingFlags& flags, const Ranks& ranks,
+/// What the flags are read over: a resumed run's own options, or the chosen models' defaults.
+RunOptions starting_options(const TrainingFlags& flags, const Ranks& ranks) {
+  const RunOptions& given = flags.options;
+  std::optional<RunOptions> saved = resumed_options(flags.invocation, ranks);
+  RunOptions defaults =
+      default_options(saved ? saved->preset : given.preset, given.gan.model, given.images);
+  if (!saved) return defaults;
+  if (!saved->images) {
+    saved->gan = defaults.gan;
+    saved->image_stage = defaults.image_stage;
+  }
+  saved->images = given.images;
+  return *std::move(saved);
+}
+
+ExitCode run_training(const CLI::App& command, TrainingFlags& flags, const Ranks& ranks,
                       const std::function<void()>& parse_again) {
   ranks.require_same_flag("--dry-run", flags.invocation.dry_run);
   ranks.require_same_flag("--json", flags.json);
-  if (std::optional<RunOptions> saved = resumed_options(flags.invocation, ranks)) {
-    // The run's own options take the place of the defaults.
-    saved->images = flags.options.images;
-    flags.options = *std::move(saved);
-    parse_again();
-  }
+  flags.options = starting_options(flags, ranks);
+  parse_again();
+  settle_model_flags(command, flags.options);
   const RunPlan plan = plan_run(flags.options, flags.invocation, ranks);
   if (!flags.preview.empty() && ranks.leads()) {
     make_folder(fs::path(flags.preview).parent_path());
@@ -122,10 +139,11 @@ Command add_training_command(CLI::App& command, const Ranks& ranks, bool images)
   }
   add_json_flag(command, flags->json);
   add_training_flags(command, flags->options, flags->invocation);
-  return {
-      &command,
-      [flags, ranks](const auto& parse_again) { return run_training(*flags, ranks, parse_again); },
-      /*on_every_rank=*/true};
+  return {&command,
+          [&command, flags, ranks](const auto& parse_again) {
+            return run_training(command, *flags, ranks, parse_again);
+          },
+          /*on_every_rank=*/true};
 }
 
 }  // namespace

@@ -2,30 +2,15 @@
 
 #include <fmt/ranges.h>
 
-#include <map>
-
 #include "core/error.h"
 #include "core/text.h"
 #include "flags.h"
+#include "model_flags.h"
 
 namespace causalgan::app {
 namespace {
 
 constexpr double kMostSteps = 1e12;
-
-template <typename Enum>
-void add_choice(CLI::App& command, const std::string& name, Enum& value,
-                const std::vector<std::pair<std::string, Enum>>& choices, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(choices.size());
-  for (const auto& choice : choices) names.push_back(choice.first);
-  const std::map<std::string, Enum> by_name(choices.begin(), choices.end());
-  command
-      .add_option_function<std::string>(
-          name, [&value, by_name](const std::string& text) { value = by_name.at(text); }, help)
-      ->check(CLI::IsMember(names).description(""))
-      ->type_name(fmt::format("{}", fmt::join(names, "|")));
-}
 
 /// A flag that sets the same field of both stages.
 void add_for_both_stages(CLI::App& command, const std::string& name, RunOptions& options,
@@ -76,6 +61,9 @@ void add_input_flags(CLI::App& command, RunOptions& options, Invocation& invocat
 
 void add_run_flags(CLI::App& command, RunOptions& options, Invocation& invocation) {
   command.option_defaults()->group("Run");
+  add_choice(command, "--preset", options.preset,
+             {{"default", Preset::standard}, {"paper", Preset::paper}},
+             "Our models, or the paper's with its settings in place of the defaults below");
   command
       .add_option("--out", invocation.out,
                   "The run's folder (default: the next number under runs/)")
@@ -99,6 +87,10 @@ void add_run_flags(CLI::App& command, RunOptions& options, Invocation& invocatio
                       "Steps between lines of metrics");
   add_for_both_stages(command, "--checkpoint-every", options, &StageOptions::checkpoint_every,
                       kMostSteps, "Steps between checkpoints");
+  if (options.images) {
+    add_number(command, "--figures-every", options.figures_every, 0, kMostSteps,
+               "Image steps between sets of the paper's figures; 0 for none");
+  }
   add_seed_flag(command, options.seed);
 }
 
@@ -117,55 +109,6 @@ void add_machine_flags(CLI::App& command, const RunOptions& options, Invocation&
   add_choice(command, "--precision", invocation.precision,
              {{"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}},
              "Of the image networks' products (default: fp32)");
-}
-
-void add_controller_flags(CLI::App& command, ControllerOptions& options) {
-  command.option_defaults()->group("Controller");
-  add_choice(command, "--controller-loss", options.loss,
-             {{"hybrid", ControllerLoss::hybrid}, {"wgan-gp", ControllerLoss::wgan_gp}},
-             "Critic + likelihood, or the critic alone (default: hybrid)");
-  add_choice(command, "--controller-impl", options.step,
-             {{"auto", ControllerStep::automatic},
-              {"fused", ControllerStep::fused},
-              {"autograd", ControllerStep::autograd}},
-             "The step's implementation (default: fused on the CPU)");
-  add_number(command, "--node-width", options.node_width, 1, 4096,
-             "Hidden units in a mechanism's layers");
-  add_number(command, "--critic-width", options.critic_width, 1, 4096,
-             "Hidden units in the critic's layers");
-  add_number(command, "--controller-rate", options.rate, 1e-12, 1e12,
-             "The mechanisms' learning rate (default: suits the loss)");
-  add_number(command, "--critic-rate", options.critic_rate, 0, 1e12, "The critic's learning rate");
-  add_number(command, "--penalty-weight", options.penalty_weight, 0, 1e12,
-             "Weight of the gradient penalty");
-  add_number(command, "--likelihood-weight", options.likelihood_weight, 0, 1e12,
-             "Weight of the likelihood in the hybrid loss");
-}
-
-void add_gan_flags(CLI::App& command, GanOptions& options) {
-  command.option_defaults()->group("Image GAN");
-  command.add_option("--model", "The image model: CausalGAN on DCGAN networks")
-      ->check(CLI::IsMember({"dcgan"}).description(""))
-      ->type_name("dcgan");
-  add_number(command, "--width", options.width, 1, 1024,
-             "Channels of the layers next to the image");
-  add_number(command, "--noise-size", options.noise_size, 1, 4096, "Noise values for each image");
-  add_number(command, "--generator-rate", options.generator_rate, 0, 1e12,
-             "The generator's learning rate");
-  add_number(command, "--discriminator-rate", options.discriminator_rate, 0, 1e12,
-             "That of the discriminator and the labelers");
-  add_number(command, "--image-penalty-weight", options.penalty_weight, 0, 1e12,
-             "Weight of the discriminator's gradient penalty");
-  add_number(command, "--labeler-weight", options.labeler_weight, 0, 1e12,
-             "How strongly images must show their labels");
-  add_number(command, "--anti-labeler-weight", options.anti_labeler_weight, 0, 1e12,
-             "How strongly images of one label must vary, at first");
-  add_number(command, "--anti-labeler-decay", options.anti_labeler_decay, 1e-9, 1e12,
-             "Steps in which that weight falls by a factor of e");
-  add_number(command, "--altered-share", options.altered_share, 0, 0.9,
-             "Share of generated rows with one label redrawn, to practise unseen combinations");
-  add_number(command, "--average-decay", options.average_decay, 0, 1,
-             "Of the generator's moving average; 0 for none");
 }
 
 }  // namespace
@@ -194,6 +137,12 @@ void add_picture_flags(CLI::App& command, RunOptions& options, Invocation& invoc
   add_choice(command, "--fit", options.fit,
              {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
              "How pictures become square (default: crop)");
+  add_choice(command, "--resize", options.resize,
+             {{"area", Resize::area},
+              {"bilinear", Resize::bilinear},
+              {"bicubic", Resize::bicubic},
+              {"nearest", Resize::nearest}},
+             "How pixels are resampled (default: area)");
   command.add_option("--channels", options.gan.channels, "Grey or colour (default: as the data)")
       ->check(CLI::IsMember({1, 3}).description(""))
       ->type_name("1|3");
@@ -232,8 +181,7 @@ void add_training_flags(CLI::App& command, RunOptions& options, Invocation& invo
   add_input_flags(command, options, invocation);
   add_run_flags(command, options, invocation);
   add_machine_flags(command, options, invocation);
-  add_controller_flags(command, options.controller);
-  if (options.images) add_gan_flags(command, options.gan);
+  add_model_flags(command, options);
 }
 
 }  // namespace causalgan::app

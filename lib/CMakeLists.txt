@@ -14,19 +14,23 @@ causalgan_add_folder(causalgan_base download acquire checksums manifest pages tr
 add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan)
-causalgan_add_folder(causalgan_lib nn layers layout network parameter_group safetensors tensors)
+causalgan_add_folder(causalgan_lib nn
+  convolutions layers layout minibatch_features network norms parameter_group safetensors tensors)
 causalgan_add_folder(causalgan_lib device devices reducer stream)
 causalgan_add_folder(causalgan_lib towers faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
-  autograd_step controller fused_step model objective spline tensor_heads
-  tile_controller tile_heads tile_mlp)
-causalgan_add_folder(causalgan_lib gan causal_gan generator inputs label_loss networks)
+  autograd_replica autograd_step controller fused_step model objective soft_autograd_step
+  soft_fused_step soft_tile_controller spline tensor_heads tile_controller tile_critic tile_heads
+  tile_mlp)
+causalgan_add_folder(causalgan_lib gan
+  causal_began causal_gan generator image_objective inputs label_loss models networks options
+  paper_gan paper_networks)
 causalgan_add_folder(causalgan_lib train checkpoints loop metrics)
 causalgan_add_folder(causalgan_lib query example label_csv label_sampler query)
-causalgan_add_folder(causalgan_lib report figures grid text_drawing)
+causalgan_add_folder(causalgan_lib report figures grid label_fit paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib run
-  agreement defaults describe footprint loading packing placing plan record resume run_folder
-  sampling training weights)
+  agreement defaults describe figure_files footprint loading packing placing plan record resume
+  run_folder sample_sheets sampling training weights)
 causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
 
 # An optional backend is a few files, and one that stands in for them.
@@ -65,9 +69,8 @@ function(causalgan_embed output)
   endforeach()
   file(CONFIGURE OUTPUT generated/${output} CONTENT "@embedded@" @ONLY)
 endfunction()
-causalgan_embed(embedded_graphs.inc
-  graphs/big_causal_graph.dot graphs/complete_big_causal_graph.dot graphs/label.dot
-  graphs/morpho_mnist.dot)
+file(GLOB graphs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/graphs/*.dot)
+causalgan_embed(embedded_graphs.inc ${graphs})
 causalgan_embed(embedded_manifests.inc data/celeba.json data/fashion-mnist.json data/mnist.json)
 
 target_compile_definitions(causalgan_base PRIVATE CAUSALGAN_VERSION="${PROJECT_VERSION}")

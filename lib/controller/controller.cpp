@@ -1,19 +1,42 @@
 #include "controller/controller.h"
-
 #include <algorithm>
+#include "controller/soft_tile_controller.h"
 
 namespace causalgan {
+namespace {
 
-std::vector<float> Controller::generate(std::int64_t rows, const RandomOfRow& random,
-                                        Interventions interventions) const {
-  TileController tile(model, weights.data());
-  std::vector<float> values(rows * model.nodes());
+template <typename Tile>
+std::vector<float> generate_in_tiles(const Controller& controller, std::int64_t rows,
+                                     const RandomOfRow& random, Interventions interventions) {
+  const int nodes = controller.model.nodes();
+  Tile tile(controller.model, controller.weights.data());
+  std::vector<float> values(rows * nodes);
   for (std::int64_t first = 0; first < rows; first += kTile) {
     const auto count = static_cast<int>(std::min<std::int64_t>(kTile, rows - first));
     tile.generate(count, [&](int r) { return random(first + r); }, interventions);
-    for (int n = 0; n < model.nodes(); ++n) {
-      for (int r = 0; r < count; ++r) values[(first + r) * model.nodes() + n] = tile.value(n, r);
+    for (int n = 0; n < nodes; ++n) {
+      for (int r = 0; r < count; ++r) values[(first + r) * nodes + n] = tile.value(n, r);
     }
+  }
+  return values;
+}
+
+}  // namespace
+
+std::vector<float> Controller::generate_unrounded(std::int64_t rows, const RandomOfRow& random,
+                                                  Interventions interventions) const {
+  return model.is_soft() ? generate_in_tiles<SoftTileController>(*this, rows, random, interventions)
+                         : generate_in_tiles<TileController>(*this, rows, random, interventions);
+}
+
+std::vector<float> Controller::generate(std::int64_t rows, const RandomOfRow& random,
+                                        Interventions interventions) const {
+  std::vector<float> values = generate_unrounded(rows, random, interventions);
+  if (!model.is_soft()) return values;
+  for (int n = 0; n < model.nodes(); ++n) {
+    if (!interventions.empty() && interventions[n]) continue;
+    for (std::size_t i = n; i < values.size(); i += model.nodes())
+      values[i] = rounded_output(values[i]);
   }
   return values;
 }

@@ -7,11 +7,21 @@
 
 namespace causalgan {
 
+/// The label that a soft model's output stands for.
+inline float rounded_output(float output) {
+  return output > 0.5F ? 1 : 0;
+}
+
 /// A trained controller: all that generating labels needs.
 struct Controller {
-  /// Values [rows, nodes]. Row r takes its noise from `random(r)`.
+  /// Values [rows, nodes]. Row r takes its noise from `random(r)`. An intervention may set a
+  /// binary node to a value between 0 and 1.
   std::vector<float> generate(std::int64_t rows, const RandomOfRow& random,
                               Interventions interventions = {}) const;
+
+  /// The same, but with a soft model's outputs as they are.
+  std::vector<float> generate_unrounded(std::int64_t rows, const RandomOfRow& random,
+                                        Interventions interventions = {}) const;
 
   ControllerModel model;
   std::vector<float> weights;  ///< in the model's layout

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "controller/options.h"
 #include "data/schema.h"
 #include "nn/layout.h"
 
@@ -27,24 +28,37 @@ using Mlp = std::vector<Dense>;
 ///   binary       1 if u < sigmoid(logit), with u uniform; the same as Gumbel-max over two levels
 ///   categorical  the arg max of logits + Gumbel noise
 ///   continuous   a monotone spline of one normal value (spline.h)
+///
+/// A *soft* model, the paper's, has only binary nodes and no such heads. An MLP reads uniform noise
+/// and then its parents' outputs, and its own output is the sigmoid of its last layer.
 struct ControllerModel {
-  ControllerModel(Schema schema, int node_width);
+  ControllerModel(Schema schema, const ControllerOptions& options);
+  ControllerModel(Schema schema, int node_width)
+      : ControllerModel(std::move(schema), ControllerOptions{.node_width = node_width}) {}
 
   int nodes() const { return static_cast<int>(schema.size()); }
   int features() const { return offsets.back(); }
 
-  /// Writes one row's noise to out[0], out[stride], ... It has one value for each feature.
+  bool is_soft() const { return soft_noise > 0; }
+  /// How many noise values a row has: one for each feature, or if soft, `soft_noise` for each node.
+  int noise_size() const { return is_soft() ? soft_noise * nodes() : features(); }
+
+  /// Writes one row's noise to out[0], out[stride], ...
   void draw_noise(Random random, float* out, std::ptrdiff_t stride) const;
 
   Schema schema;
   std::vector<int> offsets;  ///< see feature_offsets
+  int soft_noise;            ///< 0 unless it is soft
   std::vector<Mlp> mechanisms;
   ParameterLayout layout;
 };
 
+/// Throws InputError, for `--preset paper`, unless all nodes are binary.
+void require_binary_nodes(const Schema& schema);
+
 /// The shape of the Wasserstein critic, from a row's features to its score.
 struct CriticModel {
-  CriticModel(int features, int width);
+  CriticModel(int features, const ControllerOptions& options);
 
   Mlp mlp;
   ParameterLayout layout;

@@ -8,28 +8,35 @@ ControllerObjective::ControllerObjective(const Labels& labels, const ControllerO
                                          std::uint64_t seed, at::Device device)
     : labels(labels),
       options(options),
-      model(labels.schema, options.node_width),
-      critic(model.features(), options.critic_width) {
+      model(labels.schema, options),
+      critic(model.features(), options) {
   // Some of the critic's biases have a true gradient of zero. A smaller epsilon would turn its
   // rounding noise, which differs between tower counts, into full steps.
-  const auto adam = [](double rate) { return AdamOptions{rate, 0, 0.99, 1e-5}; };
+  const auto adam = [&](double rate) {
+    return options.soft ? AdamOptions{rate} : AdamOptions{rate, 0, 0.99, 1e-5};
+  };
   const Random random(seed, Purpose::initial_weights, 0, 0);
   groups.emplace_back("controller", model.layout, adam(options.resolved_rate()),
                       random.at(kMechanisms), device);
   groups.emplace_back("critic", critic.layout, adam(options.critic_rate), random.at(kCritic),
                       device);
-  phases = {Phase{{kMechanisms, kCritic}}};
+  if (options.soft)
+    phases.assign(options.critic_updates, Phase{{kCritic}, true, /*has_generated_term=*/false});
+  phases.push_back({{kMechanisms, kCritic}});
   scalar_names = {"critic", "penalty", "", uses_likelihood() ? "likelihood" : ""};
-  steering = groups.front().weights.new_zeros({1});
+  if (!options.soft) steering = groups.front().weights.new_zeros({1});
 }
 
 std::unique_ptr<Replica> ControllerObjective::make_replica(const ReplicaState& state) const {
-  if (uses_fused_step(options, state.weights.front().device()))
-    return make_fused_replica(*this, state);
-  return make_autograd_replica(*this, state);
+  if (uses_fused_step(options, state.weights.front().device())) {
+    return options.soft ? make_soft_fused_replica(*this, state) : make_fused_replica(*this, state);
+  }
+  return options.soft ? make_soft_autograd_replica(*this, state)
+                      : make_autograd_replica(*this, state);
 }
 
 double ControllerObjective::rate_factor(std::int64_t step, std::int64_t steps) const {
+  if (options.soft) return 1;
   return static_cast<double>(steps - step + 1) / static_cast<double>(steps);
 }
 

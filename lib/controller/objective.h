@@ -7,7 +7,7 @@
 
 namespace causalgan {
 
-/// Trains the mechanisms against a Wasserstein critic C. One phase updates both.
+/// Trains the mechanisms against a Wasserstein critic C.
 ///
 /// A real row x has a fake x' of its own, and a point m between the two:
 ///   critic       C(x') - C(x) + penalty_weight * |grad C(m)|^2
@@ -15,6 +15,13 @@ namespace causalgan {
 /// A generated row x' has hard values, so its gradient is the score function's:
 ///   mechanisms   -(C(x') - baseline) * log p(x')
 /// The baseline, which is all of `steering`, is the mean of C over the last step's generated rows.
+/// One phase updates both networks.
+///
+/// A soft model is trained as in the paper, on labels from 0 to 1:
+///   critic       C(x') - C(x) + penalty_weight * (|grad C(m)| - 1)^2
+///   mechanisms   -C(x'), through x' itself
+/// `critic_updates` phases of the critic alone come before the one of both, which alone has
+/// scalars. Each reads a batch of its own.
 class ControllerObjective final : public Objective {
  public:
   enum Group : std::size_t { kMechanisms, kCritic };
@@ -26,10 +33,15 @@ class ControllerObjective final : public Objective {
 
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
 
-  /// Falls linearly to zero.
+  std::int64_t real_batch(std::int64_t step, std::size_t phase) const override {
+    return (step - 1) * std::ssize(phases) + static_cast<std::int64_t>(phase) + 1;
+  }
+
+  /// Falls linearly to zero, unless the model is soft.
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
   bool uses_likelihood() const { return options.loss == ControllerLoss::hybrid; }
+  bool is_last(std::size_t phase) const { return phase + 1 == phases.size(); }
 
   const Labels& labels;
   const ControllerOptions options;
@@ -47,5 +59,11 @@ std::unique_ptr<Replica> make_fused_replica(const ControllerObjective& objective
 /// The step as the formulas read, in LibTorch's autograd, for any device. It is the reference.
 std::unique_ptr<Replica> make_autograd_replica(const ControllerObjective& objective,
                                                const ReplicaState& state);
+
+/// The same two for a soft model.
+std::unique_ptr<Replica> make_soft_fused_replica(const ControllerObjective& objective,
+                                                 const ReplicaState& state);
+std::unique_ptr<Replica> make_soft_autograd_replica(const ControllerObjective& objective,
+                                                    const ReplicaState& state);
 
 }  // namespace causalgan

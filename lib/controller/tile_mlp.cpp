@@ -44,6 +44,10 @@ void TileMlp::propagate_back(const float* weights, std::size_t down_to, int rows
 
 void TileMlp::add_gradient(const float* weights, float* sums, int rows) {
   propagate_back(weights, 1, rows);
+  add_differentiated_gradient(sums, rows);
+}
+
+void TileMlp::add_differentiated_gradient(float* sums, int rows) const {
   for (std::size_t l = 0; l < mlp_->size(); ++l) {
     const Dense& dense = (*mlp_)[l];
     tile_outer_sum(deltas_[l + 1], activations_[l], sums + dense.weight.offset,

@@ -27,6 +27,9 @@ class TileMlp {
   /// After `forward`: from output_gradient() to input_gradient().
   void differentiate(const float* weights, int rows);
 
+  /// After `differentiate`: as `add_gradient`, without another backward pass.
+  void add_differentiated_gradient(float* sums, int rows) const;
+
   /// After `differentiate`: adds to `sums` the weights' gradient of a penalty on input_gradient().
   /// The caller puts u_0, the penalty's derivative by input_gradient(), into input().
   ///

@@ -1,10 +1,6 @@
 #pragma once
 
-#include "gan/inputs.h"
-#include "gan/label_loss.h"
-#include "gan/options.h"
-#include "nn/network.h"
-#include "towers/objective.h"
+#include "gan/image_objective.h"
 
 namespace causalgan {
 
@@ -22,35 +18,16 @@ namespace causalgan {
 /// `do` asks for label combinations that the data lacks, such as a woman with a mustache. So that
 /// G practises them, a share of the y' is *altered*: one node is redrawn uniformly. D's term
 /// softplus(D(x')) leaves those rows out, or D would learn to reject just these combinations.
-class CausalGan final : public Objective {
+class CausalGan final : public ImageObjective {
  public:
-  enum Group : std::size_t { kGenerator, kDiscriminator, kLabeler, kAntiLabeler };
-  enum Scalar : std::size_t {
-    kGeneratorLoss,
-    kDiscriminatorLoss,
-    kLabelerLoss,
-    kGeneratedLabelLoss,
-    kAntiLabelerLoss,
-  };
-
-  /// What `data` refers to must outlive this.
-  CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
-            at::Device device);
+  CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed, at::Device device)
+      : ImageObjective(data, options, seed, device) {}
 
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
   int variant(std::int64_t step) const override { return penalty_weight(step) > 0 ? 1 : 0; }
-  at::Tensor bulk_data() const override { return all_pictures(data.images); }
 
   /// Zero at most steps, and that much larger at the others.
   double penalty_weight(std::int64_t step) const;
-
-  double anti_labeler_weight(std::int64_t step) const;
-  bool has_anti_labeler() const { return options.anti_labeler_weight > 0; }
-
-  const ImageData data;
-  const GanOptions options;
-  const LabelLoss label_loss;
-  std::vector<Network> networks;  ///< by Group
 };
 
 }  // namespace causalgan

@@ -1,30 +1,59 @@
 #include "gan/generator.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "gan/networks.h"
 #include "nn/tensors.h"
 
 namespace causalgan {
+namespace {
 
-at::Tensor generator_input(const Schema& schema, std::span<const float> values, int noise_size,
-                           const RandomOfRow& random) {
-  std::vector<float> features = encode_rows(schema, values);
+float truncated_exponential(Random& random, float rate, float most) {
+  return -std::log(random.uniform(std::exp(-rate * most), 1)) / rate;
+}
+
+/// The feature of a binary value in the paper's models.
+float paper_feature(float value, const GanOptions& options, const Random& random) {
+  if (options.model == ImageModel::began) return value;
+  const float label = blurred_label(value, options, random);
+  return options.label_input == LabelInput::logits ? std::log(label / (1 - label)) : label;
+}
+
+}  // namespace
+
+float blurred_label(float value, const GanOptions& options, const Random& random) {
+  constexpr float kEdge = 1e-6F;  // keeps the logit finite
+  const float label = 0.3F + 0.4F * value;
+  if (!options.label_noise) return label;
+  Random own = random.at(0);
+  const float inwards = truncated_exponential(own, 5, 0.2F);
+  const float outwards = truncated_exponential(own, 15, 0.3F);
+  return std::clamp(label + (1 - 2 * value) * (inwards - outwards), kEdge, 1 - kEdge);
+}
+
+at::Tensor generator_input(const Schema& schema, std::span<const float> values,
+                           const GanOptions& options, const RandomOfRow& random) {
   const std::vector<int> offsets = feature_offsets(schema);
   const std::int64_t rows = std::ssize(values) / std::ssize(schema);
-  const std::int64_t width = offsets.back();
-  std::vector<float> input(rows * (noise_size + width));
-  auto out = input.begin();
+  const std::int64_t width = options.noise_size + offsets.back();
+  std::vector<float> input(rows * width);
   for (std::int64_t r = 0; r < rows; ++r) {
-    out =
-        std::generate_n(out, noise_size, [noise = random(r)]() mutable { return noise.normal(); });
+    float* features = std::generate_n(
+        &input[r * width], options.noise_size, [&options, noise = random(r)]() mutable {
+          return options.paper ? noise.uniform(-1, 1) : noise.normal();
+        });
     for (std::size_t n = 0; n < schema.size(); ++n) {
-      if (schema[n].conditions_image) continue;
-      std::fill_n(&features[r * width + offsets[n]], schema[n].features(), 0);
+      if (!schema[n].conditions_image) continue;
+      const float value = values[r * schema.size() + n];
+      if (options.paper) {
+        features[offsets[n]] = paper_feature(value, options, random(r));
+      } else {
+        schema[n].encode(value, features + offsets[n]);
+      }
     }
-    out = std::copy_n(&features[r * width], width, out);
   }
-  return to_tensor(input, {rows, noise_size + width}, at::kCPU);
+  return to_tensor(input, {rows, width}, at::kCPU);
 }
 
 Generator::Generator(Schema schema, const GanOptions& options)
@@ -34,14 +63,21 @@ Generator::Generator(Schema schema, const GanOptions& options)
 
 std::vector<Image> Generator::draw(std::span<const float> values, std::uint64_t seed,
                                    std::int64_t first) const {
-  constexpr std::int64_t kRowsAtOnce = 64;  // bounds the memory that activations take
-  const at::Tensor input = generator_input(schema, values, options.noise_size, [&](std::int64_t r) {
+  return draw(values, [&](std::int64_t r) {
     return Random(seed, Purpose::sampled_image_noise, 0, first + r);
   });
+}
+
+std::vector<Image> Generator::draw(std::span<const float> values, const RandomOfRow& random) const {
+  constexpr std::int64_t kRowsAtOnce = 64;  // bounds the memory that activations take
+  const at::Tensor input = generator_input(schema, values, options, random);
   std::vector<Image> images;
   for (const at::Tensor& part : input.split(kRowsAtOnce)) {
-    const at::Tensor pixels =
-        network.infer(weights, part.to(weights.device())).permute({0, 2, 3, 1}).cpu().contiguous();
+    const at::Tensor pixels = network.infer(weights, part.to(weights.device()))
+                                  .clamp_(-1, 1)
+                                  .permute({0, 2, 3, 1})
+                                  .cpu()
+                                  .contiguous();
     const float* next = pixels.data_ptr<float>();
     for (std::int64_t r = 0; r < part.size(0); ++r) {
       Image& image = images.emplace_back(options.image_size, options.image_size, options.channels);
@@ -50,6 +86,19 @@ std::vector<Image> Generator::draw(std::span<const float> values, std::uint64_t 
     }
   }
   return images;
+}
+
+void Generator::adopt(const at::Tensor& trained, const Controller& controller, std::uint64_t seed) {
+  constexpr std::int64_t kRows = 256;
+  weights = trained.clone();
+  if (!options.couples_rows()) return;
+  const auto of_row = [seed](Purpose purpose) {
+    return [=](std::int64_t r) { return Random(seed, purpose, 0, r); };
+  };
+  const std::vector<float> values = controller.generate(kRows, of_row(Purpose::generated_labels));
+  network.calibrate(
+      weights,
+      generator_input(schema, values, options, of_row(Purpose::image_noise)).to(weights.device()));
 }
 
 }  // namespace causalgan

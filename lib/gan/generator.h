@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "controller/controller.h"
 #include "data/image.h"
 #include "data/schema.h"
 #include "gan/options.h"
@@ -10,10 +11,14 @@
 
 namespace causalgan {
 
-/// The generator's input on the CPU: for each row of `values`, normal noise, then its features.
-/// Those of a node that does not condition the image are 0.
-at::Tensor generator_input(const Schema& schema, std::span<const float> values, int noise_size,
-                           const RandomOfRow& random);
+/// The generator's input on the CPU: for each row of `values`, noise, then its features. Those of a
+/// node that does not condition the image are 0. A binary value may lie between 0 and 1.
+at::Tensor generator_input(const Schema& schema, std::span<const float> values,
+                           const GanOptions& options, const RandomOfRow& random);
+
+/// A binary value as the paper's CausalGAN blurs it: moved to 0.3 or 0.7, and then by the noise of
+/// its row, which all labels share. `random` is the row's, as generator_input gets it.
+float blurred_label(float value, const GanOptions& options, const Random& random);
 
 /// A trained generator: all that drawing pictures needs.
 struct Generator {
@@ -22,6 +27,13 @@ struct Generator {
   /// A picture for each row of `values`. Its noise depends on the seed and on `first` + the row.
   std::vector<Image> draw(std::span<const float> values, std::uint64_t seed,
                           std::int64_t first) const;
+
+  /// The same with noise from `random(row)`.
+  std::vector<Image> draw(std::span<const float> values, const RandomOfRow& random) const;
+
+  /// Takes a copy of weights in training. If the network has BatchNorm, the statistics for it come
+  /// from a fixed batch with the controller's labels.
+  void adopt(const at::Tensor& trained, const Controller& controller, std::uint64_t seed);
 
   Schema schema;
   GanOptions options;

@@ -67,12 +67,23 @@ TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, 
 
 TermInputs load_generated_inputs(const ImageData& data, const LabelLoss& label_loss,
                                  const GanOptions& options, const Slice& slice) {
-  std::vector<float> values = data.controller.generate(
-      slice.count, [&](std::int64_t r) { return slice.random(Purpose::generated_labels, r); });
+  const auto label_noise = [&](std::int64_t r) {
+    return slice.random(Purpose::generated_labels, r);
+  };
+  std::vector<float> values = options.round_labels
+                                  ? data.controller.generate(slice.count, label_noise)
+                                  : data.controller.generate_unrounded(slice.count, label_noise);
   const at::Tensor natural = alter_labels(data.labels.schema, slice, options.altered_share, values);
-  return {generator_input(data.labels.schema, values, options.noise_size,
-                          [&](std::int64_t r) { return slice.random(Purpose::image_noise, r); }),
-          label_loss.targets(values), natural};
+  const auto image_noise = [&](std::int64_t r) { return slice.random(Purpose::image_noise, r); };
+  TermInputs inputs = {generator_input(data.labels.schema, values, options, image_noise),
+                       label_loss.targets(values), natural};
+  if (!options.couples_rows()) return inputs;
+
+  const std::int64_t nodes = std::ssize(data.labels.schema);
+  for (std::int64_t i = 0; i < std::ssize(values); ++i)
+    values[i] = blurred_label(values[i], options, image_noise(i / nodes));
+  inputs.push_back(to_tensor(values, {slice.count, nodes}, at::kCPU).logit());
+  return inputs;
 }
 
 at::Tensor all_pictures(const PackedImages& images) {

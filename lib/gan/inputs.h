@@ -30,7 +30,8 @@ enum RealInput : std::size_t {
 enum GeneratedInput : std::size_t {
   kGeneratorInput,
   kGeneratedTargets,
-  kNatural,  ///< [rows, 1]: 1 if a row has the controller's labels, 0 if they were altered
+  kNatural,        ///< [rows, 1]: 1 if a row has the controller's labels, 0 if they were altered
+  kBlurredLogits,  ///< [rows, nodes], of blurred_label; in the paper's CausalGAN only
 };
 
 TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,

@@ -5,17 +5,29 @@
 #include <ATen/ops/softplus.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "nn/tensors.h"
 
 namespace causalgan {
 namespace {
 
+LossAndGradient binary_loss(LabelLossKind kind, const at::Tensor& logits, const at::Tensor& goal) {
+  const at::Tensor probability = logits.sigmoid();
+  const at::Tensor error = probability - goal;
+  if (kind != LabelLossKind::squared && kind != LabelLossKind::absolute) {
+    return {at::softplus(logits) - goal * logits, error};
+  }
+  const at::Tensor slope = probability * (1 - probability);
+  if (kind == LabelLossKind::squared) return {error.square(), 2 * error * slope};
+  return {error.abs(), error.sign() * slope};
+}
+
 /// The loss of each output, and its derivative. `outputs` are those of one categorical node, or of
 /// several nodes of another kind.
-LossAndGradient elementwise_loss(NodeKind kind, const at::Tensor& outputs, const at::Tensor& goal) {
-  if (kind == NodeKind::binary)
-    return {at::softplus(outputs) - goal * outputs, outputs.sigmoid() - goal};
+LossAndGradient elementwise_loss(NodeKind kind, LabelLossKind binary_kind,
+                                 const at::Tensor& outputs, const at::Tensor& goal) {
+  if (kind == NodeKind::binary) return binary_loss(binary_kind, outputs, goal);
   if (kind == NodeKind::categorical) {
     const at::Tensor logs = outputs.log_softmax(1);
     return {-goal * logs, logs.exp() - goal};
@@ -28,18 +40,20 @@ LossAndGradient elementwise_loss(NodeKind kind, const at::Tensor& outputs, const
 
 }  // namespace
 
-LabelLoss::LabelLoss(Schema schema, std::span<const float> values)
-    : schema_(std::move(schema)), offsets_(feature_offsets(schema_)) {
+LabelLoss::LabelLoss(Schema schema, std::span<const float> values, LabelLossKind kind)
+    : schema_(std::move(schema)), kind_(kind), offsets_(feature_offsets(schema_)) {
   constexpr float kSmoothing = 0.02F;  // no level weighs more than 51 times an average one
   const std::size_t nodes = schema_.size();
-  const auto rows = static_cast<float>(std::max<std::size_t>(values.size() / nodes, 1));
+  const auto rows = static_cast<float>(values.size()) / static_cast<float>(nodes);
   for (std::size_t n = 0; n < nodes; ++n) {
     std::vector<float>& weights = level_weights_.emplace_back(schema_[n].levels.size());
     if (!schema_[n].is_discrete()) continue;
     for (std::size_t i = n; i < values.size(); i += nodes)
       ++weights[static_cast<std::size_t>(values[i])];
     const auto levels = static_cast<float>(weights.size());
-    for (float& count : weights) count = (1 + kSmoothing) / (levels * count / rows + kSmoothing);
+    for (float& count : weights) {
+      count = values.empty() ? 1 : (1 + kSmoothing) / (levels * count / rows + kSmoothing);
+    }
   }
 }
 
@@ -56,8 +70,7 @@ at::Tensor LabelLoss::targets(std::span<const float> values) const {
     float* goal = &host[i / nodes * 2 * features + offsets_[n]];
     node.encode(values[i], goal);
     if (node.kind == NodeKind::binary) *goal = values[i];
-    const float balance =
-        node.is_discrete() ? level_weights_[n][static_cast<std::size_t>(values[i])] : 1;
+    const float balance = node.is_discrete() ? level_weights_[n][std::lround(values[i])] : 1;
     std::fill_n(goal + features, node.features(), node.conditions_image ? balance / shown : 0);
   }
   return to_tensor(host, {rows, 2, features}, at::kCPU);
@@ -72,16 +85,16 @@ LossAndGradient LabelLoss::operator()(const at::Tensor& outputs, const at::Tenso
     const NodeKind kind = schema_[first].kind;
     while (kind != NodeKind::categorical && end < schema_.size() && schema_[end].kind == kind)
       ++end;
-    auto [loss, gradient] = elementwise_loss(kind, outputs.slice(1, offsets_[first], offsets_[end]),
-                                             goals.slice(1, offsets_[first], offsets_[end]));
+    auto [loss, gradient] =
+        elementwise_loss(kind, kind_, outputs.slice(1, offsets_[first], offsets_[end]),
+                         goals.slice(1, offsets_[first], offsets_[end]));
     losses.push_back(std::move(loss));
     gradients.push_back(std::move(gradient));
   }
   const at::Tensor weights = targets.select(1, 1) * row_weight;
-  // A labeler that is sure of itself would send slow subnormal numbers through its backward pass.
-  constexpr double kNegligible = 1e-12;
+
   return {(at::cat(losses, 1) * weights).sum(),
-          at::cat(gradients, 1).hardshrink(kNegligible) * weights};
+          at::cat(gradients, 1).hardshrink(kNegligibleGradient) * weights};
 }
 
 }  // namespace causalgan

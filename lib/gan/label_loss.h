@@ -6,8 +6,13 @@
 #include <vector>
 
 #include "data/schema.h"
+#include "gan/options.h"
 
 namespace causalgan {
+
+/// Less counts as 0. A labeler that is sure of itself would send slow subnormal numbers through its
+/// backward pass.
+inline constexpr double kNegligibleGradient = 1e-12;
 
 /// A loss summed over rows, and its gradient by the network's output.
 struct LossAndGradient {
@@ -16,11 +21,14 @@ struct LossAndGradient {
 };
 
 /// How badly a labeler reads labels: the mean, over the nodes that condition the image, of a
-/// class-balanced cross-entropy for discrete ones and of Huber's loss for continuous ones.
+/// loss of the chosen kind for binary ones, a cross-entropy for categorical ones, and Huber's loss
+/// for continuous ones.
 class LabelLoss {
  public:
   /// Balances the levels as they occur in `values`, [rows, nodes]. A level need not occur.
-  LabelLoss(Schema schema, std::span<const float> values);
+  /// Without values, all levels weigh the same. `swapped` counts as `cross_entropy` here.
+  LabelLoss(Schema schema, std::span<const float> values,
+            LabelLossKind kind = LabelLossKind::cross_entropy);
 
   /// [rows, 2, features] on the CPU: what each output should predict, and its weight.
   at::Tensor targets(std::span<const float> values) const;
@@ -31,6 +39,7 @@ class LabelLoss {
 
  private:
   Schema schema_;
+  LabelLossKind kind_;
   std::vector<int> offsets_;
   std::vector<std::vector<float>> level_weights_;
 };

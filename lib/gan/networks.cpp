@@ -1,58 +1,82 @@
 #include "gan/networks.h"
-
 #include <fmt/format.h>
-
 #include <algorithm>
-
+#include <optional>
+#include "gan/architecture.h"
 #include "nn/layers.h"
 
 namespace causalgan {
 namespace {
 
-struct Level {
-  int side;
-  int channels;
-};
+constexpr int kDefaultKernel = 4;
 
-/// The image, and each halving of it down to a side of 3, 4 or 5.
-std::vector<Level> pyramid(const GanOptions& options, int width) {
-  std::vector<Level> levels = {{options.image_size, options.channels}};
-  for (int channels = width; levels.back().side > 5; channels = std::min(2 * channels, 8 * width)) {
-    levels.push_back({levels.back().side / 2, channels});
-  }
-  return levels;
-}
-
-}  // namespace
-
-Network make_generator(const GanOptions& options, int label_features) {
-  std::vector<Level> levels = pyramid(options, options.width);
+void add_default_decoder(Network& network, const GanOptions& options,
+                         const Architecture::Half& half) {
+  std::vector<Level> levels = pyramid(options, half.width, kDefaultKernel);
   std::ranges::reverse(levels);
   const auto [side, channels] = levels.front();
-  Network network;
-  add_linear(network, "input", options.noise_size + label_features, side * side * channels);
+  add_linear(network, half.prefix + "input", half.size, side * side * channels);
   add_unflatten(network, channels, side);
   for (std::size_t i = 0; i + 1 < levels.size(); ++i) {
-    add_group_norm(network, fmt::format("norm{}", i), levels[i].channels);
-    add_leaky_relu(network, 0);
-    add_upsample(network, fmt::format("up{}", i), levels[i].channels, levels[i + 1].channels,
-                 levels[i + 1].side);
+    if (half.is_player)
+      add_group_norm(network, fmt::format("{}norm{}", half.prefix, i), levels[i].channels);
+    add_leaky_relu(network, half.is_player ? 0 : 0.2);
+    add_upsample(network, fmt::format("{}up{}", half.prefix, i), levels[i].channels,
+                 levels[i + 1].channels, levels[i + 1].side, kDefaultKernel);
   }
-  add_tanh(network);
-  return network;
+  if (half.is_player) add_tanh(network);
 }
 
-Network make_encoder(const GanOptions& options, int width, int outputs) {
-  const std::vector<Level> levels = pyramid(options, width);
-  Network network;
+void add_default_encoder(Network& network, const GanOptions& options,
+                         const Architecture::Half& half) {
+  const std::vector<Level> levels = pyramid(options, half.width, kDefaultKernel);
   for (std::size_t i = 0; i + 1 < levels.size(); ++i) {
-    add_downsample(network, fmt::format("down{}", i), levels[i].channels, levels[i + 1].channels);
+    add_downsample(network, fmt::format("{}down{}", half.prefix, i), levels[i].channels,
+                   levels[i + 1].channels, kDefaultKernel);
     add_leaky_relu(network, 0.2);
   }
   const auto [side, channels] = levels.back();
   add_flatten(network, channels, side);
-  add_linear(network, "output", side * side * channels, outputs);
+  add_linear(network, half.prefix + "output", side * side * channels, half.size);
+}
+
+/// An encoder, a decoder, or one after the other.
+Network assemble(const GanOptions& options, const std::optional<Architecture::Half>& encoder,
+                 const std::optional<Architecture::Half>& decoder) {
+  Architecture architecture = {Start::pytorch, add_default_decoder, add_default_encoder};
+  if (options.paper) {
+    architecture = options.model == ImageModel::dcgan ? paper_dcgan_architecture()
+                                                      : paper_began_architecture();
+  }
+  Network network{ParameterLayout(architecture.start)};
+  if (encoder) architecture.add_encoder(network, options, *encoder);
+  if (decoder) architecture.add_decoder(network, options, *decoder);
   return network;
+}
+
+}  // namespace
+
+std::vector<Level> pyramid(const GanOptions& options, int width, int kernel) {
+  std::vector<Level> levels = {{options.image_size, options.channels}};
+  for (int channels = width; levels.back().side > 5; channels = std::min(2 * channels, 8 * width)) {
+    levels.push_back({(levels.back().side + kernel % 2) / 2, channels});
+  }
+  return levels;
+}
+
+Network make_generator(const GanOptions& options, int label_features) {
+  return assemble(options, {}, {{"", options.width, options.noise_size + label_features, true}});
+}
+
+Network make_encoder(const GanOptions& options, int width, int outputs) {
+  return assemble(options, {{"", width, outputs, false}}, {});
+}
+
+Network make_discriminator(const GanOptions& options) {
+  const int width = options.encoder_width();
+  if (options.model == ImageModel::dcgan) return assemble(options, {{"", width, 1, true}}, {});
+  return assemble(options, {{"encoder.", width, options.code_size, false}},
+                  {{"decoder.", width, options.code_size, false}});
 }
 
 }  // namespace causalgan

@@ -3,12 +3,16 @@
 #include "gan/options.h"
 #include "nn/network.h"
 
+// The networks of the model that the options name.
 namespace causalgan {
 
-/// From [rows, noise_size + label_features], noise first, to images in (-1, 1).
+/// From [rows, noise_size + label_features], noise first, to images from about -1 to 1.
 Network make_generator(const GanOptions& options, int label_features);
 
-/// From images to [rows, outputs]. The discriminator and both labelers are built this way.
+/// From images to [rows, outputs]. The labelers are built this way.
 Network make_encoder(const GanOptions& options, int width, int outputs);
+
+/// For CausalGAN, from images to [rows, 1]. For CausalBEGAN, from images to their reconstructions.
+Network make_discriminator(const GanOptions& options);
 
 }  // namespace causalgan

@@ -1,14 +1,46 @@
 #pragma once
 
+#include <cstdint>
+
 namespace causalgan {
 
 inline constexpr int kSmallestImage = 16;
 inline constexpr int kLargestImage = 256;
 
+enum class ImageModel {
+  dcgan,  ///< CausalGAN
+  began,  ///< CausalBEGAN
+};
+
+/// How a labeler's probability p is scored against a binary label y.
+enum class LabelLossKind {
+  cross_entropy,
+  swapped,   ///< the cross-entropy with p as its target; the paper's CausalGAN only
+  squared,   ///< (p - y)^2
+  absolute,  ///< |p - y|
+};
+
+/// The generator's loss on a logit d of the paper's CausalGAN.
+enum class AdversarialLoss {
+  non_saturating,  ///< softplus(-d)
+  minimax,         ///< -softplus(d)
+  both,            ///< their sum, -d
+};
+
+/// How the paper's CausalGAN hands its generator a label, once that is moved to 0.3 or 0.7.
+enum class LabelInput { logits, labels };
+
+/// One of CausalBEGAN's margins (see CausalBegan).
+struct Margin {
+  double ratio = 0.5;
+  double rate = 0;
+};
+
+/// The defaults are CausalGAN's. `gan_defaults` has those of the other models.
 struct GanOptions {
   int image_size = 0;  ///< 0 picks it from the data, before any network is built
   int channels = 0;    ///< likewise
-  int width = 32;      ///< channels next to the image; they double with each halving of its side
+  int width = 32;      ///< channels next to the image
   int noise_size = 64;
   double generator_rate = 1e-3;
   double discriminator_rate = 1e-3;  ///< also the two labelers'
@@ -18,6 +50,37 @@ struct GanOptions {
   double anti_labeler_decay = 3000;  ///< steps in which its weight falls by a factor of e
   double altered_share = 0.25;       ///< of generated rows with one label redrawn (see CausalGan)
   double average_decay = 0.995;      ///< of the generator's moving average
+
+  ImageModel model = ImageModel::dcgan;
+  bool paper = false;           ///< the paper's networks, inputs and order of updates
+  int discriminator_width = 0;  ///< also the labelers'; 0 for `width`
+  double beta1 = 0;             ///< momentum makes simultaneous updates circle from mode to mode
+  double beta2 = 0.99;
+  std::int64_t halving_steps = 0;  ///< after which the rates halve, again and again; 0 for never
+  LabelLossKind label_loss = LabelLossKind::cross_entropy;
+  bool round_labels = true;  ///< those of a controller with soft outputs
+
+  // The paper's CausalGAN.
+  AdversarialLoss adversarial_loss = AdversarialLoss::non_saturating;
+  LabelInput label_input = LabelInput::logits;
+  bool label_noise = true;
+
+  // CausalBEGAN.
+  int code_size = 64;
+  Margin image_margin = {.rate = 1e-3};
+  Margin label_margin = {.rate = 8e-5};
+  Margin third_margin = {.rate = 1e-2};
+  bool has_third_margin = true;  ///< without it, c3 is 1
+
+  int encoder_width() const { return discriminator_width > 0 ? discriminator_width : width; }
+  /// Whether a row's gradient depends on the other rows of its slice.
+  bool couples_rows() const { return paper && model == ImageModel::dcgan; }
 };
+
+GanOptions gan_defaults(ImageModel model, bool paper);
+
+constexpr const char* model_title(ImageModel model) {
+  return model == ImageModel::dcgan ? "CausalGAN" : "CausalBEGAN";
+}
 
 }  // namespace causalgan

@@ -22,12 +22,29 @@ Parameter ParameterLayout::add_scaled(std::string name, std::vector<std::int64_t
   return add(std::move(name), std::move(shape), 0, spread);
 }
 
+Parameter ParameterLayout::add_weight(const std::string& name, std::vector<std::int64_t> shape) {
+  const std::int64_t kernel = shape.size() == 4 ? shape[2] * shape[3] : 1;
+  const std::int64_t fan_in = shape[1] * kernel;
+  const auto fans = static_cast<float>(fan_in + shape[0] * kernel);
+  if (start_ == Start::pytorch) return add_scaled(name + ".weight", std::move(shape), fan_in);
+  add(name + ".weight", std::move(shape), 0, start_ == Start::xavier ? std::sqrt(6 / fans) : 0.02F);
+  parameters_.back().normal = start_ == Start::dcgan;
+  return parameters_.back();
+}
+
+Parameter ParameterLayout::add_bias(const std::string& name, std::int64_t size,
+                                    const Parameter& weight) {
+  return add(name + ".bias", {size}, 0, start_ == Start::pytorch ? weight.spread : 0);
+}
+
 std::vector<float> ParameterLayout::initial_values(Random random) const {
   std::vector<float> values;
   values.reserve(size_);
   for (const Parameter& parameter : parameters_) {
-    std::generate_n(std::back_inserter(values), parameter.size,
-                    [&] { return parameter.centre + parameter.spread * random.uniform(-1, 1); });
+    std::generate_n(std::back_inserter(values), parameter.size, [&] {
+      return parameter.centre +
+             parameter.spread * (parameter.normal ? random.normal() : random.uniform(-1, 1));
+    });
   }
   return values;
 }

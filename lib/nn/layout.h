@@ -16,16 +16,32 @@ struct Parameter {
   std::int64_t size = 0;
   float centre = 0;  ///< it starts uniform in centre +- spread
   float spread = 0;
+  bool normal = false;  ///< or normal, with `spread` as its deviation
+};
+
+/// How weights and biases start.
+enum class Start {
+  pytorch,  ///< both uniform within 1 / sqrt(fan_in)
+  xavier,   ///< weights uniform within sqrt(6 / (fan_in + fan_out)), and biases 0
+  dcgan,    ///< weights normal with a deviation of 0.02, and biases 0
 };
 
 /// Where a network's parameters lie. Weights, gradients and Adam's moments are all flat buffers
 /// with this layout, so adding gradients or taking a step is one pass over one array.
 class ParameterLayout {
  public:
+  explicit ParameterLayout(Start start) : start_(start) {}
+  ParameterLayout() = default;
+
   Parameter add(std::string name, std::vector<std::int64_t> shape, float centre, float spread);
 
   /// Adds a parameter that starts within 1 / sqrt(fan_in) of zero, as PyTorch's layers do.
   Parameter add_scaled(std::string name, std::vector<std::int64_t> shape, std::int64_t fan_in);
+
+  /// Adds `name`.weight. The shape is [outputs, inputs], followed by a kernel's sides.
+  Parameter add_weight(const std::string& name, std::vector<std::int64_t> shape);
+  /// Adds `name`.bias, for the layer that has `weight`.
+  Parameter add_bias(const std::string& name, std::int64_t size, const Parameter& weight);
 
   const std::vector<Parameter>& parameters() const { return parameters_; }
   std::int64_t size() const { return size_; }
@@ -33,6 +49,7 @@ class ParameterLayout {
   std::vector<float> initial_values(Random random) const;
 
  private:
+  Start start_ = Start::pytorch;
   std::vector<Parameter> parameters_;
   std::int64_t size_ = 0;
 };

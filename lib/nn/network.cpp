@@ -10,6 +10,11 @@ at::Tensor Layer::push_tangent(const at::Tensor& /*weights*/, const Saved& /*sav
   throw std::logic_error("a gradient penalty needs a piecewise-linear network");
 }
 
+at::Tensor Layer::infer(const at::Tensor& weights, const at::Tensor& input) const {
+  Saved dropped;
+  return forward(weights, input, dropped);
+}
+
 Pass Network::forward(const at::Tensor& weights, const at::Tensor& input) const {
   Pass pass{input.to(weights.scalar_type()), weights, {}};
   for (const auto& layer : layers_) {
@@ -21,11 +26,16 @@ Pass Network::forward(const at::Tensor& weights, const at::Tensor& input) const 
 
 at::Tensor Network::infer(const at::Tensor& weights, const at::Tensor& input) const {
   at::Tensor output = input;
-  for (const auto& layer : layers_) {
-    Saved dropped;
-    output = layer->forward(weights, output, dropped);
-  }
+  for (const auto& layer : layers_) output = layer->infer(weights, output);
   return output;
+}
+
+void Network::calibrate(const at::Tensor& weights, const at::Tensor& input) const {
+  at::Tensor output = input;
+  for (const auto& layer : layers_) {
+    layer->calibrate(weights, output);
+    output = layer->infer(weights, output);
+  }
 }
 
 at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient,

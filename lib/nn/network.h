@@ -33,6 +33,12 @@ class Layer {
   virtual at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                               const at::Tensor& output_gradient, const Wanted& wanted) const = 0;
 
+  /// The output for sampling, in which no row depends on another.
+  virtual at::Tensor infer(const at::Tensor& weights, const at::Tensor& input) const;
+
+  /// Stores in `weights` whatever `infer` uses in place of a batch's statistics.
+  virtual void calibrate(const at::Tensor& /*weights*/, const at::Tensor& /*input*/) const {}
+
   virtual bool has_weights() const { return false; }
 
   /// One layer of Network::add_penalty_gradient: adds output_gradient * tangent^T to the weight's
@@ -49,10 +55,14 @@ struct Pass {
   std::vector<Saved> saved;
 };
 
-/// A chain of layers that treats each row on its own. `forward` and the backward passes compute in
-/// the weights' type, and return the type that they were given.
+/// A chain of layers. It treats each row on its own, unless it has BatchNorm or minibatch features.
+/// `forward` and the backward passes compute in the weights' type, and return the type that they
+/// were given.
 class Network {
  public:
+  explicit Network(ParameterLayout layout) : layout_(std::move(layout)) {}
+  Network() = default;
+
   void add(std::shared_ptr<const Layer> layer) { layers_.push_back(std::move(layer)); }
 
   ParameterLayout& layout() { return layout_; }
@@ -62,6 +72,9 @@ class Network {
 
   /// The output alone. It keeps no activations.
   at::Tensor infer(const at::Tensor& weights, const at::Tensor& input) const;
+
+  /// Makes `infer` normalise every row as `forward` does those of the batch `input`.
+  void calibrate(const at::Tensor& weights, const at::Tensor& input) const;
 
   /// With `trail`, it also keeps the gradient at each layer's output there.
   at::Tensor backward(const Pass& pass, const at::Tensor& output_gradient, const Wanted& wanted,

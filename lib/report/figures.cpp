@@ -1,18 +1,20 @@
 #include "report/figures.h"
-
 #include "query/label_sampler.h"
-#include "report/grid.h"
 
 namespace causalgan {
+
+Panel draw_panel(const Controller& controller, const Generator& generator, const Query& query,
+                 std::int64_t count, std::uint64_t seed) {
+  const std::string caption = describe_query(controller.model.schema, query);
+  return {caption.empty() ? "samples" : caption,
+          generator.draw(LabelSampler(controller, query, seed).next(count), seed, 0)};
+}
 
 Image draw_samples(const Controller& controller, const Generator& generator,
                    std::span<const Query> queries, std::int64_t count, std::uint64_t seed) {
   std::vector<Panel> panels;
-  for (const Query& query : queries) {
-    const std::string caption = describe_query(controller.model.schema, query);
-    panels.push_back({caption.empty() ? "samples" : caption,
-                      generator.draw(LabelSampler(controller, query, seed).next(count), seed, 0)});
-  }
+  for (const Query& query : queries)
+    panels.push_back(draw_panel(controller, generator, query, count, seed));
   return draw_grid(panels);
 }
 

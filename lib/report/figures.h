@@ -6,8 +6,13 @@
 #include "data/image.h"
 #include "gan/generator.h"
 #include "query/query.h"
+#include "report/grid.h"
 
 namespace causalgan {
+
+/// `count` samples under a caption that states the query.
+Panel draw_panel(const Controller& controller, const Generator& generator, const Query& query,
+                 std::int64_t count, std::uint64_t seed);
 
 /// A captioned panel of `count` samples for each query. All panels share their image noise.
 Image draw_samples(const Controller& controller, const Generator& generator,

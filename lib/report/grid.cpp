@@ -38,7 +38,7 @@ struct PanelLayout {
     const auto count = static_cast<int>(panel.images.size());
     zoom = (kSmallestCell + side - 1) / side;
     pitch = side * zoom + kGap;
-    columns = static_cast<int>(std::ceil(std::sqrt(count)));
+    columns = panel.columns > 0 ? panel.columns : static_cast<int>(std::ceil(std::sqrt(count)));
     width = std::max(columns * pitch - kGap, kNarrowestPanel);
     height = (count + columns - 1) / columns * pitch - kGap;
     caption = wrap(panel.caption, width / kCharacterWidth);

@@ -12,9 +12,10 @@ namespace causalgan {
 struct Panel {
   std::string caption;
   std::vector<Image> images;  ///< at least one
+  int columns = 0;            ///< 0 makes it near square
 };
 
-/// Sets the panels side by side, each as a near-square grid. Small pictures are enlarged by a
+/// Sets the panels side by side, each as a grid. Small pictures are enlarged by a
 /// whole factor, and long captions wrap.
 Image draw_grid(std::span<const Panel> panels);
 

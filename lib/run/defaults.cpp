@@ -12,8 +12,13 @@ namespace {
 constexpr int kCelebaCrop = 108;
 constexpr int kUsualImageSize = 64;
 constexpr int kDemoImageSize = 32;
-constexpr std::int64_t kUsualImageSteps = 20'000;
-constexpr std::int64_t kDemoImageSteps = 1500;
+
+std::int64_t default_image_steps(const GanOptions& gan, bool demo) {
+  const bool began = gan.model == ImageModel::began;
+  if (gan.paper) return began ? 250'000 : 100'000;
+  if (demo) return began ? 3000 : 1500;
+  return 20'000;
+}
 
 struct Glance {
   int largest_side = 0;  // of the square that fits in a picture
@@ -40,9 +45,33 @@ Glance glance_at(const ImageSource& images) {
 
 }  // namespace
 
+RunOptions default_options(Preset preset, ImageModel model, bool images) {
+  RunOptions options;
+  options.images = images;
+  options.preset = preset;
+  options.gan = gan_defaults(model, preset == Preset::paper);
+  if (model == ImageModel::began) options.image_stage.batch_size = 32;
+  if (preset == Preset::paper) {
+    options.controller = paper_controller_options();
+    options.controller_stage.batch_size = options.image_stage.batch_size = 0;
+  }
+  return options;
+}
+
+std::int64_t paper_batch_per_tower(const RunOptions& options) {
+  return options.images && options.gan.model == ImageModel::dcgan ? 64 : 16;
+}
+
+void choose_paper_batches(RunOptions& options, int towers) {
+  for (StageOptions* stage : {&options.controller_stage, &options.image_stage}) {
+    if (stage->batch_size == 0) stage->batch_size = paper_batch_per_tower(options) * towers;
+  }
+}
+
 void choose_controller_defaults(RunOptions& options, std::int64_t rows) {
   options.controller.rate = options.controller.resolved_rate();
   std::int64_t& steps = options.controller_stage.steps;
+  if (steps == 0 && options.controller.soft) steps = 10'000;
   if (steps > 0) return;
   // Long training would learn a small table by heart.
   steps = options.controller.loss == ControllerLoss::wgan_gp
@@ -57,7 +86,7 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
   options.crop = crop;
   options.flip = options.flip.value_or(celeba);
   if (options.image_stage.steps == 0)
-    options.image_stage.steps = demo ? kDemoImageSteps : kUsualImageSteps;
+    options.image_stage.steps = default_image_steps(options.gan, demo);
 
   GanOptions& gan = options.gan;
   const Glance glance = glance_at(images);

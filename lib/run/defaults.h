@@ -3,8 +3,16 @@
 #include "data/dataset.h"
 #include "run/options.h"
 
-// The defaults that depend on the data. Each fills only what the user left open.
 namespace causalgan {
+
+/// The options before any flag but these has been read.
+RunOptions default_options(Preset preset, ImageModel model, bool images);
+
+// The defaults that depend on the data or the machine. Each fills only what the user left open.
+
+/// The original's batch for each device, times `towers`.
+void choose_paper_batches(RunOptions& options, int towers);
+std::int64_t paper_batch_per_tower(const RunOptions& options);
 
 void choose_controller_defaults(RunOptions& options, std::int64_t rows);
 

@@ -88,19 +88,26 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
         uses_fused_step(options.controller, plan.controller_placement.devices.front());
     lines.push_back(
         fmt::format("controller  {} loss, {}",
-                    options.controller.loss == ControllerLoss::hybrid ? "hybrid" : "wgan-gp",
+                    options.controller.soft ? "the paper's, with soft outputs and its"
+                    : options.controller.loss == ControllerLoss::hybrid ? "hybrid"
+                                                                        : "wgan-gp",
                     fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step"));
     lines.push_back(describe_batches(options.controller_stage, plan.controller_placement));
   }
   if (options.images) {
     const Framing framing = plan.framing();
-    lines.push_back(
-        fmt::format("image       CausalGAN of width {0}, {1} x {1} {2}{3}{4}, in {5}",
-                    options.gan.width, framing.size, framing.channels == 3 ? "colour" : "grey",
-                    framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
-                    options.flip == true ? ", with flips" : "",
-                    precision_name(plan.image_placement.precision)));
+    lines.push_back(fmt::format(
+        "image       {6}{7} of width {0}, {1} x {1} {2}{3}{4}, in {5}", options.gan.width,
+        framing.size, framing.channels == 3 ? "colour" : "grey",
+        framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
+        options.flip == true ? ", with flips" : "", precision_name(plan.image_placement.precision),
+        options.gan.paper ? "the paper's " : "", model_title(options.gan.model)));
     lines.push_back(describe_batches(options.image_stage, plan.image_placement));
+    if (options.gan.couples_rows()) {
+      lines.emplace_back(
+          "            BatchNorm and minibatch features are per tower and microbatch, so their "
+          "numbers change the result");
+    }
   }
   const Footprint footprint = estimate_footprint(plan);
   lines.push_back(fmt::format(

@@ -13,9 +13,11 @@
 
 namespace causalgan {
 
+enum class Preset { standard, paper };
+
 struct StageOptions {
-  std::int64_t steps = 0;  ///< 0 picks it from the data
-  std::int64_t batch_size = 0;
+  std::int64_t steps = 0;       ///< 0 picks it from the data
+  std::int64_t batch_size = 0;  ///< 0, in the paper's preset, picks it from the towers
   std::int64_t log_every = 0;
   std::int64_t checkpoint_every = 0;
 };
@@ -45,12 +47,18 @@ struct RunOptions {
   std::optional<double> holdout;  ///< a share of the rows; unset follows the dataset's partition
   std::string group_by;
 
+  Preset preset = Preset::standard;  ///< that `default_options` was called with
+  Resize resize = Resize::area;
+  std::int64_t figures_every =
+      5000;  ///< image steps between sets of the paper's figures; 0 for none
+
   StageOptions& last_stage() { return images ? image_stage : controller_stage; }
 };
 
 /// Once the defaults are chosen.
 inline Framing framing_of(const RunOptions& options) {
-  return {options.gan.image_size, options.gan.channels, options.crop.value_or(0), options.fit};
+  return {options.gan.image_size, options.gan.channels, options.crop.value_or(0), options.fit,
+          options.resize};
 }
 
 /// Where, and for how long, a run is carried out this time. A resumed run may differ in all of it.

@@ -14,8 +14,8 @@ bool controller_gains_from_gpu(const RunRecord& record) {
   constexpr double kBreakEven = 2e6;  // rows x weights, for each node
   const ControllerOptions& options = record.options.controller;
   if (options.step == ControllerStep::fused) return false;
-  const ControllerModel model(record.schema, options.node_width);
-  const CriticModel critic(model.features(), options.critic_width);
+  const ControllerModel model(record.schema, options);
+  const CriticModel critic(model.features(), options);
   return static_cast<double>(record.options.controller_stage.batch_size) *
              static_cast<double>(model.layout.size() + critic.layout.size()) >
          kBreakEven * model.nodes();
@@ -47,6 +47,12 @@ int image_towers_on_cpu(int threads, std::int64_t rows) {
   return towers;
 }
 
+int paper_towers(const RunOptions& options, const Invocation& invocation,
+                 const std::vector<c10::Device>& devices) {
+  if (invocation.towers > 0) return invocation.towers;
+  return options.images || invocation.devices != "auto" ? static_cast<int>(devices.size()) : 1;
+}
+
 Placement place_controller(const RunRecord& record, const std::vector<c10::Device>& devices,
                            const Ranks& ranks) {
   if (record.invocation.devices != "auto") return place(record.invocation, devices, 1, ranks);
@@ -59,8 +65,9 @@ Placement place_images(const RunRecord& record, const std::vector<c10::Device>& 
                        const Ranks& ranks) {
   const Invocation& invocation = record.invocation;
   const std::int64_t rows = record.options.image_stage.batch_size / ranks.count;
-  Placement placement =
-      place(invocation, devices, image_towers_on_cpu(invocation.threads, rows), ranks);
+  // In the paper's preset, the number of towers is part of the model.
+  const int towers = record.options.gan.paper ? 1 : image_towers_on_cpu(invocation.threads, rows);
+  Placement placement = place(invocation, devices, towers, ranks);
   placement.precision = invocation.precision;
   if (placement.on_cpu() && placement.precision == Precision::tf32) {
     log_warning("--precision tf32 has no effect on a CPU, which computes in fp32");

@@ -9,6 +9,10 @@ namespace causalgan {
 /// For a rank with that many threads and rows of each batch.
 int image_towers_on_cpu(int threads, std::int64_t rows);
 
+/// How many of the original's devices this rank stands for: the towers of its last stage.
+int paper_towers(const RunOptions& options, const Invocation& invocation,
+                 const std::vector<c10::Device>& devices);
+
 /// With `--devices auto`, it stays on the CPU unless it is large enough to gain from a GPU.
 Placement place_controller(const RunRecord& record, const std::vector<c10::Device>& devices,
                            const Ranks& ranks);

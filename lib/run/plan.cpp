@@ -10,6 +10,7 @@
 #include "data/batch_plan.h"
 #include "data/demo.h"
 #include "device/devices.h"
+#include "gan/models.h"
 #include "graph/load_graph.h"
 #include "run/agreement.h"
 #include "run/defaults.h"
@@ -72,6 +73,27 @@ RunFolder choose_folder(const Invocation& invocation, const Ranks& ranks) {
   return {ranks.broadcast(numbered ? next_numbered_run("runs").path.string() : invocation.out)};
 }
 
+std::int64_t steps_for(double epochs, std::int64_t rows, RunOptions& options) {
+  const BatchPlan batches(rows, options.last_stage().batch_size, options.seed);
+  const double per_step =
+      options.images ? batches_per_step(options.gan) : options.controller.critic_updates + 1;
+  return std::llround(
+      std::ceil(epochs * static_cast<double>(batches.steps_per_epoch()) / per_step));
+}
+
+void warn_of_tiny_slices(const RunPlan& plan) {
+  constexpr std::int64_t kFewestRows = 8;
+  if (!plan.images || !plan.options().gan.couples_rows()) return;
+  const Placement& placement = plan.image_placement;
+  const std::int64_t rows = std::min(plan.options().image_stage.batch_size, plan.labels.rows()) /
+                            plan.ranks.enumerate(placement.towers).count / placement.microbatches;
+  if (rows >= kFewestRows) return;
+  log_warning(
+      "a slice has as few as {}, which makes its statistics poor. Use a larger --batch-size, or "
+      "fewer --towers or --microbatches.",
+      count_of(std::max<std::int64_t>(rows, 1), "row"));
+}
+
 void warn_of_small_data(const RunPlan& plan) {
   const RunOptions& options = plan.options();
   const std::int64_t batch = std::max(plan.borrowed ? 0 : options.controller_stage.batch_size,
@@ -114,12 +136,13 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
                                       options, ranks);
   }
   const std::int64_t held_out_rows = load_data(plan, options, invocation);
-  if (invocation.epochs > 0) {
-    StageOptions& stage = options.last_stage();
-    const BatchPlan batches(plan.labels.rows(), stage.batch_size, options.seed);
-    stage.steps =
-        std::llround(std::ceil(invocation.epochs * static_cast<double>(batches.steps_per_epoch())));
+  if (options.preset == Preset::paper) {
+    require_binary_nodes(plan.labels.schema);
+    choose_paper_batches(options,
+                         ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }
+  if (invocation.epochs > 0)
+    options.last_stage().steps = steps_for(invocation.epochs, plan.labels.rows(), options);
   choose_controller_defaults(options, plan.labels.rows());
   make_paths_absolute(options);
 
@@ -137,6 +160,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
     require_resumable(plan.folder, read_record(plan.folder), plan.record);
   }
   warn_of_small_data(plan);
+  warn_of_tiny_slices(plan);
   return plan;
 }
 

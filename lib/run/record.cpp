@@ -32,23 +32,44 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::fp32, "fp32"},
 NLOHMANN_JSON_SERIALIZE_ENUM(Missing, {{Missing::error, "error"},
                                        {Missing::drop, "drop"},
                                        {Missing::level, "level"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Preset, {{Preset::standard, "default"}, {Preset::paper, "paper"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Resize, {{Resize::area, "area"},
+                                      {Resize::bilinear, "bilinear"},
+                                      {Resize::bicubic, "bicubic"},
+                                      {Resize::nearest, "nearest"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ImageModel,
+                             {{ImageModel::dcgan, "dcgan"}, {ImageModel::began, "began"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(LabelLossKind, {{LabelLossKind::cross_entropy, "cross-entropy"},
+                                             {LabelLossKind::swapped, "swapped"},
+                                             {LabelLossKind::squared, "squared"},
+                                             {LabelLossKind::absolute, "absolute"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(AdversarialLoss, {{AdversarialLoss::non_saturating, "non-saturating"},
+                                               {AdversarialLoss::minimax, "minimax"},
+                                               {AdversarialLoss::both, "both"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(LabelInput,
+                             {{LabelInput::logits, "logits"}, {LabelInput::labels, "labels"}})
 // NOLINTEND(modernize-avoid-c-arrays)
 
 // An option that a file lacks keeps its default, so that options can be added within a format.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Window, low, high)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Margin, ratio, rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOptions, steps, batch_size, log_every,
                                                 checkpoint_every)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ControllerOptions, loss, step, node_width,
                                                 critic_width, rate, critic_rate, penalty_weight,
-                                                likelihood_weight)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GanOptions, image_size, channels, width, noise_size,
-                                                generator_rate, discriminator_rate, penalty_weight,
-                                                labeler_weight, anti_labeler_weight,
-                                                anti_labeler_decay, altered_share, average_decay)
+                                                likelihood_weight, node_layers, critic_layers, soft,
+                                                critic_updates, stop_tvd, stop_after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    GanOptions, image_size, channels, width, noise_size, generator_rate, discriminator_rate,
+    penalty_weight, labeler_weight, anti_labeler_weight, anti_labeler_decay, altered_share,
+    average_decay, model, paper, discriminator_width, beta1, beta2, halving_steps, label_loss,
+    round_labels, adversarial_loss, label_input, label_noise, code_size, image_margin, label_margin,
+    third_margin, has_third_margin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, image_node,
                                                 controller_run, seed, controller_stage, controller,
                                                 image_stage, gan, crop, flip, fit, window, missing,
-                                                skip_bad_images, holdout, group_by)
+                                                skip_bad_images, holdout, group_by, preset, resize,
+                                                figures_every)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices,
                                                   towers, threads, microbatches, precision, capture,
                                                   cache_dir)

@@ -51,12 +51,18 @@ void compare_schemas(const Comparison& compare, const Schema& saved, const Schem
 void compare_image_options(const Comparison& compare, const RunOptions& saved,
                            const RunOptions& now) {
   if (!now.images) compare.refuse("it was started with train, which pretrain cannot continue");
+  compare.same("--model", std::string(model_title(saved.gan.model)),
+               std::string(model_title(now.gan.model)));
   compare.same("--image-size", saved.gan.image_size, now.gan.image_size);
   compare.same("--channels", saved.gan.channels, now.gan.channels);
   compare.same("--width", saved.gan.width, now.gan.width);
+  compare.same("--discriminator-width", saved.gan.encoder_width(), now.gan.encoder_width());
+  compare.same("--code-size", saved.gan.code_size, now.gan.code_size);
+  if (saved.gan.label_input != now.gan.label_input) compare.refuse("--label-input has changed");
   compare.same("--noise-size", saved.gan.noise_size, now.gan.noise_size);
   compare.same("--crop", saved.crop.value_or(0), now.crop.value_or(0));
   if (saved.window != now.window) compare.refuse("--window has changed");
+  if (saved.resize != now.resize) compare.refuse("--resize has changed");
   if (saved.fit != now.fit) compare.refuse("--fit has changed");
   if (saved.gan.anti_labeler_weight == 0 && now.gan.anti_labeler_weight > 0) {
     compare.refuse("--anti-labeler-weight was 0, so the run has no anti-labeler");
@@ -77,6 +83,10 @@ void require_resumable(const RunFolder& folder, const RunRecord& saved, const Ru
     compare.refuse("the data's labels have changed");
   }
   const RunOptions& before = saved.options;
+  if (before.preset != now.options.preset) compare.refuse("--preset has changed");
+  compare.same("--node-layers", before.controller.node_layers, now.options.controller.node_layers);
+  compare.same("--critic-layers", before.controller.critic_layers,
+               now.options.controller.critic_layers);
   compare.same("--seed", before.seed, now.options.seed);
   compare.same("--node-width", before.controller.node_width, now.options.controller.node_width);
   compare.same("--critic-width", before.controller.critic_width,
@@ -90,6 +100,9 @@ void require_resumable(const RunFolder& folder, const RunRecord& saved, const Ru
     // The generator has learnt from this controller, so it must stay as it is.
     compare.same("--controller-steps", before.controller_stage.steps,
                  now.options.controller_stage.steps);
+    if (before.controller.stop_tvd > 0 && now.options.controller.stop_tvd == 0) {
+      compare.refuse("the controller could stop early, and now cannot (see --stop-tvd)");
+    }
   }
 }
 

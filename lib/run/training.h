@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "query/query.h"
+#include "report/label_fit.h"
 #include "run/plan.h"
 #include "train/progress.h"
 
@@ -24,6 +25,7 @@ struct RunResult {
   std::int64_t step = 0;
   fs::path figure;              ///< the do-versus-given grid; empty before the image stage
   std::vector<Query> examples;  ///< queries worth trying on this model
+  LabelFit fit;                 ///< on rank 0, unless the image stage had begun before
 };
 
 /// Packs the pictures, trains each stage from where it stands, and writes the run folder.

@@ -21,7 +21,7 @@ at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
 }  // namespace
 
 Controller load_controller(const RunFolder& folder, const RunRecord& record, const Ranks& ranks) {
-  ControllerModel model(record.schema, record.options.controller.node_width);
+  ControllerModel model(record.schema, record.options.controller);
   std::vector<float> weights = ranks.leads()
                                    ? values_of(load_weights(folder.controller(), model.layout))
                                    : std::vector<float>(model.layout.size());

@@ -60,8 +60,8 @@ class Replica {
   /// The same for generated rows.
   virtual void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
 
-  /// Updates the steering after a phase, from the scalars' means over the global batch. One
-  /// replica on each device is asked to.
+  /// Updates the steering after a phase, from the scalars' means over the global batch. It may fill
+  /// in scalars that follow from those. One replica on each device is asked to.
   virtual void steer(std::size_t /*phase*/, const at::Tensor& /*scalars*/) {}
 };
 
@@ -74,6 +74,12 @@ class Objective {
   virtual ~Objective() = default;
 
   virtual std::unique_ptr<Replica> make_replica(const ReplicaState& state) const = 0;
+
+  /// Whether a step has this phase. Each step has one at least.
+  virtual bool runs(std::int64_t /*step*/, std::size_t /*phase*/) const { return true; }
+
+  /// Which of the plan's batches, from 1, a phase's real term reads. No two read the same.
+  virtual std::int64_t real_batch(std::int64_t step, std::size_t /*phase*/) const { return step; }
 
   /// Steps of one variant run the same operations.
   virtual int variant(std::int64_t /*step*/) const { return 0; }

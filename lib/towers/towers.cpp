@@ -54,27 +54,28 @@ Towers::~Towers() {
   }
 }
 
-void Towers::plan_rows(std::int64_t step) {
-  if (step == planned_step_) return;
-  if (step == planned_step_ + 1) {
-    std::swap(rows_[0], rows_[1]);
-  } else {
-    plan_.real_rows(step, rows_[0]);
-  }
-  plan_.real_rows(step + 1, rows_[1]);
-  planned_step_ = step;
-}
-
-Batch Towers::batch(std::int64_t step, std::size_t phase) const {
+Batch Towers::batch(std::int64_t step, std::size_t phase, RealBatch& store) const {
   const auto whole = [&](std::int64_t count, std::span<const std::int64_t> rows) {
     const float weight = count > 0 ? 1 / static_cast<float>(count) : 0;
     return Slice{plan_.seed(), step, phase, 0, count, rows, weight};
   };
   const Phase& terms = objective_.phases[phase];
   std::span<const std::int64_t> rows;
-  if (terms.has_real_term) rows = rows_[step - planned_step_];
+  if (terms.has_real_term) {
+    const std::int64_t number = objective_.real_batch(step, phase);
+    if (std::exchange(store.number, number) != number) plan_.real_rows(number, store.rows);
+    rows = store.rows;
+  }
   return {whole(std::ssize(rows), rows),
           whole(terms.has_generated_term ? plan_.generated_rows() : 0, {})};
+}
+
+Batch Towers::batch_after(std::int64_t step, std::size_t phase, RealBatch& store) const {
+  do {
+    phase = (phase + 1) % objective_.phases.size();
+    if (phase == 0) ++step;
+  } while (!objective_.runs(step, phase));
+  return batch(step, phase, store);
 }
 
 Batch Towers::part(const Batch& whole, int tower) const {
@@ -94,10 +95,11 @@ void Towers::record(const StepShape& shape, const Batch& now) {
 }
 
 void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
-  plan_rows(step);
-  const Batch now = batch(step, phase);
-  const Batch next =
-      phase + 1 < objective_.phases.size() ? batch(step, phase + 1) : batch(step + 1, 0);
+  if (std::exchange(step_, step) != step || phase == 0) real_rows_ = 0;
+  std::swap(now_, next_);
+  const Batch now = batch(step, phase, now_);
+  const Batch next = batch_after(step, phase, next_);
+  real_rows_ += now.real.count;
   const StepShape shape{phase, objective_.variant(step), now.real.count};
   if (placement_.make_recorder && recording_plan_.is_due(shape)) record(shape, now);
 
@@ -114,7 +116,7 @@ void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
   rethrow_with_remedy(placement_.microbatches);
 }
 
-void Towers::queue_update(std::size_t phase, double rate_factor) {
+void Towers::queue_update(std::size_t phase, bool is_first, double rate_factor) {
   const auto update = [&](int i) {
     if (i >= std::ssize(sites_)) return;
     const Tower& leader = towers_[i];
@@ -124,7 +126,7 @@ void Towers::queue_update(std::size_t phase, double rate_factor) {
     }
     leader.replica().steer(phase, leader.sums().scalars);
     if (i > 0) return;
-    if (phase == 0) step_scalars_.zero_();
+    if (is_first) step_scalars_.zero_();
     step_scalars_.add_(leader.sums().scalars);
   };
   if (sites_.size() == 1) return update(0);  // without waking the other threads
@@ -147,14 +149,16 @@ void Towers::wait_for(const std::vector<c10::Event>& events) const {
 }
 
 void Towers::run_step(std::int64_t step, std::int64_t steps) {
+  bool is_first = true;
   for (std::size_t p = 0; p < objective_.phases.size(); ++p) {
+    if (!objective_.runs(step, p)) continue;
     queue_sums(step, p);
     if (placement_.on_cpu()) {
       const Sums& sums = towers_.front().sums();
       require_finite_losses(objective_, floats_of(sums.scalars), step);
       require_finite_gradients(objective_, objective_.phases[p], sums, step);
     }
-    queue_update(p, objective_.rate_factor(step, steps));
+    queue_update(p, std::exchange(is_first, false), objective_.rate_factor(step, steps));
   }
   // The devices have this step to work on while the host waits for the one before. That bounds
   // the pinned memory in use, and keeps the host's clock true.
@@ -171,13 +175,13 @@ void Towers::settle() {
   if (placement_.on_cpu()) return;
   wait_for(mark_streams());
   host_scalars_.copy_(step_scalars_);
-  require_finite_losses(objective_, floats_of(host_scalars_), planned_step_);
+  require_finite_losses(objective_, floats_of(host_scalars_), step_);
 }
 
 void Towers::require_sound() {
   settle();
   // What is not finite stays so, which finds a fault in any of the steps that nobody waited for.
-  require_finite_weights(objective_, planned_step_);
+  require_finite_weights(objective_, step_);
   const Ranks& ranks = placement_.ranks;
   if (sites_.size() == 1 && ranks.count == 1) return;
 
@@ -190,7 +194,7 @@ void Towers::require_sound() {
         "at step {}, the weights on a device of rank {} differ from the first device's, so they "
         "were not saved. Check the hardware with causalgan doctor, use one build and one kind of "
         "GPU throughout, and continue with --resume.",
-        planned_step_, first - verdicts.begin());
+        step_, first - verdicts.begin());
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <deque>
 
 #include "core/thread_team.h"
@@ -38,17 +37,23 @@ class Towers {
   /// Settles, and returns the last step's scalars, added over its phases.
   std::span<const float> scalars();
   /// How many real rows the last step read.
-  std::int64_t real_rows() const { return std::ssize(rows_[0]); }
+  std::int64_t real_rows() const { return real_rows_; }
   /// How many phases the first tower has replayed from a recording.
   std::int64_t replays() const { return towers_.front().replays(); }
 
  private:
-  void plan_rows(std::int64_t step);
-  Batch batch(std::int64_t step, std::size_t phase) const;
+  struct RealBatch {
+    std::int64_t number = 0;
+    std::vector<std::int64_t> rows;
+  };
+
+  /// Keeps its rows in `store`, unless they are there already.
+  Batch batch(std::int64_t step, std::size_t phase, RealBatch& store) const;
+  Batch batch_after(std::int64_t step, std::size_t phase, RealBatch& store) const;
   Batch part(const Batch& whole, int tower) const;
   void record(const StepShape& shape, const Batch& now);
   void queue_sums(std::int64_t step, std::size_t phase);
-  void queue_update(std::size_t phase, double rate_factor);
+  void queue_update(std::size_t phase, bool is_first, double rate_factor);
   std::vector<c10::Event> mark_streams() const;
   void wait_for(const std::vector<c10::Event>& events) const;
 
@@ -56,8 +61,10 @@ class Towers {
   BatchPlan plan_;
   Placement placement_;
   Share first_tower_;  // among those of all ranks
-  std::int64_t planned_step_ = -1;
-  std::array<std::vector<std::int64_t>, 2> rows_;  // of the planned step and the one after it
+  std::int64_t step_ = 0;
+  std::int64_t real_rows_ = 0;
+  RealBatch now_;
+  RealBatch next_;
   std::vector<Site> sites_;
   std::deque<Tower> towers_;  // tower i is at site i % sites; the first of each leads it
   std::unique_ptr<Reducer> reducer_;

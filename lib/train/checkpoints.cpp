@@ -28,6 +28,7 @@ std::string state_text(const Objective& objective, const Position& position) {
   nlohmann::json state = {{"step", position.step},
                           {"rows_seen", position.rows_seen},
                           {"seconds", position.seconds},
+                          {"converged", position.converged},
                           {"steering", values_of(objective.steering)}};
   for (const ParameterGroup& group : objective.groups) state["updates"][group.name] = group.updates;
   return state.dump();
@@ -41,7 +42,8 @@ Position apply_state(const std::string& text, Objective& objective) {
     for (std::size_t i = 0; i < steering.size(); ++i) steering[i] = state.at("steering").at(i);
     objective.steering.copy_(to_tensor(steering, objective.steering.sizes(), at::kCPU));
   }
-  return {state.at("step"), state.at("rows_seen"), state.at("seconds")};
+  return {state.at("step"), state.at("rows_seen"), state.at("seconds"),
+          state.value("converged", false)};
 }
 
 }  // namespace

@@ -21,12 +21,26 @@ void read_losses(const Objective& objective, std::span<const float> scalars, Pro
   }
 }
 
+/// Returns whether this step is one to assess.
+bool assess(const Stage& stage, const StageCallbacks& callbacks, Towers& towers,
+            Progress& progress) {
+  progress.fit.clear();
+  if (stage.assess_every == 0 || progress.position.step % stage.assess_every != 0) return false;
+  towers.settle();
+  Assessment assessment = callbacks.assess(progress.position.step);
+  progress.fit = std::move(assessment.fit);
+  progress.position.converged =
+      stage.placement.ranks.any(stage.may_converge && assessment.good_enough);
+  return true;
+}
+
 }  // namespace
 
 Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks) {
   const Ranks& ranks = stage.placement.ranks;
-  const Position resumed = stage.checkpoints.restore(objective, ranks);
-  if (resumed.step >= stage.steps) {
+  Position resumed = stage.checkpoints.restore(objective, ranks);
+  resumed.converged &= stage.may_converge;
+  if (resumed.step >= stage.steps || resumed.converged) {
     log_info("{}: finished already, at step {}", stage.name, resumed.step);
     if (callbacks.publish && ranks.leads()) callbacks.publish(resumed);
     return resumed;
@@ -45,10 +59,11 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     const std::int64_t step = ++position.step;
     towers.run_step(step, stage.steps);
 
-    progress.last =
-        step == stage.steps || ranks.any(Clock::now() >= stage.deadline ||
-                                         (callbacks.should_stop && callbacks.should_stop()));
-    progress.logged = step == 1 || step % stage.log_every == 0 || progress.last;
+    const bool assessed = assess(stage, callbacks, towers, progress);
+    progress.last = step == stage.steps || position.converged ||
+                    ranks.any(Clock::now() >= stage.deadline ||
+                              (callbacks.should_stop && callbacks.should_stop()));
+    progress.logged = step == 1 || step % stage.log_every == 0 || assessed || progress.last;
     // Reading them would make the host wait for a GPU.
     if (progress.logged || stage.placement.on_cpu()) {
       read_losses(objective, towers.scalars(), progress);

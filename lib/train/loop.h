@@ -25,6 +25,14 @@ struct Stage {
   Checkpoints checkpoints;
   fs::path metrics;
   Clock::time_point deadline = Clock::time_point::max();
+  std::int64_t assess_every = 0;  ///< such steps are logged too; 0 for never
+  bool may_converge = false;      ///< otherwise it takes all of its steps
+};
+
+/// How well the model fits after a step.
+struct Assessment {
+  NamedValues fit;
+  bool good_enough = false;
 };
 
 /// Each may be empty.
@@ -35,10 +43,12 @@ struct StageCallbacks {
   /// Writes the weights for sampling, and figures. Called before each checkpoint, and once if a
   /// resumed stage has no step left. Only on rank 0.
   std::function<void(const Position&)> publish;
+
+  std::function<Assessment(std::int64_t step)> assess = nullptr;  ///< on every rank
 };
 
-/// Trains from the newest checkpoint, if any, until the last step, the deadline or a request to
-/// stop. It takes at least one step if one is left, and always ends with a checkpoint.
+/// Trains from the newest checkpoint, if any, until the last step, convergence, the deadline or a
+/// request to stop. It takes at least one step if one is left, and always ends with a checkpoint.
 /// All ranks stop after the same step, as soon as one wants to. Only rank 0 touches files.
 Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks);
 

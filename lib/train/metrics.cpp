@@ -35,10 +35,14 @@ void MetricsLog::write(const Progress& progress) {
                                   {"step", progress.position.step},
                                   {"seconds", std::round(progress.position.seconds * 1e6) / 1e6},
                                   {"rows_seen", progress.position.rows_seen}};
-  for (const auto& [name, value] : progress.losses) {
-    entry["loss"][name] =
-        parse_number(fmt::format("{}", value)).value_or(0);  // a float's digits only
-  }
+  const auto add = [&](const char* key, const NamedValues& values) {
+    for (const auto& [name, value] : values) {
+      entry[key][name] =
+          parse_number(fmt::format("{}", value)).value_or(0);  // a float's digits only
+    }
+  };
+  add("loss", progress.losses);
+  add("fit", progress.fit);
   file_.write(entry.dump() + '\n');
 }
 

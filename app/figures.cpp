@@ -1,0 +1,50 @@
+#include "commands.h"
+#include "console.h"
+#include "core/text.h"
+#include "fit.h"
+#include "flags.h"
+#include "run/figure_files.h"
+
+namespace causalgan::app {
+namespace {
+
+struct FigureFlags {
+  FigureOptions options;
+  bool json = false;
+};
+
+ExitCode run_figures(const FigureFlags& flags) {
+  const FigureResult result = write_run_figures(flags.options);
+  nlohmann::ordered_json json = {{"out", result.folder.string()}, {"files", result.files}};
+  add_fit(json, result.fit);
+  print_result(flags.json
+                   ? json_text(json)
+                   : fmt::format("Wrote {} to {}\n{}", count_of(std::ssize(result.files), "file"),
+                                 result.folder.string(), describe_fit(result.fit)));
+  return kDone;
+}
+
+}  // namespace
+
+Command add_figures(CLI::App& app) {
+  const auto flags = std::make_shared<FigureFlags>();
+  FigureOptions& options = flags->options;
+  CLI::App& command = *app.add_subcommand(
+      "figures", "Write the paper's figures, and tables of the labels beside the data's");
+  command.add_option("run", options.run, "The run's folder")->required()->type_name("RUN");
+  command.add_option("--of", options.nodes, "Draw only this node's figures. May be repeated")
+      ->type_name("NODE")
+      ->allow_extra_args(false)
+      ->take_all();
+  command.add_option("--data", options.data, "The data for the tables (default: the run's)")
+      ->type_name("D");
+  add_seed_flag(command, options.seed);
+  command.add_option("--out", options.out, "Default: RUN/figures")->type_name("DIR");
+  add_json_flag(command, flags->json);
+  command.footer(R"(Examples:
+  causalgan figures runs/001
+  causalgan figures runs/001 --of Mustache --seed 3 --out mustache/)");
+  return {&command, [flags](const auto& /*parse_again*/) { return run_figures(*flags); }};
+}
+
+}  // namespace causalgan::app

@@ -1,0 +1,94 @@
+#include "controller/autograd_replica.h"
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/leaky_relu.h>
+#include <ATen/ops/linear.h>
+#include <torch/csrc/autograd/autograd.h>
+#include "nn/tensors.h"
+
+namespace causalgan {
+namespace {
+
+at::Tensor draw_noise(const ControllerModel& model, const Slice& slice, Purpose purpose) {
+  std::vector<float> host(slice.count * model.noise_size());
+  for (std::int64_t r = 0; r < slice.count; ++r) {
+    model.draw_noise(slice.random(purpose, r), &host[r * model.noise_size()], 1);
+  }
+  return to_tensor(host, {slice.count, model.noise_size()}, at::kCPU);
+}
+
+/// One weight for each row of the slice in hand, [rows, 1].
+at::Tensor mixing_weights(const Slice& slice) {
+  std::vector<float> host(slice.count);
+  for (std::int64_t r = 0; r < slice.count; ++r) {
+    host[r] = slice.random(Purpose::interpolation, r).uniform();
+  }
+  return to_tensor(host, {slice.count, 1}, at::kCPU);
+}
+
+}  // namespace
+
+Leaves::Leaves(const ParameterLayout& layout, const at::Tensor& flat) {
+  for (const Parameter& parameter : layout.parameters()) {
+    leaves_.push_back(view_of(flat, parameter).detach().requires_grad_());
+  }
+}
+
+at::Tensor Leaves::run(const Mlp& mlp, std::size_t first, at::Tensor x) const {
+  for (const Dense& dense : mlp) {
+    const at::Tensor& weight = leaves_[first++];
+    x = at::linear(x, weight, dense.bias ? leaves_[first++] : at::Tensor());
+    if (&dense != &mlp.back()) x = at::leaky_relu(x, kLeakySlope);
+  }
+  return x;
+}
+
+void Leaves::add_gradient(const at::Tensor& loss, const at::Tensor& sums) const {
+  std::vector<at::Tensor> gradients = torch::autograd::grad({loss}, leaves_);
+  for (at::Tensor& gradient : gradients) gradient = gradient.flatten();
+  sums.add_(at::cat(gradients));
+}
+
+AutogradReplica::AutogradReplica(const ControllerObjective& objective, const ReplicaState& state)
+    : objective_(objective),
+      mechanisms_(objective.model.layout, state.weights[ControllerObjective::kMechanisms]),
+      critic_(objective.critic.layout, state.weights[ControllerObjective::kCritic]) {}
+
+Inputs AutogradReplica::load(const Batch& batch) const {
+  const Slice& real = batch.real;
+  return {{draw_noise(model(), real, Purpose::paired_labels),
+           to_tensor(objective_.labels.gather(real.rows), {real.count, model().nodes()}, at::kCPU),
+           mixing_weights(real)},
+          {draw_noise(model(), batch.generated, Purpose::generated_labels)}};
+}
+
+at::Tensor AutogradReplica::score(const at::Tensor& features) const {
+  return critic_.run(objective_.critic.mlp, 0, features);
+}
+
+at::Tensor AutogradReplica::run_mechanism(int node, const at::Tensor& input) const {
+  const Mlp& mlp = model().mechanisms[node];
+  return mechanisms_.run(mlp, 2 * mlp.size() * node, input);
+}
+
+void AutogradReplica::train_mechanisms(const at::Tensor& loss, Sums& sums) const {
+  mechanisms_.add_gradient(loss, sums.gradients[ControllerObjective::kMechanisms]);
+}
+
+void AutogradReplica::add_critic_term(const Slice& slice, const at::Tensor& real,
+                                      const at::Tensor& fake, const at::Tensor& mixing,
+                                      Sums& sums) const {
+  const at::Tensor between = fake.lerp(real, mixing).requires_grad_();
+  const at::Tensor slope = torch::autograd::grad({score(between).sum()}, {between}, {},
+                                                 /*retain_graph=*/true, /*create_graph=*/true)[0];
+  const at::Tensor excess = model().is_soft() ? slope.norm(2, {1}) - 1 : slope;
+  const at::Tensor penalty = slice.weight * excess.square().sum();
+  const at::Tensor distance = slice.weight * (score(fake) - score(real)).sum();
+  critic_.add_gradient(distance + objective_.options.penalty_weight * penalty,
+                       sums.gradients[ControllerObjective::kCritic]);
+  if (!objective_.is_last(slice.phase)) return;
+  sums.scalars[ControllerObjective::kCriticLoss].add_(distance.detach());
+  sums.scalars[ControllerObjective::kPenalty].add_(penalty.detach());
+}
+
+}  // namespace causalgan

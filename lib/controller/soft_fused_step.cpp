@@ -1,0 +1,59 @@
+#include "controller/soft_tile_controller.h"
+#include "controller/tile_critic.h"
+
+namespace causalgan {
+namespace {
+
+class SoftFusedReplica final : public Replica {
+  using enum ControllerObjective::Group;
+
+ public:
+  SoftFusedReplica(const ControllerObjective& objective, const ReplicaState& state)
+      : labels_(objective.labels),
+        controller_(objective.model, state.weights[kMechanisms].data_ptr<float>()),
+        critic_(objective, state.weights[kCritic].data_ptr<float>()),
+        real_(objective.model.nodes()) {}
+
+  void add_real_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
+    for (std::int64_t at = 0; at < slice.count; at += kTile) {
+      const Slice tile = slice.cut(at, kTile);
+      for (int r = 0; r < tile.count; ++r) {
+        const std::span<const float> row = labels_.row(tile.rows[r]);
+        for (int n = 0; n < real_.count(); ++n) real_[n][r] = row[n];
+      }
+      generate(tile, Purpose::paired_labels);
+      critic_.add_term(tile, real_, controller_.outputs(), sums);
+    }
+  }
+
+  void add_generated_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
+    for (std::int64_t at = 0; at < slice.count; at += kTile) {
+      const int rows = generate(slice.cut(at, kTile), Purpose::generated_labels);
+      critic_.score(controller_.outputs(), rows);
+      controller_.add_gradient(critic_.differentiate(-slice.weight, rows),
+                               sums.gradients[kMechanisms].data_ptr<float>(), rows);
+    }
+  }
+
+ private:
+  /// Returns how many rows the tile has.
+  int generate(const Slice& tile, Purpose purpose) {
+    const auto rows = static_cast<int>(tile.count);
+    controller_.generate(rows, [&](int r) { return tile.random(purpose, r); });
+    return rows;
+  }
+
+  const Labels& labels_;
+  SoftTileController controller_;
+  TileCritic critic_;
+  Lines real_;
+};
+
+}  // namespace
+
+std::unique_ptr<Replica> make_soft_fused_replica(const ControllerObjective& objective,
+                                                 const ReplicaState& state) {
+  return std::make_unique<SoftFusedReplica>(objective, state);
+}
+
+}  // namespace causalgan

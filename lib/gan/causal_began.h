@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gan/image_objective.h"
+
+namespace causalgan {
+
+/// CausalBEGAN. One phase updates all networks, and then the margins.
+///
+/// The discriminator is an autoencoder. With L the mean absolute error of its reconstruction, S the
+/// label loss, and each a mean over the global batch:
+///   discriminator   L(real) - c1 L(fake)
+///   labeler         S(real) - c2 S(fake)
+///   generator       L(fake) + c3 labeler_weight S(fake)
+/// The margins, which are all of `steering`, start at 0. Each moves by its rate times its balance,
+/// and stays between 0 and 1:
+///   b1 = ratio1 L(real) - L(fake)
+///   b2 = ratio2 S(real) - S(fake)
+///   b3 = ratio3 relu(b1) - relu(b2)
+/// The convergence measure is L(real) + S(real) + |b1| + |b2| + |b3|.
+class CausalBegan final : public ImageObjective {
+ public:
+  /// L(fake), L(real), S(real) and S(fake) come first, as ImageObjective::Scalar. Then these.
+  enum BeganScalar : std::size_t { kConvergence = kGeneratedLabelLoss + 1, kFirstMargin };
+
+  CausalBegan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
+              at::Device device);
+
+  std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
+};
+
+}  // namespace causalgan

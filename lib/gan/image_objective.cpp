@@ -1,0 +1,105 @@
+#include "gan/image_objective.h"
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/softplus.h>
+#include <cmath>
+#include "gan/networks.h"
+
+namespace causalgan {
+namespace {
+
+/// Class weights come from the controller, so that only the real term ever reads real rows.
+LabelLoss make_label_loss(const Controller& controller, const GanOptions& options,
+                          std::uint64_t seed) {
+  const std::int64_t rows = options.paper ? 0 : 20'000;  // the paper does not balance
+  return LabelLoss(
+      controller.model.schema,
+      controller.generate(
+          rows, [&](std::int64_t r) { return Random(seed, Purpose::generated_labels, 0, r); }),
+      options.label_loss);
+}
+
+}  // namespace
+
+std::vector<Network> make_image_networks(const GanOptions& options, int label_features) {
+  const int width = options.encoder_width();
+  std::vector networks = {make_generator(options, label_features), make_discriminator(options),
+                          make_encoder(options, width, label_features)};
+  if (options.model == ImageModel::dcgan && options.anti_labeler_weight > 0) {
+    // Labels are easier to read from generated images, so half the width is enough.
+    networks.push_back(
+        make_encoder(options, options.paper ? width : (width + 1) / 2, label_features));
+  }
+  return networks;
+}
+
+ImageObjective::ImageObjective(const ImageData& data, const GanOptions& options, std::uint64_t seed,
+                               at::Device device)
+    : data(data),
+      options(options),
+      label_loss(make_label_loss(data.controller, options, seed)),
+      networks(make_image_networks(options, data.controller.model.features())) {
+  constexpr std::array kNames = {"generator", "discriminator", "labeler", "anti_labeler"};
+  phases.emplace_back();
+  for (std::size_t g = 0; g < networks.size(); ++g) {
+    AdamOptions adam{options.discriminator_rate, options.beta1, options.beta2,
+                     options.paper ? 1e-8 : 1e-7};
+    if (g == kGenerator) {
+      adam.rate = options.generator_rate;
+      adam.average_decay = options.average_decay;
+    }
+    groups.emplace_back(kNames.at(g), networks[g].layout(), adam,
+                        Random(seed, Purpose::initial_weights, 1, g), device);
+    phases.front().groups.push_back(g);
+  }
+  scalar_names = {"generator", "discriminator", "labeler", "generated_labels"};
+  if (has_anti_labeler()) scalar_names.emplace_back("anti_labeler");
+}
+
+double ImageObjective::rate_factor(std::int64_t step, std::int64_t /*steps*/) const {
+  const std::int64_t halvings = options.halving_steps > 0 ? (step - 1) / options.halving_steps : 0;
+  return std::pow(0.5, halvings);
+}
+
+double ImageObjective::anti_labeler_weight(std::int64_t step) const {
+  const double decay = std::exp(static_cast<double>(1 - step) / options.anti_labeler_decay);
+  // A weight this small does nothing but make slow subnormal numbers.
+  return decay < 1e-9 ? 0 : options.anti_labeler_weight * decay;
+}
+
+Inputs ImageReplica::load(const Batch& batch) const {
+  const Slice& fake = batch.generated;
+  Inputs inputs = {load_real_inputs(objective_.data, objective_.label_loss, batch.real,
+                                    state_.resident.defined()),
+                   load_generated_inputs(objective_.data, objective_.label_loss, options(), fake)};
+  if (objective_.has_anti_labeler()) {  // an input, as it changes with every step
+    inputs.generated.push_back(
+        at::full({fake.count, 1, 1, 1}, objective_.anti_labeler_weight(fake.step), at::kFloat));
+  }
+  return inputs;
+}
+
+at::Tensor ImageReplica::read_labels(Group labeler, const at::Tensor& images,
+                                     const at::Tensor& targets, float weight,
+                                     const at::Tensor& loss_sum, const Wanted& wanted) const {
+  const Pass pass = forward(labeler, images);
+  const auto [loss, gradient] = objective_.label_loss(pass.output, targets, weight);
+  loss_sum.add_(loss);
+  return backward(labeler, pass, gradient, wanted);
+}
+
+void ImageReplica::judge_reals(const Slice& slice, const TermInputs& inputs, Sums& sums) const {
+  using enum ImageObjective::Group;
+  using enum ImageObjective::Scalar;
+  const at::Tensor images = images_of(inputs);
+  {
+    const Pass judged = forward(kDiscriminator, images);
+    sums.scalars[kDiscriminatorLoss].add_(at::softplus(-judged.output).sum(), slice.weight);
+    backward(kDiscriminator, judged, (-judged.output).sigmoid() * -slice.weight,
+             {sums.gradients[kDiscriminator]});
+  }
+  read_labels(kLabeler, images, inputs[kRealTargets], slice.weight, sums.scalars[kLabelerLoss],
+              {sums.gradients[kLabeler]});
+}
+
+}  // namespace causalgan

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "gan/inputs.h"
+#include "nn/network.h"
+
+namespace causalgan {
+
+/// What the image models have in common: their data, their networks and how those are updated.
+class ImageObjective : public Objective {
+ public:
+  enum Group : std::size_t { kGenerator, kDiscriminator, kLabeler, kAntiLabeler };
+  /// The first of each model's scalars. The last is there only with an anti-labeler.
+  enum Scalar : std::size_t {
+    kGeneratorLoss,
+    kDiscriminatorLoss,
+    kLabelerLoss,
+    kGeneratedLabelLoss,
+    kAntiLabelerLoss,
+  };
+
+  at::Tensor bulk_data() const override { return all_pictures(data.images); }
+  double rate_factor(std::int64_t step, std::int64_t steps) const override;
+
+  double anti_labeler_weight(std::int64_t step) const;
+  bool has_anti_labeler() const { return networks.size() > kAntiLabeler; }
+
+  const ImageData data;
+  const GanOptions options;
+  const LabelLoss label_loss;
+  const std::vector<Network> networks;  ///< by Group
+
+ protected:
+  /// It has one phase, which updates every network. What `data` refers to must outlive this.
+  ImageObjective(const ImageData& data, const GanOptions& options, std::uint64_t seed,
+                 at::Device device);
+};
+
+/// The model's networks, by ImageObjective::Group.
+std::vector<Network> make_image_networks(const GanOptions& options, int label_features);
+
+/// The passes that all image models make.
+class ImageReplica : public Replica {
+ public:
+  bool is_staged() const override { return true; }
+
+  /// With an anti-labeler, the last generated input is its weight, [rows, 1, 1, 1].
+  Inputs load(const Batch& batch) const override;
+
+ protected:
+  using Group = ImageObjective::Group;
+
+  ImageReplica(const ImageObjective& objective, ReplicaState state)
+      : objective_(objective), state_(std::move(state)) {}
+
+  const GanOptions& options() const { return objective_.options; }
+  const at::Tensor& steering() const { return state_.steering; }
+  at::Tensor images_of(const TermInputs& real) const {
+    return real_images(objective_.data, real, state_.resident);
+  }
+
+  Pass forward(Group group, const at::Tensor& input) const {
+    return objective_.networks[group].forward(state_.weights[group], input);
+  }
+  at::Tensor backward(Group group, const Pass& pass, const at::Tensor& gradient,
+                      const Wanted& wanted) const {
+    return objective_.networks[group].backward(pass, gradient, wanted);
+  }
+
+  /// Runs a labeler both ways, and adds its loss to `loss_sum`.
+  at::Tensor read_labels(Group labeler, const at::Tensor& images, const at::Tensor& targets,
+                         float weight, const at::Tensor& loss_sum, const Wanted& wanted) const;
+
+  /// CausalGAN's real term: softplus(-D(x)) for the discriminator, and the labeler's loss.
+  void judge_reals(const Slice& slice, const TermInputs& inputs, Sums& sums) const;
+
+ private:
+  const ImageObjective& objective_;
+  ReplicaState state_;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,76 @@
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/_cdist_backward.h>
+#include <ATen/ops/_cdist_forward.h>
+#include <ATen/ops/cat.h>
+#include "nn/layers.h"
+
+namespace causalgan {
+namespace {
+
+class MinibatchFeatures final : public Layer {
+ public:
+  MinibatchFeatures(Network branch, int features)
+      : branch_(std::move(branch)), features_(features) {}
+
+  at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
+                     Saved& saved) const override {
+    const at::Tensor points = points_of(branch_.infer(weights, input));
+    const at::Tensor distances = at::_cdist_forward(points, points, /*p=*/1, std::nullopt);
+    saved = {input, distances};
+    const at::Tensor crowding = (closeness(distances).sum(2) - 1) / input.size(0);
+    const at::Tensor planes = crowding.t()
+                                  .to(input.scalar_type())
+                                  .view({-1, 1, 1, features_})
+                                  .expand({-1, input.size(2), input.size(3), -1});
+    return at::cat({input.permute({0, 2, 3, 1}), planes}, 3).permute({0, 3, 1, 2});
+  }
+
+  at::Tensor backward(const at::Tensor& weights, const Saved& saved,
+                      const at::Tensor& output_gradient, const Wanted& wanted) const override {
+    const at::Tensor& input = saved[0];
+    const at::Tensor& distances = saved[1];
+    // Running the branch again costs a tenth of the layer that follows this one.
+    const Pass pass = branch_.forward(weights, input);
+    const at::Tensor points = points_of(pass.output);
+    const at::Tensor by_crowding = output_gradient.slice(1, input.size(1))
+                                       .sum({2, 3}, /*keepdim=*/false, distances.scalar_type())
+                                       .t();
+    // A distance counts for the rows at both of its ends.
+    const at::Tensor by_distance = closeness(distances) *
+                                   (by_crowding.unsqueeze(2) + by_crowding.unsqueeze(1)) /
+                                   -input.size(0);
+    const at::Tensor by_point =
+        at::_cdist_backward(by_distance.contiguous(), points, points, /*p=*/1, distances);
+    const at::Tensor by_input =
+        branch_.backward(pass, by_point.transpose(0, 1).flatten(1).to(input.scalar_type()), wanted);
+    return wanted.input ? by_input.add_(output_gradient.slice(1, 0, input.size(1))) : at::Tensor();
+  }
+
+  bool has_weights() const override { return true; }
+
+ private:
+  /// [features, rows, dimensions], in a type that cdist takes.
+  at::Tensor points_of(const at::Tensor& output) const {
+    return output.view({output.size(0), features_, -1})
+        .transpose(0, 1)
+        .to(at::promoteTypes(output.scalar_type(), at::kFloat))
+        .contiguous();
+  }
+
+  /// Bounded, so that far rows do not make slow subnormal numbers.
+  static at::Tensor closeness(const at::Tensor& distances) {
+    return distances.clamp_max(30).neg_().exp_();
+  }
+
+  Network branch_;
+  std::int64_t features_;
+};
+
+}  // namespace
+
+void add_minibatch_features(Network& network, Network branch, int features) {
+  network.layout() = branch.layout();
+  network.add(std::make_shared<MinibatchFeatures>(std::move(branch), features));
+}
+
+}  // namespace causalgan

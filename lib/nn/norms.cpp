@@ -1,0 +1,115 @@
+#include <ATen/ops/native_batch_norm.h>
+#include <ATen/ops/native_batch_norm_backward.h>
+#include <ATen/ops/native_group_norm.h>
+#include <ATen/ops/native_group_norm_backward.h>
+#include <numeric>
+#include "nn/layers.h"
+#include "nn/weighted_layer.h"
+
+namespace causalgan {
+namespace {
+
+constexpr double kNormEpsilon = 1e-5;
+
+class GroupNorm final : public WeightedLayer {
+ public:
+  GroupNorm(Parameter weight, Parameter bias, int groups)
+      : WeightedLayer(std::move(weight), std::move(bias)), groups_(groups) {}
+
+  at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
+                     Saved& saved) const override {
+    const at::Tensor x = laid_out(input);
+    auto [output, mean, inverse_deviation] =
+        at::native_group_norm(x, weight(weights), bias(weights), x.size(0), x.size(1),
+                              x.size(2) * x.size(3), groups_, kNormEpsilon);
+    saved = {x, mean, inverse_deviation};
+    return output;
+  }
+
+  at::Tensor backward(const at::Tensor& weights, const Saved& saved,
+                      const at::Tensor& output_gradient, const Wanted& wanted) const override {
+    const at::Tensor& x = saved[0];
+    return deliver(at::native_group_norm_backward(laid_out(output_gradient), x, saved[1], saved[2],
+                                                  weight(weights), x.size(0), x.size(1),
+                                                  x.size(2) * x.size(3), groups_, mask_of(wanted)),
+                   wanted);
+  }
+
+ private:
+  /// These kernels do not convert their inputs, and only the CPU's take channels-last.
+  static at::Tensor laid_out(const at::Tensor& x) {
+    return x.contiguous(x.is_cpu() ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
+  }
+
+  int groups_;
+};
+
+class BatchNorm final : public WeightedLayer {
+ public:
+  BatchNorm(Parameter weight, Parameter bias, Parameter mean, Parameter variance)
+      : WeightedLayer(std::move(weight), std::move(bias)),
+        mean_(std::move(mean)),
+        variance_(std::move(variance)) {}
+
+  // Scale and offset are float32 at any precision, so that the statistics are too.
+  at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
+                     Saved& saved) const override {
+    auto [output, mean, inverse_deviation] =
+        at::native_batch_norm(input, widened(weight(weights)), widened(bias(weights)), {}, {},
+                              /*training=*/true, /*momentum=*/0, kNormEpsilon);
+    saved = {input, mean, inverse_deviation};
+    return output;
+  }
+
+  at::Tensor backward(const at::Tensor& weights, const Saved& saved,
+                      const at::Tensor& output_gradient, const Wanted& wanted) const override {
+    return deliver(at::native_batch_norm_backward(
+                       output_gradient, saved[0], widened(weight(weights)), {}, {}, saved[1],
+                       saved[2], /*train=*/true, kNormEpsilon, mask_of(wanted)),
+                   wanted);
+  }
+
+  at::Tensor infer(const at::Tensor& weights, const at::Tensor& input) const override {
+    return std::get<0>(at::native_batch_norm(input, weight(weights), bias(weights),
+                                             view_of(weights, mean_), view_of(weights, variance_),
+                                             /*training=*/false, /*momentum=*/0, kNormEpsilon));
+  }
+
+  void calibrate(const at::Tensor& weights, const at::Tensor& input) const override {
+    view_of(weights, mean_).copy_(input.mean({0, 2, 3}));
+    view_of(weights, variance_).copy_(input.var({0, 2, 3}, /*unbiased=*/false));
+  }
+
+ private:
+  static at::Tensor widened(const at::Tensor& x) {
+    return x.scalar_type() == at::kBFloat16 ? x.to(at::kFloat) : x;
+  }
+
+  Parameter mean_;
+  Parameter variance_;
+};
+
+}  // namespace
+
+void add_group_norm(Network& network, const std::string& name, int channels) {
+  Parameter weight = network.layout().add(name + ".weight", {channels}, 1, 0);
+  Parameter bias = network.layout().add(name + ".bias", {channels}, 0, 0);
+  // Smaller groups would erase most of what the channels say about the image as a whole.
+  int groups = std::gcd(channels, 8);
+  while (groups > 1 && channels / groups < 4) groups /= 2;
+  network.add(std::make_shared<GroupNorm>(std::move(weight), std::move(bias), groups));
+}
+
+void add_batch_norm(Network& network, const std::string& name, int channels) {
+  const auto add = [&](const char* part, float start) {
+    return network.layout().add(name + part, {channels}, start, 0);
+  };
+  Parameter weight = add(".weight", 1);
+  Parameter bias = add(".bias", 0);
+  Parameter mean = add(".running_mean", 0);
+  Parameter variance = add(".running_var", 1);
+  network.add(std::make_shared<BatchNorm>(std::move(weight), std::move(bias), std::move(mean),
+                                          std::move(variance)));
+}
+
+}  // namespace causalgan

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <tuple>
+#include "nn/network.h"
+#include "nn/tensors.h"
+
+namespace causalgan {
+
+/// A layer with a weight and a bias.
+class WeightedLayer : public Layer {
+ public:
+  bool has_weights() const override { return true; }
+
+ protected:
+  WeightedLayer(Parameter weight, Parameter bias)
+      : weight_(std::move(weight)), bias_(std::move(bias)) {}
+
+  at::Tensor weight(const at::Tensor& flat) const { return view_of(flat, weight_); }
+  at::Tensor bias(const at::Tensor& flat) const { return view_of(flat, bias_); }
+
+  /// ATen's backward kernels take a mask of, and return, the gradients of input, weight and bias.
+  using Gradients = std::tuple<at::Tensor, at::Tensor, at::Tensor>;
+
+  static std::array<bool, 3> mask_of(const Wanted& wanted) {
+    return {wanted.input, wanted.sums.defined(), wanted.sums.defined()};
+  }
+
+  at::Tensor deliver(const Gradients& gradients, const Wanted& wanted) const {
+    if (wanted.sums.defined()) {
+      weight(wanted.sums).add_(std::get<1>(gradients));
+      bias(wanted.sums).add_(std::get<2>(gradients));
+    }
+    return std::get<0>(gradients);
+  }
+
+ private:
+  Parameter weight_;
+  Parameter bias_;
+};
+
+/// Appends a `Type`, which is built from a weight of `shape`, a bias of `outputs`, and `extra`.
+template <typename Type, typename... Extra>
+void add_weighted(Network& network, const std::string& name, std::vector<std::int64_t> shape,
+                  int outputs, Extra... extra) {
+  Parameter weight = network.layout().add_weight(name, std::move(shape));
+  Parameter bias = network.layout().add_bias(name, outputs, weight);
+  network.add(std::make_shared<Type>(std::move(weight), std::move(bias), extra...));
+}
+
+}  // namespace causalgan

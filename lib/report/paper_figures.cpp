@@ -1,0 +1,133 @@
+#include "report/paper_figures.h"
+#include <fmt/format.h>
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include "query/label_sampler.h"
+#include "report/figures.h"
+
+namespace causalgan {
+namespace {
+
+constexpr std::int64_t kObservedRows = 20'000;
+constexpr std::int64_t kFewestOccurrences = 5;
+constexpr std::int64_t kPanelPictures = 36;
+constexpr int kSweepSide = 8;
+
+/// Safe on every file system. A name that had to change gets its number, to stay unique.
+std::string file_stem(const std::string& name, int number) {
+  std::string stem = name.substr(0, 60);
+  std::ranges::replace_if(
+      stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '_');
+  return stem == name ? stem : fmt::format("{}.{}", stem, number);
+}
+
+Assignment assign(const Schema& schema, int node, float value) {
+  return {node, value, schema[node].format(value)};
+}
+
+std::vector<float> swept_values(const Variable& node) {
+  constexpr float kDeviations = 2;
+  const bool by_level = node.kind == NodeKind::categorical;
+  std::vector<float> values(by_level ? std::min(node.features(), 2 * kSweepSide) : kSweepSide);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto index = static_cast<float>(i);
+    const float along = index / (kSweepSide - 1);
+    values[i] = by_level ? index
+                : node.is_discrete()
+                    ? along
+                    : std::lerp(node.clamp(-kDeviations), node.clamp(kDeviations), along);
+  }
+  return values;
+}
+
+}  // namespace
+
+PaperFigures::PaperFigures(const Controller& controller, const Generator& generator,
+                           std::uint64_t seed)
+    : controller_(controller),
+      generator_(generator),
+      schema_(controller.model.schema),
+      seed_(seed),
+      observed_(LabelSampler(controller, {}, seed).next(kObservedRows)) {}
+
+Figure PaperFigures::diversity() const {
+  return {"diversity.png",
+          draw_samples(controller_, generator_, std::array{Query()}, kDiversityPictures, seed_)};
+}
+
+std::int64_t PaperFigures::occurrences(int node, float value) const {
+  std::int64_t count = 0;
+  for (std::size_t i = node; i < observed_.size(); i += schema_.size())
+    count += observed_[i] == value ? 1 : 0;
+  return count;
+}
+
+std::vector<Assignment> PaperFigures::contrasted_values(int node) const {
+  const Variable& variable = schema_[node];
+  std::vector<float> values = {1, 0};
+  if (!variable.is_discrete()) values = {variable.clamp(1.5F), variable.clamp(-1.5F)};
+  if (variable.kind == NodeKind::categorical) {
+    std::vector<std::int64_t> counts(variable.levels.size());
+    for (std::size_t i = node; i < observed_.size(); i += schema_.size())
+      ++counts[static_cast<std::size_t>(observed_[i])];
+    for (float& value : values) {
+      const auto commonest = std::ranges::max_element(counts);
+      value = static_cast<float>(commonest - counts.begin());
+      *commonest = -1;
+    }
+  }
+  return {assign(schema_, node, values[0]), assign(schema_, node, values[1])};
+}
+
+Panel PaperFigures::panel(const Query& query) const {
+  return draw_panel(controller_, generator_, query, kPanelPictures, seed_);
+}
+
+Panel PaperFigures::sweep(int node) const {
+  const std::vector<float> steps = swept_values(schema_[node]);
+  const std::int64_t columns = std::ssize(steps);
+  std::vector<float> values;
+  std::vector<std::optional<float>> interventions(schema_.size());
+  for (int row = 0; row < kSweepSide; ++row) {
+    for (const float step : steps) {
+      interventions[node] = step;
+      const auto noise = [&](std::int64_t) {
+        return Random(seed_, Purpose::sampled_labels, 0, row);
+      };
+      std::ranges::copy(controller_.generate(1, noise, interventions), std::back_inserter(values));
+    }
+  }
+  const Variable& variable = schema_[node];
+  return {fmt::format("do {}={} to {}", variable.name, variable.format(steps.front()),
+                      variable.format(steps.back())),
+          generator_.draw(values,
+                          [&](std::int64_t i) {
+                            return Random(seed_, Purpose::sampled_image_noise, 0, i / columns);
+                          }),
+          static_cast<int>(columns)};
+}
+
+std::vector<Figure> PaperFigures::of_node(int node) const {
+  std::vector<Figure> figures;
+  const auto add = [&](std::string_view name, const std::vector<Panel>& panels) {
+    figures.push_back(
+        {fmt::format("{}-{}.png", file_stem(schema_[node].name, node), name), draw_grid(panels)});
+  };
+  std::vector<Panel> done;
+  std::vector<Panel> seen;
+  for (int i = 0; const Assignment& value : contrasted_values(node)) {
+    done.push_back(panel({{value}, {}}));
+    ++i;
+    if (!schema_[node].is_discrete() || occurrences(node, value.value) < kFewestOccurrences)
+      continue;
+    seen.push_back(panel({{}, {value}}));
+    add("do-vs-given-" + file_stem(value.spelling, i), {done.back(), seen.back()});
+  }
+  add("do", done);
+  if (seen.size() == done.size()) add("given", seen);
+  add("sweep", {sweep(node)});
+  return figures;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,96 @@
+#include "run/figure_files.h"
+#include <numeric>
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "data/demo.h"
+#include "run/loading.h"
+#include "run/weights.h"
+
+namespace causalgan {
+namespace {
+
+std::vector<int> find_nodes(const Schema& schema, const std::vector<std::string>& names) {
+  std::vector<int> nodes;
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(schema, name, &Variable::name);
+    if (found == schema.end()) {
+      throw InputError(R"(--of: the graph has no node "{}". Did you mean "{}"?)", name,
+                       nearest_name(name, variable_names(schema)));
+    }
+    nodes.push_back(static_cast<int>(found - schema.begin()));
+  }
+  return names.empty() ? all_nodes(schema) : nodes;
+}
+
+/// The rows that the run's options choose, in its own kinds and levels.
+Labels load_run_labels(RunOptions options, const std::string& run, const Controller& controller) {
+  RunPlan plan;
+  plan.borrowed = controller;
+  options.images = false;
+  options.controller_run = run;
+  load_data(plan, options, {});
+  return std::move(plan.labels);
+}
+
+}  // namespace
+
+LabelFit write_label_tables(const fs::path& folder, const Controller& controller,
+                            const Labels& data, std::uint64_t seed) {
+  const LabelComparison comparison(data);
+  LabelFit fit = comparison.measure(controller, comparison.ample_samples(), seed);
+  make_folder(folder);
+  write_file_atomically(folder / "marginals.csv", comparison.marginals_csv(fit));
+  write_file_atomically(folder / "pairs.csv", comparison.pairs_csv(fit));
+  return fit;
+}
+
+std::vector<std::string> write_paper_figures(const fs::path& folder, const Controller& controller,
+                                             const Generator& generator, std::span<const int> nodes,
+                                             std::uint64_t seed) {
+  make_folder(folder);
+  std::vector<std::string> names;
+  const auto write = [&](const Figure& figure) {
+    write_file_atomically(folder / figure.file_name, encode_png(figure.image));
+    names.push_back(figure.file_name);
+  };
+  const PaperFigures figures(controller, generator, seed);
+  write(figures.diversity());
+  for (const int node : nodes) std::ranges::for_each(figures.of_node(node), write);
+  return names;
+}
+
+std::vector<int> all_nodes(const Schema& schema) {
+  std::vector<int> nodes(schema.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  return nodes;
+}
+
+FigureResult write_run_figures(const FigureOptions& options) {
+  const RunFolder run{options.run};
+  RunRecord record = read_record(run);
+  const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
+  const Controller controller = load_controller(run, record);
+  const bool has_generator = record.options.images && fs::exists(run.generator());
+  FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
+
+  std::string& data = record.options.data;
+  if (!options.data.empty()) data = options.data;
+  if (has_generator && options.data.empty() && data != kDemoName && !fs::exists(data)) {
+    log_warning(
+        "the tables are left out, as the run's data {} is gone. --data names its new place.", data);
+  } else {
+    result.fit =
+        write_label_tables(result.folder, controller,
+                           load_run_labels(record.options, options.run, controller), options.seed);
+    result.files = {"marginals.csv", "pairs.csv"};
+  }
+  if (has_generator) {
+    std::ranges::move(write_paper_figures(result.folder, controller, load_generator(run, record),
+                                          nodes, options.seed),
+                      std::back_inserter(result.files));
+  }
+  return result;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,59 @@
+#include "run/sample_sheets.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "report/figures.h"
+#include "run/figure_files.h"
+
+namespace causalgan {
+
+SampleSheets::SampleSheets(const RunPlan& plan, const Controller& controller,
+                           const Generator& generator)
+    : plan_(plan),
+      controller_(controller),
+      generator_(generator),
+      last_set_(plan.folder.checkpoints(kImageStage).newest_step()) {}
+
+fs::path SampleSheets::write_sheet(const std::string& name, std::span<const Query> queries) {
+  constexpr std::int64_t kPictures = 64;
+  const Clock::time_point start = Clock::now();
+  fs::path path = plan_.folder.samples() / name;
+  make_folder(path.parent_path());
+  write_file_atomically(path, encode_png(draw_samples(controller_, generator_, queries, kPictures,
+                                                      plan_.options().seed)));
+  const Clock::duration taken = Clock::now() - start;
+  spent_ += taken;
+  per_picture_ = taken / (kPictures * std::ssize(queries));
+  return path;
+}
+
+bool SampleSheets::write_set(std::int64_t step, Clock::duration allowance) {
+  const Schema& schema = controller_.model.schema;
+  const Clock::time_point start = Clock::now();
+  const Clock::duration expected =
+      per_picture_ *
+      (PaperFigures::kDiversityPictures + PaperFigures::kNodePictures * std::ssize(schema));
+  if (expected > std::max(allowance, (start - start_) / 10 - spent_)) return false;
+  write_paper_figures(plan_.folder.samples() / fmt::format("step-{:08}", step), controller_,
+                      generator_, all_nodes(schema), plan_.options().seed);
+  spent_ += Clock::now() - start;
+  last_set_ = step;
+  return true;
+}
+
+void SampleSheets::at_checkpoint(std::int64_t step) {
+  write_sheet(fmt::format("step-{:08}.png", step), std::array{Query()});
+  const std::int64_t every = plan_.options().figures_every;
+  if (every > 0 && step / every > last_set_ / every) write_set(step, {});
+}
+
+fs::path SampleSheets::at_end(std::int64_t step, std::span<const Query> examples, bool hurry) {
+  fs::path path = write_sheet("do_vs_given.png", examples);
+  if (hurry || plan_.options().figures_every == 0 || step == last_set_) return path;
+  if (!write_set(step, std::chrono::seconds(5))) {
+    log_info("the paper's figures would take long; for them, run: causalgan figures {}",
+             shell_word(plan_.folder.path.string()));
+  }
+  return path;
+}
+
+}  // namespace causalgan
