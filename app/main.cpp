@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "core/version.h"
 #include "flags.h"
+#include "original_flags.h"
 #include "ranks/session.h"
 
 namespace causalgan::app {
@@ -33,11 +34,12 @@ void refuse_extras(const CLI::App& app) {
   if (!word.starts_with('-')) {
     throw InputError(R"({0} did not expect "{1}". See: causalgan {0} --help)", name, word);
   }
+  refuse_original_flag(word, name);
   throw InputError("{} has no flag {}. Did you mean --{}?", name, word,
                    nearest_name(word, flag_names(command)));
 }
 
-int run_program(int argc, char** argv, const Ranks& ranks) {
+int run_program(std::vector<std::string> arguments, const Ranks& ranks) {
   CLI::App app(
       "Trains causal GANs, and samples what is observed (given) and what an action would cause "
       "(do).",
@@ -46,7 +48,8 @@ int run_program(int argc, char** argv, const Ranks& ranks) {
   app.footer(R"(Examples:
   causalgan train
   causalgan sample runs/001 --do Mustache=1 --out do.png
-  causalgan train --help)");
+  causalgan train --help
+  causalgan --causal_model big_causal_graph --is_pretrain True    (the original's flags))");
   app.get_formatter()->enable_footer_formatting(false);
   app.get_formatter()->column_width(38);
   app.option_defaults()->take_last();  // so that a script can append a flag to override it
@@ -59,7 +62,9 @@ int run_program(int argc, char** argv, const Ranks& ranks) {
   for (const auto add_group : {add_graph_commands, add_data_commands}) {
     std::ranges::move(add_group(app), std::back_inserter(commands));
   }
-  const auto parse = [&] { app.parse(argc, argv); };
+  if (is_original_command(arguments, app)) arguments = translate_original_command(arguments, ranks);
+  // CLI11 takes them last to first.
+  const auto parse = [&] { app.parse(std::vector(arguments.rbegin(), arguments.rend())); };
   try {
     parse();
   } catch (const CLI::Success& request) {  // for help or the version
@@ -93,7 +98,7 @@ int main(int argc, char** argv) {
     start_console();
     const Ranks& ranks = session.emplace(print_error).ranks();
     set_console_rank(ranks.index);
-    return run_program(argc, argv, ranks);
+    return run_program({argv + std::min(argc, 1), argv + argc}, ranks);
   } catch (const InputError& error) {
     return fail(error.what(), kBadInput);
   } catch (const std::filesystem::filesystem_error& error) {

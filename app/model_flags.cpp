@@ -110,6 +110,14 @@ void add_began_flags(CLI::App& command, GanOptions& options) {
   add_margin("third", options.third_margin, "relu(b2) / relu(b1), which c3 steers");
   command.add_flag("--third-margin,!--no-third-margin", options.has_third_margin,
                    "Without it, c3 is always 1 (default: on)");
+  command.add_flag("--decoder-labels,!--no-decoder-labels", options.decoder_reads_labels,
+                   "The autoencoder's decoder reads the labels (default: on)");
+  add_number(command, "--labeler-noise", options.labeler_noise, 0, 100,
+             "The deviation of noise on the labeler's pixels, which span -1 to 1");
+  add_number(command, "--variety-weight", options.variety_weight, 0, 1e12,
+             "How strongly images with equal labels must differ");
+  add_number(command, "--variety-limit", options.variety_limit, 0, 2,
+             "The mean difference of their pixels that is enough");
 }
 
 bool is_given(const CLI::App& command, const char* flag) {
@@ -140,7 +148,8 @@ void require_own_flags(const CLI::App& command, const RunOptions& options) {
                 "--model dcgan with --preset paper");
   refuse_unless(began, command,
                 {"--code-size", "--image-ratio", "--image-margin-rate", "--label-ratio",
-                 "--label-margin-rate", "--third-ratio", "--third-margin-rate", "--third-margin"},
+                 "--label-margin-rate", "--third-ratio", "--third-margin-rate", "--third-margin",
+                 "--decoder-labels", "--labeler-noise", "--variety-weight", "--variety-limit"},
                 "--model began");
   if (paper && options.controller.loss == ControllerLoss::hybrid &&
       options.controller_run.empty()) {

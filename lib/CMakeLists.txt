@@ -25,7 +25,7 @@ causalgan_add_folder(causalgan_lib controller
 causalgan_add_folder(causalgan_lib gan
   causal_began causal_gan generator image_objective inputs label_loss models networks options
   paper_gan paper_networks)
-causalgan_add_folder(causalgan_lib train checkpoints loop metrics)
+causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib query example label_csv label_sampler query)
 causalgan_add_folder(causalgan_lib report figures grid label_fit paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib run

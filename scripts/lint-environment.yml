@@ -9,3 +9,4 @@ dependencies:
   - compiler-rt=22
   - shellcheck=0.11
   - ruff=0.16
+  - mypy=1

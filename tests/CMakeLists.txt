@@ -4,7 +4,7 @@ find_package(benchmark CONFIG REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC)
-causalgan_add_folder(test_support support files gradients server stages)
+causalgan_add_folder(test_support support files gradients paper_networks server stages)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support
   PUBLIC causalgan::causalgan GTest::gmock nlohmann_json::nlohmann_json)
@@ -24,14 +24,17 @@ endif()
 causalgan_add_folder(causalgan_tests nn network_test parameter_group_test safetensors_test)
 causalgan_add_folder(causalgan_tests device devices_test gpu_test)
 causalgan_add_folder(causalgan_tests towers equivalence_test recording_test towers_test)
-causalgan_add_folder(causalgan_tests controller learning_test spline_test step_test)
-causalgan_add_folder(causalgan_tests gan causal_gan_test)
+causalgan_add_folder(causalgan_tests controller learning_test soft_step_test spline_test step_test)
+causalgan_add_folder(causalgan_tests gan causal_began_test causal_gan_test paper_gan_test)
+causalgan_add_folder(causalgan_tests train event_file_test)
 causalgan_add_folder(causalgan_tests query query_test)
-causalgan_add_folder(causalgan_tests report grid_test)
+causalgan_add_folder(causalgan_tests report grid_test label_fit_test paper_figures_test)
 causalgan_add_folder(causalgan_tests run placing_test)
 causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test flags_test program ranks_test resume_test sample_test train_test)
+  data_test doctor_test flags_test original_flags_test paper_test program ranks_test resume_test
+  sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
+  CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"
   CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")
 target_link_libraries(causalgan_tests
   PRIVATE test_support GTest::gtest_main rapidcheck libjpeg-turbo::turbojpeg PNG::PNG)
@@ -53,6 +56,14 @@ add_executable(file_server scripts/file_server.cpp)
 target_link_libraries(file_server PRIVATE test_support)
 add_test(NAME Scripts.Toolchain
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/toolchain_test.sh $<TARGET_FILE:file_server>)
+
+find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
+if(Python3_FOUND)
+  add_test(NAME Scripts.Experiments
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/experiments_test.py)
+  set_tests_properties(Scripts.Experiments PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts;CAUSALGAN_PROGRAM=$<TARGET_FILE:causalgan>")
+endif()
 
 add_executable(causalgan_bench bench/steps_bench.cpp)
 target_link_libraries(causalgan_bench PRIVATE causalgan::causalgan benchmark::benchmark)

@@ -4,6 +4,7 @@
 #include <sodium.h>
 
 #include <array>
+#include <boost/crc.hpp>
 
 #include "core/error.h"
 
@@ -23,6 +24,12 @@ std::string sha256_hex(std::string_view bytes) {
   crypto_hash_sha256(digest.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
                      bytes.size());
   return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::uint32_t crc32c(std::string_view bytes) {
+  boost::crc_optimal<32, 0x1edc6f41, 0xffffffff, 0xffffffff, true, true> crc;
+  crc.process_bytes(bytes.data(), bytes.size());
+  return crc.checksum();
 }
 
 }  // namespace causalgan

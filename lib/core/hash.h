@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,9 @@ std::string hash_hex(std::string_view bytes);
 
 /// The SHA-256 of `bytes`, in lower-case hex.
 std::string sha256_hex(std::string_view bytes);
+
+/// CRC-32C (Castagnoli).
+std::uint32_t crc32c(std::string_view bytes);
 
 /// The bytes of an array of numbers.
 template <typename T>

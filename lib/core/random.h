@@ -21,6 +21,9 @@ enum class Purpose : std::uint8_t {
   demo_labels = 10,
   demo_style = 11,
   altered_labels = 12,
+  twin_image_noise = 13,
+  real_pixel_noise = 14,
+  generated_pixel_noise = 15,
 };
 
 /// SplitMix64 (Steele, Lea and Flood, 2014): value i is a hash of key + i * gamma.

@@ -81,8 +81,11 @@ double training_error(const Specimen& specimen, const Placement& placement,
   // Comparing weights after these steps would not do: a GAN amplifies rounding.
   for (std::int64_t step = 1; step <= (placement.make_recorder ? 16 : 4); ++step) {
     copy_state(*trained, *twin);
-    const std::vector<at::Tensor> expected = sums_on_host(twin_towers, step, 0);
-    worst = std::max(worst, worst_tensor_error(sums_on_host(towers, step, 0), expected));
+    for (std::size_t phase = 0; phase < trained->phases.size(); ++phase) {
+      if (!trained->runs(step, phase)) continue;
+      const std::vector<at::Tensor> expected = sums_on_host(twin_towers, step, phase);
+      worst = std::max(worst, worst_tensor_error(sums_on_host(towers, step, phase), expected));
+    }
     towers.run_step(step, kLongRun);
     towers.settle();
   }

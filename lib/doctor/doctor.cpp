@@ -53,6 +53,16 @@ class Doctor {
     return placement;
   }
 
+  /// One tower on one device; or if the model needs the same slices, the same towers on it.
+  Placement twin_of(const Placement& placement, const Specimen& specimen) const {
+    Placement twin{.devices = {devices_.front()}, .threads = threads_};
+    if (!specimen.couples_rows) return twin;
+    twin.towers = placement.towers;
+    twin.microbatches = placement.microbatches;
+    twin.ranks = ranks_;
+    return twin;
+  }
+
   void check(const std::string& name, const std::string& reason_to_skip, double limit,
              const std::function<double()>& measure) const {
     if (!reason_to_skip.empty()) {
@@ -115,15 +125,16 @@ class Doctor {
     Placement several = spread();
     several.microbatches = 2;
     several.resident = !on_gpus();  // the twin takes the other way
-    const Placement one{.devices = {devices_.front()}, .threads = threads_};
-    check(specimen.name + ": several towers match one", "", limit_for(Precision::fp32),
-          [&] { return training_error(specimen, several, one); });
+    check(specimen.name + (specimen.couples_rows ? ": several devices match one"
+                                                 : ": several towers match one"),
+          "", limit_for(Precision::fp32),
+          [&] { return training_error(specimen, several, twin_of(several, specimen)); });
   }
 
   void check_capture(const Specimen& specimen) const {
     Placement captured = spread();
     captured.make_recorder = gpu::make_graph_recorder;
-    const Placement eager{.devices = {devices_.front()}, .threads = threads_};
+    const Placement eager = twin_of(captured, specimen);
     check(specimen.name + ": captured steps match eager ones", unless_on_gpus(),
           limit_for(Precision::fp32), [&] { return training_error(specimen, captured, eager); });
   }

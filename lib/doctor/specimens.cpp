@@ -4,9 +4,10 @@
 
 #include "controller/objective.h"
 #include "data/demo.h"
-#include "gan/causal_gan.h"
+#include "gan/models.h"
+#include "graph/load_graph.h"
 #include "graph/parse_graph.h"
-#include "run/options.h"
+#include "run/defaults.h"
 
 namespace causalgan {
 namespace {
@@ -25,33 +26,65 @@ Labels specimen_labels() {
                      parse_graph("digraph { age -> smoker -> size -> weight }", "specimen"));
 }
 
-Controller fresh_controller(const Schema& schema) {
-  ControllerModel model(schema, ControllerOptions().node_width);
+Labels binary_labels() {
+  return read_labels(Table(demo_csv(Specimens::kRows), "specimen"),
+                     load_graph(std::string(kDemoGraph)));
+}
+
+Controller fresh_controller(const Schema& schema, const ControllerOptions& options) {
+  ControllerModel model(schema, options);
   std::vector<float> weights = model.layout.initial_values(Random(1));
   return {std::move(model), std::move(weights)};
 }
 
+Specimen controller_specimen(std::string name, const Labels& labels,
+                             const ControllerOptions& options, std::int64_t batch_size) {
+  const auto make = [&labels, options](ControllerStep step, at::Device device) {
+    ControllerOptions chosen = options;
+    chosen.step = step;
+    return std::make_unique<ControllerObjective>(labels, chosen, 1, device);
+  };
+  return {std::move(name), batch_size, false,
+          [=](at::Device device) { return make(ControllerStep::autograd, device); },
+          [=] { return make(ControllerStep::fused, at::kCPU); }};
+}
+
+Specimen image_specimen(const ImageData& data, Preset preset, ImageModel model) {
+  const RunOptions defaults = default_options(preset, model, /*images=*/true);
+  GanOptions gan = defaults.gan;
+  gan.image_size = data.images.framing().size;
+  gan.channels = data.images.framing().channels;
+  if (gan.paper) gan.width = 4;
+  return {fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"),
+                      model_title(model), gan.width),
+          gan.paper ? paper_batch_per_tower(model) : defaults.image_stage.batch_size,
+          true,
+          [=](at::Device device) { return make_image_objective(data, gan, 1, device); },
+          nullptr,
+          gan.couples_rows()};
+}
+
 }  // namespace
 
-Specimens::Specimens() : labels_(specimen_labels()), controller_(fresh_controller(labels_.schema)) {
-  const GanOptions gan = {.image_size = 32, .channels = 3};
+Specimens::Specimens()
+    : labels_(specimen_labels()),
+      controller_(fresh_controller(labels_.schema, {})),
+      binary_labels_(binary_labels()),
+      soft_controller_(fresh_controller(binary_labels_.schema, paper_controller_options())) {
   // The map outlives its file.
-  images_ = std::make_unique<PackedImages>(
-      *demo_images(kRows), Framing{gan.image_size, gan.channels}, TemporaryFolder().path(), 1);
-  const auto controller = [this](ControllerStep step, at::Device device) {
-    return std::make_unique<ControllerObjective>(labels_, ControllerOptions{.step = step}, 1,
-                                                 device);
-  };
-  const RunOptions defaults;
-  all_ = {{"controller", defaults.controller_stage.batch_size, false,
-           [=](at::Device device) { return controller(ControllerStep::autograd, device); },
-           [=] { return controller(ControllerStep::fused, at::kCPU); }},
-          {"CausalGAN", defaults.image_stage.batch_size, true,
-           [this, gan](at::Device device) {
-             return std::make_unique<CausalGan>(ImageData{labels_, *images_, controller_, true},
-                                                gan, 1, device);
-           },
-           nullptr}};
+  images_ = std::make_unique<PackedImages>(*demo_images(kRows), Framing{32, 3},
+                                           TemporaryFolder().path(), 1);
+  const ImageData mixed{labels_, *images_, controller_, /*flip=*/true};
+  const ImageData binary{binary_labels_, *images_, soft_controller_, /*flip=*/true};
+  ControllerOptions soft = paper_controller_options();
+  soft.critic_updates = 2;
+  all_ = {controller_specimen("controller", labels_, {}, RunOptions().controller_stage.batch_size),
+          image_specimen(mixed, Preset::standard, ImageModel::dcgan),
+          image_specimen(mixed, Preset::standard, ImageModel::began),
+          controller_specimen("the paper's controller with 2 critic updates", binary_labels_, soft,
+                              paper_batch_per_tower(std::nullopt)),
+          image_specimen(binary, Preset::paper, ImageModel::dcgan),
+          image_specimen(binary, Preset::paper, ImageModel::began)};
 }
 
 }  // namespace causalgan

@@ -9,7 +9,8 @@
 
 namespace causalgan {
 
-/// A model with its default sizes, on data that the program makes itself.
+/// A model with its default sizes, or one of the paper's at a small size, on data that the program
+/// makes itself.
 struct Specimen {
   std::string name;
   std::int64_t batch_size;  ///< its default
@@ -18,6 +19,7 @@ struct Specimen {
   std::function<std::unique_ptr<Objective>(at::Device)> make;
   /// Another implementation of the same step, for the CPU. It may be empty.
   std::function<std::unique_ptr<Objective>()> make_fused;
+  bool couples_rows = false;  ///< so that other slices give another gradient
 };
 
 /// Every model that can be trained.
@@ -34,6 +36,8 @@ class Specimens {
  private:
   Labels labels_;
   Controller controller_;
+  Labels binary_labels_;
+  Controller soft_controller_;
   std::unique_ptr<PackedImages> images_;
   std::vector<Specimen> all_;
 };

@@ -1,10 +1,36 @@
 #include "gan/causal_began.h"
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros_like.h>
 
+#include <cstring>
+#include <numbers>
+
 namespace causalgan {
 namespace {
+
+/// Uniform bytes, [rows, side, side, channels].
+at::Tensor draw_pixel_noise(const Slice& slice, Purpose purpose, const GanOptions& options) {
+  const at::Tensor noise =
+      at::empty({slice.count, options.image_size, options.image_size, options.channels}, at::kByte);
+  const std::int64_t size = noise.stride(0);
+  for (std::int64_t r = 0; r < slice.count; ++r) {
+    Random random = slice.random(purpose, r);
+    for (std::int64_t i = 0; i < size; i += 8) {
+      const std::uint64_t bits = random.bits();
+      std::memcpy(noise.data_ptr<std::uint8_t>() + r * size + i, &bits,
+                  std::min<std::int64_t>(8, size - i));
+    }
+  }
+  return noise;
+}
+
+/// The labels as the decoder reads them: large enough to count beside the code from the start, and
+/// 0 for a node that does not condition the image.
+at::Tensor decoder_labels(const at::Tensor& targets) {
+  return (6 * targets.select(1, 0) - 3) * targets.select(1, 1).sign();
+}
 
 class BeganReplica final : public ImageReplica {
   using enum CausalBegan::Group;
@@ -14,12 +40,23 @@ class BeganReplica final : public ImageReplica {
   BeganReplica(const CausalBegan& began, ReplicaState state)
       : ImageReplica(began, std::move(state)) {}
 
+  /// With labeler noise, that is the last input of each term.
+  Inputs load(const Batch& batch) const override {
+    Inputs inputs = ImageReplica::load(batch);
+    if (options().labeler_noise > 0) {
+      inputs.real.push_back(draw_pixel_noise(batch.real, Purpose::real_pixel_noise, options()));
+      inputs.generated.push_back(
+          draw_pixel_noise(batch.generated, Purpose::generated_pixel_noise, options()));
+    }
+    return inputs;
+  }
+
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const at::Tensor images = images_of(inputs);
-    reconstruct(images, slice.weight, sums.scalars[kDiscriminatorLoss],
+    reconstruct(images, inputs[kRealTargets], slice.weight, sums.scalars[kDiscriminatorLoss],
                 {sums.gradients[kDiscriminator]});
-    read_labels(kLabeler, images, inputs[kRealTargets], slice.weight, sums.scalars[kLabelerLoss],
-                {sums.gradients[kLabeler]});
+    read_labels(kLabeler, under_noise(images, inputs), inputs[kRealTargets], slice.weight,
+                sums.scalars[kLabelerLoss], {sums.gradients[kLabeler]});
   }
 
   // One backward pass through a network serves it and the generator, whose losses differ by a
@@ -28,16 +65,19 @@ class BeganReplica final : public ImageReplica {
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
 
     at::Tensor gradient = at::zeros_like(sums.gradients[kDiscriminator]);
-    const at::Tensor by_image = reconstruct(
-        drawn.output, slice.weight, sums.scalars[kGeneratorLoss], {gradient, /*input=*/true});
+    const at::Tensor by_image =
+        reconstruct(drawn.output, inputs[kGeneratedTargets], slice.weight,
+                    sums.scalars[kGeneratorLoss], {gradient, /*input=*/true});
     sums.gradients[kDiscriminator].addcmul_(gradient, steering()[0], -1);
 
     gradient = at::zeros_like(sums.gradients[kLabeler]);
     const at::Tensor by_labels =
-        read_labels(kLabeler, drawn.output, inputs[kGeneratedTargets], slice.weight,
-                    sums.scalars[kGeneratedLabelLoss], {gradient, /*input=*/true});
+        read_labels(kLabeler, under_noise(drawn.output, inputs), inputs[kGeneratedTargets],
+                    slice.weight, sums.scalars[kGeneratedLabelLoss], {gradient, /*input=*/true});
     sums.gradients[kLabeler].addcmul_(gradient, steering()[1], -1);
 
+    if (options().variety_weight > 0)
+      reward_variety(drawn.output, inputs[kTwinInput], slice.weight, by_image, sums);
     if (options().has_third_margin) by_labels.mul_(steering()[2]);
     backward(kGenerator, drawn, by_image.add_(by_labels, options().labeler_weight),
              {sums.gradients[kGenerator]});
@@ -59,11 +99,26 @@ class BeganReplica final : public ImageReplica {
   }
 
  private:
+  at::Tensor under_noise(const at::Tensor& images, const TermInputs& inputs) const {
+    if (options().labeler_noise == 0) return images;
+    const at::Tensor noise = inputs.back().to(at::kFloat).sub_(127.5).permute({0, 3, 1, 2});
+    return images.add(noise, options().labeler_noise * std::numbers::sqrt3 / 128);
+  }
+
+  void reward_variety(const at::Tensor& images, const at::Tensor& twin_input, float weight,
+                      const at::Tensor& by_image, Sums& sums) const {
+    const at::Tensor difference = images - forward(kGenerator, twin_input).output;
+    const at::Tensor variety = difference.abs().mean({1, 2, 3}, /*keepdim=*/true);
+    sums.scalars[CausalBegan::kVariety].add_(variety.sum(), weight);
+    by_image.addcmul_(difference.sign_(), (variety < options().variety_limit).to(at::kFloat),
+                      -options().variety_weight * weight / static_cast<double>(images[0].numel()));
+  }
+
   /// Adds `weight` times each image's L to `loss_sum`, and differentiates that.
-  at::Tensor reconstruct(const at::Tensor& images, float weight, const at::Tensor& loss_sum,
-                         const Wanted& wanted) const {
+  at::Tensor reconstruct(const at::Tensor& images, const at::Tensor& targets, float weight,
+                         const at::Tensor& loss_sum, const Wanted& wanted) const {
     const double scale = weight / static_cast<double>(images[0].numel());
-    const Pass pass = forward(kDiscriminator, images);
+    const Pass pass = forward(kDiscriminator, images, decoder_labels(targets));
     const at::Tensor error = pass.output - images;
     loss_sum.add_(error.abs().sum(), scale);
     const at::Tensor by_error = error.sign_().mul_(scale);
@@ -77,7 +132,8 @@ class BeganReplica final : public ImageReplica {
 CausalBegan::CausalBegan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
                          at::Device device)
     : ImageObjective(data, options, seed, device) {
-  scalar_names.insert(scalar_names.end(), {"convergence", "c1", "c2", "c3"});
+  scalar_names.insert(scalar_names.end(), {options.variety_weight > 0 ? "variety" : "",
+                                           "convergence", "c1", "c2", "c3"});
   steering = groups.front().weights.new_zeros({3});
 }
 

@@ -17,10 +17,17 @@ namespace causalgan {
 ///   b2 = ratio2 S(real) - S(fake)
 ///   b3 = ratio3 relu(b1) - relu(b2)
 /// The convergence measure is L(real) + S(real) + |b1| + |b2| + |b3|.
+///
+/// The default preset adds three things, without which a short run draws one face with labels that
+/// only the labeler can see:
+///   - the autoencoder's decoder reads the labels, so that an image which belies them has a large L
+///   - the labeler sees images under noise, so that only large features convince it
+///   - the generator's loss has -variety_weight min(V, variety_limit), where V is a row's mean
+///     absolute difference from a fixed twin with the same labels and other noise
 class CausalBegan final : public ImageObjective {
  public:
   /// L(fake), L(real), S(real) and S(fake) come first, as ImageObjective::Scalar. Then these.
-  enum BeganScalar : std::size_t { kConvergence = kGeneratedLabelLoss + 1, kFirstMargin };
+  enum BeganScalar : std::size_t { kVariety = kGeneratedLabelLoss + 1, kConvergence, kFirstMargin };
 
   CausalBegan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
               at::Device device);

@@ -23,7 +23,8 @@ LabelLoss make_label_loss(const Controller& controller, const GanOptions& option
 
 std::vector<Network> make_image_networks(const GanOptions& options, int label_features) {
   const int width = options.encoder_width();
-  std::vector networks = {make_generator(options, label_features), make_discriminator(options),
+  std::vector networks = {make_generator(options, label_features),
+                          make_discriminator(options, label_features),
                           make_encoder(options, width, label_features)};
   if (options.model == ImageModel::dcgan && options.anti_labeler_weight > 0) {
     // Labels are easier to read from generated images, so half the width is enough.

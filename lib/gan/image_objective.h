@@ -58,8 +58,8 @@ class ImageReplica : public Replica {
     return real_images(objective_.data, real, state_.resident);
   }
 
-  Pass forward(Group group, const at::Tensor& input) const {
-    return objective_.networks[group].forward(state_.weights[group], input);
+  Pass forward(Group group, const at::Tensor& input, const at::Tensor& side = {}) const {
+    return objective_.networks[group].forward(state_.weights[group], input, side);
   }
   at::Tensor backward(Group group, const Pass& pass, const at::Tensor& gradient,
                       const Wanted& wanted) const {

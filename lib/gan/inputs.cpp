@@ -77,6 +77,11 @@ TermInputs load_generated_inputs(const ImageData& data, const LabelLoss& label_l
   const auto image_noise = [&](std::int64_t r) { return slice.random(Purpose::image_noise, r); };
   TermInputs inputs = {generator_input(data.labels.schema, values, options, image_noise),
                        label_loss.targets(values), natural};
+  if (options.variety_weight > 0) {
+    inputs.push_back(generator_input(data.labels.schema, values, options, [&](std::int64_t r) {
+      return slice.random(Purpose::twin_image_noise, r);
+    }));
+  }
   if (!options.couples_rows()) return inputs;
 
   const std::int64_t nodes = std::ssize(data.labels.schema);

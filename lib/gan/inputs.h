@@ -32,6 +32,7 @@ enum GeneratedInput : std::size_t {
   kGeneratedTargets,
   kNatural,        ///< [rows, 1]: 1 if a row has the controller's labels, 0 if they were altered
   kBlurredLogits,  ///< [rows, nodes], of blurred_label; in the paper's CausalGAN only
+  kTwinInput = kBlurredLogits,  ///< the same labels with other noise; with a variety weight only
 };
 
 TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,

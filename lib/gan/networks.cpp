@@ -18,8 +18,7 @@ void add_default_decoder(Network& network, const GanOptions& options,
   add_linear(network, half.prefix + "input", half.size, side * side * channels);
   add_unflatten(network, channels, side);
   for (std::size_t i = 0; i + 1 < levels.size(); ++i) {
-    if (half.is_player)
-      add_group_norm(network, fmt::format("{}norm{}", half.prefix, i), levels[i].channels);
+    add_group_norm(network, fmt::format("{}norm{}", half.prefix, i), levels[i].channels);
     add_leaky_relu(network, half.is_player ? 0 : 0.2);
     add_upsample(network, fmt::format("{}up{}", half.prefix, i), levels[i].channels,
                  levels[i + 1].channels, levels[i + 1].side, kDefaultKernel);
@@ -40,7 +39,8 @@ void add_default_encoder(Network& network, const GanOptions& options,
   add_linear(network, half.prefix + "output", side * side * channels, half.size);
 }
 
-/// An encoder, a decoder, or one after the other.
+/// An encoder, a decoder, or one after the other. What the decoder reads beyond the encoder's
+/// output is a side input.
 Network assemble(const GanOptions& options, const std::optional<Architecture::Half>& encoder,
                  const std::optional<Architecture::Half>& decoder) {
   Architecture architecture = {Start::pytorch, add_default_decoder, add_default_encoder};
@@ -50,6 +50,7 @@ Network assemble(const GanOptions& options, const std::optional<Architecture::Ha
   }
   Network network{ParameterLayout(architecture.start)};
   if (encoder) architecture.add_encoder(network, options, *encoder);
+  if (encoder && decoder && decoder->size > encoder->size) network.add_side_input(encoder->size);
   if (decoder) architecture.add_decoder(network, options, *decoder);
   return network;
 }
@@ -72,11 +73,13 @@ Network make_encoder(const GanOptions& options, int width, int outputs) {
   return assemble(options, {{"", width, outputs, false}}, {});
 }
 
-Network make_discriminator(const GanOptions& options) {
+Network make_discriminator(const GanOptions& options, int label_features) {
   const int width = options.encoder_width();
   if (options.model == ImageModel::dcgan) return assemble(options, {{"", width, 1, true}}, {});
-  return assemble(options, {{"encoder.", width, options.code_size, false}},
-                  {{"decoder.", width, options.code_size, false}});
+  return assemble(
+      options, {{"encoder.", width, options.code_size, false}},
+      {{"decoder.", width, options.code_size + (options.decoder_reads_labels ? label_features : 0),
+        false}});
 }
 
 }  // namespace causalgan

@@ -1,26 +1,35 @@
 #include "gan/options.h"
 
 namespace causalgan {
+namespace {
 
-GanOptions gan_defaults(ImageModel model, bool paper) {
-  GanOptions options{.model = model, .paper = paper};
-  const bool began = model == ImageModel::began;
-  if (began) {
-    options.label_loss = LabelLossKind::squared;
-    options.labeler_weight = 1;
-    options.anti_labeler_weight = options.penalty_weight = 0;
-  }
-  if (!paper) return options;
+GanOptions began_defaults() {
+  GanOptions options{.model = ImageModel::began};
+  options.noise_size = options.code_size = 16;
+  options.generator_rate = options.discriminator_rate = 7e-4;
+  options.beta1 = 0.5;
+  options.penalty_weight = options.anti_labeler_weight = 0;
+  options.labeler_weight = 0.1;
+  options.image_margin.rate = 3e-3;
+  options.third_margin.rate = 0.3;
+  options.decoder_reads_labels = true;
+  options.labeler_noise = 0.5;
+  options.variety_weight = 0.3;
+  return options;
+}
 
-  options.image_size = 64;
+GanOptions paper_defaults(ImageModel model) {
+  GanOptions options{.image_size = 64, .model = model, .paper = true};
   options.penalty_weight = options.altered_share = options.average_decay = 0;
   options.labeler_weight = 1;
   options.beta2 = 0.999;
-  if (began) {
+  if (model == ImageModel::began) {
     options.width = 128;
     options.generator_rate = options.discriminator_rate = 8e-5;
     options.beta1 = 0.9;
     options.halving_steps = 100'000;
+    options.anti_labeler_weight = 0;
+    options.label_loss = LabelLossKind::squared;
   } else {
     options.width = 64;
     options.noise_size = 100;
@@ -29,6 +38,13 @@ GanOptions gan_defaults(ImageModel model, bool paper) {
     options.label_loss = LabelLossKind::swapped;
   }
   return options;
+}
+
+}  // namespace
+
+GanOptions gan_defaults(ImageModel model, bool paper) {
+  if (paper) return paper_defaults(model);
+  return model == ImageModel::began ? began_defaults() : GanOptions();
 }
 
 }  // namespace causalgan

@@ -71,6 +71,10 @@ struct GanOptions {
   Margin label_margin = {.rate = 8e-5};
   Margin third_margin = {.rate = 1e-2};
   bool has_third_margin = true;  ///< without it, c3 is 1
+  bool decoder_reads_labels = false;
+  double labeler_noise = 0;  ///< the deviation of what is added to the labeler's pixels
+  double variety_weight = 0;
+  double variety_limit = 0.25;
 
   int encoder_width() const { return discriminator_width > 0 ? discriminator_width : width; }
   /// Whether a row's gradient depends on the other rows of its slice.

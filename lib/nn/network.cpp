@@ -1,5 +1,7 @@
 #include "nn/network.h"
 
+#include <ATen/ops/cat.h>
+
 #include <stdexcept>
 
 namespace causalgan {
@@ -15,9 +17,13 @@ at::Tensor Layer::infer(const at::Tensor& weights, const at::Tensor& input) cons
   return forward(weights, input, dropped);
 }
 
-Pass Network::forward(const at::Tensor& weights, const at::Tensor& input) const {
+Pass Network::forward(const at::Tensor& weights, const at::Tensor& input,
+                      const at::Tensor& side) const {
   Pass pass{input.to(weights.scalar_type()), weights, {}};
   for (const auto& layer : layers_) {
+    if (side_input_ && side_input_->layer == pass.saved.size()) {
+      pass.output = at::cat({pass.output, side.to(weights.scalar_type())}, 1);
+    }
     pass.output = layer->forward(weights, pass.output, pass.saved.emplace_back());
   }
   pass.output = pass.output.to(input.scalar_type());
@@ -46,6 +52,8 @@ at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient
     if (trail != nullptr) (*trail)[i] = gradient;
     gradient = layers_[i]->backward(pass.weights, pass.saved[i], gradient,
                                     {wanted.sums, i > 0 || wanted.input});
+    if (side_input_ && side_input_->layer == i)
+      gradient = gradient.slice(1, 0, side_input_->first_column);
   }
   return gradient.defined() ? gradient.to(output_gradient.scalar_type()) : gradient;
 }

@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "nn/layout.h"
@@ -65,10 +66,16 @@ class Network {
 
   void add(std::shared_ptr<const Layer> layer) { layers_.push_back(std::move(layer)); }
 
+  /// Makes the next layer read the `side` of `forward` after its own input, which has `width`
+  /// values.
+  void add_side_input(std::int64_t width) { side_input_ = {layers_.size(), width}; }
+
   ParameterLayout& layout() { return layout_; }
   const ParameterLayout& layout() const { return layout_; }
 
-  Pass forward(const at::Tensor& weights, const at::Tensor& input) const;
+  /// `side` is for a network with a side input, which only `forward` and `backward` know of.
+  Pass forward(const at::Tensor& weights, const at::Tensor& input,
+               const at::Tensor& side = {}) const;
 
   /// The output alone. It keeps no activations.
   at::Tensor infer(const at::Tensor& weights, const at::Tensor& input) const;
@@ -93,6 +100,12 @@ class Network {
                             at::Tensor tangent, const at::Tensor& sums) const;
 
  private:
+  struct SideInput {
+    std::size_t layer;
+    std::int64_t first_column;
+  };
+
+  std::optional<SideInput> side_input_;
   ParameterLayout layout_;
   std::vector<std::shared_ptr<const Layer>> layers_;
 };

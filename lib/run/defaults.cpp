@@ -58,13 +58,14 @@ RunOptions default_options(Preset preset, ImageModel model, bool images) {
   return options;
 }
 
-std::int64_t paper_batch_per_tower(const RunOptions& options) {
-  return options.images && options.gan.model == ImageModel::dcgan ? 64 : 16;
+std::int64_t paper_batch_per_tower(std::optional<ImageModel> model) {
+  return model == ImageModel::dcgan ? 64 : 16;
 }
 
 void choose_paper_batches(RunOptions& options, int towers) {
+  const auto model = options.images ? std::optional(options.gan.model) : std::nullopt;
   for (StageOptions* stage : {&options.controller_stage, &options.image_stage}) {
-    if (stage->batch_size == 0) stage->batch_size = paper_batch_per_tower(options) * towers;
+    if (stage->batch_size == 0) stage->batch_size = paper_batch_per_tower(model) * towers;
   }
 }
 

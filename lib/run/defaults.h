@@ -12,7 +12,8 @@ RunOptions default_options(Preset preset, ImageModel model, bool images);
 
 /// The original's batch for each device, times `towers`.
 void choose_paper_batches(RunOptions& options, int towers);
-std::int64_t paper_batch_per_tower(const RunOptions& options);
+/// `model` is empty for a controller alone.
+std::int64_t paper_batch_per_tower(std::optional<ImageModel> model);
 
 void choose_controller_defaults(RunOptions& options, std::int64_t rows);
 

@@ -64,7 +64,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     penalty_weight, labeler_weight, anti_labeler_weight, anti_labeler_decay, altered_share,
     average_decay, model, paper, discriminator_width, beta1, beta2, halving_steps, label_loss,
     round_labels, adversarial_loss, label_input, label_noise, code_size, image_margin, label_margin,
-    third_margin, has_third_margin)
+    third_margin, has_third_margin, decoder_reads_labels, labeler_noise, variety_weight,
+    variety_limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, image_node,
                                                 controller_run, seed, controller_stage, controller,
                                                 image_stage, gan, crop, flip, fit, window, missing,

@@ -57,6 +57,7 @@ void compare_image_options(const Comparison& compare, const RunOptions& saved,
   compare.same("--channels", saved.gan.channels, now.gan.channels);
   compare.same("--width", saved.gan.width, now.gan.width);
   compare.same("--discriminator-width", saved.gan.encoder_width(), now.gan.encoder_width());
+  compare.same("--decoder-labels", saved.gan.decoder_reads_labels, now.gan.decoder_reads_labels);
   compare.same("--code-size", saved.gan.code_size, now.gan.code_size);
   if (saved.gan.label_input != now.gan.label_input) compare.refuse("--label-input has changed");
   compare.same("--noise-size", saved.gan.noise_size, now.gan.noise_size);

@@ -19,6 +19,7 @@ struct RunFolder {
   fs::path controller() const { return path / "controller.safetensors"; }
   fs::path generator() const { return path / "generator.safetensors"; }
   fs::path samples() const { return path / "samples"; }
+  fs::path events(const std::string& name) const { return path / "tensorboard" / name; }
   fs::path lock() const { return path / ".lock"; }
   Checkpoints checkpoints(const std::string& stage) const { return {path / "checkpoints", stage}; }
 

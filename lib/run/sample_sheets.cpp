@@ -13,13 +13,18 @@ SampleSheets::SampleSheets(const RunPlan& plan, const Controller& controller,
       generator_(generator),
       last_set_(plan.folder.checkpoints(kImageStage).newest_step()) {}
 
-fs::path SampleSheets::write_sheet(const std::string& name, std::span<const Query> queries) {
+fs::path SampleSheets::write_sheet(const std::string& name, std::string_view tag, std::int64_t step,
+                                   std::span<const Query> queries) {
   constexpr std::int64_t kPictures = 64;
   const Clock::time_point start = Clock::now();
   fs::path path = plan_.folder.samples() / name;
   make_folder(path.parent_path());
-  write_file_atomically(path, encode_png(draw_samples(controller_, generator_, queries, kPictures,
-                                                      plan_.options().seed)));
+  const Image sheet =
+      draw_samples(controller_, generator_, queries, kPictures, plan_.options().seed);
+  const std::string png = encode_png(sheet);
+  write_file_atomically(path, png);
+  if (!events_) events_.emplace(plan_.folder.events("samples"), step - 1);
+  events_->write_image(step, tag, sheet, png);
   const Clock::duration taken = Clock::now() - start;
   spent_ += taken;
   per_picture_ = taken / (kPictures * std::ssize(queries));
@@ -41,13 +46,13 @@ bool SampleSheets::write_set(std::int64_t step, Clock::duration allowance) {
 }
 
 void SampleSheets::at_checkpoint(std::int64_t step) {
-  write_sheet(fmt::format("step-{:08}.png", step), std::array{Query()});
+  write_sheet(fmt::format("step-{:08}.png", step), "samples", step, std::array{Query()});
   const std::int64_t every = plan_.options().figures_every;
   if (every > 0 && step / every > last_set_ / every) write_set(step, {});
 }
 
 fs::path SampleSheets::at_end(std::int64_t step, std::span<const Query> examples, bool hurry) {
-  fs::path path = write_sheet("do_vs_given.png", examples);
+  fs::path path = write_sheet("do_vs_given.png", "do_vs_given", step, examples);
   if (hurry || plan_.options().figures_every == 0 || step == last_set_) return path;
   if (!write_set(step, std::chrono::seconds(5))) {
     log_info("the paper's figures would take long; for them, run: causalgan figures {}",

@@ -3,6 +3,7 @@
 #include "gan/generator.h"
 #include "query/query.h"
 #include "run/plan.h"
+#include "train/event_file.h"
 #include "train/loop.h"
 
 namespace causalgan {
@@ -22,14 +23,16 @@ class SampleSheets {
   fs::path at_end(std::int64_t step, std::span<const Query> examples, bool hurry);
 
  private:
-  fs::path write_sheet(const std::string& name, std::span<const Query> queries);
+  fs::path write_sheet(const std::string& name, std::string_view tag, std::int64_t step,
+                       std::span<const Query> queries);
   /// Returns false if they would take too long.
   bool write_set(std::int64_t step, Clock::duration allowance);
 
   const RunPlan& plan_;
   const Controller& controller_;
   const Generator& generator_;
-  std::int64_t last_set_;  // its step
+  std::int64_t last_set_;            // its step
+  std::optional<EventFile> events_;  // opened by the first sheet, and so on rank 0 alone
   Clock::time_point start_ = Clock::now();
   Clock::duration spent_{};
   Clock::duration per_picture_{};

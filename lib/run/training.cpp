@@ -69,7 +69,10 @@ class Training {
             placement,
             folder_.checkpoints(name),
             folder_.metrics(),
-            deadline_};
+            deadline_,
+            /*assess_every=*/0,
+            /*may_converge=*/false,
+            folder_.events(name)};
   }
 
   Position copy_controller(const Controller& controller) const {

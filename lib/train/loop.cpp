@@ -4,6 +4,7 @@
 
 #include "core/log.h"
 #include "towers/towers.h"
+#include "train/event_file.h"
 #include "train/metrics.h"
 
 namespace causalgan {
@@ -48,7 +49,9 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
   if (resumed.step > 0) log_info("{}: resuming after step {}", stage.name, resumed.step);
 
   std::optional<MetricsLog> metrics;
+  std::optional<EventFile> events;
   if (ranks.leads()) metrics.emplace(stage.metrics, stage.name, resumed.step);
+  if (ranks.leads() && !stage.events.empty()) events.emplace(stage.events, resumed.step);
   Towers towers(objective, stage.plan, stage.placement);
   Progress progress;
   progress.stage = stage.name;
@@ -78,6 +81,10 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
         std::min(static_cast<double>(stage.steps - step) / progress.steps_per_second,
                  std::max(seconds_between(now, stage.deadline), 0.0));
     if (progress.logged && metrics) metrics->write(progress);
+    if (progress.logged && events) {
+      events->write_scalars(step, stage.name, progress.losses);
+      events->write_scalars(step, "fit", progress.fit);
+    }
     if (callbacks.on_step) callbacks.on_step(progress);
 
     if (step % stage.checkpoint_every != 0 && !progress.last) continue;

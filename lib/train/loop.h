@@ -27,6 +27,7 @@ struct Stage {
   Clock::time_point deadline = Clock::time_point::max();
   std::int64_t assess_every = 0;  ///< such steps are logged too; 0 for never
   bool may_converge = false;      ///< otherwise it takes all of its steps
+  fs::path events = {};           ///< a folder for TensorBoard; empty for none
 };
 
 /// How well the model fits after a step.

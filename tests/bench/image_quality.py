@@ -1,10 +1,12 @@
-"""Measures a generator on CelebA images that its run never saw. Needs PyTorch, NumPy and Pillow.
+"""Measures a generator on images that its run never saw. Needs PyTorch, NumPy and Pillow.
 
 image_quality.py split CELEBA FOLDER    writes FOLDER/gan, a dataset of the first 64% of the rows
 image_quality.py judge CELEBA RUN       judges a run that was trained on that
+image_quality.py demo RUN               judges a run that was trained on the demo
 
 The judge is a classifier with another architecture than the labeler's. It learns from the next 26%
-of the rows, and is itself scored on the last 10%.
+of the rows, and is itself scored on the last 10%. For the demo, those are 9,000 and 1,000
+faces that follow its 20,000.
 """
 
 import csv
@@ -49,12 +51,13 @@ def real_rows(celeba, header, lines, names, size):
     return as_tensors(images, [[row[name] == "1" for name in names] for row in rows])
 
 
-def generated_rows(run, names, count):
+def written_rows(arguments, names, size, skip=0):
+    """The dataset that the program writes into the folder after `arguments`."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [PROGRAM, "sample", run, "-n", str(count), "--out", folder]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        rows = list(csv.DictReader(Path(folder, "metadata.csv").read_text().splitlines()))
-        images = (Image.open(Path(folder, row["file_name"])) for row in rows)
+        subprocess.run([PROGRAM, *arguments, folder], check=True, stdout=subprocess.DEVNULL)
+        rows = list(csv.DictReader(Path(folder, "metadata.csv").read_text().splitlines()))[skip:]
+        whole = (Image.open(Path(folder, row["file_name"])) for row in rows)
+        images = (image.resize((size, size), Image.BOX) for image in whole)
         return as_tensors(images, [[row[name] == "1" for name in names] for row in rows])
 
 
@@ -88,14 +91,26 @@ def distance_within_labels(images, labels):
     return images[order].flatten(1).diff(dim=0)[keys.diff() == 0].norm(dim=1).mean()
 
 
-def judge(celeba, run):
+def judge_on_celeba(celeba, run):
+    header, _, *parts = read_parts(celeba)
+    judge(run, lambda names, size: [real_rows(celeba, header, p, names, size) for p in parts])
+
+
+def judge_on_demo(run):
+    def unseen_faces(names, size):
+        rows = written_rows(["data", "demo", "-n", "30000"], names, size, skip=20_000)
+        return zip(*(part.split(9000) for part in rows), strict=True)
+
+    judge(run, unseen_faces)
+
+
+def judge(run, read_real_rows):
     torch.manual_seed(0)
     record = json.loads((run / "run.json").read_text())
     names, size = record["graph"]["nodes"], record["options"]["gan"]["image_size"]
-    header, _, for_training, for_testing = read_parts(celeba)
-    classifier = train_classifier(*real_rows(celeba, header, for_training, names, size))
-    real = real_rows(celeba, header, for_testing, names, size)
-    fake = generated_rows(run, names, 10_000)
+    for_training, real = read_real_rows(names, size)
+    classifier = train_classifier(*for_training)
+    fake = written_rows(["sample", run, "-n", "10000", "--out"], names, size)
     scores = (balanced_accuracy(classifier, *rows) for rows in (real, fake))
     print(f"{'balanced accuracy':22} real  generated")
     for name, on_real, on_fake in zip(names, *scores, strict=True):
@@ -105,7 +120,8 @@ def judge(celeba, run):
 
 
 if __name__ == "__main__":
-    tasks = {"split": split, "judge": judge}
-    if len(sys.argv) != 4 or sys.argv[1] not in tasks:
+    tasks = {("split", 4): split, ("judge", 4): judge_on_celeba, ("demo", 3): judge_on_demo}
+    task = tasks.get((*sys.argv[1:2], len(sys.argv)))
+    if task is None:
         sys.exit(__doc__)
-    tasks[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))
+    task(*map(Path, sys.argv[2:]))

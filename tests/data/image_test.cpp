@@ -131,6 +131,20 @@ TEST(Framing, AveragesOverAreasThatSplitPixels) {
   EXPECT_THAT(frame_image(image, {2, 1}).pixels, ElementsAre(30, 150, 30, 150));
 }
 
+TEST(Framing, InterpolatesAsEachMethodDoes) {
+  Image line(8, 1, 1);
+  line.pixels = {0, 0, 0, 160, 80, 0, 0, 0};
+  const auto halved = [&](Resize resize) {
+    std::vector<std::uint8_t> pixels = frame_image(line, {4, 1, 0, Fit::stretch, resize}).pixels;
+    pixels.resize(4);
+    return pixels;
+  };
+  // Each output lies midway between two pixels, where the cubic's weights are (-1, 9, 9, -1) / 16.
+  EXPECT_THAT(halved(Resize::bilinear), testing::ElementsAre(0, 80, 40, 0));
+  EXPECT_THAT(halved(Resize::bicubic), testing::ElementsAre(0, 85, 35, 0));
+  EXPECT_THAT(halved(Resize::nearest), testing::ElementsAre(0, 160, 0, 0));
+}
+
 TEST(Framing, CropsPadsOrStretches) {
   const Image wide = grey_image(4, 2, {10, 20, 30, 40, 50, 60, 70, 80});
   EXPECT_THAT(frame_image(wide, {2, 1, 0, Fit::crop}).pixels, ElementsAre(20, 30, 60, 70));

@@ -1,5 +1,7 @@
 #include "support/gradients.h"
 
+#include <torch/csrc/autograd/autograd.h>
+
 #include "nn/tensors.h"
 
 namespace causalgan {
@@ -32,12 +34,29 @@ at::Tensor random_tensor(at::IntArrayRef shape, std::uint64_t seed) {
 }
 
 std::vector<at::Tensor> reduced_sums(Objective& objective, const BatchPlan& plan, std::int64_t step,
-                                     int towers, int microbatches) {
+                                     int towers, int microbatches, std::size_t phase) {
   Towers pool(objective, plan, {.towers = towers, .microbatches = microbatches});
-  const Sums& sums = pool.reduce(step, 0);
+  const Sums& sums = pool.reduce(step, phase);
   std::vector<at::Tensor> all = sums.gradients;
   all.push_back(sums.scalars);
   return all;
+}
+
+NamedWeights::NamedWeights(const ParameterGroup& group)
+    : layout_(group.layout), flat_(group.weights.to(at::kDouble).requires_grad_()) {}
+
+at::Tensor NamedWeights::operator[](const std::string& name) const {
+  const auto found = std::ranges::find(layout_.parameters(), name, &Parameter::name);
+  if (found == layout_.parameters().end()) throw std::logic_error("no parameter " + name);
+  return view_of(flat_, *found);
+}
+
+at::Tensor NamedWeights::linear(const std::string& layer, const at::Tensor& x) const {
+  return x.mm((*this)[layer + ".weight"].t()).add((*this)[layer + ".bias"]);
+}
+
+at::Tensor NamedWeights::gradient(const at::Tensor& loss) const {
+  return torch::autograd::grad({loss}, {flat_}, {}, /*retain_graph=*/true)[0];
 }
 
 }  // namespace causalgan

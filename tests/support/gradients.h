@@ -21,6 +21,21 @@ at::Tensor random_tensor(at::IntArrayRef shape, std::uint64_t seed);
 
 /// The gradient of each group at a step, and last, the scalars.
 std::vector<at::Tensor> reduced_sums(Objective& objective, const BatchPlan& plan, std::int64_t step,
-                                     int towers = 1, int microbatches = 1);
+                                     int towers = 1, int microbatches = 1, std::size_t phase = 0);
+
+/// A copy of a group's weights in doubles, for autograd, with each parameter under its name.
+class NamedWeights {
+ public:
+  explicit NamedWeights(const ParameterGroup& group);
+
+  at::Tensor operator[](const std::string& name) const;
+  at::Tensor linear(const std::string& layer, const at::Tensor& x) const;
+  /// Flat, as the group's weights are.
+  at::Tensor gradient(const at::Tensor& loss) const;
+
+ private:
+  ParameterLayout layout_;
+  at::Tensor flat_;
+};
 
 }  // namespace causalgan

@@ -77,11 +77,36 @@ Controller trained_controller(const Labels& labels, std::int64_t steps,
   return {objective.model, {weights.begin(), weights.end()}};
 }
 
+ImageInputs::ImageInputs(const ImageObjective& objective, const BatchPlan& plan, std::int64_t step,
+                         std::size_t phase) {
+  std::vector<std::int64_t> rows;
+  plan.real_rows(objective.real_batch(step, phase), rows);
+  const TermInputs real =
+      load_real_inputs(objective.data, objective.label_loss,
+                       {plan.seed(), step, phase, 0, std::ssize(rows), rows, 0}, false);
+  const TermInputs generated =
+      load_generated_inputs(objective.data, objective.label_loss, objective.options,
+                            {plan.seed(), step, phase, 0, plan.generated_rows(), {}, 0});
+  real_pictures = real_images(objective.data, real, {}).to(at::kDouble);
+  real_labels = real[kRealTargets].select(1, 0).to(at::kDouble);
+  generator_input = generated[kGeneratorInput].to(at::kDouble);
+  generated_labels = generated[kGeneratedTargets].select(1, 0).to(at::kDouble);
+}
+
 TinyImageData::TinyImageData(Labels labels, int size, int channels)
     : labels(std::move(labels)),
       controller(untrained_controller(this->labels.schema)),
       options{.image_size = size, .channels = channels, .width = 3, .noise_size = 5},
       images(std::make_unique<PackedImages>(NoiseImages(this->labels.rows(), size),
                                             Framing{size, channels}, cache.path(), 1)) {}
+
+void TinyImageData::use(ImageModel model, bool paper) {
+  const GanOptions before = std::exchange(options, gan_defaults(model, paper));
+  options.image_size = before.image_size;
+  options.channels = before.channels;
+  options.width = before.width;
+  options.noise_size = before.noise_size;
+  options.code_size = 4;
+}
 
 }  // namespace causalgan

@@ -5,6 +5,7 @@
 
 #include "controller/controller.h"
 #include "controller/objective.h"
+#include "data/batch_plan.h"
 #include "data/labels.h"
 #include "data/packed_images.h"
 #include "gan/causal_gan.h"
@@ -25,11 +26,25 @@ Labels mixed_labels(std::int64_t rows);
 Controller trained_controller(const Labels& labels, std::int64_t steps,
                               const ControllerOptions& options = {});
 
+/// What one tower feeds the networks in a phase of an image model, in doubles.
+struct ImageInputs {
+  ImageInputs(const ImageObjective& objective, const BatchPlan& plan, std::int64_t step,
+              std::size_t phase = 0);
+
+  at::Tensor real_pictures;
+  at::Tensor real_labels;  ///< 0 or 1, if all nodes are binary
+  at::Tensor generator_input;
+  at::Tensor generated_labels;
+};
+
 /// Labels, an untrained controller, and a picture of noise for each row.
 struct TinyImageData {
   explicit TinyImageData(Labels labels, int size = 16, int channels = 3);
 
   ImageData data(bool flip = true) const { return {labels, *images, controller, flip}; }
+
+  /// Takes that model's defaults, but keeps the sizes.
+  void use(ImageModel model, bool paper);
 
   Scratch cache;
   Labels labels;

@@ -1,4 +1,5 @@
 
+#include "gan/causal_began.h"
 #include "support/gradients.h"
 #include "support/property.h"
 #include "support/stages.h"
@@ -6,7 +7,7 @@
 namespace causalgan {
 namespace {
 
-enum class StageKind { fused, autograd, image };
+enum class StageKind { fused, autograd, image, began };
 
 /// However a batch is cut, its gradient and its losses are those of one tower's single pass.
 class TowerEquivalence : public testing::TestWithParam<StageKind> {
@@ -14,6 +15,14 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
   std::unique_ptr<Objective> objective_on(const TinyImageData& inputs) const {
     if (GetParam() == StageKind::image) {
       return std::make_unique<CausalGan>(inputs.data(), inputs.options, 5, at::kCPU);
+    }
+    if (GetParam() == StageKind::began) {
+      GanOptions options = gan_defaults(ImageModel::began, /*paper=*/false);
+      options.image_size = 16;
+      options.channels = options.width = 3;
+      auto began = std::make_unique<CausalBegan>(inputs.data(), options, 5, at::kCPU);
+      began->steering.fill_(0.5);
+      return began;
     }
     const auto step =
         GetParam() == StageKind::fused ? ControllerStep::fused : ControllerStep::autograd;
@@ -70,7 +79,7 @@ TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
   const auto objective = objective_on(inputs);
   expect_property(25, [&] {
     const int rows = up_to(150);
-    const BatchPlan plan(rows, up_to(GetParam() == StageKind::image ? 40 : 300), 5);
+    const BatchPlan plan(rows, up_to(GetParam() >= StageKind::image ? 40 : 300), 5);
     const int step = up_to(20);
     const int towers = up_to(12);
     const int microbatches = up_to(12);
@@ -106,11 +115,12 @@ TEST_P(TowerEquivalence, FiveRowsTrainWithABatchOfSixtyFour) {
 }
 
 std::string stage_name(const testing::TestParamInfo<StageKind>& test) {
-  return std::array{"Fused", "Autograd", "Image"}.at(test.index);
+  return std::array{"Fused", "Autograd", "Image", "Began"}.at(test.index);
 }
 
 INSTANTIATE_TEST_SUITE_P(Stages, TowerEquivalence,
-                         testing::Values(StageKind::fused, StageKind::autograd, StageKind::image),
+                         testing::Values(StageKind::fused, StageKind::autograd, StageKind::image,
+                                         StageKind::began),
                          stage_name);
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "doctor/comparisons.h"
+#include "gan/models.h"
 #include "support/gradients.h"
 #include "support/stages.h"
 
@@ -44,6 +45,32 @@ TEST_F(Recording, ReplayedStepsOnSeveralDevicesEqualEagerOnesOnOneTower) {
   for (const bool images : {false, true}) {
     EXPECT_LT(training_error(specimen(images), like_gpus(repeat_as_recorded), {}), 1e-5) << images;
   }
+}
+
+TEST_F(Recording, SoDoThoseOfCausalBeganAndOfThePapersModels) {
+  TinyImageData binary(nine_labels(30));
+  Specimen specimen{"", 0, false, nullptr, nullptr};
+  const auto error = [&] {
+    return training_error(specimen, like_gpus(repeat_as_recorded),
+                          {.towers = 4, .microbatches = 2});
+  };
+  specimen.make = [&](at::Device device) {
+    return make_image_objective(binary.data(), binary.options, 1, device);
+  };
+  binary.use(ImageModel::began, /*paper=*/false);
+  binary.options.image_margin = binary.options.label_margin = {.ratio = 2, .rate = 0.05};
+  EXPECT_LT(error(), 1e-5);
+  binary.use(ImageModel::dcgan, /*paper=*/true);
+  binary.options.anti_labeler_decay = 5;
+  EXPECT_LT(error(), 1e-5);
+
+  ControllerOptions soft = paper_controller_options();
+  soft.step = ControllerStep::autograd;
+  soft.critic_updates = 1;
+  specimen.make = [&](at::Device device) {
+    return std::make_unique<ControllerObjective>(binary.labels, soft, 1, device);
+  };
+  EXPECT_LT(error(), 1e-5);
 }
 
 TEST_F(Recording, TheComparisonNoticesAReplayThatDoesNothing) {
