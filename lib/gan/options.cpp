@@ -5,12 +5,12 @@ namespace {
 
 GanOptions began_defaults() {
   GanOptions options{.model = ImageModel::began};
-  options.noise_size = options.code_size = 16;
+  options.noise_size = options.code_size = 32;
   options.generator_rate = options.discriminator_rate = 7e-4;
   options.beta1 = 0.5;
   options.penalty_weight = options.anti_labeler_weight = 0;
   options.labeler_weight = 0.1;
-  options.image_margin.rate = 3e-3;
+  options.image_margin = {.ratio = 0.75, .rate = 3e-3};
   options.third_margin.rate = 0.3;
   options.decoder_reads_labels = true;
   options.labeler_noise = 0.5;
