@@ -365,7 +365,7 @@ class Translation {
     const std::int64_t towers = std::max<std::int64_t>(asked.value_or(1), 1);
     if (asked == 0) add("--devices", "cpu");
     if (const int gpus = asked > 0 ? gpu::count() : 0; asked > gpus) {
-      log_warning("--num_gpu {} asks for more than the {} here, so {} will run on {}", towers,
+      log_warning("--num_gpu is {}, but this machine has {}, so {} will run on {}", towers,
                   count_of(gpus, "GPU"), count_of(towers, "tower"),
                   gpus == 0 ? "the CPU" : "what there is");
     }

@@ -69,7 +69,9 @@ function(causalgan_embed output)
   endforeach()
   file(CONFIGURE OUTPUT generated/${output} CONTENT "@embedded@" @ONLY)
 endfunction()
-file(GLOB graphs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/graphs/*.dot)
+# The folder's own time tells of a new graph. CONFIGURE_DEPENDS would make every build look stale.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/graphs)
+file(GLOB graphs RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/graphs/*.dot)
 causalgan_embed(embedded_graphs.inc ${graphs})
 causalgan_embed(embedded_manifests.inc data/celeba.json data/fashion-mnist.json data/mnist.json)
 

@@ -49,6 +49,23 @@ void describe_nodes(const Schema& schema, std::vector<std::string>& lines) {
     lines.push_back(fmt::format("            binary: {}", list_some(binary, 50)));
 }
 
+const char* controller_recipe(const ControllerOptions& options) {
+  if (options.soft) return "the paper's soft outputs and loss";
+  return options.loss == ControllerLoss::hybrid ? "hybrid loss" : "wgan-gp loss";
+}
+
+std::string describe_image_model(const RunPlan& plan) {
+  const GanOptions& gan = plan.options().gan;
+  const Framing framing = plan.framing();
+  return fmt::format(
+      "image       {}{} of width {}, {} x {} {}{}{}, in {}", gan.paper ? "the paper's " : "",
+      model_title(gan.model), gan.width, framing.size, framing.size,
+      framing.channels == 3 ? "colour" : "grey",
+      framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
+      plan.options().flip == true ? ", with flips" : "",
+      precision_name(plan.image_placement.precision));
+}
+
 }  // namespace
 
 std::vector<std::string> describe_plan(const RunPlan& plan) {
@@ -87,21 +104,12 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
     const bool fused =
         uses_fused_step(options.controller, plan.controller_placement.devices.front());
     lines.push_back(
-        fmt::format("controller  {} loss, {}",
-                    options.controller.soft ? "the paper's, with soft outputs and its"
-                    : options.controller.loss == ControllerLoss::hybrid ? "hybrid"
-                                                                        : "wgan-gp",
+        fmt::format("controller  {}, {}", controller_recipe(options.controller),
                     fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step"));
     lines.push_back(describe_batches(options.controller_stage, plan.controller_placement));
   }
   if (options.images) {
-    const Framing framing = plan.framing();
-    lines.push_back(fmt::format(
-        "image       {6}{7} of width {0}, {1} x {1} {2}{3}{4}, in {5}", options.gan.width,
-        framing.size, framing.channels == 3 ? "colour" : "grey",
-        framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
-        options.flip == true ? ", with flips" : "", precision_name(plan.image_placement.precision),
-        options.gan.paper ? "the paper's " : "", model_title(options.gan.model)));
+    lines.push_back(describe_image_model(plan));
     lines.push_back(describe_batches(options.image_stage, plan.image_placement));
     if (options.gan.couples_rows()) {
       lines.emplace_back(
