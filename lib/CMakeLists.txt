@@ -6,6 +6,7 @@ causalgan_add_folder(causalgan_base ranks ranks session)
 causalgan_add_folder(causalgan_base graph
   arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
   parent_lists parse_graph scanner svg tetrad writers)
+causalgan_add_folder(causalgan_base privacy accountant fourier prv rdp)
 causalgan_add_folder(causalgan_base data
   batch_plan cartoon dataset dataset_writer decoding demo framing holdout idx image image_files
   infer jpeg labels missing packed_images png schema table table_shape thousands verify)

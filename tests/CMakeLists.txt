@@ -12,6 +12,7 @@ target_link_libraries(test_support
 add_executable(causalgan_tests)
 causalgan_add_folder(causalgan_tests core files_test random_test text_test thread_team_test)
 causalgan_add_folder(causalgan_tests graph formats_test graph_test)
+causalgan_add_folder(causalgan_tests privacy accountant_test)
 causalgan_add_folder(causalgan_tests data
   batch_plan_test dataset_test demo_test image_test labels_test table_test)
 causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
@@ -31,8 +32,8 @@ causalgan_add_folder(causalgan_tests query query_test)
 causalgan_add_folder(causalgan_tests report grid_test label_fit_test paper_figures_test)
 causalgan_add_folder(causalgan_tests run placing_test)
 causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test flags_test original_flags_test paper_test program ranks_test resume_test
-  sample_test train_test)
+  data_test doctor_test flags_test original_flags_test paper_test privacy_test program ranks_test
+  resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"
   CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")

@@ -73,7 +73,7 @@ RunFolder choose_folder(const Invocation& invocation, const Ranks& ranks) {
   return {ranks.broadcast(numbered ? next_numbered_run("runs").path.string() : invocation.out)};
 }
 
-std::int64_t steps_for(double epochs, std::int64_t rows, RunOptions& options) {
+std::int64_t steps_in_epochs(double epochs, std::int64_t rows, RunOptions& options) {
   const BatchPlan batches(rows, options.last_stage().batch_size, options.seed);
   const double per_step =
       options.images ? batches_per_step(options.gan) : options.controller.critic_updates + 1;
@@ -142,7 +142,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }
   if (invocation.epochs > 0)
-    options.last_stage().steps = steps_for(invocation.epochs, plan.labels.rows(), options);
+    options.last_stage().steps = steps_in_epochs(invocation.epochs, plan.labels.rows(), options);
   choose_controller_defaults(options, plan.labels.rows());
   make_paths_absolute(options);
 
