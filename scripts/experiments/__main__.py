@@ -21,7 +21,9 @@ def parse_arguments() -> argparse.Namespace:
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     add = parser.add_argument
-    add("experiment", nargs="?", choices=["all", "labels", "synthetic"], default="all", help="which")
+    add(
+        "experiment", nargs="?", choices=["all", "labels", "synthetic"], default="all", help="which"
+    )
     add("--data", type=Path, default="data/celeba", help="CelebA's folder or its attribute file")
     add("--seeds", type=positive, default=5, help="runs of each graph on CelebA's labels")
     add("--steps", type=positive, default=18_000, help="of each such run")
@@ -31,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.experiment != "synthetic" and not arguments.data.exists():
         parser.error(
-            f"{arguments.data} does not exist. Get it with: scripts/causalgan data download celeba\n"
+            f"{arguments.data} does not exist. To get it: scripts/causalgan data download celeba\n"
             "Or name list_attr_celeba.txt with --data, or run: scripts/reproduce synthetic"
         )
     return arguments
@@ -45,7 +47,9 @@ def main() -> None:
         print(f"training {len(labels.AUTHORS) * arguments.seeds} controllers", file=sys.stderr)
         print(labels.reproduce(arguments.data, arguments.seeds, arguments.steps, out), end="\n\n")
     if arguments.experiment != "labels":
-        print(f"training {len(synthetic.GRAPHS) ** 2 * arguments.draws} controllers", file=sys.stderr)
+        print(
+            f"training {len(synthetic.GRAPHS) ** 2 * arguments.draws} controllers", file=sys.stderr
+        )
         print(synthetic.reproduce(arguments.draws, arguments.rows, out), end="\n\n")
     print(f"Every figure is in {out}")
 

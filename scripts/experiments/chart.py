@@ -36,7 +36,9 @@ def draw_curves(curves: dict[str, Curve], marks: dict[str, Curve]) -> str:
         parts.append(text(x(step), HEIGHT - BOTTOM + 18, "middle", f"{step:,}"))
     for line, ((name, curve), colour) in enumerate(zip(curves.items(), COLOURS, strict=True)):
         points = " ".join(f"{x(step)},{y(tvd)}" for step, tvd in curve.items())
-        parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>')
+        parts.append(
+            f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>'
+        )
         parts += [
             f'<circle cx="{x(step)}" cy="{y(tvd)}" r="4" fill="#fff" stroke="{colour}"/>'
             for step, tvd in marks[name].items()

@@ -73,7 +73,9 @@ def fit(rows: Sequence[Row], graph: Graph, seed: int) -> list[Row]:
         data.write_text("\n".join(",".join(map(str, row)) for row in [NODES, *rows]))
         edges = (f"{parent} -> {node};" for node, parents in graph.items() for parent in parents)
         dot.write_text(f"digraph {{ {' '.join(edges)} }}")
-        run("pretrain", "--graph", dot, "--data", data, "--out", out, "--seed", seed, "--threads", 1)
+        run(
+            "pretrain", "--graph", dot, "--data", data, "--out", out, "--seed", seed, "--threads", 1
+        )
         samples = csv.DictReader(run("sample", out, "-n", len(rows)).splitlines())
     return [[float(row[node]) for node in NODES] for row in samples]
 

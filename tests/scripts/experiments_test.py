@@ -43,7 +43,9 @@ class Command(unittest.TestCase):
             self.assertIn("reverse_complete_big_causal_graph", done.stdout)
             self.assertEqual(len(Path(folder, "tvd.csv").read_text().splitlines()), 1 + 3 * 2)
             self.assertEqual(len(Path(folder, "synthetic.csv").read_text().splitlines()), 1 + 3 * 4)
-            self.assertEqual(len(ElementTree.parse(Path(folder, "tvd.svg")).findall("{*}polyline")), 3)
+            self.assertEqual(
+                len(ElementTree.parse(Path(folder, "tvd.svg")).findall("{*}polyline")), 3
+            )
 
     def test_names_missing_data(self):
         done = self.reproduce("--data", "nowhere")
