@@ -11,11 +11,11 @@ namespace {
 constexpr double kSearchTolerance = 1.001;
 
 void require_valid(const Mechanism& mechanism) {
-  if (!(mechanism.sample_rate > 0 && mechanism.sample_rate <= 1)) {
+  if (!(mechanism.sample_rate > 0) || mechanism.sample_rate > 1) {
     throw InputError("the sample rate is {}; it must be above 0 and at most 1",
                      mechanism.sample_rate);
   }
-  if (!(mechanism.noise >= kLeastNoise && mechanism.noise <= kMostNoise)) {
+  if (!(mechanism.noise >= kLeastNoise) || mechanism.noise > kMostNoise) {
     throw InputError("the noise is {}; it must be from {} to {}", mechanism.noise, kLeastNoise,
                      kMostNoise);
   }
@@ -34,7 +34,7 @@ double privacy_loss(const Mechanism& mechanism, double output) {
 }
 
 double epsilon_of(std::span<const Mechanism> mechanisms, double delta, Accountant accountant) {
-  if (!(delta > 0 && delta < 1))
+  if (!(delta > 0) || delta >= 1)
     throw InputError("delta is {}; it must lie between 0 and 1", delta);
   std::ranges::for_each(mechanisms, require_valid);
   std::vector<Mechanism> taken(mechanisms.begin(), mechanisms.end());

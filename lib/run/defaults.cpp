@@ -16,7 +16,7 @@ constexpr int kDemoImageSize = 32;
 std::int64_t default_image_steps(const GanOptions& gan, bool demo) {
   const bool began = gan.model == ImageModel::began;
   if (gan.paper) return began ? 250'000 : 100'000;
-  if (demo) return began ? 3000 : 1500;
+  if (demo) return began ? 4500 : 1500;
   return 20'000;
 }
 
