@@ -16,7 +16,7 @@ TEST_F(Flags, HelpHasExamplesAndVersionHasANumber) {
 TEST_F(Flags, BadUsageExitsWith2AndNamesTheCause) {
   expect_refusal("", "pretrain");
   expect_refusal("trian", "\"trian\" is not a command");
-  expect_refusal("train --batch_size 4", "Did you mean --batch-size?");
+  expect_refusal("train --batchsize 4", "Did you mean --batch-size?");
   expect_refusal("train --batch-size 0", "--batch-size: expected a number from 1");
   expect_refusal("train --towers 1.5", "--towers");
   expect_refusal("train --image-size 257", "from 16 to 256");
