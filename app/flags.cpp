@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -13,7 +14,14 @@ class SubcommandConfig final : public CLI::ConfigTOML {
  public:
   explicit SubcommandConfig(const CLI::App& app) : app_(app) {}
 
+  /// The training commands parse twice, and a pipe can be read only once.
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    if (!items_) items_ = read_items(input);
+    return *items_;
+  }
+
+ private:
+  std::vector<CLI::ConfigItem> read_items(std::istream& input) const {
     std::vector<CLI::ConfigItem> items;
     if (app_.get_subcommands().empty()) return items;
     const CLI::App& command = chosen_command(app_);
@@ -34,7 +42,6 @@ class SubcommandConfig final : public CLI::ConfigTOML {
     return items;
   }
 
- private:
   static void require_flag(const CLI::App& command, const std::string& name) {
     if (command.get_option_no_throw("--" + name) != nullptr) return;
     throw InputError(R"(--config: "{}" is not a flag of {}. Did you mean "{}"?)", name,
@@ -42,6 +49,7 @@ class SubcommandConfig final : public CLI::ConfigTOML {
   }
 
   const CLI::App& app_;
+  mutable std::optional<std::vector<CLI::ConfigItem>> items_;
 };
 
 }  // namespace

@@ -75,5 +75,10 @@ TEST_F(Flags, OnlyCelebaIsCroppedAndFlippedUnasked) {
   EXPECT_EQ(options("--data data"), std::pair(0, false));
 }
 
+TEST_F(Flags, AConfigFileMayBeAPipe) {
+  const Outcome outcome = shell("echo 'steps = 7' | $P pretrain --config /dev/stdin --dry-run");
+  EXPECT_THAT(outcome.out, HasSubstr(" 7 steps")) << outcome.err;
+}
+
 }  // namespace
 }  // namespace causalgan
