@@ -23,7 +23,7 @@ enum Scope : unsigned { kController = 1, kDcgan = 2, kBegan = 4, kImages = 6, kA
 struct Rule {
   std::string_view original;
   unsigned scope;
-  /// Our words, with {} for the value. Empty if Translation handles the flag, or nothing does.
+  /// Our words, with {} for the value. Empty if the flag has choices.
   std::string_view ours = {};
   /// For a flag that takes one of a few values: each, in lower case, and our words for it.
   std::vector<std::pair<std::string_view, std::string_view>> choices = {};
@@ -124,8 +124,7 @@ const std::map<std::string, std::string_view>& special_flags() {
 const Words& unhonoured_flags() {
   static const Words flags = split(
       "beta2 build_all build_pretrain build_train do_shuffle fakeLabels_distribution gamma_k "
-      "gamma_l "
-      "gamma_m grayscale label_specific_noise lambda_m log_level max_step n_stab_proj "
+      "gamma_l gamma_m grayscale label_specific_noise lambda_m log_level max_step n_stab_proj "
       "num_log_samples num_worker optimizer pretrain_LabelerR pretrain_LabelerR_no_of_iters "
       "pt_factorized reconstr_loss separate_labeler split stab_proj use_gpu",
       ' ');
@@ -186,11 +185,7 @@ class Translation {
     add_towers();
     add_steps();
     for (const Rule& rule : rules()) apply(rule);
-    for (const auto& [original, ours] : {std::pair("cc_n_layers", "--node-layers"),
-                                         std::pair("critic_layers", "--critic-layers")}) {
-      if ((scope_ & kController) == 0) break;
-      if (const auto layers = take_count(original, 1)) add(ours, *layers - 1);
-    }
+    if ((scope_ & kController) != 0) add_layers();
     for (const auto& [name, value] : flags_) {
       const bool never = std::ranges::count(unhonoured_flags(), name) > 0;
       log_warning(
@@ -376,6 +371,12 @@ class Translation {
     const std::int64_t usual =
         paper_batch_per_tower(model_ == "dcgan" ? std::optional(ImageModel::dcgan) : std::nullopt);
     add("--batch-size", batch.value_or(usual) * towers * ranks_.count);
+  }
+
+  /// The original counts the output layer too.
+  void add_layers() {
+    if (const auto layers = take_count("cc_n_layers", 1)) add("--node-layers", *layers - 1);
+    if (const auto layers = take_count("critic_layers", 1)) add("--critic-layers", *layers - 1);
   }
 
   /// In the original, a loaded run takes that many steps more.

@@ -56,11 +56,12 @@ Figure PaperFigures::diversity() const {
           draw_samples(controller_, generator_, std::array{Query()}, kDiversityPictures, seed_)};
 }
 
-std::int64_t PaperFigures::occurrences(int node, float value) const {
-  std::int64_t count = 0;
-  for (std::size_t i = node; i < observed_.size(); i += schema_.size())
-    count += observed_[i] == value ? 1 : 0;
-  return count;
+std::vector<std::int64_t> PaperFigures::level_counts(int node) const {
+  std::vector<std::int64_t> counts(schema_[node].levels.size());
+  for (std::size_t i = node; i < observed_.size(); i += schema_.size()) {
+    ++counts[static_cast<std::size_t>(observed_[i])];
+  }
+  return counts;
 }
 
 std::vector<Assignment> PaperFigures::contrasted_values(int node) const {
@@ -68,9 +69,7 @@ std::vector<Assignment> PaperFigures::contrasted_values(int node) const {
   std::vector<float> values = {1, 0};
   if (!variable.is_discrete()) values = {variable.clamp(1.5F), variable.clamp(-1.5F)};
   if (variable.kind == NodeKind::categorical) {
-    std::vector<std::int64_t> counts(variable.levels.size());
-    for (std::size_t i = node; i < observed_.size(); i += schema_.size())
-      ++counts[static_cast<std::size_t>(observed_[i])];
+    std::vector<std::int64_t> counts = level_counts(node);
     for (float& value : values) {
       const auto commonest = std::ranges::max_element(counts);
       value = static_cast<float>(commonest - counts.begin());
@@ -87,15 +86,17 @@ Panel PaperFigures::panel(const Query& query) const {
 Panel PaperFigures::sweep(int node) const {
   const std::vector<float> steps = swept_values(schema_[node]);
   const std::int64_t columns = std::ssize(steps);
-  std::vector<float> values;
-  std::vector<std::optional<float>> interventions(schema_.size());
-  for (int row = 0; row < kSweepSide; ++row) {
-    for (const float step : steps) {
-      interventions[node] = step;
-      const auto noise = [&](std::int64_t) {
-        return Random(seed_, Purpose::sampled_labels, 0, row);
-      };
-      std::ranges::copy(controller_.generate(1, noise, interventions), std::back_inserter(values));
+  const std::int64_t nodes = std::ssize(schema_);
+  const auto noise = [&](std::int64_t row) {
+    return Random(seed_, Purpose::sampled_labels, 0, row);
+  };
+  std::vector<float> values(kSweepSide * columns * nodes);
+  std::vector<std::optional<float>> interventions(nodes);
+  for (std::int64_t column = 0; column < columns; ++column) {
+    interventions[node] = steps[column];
+    const std::vector<float> rows = controller_.generate(kSweepSide, noise, interventions);
+    for (int row = 0; row < kSweepSide; ++row) {
+      std::copy_n(&rows[row * nodes], nodes, &values[(row * columns + column) * nodes]);
     }
   }
   const Variable& variable = schema_[node];
@@ -119,7 +120,8 @@ std::vector<Figure> PaperFigures::of_node(int node) const {
   for (int i = 0; const Assignment& value : contrasted_values(node)) {
     done.push_back(panel({{value}, {}}));
     ++i;
-    if (!schema_[node].is_discrete() || occurrences(node, value.value) < kFewestOccurrences)
+    if (!schema_[node].is_discrete() ||
+        level_counts(node)[static_cast<std::size_t>(value.value)] < kFewestOccurrences)
       continue;
     seen.push_back(panel({{}, {value}}));
     add("do-vs-given-" + file_stem(value.spelling, i), {done.back(), seen.back()});

@@ -35,7 +35,8 @@ class PaperFigures {
 
  private:
   std::vector<Assignment> contrasted_values(int node) const;
-  std::int64_t occurrences(int node, float value) const;
+  /// Of a discrete node, in `observed_`.
+  std::vector<std::int64_t> level_counts(int node) const;
   Panel panel(const Query& query) const;
   Panel sweep(int node) const;
 
