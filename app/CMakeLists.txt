@@ -1,6 +1,6 @@
 add_executable(causalgan)
 causalgan_add_folder(causalgan .
-  console data doctor figures flags graph main model_flags original_flags privacy sample train
+  console data doctor export figures flags graph main model_flags original_flags privacy sample train
   training_flags)
 # Parsing flags takes no time, while optimising CLI11 takes much of the build's.
 target_compile_options(causalgan PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -24,6 +24,7 @@ Command add_train(CLI::App& app, const Ranks& ranks);
 Command add_doctor(CLI::App& app, const Ranks& ranks);
 Command add_sample(CLI::App& app);
 Command add_figures(CLI::App& app);
+Command add_export(CLI::App& app);
 Command add_privacy(CLI::App& app);
 std::vector<Command> add_graph_commands(CLI::App& app);
 std::vector<Command> add_data_commands(CLI::App& app);

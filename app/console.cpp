@@ -45,12 +45,23 @@ std::size_t terminal_columns() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+std::string describe_pace(const Progress& progress) {
+  if (!progress.privacy) {
+    return fmt::format(
+        "{:.{}f} steps/s  {} {}", progress.steps_per_second,
+        progress.steps_per_second < 100 ? 1 : 0,
+        format_duration(progress.last ? progress.position.seconds : progress.seconds_left),
+        progress.last ? "in all" : "left");
+  }
+  const auto& [epsilon, has_guarantee] = *progress.privacy;
+  if (!epsilon) return "NOT PRIVATE";
+  return fmt::format("epsilon {}{}", format_epsilon(*epsilon),
+                     has_guarantee ? "" : " (NOT PRIVATE)");
+}
+
 std::string describe(const Progress& progress) {
-  std::string text = fmt::format(
-      "{}/{}  {:.{}f} steps/s  {} {} ", progress.position.step, progress.steps,
-      progress.steps_per_second, progress.steps_per_second < 100 ? 1 : 0,
-      format_duration(progress.last ? progress.position.seconds : progress.seconds_left),
-      progress.last ? "in all" : "left");
+  std::string text =
+      fmt::format("{}/{}  {} ", progress.position.step, progress.steps, describe_pace(progress));
   for (const auto& [name, value] : progress.losses) text += fmt::format(" {} {:.3f}", name, value);
   for (const auto& [name, value] : progress.fit) text += fmt::format(" {} {:.3f}", name, value);
   return text;
@@ -105,6 +116,13 @@ void show_warnings_of_every_rank() {
 
 std::string json_text(const nlohmann::ordered_json& json) {
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
+}
+
+void add_statement(nlohmann::ordered_json& json, const std::optional<Ledger>& ledger) {
+  if (!ledger) return;
+  const auto whole = nlohmann::ordered_json::parse(ledger->to_json_text());
+  for (const char* key : {"private", "epsilon", "delta", "unit", "statement"})
+    json["privacy"][key] = whole[key];
 }
 
 std::string program_name() {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "privacy/ledger.h"
 #include "train/progress.h"
 
 // Results go to stdout. Logs and progress go to stderr.
@@ -20,6 +21,9 @@ void show_warnings_of_every_rank();
 
 /// A document as `--json` prints it.
 std::string json_text(const nlohmann::ordered_json& json);
+
+/// Adds "privacy" to a result, if it comes from a private run.
+void add_statement(nlohmann::ordered_json& json, const std::optional<Ledger>& ledger);
 
 /// As the user called it, so that a suggested command can be pasted.
 std::string program_name();

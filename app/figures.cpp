@@ -31,7 +31,7 @@ Command add_figures(CLI::App& app) {
   FigureOptions& options = flags->options;
   CLI::App& command = *app.add_subcommand(
       "figures", "Write the paper's figures, and tables of the labels beside the data's");
-  command.add_option("run", options.run, "The run's folder")->required()->type_name("RUN");
+  add_run_argument(command, options.run);
   command.add_option("--of", options.nodes, "Draw only this node's figures. May be repeated")
       ->type_name("NODE")
       ->allow_extra_args(false)

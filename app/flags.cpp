@@ -65,6 +65,10 @@ std::vector<std::string> command_words(const CLI::App& command) {
   return words;
 }
 
+void add_run_argument(CLI::App& command, std::string& run) {
+  command.add_option("run", run, "The run's folder")->required()->type_name("RUN");
+}
+
 CLI::Option* add_json_flag(CLI::App& command, bool& json) {
   return command.add_flag("--json", json, "Print the result as JSON");
 }

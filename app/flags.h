@@ -22,6 +22,7 @@ std::vector<std::string> flag_names(const CLI::App& command);
 /// Accepts a finite number from `low` to `high`, and names the value if it does not.
 CLI::Validator within(double low, double high);
 
+void add_run_argument(CLI::App& command, std::string& run);
 CLI::Option* add_json_flag(CLI::App& command, bool& json);
 void add_devices_flag(CLI::App& command, std::string& devices);
 

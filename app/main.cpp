@@ -57,7 +57,8 @@ int run_program(std::vector<std::string> arguments, const Ranks& ranks) {
   app.allow_extras();
   enable_config_files(app);
   std::vector commands = {add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),
-                          add_figures(app),         add_privacy(app),      add_doctor(app, ranks)};
+                          add_figures(app),         add_export(app),       add_privacy(app),
+                          add_doctor(app, ranks)};
 
   for (const auto add_group : {add_graph_commands, add_data_commands}) {
     std::ranges::move(add_group(app), std::back_inserter(commands));

@@ -141,6 +141,8 @@ void require_own_flags(const CLI::App& command, const RunOptions& options) {
   refuse_unless(!paper, command,
                 {"--likelihood-weight", "--image-penalty-weight", "--altered-share"},
                 "the default preset");
+  refuse_unless(!options.privacy.is_on(), command, {"--image-penalty-weight"},
+                "runs without privacy");
   refuse_unless(!began, command,
                 {"--image-penalty-weight", "--anti-labeler-weight", "--anti-labeler-decay"},
                 "--model dcgan");

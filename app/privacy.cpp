@@ -28,7 +28,7 @@ ExitCode run_privacy(const CLI::App& command, const PrivacyFlags& flags) {
   if (lacks("--steps"))
     steps = steps_for(rate, noise, flags.epsilon, flags.delta, flags.accountant);
   const double epsilon = epsilon_of({{{rate, noise, steps}}}, flags.delta, flags.accountant);
-  const char* accountant = flags.accountant == Accountant::prv ? "prv" : "rdp";
+  const char* accountant = accountant_name(flags.accountant);
   print_result(
       flags.json ? json_text({{"epsilon", epsilon},
                               {"delta", flags.delta},

@@ -16,9 +16,11 @@ struct SampleFlags {
 
 ExitCode run_sample(const SampleFlags& flags) {
   const SampleOptions& options = flags.options;
-  sample_run(options, print_result);
+  const std::optional<Ledger> ledger = sample_run(options, print_result);
   if (flags.json) {
-    print_result(json_text({{"out", options.out}, {"rows", options.count}}));
+    nlohmann::ordered_json json = {{"out", options.out}, {"rows", options.count}};
+    add_statement(json, ledger);
+    print_result(json_text(json));
   } else if (!options.out.empty()) {
     print_result("Wrote " + count_of(options.count, "sample") + " to " + options.out + "\n");
   }
@@ -31,7 +33,7 @@ Command add_sample(CLI::App& app) {
   const auto flags = std::make_shared<SampleFlags>();
   SampleOptions& options = flags->options;
   CLI::App& command = *app.add_subcommand("sample", "Draw labels or images from a run");
-  command.add_option("run", options.run, "The run's folder")->required()->type_name("RUN");
+  add_run_argument(command, options.run);
   add_number(command, "-n,--count", options.count, 1, 1e15, "How many");
   command
       .add_option("--do", options.interventions, "Set a node, whatever its causes. May be repeated")

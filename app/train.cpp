@@ -13,6 +13,7 @@
 #include "model_flags.h"
 #include "run/defaults.h"
 #include "run/describe.h"
+#include "run/private_defaults.h"
 #include "run/training.h"
 #include "training_flags.h"
 
@@ -54,11 +55,12 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
                                      : fmt::format("Stopped and saved {} at {} step {}.\n", run,
                                                    result.stage, result.step);
   text += describe_fit(result.fit);
+  if (result.ledger) text += result.ledger->statement() + '\n';
   if (!result.figure.empty()) text += fmt::format("Look at {}\n", result.figure.string());
   text += "Try next:\n";
   if (!result.finished) {
-    text += fmt::format("  {} {} --resume --out {}\n", program, plan.images ? "train" : "pretrain",
-                        run);
+    text += fmt::format("  {} {} --resume --out {}\n", program,
+                        plan.options().images ? "train" : "pretrain", run);
   }
   for (const Query& query : result.examples) {
     text +=
@@ -79,6 +81,7 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
                                  {"step", result.step}};
   if (!result.figure.empty()) json["figure"] = result.figure.string();
   add_fit(json, result.fit);
+  add_statement(json, result.ledger);
   return json_text(json);
 }
 
@@ -88,6 +91,7 @@ RunOptions starting_options(const TrainingFlags& flags, const Ranks& ranks) {
   std::optional<RunOptions> saved = resumed_options(flags.invocation, ranks);
   RunOptions defaults =
       default_options(saved ? saved->preset : given.preset, given.gan.model, given.images);
+  if ((saved ? saved->privacy : given.privacy).is_on()) use_private_defaults(defaults);
   if (!saved) return defaults;
   if (!saved->images) {
     saved->gan = defaults.gan;
@@ -106,8 +110,9 @@ ExitCode run_training(const CLI::App& command, TrainingFlags& flags, const Ranks
   settle_model_flags(command, flags.options);
   const RunPlan plan = plan_run(flags.options, flags.invocation, ranks);
   if (!flags.preview.empty() && ranks.leads()) {
+    const Image sheet = preview_images(plan);
     make_folder(fs::path(flags.preview).parent_path());
-    write_file_atomically(flags.preview, encode_png(preview_images(plan)));
+    write_file_atomically(flags.preview, encode_png(sheet));
     log_info("{} shows what the networks see", flags.preview);
   }
   if (flags.invocation.dry_run) {
@@ -165,6 +170,7 @@ Command add_train(CLI::App& app, const Ranks& ranks) {
   causalgan train
   causalgan train --graph big_causal_graph --data data/celeba --image-size 32 --minutes 10
   causalgan train --controller runs/labels --data photos/ --towers 4 --dry-run
+  causalgan train --graph faces.dot --data photos/ --dp-epsilon 8 --group-by person
   causalgan train --resume --out runs/001 --steps 40000
   mpiexec -n 4 causalgan train --graph big_causal_graph --data data/celeba --batch-size 256
   causalgan train --config train.toml    (flags as TOML keys: batch-size = 128))");

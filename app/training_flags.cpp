@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "flags.h"
 #include "model_flags.h"
+#include "privacy/accountant.h"
 
 namespace causalgan::app {
 namespace {
@@ -48,7 +49,7 @@ void add_input_flags(CLI::App& command, RunOptions& options, Invocation& invocat
       ->type_name("F");
   command
       .add_option("--group-by", options.group_by,
-                  "Hold out rows with equal values in this column together")
+                  "Protect, and hold out, rows with equal values in this column together")
       ->type_name("COLUMN");
   if (!options.images) return;
   command.add_option("--controller", options.controller_run, "Use this run's controller and graph")
@@ -92,6 +93,33 @@ void add_run_flags(CLI::App& command, RunOptions& options, Invocation& invocatio
                "Image steps between sets of the paper's figures; 0 for none");
   }
   add_seed_flag(command, options.seed);
+}
+
+void add_privacy_flags(CLI::App& command, RunOptions& options) {
+  command.option_defaults()->group("Privacy (it has its own defaults; see --dry-run)");
+  PrivacyOptions& privacy = options.privacy;
+  add_number(command, "--dp-epsilon", privacy.epsilon, 1e-9, 1e9,
+             "Train with differential privacy, within this budget for both stages");
+  add_number(command, "--dp-delta", privacy.delta, 1e-100, 0.999,
+             "Default: a power of ten below 1 / rows, and at most 1e-5");
+  add_number(command, "--dp-noise", privacy.noise, kLeastNoise, kMostNoise,
+             "The noise by hand, in clipping norms (default: the least that keeps the budget)");
+  add_number(command, "--dp-clip", privacy.clip, 1e-12, 1e12,
+             "Bounds a row's gradient (default: 1). Alone, it gives no guarantee");
+  if (options.images) {
+    add_number(command, "--dp-controller-share", privacy.controller_share, 0.001, 0.98,
+               "The share of --dp-epsilon that the controller would spend alone");
+    add_number(command, "--dp-updates", options.gan.discriminator_updates, 1, 1000,
+               "Noisy updates of the discriminator in each image step");
+  }
+  add_choice(command, "--dp-accountant", privacy.accountant,
+             {{"prv", Accountant::prv}, {"rdp", Accountant::rdp}},
+             "Default: prv, which is tighter");
+  command
+      .add_option("--dp-insecure-seed", privacy.insecure_seed,
+                  "For tests: draw noise and batches from this seed. The run is NOT PRIVATE")
+      ->check(within(0, 0x1p64))
+      ->type_name("S");
 }
 
 void add_machine_flags(CLI::App& command, const RunOptions& options, Invocation& invocation) {
@@ -180,6 +208,7 @@ void add_picture_flags(CLI::App& command, RunOptions& options, Invocation& invoc
 void add_training_flags(CLI::App& command, RunOptions& options, Invocation& invocation) {
   add_input_flags(command, options, invocation);
   add_run_flags(command, options, invocation);
+  add_privacy_flags(command, options);
   add_machine_flags(command, options, invocation);
   add_model_flags(command, options);
 }

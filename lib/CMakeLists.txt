@@ -6,23 +6,24 @@ causalgan_add_folder(causalgan_base ranks ranks session)
 causalgan_add_folder(causalgan_base graph
   arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
   parent_lists parse_graph scanner svg tetrad writers)
-causalgan_add_folder(causalgan_base privacy accountant fourier prv rdp)
+causalgan_add_folder(causalgan_base privacy accountant fourier ledger prv rdp secure_random spending)
 causalgan_add_folder(causalgan_base data
-  batch_plan cartoon dataset dataset_writer decoding demo framing holdout idx image image_files
-  infer jpeg labels missing packed_images png schema table table_shape thousands verify)
+  batch_plan cartoon dataset dataset_writer declared_labels decoding demo framing holdout idx image
+  image_files infer jpeg labels missing packed_images png schema table table_shape thousands verify)
 causalgan_add_folder(causalgan_base download acquire checksums manifest pages transfer)
 
 add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan)
 causalgan_add_folder(causalgan_lib nn
-  convolutions layers layout minibatch_features network norms parameter_group safetensors tensors)
+  convolutions layers layout minibatch_features network norms parameter_group patches
+  row_gradients safetensors tensors)
 causalgan_add_folder(causalgan_lib device devices reducer stream)
-causalgan_add_folder(causalgan_lib towers faults recording_plan site tower towers)
+causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
   autograd_replica autograd_step controller fused_step model objective soft_autograd_step
-  soft_fused_step soft_tile_controller spline tensor_heads tile_controller tile_critic tile_heads
-  tile_mlp)
+  soft_fused_step soft_tile_controller spline tensor_heads tile_clipper tile_controller tile_critic
+  tile_heads tile_mlp)
 causalgan_add_folder(causalgan_lib gan
   causal_began causal_gan generator image_objective inputs label_loss models networks options
   paper_gan paper_networks)
@@ -30,8 +31,9 @@ causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib query example label_csv label_sampler query)
 causalgan_add_folder(causalgan_lib report figures grid label_fit paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib run
-  agreement defaults describe figure_files footprint loading packing placing plan record resume
-  run_folder sample_sheets sampling training weights)
+  agreement defaults describe figure_files footprint loading packing placing plan privacy_plan
+  private_defaults record resume run_folder sample_sheets sampling sharing trained_run training
+  training_data weights)
 causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
 
 # An optional backend is a few files, and one that stands in for them.

@@ -4,7 +4,9 @@
 #include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/linear.h>
 #include <torch/csrc/autograd/autograd.h>
+#include "nn/row_gradients.h"
 #include "nn/tensors.h"
+#include "towers/clipped_sums.h"
 
 namespace causalgan {
 namespace {
@@ -30,14 +32,32 @@ at::Tensor mixing_weights(const Slice& slice) {
 
 Leaves::Leaves(const ParameterLayout& layout, const at::Tensor& flat) {
   for (const Parameter& parameter : layout.parameters()) {
-    leaves_.push_back(view_of(flat, parameter).detach().requires_grad_());
+    shared_.push_back(view_of(flat, parameter).detach().requires_grad_());
+  }
+  leaves_ = shared_;
+}
+
+void Leaves::spread(std::int64_t rows) {
+  leaves_ = shared_;
+  if (rows == 0) return;
+  for (at::Tensor& leaf : leaves_) {
+    std::vector<std::int64_t> shape = leaf.sizes().vec();
+    shape.insert(shape.begin(), rows);
+    leaf = leaf.detach().expand(shape).requires_grad_();
   }
 }
 
 at::Tensor Leaves::run(const Mlp& mlp, std::size_t first, at::Tensor x) const {
+  const std::vector<at::Tensor>& leaves = c10::GradMode::is_enabled() ? leaves_ : shared_;
   for (const Dense& dense : mlp) {
-    const at::Tensor& weight = leaves_[first++];
-    x = at::linear(x, weight, dense.bias ? leaves_[first++] : at::Tensor());
+    const at::Tensor& weight = leaves[first++];
+    const at::Tensor bias = dense.bias ? leaves[first++] : at::Tensor();
+    if (weight.dim() == 2) {
+      x = at::linear(x, weight, bias);
+    } else {
+      x = (weight * x.unsqueeze(1)).sum(2);
+      if (bias.defined()) x = x + bias;
+    }
     if (&dense != &mlp.back()) x = at::leaky_relu(x, kLeakySlope);
   }
   return x;
@@ -45,14 +65,38 @@ at::Tensor Leaves::run(const Mlp& mlp, std::size_t first, at::Tensor x) const {
 
 void Leaves::add_gradient(const at::Tensor& loss, const at::Tensor& sums) const {
   std::vector<at::Tensor> gradients = torch::autograd::grad({loss}, leaves_);
-  for (at::Tensor& gradient : gradients) gradient = gradient.flatten();
-  sums.add_(at::cat(gradients));
+  for (at::Tensor& gradient : gradients) gradient = gradient.flatten(sums.dim() - 1);
+  sums.add_(at::cat(gradients, -1));
 }
 
 AutogradReplica::AutogradReplica(const ControllerObjective& objective, const ReplicaState& state)
     : objective_(objective),
       mechanisms_(objective.model.layout, state.weights[ControllerObjective::kMechanisms]),
       critic_(objective.critic.layout, state.weights[ControllerObjective::kCritic]) {}
+
+std::int64_t AutogradReplica::most_rows(bool clips) const {
+  constexpr std::int64_t kMostValues = 32'000'000;  // of all rows' gradients
+  if (!clips) return Replica::most_rows(clips);
+  return kMostValues / (model().layout.size() + objective_.critic.layout.size()) + 1;
+}
+
+void AutogradReplica::add_clipped_term(const Slice& slice, const TermInputs& inputs,
+                                       const ClippedSums& sums) {
+  const at::Tensor& like = inputs[kValues];
+  Sums of_rows{{like.new_zeros({slice.count, model().layout.size()}),
+                like.new_zeros({slice.count, objective_.critic.layout.size()})},
+               like.new_zeros({std::ssize(objective_.scalar_names)})};
+  Slice unweighted = slice;
+  unweighted.weight = 1;
+  for (Leaves* leaves : {&mechanisms_, &critic_}) leaves->spread(slice.count);
+  add_real_term(unweighted, inputs, of_rows);
+  for (Leaves* leaves : {&mechanisms_, &critic_}) leaves->spread(0);
+
+  RowGradients rows;
+  for (const std::size_t g : objective_.phases[slice.phase].clipped_groups)
+    rows.add(of_rows.gradients[g], sums.gradient(g));
+  rows.add_clipped(slice.clip, slice.weight);
+}
 
 Inputs AutogradReplica::load(const Batch& batch) const {
   const Slice& real = batch.real;

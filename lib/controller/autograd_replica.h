@@ -29,7 +29,12 @@ class Leaves {
   at::Tensor run(const Mlp& mlp, std::size_t first, at::Tensor x) const;
   void add_gradient(const at::Tensor& loss, const at::Tensor& sums) const;
 
+  /// From now on each of `rows` rows has leaves of its own, which still share that memory. So
+  /// `add_gradient` gives each row's gradient, and takes `sums` of [rows, size]. 0 undoes it.
+  void spread(std::int64_t rows);
+
  private:
+  std::vector<at::Tensor> shared_;
   std::vector<at::Tensor> leaves_;
 };
 
@@ -37,7 +42,12 @@ class Leaves {
 class AutogradReplica : public Replica {
  public:
   bool is_staged() const override { return true; }
+  std::int64_t most_rows(bool clips) const override;
   Inputs load(const Batch& batch) const override;
+
+  /// The real term itself, on leaves that are spread over the rows.
+  void add_clipped_term(const Slice& slice, const TermInputs& inputs,
+                        const ClippedSums& sums) override;
 
  protected:
   enum Input : std::size_t { kNoise, kValues, kMixing };  // generated rows have only the first

@@ -18,11 +18,24 @@ class FusedReplica final : public Replica {
         baseline_(state.steering.data_ptr<float>()),
         controller_(objective.model, state.weights[kMechanisms].data_ptr<float>()),
         critic_(objective, state.weights[kCritic].data_ptr<float>()),
-        real_(objective.model.features()) {}
+        held_(objective.model.features()) {
+    critic_.show_terms(clipper_);
+    for (int n = 0; n < objective.model.nodes() && objective.uses_likelihood(); ++n) {
+      const Mlp& layers = objective.model.mechanisms[n];
+      for (std::size_t l = 0; l < layers.size(); ++l)
+        clipper_.watch(kMechanisms, layers[l], {controller_.mechanism(n).term(l)});
+    }
+  }
 
   void add_real_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
     for (std::int64_t at = 0; at < slice.count; at += kTile)
       add_real_tile(slice.cut(at, kTile), sums);
+  }
+
+  void add_clipped_term(const Slice& slice, const TermInputs& /*inputs*/,
+                        const ClippedSums& sums) override {
+    for (std::int64_t at = 0; at < slice.count; at += kTile)
+      add_clipped_tile(slice.cut(at, kTile), sums);
   }
 
   void add_generated_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
@@ -41,7 +54,7 @@ class FusedReplica final : public Replica {
     const std::span<float> scalars = floats_of(sums.scalars);
 
     controller_.load(objective_.labels, tile.rows);
-    real_ = controller_.features();
+    held_ = controller_.features();
     if (objective_.uses_likelihood()) {
       row_weights_.fill(-tile.weight * static_cast<float>(objective_.options.likelihood_weight));
       controller_.condition_on_parents();
@@ -51,7 +64,22 @@ class FusedReplica final : public Replica {
     }
 
     controller_.generate(rows, [&](int r) { return tile.random(Purpose::paired_labels, r); });
-    critic_.add_term(tile, real_, controller_.features(), sums);
+    critic_.add_term(tile, held_, controller_.features(), sums);
+  }
+
+  // The fakes come first, as generating them would overwrite the likelihood's terms.
+  void add_clipped_tile(const Slice& tile, const ClippedSums& sums) {
+    controller_.generate(static_cast<int>(tile.count),
+                         [&](int r) { return tile.random(Purpose::paired_labels, r); });
+    held_ = controller_.features();
+    controller_.load(objective_.labels, tile.rows);
+    if (objective_.uses_likelihood()) {
+      row_weights_.fill(-static_cast<float>(objective_.options.likelihood_weight));
+      controller_.condition_on_parents();
+      controller_.leave_score(row_weights_.data());
+    }
+    critic_.leave_terms(tile, controller_.features(), held_);
+    clipper_.add_clipped(tile, sums);
   }
 
   void add_generated_tile(const Slice& tile, Sums& sums) {
@@ -68,7 +96,8 @@ class FusedReplica final : public Replica {
   float* baseline_;
   TileController controller_;
   TileCritic critic_;
-  Lines real_;
+  TileClipper clipper_;
+  Lines held_;  // features, while the controller works on others
   std::array<float, kTile> row_weights_{};
 };
 

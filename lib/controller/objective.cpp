@@ -21,9 +21,12 @@ ControllerObjective::ControllerObjective(const Labels& labels, const ControllerO
   groups.emplace_back("critic", critic.layout, adam(options.critic_rate), random.at(kCritic),
                       device);
   if (options.soft)
-    phases.assign(options.critic_updates, Phase{{kCritic}, true, /*has_generated_term=*/false});
-  phases.push_back({{kMechanisms, kCritic}});
+    phases.assign(options.critic_updates,
+                  Phase{{kCritic}, true, /*has_generated_term=*/false, {kCritic}});
+  phases.push_back({.groups = {kMechanisms, kCritic}, .clipped_groups = {kCritic}});
+  if (uses_likelihood()) phases.back().clipped_groups.push_back(kMechanisms);
   scalar_names = {"critic", "penalty", "", uses_likelihood() ? "likelihood" : ""};
+  private_scalar_names = {"", "", options.soft ? "" : "fake_score", ""};
   if (!options.soft) steering = groups.front().weights.new_zeros({1});
 }
 

@@ -12,17 +12,22 @@ class SoftFusedReplica final : public Replica {
       : labels_(objective.labels),
         controller_(objective.model, state.weights[kMechanisms].data_ptr<float>()),
         critic_(objective, state.weights[kCritic].data_ptr<float>()),
-        real_(objective.model.nodes()) {}
+        real_(objective.model.nodes()) {
+    critic_.show_terms(clipper_);
+  }
 
   void add_real_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
     for (std::int64_t at = 0; at < slice.count; at += kTile) {
-      const Slice tile = slice.cut(at, kTile);
-      for (int r = 0; r < tile.count; ++r) {
-        const std::span<const float> row = labels_.row(tile.rows[r]);
-        for (int n = 0; n < real_.count(); ++n) real_[n][r] = row[n];
-      }
-      generate(tile, Purpose::paired_labels);
-      critic_.add_term(tile, real_, controller_.outputs(), sums);
+      critic_.add_term(load_pairs(slice.cut(at, kTile)), real_, controller_.outputs(), sums);
+    }
+  }
+
+  void add_clipped_term(const Slice& slice, const TermInputs& /*inputs*/,
+                        const ClippedSums& sums) override {
+    for (std::int64_t at = 0; at < slice.count; at += kTile) {
+      const Slice tile = load_pairs(slice.cut(at, kTile));
+      critic_.leave_terms(tile, real_, controller_.outputs());
+      clipper_.add_clipped(tile, sums);
     }
   }
 
@@ -36,6 +41,16 @@ class SoftFusedReplica final : public Replica {
   }
 
  private:
+  /// Takes in the tile's real rows, generates their fakes, and returns the tile.
+  Slice load_pairs(const Slice& tile) {
+    for (int r = 0; r < tile.count; ++r) {
+      const std::span<const float> row = labels_.row(tile.rows[r]);
+      for (int n = 0; n < real_.count(); ++n) real_[n][r] = row[n];
+    }
+    generate(tile, Purpose::paired_labels);
+    return tile;
+  }
+
   /// Returns how many rows the tile has.
   int generate(const Slice& tile, Purpose purpose) {
     const auto rows = static_cast<int>(tile.count);
@@ -46,6 +61,7 @@ class SoftFusedReplica final : public Replica {
   const Labels& labels_;
   SoftTileController controller_;
   TileCritic critic_;
+  TileClipper clipper_;
   Lines real_;
 };
 

@@ -38,7 +38,7 @@ void SoftTileController::add_gradient(const Lines& by_output, float* sums, int r
       mlp.output_gradient()[0][r] = slope < kNegligible ? 0 : slope * by_output_[n][r];
     }
     mlp.differentiate(weights_, rows);
-    mlp.add_differentiated_gradient(sums, rows);
+    mlp.add_gradient(sums, rows);
     for (int line = model_->soft_noise; const int parent : model_->schema[n].parents) {
       const float* from_child = mlp.input_gradient()[line++];
       for (int r = 0; r < rows; ++r) by_output_[parent][r] += from_child[r];

@@ -59,15 +59,25 @@ void TileController::condition_on_parents() {
   for (int n = 0; n < model_->nodes(); ++n) run_mechanism(n);
 }
 
+float TileController::backward_score(int node, const float* row_weights) {
+  TileMlp& mlp = mechanisms_[node];
+  const float log_probability = heads_.score(model_->schema[node], mlp.output(), values_[node],
+                                             row_weights, mlp.output_gradient(), rows_);
+  mlp.backward(weights_, rows_);
+  return log_probability;
+}
+
 float TileController::add_score(const float* row_weights, float* sums) {
   float log_probability = 0;
   for (int n = 0; n < model_->nodes(); ++n) {
-    TileMlp& mlp = mechanisms_[n];
-    log_probability += heads_.score(model_->schema[n], mlp.output(), values_[n], row_weights,
-                                    mlp.output_gradient(), rows_);
-    mlp.add_gradient(weights_, sums, rows_);
+    log_probability += backward_score(n, row_weights);
+    mechanisms_[n].add_gradient(sums, rows_);
   }
   return log_probability;
+}
+
+void TileController::leave_score(const float* row_weights) {
+  for (int n = 0; n < model_->nodes(); ++n) backward_score(n, row_weights);
 }
 
 }  // namespace causalgan

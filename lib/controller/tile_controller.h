@@ -38,6 +38,9 @@ class TileController {
   /// After `generate` or `condition_on_parents`: adds to `sums` the gradient of the sum of
   /// row_weights[r] * log p(row r). Returns the unweighted sum of log p.
   float add_score(const float* row_weights, float* sums);
+  /// The same without the sums. It leaves the terms of each `mechanism`.
+  void leave_score(const float* row_weights);
+  TileMlp& mechanism(int node) { return mechanisms_[node]; }
 
   /// A line for each feature.
   const Lines& features() const { return features_; }
@@ -52,6 +55,7 @@ class TileController {
   void run_mechanisms(Interventions interventions);
   void run_mechanism(int node);
   void encode(int node);
+  float backward_score(int node, const float* row_weights);
 
   const ControllerModel* model_;
   const float* weights_;

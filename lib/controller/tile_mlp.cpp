@@ -42,12 +42,7 @@ void TileMlp::propagate_back(const float* weights, std::size_t down_to, int rows
   }
 }
 
-void TileMlp::add_gradient(const float* weights, float* sums, int rows) {
-  propagate_back(weights, 1, rows);
-  add_differentiated_gradient(sums, rows);
-}
-
-void TileMlp::add_differentiated_gradient(float* sums, int rows) const {
+void TileMlp::add_gradient(float* sums, int rows) const {
   for (std::size_t l = 0; l < mlp_->size(); ++l) {
     const Dense& dense = (*mlp_)[l];
     tile_outer_sum(deltas_[l + 1], activations_[l], sums + dense.weight.offset,
@@ -59,16 +54,20 @@ void TileMlp::differentiate(const float* weights, int rows) {
   propagate_back(weights, 0, rows);
 }
 
-void TileMlp::add_penalty_gradient(const float* weights, float* sums, int rows) {
-  const Lines* tangent = &input();
-  for (std::size_t l = 0; l < mlp_->size(); ++l) {
+void TileMlp::push_tangents(const float* weights, int rows) {
+  for (std::size_t l = 0; l < tangents_.size(); ++l) {
     const Dense& dense = (*mlp_)[l];
-    tile_outer_sum(deltas_[l + 1], *tangent, sums + dense.weight.offset, nullptr, rows);
-    if (l + 1 == mlp_->size()) break;
-    tile_product({weights + dense.weight.offset, dense.inputs, 1, nullptr, tangent, &tangents_[l],
-                  &activations_[l + 1]},
+    tile_product({weights + dense.weight.offset, dense.inputs, 1, nullptr, penalty_term(l).input,
+                  &tangents_[l], &activations_[l + 1]},
                  rows);
-    tangent = &tangents_[l];
+  }
+}
+
+void TileMlp::add_penalty_gradient(const float* weights, float* sums, int rows) {
+  push_tangents(weights, rows);
+  for (std::size_t l = 0; l < mlp_->size(); ++l) {
+    tile_outer_sum(deltas_[l + 1], *penalty_term(l).input, sums + (*mlp_)[l].weight.offset, nullptr,
+                   rows);
   }
 }
 

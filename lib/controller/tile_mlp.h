@@ -7,6 +7,13 @@
 
 namespace causalgan {
 
+/// A layer's gradient for row r is delta[., r] input[., r]^T, and for its bias, delta[., r].
+struct TileTerm {
+  Lines* delta;
+  Lines* input;
+  bool reaches_bias;
+};
+
 /// An MLP's passes over one tile, in buffers that are allocated once.
 /// `weights` and `sums` are flat buffers in the MLP's layout.
 class TileMlp {
@@ -21,14 +28,14 @@ class TileMlp {
   /// From input() to output().
   void forward(const float* weights, int rows);
 
-  /// After `forward`: adds the weights' gradient, given output_gradient(), to `sums`.
-  void add_gradient(const float* weights, float* sums, int rows);
+  /// After `forward`: from output_gradient() to each layer's term.
+  void backward(const float* weights, int rows) { propagate_back(weights, 1, rows); }
 
-  /// After `forward`: from output_gradient() to input_gradient().
+  /// After `forward`: the same, and on to input_gradient().
   void differentiate(const float* weights, int rows);
 
-  /// After `differentiate`: as `add_gradient`, without another backward pass.
-  void add_differentiated_gradient(float* sums, int rows) const;
+  /// After either: adds the weights' gradient to `sums`.
+  void add_gradient(float* sums, int rows) const;
 
   /// After `differentiate`: adds to `sums` the weights' gradient of a penalty on input_gradient().
   /// The caller puts u_0, the penalty's derivative by input_gradient(), into input().
@@ -37,6 +44,14 @@ class TileMlp {
   /// `differentiate` left at layer l and u_l = slope_l * (W_l u_(l-1)), the gradient is
   /// d_l u_(l-1)^T for W_l, and zero for the biases.
   void add_penalty_gradient(const float* weights, float* sums, int rows);
+  /// Its first half, which leaves each layer's penalty term.
+  void push_tangents(const float* weights, int rows);
+
+  // Where those terms lie. The places never change.
+  TileTerm term(std::size_t layer) { return {&deltas_[layer + 1], &activations_[layer], true}; }
+  TileTerm penalty_term(std::size_t layer) {
+    return {&deltas_[layer + 1], layer == 0 ? &input() : &tangents_[layer - 1], false};
+  }
 
  private:
   void propagate_back(const float* weights, std::size_t down_to, int rows);

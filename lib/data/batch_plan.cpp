@@ -47,14 +47,60 @@ BatchPlan::BatchPlan(std::int64_t rows, std::int64_t batch_size, std::uint64_t s
   if (batch_size < 1) throw InputError("the batch size is {}; it must be at least 1", batch_size);
 }
 
+BatchPlan::BatchPlan(std::int64_t rows, std::int64_t batch_size, std::uint64_t seed,
+                     const DpSgd& privacy, std::span<const std::uint32_t> groups)
+    : BatchPlan(rows, batch_size, seed) {
+  privacy_ = privacy;
+  if (groups.empty()) return;
+  std::vector<std::vector<std::int64_t>> members(std::ranges::max(groups) + 1);
+  for (std::int64_t row = 0; row < rows; ++row) members[groups[row]].push_back(row);
+  members_ = std::make_shared<decltype(members)>(std::move(members));
+}
+
+std::int64_t BatchPlan::divisor(const RealBatch& batch) const {
+  return privacy_ ? std::min(batch_size_, units()) : std::ssize(batch.rows);
+}
+
 void BatchPlan::real_rows(std::int64_t step, std::vector<std::int64_t>& rows) const {
-  const std::int64_t epoch = (step - 1) / steps_per_epoch();
-  const std::int64_t first = (step - 1) % steps_per_epoch() * batch_size_;
+  RealBatch batch;
+  draw(step, batch);
+  rows = std::move(batch.rows);
+}
+
+void BatchPlan::draw(std::int64_t number, RealBatch& batch) const {
+  batch.number = number;
+  if (privacy_) return sample_units(privacy_->key, batch);
+  const std::int64_t epoch = (number - 1) / steps_per_epoch();
+  const std::int64_t first = (number - 1) % steps_per_epoch() * batch_size_;
   const Shuffle shuffle(rows_, Random(seed_, Purpose::shuffle, epoch, 0));
-  rows.resize(std::min(batch_size_, rows_ - first));
-  for (std::int64_t i = 0; i < std::ssize(rows); ++i) {
-    rows[i] = static_cast<std::int64_t>(shuffle(first + i));
+  batch.rows.resize(std::min(batch_size_, rows_ - first));
+  for (std::int64_t i = 0; i < std::ssize(batch.rows); ++i) {
+    batch.rows[i] = static_cast<std::int64_t>(shuffle(first + i));
   }
+}
+
+// A coin for each unit, in whole numbers. Its chance is rounded down, so it is never above the one
+// that is charged.
+void BatchPlan::sample_units(const SecureKey& key, RealBatch& batch) const {
+  const auto limit = static_cast<std::uint64_t>(sample_rate(batch_size_, units()) * 0x1p32);
+  batch.rows.clear();
+  batch.keys.clear();
+  std::array<std::uint32_t, 1024> coins{};
+  for (std::int64_t unit = 0; unit < units(); ++unit) {
+    if (unit % coins.size() == 0) {
+      key.fill(SecureKey::Use::sampling, batch.number, unit / 16,
+               std::as_writable_bytes(std::span(coins)));
+    }
+    if (coins[unit % coins.size()] >= limit) continue;
+    std::array<std::uint64_t, 2> own{};
+    key.fill(SecureKey::Use::unit, batch.number, unit, std::as_writable_bytes(std::span(own)));
+    batch.keys.push_back(own[0]);
+    batch.rows.push_back(members_ ? (*members_)[unit][own[1] % (*members_)[unit].size()] : unit);
+  }
+}
+
+double sample_rate(std::int64_t batch_size, std::int64_t units) {
+  return std::min(static_cast<double>(batch_size) / static_cast<double>(units), 1.0);
 }
 
 }  // namespace causalgan

@@ -30,18 +30,8 @@ struct Spellings {
   }
 };
 
-bool spelled_binary(const Column& column) {
-  const auto only = [&](auto no, auto yes, auto read) {
-    return std::ranges::all_of(column.spellings, [&](const std::string& text) {
-      return read(text) == no || read(text) == yes;
-    });
-  };
-  return only(0.0, 1.0, parse_number) || only(-1.0, 1.0, parse_number) ||
-         only("false", "true", to_lower) || only("no", "yes", to_lower);
-}
-
 NodeKind infer_kind(const Column& column, const Spellings& spellings) {
-  if (spelled_binary(column)) return NodeKind::binary;
+  if (is_spelled_binary(column)) return NodeKind::binary;
   // Many numbers beside a few words are measurements with a typo, which is then reported.
   if (spellings.numbers.size() > std::max(kMostIntegerLevels, spellings.words.size())) {
     return NodeKind::continuous;
@@ -114,6 +104,16 @@ void measure(Variable& variable, const Column& column) {
 }
 
 }  // namespace
+
+bool is_spelled_binary(const Column& column) {
+  const auto only = [&](auto no, auto yes, auto read) {
+    return std::ranges::all_of(column.spellings, [&](const std::string& text) {
+      return read(text) == no || read(text) == yes;
+    });
+  };
+  return only(0.0, 1.0, parse_number) || only(-1.0, 1.0, parse_number) ||
+         only("false", "true", to_lower) || only("no", "yes", to_lower);
+}
 
 Variable infer_variable(const CausalGraph::Node& node, const Column& column,
                         const std::string& source) {

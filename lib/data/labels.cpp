@@ -104,12 +104,14 @@ Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
   return labels;
 }
 
-Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source) {
+Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source,
+                   bool enforce_ranges) {
   Labels labels{schema, {}};
   for (std::size_t n = 0; n < schema.size(); ++n) {
     if (!schema[n].is_discrete()) drop_thousands_separators(columns[n]);
-    store_column(labels, n, columns[n],
-                 parse_spellings(schema[n], columns[n], source, /*enforce_range=*/false));
+    store_column(
+        labels, n, columns[n],
+        parse_spellings(schema[n], columns[n], source, enforce_ranges && !schema[n].is_discrete()));
   }
   return labels;
 }

@@ -36,7 +36,8 @@ std::vector<Column> read_node_columns(const Table& table, const std::vector<std:
 Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
                    const std::string& source);
 /// The same for a schema that is already fixed, as a trained controller's is.
-Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source);
+Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source,
+                   bool enforce_ranges = false);
 
 /// All of that, for every row. A missing value is an error.
 Labels read_labels(const Table& table, const CausalGraph& graph);

@@ -75,7 +75,7 @@ std::string largest_shifts(const std::vector<Column>& columns, std::span<const s
 }  // namespace
 
 void handle_missing(const std::vector<Column>& columns, Missing policy, const std::string& source,
-                    std::vector<std::int64_t>& rows) {
+                    std::vector<std::int64_t>& rows, bool tell_shifts) {
   if (policy == Missing::level) return;
   std::vector<bool> incomplete(columns.front().cells.size());
   for (const Column& column : columns) {
@@ -95,8 +95,10 @@ void handle_missing(const std::vector<Column>& columns, Missing policy, const st
   std::erase_if(rows, [&](std::int64_t row) { return incomplete[row]; });
   if (rows.empty())
     throw InputError("{}: every row has a missing value, which leaves 0 rows", source);
-  log_warning("dropped {} of {} with a missing value. That shifts {}.", all.size() - rows.size(),
-              count_of(std::ssize(all), "row"), largest_shifts(columns, all, rows));
+  log_warning(
+      "dropped {} of {} with a missing value.{}", all.size() - rows.size(),
+      count_of(std::ssize(all), "row"),
+      tell_shifts ? fmt::format(" That shifts {}.", largest_shifts(columns, all, rows)) : "");
 }
 
 }  // namespace causalgan

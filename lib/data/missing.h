@@ -12,8 +12,8 @@ enum class Missing {
 };
 
 /// Looks at `rows` only. Throws InputError for `error`. For `drop`, it removes rows from the list,
-/// and logs how many and how the columns' distributions shift.
+/// and logs how many, and with `tell_shifts`, how the columns' distributions shift.
 void handle_missing(const std::vector<Column>& columns, Missing policy, const std::string& source,
-                    std::vector<std::int64_t>& rows);
+                    std::vector<std::int64_t>& rows, bool tell_shifts = true);
 
 }  // namespace causalgan

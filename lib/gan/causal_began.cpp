@@ -38,7 +38,7 @@ class BeganReplica final : public ImageReplica {
 
  public:
   BeganReplica(const CausalBegan& began, ReplicaState state)
-      : ImageReplica(began, std::move(state)) {}
+      : ImageReplica(began, std::move(state)), began_(began) {}
 
   /// With labeler noise, that is the last input of each term.
   Inputs load(const Batch& batch) const override {
@@ -59,22 +59,39 @@ class BeganReplica final : public ImageReplica {
                 sums.scalars[kLabelerLoss], {sums.gradients[kLabeler]});
   }
 
+  void add_clipped_term(const Slice& slice, const TermInputs& inputs,
+                        const ClippedSums& sums) override {
+    const at::Tensor images = images_of(inputs);
+    const at::Tensor& targets = inputs[kRealTargets];
+    const auto [pass, errors, by_output] = reconstruct_rows(images, targets);
+    RowGradients rows;
+    add_row_gradients(kDiscriminator, pass, by_output, sums.gradient(kDiscriminator), rows);
+    sums.add_statistic(kDiscriminatorLoss, errors, slice.weight);
+    sums.add_statistic(kLabelerLoss,
+                       add_labeler_rows(under_noise(images, inputs), targets, sums, rows),
+                       slice.weight);
+    rows.add_clipped(slice.clip, slice.weight);
+  }
+
   // One backward pass through a network serves it and the generator, whose losses differ by a
   // margin.
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
+    if (began_.is_judges_phase(slice.phase)) return train_judges(drawn.output, slice, inputs, sums);
+    const auto wanted = [&](Group judge) {
+      return Wanted{began_.alternates() ? at::Tensor() : at::zeros_like(sums.gradients[judge]),
+                    /*input=*/true};
+    };
+    const at::Tensor losses = losses_of(slice.phase, sums);
 
-    at::Tensor gradient = at::zeros_like(sums.gradients[kDiscriminator]);
-    const at::Tensor by_image =
-        reconstruct(drawn.output, inputs[kGeneratedTargets], slice.weight,
-                    sums.scalars[kGeneratorLoss], {gradient, /*input=*/true});
-    sums.gradients[kDiscriminator].addcmul_(gradient, steering()[0], -1);
-
-    gradient = at::zeros_like(sums.gradients[kLabeler]);
+    const Wanted of_discriminator = wanted(kDiscriminator);
+    const at::Tensor by_image = reconstruct(drawn.output, inputs[kGeneratedTargets], slice.weight,
+                                            losses[kGeneratorLoss], of_discriminator);
+    const Wanted of_labeler = wanted(kLabeler);
     const at::Tensor by_labels =
         read_labels(kLabeler, under_noise(drawn.output, inputs), inputs[kGeneratedTargets],
-                    slice.weight, sums.scalars[kGeneratedLabelLoss], {gradient, /*input=*/true});
-    sums.gradients[kLabeler].addcmul_(gradient, steering()[1], -1);
+                    slice.weight, losses[kGeneratedLabelLoss], of_labeler);
+    if (!began_.alternates()) subtract_by_margins(of_discriminator.sums, of_labeler.sums, sums);
 
     if (options().variety_weight > 0)
       reward_variety(drawn.output, inputs[kTwinInput], slice.weight, by_image, sums);
@@ -83,7 +100,8 @@ class BeganReplica final : public ImageReplica {
              {sums.gradients[kGenerator]});
   }
 
-  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
+  void steer(std::size_t phase, const at::Tensor& scalars) override {
+    if (phase != began_.steering_phase()) return;
     const Margin& first = options().image_margin;
     const Margin& second = options().label_margin;
     const Margin& third = options().third_margin;
@@ -99,6 +117,45 @@ class BeganReplica final : public ImageReplica {
   }
 
  private:
+  struct Reconstruction {
+    Pass pass;
+    at::Tensor errors;     // each row's L
+    at::Tensor by_output;  // its gradient
+  };
+
+  /// Where a phase adds the losses of generated rows. Only those that steer are kept.
+  at::Tensor losses_of(std::size_t phase, const Sums& sums) const {
+    return phase == began_.steering_phase() ? sums.scalars : at::zeros_like(sums.scalars);
+  }
+
+  void subtract_by_margins(const at::Tensor& discriminator, const at::Tensor& labeler,
+                           Sums& sums) const {
+    sums.gradients[kDiscriminator].addcmul_(discriminator, steering()[0], -1);
+    sums.gradients[kLabeler].addcmul_(labeler, steering()[1], -1);
+  }
+
+  Reconstruction reconstruct_rows(const at::Tensor& images, const at::Tensor& targets) const {
+    Pass pass = forward(kDiscriminator, images, decoder_labels(targets));
+    const at::Tensor error = pass.output - images;
+    return {std::move(pass), error.abs().mean({1, 2, 3}), error.sign().div_(images[0].numel())};
+  }
+
+  void train_judges(const at::Tensor& fakes, const Slice& slice, const TermInputs& inputs,
+                    Sums& sums) const {
+    const at::Tensor losses = losses_of(slice.phase, sums);
+    const auto [pass, errors, by_output] = reconstruct_rows(fakes, inputs[kGeneratedTargets]);
+    const at::Tensor of_discriminator = at::zeros_like(sums.gradients[kDiscriminator]);
+    learn_from_fakes(kDiscriminator, pass, by_output, slice, of_discriminator);
+    losses[kGeneratorLoss].add_(errors.sum(), slice.weight);
+
+    const Pass read = forward(kLabeler, under_noise(fakes, inputs));
+    const auto [loss, gradient] = began_.label_loss(read.output, inputs[kGeneratedTargets], 1);
+    const at::Tensor of_labeler = at::zeros_like(sums.gradients[kLabeler]);
+    learn_from_fakes(kLabeler, read, gradient, slice, of_labeler);
+    losses[kGeneratedLabelLoss].add_(loss, slice.weight);
+    subtract_by_margins(of_discriminator, of_labeler, sums);
+  }
+
   at::Tensor under_noise(const at::Tensor& images, const TermInputs& inputs) const {
     if (options().labeler_noise == 0) return images;
     const at::Tensor noise = inputs.back().to(at::kFloat).sub_(127.5).permute({0, 3, 1, 2});
@@ -125,6 +182,8 @@ class BeganReplica final : public ImageReplica {
     const at::Tensor by_input = backward(kDiscriminator, pass, by_error, wanted);
     return wanted.input ? by_input.sub_(by_error) : at::Tensor();
   }
+
+  const CausalBegan& began_;
 };
 
 }  // namespace
@@ -135,6 +194,9 @@ CausalBegan::CausalBegan(const ImageData& data, const GanOptions& options, std::
   scalar_names.insert(scalar_names.end(), {options.variety_weight > 0 ? "variety" : "",
                                            "convergence", "c1", "c2", "c3"});
   steering = groups.front().weights.new_zeros({3});
+  private_scalar_names = scalar_names;
+  // Errors beyond these are rare after the first steps.
+  phases[steering_phase()].statistics = {{kDiscriminatorLoss, 1}, {kLabelerLoss, 4}};
 }
 
 std::unique_ptr<Replica> CausalBegan::make_replica(const ReplicaState& state) const {

@@ -33,6 +33,9 @@ class CausalBegan final : public ImageObjective {
               at::Device device);
 
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
+
+  /// The last that reads real rows. In a private stage, it has L(real) and S(real) with noise.
+  std::size_t steering_phase() const { return std::max(options.discriminator_updates - 1, 0); }
 };
 
 }  // namespace causalgan

@@ -20,9 +20,25 @@ class CausalGanReplica final : public ImageReplica {
     judge_reals(slice, inputs, sums);
   }
 
+  void add_clipped_term(const Slice& slice, const TermInputs& inputs,
+                        const ClippedSums& sums) override {
+    const at::Tensor images = images_of(inputs);
+    const Pass judged = forward(kDiscriminator, images);
+    RowGradients rows;
+    add_row_gradients(kDiscriminator, judged, -(-judged.output).sigmoid(),
+                      sums.gradient(kDiscriminator), rows);
+    add_labeler_rows(images, inputs[kRealTargets], sums, rows);
+    rows.add_clipped(slice.clip, slice.weight);
+  }
+
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const at::Tensor& targets = inputs[kGeneratedTargets];
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
+    if (gan_.is_judges_phase(slice.phase)) {
+      const Pass judged = forward(kDiscriminator, drawn.output);
+      return learn_from_fakes(kDiscriminator, judged, judged.output.sigmoid(), slice,
+                              sums.gradients[kDiscriminator]);
+    }
 
     const at::Tensor by_image = judge_fakes(drawn.output, inputs[kNatural], slice, sums);
     by_image.add_(read_labels(kLabeler, drawn.output, targets, slice.weight,
@@ -38,28 +54,31 @@ class CausalGanReplica final : public ImageReplica {
   }
 
  private:
-  /// Adds the discriminator's gradient, and returns that of the generator's loss by the images.
+  /// Returns the gradient of the generator's loss by the images. Unless the model alternates, it
+  /// also adds the discriminator's.
   ///
   /// A row has one logit, so one backward pass serves the discriminator's loss, its penalty and
   /// the generator's loss: their gradients differ by a factor for each row.
   at::Tensor judge_fakes(const at::Tensor& images, const at::Tensor& natural, const Slice& slice,
                          Sums& sums) const {
     const Network& discriminator = gan_.networks[kDiscriminator];
-    const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    const at::Tensor shown = natural * (slice.weight / (1 - gan_.options.altered_share));
     const Pass judged = forward(kDiscriminator, images);
     const at::Tensor& logits = judged.output;
-    sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
     sums.scalars[kGeneratorLoss].add_(at::softplus(-logits).sum(), slice.weight);
 
     std::vector<at::Tensor> trail;
     const at::Tensor slope =  // of the logit by the image
         discriminator.backward(judged, logits.new_ones(logits.sizes()), {{}, /*input=*/true},
                                &trail);
-    discriminator.add_weighted_gradient(judged, trail, logits.sigmoid() * shown, gradient);
-    if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0) {
-      discriminator.add_penalty_gradient(judged, trail, slope * (2 * penalty * slice.weight),
-                                         gradient);
+    if (!gan_.alternates()) {
+      const at::Tensor& gradient = sums.gradients[kDiscriminator];
+      const at::Tensor shown = natural * (slice.weight / (1 - gan_.options.altered_share));
+      sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
+      discriminator.add_weighted_gradient(judged, trail, logits.sigmoid() * shown, gradient);
+      if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0) {
+        discriminator.add_penalty_gradient(judged, trail, slope * (2 * penalty * slice.weight),
+                                           gradient);
+      }
     }
     return scale_rows(slope, (-logits).sigmoid() * -slice.weight);
   }

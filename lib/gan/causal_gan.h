@@ -18,6 +18,8 @@ namespace causalgan {
 /// `do` asks for label combinations that the data lacks, such as a woman with a mustache. So that
 /// G practises them, a share of the y' is *altered*: one node is redrawn uniformly. D's term
 /// softplus(D(x')) leaves those rows out, or D would learn to reject just these combinations.
+///
+/// If it alternates, D has no penalty, and its own generated rows are never altered.
 class CausalGan final : public ImageObjective {
  public:
   CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed, at::Device device)

@@ -55,6 +55,19 @@ ImageObjective::ImageObjective(const ImageData& data, const GanOptions& options,
   }
   scalar_names = {"generator", "discriminator", "labeler", "generated_labels"};
   if (has_anti_labeler()) scalar_names.emplace_back("anti_labeler");
+  private_scalar_names = scalar_names;
+  private_scalar_names[kDiscriminatorLoss] = private_scalar_names[kLabelerLoss] = "";
+  if (!alternates()) return;
+
+  const std::vector<std::size_t> judges = {kDiscriminator, kLabeler};
+  phases.assign(options.discriminator_updates, {.groups = judges, .clipped_groups = judges});
+  phases.push_back({{kGenerator}, /*has_real_term=*/false});
+  if (has_anti_labeler()) phases.back().groups.push_back(kAntiLabeler);
+}
+
+std::int64_t ImageObjective::real_batch(std::int64_t step, std::size_t phase) const {
+  return (step - 1) * std::max(options.discriminator_updates, 1) +
+         static_cast<std::int64_t>(phase) + 1;
 }
 
 double ImageObjective::rate_factor(std::int64_t step, std::int64_t /*steps*/) const {
@@ -68,11 +81,20 @@ double ImageObjective::anti_labeler_weight(std::int64_t step) const {
   return decay < 1e-9 ? 0 : options.anti_labeler_weight * decay;
 }
 
+// Alternating batches are large. In pieces, their activations stay in a CPU's cache, and LibTorch
+// builds kernels for few sizes.
+std::int64_t ImageReplica::most_rows(bool clips) const {
+  return objective_.alternates() && state_.weights.front().is_cpu() ? kRowsInCache
+                                                                    : Replica::most_rows(clips);
+}
+
 Inputs ImageReplica::load(const Batch& batch) const {
   const Slice& fake = batch.generated;
+  GanOptions wanted = options();
+  if (objective_.is_judges_phase(fake.phase)) wanted.altered_share = wanted.variety_weight = 0;
   Inputs inputs = {load_real_inputs(objective_.data, objective_.label_loss, batch.real,
                                     state_.resident.defined()),
-                   load_generated_inputs(objective_.data, objective_.label_loss, options(), fake)};
+                   load_generated_inputs(objective_.data, objective_.label_loss, wanted, fake)};
   if (objective_.has_anti_labeler()) {  // an input, as it changes with every step
     inputs.generated.push_back(
         at::full({fake.count, 1, 1, 1}, objective_.anti_labeler_weight(fake.step), at::kFloat));
@@ -87,6 +109,25 @@ at::Tensor ImageReplica::read_labels(Group labeler, const at::Tensor& images,
   const auto [loss, gradient] = objective_.label_loss(pass.output, targets, weight);
   loss_sum.add_(loss);
   return backward(labeler, pass, gradient, wanted);
+}
+
+at::Tensor ImageReplica::add_labeler_rows(const at::Tensor& images, const at::Tensor& targets,
+                                          const ClippedSums& sums, RowGradients& rows) const {
+  const Pass pass = forward(Group::kLabeler, images);
+  const auto [losses, gradient] = objective_.label_loss.by_output(pass.output, targets, 1);
+  add_row_gradients(Group::kLabeler, pass, gradient, sums.gradient(Group::kLabeler), rows);
+  return losses.sum(1);
+}
+
+void ImageReplica::learn_from_fakes(Group judge, const Pass& pass, const at::Tensor& gradient,
+                                    const Slice& slice, const at::Tensor& sums) const {
+  if (slice.clip == 0) {
+    backward(judge, pass, gradient * slice.weight, {sums});
+    return;
+  }
+  RowGradients rows;
+  add_row_gradients(judge, pass, gradient, sums, rows);
+  rows.add_clipped(slice.clip, slice.weight);
 }
 
 void ImageReplica::judge_reals(const Slice& slice, const TermInputs& inputs, Sums& sums) const {

@@ -2,8 +2,12 @@
 
 #include "gan/inputs.h"
 #include "nn/network.h"
+#include "towers/clipped_sums.h"
 
 namespace causalgan {
+
+/// How many rows a tower on the CPU takes at a time, if the model alternates.
+inline constexpr std::int64_t kRowsInCache = 32;
 
 /// What the image models have in common: their data, their networks and how those are updated.
 class ImageObjective : public Objective {
@@ -19,10 +23,17 @@ class ImageObjective : public Objective {
   };
 
   at::Tensor bulk_data() const override { return all_pictures(data.images); }
+  std::int64_t real_batch(std::int64_t step, std::size_t phase) const override;
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
   double anti_labeler_weight(std::int64_t step) const;
   bool has_anti_labeler() const { return networks.size() > kAntiLabeler; }
+
+  /// Whether the *judges*, which are the discriminator and the labeler, have phases of their own.
+  bool alternates() const { return options.discriminator_updates > 0; }
+  bool is_judges_phase(std::size_t phase) const {
+    return std::cmp_less(phase, options.discriminator_updates);
+  }
 
   const ImageData data;
   const GanOptions options;
@@ -30,7 +41,8 @@ class ImageObjective : public Objective {
   const std::vector<Network> networks;  ///< by Group
 
  protected:
-  /// It has one phase, which updates every network. What `data` refers to must outlive this.
+  /// It has one phase, which updates every network, unless it alternates. What `data` refers to
+  /// must outlive this.
   ImageObjective(const ImageData& data, const GanOptions& options, std::uint64_t seed,
                  at::Device device);
 };
@@ -42,6 +54,7 @@ std::vector<Network> make_image_networks(const GanOptions& options, int label_fe
 class ImageReplica : public Replica {
  public:
   bool is_staged() const override { return true; }
+  std::int64_t most_rows(bool clips) const override;
 
   /// With an anti-labeler, the last generated input is its weight, [rows, 1, 1, 1].
   Inputs load(const Batch& batch) const override;
@@ -69,6 +82,18 @@ class ImageReplica : public Replica {
   /// Runs a labeler both ways, and adds its loss to `loss_sum`.
   at::Tensor read_labels(Group labeler, const at::Tensor& images, const at::Tensor& targets,
                          float weight, const at::Tensor& loss_sum, const Wanted& wanted) const;
+
+  void add_row_gradients(Group group, const Pass& pass, const at::Tensor& gradient,
+                         const at::Tensor& sums, RowGradients& rows) const {
+    objective_.networks[group].add_row_gradients(pass, gradient, sums, rows);
+  }
+  /// Hands `rows` the labeler's gradients on real rows, and returns each row's loss.
+  at::Tensor add_labeler_rows(const at::Tensor& images, const at::Tensor& targets,
+                              const ClippedSums& sums, RowGradients& rows) const;
+  /// Adds a judge's gradient on generated rows, given each row's own. Where real rows are clipped,
+  /// so are these: unclipped, they would outweigh the real ones.
+  void learn_from_fakes(Group judge, const Pass& pass, const at::Tensor& gradient,
+                        const Slice& slice, const at::Tensor& sums) const;
 
   /// CausalGAN's real term: softplus(-D(x)) for the discriminator, and the labeler's loss.
   void judge_reals(const Slice& slice, const TermInputs& inputs, Sums& sums) const;

@@ -78,6 +78,12 @@ at::Tensor LabelLoss::targets(std::span<const float> values) const {
 
 LossAndGradient LabelLoss::operator()(const at::Tensor& outputs, const at::Tensor& targets,
                                       float row_weight) const {
+  const auto [losses, gradient] = by_output(outputs, targets, row_weight);
+  return {losses.sum(), gradient};
+}
+
+LossAndGradient LabelLoss::by_output(const at::Tensor& outputs, const at::Tensor& targets,
+                                     float row_weight) const {
   const at::Tensor goals = targets.select(1, 0);
   std::vector<at::Tensor> losses;
   std::vector<at::Tensor> gradients;
@@ -93,7 +99,7 @@ LossAndGradient LabelLoss::operator()(const at::Tensor& outputs, const at::Tenso
   }
   const at::Tensor weights = targets.select(1, 1) * row_weight;
 
-  return {(at::cat(losses, 1) * weights).sum(),
+  return {at::cat(losses, 1) * weights,
           at::cat(gradients, 1).hardshrink(kNegligibleGradient) * weights};
 }
 

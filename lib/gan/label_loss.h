@@ -36,6 +36,9 @@ class LabelLoss {
   /// `outputs` is [rows, features]. Each row counts `row_weight` times.
   LossAndGradient operator()(const at::Tensor& outputs, const at::Tensor& targets,
                              float row_weight) const;
+  /// The same, but the loss is not summed: it is [rows, features] too.
+  LossAndGradient by_output(const at::Tensor& outputs, const at::Tensor& targets,
+                            float row_weight) const;
 
  private:
   Schema schema_;

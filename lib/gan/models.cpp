@@ -15,6 +15,7 @@ std::unique_ptr<ImageObjective> make_image_objective(const ImageData& data,
 }
 
 double batches_per_step(const GanOptions& options) {
+  if (options.discriminator_updates > 0) return options.discriminator_updates;
   return options.paper && options.model == ImageModel::dcgan ? 1.0 / PaperGan::kStepsPerBatch : 1;
 }
 

@@ -59,6 +59,9 @@ struct GanOptions {
   std::int64_t halving_steps = 0;  ///< after which the rates halve, again and again; 0 for never
   LabelLossKind label_loss = LabelLossKind::cross_entropy;
   bool round_labels = true;  ///< those of a controller with soft outputs
+  /// In each step, of the discriminator and the labeler alone, before one of the other networks.
+  /// 0 updates all at once, which a private stage cannot.
+  int discriminator_updates = 0;
 
   // The paper's CausalGAN.
   AdversarialLoss adversarial_loss = AdversarialLoss::non_saturating;

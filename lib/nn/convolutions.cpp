@@ -1,6 +1,7 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
 #include "nn/layers.h"
+#include "nn/patches.h"
 #include "nn/weighted_layer.h"
 
 namespace causalgan {
@@ -27,6 +28,17 @@ class Convolution final : public WeightedLayer {
   at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
     return deliver(gradients(weights, saved[0], output_gradient, mask_of(wanted)), wanted);
+  }
+
+  // A transposed convolution's weight gradient is a plain one's, with input and output swapped.
+  void add_row_gradients(const Saved& saved, const at::Tensor& output_gradient,
+                         const at::Tensor& sums, RowGradients& rows) const override {
+    const at::Tensor& small = transposed_ ? saved[0] : output_gradient;
+    const at::Tensor& large = transposed_ ? output_gradient : saved[0];
+    const std::int64_t kernel = weight_parameter().shape[2];
+    rows.add_product(pixels_of(small), patches_of(large, kernel, stride_, padding_for(kernel)),
+                     flat_weight(sums));
+    rows.add(pixels_of(output_gradient).sum(1), bias(sums));
   }
 
   at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,

@@ -41,6 +41,12 @@ class Linear final : public WeightedLayer {
     return wanted.input ? output_gradient.mm(weight(weights)) : at::Tensor();
   }
 
+  void add_row_gradients(const Saved& saved, const at::Tensor& output_gradient,
+                         const at::Tensor& sums, RowGradients& rows) const override {
+    rows.add_product(output_gradient.unsqueeze(1), saved[0].unsqueeze(1), flat_weight(sums));
+    rows.add(output_gradient, bias(sums));
+  }
+
   at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,
                           const at::Tensor& tangent, const at::Tensor& output_gradient,
                           const at::Tensor& sums) const override {

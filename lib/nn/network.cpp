@@ -12,6 +12,11 @@ at::Tensor Layer::push_tangent(const at::Tensor& /*weights*/, const Saved& /*sav
   throw std::logic_error("a gradient penalty needs a piecewise-linear network");
 }
 
+void Layer::add_row_gradients(const Saved& /*saved*/, const at::Tensor& /*output_gradient*/,
+                              const at::Tensor& /*sums*/, RowGradients& /*rows*/) const {
+  if (has_weights()) throw std::logic_error("a layer that couples rows has no gradient of one row");
+}
+
 at::Tensor Layer::infer(const at::Tensor& weights, const at::Tensor& input) const {
   Saved dropped;
   return forward(weights, input, dropped);
@@ -50,12 +55,26 @@ at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient
   at::Tensor gradient = output_gradient.to(pass.weights.scalar_type());
   for (std::size_t i = layers_.size(); i-- > 0;) {
     if (trail != nullptr) (*trail)[i] = gradient;
-    gradient = layers_[i]->backward(pass.weights, pass.saved[i], gradient,
-                                    {wanted.sums, i > 0 || wanted.input});
-    if (side_input_ && side_input_->layer == i)
-      gradient = gradient.slice(1, 0, side_input_->first_column);
+    gradient = step_back(pass, i, gradient, {wanted.sums, i > 0 || wanted.input});
   }
   return gradient.defined() ? gradient.to(output_gradient.scalar_type()) : gradient;
+}
+
+at::Tensor Network::step_back(const Pass& pass, std::size_t layer, const at::Tensor& gradient,
+                              const Wanted& wanted) const {
+  const at::Tensor by_input =
+      layers_[layer]->backward(pass.weights, pass.saved[layer], gradient, wanted);
+  return side_input_ && side_input_->layer == layer
+             ? by_input.slice(1, 0, side_input_->first_column)
+             : by_input;
+}
+
+void Network::add_row_gradients(const Pass& pass, at::Tensor gradient, const at::Tensor& sums,
+                                RowGradients& rows) const {
+  for (std::size_t i = layers_.size(); i-- > 0;) {
+    layers_[i]->add_row_gradients(pass.saved[i], gradient, sums, rows);
+    if (i > 0) gradient = step_back(pass, i, gradient, {{}, /*input=*/true});
+  }
 }
 
 void Network::add_weighted_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,

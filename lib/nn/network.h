@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "nn/layout.h"
+#include "nn/row_gradients.h"
 
 namespace causalgan {
 
@@ -42,6 +43,10 @@ class Layer {
 
   virtual bool has_weights() const { return false; }
 
+  /// Hands `rows` each row's gradient of the weights. Layers that couple rows have none.
+  virtual void add_row_gradients(const Saved& saved, const at::Tensor& output_gradient,
+                                 const at::Tensor& sums, RowGradients& rows) const;
+
   /// One layer of Network::add_penalty_gradient: adds output_gradient * tangent^T to the weight's
   /// part of `sums`, and returns the tangent at the output. Only piecewise-linear layers have it.
   virtual at::Tensor push_tangent(const at::Tensor& weights, const Saved& saved,
@@ -73,7 +78,7 @@ class Network {
   ParameterLayout& layout() { return layout_; }
   const ParameterLayout& layout() const { return layout_; }
 
-  /// `side` is for a network with a side input, which only `forward` and `backward` know of.
+  /// `side` is for a network with a side input, which `infer` and the penalty do not know of.
   Pass forward(const at::Tensor& weights, const at::Tensor& input,
                const at::Tensor& side = {}) const;
 
@@ -86,6 +91,10 @@ class Network {
   /// With `trail`, it also keeps the gradient at each layer's output there.
   at::Tensor backward(const Pass& pass, const at::Tensor& output_gradient, const Wanted& wanted,
                       std::vector<at::Tensor>* trail = nullptr) const;
+
+  /// A backward pass that hands `rows` each row's gradient of the weights, bound for `sums`.
+  void add_row_gradients(const Pass& pass, at::Tensor gradient, const at::Tensor& sums,
+                         RowGradients& rows) const;
 
   /// Adds to `sums` each row's gradient of the weights, times that row's entry of `row_weights`.
   /// `trail` comes from `backward`, which need not be run again for other row weights.
@@ -104,6 +113,10 @@ class Network {
     std::size_t layer;
     std::int64_t first_column;
   };
+
+  /// The gradient at the output of the layer before `layer`.
+  at::Tensor step_back(const Pass& pass, std::size_t layer, const at::Tensor& gradient,
+                       const Wanted& wanted) const;
 
   std::optional<SideInput> side_input_;
   ParameterLayout layout_;

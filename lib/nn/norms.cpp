@@ -4,6 +4,7 @@
 #include <ATen/ops/native_group_norm_backward.h>
 #include <numeric>
 #include "nn/layers.h"
+#include "nn/patches.h"
 #include "nn/weighted_layer.h"
 
 namespace causalgan {
@@ -33,6 +34,18 @@ class GroupNorm final : public WeightedLayer {
                                                   weight(weights), x.size(0), x.size(1),
                                                   x.size(2) * x.size(3), groups_, mask_of(wanted)),
                    wanted);
+  }
+
+  void add_row_gradients(const Saved& saved, const at::Tensor& output_gradient,
+                         const at::Tensor& sums, RowGradients& rows) const override {
+    const at::Tensor x = pixels_of(saved[0]).unflatten(2, {groups_, -1});
+    const auto of_group = [&](const at::Tensor& statistic) {
+      return statistic.view({-1, 1, groups_, 1});
+    };
+    const at::Tensor normalised = x.sub(of_group(saved[1])).mul_(of_group(saved[2])).flatten(2);
+    const at::Tensor gradient = pixels_of(output_gradient);
+    rows.add(normalised.mul_(gradient).sum(1), weight(sums));
+    rows.add(gradient.sum(1), bias(sums));
   }
 
  private:

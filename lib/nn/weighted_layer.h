@@ -19,6 +19,12 @@ class WeightedLayer : public Layer {
   at::Tensor weight(const at::Tensor& flat) const { return view_of(flat, weight_); }
   at::Tensor bias(const at::Tensor& flat) const { return view_of(flat, bias_); }
 
+  /// The weight as it lies in memory.
+  at::Tensor flat_weight(const at::Tensor& flat) const {
+    return flat.narrow(0, weight_.offset, weight_.size);
+  }
+  const Parameter& weight_parameter() const { return weight_; }
+
   /// ATen's backward kernels take a mask of, and return, the gradients of input, weight and bias.
   using Gradients = std::tuple<at::Tensor, at::Tensor, at::Tensor>;
 

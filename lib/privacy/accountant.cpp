@@ -22,6 +22,12 @@ void require_valid(const Mechanism& mechanism) {
   if (mechanism.steps < 0) throw InputError("{} steps cannot be accounted for", mechanism.steps);
 }
 
+std::vector<Mechanism> joined(std::span<const Mechanism> others, const Mechanism& last) {
+  std::vector<Mechanism> all(others.begin(), others.end());
+  all.push_back(last);
+  return all;
+}
+
 }  // namespace
 
 double privacy_loss(const Mechanism& mechanism, double output) {
@@ -45,9 +51,9 @@ double epsilon_of(std::span<const Mechanism> mechanisms, double delta, Accountan
 }
 
 double noise_for(double sample_rate, std::int64_t steps, double epsilon, double delta,
-                 Accountant accountant) {
+                 Accountant accountant, std::span<const Mechanism> others) {
   const auto spent = [&](double noise) {
-    return epsilon_of({{{sample_rate, noise, steps}}}, delta, accountant);
+    return epsilon_of(joined(others, {sample_rate, noise, steps}), delta, accountant);
   };
   if (const double least = spent(kMostNoise); !(least <= epsilon)) {
     throw InputError("no noise gives epsilon {}: the least that this accountant can show is {:.3g}",
@@ -63,9 +69,9 @@ double noise_for(double sample_rate, std::int64_t steps, double epsilon, double 
 }
 
 std::int64_t steps_for(double sample_rate, double noise, double epsilon, double delta,
-                       Accountant accountant) {
+                       Accountant accountant, std::span<const Mechanism> others) {
   const auto fits = [&](std::int64_t steps) {
-    return epsilon_of({{{sample_rate, noise, steps}}}, delta, accountant) <= epsilon;
+    return epsilon_of(joined(others, {sample_rate, noise, steps}), delta, accountant) <= epsilon;
   };
   std::int64_t within = 0;
   std::int64_t beyond = 1;

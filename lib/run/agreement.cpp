@@ -21,6 +21,7 @@ void require_agreement(const RunPlan& plan) {
     }
     plan.ranks.require_same(facts);
   }
+  plan.data.require_same(plan.ranks);
   const auto kind = [](const Placement& placement) { return placement.on_cpu() ? "cpu" : "cuda"; };
   plan.ranks.require_same({{"the controller's device", kind(plan.controller_placement)},
                            {"the image stage's device", kind(plan.image_placement)},

@@ -12,6 +12,7 @@ namespace {
 constexpr int kCelebaCrop = 108;
 constexpr int kUsualImageSize = 64;
 constexpr int kDemoImageSize = 32;
+constexpr int kPrivateImageSize = 32;
 
 std::int64_t default_image_steps(const GanOptions& gan, bool demo) {
   const bool began = gan.model == ImageModel::began;
@@ -86,11 +87,14 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
   const int crop = options.crop.value_or(celeba && options.fit == Fit::crop ? kCelebaCrop : 0);
   options.crop = crop;
   options.flip = options.flip.value_or(celeba);
-  if (options.image_stage.steps == 0)
+  const bool is_private = options.privacy.is_on();
+  if (options.image_stage.steps == 0 && !is_private)
     options.image_stage.steps = default_image_steps(options.gan, demo);
 
   GanOptions& gan = options.gan;
-  const Glance glance = glance_at(images);
+  // One picture of a folder could decide the size or the colour. In the others, all have the same.
+  const bool may_look = !is_private || demo || layout == Dataset::Layout::idx;
+  const Glance glance = may_look ? glance_at(images) : Glance{kPrivateImageSize, /*colour=*/true};
   if (const int peak = glance.peak_of_16_bits;
       options.window == Window() && peak > 0 && peak < 16384) {
     log_warning(
@@ -101,7 +105,9 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
   if (gan.channels == 0) gan.channels = glance.colour ? 3 : 1;
   if (gan.image_size == 0) {
     gan.image_size = std::clamp(crop > 0 ? crop : glance.largest_side, kSmallestImage,
-                                demo ? kDemoImageSize : kUsualImageSize);
+                                is_private ? kPrivateImageSize
+                                : demo     ? kDemoImageSize
+                                           : kUsualImageSize);
   }
 }
 

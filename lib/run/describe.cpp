@@ -7,6 +7,7 @@
 
 #include "controller/kernels.h"
 #include "controller/objective.h"
+#include "core/error.h"
 #include "core/text.h"
 #include "device/devices.h"
 #include "report/grid.h"
@@ -52,6 +53,27 @@ void describe_nodes(const Schema& schema, std::vector<std::string>& lines) {
 const char* controller_recipe(const ControllerOptions& options) {
   if (options.soft) return "the paper's soft outputs and loss";
   return options.loss == ControllerLoss::hybrid ? "hybrid loss" : "wgan-gp loss";
+}
+
+void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
+  const std::optional<double> epsilon = planned.epsilon();
+  if (!planned.flaw().empty()) lines.push_back("privacy     " + planned.statement());
+  if (epsilon) {
+    lines.push_back(
+        fmt::format("{:12}epsilon {} at delta {} in all ({}), for {}, out of {}",
+                    planned.flaw().empty() ? "privacy" : "", format_epsilon(*epsilon),
+                    planned.delta, accountant_name(planned.accountant), planned.unit(),
+                    count_of(planned.units, planned.group_by.empty() ? "row" : "group")));
+  }
+  for (const auto& [stage, mechanism, clip] : planned.charges) {
+    if (mechanism.steps == 0) continue;
+    lines.push_back(fmt::format(
+        "            {}: {} at sample rate {:.3g}, clipped to {}, with noise {}{}", stage,
+        count_of(mechanism.steps, "update"), mechanism.sample_rate, clip, mechanism.noise,
+        epsilon ? "; alone, epsilon " +
+                      format_epsilon(epsilon_of({&mechanism, 1}, planned.delta, planned.accountant))
+                : ""));
+  }
 }
 
 std::string describe_image_model(const RunPlan& plan) {
@@ -117,11 +139,12 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
           "numbers change the result");
     }
   }
+  if (plan.privacy) describe_privacy(plan.privacy->planned, lines);
   const Footprint footprint = estimate_footprint(plan);
   lines.push_back(fmt::format(
       "needs       about {} of memory; on disk {} for the run{}", format_bytes(footprint.memory),
       format_bytes(footprint.run),
-      plan.images ? " and " + format_bytes(footprint.cache) + " for the image cache" : ""));
+      options.images ? " and " + format_bytes(footprint.cache) + " for the image cache" : ""));
   return lines;
 }
 
@@ -132,6 +155,8 @@ std::string plan_to_json(const RunPlan& plan) {
   const Footprint footprint = estimate_footprint(plan);
   json["estimated_bytes"] = {
       {"memory", footprint.memory}, {"run", footprint.run}, {"cache", footprint.cache}};
+  if (plan.privacy)
+    json["privacy"] = nlohmann::ordered_json::parse(plan.privacy->planned.to_json_text());
   const auto add_stage = [&](const char* name, const StageOptions& stage,
                              const Placement& placement) {
     json["stages"][name] = {{"steps", stage.steps},
@@ -141,17 +166,23 @@ std::string plan_to_json(const RunPlan& plan) {
   };
   if (!plan.borrowed)
     add_stage(kControllerStage, plan.options().controller_stage, plan.controller_placement);
-  if (plan.images) add_stage(kImageStage, plan.options().image_stage, plan.image_placement);
+  if (plan.options().images)
+    add_stage(kImageStage, plan.options().image_stage, plan.image_placement);
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
 }
 
 Image preview_images(const RunPlan& plan) {
   constexpr std::size_t kShown = 64;
-  const std::size_t count = std::min(kShown, plan.rows.size());
+  const LoadedData* data = plan.data.disclosed();
+  if (data == nullptr)
+    throw InputError(
+        "--preview shows real pictures, which a private run never writes. Use it with --dry-run "
+        "and no privacy flag.");
+  const std::size_t count = std::min(kShown, data->rows.size());
   Panel panel{"what the networks see", {}};
   for (std::size_t i = 0; i < count; ++i) {
-    const std::int64_t row = plan.rows[i * plan.rows.size() / count];
-    panel.images.push_back(load_framed(*plan.images, row, plan.framing()));
+    const std::int64_t row = data->rows[i * data->rows.size() / count];
+    panel.images.push_back(load_framed(*data->images, row, plan.framing()));
   }
   return draw_grid({&panel, 1});
 }

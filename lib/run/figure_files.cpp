@@ -5,7 +5,8 @@
 #include "core/text.h"
 #include "data/demo.h"
 #include "run/loading.h"
-#include "run/weights.h"
+#include "run/sharing.h"
+#include "run/trained_run.h"
 
 namespace causalgan {
 namespace {
@@ -25,12 +26,9 @@ std::vector<int> find_nodes(const Schema& schema, const std::vector<std::string>
 
 /// The rows that the run's options choose, in its own kinds and levels.
 Labels load_run_labels(RunOptions options, const std::string& run, const Controller& controller) {
-  RunPlan plan;
-  plan.borrowed = controller;
   options.images = false;
   options.controller_run = run;
-  load_data(plan, options, {});
-  return std::move(plan.labels);
+  return load_data(options, {}, &controller.model.schema).labels;
 }
 
 }  // namespace
@@ -67,16 +65,20 @@ std::vector<int> all_nodes(const Schema& schema) {
 }
 
 FigureResult write_run_figures(const FigureOptions& options) {
-  const RunFolder run{options.run};
-  RunRecord record = read_record(run);
+  auto [run, record, controller, generator, ledger] = open_run({options.run});
   const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
-  const Controller controller = load_controller(run, record);
-  const bool has_generator = record.options.images && fs::exists(run.generator());
   FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
 
   std::string& data = record.options.data;
   if (!options.data.empty()) data = options.data;
-  if (has_generator && options.data.empty() && data != kDemoName && !fs::exists(data)) {
+  if (ledger) {
+    const std::string reason = fmt::format(
+        "the tables read real rows, so a private run has none. To compare it with its data: "
+        "causalgan eval {}",
+        shell_word(options.run));
+    if (!generator) throw InputError("{}", reason);
+    log_warning("{}", reason);
+  } else if (generator && options.data.empty() && data != kDemoName && !fs::exists(data)) {
     log_warning(
         "the tables are left out, as the run's data {} is gone. --data names its new place.", data);
   } else {
@@ -85,11 +87,13 @@ FigureResult write_run_figures(const FigureOptions& options) {
                            load_run_labels(record.options, options.run, controller), options.seed);
     result.files = {"marginals.csv", "pairs.csv"};
   }
-  if (has_generator) {
-    std::ranges::move(write_paper_figures(result.folder, controller, load_generator(run, record),
-                                          nodes, options.seed),
-                      std::back_inserter(result.files));
+  if (generator) {
+    std::ranges::move(
+        write_paper_figures(result.folder, controller, *generator, nodes, options.seed),
+        std::back_inserter(result.files));
   }
+  if (fs::weakly_canonical(result.folder) != fs::weakly_canonical(run.path))
+    attach_statement(result.folder, ledger);
   return result;
 }
 

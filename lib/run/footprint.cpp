@@ -23,21 +23,23 @@ Footprint estimate_footprint(const RunPlan& plan) {
   std::uint64_t weights =
       model.layout.size() + CriticModel(model.features(), options.controller).layout.size();
   // The values, and while they are read, the table's cells and its text.
-  Footprint footprint{.memory = kProgram + 4 * sizeof(float) * plan.labels.values.size()};
+  Footprint footprint{.memory = kProgram + 4 * sizeof(float) * plan.data.rows() * model.nodes()};
   std::uint64_t towers = plan.controller_placement.towers;
 
-  if (plan.images) {
+  if (options.images) {
     const GanOptions& gan = options.gan;
     const Placement& placement = plan.image_placement;
     towers = placement.towers;
     for (const Network& network : make_image_networks(gan, model.features()))
       weights += network.layout().size();
-    const std::uint64_t rows =
+    std::uint64_t rows =
         options.image_stage.batch_size / plan.ranks.count / placement.microbatches + 1;
+    if (plan.privacy && placement.on_cpu())
+      rows = std::min<std::uint64_t>(rows, kRowsInCache * towers);
     footprint.memory +=
         sizeof(float) * rows * gan.image_size * gan.image_size *
         (numbers_per_width(gan) * std::max(gan.width, gan.encoder_width()) + 8 * gan.channels);
-    footprint.cache = PackedImages::file_bytes(plan.images->rows(), plan.framing());
+    footprint.cache = PackedImages::file_bytes(plan.data.pictures(), plan.framing());
     const std::uint64_t figures =
         options.image_stage.steps / options.image_stage.checkpoint_every + 3;
     const std::uint64_t sets =

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "data/declared_labels.h"
 #include "data/demo.h"
 #include "data/holdout.h"
 #include "graph/load_graph.h"
@@ -24,16 +25,17 @@ std::string default_graph(const std::string& data) {
                    list_some(built_in_graphs()), list_some(dataset.table.header()));
 }
 
-void skip_bad_images(RunPlan& plan, const Framing& framing, const Invocation& invocation) {
-  if (!invocation.dry_run) plan.packed = pack_images(*plan.images, framing, invocation, plan.ranks);
+void skip_bad_images(LoadedData& data, const Framing& framing, const Invocation& invocation,
+                     const Ranks& ranks) {
+  if (!invocation.dry_run) data.packed = pack_images(*data.images, framing, invocation, ranks);
   const BadImages bad =
-      plan.packed ? plan.packed->bad()
-                  : decode_all(*plan.images, framing, invocation.threads, [](auto /*block*/) {});
+      data.packed ? data.packed->bad()
+                  : decode_all(*data.images, framing, invocation.threads, [](auto /*block*/) {});
   BadImages skipped;
-  std::erase_if(plan.rows, [&](std::int64_t row) {
+  std::erase_if(data.rows, [&](std::int64_t row) {
     return bad.contains(row) && skipped.insert(*bad.find(row)).second;
   });
-  if (plan.rows.empty()) {
+  if (data.rows.empty()) {
     throw InputError("no image can be used, which leaves 0 rows:{}", list_bad_images(skipped));
   }
   if (skipped.empty()) return;
@@ -43,41 +45,49 @@ void skip_bad_images(RunPlan& plan, const Framing& framing, const Invocation& in
 
 }  // namespace
 
-std::int64_t load_data(RunPlan& plan, RunOptions& options, const Invocation& invocation) {
+LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
+                     const Ranks& ranks) {
+  const bool is_private = options.privacy.is_on();
   std::optional<CausalGraph> graph;
-  if (!plan.borrowed) {
+  if (fixed == nullptr) {
     if (options.graph.empty()) options.graph = default_graph(options.data);
     graph = load_graph(options.graph, options.nodes, options.image_node);
   }
-  const Schema fixed = plan.borrowed ? plan.borrowed->model.schema : Schema();
-  const std::vector<std::string> names = graph ? graph->names() : variable_names(fixed);
+  const std::vector<std::string> names = graph ? graph->names() : variable_names(*fixed);
   const Dataset dataset = open_dataset(options.data, names);
   const std::string& source = dataset.table.source();
   std::vector<Column> columns =
       read_node_columns(dataset.table, names, graph ? graph->source() : options.controller_run);
 
+  LoadedData data;
   const auto all_rows = std::ssize(columns.front().cells);
   const std::vector<bool> held =
       held_out_rows(dataset, all_rows, options.holdout, options.group_by);
   for (std::int64_t row = 0; row < all_rows; ++row) {
-    if (!held[row]) plan.rows.push_back(row);
+    if (!held[row]) data.rows.push_back(row);
   }
-  const std::int64_t held_out = all_rows - std::ssize(plan.rows);
-  handle_missing(columns, options.missing, source, plan.rows);
+  data.held_out_rows = all_rows - std::ssize(data.rows);
+  handle_missing(columns, options.missing, source, data.rows, /*tell_shifts=*/!is_private);
 
   if (options.images) {
-    plan.images = open_images(dataset, options.window);
-    require_picture_count(dataset, *plan.images, all_rows);
-    choose_image_defaults(options, dataset.layout, *plan.images);
-    plan.ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
-    if (options.skip_bad_images) skip_bad_images(plan, framing_of(options), invocation);
+    data.images = open_images(dataset, options.window);
+    require_picture_count(dataset, *data.images, all_rows);
+    choose_image_defaults(options, dataset.layout, *data.images);
+    ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
+    if (options.skip_bad_images) skip_bad_images(data, framing_of(options), invocation, ranks);
   }
-  if (std::ssize(plan.rows) < all_rows) {
-    for (Column& column : columns) column = column.select(plan.rows);
+  if (std::ssize(data.rows) < all_rows) {
+    for (Column& column : columns) column = column.select(data.rows);
   }
-  plan.labels = graph ? make_labels(std::move(columns), *graph, source)
-                      : make_labels(std::move(columns), fixed, source);
-  return held_out;
+  if (!options.group_by.empty())
+    data.groups = dataset.table.read(options.group_by).select(data.rows).cells;
+  if (!graph) {
+    data.labels = make_labels(std::move(columns), *fixed, source);
+  } else {
+    data.labels = is_private ? make_declared_labels(std::move(columns), *graph, source)
+                             : make_labels(std::move(columns), *graph, source);
+  }
+  return data;
 }
 
 }  // namespace causalgan

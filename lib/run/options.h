@@ -9,6 +9,7 @@
 #include "data/framing.h"
 #include "data/missing.h"
 #include "gan/options.h"
+#include "privacy/options.h"
 #include "towers/precision.h"
 
 namespace causalgan {
@@ -17,7 +18,7 @@ enum class Preset { standard, paper };
 
 struct StageOptions {
   std::int64_t steps = 0;       ///< 0 picks it from the data
-  std::int64_t batch_size = 0;  ///< 0, in the paper's preset, picks it from the towers
+  std::int64_t batch_size = 0;  ///< 0 picks it from the towers, or in a private run, the data
   std::int64_t log_every = 0;
   std::int64_t checkpoint_every = 0;
 };
@@ -51,6 +52,8 @@ struct RunOptions {
   Resize resize = Resize::area;
   std::int64_t figures_every =
       5000;  ///< image steps between sets of the paper's figures; 0 for none
+
+  PrivacyOptions privacy;
 
   StageOptions& last_stage() { return images ? image_stage : controller_stage; }
 };

@@ -56,9 +56,13 @@ int paper_towers(const RunOptions& options, const Invocation& invocation,
 Placement place_controller(const RunRecord& record, const std::vector<c10::Device>& devices,
                            const Ranks& ranks) {
   if (record.invocation.devices != "auto") return place(record.invocation, devices, 1, ranks);
-  // One tower: the controller is so small that waking a second costs more than it saves.
+  // The controller is so small that only a private run's large batches pay for waking more towers.
+  const std::int64_t rows =
+      record.options.privacy.is_on() ? record.options.controller_stage.batch_size / ranks.count : 0;
   const c10::Device device = controller_gains_from_gpu(record) ? devices.front() : c10::kCPU;
-  return place(record.invocation, {device}, 1, ranks);
+  return place(
+      record.invocation, {device},
+      static_cast<int>(std::clamp<std::int64_t>(rows / 1024, 1, record.invocation.threads)), ranks);
 }
 
 Placement place_images(const RunRecord& record, const std::vector<c10::Device>& devices,

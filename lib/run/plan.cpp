@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "core/hash.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "data/batch_plan.h"
@@ -16,6 +15,7 @@
 #include "run/defaults.h"
 #include "run/loading.h"
 #include "run/placing.h"
+#include "run/private_defaults.h"
 #include "run/resume.h"
 #include "run/weights.h"
 
@@ -81,11 +81,20 @@ std::int64_t steps_in_epochs(double epochs, std::int64_t rows, RunOptions& optio
       std::ceil(epochs * static_cast<double>(batches.steps_per_epoch()) / per_step));
 }
 
+void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) {
+  const bool is_private = options.privacy.is_on();
+  const std::int64_t units = is_private ? count_units(data) : data.labels.rows();
+  if (is_private) choose_private_batches(options, units);
+  if (epochs > 0) options.last_stage().steps = steps_in_epochs(epochs, units, options);
+  if (is_private) choose_private_steps(options, units);
+  choose_controller_defaults(options, units);
+}
+
 void warn_of_tiny_slices(const RunPlan& plan) {
   constexpr std::int64_t kFewestRows = 8;
-  if (!plan.images || !plan.options().gan.couples_rows()) return;
+  if (!plan.options().images || !plan.options().gan.couples_rows()) return;
   const Placement& placement = plan.image_placement;
-  const std::int64_t rows = std::min(plan.options().image_stage.batch_size, plan.labels.rows()) /
+  const std::int64_t rows = std::min(plan.options().image_stage.batch_size, plan.data.rows()) /
                             plan.ranks.enumerate(placement.towers).count / placement.microbatches;
   if (rows >= kFewestRows) return;
   log_warning(
@@ -98,9 +107,9 @@ void warn_of_small_data(const RunPlan& plan) {
   const RunOptions& options = plan.options();
   const std::int64_t batch = std::max(plan.borrowed ? 0 : options.controller_stage.batch_size,
                                       options.images ? options.image_stage.batch_size : 0);
-  if (plan.labels.rows() < batch) {
+  if (plan.data.rows() < batch) {
     log_warning("the data has {}, fewer than a batch of {}; such a batch reads all of them",
-                count_of(plan.labels.rows(), "row"), batch);
+                count_of(plan.data.rows(), "row"), batch);
   }
 }
 
@@ -114,7 +123,11 @@ std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ra
   }
   const RunFolder folder{invocation.out};
   if (!ranks.any(ranks.leads() && folder.holds_run())) return std::nullopt;
-  return read_record(folder, ranks).options;
+  const RunRecord record = read_record(folder, ranks);
+  if (record.exported)
+    throw InputError("{} is an export, which has no checkpoints. Resume the run that it came from.",
+                     invocation.out);
+  return record.options;
 }
 
 RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) {
@@ -122,42 +135,43 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   plan.ranks = ranks;
   plan.resumes = resumed_options(invocation, ranks).has_value();
   plan.folder = choose_folder(invocation, ranks);
-  if (!plan.resumes && ranks.leads()) plan.folder.require_free();
+  if (!plan.resumes && ranks.leads()) plan.folder.require_free(options.privacy.is_on());
   choose_sources(options);
   const std::vector<c10::Device> devices = choose_devices(invocation.devices, ranks);
   const int threads = choose_threads(ranks);
   if (invocation.threads == 0) invocation.threads = threads;
 
   ranks.require_same_flag("--controller", !options.controller_run.empty());
-  if (!options.controller_run.empty()) {
-    // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
-    const bool has_copy = plan.resumes && fs::exists(plan.folder.controller());
-    plan.borrowed = borrow_controller(has_copy ? plan.folder : RunFolder{options.controller_run},
-                                      options, ranks);
-  }
-  const std::int64_t held_out_rows = load_data(plan, options, invocation);
+  // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
+  const RunFolder lender = plan.resumes && fs::exists(plan.folder.controller())
+                               ? plan.folder
+                               : RunFolder{options.controller_run};
+  require_private_options(options, invocation);
+  if (!options.controller_run.empty()) plan.borrowed = borrow_controller(lender, options, ranks);
+
+  LoadedData data =
+      load_data(options, invocation, plan.borrowed ? &plan.borrowed->model.schema : nullptr, ranks);
   if (options.preset == Preset::paper) {
-    require_binary_nodes(plan.labels.schema);
+    require_binary_nodes(data.labels.schema);
     choose_paper_batches(options,
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }
-  if (invocation.epochs > 0)
-    options.last_stage().steps = steps_in_epochs(invocation.epochs, plan.labels.rows(), options);
-  choose_controller_defaults(options, plan.labels.rows());
+  choose_lengths(options, invocation.epochs, data);
   make_paths_absolute(options);
 
-  plan.record = {std::move(options),
-                 std::move(invocation),
-                 plan.labels.schema,
-                 plan.labels.rows(),
-                 hash_hex(as_chars(std::span(plan.labels.values))),
-                 held_out_rows};
+  plan.data = TrainingData(std::move(data), options);
+  plan.record = {std::move(options), std::move(invocation),   plan.data.schema(),
+                 plan.data.rows(),   plan.data.labels_hash(), plan.data.held_out_rows()};
   to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
   plan.controller_placement = place_controller(plan.record, devices, ranks);
   plan.image_placement = place_images(plan.record, devices, ranks);
   require_agreement(plan);
   if (plan.resumes && ranks.leads()) {
     require_resumable(plan.folder, read_record(plan.folder), plan.record);
+  }
+  if (plan.options().privacy.is_on()) {
+    plan.privacy =
+        plan_privacy(plan.options(), plan.data.units(), plan.folder, plan.resumes, lender, ranks);
   }
   warn_of_small_data(plan);
   warn_of_tiny_slices(plan);

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "controller/controller.h"
-#include "data/labels.h"
-#include "data/packed_images.h"
+#include "run/privacy_plan.h"
 #include "run/record.h"
+#include "run/training_data.h"
 #include "towers/placement.h"
 
 namespace causalgan {
@@ -17,11 +17,9 @@ struct RunPlan {
   RunFolder folder;
   RunRecord record;
   bool resumes = false;
-  Labels labels;
-  std::unique_ptr<ImageSource> images;   ///< null without an image stage
-  std::vector<std::int64_t> rows;        ///< the table's row of each row of `labels`
-  std::shared_ptr<PackedImages> packed;  ///< only if choosing those took the pack
-  std::optional<Controller> borrowed;    ///< from --controller
+  TrainingData data;
+  std::optional<PrivacyPlan> privacy;
+  std::optional<Controller> borrowed;  ///< from --controller
   Placement controller_placement;
   Placement image_placement;
   Ranks ranks;

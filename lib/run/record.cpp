@@ -48,11 +48,14 @@ NLOHMANN_JSON_SERIALIZE_ENUM(AdversarialLoss, {{AdversarialLoss::non_saturating,
                                                {AdversarialLoss::both, "both"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(LabelInput,
                              {{LabelInput::logits, "logits"}, {LabelInput::labels, "labels"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Accountant, {{Accountant::prv, "prv"}, {Accountant::rdp, "rdp"}})
 // NOLINTEND(modernize-avoid-c-arrays)
 
 // An option that a file lacks keeps its default, so that options can be added within a format.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Window, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Margin, ratio, rate)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PrivacyOptions, epsilon, delta, noise, clip,
+                                                controller_share, accountant, insecure_seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOptions, steps, batch_size, log_every,
                                                 checkpoint_every)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ControllerOptions, loss, step, node_width,
@@ -63,14 +66,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     GanOptions, image_size, channels, width, noise_size, generator_rate, discriminator_rate,
     penalty_weight, labeler_weight, anti_labeler_weight, anti_labeler_decay, altered_share,
     average_decay, model, paper, discriminator_width, beta1, beta2, halving_steps, label_loss,
-    round_labels, adversarial_loss, label_input, label_noise, code_size, image_margin, label_margin,
-    third_margin, has_third_margin, decoder_reads_labels, labeler_noise, variety_weight,
-    variety_limit)
+    round_labels, discriminator_updates, adversarial_loss, label_input, label_noise, code_size,
+    image_margin, label_margin, third_margin, has_third_margin, decoder_reads_labels, labeler_noise,
+    variety_weight, variety_limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, image_node,
                                                 controller_run, seed, controller_stage, controller,
                                                 image_stage, gan, crop, flip, fit, window, missing,
                                                 skip_bad_images, holdout, group_by, preset, resize,
-                                                figures_every)
+                                                figures_every, privacy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices,
                                                   towers, threads, microbatches, precision, capture,
                                                   cache_dir)
@@ -144,16 +147,18 @@ Schema schema_from_json(const Json& json) {
 std::string to_json_text(const RunRecord& record) {
   Json nodes = Json::array();
   for (const Variable& node : record.schema) nodes.push_back(node_to_json(node));
-  const Json json = {{"format_version", kRunFormat},
-                     {"program_version", version()},
-                     {"options", record.options},
-                     {"invocation", record.invocation},
-                     {"data",
-                      {{"rows", record.rows},
-                       {"held_out_rows", record.held_out_rows},
-                       {"labels_hash", record.labels_hash}}},
-                     {"graph", schema_graph_to_json(record.schema)},
-                     {"nodes", nodes}};
+  Json json = {{"format_version", kRunFormat},
+               {"program_version", version()},
+               {"options", record.options},
+               {"invocation", record.invocation},
+               {"data",
+                {{"rows", record.rows},
+                 {"held_out_rows", record.held_out_rows},
+                 {"labels_hash", record.labels_hash}}},
+               {"graph", schema_graph_to_json(record.schema)},
+               {"nodes", nodes}};
+  if (record.labels_hash.empty()) json["data"].erase("labels_hash");
+  if (record.exported) json["exported"] = true;
   try {
     return json.dump(2) + '\n';
   } catch (const Json::type_error& error) {
@@ -180,8 +185,9 @@ RunRecord read_record(const RunFolder& folder, const Ranks& ranks) {
             {},
             schema_from_json(json),
             json.at("data").at("rows"),
-            json.at("data").at("labels_hash"),
-            json.at("data").value("held_out_rows", std::int64_t{0})};
+            json.at("data").value("labels_hash", ""),
+            json.at("data").value("held_out_rows", std::int64_t{0}),
+            json.value("exported", false)};
   } catch (const std::exception& error) {
     throw InputError("cannot use {}: {}", folder.record().string(), error.what());
   }

@@ -15,9 +15,10 @@ struct RunRecord {
   RunOptions options;
   Invocation invocation;  ///< the latest one; for people, and never read back
   Schema schema;
-  std::int64_t rows = 0;  ///< that it trains on
-  std::string labels_hash;
+  std::int64_t rows = 0;    ///< that it trains on
+  std::string labels_hash;  ///< empty in a private run, and in an export
   std::int64_t held_out_rows = 0;
+  bool exported = false;
 };
 
 std::string to_json_text(const RunRecord& record);

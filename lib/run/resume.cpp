@@ -48,6 +48,22 @@ void compare_schemas(const Comparison& compare, const Schema& saved, const Schem
   compare.same("the graph's node count", saved.size(), now.size());
 }
 
+void compare_privacy(const Comparison& compare, const RunOptions& saved, const RunOptions& now) {
+  if (saved.privacy.is_on() != now.privacy.is_on()) {
+    compare.refuse(now.privacy.is_on()
+                       ? "it has trained without privacy, so it cannot become private"
+                       : "it is private, and must stay so");
+  }
+  if (!now.privacy.is_on()) return;
+  if (saved.privacy.insecure_seed != now.privacy.insecure_seed)
+    compare.refuse("--dp-insecure-seed has changed");
+  if (saved.group_by != now.group_by)
+    compare.refuse("--group-by, and so the protected unit, has changed");
+  compare.same("--critic-updates", saved.controller.critic_updates, now.controller.critic_updates);
+  if (saved.images && now.images)
+    compare.same("--dp-updates", saved.gan.discriminator_updates, now.gan.discriminator_updates);
+}
+
 void compare_image_options(const Comparison& compare, const RunOptions& saved,
                            const RunOptions& now) {
   if (!now.images) compare.refuse("it was started with train, which pretrain cannot continue");
@@ -77,6 +93,7 @@ void compare_image_options(const Comparison& compare, const RunOptions& saved,
 
 void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
   const Comparison compare(folder);
+  compare_privacy(compare, saved.options, now.options);
   compare.same("the count of held-out rows", saved.held_out_rows, now.held_out_rows);
   compare_schemas(compare, saved.schema, now.schema);
   compare.same("the data's row count", saved.rows, now.rows);

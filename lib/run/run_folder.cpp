@@ -7,13 +7,18 @@
 
 namespace causalgan {
 
-void RunFolder::require_free() const {
+void RunFolder::require_free(bool is_private) const {
   if (holds_run()) {
     throw InputError("{} holds a run already. Continue it with --resume, or choose another --out.",
                      path.string());
   }
   if (fs::exists(path) && !fs::is_directory(path)) {
     throw InputError("--out {} is a file; expected a folder", path.string());
+  }
+  if (!is_private && fs::exists(ledger())) {
+    throw InputError(
+        "{} has a privacy.json, which would not be true of this run. Choose another --out.",
+        path.string());
   }
   // Other files may stay: a job's log is often there before the program starts.
   for (const fs::path& own :

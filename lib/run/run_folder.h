@@ -18,6 +18,7 @@ struct RunFolder {
   fs::path metrics() const { return path / "metrics.jsonl"; }
   fs::path controller() const { return path / "controller.safetensors"; }
   fs::path generator() const { return path / "generator.safetensors"; }
+  fs::path ledger() const { return path / "privacy.json"; }
   fs::path samples() const { return path / "samples"; }
   fs::path events(const std::string& name) const { return path / "tensorboard" / name; }
   fs::path lock() const { return path / ".lock"; }
@@ -26,7 +27,7 @@ struct RunFolder {
   bool holds_run() const { return fs::exists(record()); }
 
   /// Throws InputError unless a new run can start here without overwriting anything.
-  void require_free() const;
+  void require_free(bool is_private) const;
 };
 
 /// The folder under `parent` whose number follows the highest one there. It is not created.

@@ -23,8 +23,8 @@ fs::path SampleSheets::write_sheet(const std::string& name, std::string_view tag
       draw_samples(controller_, generator_, queries, kPictures, plan_.options().seed);
   const std::string png = encode_png(sheet);
   write_file_atomically(path, png);
-  if (!events_) events_.emplace(plan_.folder.events("samples"), step - 1);
-  events_->write_image(step, tag, sheet, png);
+  if (!events_ && !plan_.privacy) events_.emplace(plan_.folder.events("samples"), step - 1);
+  if (events_) events_->write_image(step, tag, sheet, png);
   const Clock::duration taken = Clock::now() - start;
   spent_ += taken;
   per_picture_ = taken / (kPictures * std::ssize(queries));
@@ -37,7 +37,9 @@ bool SampleSheets::write_set(std::int64_t step, Clock::duration allowance) {
   const Clock::duration expected =
       per_picture_ *
       (PaperFigures::kDiversityPictures + PaperFigures::kNodePictures * std::ssize(schema));
-  if (expected > std::max(allowance, (start - start_) / 10 - spent_)) return false;
+  // In a private run, which files exist must not depend on how long its steps took.
+  const Clock::duration earned = plan_.privacy ? Clock::duration() : (start - start_) / 10 - spent_;
+  if (expected > std::max(allowance, earned)) return false;
   write_paper_figures(plan_.folder.samples() / fmt::format("step-{:08}", step), controller_,
                       generator_, all_nodes(schema), plan_.options().seed);
   spent_ += Clock::now() - start;

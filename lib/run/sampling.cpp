@@ -8,7 +8,8 @@
 #include "query/label_csv.h"
 #include "query/label_sampler.h"
 #include "report/figures.h"
-#include "run/weights.h"
+#include "run/sharing.h"
+#include "run/trained_run.h"
 
 namespace causalgan {
 namespace {
@@ -67,30 +68,37 @@ void write_dataset(const Controller& controller, const Generator& generator, con
   writer.commit();
 }
 
-}  // namespace
-
-void sample_run(const SampleOptions& options, const TextSink& sink) {
-  const RunFolder folder{options.run};
-  const RunRecord record = read_record(folder);
-  const Query query = parse_query(record.schema, options.interventions, options.evidence);
-  const Controller controller = load_controller(folder, record);
-  if (options.out.empty()) return write_labels(controller, query, options, sink);
-
-  const fs::path out = options.out;
-  const std::string extension = fs::is_directory(out) ? "" : to_lower(out.extension().string());
-  if (extension.empty())
-    return write_dataset(controller, load_generator(folder, record), query, options);
-  if (extension != ".csv" && extension != ".png") {
-    throw InputError(
-        R"(--out {}: expected a .csv file, a .png file, or a folder (end it with "/"))",
-        options.out);
-  }
-  make_folder(out.parent_path());
-  if (extension == ".png")
-    return write_grid(controller, load_generator(folder, record), query, options);
-  AtomicFile file(out);
+void write_label_file(const Controller& controller, const Query& query,
+                      const SampleOptions& options) {
+  AtomicFile file(options.out);
   write_labels(controller, query, options, [&](std::string_view text) { file.write(text); });
   file.commit();
+}
+
+}  // namespace
+
+std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink) {
+  const TrainedRun run = open_run({options.run});
+  const Query query = parse_query(run.record.schema, options.interventions, options.evidence);
+  const OutputForm form = output_form(options.out);
+  if (form == OutputForm::table || form == OutputForm::picture)
+    make_folder(fs::path(options.out).parent_path());
+  switch (form) {
+    case OutputForm::stream:
+      write_labels(run.controller, query, options, sink);
+      break;
+    case OutputForm::table:
+      write_label_file(run.controller, query, options);
+      break;
+    case OutputForm::picture:
+      write_grid(run.controller, run.pictures(), query, options);
+      break;
+    case OutputForm::folder:
+      write_dataset(run.controller, run.pictures(), query, options);
+      break;
+  }
+  attach_statement(options.out, run.ledger);
+  return run.ledger;
 }
 
 }  // namespace causalgan

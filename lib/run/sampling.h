@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "privacy/ledger.h"
+
 namespace causalgan {
 
 struct SampleOptions {
@@ -21,6 +23,7 @@ using TextSink = std::function<void(std::string_view)>;
 
 /// Samples a run into `options.out`, or without one, as CSV into `sink`. Every form of output
 /// shows the same rows for the same seed. A file appears whole or not at all.
-void sample_run(const SampleOptions& options, const TextSink& sink);
+/// Returns a private run's ledger, which also goes with the output.
+std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink);
 
 }  // namespace causalgan

@@ -3,11 +3,9 @@
 #include "controller/objective.h"
 #include "core/error.h"
 #include "core/log.h"
-#include "gan/models.h"
 #include "nn/tensors.h"
 #include "query/example.h"
 #include "run/figure_files.h"
-#include "run/packing.h"
 #include "run/sample_sheets.h"
 #include "run/weights.h"
 
@@ -27,52 +25,66 @@ class Training {
  public:
   Training(const RunPlan& plan, const RunCallbacks& callbacks)
       : plan_(plan), folder_(plan.folder), options_(plan.options()), callbacks_(callbacks) {
+    if (plan.privacy) ledger_ = plan.privacy->ledger;
     if (const double minutes = plan.record.invocation.minutes; minutes > 0) {
       deadline_ = Clock::now() +
                   std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(60 * minutes));
     }
   }
 
-  RunResult run(const PackedImages* images) const {
+  RunResult run() {
+    RunResult result = run_stages();
+    result.ledger = ledger_;
+    return result;
+  }
+
+ private:
+  RunResult run_stages() {
     RunResult result;
     result.stage = kControllerStage;
     const Position position =
         plan_.borrowed ? copy_controller(*plan_.borrowed) : train_controller();
     result.step = position.step;
-    result.finished = position.converged || result.step >= options_.controller_stage.steps;
+    result.finished = position.finished;
 
     const Controller controller = load_controller(folder_, plan_.record, plan_.ranks);
     const std::array<Query, 2> examples = example_queries(controller);
     result.examples.assign(examples.begin(), examples.end());
-    if (plan_.ranks.leads() && !is_asked_to_stop() &&
+    const LoadedData* data = plan_.data.disclosed();
+    if (data != nullptr && plan_.ranks.leads() && !is_asked_to_stop() &&
         folder_.checkpoints(kImageStage).newest_step() == 0) {
-      result.fit = write_label_tables(folder_.samples(), controller, plan_.labels, options_.seed);
+      result.fit = write_label_tables(folder_.samples(), controller, data->labels, options_.seed);
     }
-    if (images == nullptr) return result;
+    if (!options_.images) return result;
     if (!result.finished || plan_.ranks.any(is_asked_to_stop())) {
       result.finished = false;
       return result;
     }
-    train_images(controller, *images, result);
+    train_images(controller, result);
     return result;
   }
 
- private:
   bool is_asked_to_stop() const { return callbacks_.should_stop && callbacks_.should_stop(); }
 
-  Stage make_stage(const char* name, const StageOptions& stage, const Placement& placement) const {
-    return {name,
-            stage.steps,
-            stage.log_every,
-            stage.checkpoint_every,
-            BatchPlan(plan_.labels.rows(), stage.batch_size, options_.seed),
-            placement,
-            folder_.checkpoints(name),
-            folder_.metrics(),
-            deadline_,
-            /*assess_every=*/0,
-            /*may_converge=*/false,
-            folder_.events(name)};
+  Stage make_stage(const char* name, const StageOptions& options, const Placement& placement) {
+    const Ranks& ranks = plan_.ranks;
+    Stage stage{name,
+                options.steps,
+                options.log_every,
+                options.checkpoint_every,
+                plan_.data.batch_plan(options.batch_size,
+                                      ledger_ ? ledger_->open_charge(name) : nullptr, ranks),
+                placement,
+                folder_.checkpoints(name),
+                folder_.metrics(),
+                deadline_};
+    if (ledger_) {
+      stage.spending = &spending_.emplace(*ledger_, ranks.leads() ? folder_.ledger() : "", name,
+                                          updates_per_step(options_, name));
+    } else {
+      stage.events = folder_.events(name);  // which hold the time of each step
+    }
+    return stage;
   }
 
   Position copy_controller(const Controller& controller) const {
@@ -80,7 +92,7 @@ class Training {
       save_weights(folder_.controller(), controller.model.layout,
                    to_tensor(controller.weights, {-1}, at::kCPU));
     }
-    return {.step = options_.controller_stage.steps};
+    return {.step = options_.controller_stage.steps, .finished = true};
   }
 
   Assessment assess(const LabelComparison& comparison, const Controller& controller,
@@ -94,36 +106,33 @@ class Training {
     return assessment;
   }
 
-  Position train_controller() const {
+  Position train_controller() {
     const Placement& placement = plan_.controller_placement;
-    ControllerObjective objective(plan_.labels, options_.controller, options_.seed,
-                                  placement.devices.front());
-    const ParameterGroup& mechanisms = objective.groups[ControllerObjective::kMechanisms];
+    const auto objective = plan_.data.controller_objective(placement.devices.front());
+    const ParameterGroup& mechanisms = objective->groups[ControllerObjective::kMechanisms];
     Stage stage = make_stage(kControllerStage, options_.controller_stage, placement);
     StageCallbacks callbacks = {callbacks_.on_step, callbacks_.should_stop, [&](const Position&) {
                                   save_weights(folder_.controller(), mechanisms.layout,
                                                mechanisms.sampling_weights());
                                 }};
-    if (options_.controller.soft) {
+    if (const LoadedData* data = plan_.data.disclosed();
+        data != nullptr && options_.controller.soft) {
       stage.assess_every = kAssessEvery;
       stage.may_converge = options_.controller.stop_tvd > 0;
-      callbacks.assess = [&, comparison = LabelComparison(plan_.labels)](std::int64_t step) {
-        return assess(comparison, {objective.model, values_of(mechanisms.weights)}, step);
+      callbacks.assess = [&, comparison = LabelComparison(data->labels)](std::int64_t step) {
+        return assess(comparison, {objective->model, values_of(mechanisms.weights)}, step);
       };
     }
-    const Position position = train_stage(objective, stage, callbacks);
+    const Position position = train_stage(*objective, stage, callbacks);
     if (position.converged)
       log_info("controller: stopped early, as the TVD is below {}", options_.controller.stop_tvd);
     return position;
   }
 
-  void train_images(const Controller& controller, const PackedImages& images,
-                    RunResult& result) const {
+  void train_images(const Controller& controller, RunResult& result) {
     const Placement& placement = plan_.image_placement;
-    const std::unique_ptr<ImageObjective> objective =
-        make_image_objective({plan_.labels, images, controller, options_.flip == true},
-                             options_.gan, options_.seed, placement.devices.front());
-    Generator generator(plan_.labels.schema, options_.gan);
+    const auto objective = plan_.data.image_objective(controller, placement.devices.front());
+    Generator generator(plan_.data.schema(), options_.gan);
     SampleSheets sheets(plan_, controller, generator);
     const auto publish = [&](const Position& position) {
       generator.adopt(objective->groups[ImageObjective::kGenerator].sampling_weights(), controller,
@@ -132,10 +141,11 @@ class Training {
       sheets.at_checkpoint(position.step);
     };
     result.stage = kImageStage;
-    result.step = train_stage(*objective, make_stage(kImageStage, options_.image_stage, placement),
-                              {callbacks_.on_step, callbacks_.should_stop, publish})
-                      .step;
-    result.finished = result.step >= options_.image_stage.steps;
+    const Position position =
+        train_stage(*objective, make_stage(kImageStage, options_.image_stage, placement),
+                    {callbacks_.on_step, callbacks_.should_stop, publish});
+    result.step = position.step;
+    result.finished = position.finished;
     if (plan_.ranks.leads())
       result.figure = sheets.at_end(result.step, result.examples, is_asked_to_stop());
   }
@@ -145,6 +155,8 @@ class Training {
   const RunOptions& options_;
   const RunCallbacks& callbacks_;
   Clock::time_point deadline_ = Clock::time_point::max();
+  std::optional<Ledger> ledger_;
+  std::optional<Spending> spending_;  // of the stage in hand
 };
 
 /// The folder is this process's for as long as the result lives.
@@ -154,7 +166,13 @@ std::unique_ptr<File> claim_folder(const RunPlan& plan) {
   if (!lock->try_lock()) {
     throw InputError("another process is training in {}", plan.folder.path.string());
   }
-  if (!plan.resumes) plan.folder.require_free();  // again, now that no other process can start here
+  if (!plan.resumes)
+    plan.folder.require_free(
+        plan.privacy.has_value());  // again, now that no other process can start here
+  if (plan.resumes && plan.privacy && read_file(plan.folder.ledger()) != plan.privacy->found) {
+    throw InputError("another process has just trained in {}. Run the command again.",
+                     plan.folder.path.string());
+  }
   return lock;
 }
 
@@ -162,16 +180,17 @@ std::unique_ptr<File> claim_folder(const RunPlan& plan) {
 
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
   // Packing comes first, so that a bad picture leaves no run folder behind.
-  std::shared_ptr<PackedImages> images = plan.packed;
-  if (plan.images) {
-    if (!images)
-      images = pack_images(*plan.images, plan.framing(), plan.record.invocation, plan.ranks);
-    images->select(plan.rows);
-  }
+  plan.data.pack(plan.record.invocation, plan.ranks);
+
   const std::unique_ptr<File> lock = plan.ranks.leads() ? claim_folder(plan) : nullptr;
   if (callbacks.on_start) callbacks.on_start();
-  if (plan.ranks.leads()) write_file_atomically(plan.folder.record(), to_json_text(plan.record));
-  return Training(plan, callbacks).run(images.get());
+  if (plan.ranks.leads()) {
+    // The ledger comes first, so that a private run never lacks one.
+    if (plan.privacy)
+      write_file_atomically(plan.folder.ledger(), plan.privacy->ledger.to_json_text());
+    write_file_atomically(plan.folder.record(), to_json_text(plan.record));
+  }
+  return Training(plan, callbacks).run();
 }
 
 }  // namespace causalgan

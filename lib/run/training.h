@@ -23,9 +23,10 @@ struct RunResult {
   bool finished = false;
   std::string stage;
   std::int64_t step = 0;
-  fs::path figure;              ///< the do-versus-given grid; empty before the image stage
-  std::vector<Query> examples;  ///< queries worth trying on this model
-  LabelFit fit;                 ///< on rank 0, unless the image stage had begun before
+  fs::path figure;               ///< the do-versus-given grid; empty before the image stage
+  std::vector<Query> examples;   ///< queries worth trying on this model
+  LabelFit fit;                  ///< on rank 0, unless the image stage had begun before
+  std::optional<Ledger> ledger;  ///< of a private run
 };
 
 /// Packs the pictures, trains each stage from where it stands, and writes the run folder.

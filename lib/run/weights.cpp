@@ -30,12 +30,6 @@ Controller load_controller(const RunFolder& folder, const RunRecord& record, con
 }
 
 Generator load_generator(const RunFolder& folder, const RunRecord& record) {
-  if (!record.options.images) {
-    throw InputError(
-        "{0} has a controller but no image generator, so it samples only to a .csv file. "
-        "To add images: causalgan train --controller {0} --data FOLDER",
-        folder.path.string());
-  }
   Generator generator(record.schema, record.options.gan);
   generator.weights = load_weights(folder.generator(), generator.network.layout());
   return generator;

@@ -2,8 +2,10 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <limits>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -12,11 +14,20 @@
 
 namespace causalgan {
 
+/// A scalar that training needs of real rows even in a private stage, and so gets with noise.
+struct Statistic {
+  std::size_t scalar;
+  float bound;  ///< a row's value is clamped to between 0 and this
+};
+
 /// One update within a step. Phases run in order, and each sees the weights that the last left.
 struct Phase {
   std::vector<std::size_t> groups;  ///< the parameter groups that it updates
   bool has_real_term = true;
   bool has_generated_term = true;
+  /// In a private stage, all that the real term can add to. Exactly these get noise.
+  std::vector<std::size_t> clipped_groups = {};
+  std::vector<Statistic> statistics = {};
 };
 
 /// What a tower adds its rows to.
@@ -24,6 +35,8 @@ struct Sums {
   std::vector<at::Tensor> gradients;  ///< one for each parameter group, flat
   at::Tensor scalars;                 ///< one for each of the objective's scalar names
 };
+
+class ClippedSums;
 
 /// What one term feeds the networks. The first dimension of each tensor is the row.
 using TermInputs = std::vector<at::Tensor>;
@@ -51,13 +64,25 @@ class Replica {
   virtual ~Replica() = default;
 
   virtual bool is_staged() const { return false; }
+  /// The most rows that a term should get at a time.
+  virtual std::int64_t most_rows(bool /*clips*/) const {
+    return std::numeric_limits<std::int64_t>::max();
+  }
+
   /// The inputs of a tower's rows, on the CPU. It runs a step ahead, on another thread.
   virtual Inputs load(const Batch& /*batch*/) const { return {}; }
 
   /// Adds `slice.weight` times each row's gradient and scalars. The slice is never empty, and
   /// `inputs` has its rows, on the device. Only this term may read real data.
   virtual void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
-  /// The same for generated rows.
+  /// Takes its place in a private stage. A row's gradient, over all groups together, is first cut
+  /// down to a norm of `slice.clip`. One that is not finite counts as zero.
+  virtual void add_clipped_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
+                                const ClippedSums& /*sums*/) {
+    throw std::logic_error("this model cannot clip its rows");
+  }
+
+  /// As add_real_term, for generated rows.
   virtual void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
 
   /// Updates the steering after a phase, from the scalars' means over the global batch. It may fill
@@ -93,6 +118,8 @@ class Objective {
   std::vector<ParameterGroup> groups;
   std::vector<Phase> phases;
   std::vector<std::string> scalar_names;  ///< empty for a scalar that is not a loss to log
+  /// The same in a private stage, where real rows add to no scalar but a Statistic.
+  std::vector<std::string> private_scalar_names;
   at::Tensor steering;  ///< statistics that carry over to the next step; flat, or undefined
 };
 

@@ -24,7 +24,9 @@ class Prefetcher {
 
     next_ = next;
     next_rows_.assign(next.real.rows.begin(), next.real.rows.end());
-    next_.real.rows = next_rows_;  // the caller's list does not outlive its step
+    next_keys_.assign(next.real.keys.begin(), next.real.keys.end());
+    next_.real.rows = next_rows_;  // the caller's lists do not outlive its step
+    next_.real.keys = next_keys_;
     pending_ = std::async(std::launch::async, [this] { return load_(next_); });
     return foreseen ? *std::move(ahead) : load_(now);
   }
@@ -33,6 +35,7 @@ class Prefetcher {
   std::function<Inputs(const Batch&)> load_;
   Batch next_;
   std::vector<std::int64_t> next_rows_;
+  std::vector<std::uint64_t> next_keys_;
   std::future<Inputs> pending_;  // last, as its destructor waits for the thread that reads the rest
 };
 

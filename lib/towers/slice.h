@@ -17,9 +17,12 @@ struct Slice {
   std::int64_t count = 0;
   std::span<const std::int64_t> rows;  ///< their rows in the dataset; empty if they are generated
   float weight = 0;                    ///< 1 / the global row count, so that sums add up to means
+  float clip = 0;  ///< in a private stage, the largest norm of a row's gradient; otherwise 0
+  std::span<const std::uint64_t> keys = {};  ///< of real rows in a private stage (see RealBatch)
 
   /// The random values of row `i`. They are the same however the batch is cut.
   Random random(Purpose purpose, std::int64_t i) const {
+    if (!keys.empty()) return Random(keys[i]).at(static_cast<std::uint64_t>(purpose));
     return Random(seed, purpose, step, first + i).at(phase);
   }
 
@@ -29,6 +32,7 @@ struct Slice {
     slice.first = first + offset;
     slice.count = std::min(length, count - offset);
     if (!rows.empty()) slice.rows = rows.subspan(offset, slice.count);
+    if (!keys.empty()) slice.keys = keys.subspan(offset, slice.count);
     return slice;
   }
 

@@ -33,7 +33,8 @@ TermInputs rows_of(const TermInputs& inputs, const Slice& whole, const Slice& pa
 
 }  // namespace
 
-Tower::Tower(const Objective& objective, const ReplicaState& state, const Placement& placement)
+Tower::Tower(const Objective& objective, const ReplicaState& state, const Placement& placement,
+             bool is_private)
     : stream_(state.weights.front().device()),
       microbatches_(placement.microbatches),
       shared_weights_(state.weights),
@@ -53,6 +54,9 @@ Tower::Tower(const Objective& objective, const ReplicaState& state, const Placem
   sums_.gradients = buffer_.split_with_sizes(sizes);
   sums_.scalars = sums_.gradients.back();
   sums_.gradients.pop_back();
+  if (is_private) {
+    for (const Phase& phase : objective.phases) clipped_sums_.emplace_back(phase, sums_);
+  }
   replica_ = objective.make_replica({weights_, state.steering, state.resident});
 }
 
@@ -61,10 +65,16 @@ void Tower::compute(const Batch& batch, const Inputs& inputs) {
     if (!weights_[g].is_same(shared_weights_[g])) weights_[g].copy_(shared_weights_[g]);
   }
   buffer_.zero_();
-  for (int i = 0; i < microbatches_; ++i) {
-    const auto [real, generated] = batch.part(i, microbatches_);
-    if (real.count == 0 && generated.count == 0) break;  // and so are all later ones
-    if (real.count > 0) {
+  const bool clips = !clipped_sums_.empty();
+  const std::int64_t rows = std::max(batch.real.count, batch.generated.count);
+  const std::int64_t parts =
+      std::max<std::int64_t>(microbatches_, (rows - 1) / replica_->most_rows(clips) + 1);
+  for (std::int64_t i = 0; i < std::min(parts, rows); ++i) {
+    const auto [real, generated] = batch.part(i, parts);
+    if (real.count > 0 && clips) {
+      replica_->add_clipped_term(real, rows_of(inputs.real, batch.real, real),
+                                 clipped_sums_[real.phase]);
+    } else if (real.count > 0) {
       replica_->add_real_term(real, rows_of(inputs.real, batch.real, real), sums_);
     }
     if (generated.count > 0) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "device/stream.h"
+#include "towers/clipped_sums.h"
 #include "towers/objective.h"
 #include "towers/placement.h"
 #include "towers/prefetcher.h"
@@ -14,7 +15,8 @@ namespace causalgan {
 class Tower {
  public:
   /// `state` has float32 weights, which the towers of a device share.
-  Tower(const Objective& objective, const ReplicaState& state, const Placement& placement);
+  Tower(const Objective& objective, const ReplicaState& state, const Placement& placement,
+        bool is_private);
 
   /// Queues the replacement of the sums with those of `now`, and starts to load `next`.
   /// Always call it, and `record`, on the same thread.
@@ -27,6 +29,8 @@ class Tower {
   const Stream& stream() const { return stream_; }
   Replica& replica() const { return *replica_; }
   const Sums& sums() const { return sums_; }
+  /// Only in a private stage.
+  const ClippedSums& clipped_sums(std::size_t phase) const { return clipped_sums_[phase]; }
   /// All of the sums in one piece.
   const at::Tensor& buffer() const { return buffer_; }
   std::int64_t replays() const { return replays_; }
@@ -45,6 +49,7 @@ class Tower {
   std::vector<at::Tensor> weights_;  // the same, or a copy in bfloat16
   at::Tensor buffer_;
   Sums sums_;
+  std::vector<ClippedSums> clipped_sums_;  // for each phase; empty unless the stage is private
   std::unique_ptr<Replica> replica_;
   Recorder recorder_;
   std::map<StepShape, Recording> recordings_;

@@ -15,7 +15,7 @@ namespace causalgan {
 
 Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
     : objective_(objective),
-      plan_(plan),
+      plan_(std::move(plan)),
       placement_(std::move(placement)),
       team_(placement_.towers) {
   // A thread takes this count for its own when it first asks for it.
@@ -25,6 +25,8 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
   at::globalContext().setAllowTF32CuDNN(placement_.precision != Precision::fp32);
   at::globalContext().setAllowTF32CuBLAS(placement_.precision != Precision::fp32);
 
+  if (plan_.privacy() != nullptr) placement_.make_recorder = nullptr;  // the batch size varies
+
   first_tower_ = placement_.ranks.enumerate(placement_.towers);
 
   const std::size_t sites = std::min<std::size_t>(placement_.devices.size(), placement_.towers);
@@ -33,7 +35,8 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
     if (i < sites) {
       sites_.emplace_back(objective, placement_.devices[i], i == 0, placement_.resident);
     }
-    const Tower& tower = towers_.emplace_back(objective, sites_[i % sites].state(), placement_);
+    const Tower& tower = towers_.emplace_back(objective, sites_[i % sites].state(), placement_,
+                                              plan_.privacy() != nullptr);
     if (i < sites) summands.push_back({tower.buffer(), tower.stream()});
   }
   step_scalars_ = at::zeros_like(towers_.front().sums().scalars);
@@ -55,19 +58,21 @@ Towers::~Towers() {
 }
 
 Batch Towers::batch(std::int64_t step, std::size_t phase, RealBatch& store) const {
-  const auto whole = [&](std::int64_t count, std::span<const std::int64_t> rows) {
-    const float weight = count > 0 ? 1 / static_cast<float>(count) : 0;
-    return Slice{plan_.seed(), step, phase, 0, count, rows, weight};
-  };
   const Phase& terms = objective_.phases[phase];
-  std::span<const std::int64_t> rows;
-  if (terms.has_real_term) {
-    const std::int64_t number = objective_.real_batch(step, phase);
-    if (std::exchange(store.number, number) != number) plan_.real_rows(number, store.rows);
-    rows = store.rows;
-  }
-  return {whole(std::ssize(rows), rows),
-          whole(terms.has_generated_term ? plan_.generated_rows() : 0, {})};
+  const DpSgd* privacy = plan_.privacy();
+  const float clip = privacy != nullptr ? ClippedSums::gradient_norm(terms, *privacy) : 0;
+  const auto whole = [&](std::int64_t count, std::int64_t divisor) {
+    return Slice{plan_.seed(), step, phase, 0, count, {}, 1 / static_cast<float>(divisor), clip};
+  };
+  Batch batch = {whole(0, 1), whole(terms.has_generated_term ? plan_.generated_rows() : 0,
+                                    plan_.generated_rows())};
+  if (!terms.has_real_term) return batch;
+  if (const std::int64_t number = objective_.real_batch(step, phase); store.number != number)
+    plan_.draw(number, store);
+  batch.real = whole(std::ssize(store.rows), plan_.divisor(store));
+  batch.real.rows = store.rows;
+  batch.real.keys = store.keys;
+  return batch;
 }
 
 Batch Towers::batch_after(std::int64_t step, std::size_t phase, RealBatch& store) const {
@@ -94,12 +99,25 @@ void Towers::record(const StepShape& shape, const Batch& now) {
   });
 }
 
+// Each site adds the same noise to its own copy of the total.
+void Towers::queue_noise(const Slice& real) {
+  const DpSgd* privacy = plan_.privacy();
+  if (privacy == nullptr || privacy->noise == 0 || !objective_.phases[real.phase].has_real_term)
+    return;
+  const at::Tensor normal =
+      towers_.front().clipped_sums(real.phase).draw_noise(privacy->key, now_.number, team_);
+  for (std::size_t i = 0; i < sites_.size(); ++i) {
+    const auto guard = towers_[i].stream().enter();
+    towers_[i].clipped_sums(real.phase).add_noise(normal, *privacy, real.weight);
+  }
+}
+
 void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
   if (std::exchange(step_, step) != step || phase == 0) real_rows_ = 0;
   std::swap(now_, next_);
   const Batch now = batch(step, phase, now_);
   const Batch next = batch_after(step, phase, next_);
-  real_rows_ += now.real.count;
+  if (plan_.privacy() == nullptr) real_rows_ += now.real.count;
   const StepShape shape{phase, objective_.variant(step), now.real.count};
   if (placement_.make_recorder && recording_plan_.is_due(shape)) record(shape, now);
 
@@ -112,6 +130,7 @@ void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
   // Always in the same order, so that a run can be repeated bit for bit.
   for (std::size_t i = sites; i < towers_.size(); ++i) towers_[i % sites].add(towers_[i]);
   reducer_->sum();
+  queue_noise(now.real);
 } catch (...) {
   rethrow_with_remedy(placement_.microbatches);
 }

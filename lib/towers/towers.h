@@ -12,6 +12,8 @@ namespace causalgan {
 
 /// The one update path: slice the global batch, let each tower sum its rows, add the sums, step.
 ///
+/// With a private plan, real rows are clipped, and noise is added to the sum of all towers.
+///
 /// With several ranks, each makes the same calls in the same order. On GPUs a step only queues its
 /// work, so call `settle` before touching the objective's state.
 class Towers {
@@ -36,22 +38,18 @@ class Towers {
 
   /// Settles, and returns the last step's scalars, added over its phases.
   std::span<const float> scalars();
-  /// How many real rows the last step read.
+  /// How many real rows the last step read. A private plan keeps that secret, and gives 0.
   std::int64_t real_rows() const { return real_rows_; }
   /// How many phases the first tower has replayed from a recording.
   std::int64_t replays() const { return towers_.front().replays(); }
 
  private:
-  struct RealBatch {
-    std::int64_t number = 0;
-    std::vector<std::int64_t> rows;
-  };
-
   /// Keeps its rows in `store`, unless they are there already.
   Batch batch(std::int64_t step, std::size_t phase, RealBatch& store) const;
   Batch batch_after(std::int64_t step, std::size_t phase, RealBatch& store) const;
   Batch part(const Batch& whole, int tower) const;
   void record(const StepShape& shape, const Batch& now);
+  void queue_noise(const Slice& real);
   void queue_sums(std::int64_t step, std::size_t phase);
   void queue_update(std::size_t phase, bool is_first, double rate_factor);
   std::vector<c10::Event> mark_streams() const;

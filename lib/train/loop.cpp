@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "core/log.h"
 #include "towers/towers.h"
 #include "train/event_file.h"
@@ -15,11 +16,43 @@ double seconds_between(Clock::time_point from, Clock::time_point to) {
 }
 
 void read_losses(const Objective& objective, std::span<const float> scalars, Progress& progress) {
+  const std::vector<std::string>& names =
+      progress.privacy ? objective.private_scalar_names : objective.scalar_names;
   progress.losses.clear();
-  for (std::size_t i = 0; i < objective.scalar_names.size(); ++i) {
-    const std::string& name = objective.scalar_names[i];
-    if (!name.empty()) progress.losses.emplace_back(name, scalars[i]);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!names[i].empty()) progress.losses.emplace_back(names[i], scalars[i]);
   }
+}
+
+void read_clock(const Stage& stage, const Position& resumed, Clock::time_point start,
+                Progress& progress) {
+  const Clock::time_point now = Clock::now();
+  const double elapsed = seconds_between(start, now);
+  const std::int64_t step = progress.position.step;
+  progress.position.seconds = resumed.seconds + elapsed;
+  progress.steps_per_second = static_cast<double>(step - resumed.step) / elapsed;
+  progress.seconds_left =
+      std::min(static_cast<double>(progress.steps - step) / progress.steps_per_second,
+               std::max(seconds_between(now, stage.deadline), 0.0));
+}
+
+std::int64_t last_step_of(const Stage& stage, std::int64_t resumed) {
+  if ((stage.plan.privacy() == nullptr) != (stage.spending == nullptr)) {
+    throw std::logic_error("a private plan and a ledger go together");
+  }
+  if (stage.spending == nullptr) return stage.steps;
+  const std::int64_t last = stage.spending->last_step(resumed, stage.steps);
+  if (last == 0) {
+    throw InputError(
+        "the {} stage's budget was spent on steps that no checkpoint holds. Raise --dp-epsilon and "
+        "its steps.",
+        stage.name);
+  }
+  if (last < stage.steps && resumed < last) {
+    log_warning("{}: steps that were lost stay charged, so the budget ends at step {}, not {}",
+                stage.name, last, stage.steps);
+  }
+  return last;
 }
 
 /// Returns whether this step is one to assess.
@@ -41,7 +74,9 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
   const Ranks& ranks = stage.placement.ranks;
   Position resumed = stage.checkpoints.restore(objective, ranks);
   resumed.converged &= stage.may_converge;
-  if (resumed.step >= stage.steps || resumed.converged) {
+  const std::int64_t steps = last_step_of(stage, resumed.step);
+  resumed.finished = resumed.step >= steps || resumed.converged;
+  if (resumed.finished) {
     log_info("{}: finished already, at step {}", stage.name, resumed.step);
     if (callbacks.publish && ranks.leads()) callbacks.publish(resumed);
     return resumed;
@@ -55,31 +90,32 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
   Towers towers(objective, stage.plan, stage.placement);
   Progress progress;
   progress.stage = stage.name;
-  progress.steps = stage.steps;
+  progress.steps = steps;
   Position& position = progress.position = resumed;
   const Clock::time_point start = Clock::now();
   while (!progress.last) {
     const std::int64_t step = ++position.step;
-    towers.run_step(step, stage.steps);
+    if (stage.spending != nullptr) stage.spending->pay(step, steps);
+    towers.run_step(step, steps);
 
     const bool assessed = assess(stage, callbacks, towers, progress);
-    progress.last = step == stage.steps || position.converged ||
-                    ranks.any(Clock::now() >= stage.deadline ||
-                              (callbacks.should_stop && callbacks.should_stop()));
+    position.finished = step == steps || position.converged;
+    progress.last =
+        position.finished || ranks.any(Clock::now() >= stage.deadline ||
+                                       (callbacks.should_stop && callbacks.should_stop()));
     progress.logged = step == 1 || step % stage.log_every == 0 || assessed || progress.last;
+    if (stage.spending == nullptr) {
+      position.rows_seen += towers.real_rows();
+      read_clock(stage, resumed, start, progress);
+    } else {
+      if (progress.last) stage.spending->refund();
+      progress.privacy = {stage.spending->epsilon(), stage.spending->has_guarantee()};
+    }
     // Reading them would make the host wait for a GPU.
     if (progress.logged || stage.placement.on_cpu()) {
       read_losses(objective, towers.scalars(), progress);
     }
 
-    const Clock::time_point now = Clock::now();
-    const double elapsed = seconds_between(start, now);
-    position.rows_seen += towers.real_rows();
-    position.seconds = resumed.seconds + elapsed;
-    progress.steps_per_second = static_cast<double>(step - resumed.step) / elapsed;
-    progress.seconds_left =
-        std::min(static_cast<double>(stage.steps - step) / progress.steps_per_second,
-                 std::max(seconds_between(now, stage.deadline), 0.0));
     if (progress.logged && metrics) metrics->write(progress);
     if (progress.logged && events) {
       events->write_scalars(step, stage.name, progress.losses);

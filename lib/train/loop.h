@@ -6,6 +6,7 @@
 
 #include "core/files.h"
 #include "data/batch_plan.h"
+#include "privacy/spending.h"
 #include "towers/placement.h"
 #include "train/checkpoints.h"
 #include "train/progress.h"
@@ -28,6 +29,7 @@ struct Stage {
   std::int64_t assess_every = 0;  ///< such steps are logged too; 0 for never
   bool may_converge = false;      ///< otherwise it takes all of its steps
   fs::path events = {};           ///< a folder for TensorBoard; empty for none
+  Spending* spending = nullptr;   ///< with a private plan, and only then
 };
 
 /// How well the model fits after a step.

@@ -31,10 +31,14 @@ MetricsLog::MetricsLog(const fs::path& path, const std::string& stage, std::int6
     : file_(rewound(path, stage, resumed_step), File::Mode::append) {}
 
 void MetricsLog::write(const Progress& progress) {
-  nlohmann::ordered_json entry = {{"stage", progress.stage},
-                                  {"step", progress.position.step},
-                                  {"seconds", std::round(progress.position.seconds * 1e6) / 1e6},
-                                  {"rows_seen", progress.position.rows_seen}};
+  nlohmann::ordered_json entry = {{"stage", progress.stage}, {"step", progress.position.step}};
+  if (!progress.privacy) {
+    entry["seconds"] = std::round(progress.position.seconds * 1e6) / 1e6;
+    entry["rows_seen"] = progress.position.rows_seen;
+  } else if (progress.privacy->epsilon) {
+    entry["epsilon"] = *progress.privacy->epsilon;
+  }
+  entry["loss"] = nlohmann::ordered_json::object();
   const auto add = [&](const char* key, const NamedValues& values) {
     for (const auto& [name, value] : values) {
       entry[key][name] =

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,9 +14,16 @@ struct Position {
   std::int64_t rows_seen = 0;
   double seconds = 0;
   bool converged = false;  ///< the stage stopped early, as it was good enough
+  bool finished = false;   ///< no step is left; not in the checkpoint, as the plan may change
 };
 
 using NamedValues = std::vector<std::pair<std::string, float>>;
+
+/// What a private stage shows in place of times, row counts and real losses.
+struct PrivateProgress {
+  std::optional<double> epsilon;  ///< of all steps that are paid for
+  bool has_guarantee = false;
+};
 
 /// The state of a stage after a step.
 struct Progress {
@@ -28,6 +36,7 @@ struct Progress {
   NamedValues fit;              ///< empty unless this step was assessed
   bool logged = false;          ///< this step went into the metrics
   bool last = false;            ///< no step follows in this invocation
+  std::optional<PrivateProgress> privacy;
 };
 
 }  // namespace causalgan

@@ -23,9 +23,14 @@ const Labels& demo_rows() {
   return labels;
 }
 
-void time_steps(benchmark::State& state, Objective& objective, const StageOptions& stage,
+Controller untrained_controller() {
+  const ControllerModel model(demo_rows().schema, ControllerOptions().node_width);
+  return {model, model.layout.initial_values(Random(0))};
+}
+
+void time_steps(benchmark::State& state, Objective& objective, const BatchPlan& plan,
                 const Placement& placement) {
-  Towers pool(objective, BatchPlan(kDemoRows, stage.batch_size, 0), placement);
+  Towers pool(objective, plan, placement);
   // The first steps build LibTorch's kernels, and on a GPU, the graphs. There the host stays at
   // most one step ahead, so its clock is the device's.
   std::int64_t step = 0;
@@ -35,16 +40,38 @@ void time_steps(benchmark::State& state, Objective& objective, const StageOption
 
 void controller(benchmark::State& state, ControllerStep step, const Placement& placement) {
   ControllerObjective objective(demo_rows(), {.step = step}, 0, placement.devices.front());
-  time_steps(state, objective, RunOptions().controller_stage, placement);
+  time_steps(state, objective, {kDemoRows, RunOptions().controller_stage.batch_size, 0}, placement);
 }
 
 void image(benchmark::State& state, int size, const Placement& placement) {
   const PackedImages images(*demo_images(), {size, 3}, user_cache_folder() / "packs", 2);
-  const ControllerModel model(demo_rows().schema, ControllerOptions().node_width);
-  const Controller untrained{model, model.layout.initial_values(Random(0))};
+  const Controller untrained = untrained_controller();
   CausalGan objective({demo_rows(), images, untrained}, {.image_size = size, .channels = 3}, 0,
                       placement.devices.front());
-  time_steps(state, objective, RunOptions().image_stage, placement);
+  time_steps(state, objective, {kDemoRows, RunOptions().image_stage.batch_size, 0}, placement);
+}
+
+struct JudgesSetting {
+  int width;
+  bool is_private;
+};
+
+/// One update of the discriminator and the labeler, on real and generated rows.
+void judges(benchmark::State& state, JudgesSetting setting, const Placement& placement) {
+  constexpr std::int64_t kBatch = 256;
+  const PackedImages images(*demo_images(), {32, 3}, user_cache_folder() / "packs", 2);
+  const Controller untrained = untrained_controller();
+  CausalGan objective({demo_rows(), images, untrained},
+                      {.image_size = 32,
+                       .channels = 3,
+                       .discriminator_width = setting.width,
+                       .discriminator_updates = 1},
+                      0, placement.devices.front());
+  objective.phases.pop_back();  // the generator's
+  time_steps(state, objective,
+             setting.is_private ? BatchPlan(kDemoRows, kBatch, 0, {1, 1, SecureKey::fresh()})
+                                : BatchPlan(kDemoRows, kBatch, 0),
+             placement);
 }
 
 template <typename Function, typename Setting>
@@ -64,6 +91,12 @@ void add_benchmarks() {
   add("image/1_thread", image, 32, {});
   add("image/2_threads", image, 32, {.threads = 2});
   add("image/2_towers", image, 32, {.towers = 2, .threads = 2});
+  for (const int width : {16, 32}) {
+    for (const bool is_private : {false, true}) {
+      add(fmt::format("discriminator_{}/{}", width, is_private ? "private" : "plain"), judges,
+          JudgesSetting{width, is_private}, {.towers = 2, .threads = 2});
+    }
+  }
   if (gpu::count() == 0) return;
 
   Placement placement{.devices = parse_devices("cuda:0")};
@@ -115,6 +148,8 @@ int main(int argc, char** argv) try {
   reporter.print_ratio("controller/fused", "controller/autograd_2_threads");
   reporter.print_ratio("image/2_towers", "image/1_thread");
   reporter.print_ratio("image/2_towers", "image/2_threads");
+  reporter.print_ratio("discriminator_16/plain", "discriminator_16/private");
+  reporter.print_ratio("discriminator_32/plain", "discriminator_32/private");
   reporter.print_ratio("controller/fused", "controller/gpu");
   reporter.print_ratio("image_64/gpu_fp32", "image_64/gpu_eager");
   reporter.print_ratio("image_64/gpu_bf16", "image_64/gpu_fp32");

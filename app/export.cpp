@@ -1,0 +1,39 @@
+#include <nlohmann/json.hpp>
+#include "commands.h"
+#include "console.h"
+#include "core/text.h"
+#include "flags.h"
+#include "run/sharing.h"
+
+namespace causalgan::app {
+namespace {
+
+struct ExportFlags {
+  std::string run;
+  std::string to;
+  bool json = false;
+};
+
+ExitCode run_export(const ExportFlags& flags) {
+  const auto [files, ledger] = export_run({flags.run}, flags.to);
+  nlohmann::ordered_json json = {{"out", flags.to}, {"files", files}};
+  add_statement(json, ledger);
+  print_result(flags.json ? json_text(json)
+                          : fmt::format("Wrote {} to {}\n", list_some(files), flags.to));
+  return kDone;
+}
+
+}  // namespace
+
+Command add_export(CLI::App& app) {
+  const auto flags = std::make_shared<ExportFlags>();
+  CLI::App& command = *app.add_subcommand("export", "Copy what sampling needs, to share it");
+  add_run_argument(command, flags->run);
+  command.add_option("--to", flags->to, "A new or empty folder")->required()->type_name("DIR");
+  add_json_flag(command, flags->json);
+  command.footer(R"(Examples:
+  causalgan export runs/001 --to published/)");
+  return {&command, [flags](const auto& /*parse_again*/) { return run_export(*flags); }};
+}
+
+}  // namespace causalgan::app

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+namespace causalgan {
+
+/// Images as [rows, pixels, channels]. Channels-last ones are not copied.
+inline at::Tensor pixels_of(const at::Tensor& images) {
+  return images.permute({0, 2, 3, 1}).flatten(1, 2);
+}
+
+/// What a convolution sees of square images at each of its places: [rows, places, kernel * kernel *
+/// channels], in the order in which its weights are stored.
+at::Tensor patches_of(const at::Tensor& images, std::int64_t kernel, std::int64_t stride,
+                      std::int64_t padding);
+
+}  // namespace causalgan

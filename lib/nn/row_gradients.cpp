@@ -1,0 +1,59 @@
+#include "nn/row_gradients.h"
+#include <ATen/ops/linalg_vector_norm.h>
+#include <ATen/ops/stack.h>
+#include "nn/network.h"
+#include "privacy/dp_sgd.h"
+
+namespace causalgan {
+namespace {
+
+at::Tensor gram_matrices(const at::Tensor& x) {
+  return x.size(1) == 1 ? at::linalg_vector_norm(x, 2, {2}, /*keepdim=*/true).square_()
+                        : x.bmm(x.mT());
+}
+
+}  // namespace
+
+void RowGradients::add(const at::Tensor& gradients, const at::Tensor& sums) {
+  pieces_.push_back({gradients, {}, sums});
+  squared_norms_.push_back(at::linalg_vector_norm(gradients, 2, {1}).square_());
+}
+
+void RowGradients::add_product(const at::Tensor& left, const at::Tensor& right,
+                               const at::Tensor& sums) {
+  // Forming the gradients replaces the product that the sum needs anyway. What it adds is writing
+  // and reading them, which for each value takes as long as this many multiplications.
+  constexpr std::int64_t kTraffic = 24;
+  const std::int64_t places = left.size(1);
+  if (places * places * (left.size(2) + right.size(2)) > kTraffic * sums.numel()) {
+    return add(left.mT().bmm(right).flatten(1), sums);
+  }
+  pieces_.push_back({left, right, sums});
+  const at::Tensor terms = gram_matrices(left).mul_(gram_matrices(right));
+  squared_norms_.push_back(
+      terms.sum({1, 2}).add_(terms.diagonal(0, 1, 2).sum(1), kCancellationMargin));
+}
+
+void RowGradients::add_clipped(float clip, float weight) const {
+  const at::Tensor squares = at::stack(squared_norms_).sum(0);
+  const at::Tensor unsound = squares.isfinite().logical_not_();
+  const at::Tensor factors = squares.clamp_min(0)
+                                 .rsqrt_()
+                                 .mul_(clip * kClipMargin)
+                                 .clamp_max_(1)
+                                 .mul_(weight)
+                                 .masked_fill_(unsound, 0);
+  // 0 x NaN is NaN. Asking whether there is one would make the host wait for a GPU.
+  const bool cleans = !squares.is_cpu() || unsound.any().item<bool>();
+  const auto finite = [&](const at::Tensor& x) { return cleans ? x.nan_to_num(0, 0, 0) : x; };
+  for (const auto& [left, right, sums] : pieces_) {
+    if (!right.defined()) {
+      sums.addmv_(finite(left).t(), factors);
+      continue;
+    }
+    sums.view({left.size(2), right.size(2)})
+        .addmm_(scale_rows(finite(left), factors).flatten(0, 1).t(), finite(right).flatten(0, 1));
+  }
+}
+
+}  // namespace causalgan

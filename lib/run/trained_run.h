@@ -1,0 +1,25 @@
+#pragma once
+
+#include "controller/controller.h"
+#include "gan/generator.h"
+#include "privacy/ledger.h"
+#include "run/record.h"
+
+namespace causalgan {
+
+/// All that can be asked of a run. It may still be training.
+struct TrainedRun {
+  RunFolder folder;
+  RunRecord record;
+  Controller controller;
+  std::optional<Generator> generator;  ///< once the image stage has saved one
+  std::optional<Ledger> ledger;        ///< of a private run; it covers these weights
+
+  /// The generator. Throws InputError, with the remedy, if there is none.
+  const Generator& pictures() const;
+};
+
+/// Throws InputError if a file is missing or damaged.
+TrainedRun open_run(const RunFolder& folder);
+
+}  // namespace causalgan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/thread_team.h"
+#include "privacy/dp_sgd.h"
+#include "towers/objective.h"
+
+namespace causalgan {
+
+/// The part of a tower's sums that one phase's real rows may reach in a private stage. The same
+/// object adds the noise, so nothing can be written without it.
+///
+/// A row moves all of it by the clipping norm at most: each statistic is scaled to a twentieth of
+/// the squared norm, and the gradients get the rest.
+class ClippedSums {
+ public:
+  /// Throws InputError if the phase reads real rows and cannot clip them.
+  ClippedSums(const Phase& phase, const Sums& sums);
+
+  /// The norm that is left for a row's gradients.
+  static float gradient_norm(const Phase& phase, const DpSgd& privacy);
+
+  /// Undefined unless the group is one of the phase's `clipped_groups`.
+  const at::Tensor& gradient(std::size_t group) const { return gradients_[group]; }
+  /// Adds `weight` times each row's value, if the scalar is one of the phase's `statistics`.
+  void add_statistic(std::size_t scalar, const at::Tensor& values, float weight) const;
+
+  /// Standard normal values for a batch, as doubles on the CPU. Every rank draws the same.
+  at::Tensor draw_noise(const SecureKey& key, std::int64_t batch, ThreadTeam& team) const;
+  /// Call it once the sums of all towers and ranks are added. `weight` is the real slices'.
+  void add_noise(const at::Tensor& normal, const DpSgd& privacy, float weight) const;
+
+ private:
+  std::vector<at::Tensor> gradients_;
+  std::vector<Statistic> statistics_;
+  at::Tensor scalars_;
+};
+
+}  // namespace causalgan
