@@ -16,8 +16,8 @@ add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan)
 causalgan_add_folder(causalgan_lib nn
-  convolutions layers layout minibatch_features network norms parameter_group patches
-  row_gradients safetensors tensors)
+  convolutions cpu_convolution cpu_group_norm layers layout minibatch_features network norms
+  parameter_group patches row_gradients safetensors tensors)
 causalgan_add_folder(causalgan_lib device devices reducer stream)
 causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
@@ -57,8 +57,8 @@ else()
   causalgan_add_folder(causalgan_lib device gpu_absent)
 endif()
 
-# In no unity group: Highway compiles it once for each instruction set.
-target_sources(causalgan_lib PRIVATE controller/kernels.cpp)
+# In no unity group: Highway compiles them once for each instruction set.
+target_sources(causalgan_lib PRIVATE controller/kernels.cpp nn/simd.cpp)
 
 # Writes generated/OUTPUT, with {"name", "text"} for each of the files that follow.
 function(causalgan_embed output)

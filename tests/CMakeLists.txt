@@ -22,9 +22,11 @@ if(CAUSALGAN_DOWNLOADS)
   causalgan_add_folder(test_support support archives)
   target_link_libraries(test_support PRIVATE LibArchive::LibArchive)
 endif()
-causalgan_add_folder(causalgan_tests nn network_test parameter_group_test safetensors_test)
+causalgan_add_folder(causalgan_tests nn
+  network_test parameter_group_test row_gradients_test safetensors_test simd_test)
 causalgan_add_folder(causalgan_tests device devices_test gpu_test)
-causalgan_add_folder(causalgan_tests towers equivalence_test recording_test towers_test)
+causalgan_add_folder(causalgan_tests towers
+  clipping_test equivalence_test noise_test recording_test towers_test)
 causalgan_add_folder(causalgan_tests controller learning_test soft_step_test spline_test step_test)
 causalgan_add_folder(causalgan_tests gan causal_began_test causal_gan_test paper_gan_test)
 causalgan_add_folder(causalgan_tests train event_file_test)
@@ -32,8 +34,8 @@ causalgan_add_folder(causalgan_tests query query_test)
 causalgan_add_folder(causalgan_tests report grid_test label_fit_test paper_figures_test)
 causalgan_add_folder(causalgan_tests run placing_test)
 causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test flags_test original_flags_test paper_test privacy_test program ranks_test
-  resume_test sample_test train_test)
+  data_test doctor_test flags_test original_flags_test paper_test privacy_test private_run_test
+  program ranks_test resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"
   CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")
@@ -68,6 +70,9 @@ endif()
 
 add_executable(causalgan_bench bench/steps_bench.cpp)
 target_link_libraries(causalgan_bench PRIVATE causalgan::causalgan benchmark::benchmark)
+
+add_executable(causalgan_audit bench/privacy_audit.cpp)
+target_link_libraries(causalgan_audit PRIVATE causalgan::causalgan)
 
 # scripts/fuzz builds it, with Clang.
 add_executable(causalgan_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/targets.cpp)

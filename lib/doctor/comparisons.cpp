@@ -55,10 +55,14 @@ void copy_state(const Objective& from, const Objective& to) {
 }  // namespace
 
 double sums_error(Objective& actual, const Placement& actual_placement, Objective& expected,
-                  const Placement& expected_placement) {
+                  const Placement& expected_placement, bool is_private) {
+  // So little noise that it cannot hide an error in the clipping.
+  const BatchPlan plan = is_private
+                             ? BatchPlan(25, 11, 1, {0.1, 1e-3, SecureKey::from_seed(1, "doctor")})
+                             : awkward_plan();
   // One after the other, as precision and thread count are settings of the whole process.
-  const auto sums_of = [](Objective& objective, const Placement& placement) {
-    Towers towers(objective, awkward_plan(), placement);
+  const auto sums_of = [&](Objective& objective, const Placement& placement) {
+    Towers towers(objective, plan, placement);
     std::vector<at::Tensor> all;
     for (const std::int64_t step : {3, 4}) {  // a short batch, and each variant
       for (std::size_t phase = 0; phase < objective.phases.size(); ++phase) {

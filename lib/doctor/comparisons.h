@@ -9,7 +9,7 @@ namespace causalgan {
 
 /// Between the sums of two objectives with equal weights, each under its placement.
 double sums_error(Objective& actual, const Placement& actual_placement, Objective& expected,
-                  const Placement& expected_placement);
+                  const Placement& expected_placement, bool is_private = false);
 
 /// Trains under `placement`, and before each step compares its sums with those of an eager twin.
 /// Throws RunError if the placement has a recorder and no step was replayed, or if its devices end

@@ -129,6 +129,13 @@ class Doctor {
                                                  : ": several towers match one"),
           "", limit_for(Precision::fp32),
           [&] { return training_error(specimen, several, twin_of(several, specimen)); });
+    if (!specimen.make_private) return;
+    check(specimen.name + ": private sums match those of one CPU tower", "",
+          limit_for(Precision::fp32), [&] {
+            return sums_error(*specimen.make_private(several.devices.front()), several,
+                              *specimen.make_private(at::kCPU), {.threads = threads_},
+                              /*is_private=*/true);
+          });
   }
 
   void check_capture(const Specimen& specimen) const {

@@ -44,9 +44,13 @@ Specimen controller_specimen(std::string name, const Labels& labels,
     chosen.step = step;
     return std::make_unique<ControllerObjective>(labels, chosen, 1, device);
   };
-  return {std::move(name), batch_size, false,
+  return {std::move(name),
+          batch_size,
+          false,
           [=](at::Device device) { return make(ControllerStep::autograd, device); },
-          [=] { return make(ControllerStep::fused, at::kCPU); }};
+          [=] { return make(ControllerStep::fused, at::kCPU); },
+          /*couples_rows=*/false,
+          [=](at::Device device) { return make(ControllerStep::automatic, device); }};
 }
 
 Specimen image_specimen(const ImageData& data, Preset preset, ImageModel model) {
@@ -55,13 +59,20 @@ Specimen image_specimen(const ImageData& data, Preset preset, ImageModel model) 
   gan.image_size = data.images.framing().size;
   gan.channels = data.images.framing().channels;
   if (gan.paper) gan.width = 4;
-  return {fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"),
-                      model_title(model), gan.width),
-          gan.paper ? paper_batch_per_tower(model) : defaults.image_stage.batch_size,
-          true,
-          [=](at::Device device) { return make_image_objective(data, gan, 1, device); },
-          nullptr,
-          gan.couples_rows()};
+  Specimen specimen = {
+      fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"), model_title(model),
+                  gan.width),
+      gan.paper ? paper_batch_per_tower(model) : defaults.image_stage.batch_size,
+      true,
+      [=](at::Device device) { return make_image_objective(data, gan, 1, device); },
+      nullptr,
+      gan.couples_rows()};
+  if (gan.paper) return specimen;
+  gan.discriminator_updates = 1;
+  specimen.make_private = [=](at::Device device) {
+    return make_image_objective(data, gan, 1, device);
+  };
+  return specimen;
 }
 
 }  // namespace

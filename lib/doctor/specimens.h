@@ -20,6 +20,8 @@ struct Specimen {
   /// Another implementation of the same step, for the CPU. It may be empty.
   std::function<std::unique_ptr<Objective>()> make_fused;
   bool couples_rows = false;  ///< so that other slices give another gradient
+  /// The model as a private run has it. Empty if there is none.
+  std::function<std::unique_ptr<Objective>(at::Device)> make_private = nullptr;
 };
 
 /// Every model that can be trained.

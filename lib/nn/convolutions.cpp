@@ -1,5 +1,6 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
+#include "nn/cpu_convolution.h"
 #include "nn/layers.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"
@@ -22,39 +23,89 @@ class Convolution final : public WeightedLayer {
   at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
                      Saved& saved) const override {
     saved = {input};
-    return convolve(input, weight(weights), bias(weights));
+    return convolve(input, weights, bias(weights));
   }
 
   at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
-    return deliver(gradients(weights, saved[0], output_gradient, mask_of(wanted)), wanted);
+    if (!suits_simd(output_gradient))
+      return deliver(gradients(weights, saved[0], output_gradient, mask_of(wanted)), wanted);
+    if (wanted.sums.defined()) {
+      add_weight_gradient(weights, saved[0], output_gradient, wanted.sums);
+      bias(wanted.sums).add_(channel_sums(output_gradient).sum(0));
+    }
+    if (!wanted.input) return {};
+    const float* kernel = flat_weight(weights).data_ptr<float>();
+    const CpuConvolution cpu = on_cpu(saved[0]);
+    return transposed_ ? cpu.gather(output_gradient, kernel, nullptr)
+                       : cpu.spread(output_gradient, kernel, nullptr);
   }
 
-  // A transposed convolution's weight gradient is a plain one's, with input and output swapped.
   void add_row_gradients(const Saved& saved, const at::Tensor& output_gradient,
                          const at::Tensor& sums, RowGradients& rows) const override {
-    const at::Tensor& small = transposed_ ? saved[0] : output_gradient;
-    const at::Tensor& large = transposed_ ? output_gradient : saved[0];
-    const std::int64_t kernel = weight_parameter().shape[2];
-    rows.add_product(pixels_of(small), patches_of(large, kernel, stride_, padding_for(kernel)),
-                     flat_weight(sums));
-    rows.add(pixels_of(output_gradient).sum(1), bias(sums));
+    const auto [large, small] = large_and_small(saved[0], output_gradient);
+    const CpuConvolution cpu = on_cpu(saved[0]);
+    const at::Tensor target = flat_weight(sums);
+    if (suits_simd(large) &&
+        RowGradients::forms_directly(small.size(2) * small.size(3), small.size(1),
+                                     target.numel() / small.size(1))) {
+      rows.add(cpu.row_gradients(large, small), target);
+    } else {
+      rows.add_product(pixels_of(small), patches_of(large, cpu.kernel, stride_, cpu.padding),
+                       target);
+    }
+    rows.add(channel_sums(output_gradient), bias(sums));
   }
 
   at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,
                           const at::Tensor& tangent, const at::Tensor& output_gradient,
                           const at::Tensor& sums) const override {
-    weight(sums).add_(
-        std::get<1>(gradients(weights, tangent, output_gradient, {false, true, false})));
-    return convolve(tangent, weight(weights), {});
+    add_weight_gradient(weights, tangent, output_gradient, sums);
+    return convolve(tangent, weights, {});
   }
 
  private:
-  at::Tensor convolve(const at::Tensor& input, const at::Tensor& kernel,
+  /// A transposed convolution's weight gradient is a plain one's, with input and output swapped.
+  std::pair<at::Tensor, at::Tensor> large_and_small(const at::Tensor& input,
+                                                    const at::Tensor& output) const {
+    return transposed_ ? std::pair(output, input) : std::pair(input, output);
+  }
+
+  CpuConvolution on_cpu(const at::Tensor& input) const {
+    const auto extent = [&](int i) { return static_cast<int>(weight_parameter().shape[i]); };
+    const int kernel = extent(2);
+    const auto padding = static_cast<int>(padding_for(kernel));
+    const auto stride = static_cast<int>(stride_);
+    const auto side = static_cast<int>(input.size(2));
+    const int large =
+        transposed_ ? (side - 1) * stride - 2 * padding + kernel + static_cast<int>(extra_) : side;
+    return {kernel,   stride,    padding,
+            large,    extent(1), (large + 2 * padding - kernel) / stride + 1,
+            extent(0)};
+  }
+
+  at::Tensor convolve(const at::Tensor& input, const at::Tensor& weights,
                       const at::Tensor& offset) const {
-    const std::int64_t padding = padding_for(kernel.size(2));
-    return at::convolution(input, kernel, offset, {stride_, stride_}, {padding, padding},
-                           /*dilation=*/{1, 1}, transposed_, {extra_, extra_}, /*groups=*/1);
+    const CpuConvolution cpu = on_cpu(input);
+    if (!suits_simd(input) || !suits_simd(weights)) {
+      return at::convolution(input, weight(weights), offset, {stride_, stride_},
+                             {cpu.padding, cpu.padding},
+                             /*dilation=*/{1, 1}, transposed_, {extra_, extra_}, /*groups=*/1);
+    }
+    const float* kernel = flat_weight(weights).data_ptr<float>();
+    const float* start = offset.defined() ? offset.data_ptr<float>() : nullptr;
+    return transposed_ ? cpu.spread(input, kernel, start) : cpu.gather(input, kernel, start);
+  }
+
+  void add_weight_gradient(const at::Tensor& weights, const at::Tensor& input,
+                           const at::Tensor& output_gradient, const at::Tensor& sums) const {
+    if (suits_simd(output_gradient)) {
+      const auto [large, small] = large_and_small(input, output_gradient);
+      on_cpu(input).add_weight_gradient(large, small, flat_weight(sums).data_ptr<float>());
+    } else {
+      weight(sums).add_(
+          std::get<1>(gradients(weights, input, output_gradient, {false, true, false})));
+    }
   }
 
   Gradients gradients(const at::Tensor& weights, const at::Tensor& input,

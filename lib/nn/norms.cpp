@@ -3,6 +3,7 @@
 #include <ATen/ops/native_group_norm.h>
 #include <ATen/ops/native_group_norm_backward.h>
 #include <numeric>
+#include "nn/cpu_group_norm.h"
 #include "nn/layers.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"
@@ -21,8 +22,10 @@ class GroupNorm final : public WeightedLayer {
                      Saved& saved) const override {
     const at::Tensor x = laid_out(input);
     auto [output, mean, inverse_deviation] =
-        at::native_group_norm(x, weight(weights), bias(weights), x.size(0), x.size(1),
-                              x.size(2) * x.size(3), groups_, kNormEpsilon);
+        suits_simd(x) && suits_simd(weights)
+            ? cpu_group_norm(x, weight(weights), bias(weights), groups_, kNormEpsilon)
+            : at::native_group_norm(x, weight(weights), bias(weights), x.size(0), x.size(1),
+                                    x.size(2) * x.size(3), groups_, kNormEpsilon);
     saved = {x, mean, inverse_deviation};
     return output;
   }
@@ -30,6 +33,10 @@ class GroupNorm final : public WeightedLayer {
   at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
     const at::Tensor& x = saved[0];
+    if (suits_simd(x))
+      return deliver(cpu_group_norm_backward(laid_out(output_gradient), x, saved[1], saved[2],
+                                             weight(weights)),
+                     wanted);
     return deliver(at::native_group_norm_backward(laid_out(output_gradient), x, saved[1], saved[2],
                                                   weight(weights), x.size(0), x.size(1),
                                                   x.size(2) * x.size(3), groups_, mask_of(wanted)),

@@ -19,13 +19,16 @@ void RowGradients::add(const at::Tensor& gradients, const at::Tensor& sums) {
   squared_norms_.push_back(at::linalg_vector_norm(gradients, 2, {1}).square_());
 }
 
-void RowGradients::add_product(const at::Tensor& left, const at::Tensor& right,
-                               const at::Tensor& sums) {
+bool RowGradients::forms_directly(std::int64_t places, std::int64_t p, std::int64_t d) {
   // Forming the gradients replaces the product that the sum needs anyway. What it adds is writing
   // and reading them, which for each value takes as long as this many multiplications.
-  constexpr std::int64_t kTraffic = 24;
-  const std::int64_t places = left.size(1);
-  if (places * places * (left.size(2) + right.size(2)) > kTraffic * sums.numel()) {
+  constexpr std::int64_t kTraffic = 12;
+  return places * places * (p + d) > kTraffic * p * d;
+}
+
+void RowGradients::add_product(const at::Tensor& left, const at::Tensor& right,
+                               const at::Tensor& sums) {
+  if (forms_directly(left.size(1), left.size(2), right.size(2))) {
     return add(left.mT().bmm(right).flatten(1), sums);
   }
   pieces_.push_back({left, right, sums});

@@ -18,6 +18,9 @@ class RowGradients {
   /// gradient is ever formed (Bu et al. 2023, "book-keeping").
   void add_product(const at::Tensor& left, const at::Tensor& right, const at::Tensor& sums);
 
+  /// Whether `add_product` would form the gradients after all, as that is cheaper.
+  static bool forms_directly(std::int64_t places, std::int64_t p, std::int64_t d);
+
   /// Adds `weight` times each row's gradient, cut down to a norm of `clip` over all pieces
   /// together. A row whose gradient is not finite adds nothing.
   void add_clipped(float clip, float weight) const;

@@ -2,6 +2,8 @@
 
 #include <ATen/ops/empty.h>
 
+#include <ATen/Parallel.h>
+#include <ATen/TensorIterator.h>
 #include <algorithm>
 
 namespace causalgan {
@@ -22,6 +24,19 @@ at::Tensor to_tensor(std::span<const float> values, at::IntArrayRef shape, at::D
 at::Tensor copy_of(const at::Tensor& tensor, at::Device device) {
   if (!tensor.defined()) return {};
   return tensor.to(device, tensor.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
+}
+
+// at::parallel_for is inline, and runs on one thread unless its caller is built with LibTorch's own
+// OpenMP. An iterator's loop is inside the library.
+void in_parallel(std::int64_t count, c10::function_ref<void(std::int64_t, std::int64_t)> work) {
+  if (count < 2 || at::get_num_threads() == 1) return work(0, count);
+  const at::Tensor items = at::empty({count}, at::kByte);
+  const auto* first = static_cast<const char*>(items.data_ptr());
+  at::TensorIteratorConfig().add_output(items).build().for_each(
+      [&](char** data, const std::int64_t* /*strides*/, std::int64_t size, std::int64_t lines) {
+        work(data[0] - first, data[0] - first + size * lines);
+      },
+      /*grain_size=*/1);
 }
 
 std::vector<float> values_of(const at::Tensor& tensor) {

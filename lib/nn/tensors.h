@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <c10/util/FunctionRef.h>
 #include <span>
 
 #include "nn/layout.h"
@@ -19,6 +20,15 @@ at::Tensor copy_of(const at::Tensor& tensor, at::Device device);
 
 /// A copy of a float tensor's elements, from any device. An undefined tensor has none.
 std::vector<float> values_of(const at::Tensor& tensor);
+
+/// Shares 0 .. count - 1 out among LibTorch's threads, as ranges.
+void in_parallel(std::int64_t count,
+                 c10::function_ref<void(std::int64_t begin, std::int64_t end)> work);
+
+/// Whether the kernels of simd.h can take it. Autograd cannot see through them.
+inline bool suits_simd(const at::Tensor& tensor) {
+  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && !tensor.requires_grad();
+}
 
 /// The elements of a contiguous float tensor on the CPU.
 inline std::span<float> floats_of(const at::Tensor& tensor) {

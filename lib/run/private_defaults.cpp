@@ -4,11 +4,6 @@
 #include "run/run_folder.h"
 
 namespace causalgan {
-namespace {
-
-constexpr int kPrivateUpdates = 2;
-
-}  // namespace
 
 void use_private_defaults(RunOptions& options) {
   options.controller.stop_tvd = 0;
@@ -18,9 +13,12 @@ void use_private_defaults(RunOptions& options) {
   options.image_stage = {.log_every = 50, .checkpoint_every = 50};
   GanOptions& gan = options.gan;
   gan.discriminator_width = 16;  // each weight gets noise
-  gan.discriminator_updates = kPrivateUpdates;
+  gan.discriminator_updates = 2;
   gan.penalty_weight = 0;
   gan.average_decay = 0.98;
+  if (gan.model == ImageModel::began) return;
+  gan.discriminator_rate = 3e-3;
+  gan.labeler_weight = 1;
 }
 
 void choose_private_batches(RunOptions& options, std::int64_t units) {
@@ -41,7 +39,7 @@ void choose_private_steps(RunOptions& options, std::int64_t units) {
   if (options.controller_stage.steps == 0)
     options.controller_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
   if (options.images && options.image_stage.steps == 0)
-    options.image_stage.steps = std::clamp<std::int64_t>(units / 20, 500, 10'000);
+    options.image_stage.steps = std::clamp<std::int64_t>(units / 30, 500, 10'000);
 }
 
 double clipping_norm(const RunOptions& options, const std::string& stage) {

@@ -14,8 +14,17 @@ constexpr double kStatisticShare = 0.05;
 void add_and_snap(const at::Tensor& sums, const at::Tensor& normal, double deviation) {
   constexpr double kPointsPerDeviation = 0x1p16;
   const double spacing = deviation / kPointsPerDeviation;
-  sums.copy_(
-      sums.to(at::kDouble).div_(spacing).add_(normal, kPointsPerDeviation).round_().mul_(spacing));
+  if (!sums.is_cpu()) {
+    sums.copy_(sums.to(at::kDouble)
+                   .div_(spacing)
+                   .add_(normal, kPointsPerDeviation)
+                   .round_()
+                   .mul_(spacing));
+    return;
+  }
+  const double* noise = normal.data_ptr<double>();
+  for (float& sum : floats_of(sums))
+    sum = static_cast<float>(std::rint(sum / spacing + *noise++ * kPointsPerDeviation) * spacing);
 }
 
 }  // namespace

@@ -42,6 +42,22 @@ std::vector<at::Tensor> reduced_sums(Objective& objective, const BatchPlan& plan
   return all;
 }
 
+at::Tensor clip_and_sum(const std::vector<at::Tensor>& gradients, double clip) {
+  at::Tensor sum = gradients.front().to(at::kDouble).mul(0);
+  for (const at::Tensor& row : gradients) {
+    sum.add_(row.to(at::kDouble), std::min(1.0, clip / row.to(at::kDouble).norm().item<double>()));
+  }
+  return sum;
+}
+
+double median_norm(const std::vector<at::Tensor>& gradients) {
+  std::vector<double> norms;
+  norms.reserve(gradients.size());
+  for (const at::Tensor& row : gradients) norms.push_back(row.norm().item<double>());
+  std::ranges::sort(norms);
+  return norms[norms.size() / 2];
+}
+
 NamedWeights::NamedWeights(const ParameterGroup& group)
     : layout_(group.layout), flat_(group.weights.to(at::kDouble).requires_grad_()) {}
 

@@ -23,6 +23,12 @@ at::Tensor random_tensor(at::IntArrayRef shape, std::uint64_t seed);
 std::vector<at::Tensor> reduced_sums(Objective& objective, const BatchPlan& plan, std::int64_t step,
                                      int towers = 1, int microbatches = 1, std::size_t phase = 0);
 
+/// The sum of the rows' gradients, each cut down to a norm of `clip`, in doubles.
+at::Tensor clip_and_sum(const std::vector<at::Tensor>& gradients, double clip);
+
+/// A norm that half of them exceed.
+double median_norm(const std::vector<at::Tensor>& gradients);
+
 /// A copy of a group's weights in doubles, for autograd, with each parameter under its name.
 class NamedWeights {
  public:

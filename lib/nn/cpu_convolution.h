@@ -1,0 +1,31 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+namespace causalgan {
+
+/// A convolution from *large* images to *small* ones, in float32 on the CPU. Its three passes also
+/// serve a transposed convolution, whose forward pass is `spread`.
+///
+/// Images are [rows, channels, side, side], and come out channels-last. Weights are contiguous,
+/// [small channels, kernel, kernel, large channels]. A bias may be null.
+///
+/// LibTorch's own spends most of its time outside the products at these sizes. This one multiplies
+/// straight out of, and into, a few padded images that stay in the cache.
+struct CpuConvolution {
+  at::Tensor gather(const at::Tensor& large, const float* weights, const float* bias) const;
+  at::Tensor spread(const at::Tensor& small, const float* weights, const float* bias) const;
+  void add_weight_gradient(const at::Tensor& large, const at::Tensor& small, float* sums) const;
+  /// The same for each row on its own, [rows, weights].
+  at::Tensor row_gradients(const at::Tensor& large, const at::Tensor& small) const;
+
+  int kernel;
+  int stride;
+  int padding;
+  int large_side;
+  int large_channels;
+  int small_side;
+  int small_channels;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,148 @@
+// A canary audit of the private update path (Jagielski, Ullman and Oprea 2020; Nasr et al. 2021).
+//
+// An attacker sees every noisy sum of a short run, and guesses whether an extreme row was in the
+// data. How well that goes gives a lower bound on epsilon, which holds with 95% confidence.
+
+#include <ATen/ops/cat.h>
+#include <fmt/format.h>
+
+#include <boost/math/distributions/binomial.hpp>
+
+#include "controller/objective.h"
+#include "data/demo.h"
+#include "gan/models.h"
+#include "graph/parse_graph.h"
+#include "privacy/accountant.h"
+#include "towers/towers.h"
+
+namespace causalgan {
+namespace {
+
+constexpr std::int64_t kRows = 8;
+constexpr std::int64_t kBatch = 4;
+constexpr std::int64_t kSteps = 4;
+constexpr double kClip = 0.01;
+constexpr double kDelta = 1e-5;
+constexpr double kClaimed = 2;
+
+using MakeObjective = std::function<std::unique_ptr<Objective>()>;
+
+/// Of the groups that real rows reach, in the step's first phase.
+at::Tensor released(const Objective& objective, const Sums& sums) {
+  std::vector<at::Tensor> parts;
+  for (const std::size_t g : objective.phases[0].clipped_groups) parts.push_back(sums.gradients[g]);
+  return at::cat(parts);
+}
+
+class Audit {
+ public:
+  /// The first value of `labels` is the canary's. NaN stands for its absence, as such a row adds
+  /// nothing and leaves the row count as it is.
+  Audit(Labels& labels, const MakeObjective& make) : labels_(labels), objective_(make()) {
+    objective_->phases[0].has_generated_term = false;  // public, so the attacker can subtract it
+    const BatchPlan all(kRows, kRows, 0, {kClip, 0, SecureKey::from_seed(0, "attacker")});
+    const auto sum_with = [&](bool canary) {
+      set_canary(canary);
+      Towers towers(*objective_, all, {});
+      return released(*objective_, towers.reduce(1, 0));
+    };
+    direction_ = sum_with(true).sub(sum_with(false));
+  }
+
+  double lower_bound(double noise, int trials) {
+    // The threshold is chosen on runs of its own.
+    const auto [threshold, rehearsed] =
+        best_threshold(scores(true, noise, trials / 4), scores(false, noise, trials / 4));
+    return bound_at(threshold, scores(true, noise, trials), scores(false, noise, trials));
+  }
+
+ private:
+  void set_canary(bool present) { labels_.values[0] = present ? 1000 : NAN; }
+
+  std::vector<double> scores(bool canary, double noise, int trials) {
+    set_canary(canary);
+    Towers towers(*objective_, BatchPlan(kRows, kBatch, 0, {kClip, noise, SecureKey::fresh()}),
+                  {.towers = 2, .threads = 2});
+    std::vector<double> totals(trials);
+    for (std::int64_t i = 0; i < trials * kSteps; ++i) {
+      totals[i / kSteps] +=
+          released(*objective_, towers.reduce(i + 1, 0)).dot(direction_).item<double>();
+    }
+    return totals;
+  }
+
+  /// From Clopper and Pearson's bounds on the rates of true and false alarms.
+  static double bound_at(double threshold, const std::vector<double>& with,
+                         const std::vector<double>& without) {
+    using Binomial = boost::math::binomial;
+    const auto alarms = [&](const std::vector<double>& scores) {
+      return static_cast<double>(
+          std::ranges::count_if(scores, [&](double x) { return x > threshold; }));
+    };
+    const auto trials = static_cast<double>(with.size());
+    const double caught = Binomial::find_lower_bound_on_p(trials, alarms(with), 0.025);
+    const double accused = Binomial::find_upper_bound_on_p(trials, alarms(without), 0.025);
+    return std::log(std::max((caught - kDelta) / accused, 1.0));
+  }
+
+  static std::pair<double, double> best_threshold(const std::vector<double>& with,
+                                                  const std::vector<double>& without) {
+    std::pair<double, double> best = {0, -1};
+    for (const double threshold : without) {
+      if (const double bound = bound_at(threshold, with, without); bound > best.second)
+        best = {threshold, bound};
+    }
+    return best;
+  }
+
+  Labels& labels_;
+  std::unique_ptr<Objective> objective_;
+  at::Tensor direction_;
+};
+
+int audit_all() {
+  Labels labels =
+      read_labels(Table("a,b\n0.1,0\n0.2,1\n0.3,0\n0.4,1\n0.5,1\n0.6,0\n0.7,0\n0.8,1\n", "audit"),
+                  parse_graph("digraph { a -> b }", "audit"));
+  const TemporaryFolder cache;
+  const PackedImages images(*demo_images(kRows), {16, 3}, cache.path(), 1);
+  const ControllerModel model(labels.schema, 4);
+  const Controller controller{model, model.layout.initial_values(Random(1))};
+  const auto image_model = [&](ImageModel kind) {
+    GanOptions options = gan_defaults(kind, /*paper=*/false);
+    options.image_size = 16;
+    options.channels = 3;
+    options.width = 2;
+    options.discriminator_updates = 1;
+    return make_image_objective({labels, images, controller}, options, 0, at::kCPU);
+  };
+  const std::vector<std::tuple<const char*, int, MakeObjective>> models = {
+      {"controller", 20'000,
+       [&] {
+         return std::make_unique<ControllerObjective>(labels, ControllerOptions(), 0, at::kCPU);
+       }},
+      {"CausalGAN", 1000, [&] { return image_model(ImageModel::dcgan); }},
+      {"CausalBEGAN", 1000, [&] { return image_model(ImageModel::began); }}};
+
+  const double noise =
+      noise_for(sample_rate(kBatch, kRows), kSteps, kClaimed, kDelta, Accountant::prv);
+  fmt::print("claimed: epsilon {} at delta {}, with noise {:.3f}\n", kClaimed, kDelta, noise);
+  bool sound = true;
+  for (const auto& [name, trials, make] : models) {
+    Audit audit(labels, make);
+    const double honest = audit.lower_bound(noise, trials);
+    const double sabotaged = audit.lower_bound(noise / 10, trials);
+    fmt::print("{:12} {:6} runs each way: at least {:.2f}; with a tenth of the noise, {:.2f}\n",
+               name, trials, honest, sabotaged);
+    sound &= honest < kClaimed && sabotaged > kClaimed;
+  }
+  return sound ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace causalgan
+
+int main() try { return causalgan::audit_all(); } catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

@@ -1,0 +1,58 @@
+#include <ATen/Parallel.h>
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+#include "nn/layers.h"
+#include "support/gradients.h"
+
+namespace causalgan {
+namespace {
+
+/// Floats take this project's kernels, and doubles take LibTorch's.
+void expect_as_in_doubles(const Network& network, at::IntArrayRef shape) {
+  const at::Tensor weights = random_tensor({network.layout().size()}, 1);
+  const at::Tensor input = random_tensor(shape, 2).add(0.5);
+  std::vector<at::Tensor> results;
+  for (const at::ScalarType type : {at::kFloat, at::kDouble}) {
+    const Pass pass = network.forward(weights.to(type), input.to(type));
+    const at::Tensor sums = pass.weights.new_ones(weights.sizes());
+    const at::Tensor direction = random_tensor(pass.output.sizes(), 3).to(type);
+    results.insert(results.end(),
+                   {pass.output, network.backward(pass, direction, {sums, true}), sums});
+  }
+  for (int i = 0; i < 3; ++i)
+    EXPECT_LT(relative_error(results[i], results[i + 3]), 3e-6) << i << " of " << shape;
+}
+
+void expect_layers_as_in_doubles(int rows, int side, int inputs, int outputs) {
+  for (const int kernel : {3, 4, 5}) {
+    Network down;
+    kernel == 3 ? add_convolution(down, "same", inputs, outputs, kernel)
+                : add_downsample(down, "down", inputs, outputs, kernel);
+    expect_as_in_doubles(down, {rows, inputs, side, side});
+    if (kernel == 3) continue;
+    Network up;
+    add_upsample(up, "up", outputs, inputs, side, kernel);
+    const int half = (side + kernel % 2) / 2;
+    expect_as_in_doubles(up, {rows, outputs, half, half});
+  }
+  Network norm;
+  add_group_norm(norm, "norm", outputs);
+  expect_as_in_doubles(norm, {rows, outputs, side, side});
+}
+
+TEST(Simd, LayersMatchLibTorchAtOddSizesOnEveryInstructionSet) {
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target | HWY_STATIC_TARGET);
+    for (const int threads : {1, 2}) {
+      at::set_num_threads(threads);
+      expect_layers_as_in_doubles(1, 2, 1, 1);
+      expect_layers_as_in_doubles(2, 37, 3, 8);   // more places than a panel has rows
+      expect_layers_as_in_doubles(41, 7, 5, 37);  // several chunks
+      expect_layers_as_in_doubles(3, 8, 16, 64);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace
+}  // namespace causalgan

@@ -1,0 +1,142 @@
+#include <set>
+#include "gan/models.h"
+#include "support/gradients.h"
+#include "support/stages.h"
+#include "towers/clipped_sums.h"
+
+namespace causalgan {
+namespace {
+
+BatchPlan private_plan(std::int64_t rows, std::int64_t batch, double noise,
+                       std::span<const std::uint32_t> groups = {}) {
+  return {rows, batch, 1, {/*clip=*/2, noise, SecureKey::from_seed(5, "test")}, groups};
+}
+
+TEST(SecureKey, NormalValuesHaveTheNormalDistributionAndAreNotRepeated) {
+  const SecureKey key = SecureKey::from_seed(1, "test");
+  std::vector<double> values(400'000);
+  key.fill_normal(1, 0, std::span(values).first(200'000));
+  key.fill_normal(1, 1, std::span(values).subspan(200'000, 100'000));
+  key.fill_normal(2, 0, std::span(values).last(100'000));
+  std::ranges::sort(values);
+  EXPECT_EQ(std::ranges::adjacent_find(values), values.end());
+  for (const double x : {-4.0, -2.0, -1.0, 0.0, 0.3, 1.5, 3.5}) {
+    const double p = std::erfc(-x / std::sqrt(2)) / 2;
+    EXPECT_NEAR(std::ranges::lower_bound(values, x) - values.begin(), 4e5 * p,
+                4 * std::sqrt(4e5 * p * (1 - p)))
+        << x;
+  }
+  EXPECT_NE(SecureKey::fresh().bytes(), SecureKey::fresh().bytes());
+  EXPECT_NE(key.bytes(), SecureKey::from_seed(1, "other").bytes());
+}
+
+TEST(PrivatePlan, TakesEachRowIndependentlyAndWhateverOtherRowsThereAre) {
+  const BatchPlan plan = private_plan(2500, 250, 1);
+  const BatchPlan longer = private_plan(5000, 500, 1);
+  RealBatch batch;
+  RealBatch more;
+  std::vector<int> times(2500);
+  double squares = 0;
+  for (int number = 1; number <= 1000; ++number) {
+    plan.draw(number, batch);
+    for (const std::int64_t row : batch.rows) ++times[row];
+    squares += std::pow(std::ssize(batch.rows) - 250, 2);
+    ASSERT_EQ(plan.divisor(batch), 250);
+    longer.draw(number, more);
+    ASSERT_TRUE(std::ranges::equal(batch.keys, std::span(more.keys).first(batch.keys.size())));
+  }
+  EXPECT_NEAR(squares / 1000, 2500 * 0.1 * 0.9, 40);  // a binomial's variance
+  EXPECT_GT(std::ranges::min(times), 55);
+  EXPECT_LT(std::ranges::max(times), 150);
+}
+
+TEST(PrivatePlan, TakesOneRowOfEachGroupThatItSamples) {
+  const std::vector<std::uint32_t> groups = {0, 1, 0, 0, 2, 0, 3, 3};
+  const BatchPlan plan = private_plan(8, 2, 1, groups);
+  std::vector<double> times(8);
+  RealBatch batch;
+  for (int number = 1; number <= 8000; ++number) {
+    plan.draw(number, batch);
+    std::set<std::uint32_t> seen;
+    for (const std::int64_t row : batch.rows) {
+      ASSERT_TRUE(seen.insert(groups[row]).second);
+      ++times[row];
+    }
+  }
+  EXPECT_THAT(times, testing::Pointwise(testing::DoubleNear(150),
+                                        {1000, 4000, 1000, 1000, 4000, 1000, 2000, 2000}));
+  EXPECT_EQ(private_plan(8, 100, 1, groups).divisor(batch), 4);
+}
+
+TEST(Noise, HasItsVarianceOnceOnAnyTowersAndInEmptyBatches) {
+  const Labels labels = nine_labels(500);
+  ControllerObjective objective(labels, {.node_width = 32, .critic_width = 100}, 1, at::kCPU);
+  std::int64_t empty = 1;
+  for (RealBatch batch; private_plan(500, 2, 0).draw(empty, batch), !batch.rows.empty();) ++empty;
+
+  for (const auto& [batch, step] : {std::pair(50, 1L), std::pair(2, empty)}) {
+    const auto clean = reduced_sums(objective, private_plan(500, batch, 0), step);
+    for (const int towers : {1, 3}) {
+      const auto noisy = reduced_sums(objective, private_plan(500, batch, 1.5), step, towers);
+      for (const std::size_t g : {0, 1}) {
+        EXPECT_NEAR(
+            noisy[g].sub(clean[g]).square().mean().sqrt().item<double>() * batch / (1.5 * 2), 1,
+            0.025)
+            << towers << " towers";
+      }
+      EXPECT_LT(relative_error(noisy.back(), clean.back()), 1e-5);
+    }
+  }
+}
+
+TEST(Noise, CausalBegansStatisticsShareTheNormWithItsGradients) {
+  TinyImageData tiny(nine_labels(4));
+  tiny.use(ImageModel::began, /*paper=*/false);
+  tiny.options.discriminator_updates = 1;
+  const auto began = make_image_objective(tiny.data(), tiny.options, 1, at::kCPU);
+  Towers towers(*began, private_plan(4, 1, 1e4), {});
+  at::Tensor squares = random_tensor({2}, 0).mul(0);
+  for (int step = 1; step <= 200; ++step)
+    squares += towers.reduce(step, 0).scalars.slice(0, 1, 3).square() / 200;
+
+  // In units of its own noise, each part's greatest change. Together they must be 1 / noise.
+  const double gradients =
+      ClippedSums::gradient_norm(began->phases[0], {2, 1, SecureKey::fresh()}) / 2;
+  const double statistics = 1e8 * (1 / squares[0].item<double>() + 16 / squares[1].item<double>());
+  EXPECT_NEAR(gradients * gradients + statistics, 1, 0.02);
+}
+
+TEST(Noise, WeightsDoNotDependOnMicrobatchesOrTowers) {
+  TinyImageData tiny(nine_labels(5000), 16, 1);
+  tiny.options.discriminator_updates = 1;
+  const auto weights_after = [&](bool images, int batch, int towers, int microbatches) {
+    std::unique_ptr<Objective> objective =
+        std::make_unique<ControllerObjective>(tiny.labels, ControllerOptions(), 1, at::kCPU);
+    if (images) objective = make_image_objective(tiny.data(), tiny.options, 1, at::kCPU);
+    Towers pool(*objective, private_plan(5000, batch, 1),
+                {.towers = towers, .microbatches = microbatches});
+    for (int step = 1; step <= 3; ++step) pool.run_step(step, 3);
+    return objective->groups;
+  };
+  for (const auto& [images, batch] : {std::pair(false, 250), {false, 500}, {true, 250}}) {
+    const auto expected = weights_after(images, batch, 1, 1);
+    for (const auto& [towers, microbatches] : {std::pair(3, 1), {1, 7}, {3, 250}, {1, 1000}}) {
+      const auto actual = weights_after(images, batch, towers, microbatches);
+      for (std::size_t g = 0; g < expected.size(); ++g) {
+        EXPECT_LT(relative_error(actual[g].weights, expected[g].weights), 1e-4)
+            << expected[g].name << ", " << towers << " x " << microbatches;
+      }
+    }
+  }
+}
+
+TEST(Noise, AModelThatCannotClipIsRefused) {
+  TinyImageData tiny(nine_labels(4));
+  tiny.use(ImageModel::dcgan, /*paper=*/true);
+  const auto gan = make_image_objective(tiny.data(), tiny.options, 1, at::kCPU);
+  EXPECT_THAT([&] { Towers(*gan, private_plan(4, 2, 1), {}); },
+              refuses("cannot be trained privately"));
+}
+
+}  // namespace
+}  // namespace causalgan
