@@ -1,7 +1,7 @@
 add_executable(causalgan)
 causalgan_add_folder(causalgan .
-  console data doctor export figures flags graph main model_flags original_flags privacy sample train
-  training_flags)
+  console counterfactual data doctor eval export figures flags graph graph_check main model_flags
+  original_flags privacy query report sample status train training_flags)
 # Parsing flags takes no time, while optimising CLI11 takes much of the build's.
 target_compile_options(causalgan PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(causalgan

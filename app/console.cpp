@@ -125,6 +125,10 @@ void add_statement(nlohmann::ordered_json& json, const std::optional<Ledger>& le
     json["privacy"][key] = whole[key];
 }
 
+void add_lack_of_cover(nlohmann::ordered_json& json, const std::optional<Ledger>& ledger) {
+  if (ledger) json["privacy"] = {{"private", false}, {"statement", kNotCovered}};
+}
+
 std::string program_name() {
   const char* called_as = std::getenv("CAUSALGAN_COMMAND");  // set by the scripts
   return shell_word(called_as == nullptr ? "causalgan" : called_as);

@@ -25,6 +25,9 @@ std::string json_text(const nlohmann::ordered_json& json);
 /// Adds "privacy" to a result, if it comes from a private run.
 void add_statement(nlohmann::ordered_json& json, const std::optional<Ledger>& ledger);
 
+/// The same for a result that is made from real rows.
+void add_lack_of_cover(nlohmann::ordered_json& json, const std::optional<Ledger>& ledger);
+
 /// As the user called it, so that a suggested command can be pasted.
 std::string program_name();
 

@@ -32,10 +32,7 @@ Command add_figures(CLI::App& app) {
   CLI::App& command = *app.add_subcommand(
       "figures", "Write the paper's figures, and tables of the labels beside the data's");
   add_run_argument(command, options.run);
-  command.add_option("--of", options.nodes, "Draw only this node's figures. May be repeated")
-      ->type_name("NODE")
-      ->allow_extra_args(false)
-      ->take_all();
+  add_list_flag(command, "--of", options.nodes, "NODE", "Draw only this node's figures");
   command.add_option("--data", options.data, "The data for the tables (default: the run's)")
       ->type_name("D");
   add_seed_flag(command, options.seed);

@@ -65,6 +65,22 @@ std::vector<std::string> command_words(const CLI::App& command) {
   return words;
 }
 
+CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
+                           std::vector<std::string>& values, const std::string& type,
+                           const std::string& help) {
+  return command.add_option(name, values, help + ". May be repeated")
+      ->type_name(type)
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
+void add_query_flags(CLI::App& command, std::vector<std::string>& interventions,
+                     std::vector<std::string>& evidence) {
+  add_list_flag(command, "--do", interventions, "NAME=VALUE", "Set a node, whatever its causes");
+  add_list_flag(command, "--given", evidence, "NAME=VALUE",
+                "Keep only rows with this value, or in a range: 'x>3', x=2..4");
+}
+
 void add_run_argument(CLI::App& command, std::string& run) {
   command.add_option("run", run, "The run's folder")->required()->type_name("RUN");
 }

@@ -22,6 +22,13 @@ std::vector<std::string> flag_names(const CLI::App& command);
 /// Accepts a finite number from `low` to `high`, and names the value if it does not.
 CLI::Validator within(double low, double high);
 
+/// A flag that may be repeated, and takes one word each time.
+CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
+                           std::vector<std::string>& values, const std::string& type,
+                           const std::string& help);
+/// --do and --given.
+void add_query_flags(CLI::App& command, std::vector<std::string>& interventions,
+                     std::vector<std::string>& evidence);
 void add_run_argument(CLI::App& command, std::string& run);
 CLI::Option* add_json_flag(CLI::App& command, bool& json);
 void add_devices_flag(CLI::App& command, std::string& devices);

@@ -68,11 +68,12 @@ ExitCode list_graphs(bool as_json) {
 }  // namespace
 
 std::vector<Command> add_graph_commands(CLI::App& app) {
-  CLI::App& group = *app.add_subcommand("graph", "List, show and convert causal graphs");
+  CLI::App& group = *app.add_subcommand("graph", "List, show, convert and check causal graphs");
   group.footer(R"(Examples:
   causalgan graph list
   causalgan graph show big_causal_graph --out graph.svg
-  causalgan graph show asia.bif --format dot)");
+  causalgan graph show asia.bif --format dot
+  causalgan graph check big_causal_graph --data list_attr_celeba.txt)");
   const auto flags = std::make_shared<ShowFlags>();
   CLI::App& list = *group.add_subcommand("list", "The built-in graphs");
   add_json_flag(list, flags->json);
@@ -89,7 +90,8 @@ std::vector<Command> add_graph_commands(CLI::App& app) {
   show.add_option("--out", flags->out, "Default: stdout")->type_name("FILE");
   add_node_flags(show, flags->nodes, flags->image_node);
   return {{&list, [flags](const auto& /*parse_again*/) { return list_graphs(flags->json); }},
-          {&show, [flags](const auto& /*parse_again*/) { return show_graph(*flags); }}};
+          {&show, [flags](const auto& /*parse_again*/) { return show_graph(*flags); }},
+          add_graph_check(group)};
 }
 
 }  // namespace causalgan::app

@@ -29,7 +29,7 @@ void refuse_extras(const CLI::App& app) {
     inner.push_back(subcommand->get_name());
   if (!inner.empty()) {
     throw InputError(R"("{}" is not a command{}. The commands are: {})", word,
-                     name.empty() ? "" : " of " + name, list_some(inner));
+                     name.empty() ? "" : " of " + name, list_some(inner, inner.size()));
   }
   if (!word.starts_with('-')) {
     throw InputError(R"({0} did not expect "{1}". See: causalgan {0} --help)", name, word);
@@ -56,9 +56,10 @@ int run_program(std::vector<std::string> arguments, const Ranks& ranks) {
   app.require_subcommand(0, 1);
   app.allow_extras();
   enable_config_files(app);
-  std::vector commands = {add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),
-                          add_figures(app),         add_export(app),       add_privacy(app),
-                          add_doctor(app, ranks)};
+  std::vector commands = {
+      add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),  add_query(app),
+      add_counterfactual(app),  add_eval(app),         add_report(app),  add_figures(app),
+      add_status(app),          add_export(app),       add_privacy(app), add_doctor(app, ranks)};
 
   for (const auto add_group : {add_graph_commands, add_data_commands}) {
     std::ranges::move(add_group(app), std::back_inserter(commands));

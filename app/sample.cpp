@@ -35,16 +35,7 @@ Command add_sample(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("sample", "Draw labels or images from a run");
   add_run_argument(command, options.run);
   add_number(command, "-n,--count", options.count, 1, 1e15, "How many");
-  command
-      .add_option("--do", options.interventions, "Set a node, whatever its causes. May be repeated")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false)
-      ->take_all();
-  command
-      .add_option("--given", options.evidence, "Keep only rows with this value. May be repeated")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false)
-      ->take_all();
+  add_query_flags(command, options.interventions, options.evidence);
   add_seed_flag(command, options.seed);
   CLI::Option* out =
       command.add_option("--out", options.out,

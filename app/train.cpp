@@ -40,8 +40,7 @@ void catch_signals() {
 std::string query_flags(const Schema& schema, const Query& query) {
   std::string text;
   const auto add = [&](std::string_view flag, const Assignment& assignment) {
-    text += fmt::format(" {} {}", flag,
-                        shell_word(schema[assignment.node].name + "=" + assignment.spelling));
+    text += fmt::format(" {} {}", flag, shell_word(assignment.describe(schema)));
   };
   for (const Assignment& set : query.interventions) add("--do", set);
   for (const Assignment& seen : query.evidence) add("--given", seen);
@@ -57,6 +56,7 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
   text += describe_fit(result.fit);
   if (result.ledger) text += result.ledger->statement() + '\n';
   if (!result.figure.empty()) text += fmt::format("Look at {}\n", result.figure.string());
+  if (!result.report.empty()) text += fmt::format("The report is {}\n", result.report.string());
   text += "Try next:\n";
   if (!result.finished) {
     text += fmt::format("  {} {} --resume --out {}\n", program,
@@ -80,6 +80,7 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
                                  {"stage", result.stage},
                                  {"step", result.step}};
   if (!result.figure.empty()) json["figure"] = result.figure.string();
+  if (!result.report.empty()) json["report"] = result.report.string();
   add_fit(json, result.fit);
   add_statement(json, result.ledger);
   return json_text(json);

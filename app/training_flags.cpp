@@ -38,9 +38,7 @@ void add_input_flags(CLI::App& command, RunOptions& options, Invocation& invocat
   command.add_option("--data", options.data, "A dataset folder, a label table, or demo")
       ->type_name("D");
   add_node_flags(command, options.nodes, options.image_node);
-  add_choice(command, "--missing", options.missing,
-             {{"error", Missing::error}, {"drop", Missing::drop}, {"level", Missing::level}},
-             "For a missing value: stop, leave the row out, or make it a level (default: error)");
+  add_missing_flag(command, options.missing);
   command
       .add_option(
           "--holdout", options.holdout,
@@ -141,13 +139,15 @@ void add_machine_flags(CLI::App& command, const RunOptions& options, Invocation&
 
 }  // namespace
 
+void add_missing_flag(CLI::App& command, Missing& missing) {
+  add_choice(command, "--missing", missing,
+             {{"error", Missing::error}, {"drop", Missing::drop}, {"level", Missing::level}},
+             "For a missing value: stop, leave the row out, or make it a level (default: error)");
+}
+
 void add_node_flags(CLI::App& command, std::vector<std::string>& nodes, std::string& image_node) {
-  command
-      .add_option("--node", nodes,
-                  "Declare a node: age:continuous:0,100 or size:categorical:S,M,L. May be repeated")
-      ->type_name("NAME:KIND[:...]")
-      ->allow_extra_args(false)
-      ->take_all();
+  add_list_flag(command, "--node", nodes, "NAME:KIND[:...]",
+                "Declare a node: age:continuous:0,100 or size:categorical:S,M,L");
   command
       .add_option("--image-node", image_node,
                   "The node that stands for the image. Only its parents condition it")

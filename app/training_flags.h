@@ -15,4 +15,6 @@ void add_picture_flags(CLI::App& command, RunOptions& options, Invocation& invoc
 /// The flags of `pretrain`, and with `options.images`, those of `train`.
 void add_training_flags(CLI::App& command, RunOptions& options, Invocation& invocation);
 
+void add_missing_flag(CLI::App& command, Missing& missing);
+
 }  // namespace causalgan::app

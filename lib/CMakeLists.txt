@@ -25,14 +25,19 @@ causalgan_add_folder(causalgan_lib controller
   soft_fused_step soft_tile_controller spline tensor_heads tile_clipper tile_controller tile_critic
   tile_heads tile_mlp)
 causalgan_add_folder(causalgan_lib gan
-  causal_began causal_gan generator image_objective inputs label_loss models networks options
-  paper_gan paper_networks)
+  causal_began causal_gan generator image_objective inputs inversion label_loss models networks
+  options paper_gan paper_networks)
 causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
-causalgan_add_folder(causalgan_lib query example label_csv label_sampler query)
-causalgan_add_folder(causalgan_lib report figures grid label_fit paper_figures text_drawing)
+causalgan_add_folder(causalgan_lib query
+  conditional constraints counterfactual coverage enumeration estimate example label_csv
+  label_sampler query weighting)
+causalgan_add_folder(causalgan_lib report figures grid html label_fit paper_figures text_drawing)
+causalgan_add_folder(causalgan_lib eval
+  classifier distances graph_check image_scores independence label_scores picture_set)
 causalgan_add_folder(causalgan_lib run
-  agreement defaults describe figure_files footprint loading packing placing plan privacy_plan
-  private_defaults record resume run_folder sample_sheets sampling sharing trained_run training
+  agreement asking counterfactuals defaults describe evaluation figure_files findings footprint
+  loading output packing placing plan privacy_plan private_defaults real_counterfactuals record
+  report_page resume run_folder sample_sheets sampling sharing status trained_run training
   training_data weights)
 causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
 
@@ -59,6 +64,9 @@ endif()
 
 # In no unity group: Highway compiles them once for each instruction set.
 target_sources(causalgan_lib PRIVATE controller/kernels.cpp nn/simd.cpp)
+
+# Nor is this, as TorchScript's headers are slow to parse.
+target_sources(causalgan_lib PRIVATE eval/script_features.cpp)
 
 # Writes generated/OUTPUT, with {"name", "text"} for each of the files that follow.
 function(causalgan_embed output)
@@ -93,4 +101,4 @@ target_compile_definitions(causalgan_lib
   PRIVATE CAUSALGAN_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(causalgan_lib
   PUBLIC causalgan_base hwy::hwy torch
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json)

@@ -13,6 +13,8 @@ std::string hash_hex(std::string_view bytes);
 /// The SHA-256 of `bytes`, in lower-case hex.
 std::string sha256_hex(std::string_view bytes);
 
+std::string base64(std::string_view bytes);
+
 /// CRC-32C (Castagnoli).
 std::uint32_t crc32c(std::string_view bytes);
 

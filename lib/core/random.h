@@ -24,6 +24,10 @@ enum class Purpose : std::uint8_t {
   twin_image_noise = 13,
   real_pixel_noise = 14,
   generated_pixel_noise = 15,
+  evidence = 16,
+  acceptance = 17,
+  abduction = 18,
+  evaluation = 19,
 };
 
 /// SplitMix64 (Steele, Lea and Flood, 2014): value i is a hash of key + i * gamma.
@@ -43,6 +47,8 @@ class Random {
   /// Strictly between 0 and 1.
   float uniform() { return to_unit(bits() >> 41U); }
 
+  /// The same with 52 bits, for probabilities that a float cannot resolve.
+  double fine_uniform() { return (static_cast<double>(bits() >> 12U) + 0.5) * 0x1p-52; }
   float uniform(float low, float high) { return low + (high - low) * uniform(); }
 
   /// Standard normal, by Box and Muller's method.

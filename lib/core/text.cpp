@@ -115,6 +115,18 @@ std::string shell_word(const std::string& word) {
   return quoted + "'";
 }
 
+std::string xml_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    escaped += c == '&'   ? "&amp;"
+               : c == '<' ? "&lt;"
+               : c == '>' ? "&gt;"
+               : c == '"' ? "&quot;"
+                          : std::string(1, c >= 0 && c < ' ' ? ' ' : c);
+  }
+  return escaped;
+}
+
 std::string csv_field(std::string_view text) {
   if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos) return std::string(text);
   std::string quoted = "\"";

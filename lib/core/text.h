@@ -39,6 +39,9 @@ std::string format_bytes(std::uint64_t bytes);
 /// Quotes a word for the shell if it needs that.
 std::string shell_word(const std::string& word);
 
+/// As text, or as a quoted attribute, in XML or HTML.
+std::string xml_text(std::string_view text);
+
 /// Quotes a CSV field if it needs that.
 std::string csv_field(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <numeric>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -46,6 +47,13 @@ Image turned(Image stored, int orientation) {
 }
 
 }  // namespace
+
+double pixel_distance(const Image& a, const Image& b) {
+  const double squares =
+      std::transform_reduce(a.pixels.begin(), a.pixels.end(), b.pixels.begin(), 0.0, std::plus(),
+                            [](int x, int y) { return (x - y) * (x - y); });
+  return std::sqrt(squares / static_cast<double>(a.pixels.size())) / 255;
+}
 
 bool is_image_name(std::string_view name) {
   const std::string lower = to_lower(name);

@@ -53,6 +53,9 @@ Image decode_image(std::string_view bytes, const Window& window = {});
 /// Applies a window that ends at 255 or below.
 void apply_narrow_window(const Window& window, Image& image);
 
+/// The root mean square of the difference, where black is 0 and white 1. The shapes must be equal.
+double pixel_distance(const Image& a, const Image& b);
+
 std::string encode_png(const Image& image);
 
 }  // namespace causalgan

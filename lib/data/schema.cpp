@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/text.h"
 
@@ -50,6 +51,12 @@ std::vector<std::string> variable_names(const Schema& schema) {
   std::vector<std::string> names;
   for (const Variable& variable : schema) names.push_back(variable.name);
   return names;
+}
+
+std::vector<int> all_nodes(const Schema& schema) {
+  std::vector<int> nodes(schema.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  return nodes;
 }
 
 std::vector<int> feature_offsets(const Schema& schema) {

@@ -66,6 +66,9 @@ using Schema = std::vector<Variable>;
 
 std::vector<std::string> variable_names(const Schema& schema);
 
+/// 0, 1, 2, ...
+std::vector<int> all_nodes(const Schema& schema);
+
 /// Where each node's features start in a row of features; last, the row's length.
 std::vector<int> feature_offsets(const Schema& schema);
 

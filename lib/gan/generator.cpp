@@ -1,5 +1,6 @@
 #include "gan/generator.h"
 
+#include <ATen/ops/empty.h>
 #include <algorithm>
 #include <cmath>
 
@@ -56,6 +57,15 @@ at::Tensor generator_input(const Schema& schema, std::span<const float> values,
   return to_tensor(input, {rows, width}, at::kCPU);
 }
 
+at::Tensor images_to_tensor(std::span<const Image> images) {
+  const Image& first = images.front();
+  const at::Tensor bytes =
+      at::empty({std::ssize(images), first.height, first.width, first.channels}, at::kByte);
+  for (auto* out = bytes.data_ptr<std::uint8_t>(); const Image& image : images)
+    out = std::ranges::copy(image.pixels, out).out;
+  return bytes.to(at::kFloat).div_(127.5).sub_(1).permute({0, 3, 1, 2});
+}
+
 Generator::Generator(Schema schema, const GanOptions& options)
     : schema(std::move(schema)),
       options(options),
@@ -69,8 +79,11 @@ std::vector<Image> Generator::draw(std::span<const float> values, std::uint64_t 
 }
 
 std::vector<Image> Generator::draw(std::span<const float> values, const RandomOfRow& random) const {
+  return draw(generator_input(schema, values, options, random));
+}
+
+std::vector<Image> Generator::draw(const at::Tensor& input) const {
   constexpr std::int64_t kRowsAtOnce = 64;  // bounds the memory that activations take
-  const at::Tensor input = generator_input(schema, values, options, random);
   std::vector<Image> images;
   for (const at::Tensor& part : input.split(kRowsAtOnce)) {
     const at::Tensor pixels = network.infer(weights, part.to(weights.device()))

@@ -20,6 +20,9 @@ at::Tensor generator_input(const Schema& schema, std::span<const float> values,
 /// its row, which all labels share. `random` is the row's, as generator_input gets it.
 float blurred_label(float value, const GanOptions& options, const Random& random);
 
+/// Pictures of one size as the networks read them: channels-last, from -1 to 1.
+at::Tensor images_to_tensor(std::span<const Image> images);
+
 /// A trained generator: all that drawing pictures needs.
 struct Generator {
   Generator(Schema schema, const GanOptions& options);
@@ -30,6 +33,9 @@ struct Generator {
 
   /// The same with noise from `random(row)`.
   std::vector<Image> draw(std::span<const float> values, const RandomOfRow& random) const;
+
+  /// The same from what `generator_input` gives.
+  std::vector<Image> draw(const at::Tensor& input) const;
 
   /// Takes a copy of weights in training. If the network has BatchNorm, the statistics for it come
   /// from a fixed batch with the controller's labels.

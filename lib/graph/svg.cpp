@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "graph/writers.h"
 
 // A layered drawing after Sugiyama: an edge that skips layers gets a slot of its own in each, so
@@ -97,17 +98,6 @@ class Drawing {
     spread(layer);
   }
 };
-
-std::string xml_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    escaped += c == '&'   ? "&amp;"
-               : c == '<' ? "&lt;"
-               : c == '>' ? "&gt;"
-                          : std::string(1, c >= 0 && c < ' ' ? ' ' : c);
-  }
-  return escaped;
-}
 
 std::string route_path(const Drawing& drawing, const std::vector<std::size_t>& route) {
   const Slot& first = drawing.slots[route.front()];

@@ -32,7 +32,7 @@ void in_parallel(std::int64_t count, c10::function_ref<void(std::int64_t, std::i
   if (count < 2 || at::get_num_threads() == 1) return work(0, count);
   const at::Tensor items = at::empty({count}, at::kByte);
   const auto* first = static_cast<const char*>(items.data_ptr());
-  at::TensorIteratorConfig().add_output(items).build().for_each(
+  at::TensorIterator::borrowing_nullary_op(items).for_each(
       [&](char** data, const std::int64_t* /*strides*/, std::int64_t size, std::int64_t lines) {
         work(data[0] - first, data[0] - first + size * lines);
       },

@@ -51,6 +51,9 @@ struct Ledger {
   std::string statement_for(std::optional<double> epsilon) const;
 };
 
+inline constexpr std::string_view kNotCovered =
+    "This output is made from real rows, and the run's privacy guarantee does not cover it.";
+
 /// Three digits, rounded up.
 std::string format_epsilon(double epsilon);
 

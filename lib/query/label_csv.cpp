@@ -12,8 +12,11 @@ LabelCsv::LabelCsv(const Schema& schema, const Query& query)
     std::ranges::transform(schema[n].levels, std::back_inserter(fields_[n]), csv_field);
   }
   // As it was asked for: not rounded to a float, nor clamped to the range.
-  for (const Assignment& set : query.interventions) {
-    if (!schema[set.node].is_discrete()) fields_[set.node] = {set.spelling};
+  for (const auto* list : {&query.interventions, &query.evidence}) {
+    for (const Assignment& known : *list) {
+      if (!schema[known.node].is_discrete() && known.relation == Relation::equal)
+        fields_[known.node] = {known.spelling};
+    }
   }
 }
 
@@ -24,14 +27,15 @@ std::string LabelCsv::header() const {
   return text;
 }
 
+std::string LabelCsv::field(std::size_t node, float value) const {
+  if (fields_[node].empty()) return schema_[node].format(value);
+  return fields_[node][schema_[node].is_discrete() ? static_cast<std::size_t>(value) : 0];
+}
+
 void LabelCsv::append_rows(std::span<const float> values, std::string& text) const {
   for (; !values.empty(); values = values.subspan(schema_.size())) {
     for (std::size_t n = 0; n < schema_.size(); ++n) {
-      if (fields_[n].empty()) {
-        text += schema_[n].format(values[n]);
-      } else {
-        text += fields_[n][schema_[n].is_discrete() ? static_cast<std::size_t>(values[n]) : 0];
-      }
+      text += field(n, values[n]);
       text += ',';
     }
     text.back() = '\n';

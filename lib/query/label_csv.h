@@ -17,12 +17,15 @@ class LabelCsv {
 
   std::string header() const;
 
+  std::string field(std::size_t node, float value) const;
+
   /// `values` is [rows, nodes].
   void append_rows(std::span<const float> values, std::string& text) const;
 
  private:
   const Schema& schema_;
-  std::vector<std::vector<std::string>> fields_;  // each level's; or a set continuous node's one
+  std::vector<std::vector<std::string>>
+      fields_;  // each level's; or a set or seen continuous node's one
 };
 
 }  // namespace causalgan

@@ -1,57 +1,89 @@
 #include "query/label_sampler.h"
-
 #include <algorithm>
-
 #include "core/error.h"
-#include "core/text.h"
+#include "core/log.h"
 
 namespace causalgan {
 namespace {
 
-constexpr std::int64_t kCandidatesAtOnce = 8192;
-constexpr std::int64_t kPatience = 20'000'000;       // rows to try before judging the evidence
-constexpr std::int64_t kRarestEvidence = 2'000'000;  // one row in this many
+constexpr std::int64_t kCandidatesAtOnce = 4096;
+constexpr double kMostTriesPerRow = 2000;
+constexpr double kRareEvidence = 1e-4;
 
 }  // namespace
 
-LabelSampler::LabelSampler(const Controller& controller, Query query, std::uint64_t seed)
-    : controller_(controller),
-      query_(std::move(query)),
+LabelSampler::LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed)
+    : nodes_(controller.model.nodes()),
+      question_(describe_query(controller.model.schema, query)),
       seed_(seed),
-      interventions_(controller.model.nodes()) {
-  for (const Assignment& set : query_.interventions) interventions_[set.node] = set.value;
+      weighting_(controller, query, seed) {
+  if (query.evidence.empty()) return;
+  exact_ = Enumeration::of(controller, weighting_.constraints());
+  if (exact_) {
+    mass_ = exact_->mass();
+  } else {
+    measure_weights();
+  }
+  if (controller.model.is_soft()) {  // rejection alone is exact
+    bound_ = 1;
+    excess_ = 0;
+  }
+  if (!(mass_ > 0))
+    throw InputError(
+        R"(the model finds "{}" impossible. Use fewer --given flags, or --do to force a value.)",
+        question_);
 }
 
-void LabelSampler::draw_candidates() {
-  const std::vector<float> values = controller_.generate(
-      kCandidatesAtOnce,
-      [&](std::int64_t r) { return Random(seed_, Purpose::sampled_labels, 0, tried_ + r); },
-      interventions_);
-  tried_ += kCandidatesAtOnce;
-  const int nodes = controller_.model.nodes();
-  for (auto row = values.begin(); row != values.end(); row += nodes) {
-    if (std::ranges::all_of(query_.evidence,
-                            [&](const Assignment& seen) { return row[seen.node] == seen.value; })) {
-      waiting_.insert(waiting_.end(), row, row + nodes);
-      ++accepted_;
+// On rows of their own, and on more of them if few carry weight.
+void LabelSampler::measure_weights() {
+  constexpr std::int64_t kFirst = std::int64_t{1} << 60U;
+  constexpr std::int64_t kFewest = 65'536;
+  constexpr std::int64_t kMost = 8'000'000;
+  std::vector<double> weights;
+  double total = 0;
+  double largest = 0;
+  for (std::int64_t rows = 0; rows < kFewest || (rows < kMost && total <= 30 * largest);
+       rows += kCandidatesAtOnce) {
+    for (const double weight : weighting_.draw(kFirst + rows, kCandidatesAtOnce, {}).weights) {
+      weights.push_back(weight);
+      total += weight;
+      largest = std::max(largest, weight);
     }
   }
+  mass_ = total / static_cast<double>(weights.size());
+  bound_ = std::min(largest, kMostTriesPerRow * mass_);
+  for (const double weight : weights) excess_ += std::max(weight - bound_, 0.0) / total;
 }
 
 std::vector<float> LabelSampler::next(std::int64_t rows) {
-  const std::int64_t size = rows * controller_.model.nodes();
-  while (std::ssize(waiting_) < size) {
-    if (tried_ > kPatience && accepted_ < tried_ / kRarestEvidence) {
-      throw InputError(R"(the model finds "{}" nearly impossible: {} of {} matched. )"
-                       "Use fewer --given flags, or --do to force a value.",
-                       describe_query(controller_.model.schema, query_), accepted_,
-                       count_of(tried_, "row"));
+  const auto size = static_cast<std::int64_t>(rows * nodes_);
+  for (; std::ssize(waiting_) < size; tried_ += kCandidatesAtOnce) {
+    const auto [values, weights] =
+        weighting_.draw_whole(tried_, kCandidatesAtOnce, exact_ ? &*exact_ : nullptr);
+    for (std::int64_t r = 0; r < kCandidatesAtOnce; ++r) {
+      if (weights[r] < bound_ &&
+          Random(seed_, Purpose::acceptance, 0, tried_ + r).fine_uniform() * bound_ >= weights[r])
+        continue;
+      std::ranges::copy(std::span(values).subspan(r * nodes_, nodes_),
+                        std::back_inserter(waiting_));
     }
-    draw_candidates();
   }
   std::vector<float> values(waiting_.begin(), waiting_.begin() + size);
   waiting_.erase(waiting_.begin(), waiting_.begin() + size);
   return values;
+}
+
+void LabelSampler::warn() const {
+  if (mass_ < kRareEvidence) {
+    log_warning(
+        R"(the model finds "{}" nearly impossible (a chance of {:.1e}), so the answer rests on very little data)",
+        question_, mass_);
+  }
+  if (excess_ > 0.01) {
+    log_warning(
+        "this evidence is too hard to meet exactly: about {:.0f}% of the probability is misplaced",
+        100 * excess_);
+  }
 }
 
 }  // namespace causalgan

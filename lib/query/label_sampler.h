@@ -2,34 +2,39 @@
 
 #include <optional>
 #include <vector>
-
-#include "controller/controller.h"
-#include "query/query.h"
+#include "query/weighting.h"
 
 namespace causalgan {
 
 /// An endless stream of label rows that answer a query.
 ///
-/// An intervention replaces its node's mechanism. Evidence is met by rejection, which is exact.
-/// The rows depend on the seed alone, and not on how many are taken at a time.
+/// An intervention replaces its node's mechanism. Evidence is met exactly where it can be
+/// enumerated, however rare it is. Otherwise weighted rows are accepted in proportion to their
+/// weights. The rows depend on the seed alone, and not on how many are taken at a time.
 class LabelSampler {
  public:
-  /// `controller` must outlive this.
-  LabelSampler(const Controller& controller, Query query, std::uint64_t seed);
+  /// `controller` must outlive this. Throws InputError if the model finds the evidence impossible.
+  LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed);
 
-  /// The next values, [rows, nodes]. Throws InputError if the evidence is too rare to find.
+  /// The next values, [rows, nodes].
   std::vector<float> next(std::int64_t rows);
 
- private:
-  void draw_candidates();
+  /// Logs a warning if the evidence is nearly impossible, or the rows are only approximate.
+  void warn() const;
 
-  const Controller& controller_;
-  Query query_;
+ private:
+  void measure_weights();
+
+  std::size_t nodes_;
+  std::string question_;
   std::uint64_t seed_;
-  std::vector<std::optional<float>> interventions_;
+  Weighting weighting_;
+  std::optional<Enumeration> exact_;
+  double mass_ = 1;             // of the evidence
+  double bound_ = 1;            // a row of this weight is always accepted
+  double excess_ = 0;           // the share of the weights that lies above it
   std::vector<float> waiting_;  // accepted, and not yet taken
   std::int64_t tried_ = 0;
-  std::int64_t accepted_ = 0;
 };
 
 }  // namespace causalgan

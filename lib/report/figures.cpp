@@ -10,6 +10,13 @@ Panel draw_panel(const Controller& controller, const Generator& generator, const
           generator.draw(LabelSampler(controller, query, seed).next(count), seed, 0)};
 }
 
+std::array<Panel, 2> draw_worlds(const Generator& generator, const Worlds& worlds,
+                                 const std::vector<Assignment>& interventions, std::uint64_t seed) {
+  return {Panel{"as they are", generator.draw(worlds.factual, seed, 0)},
+          Panel{"the same, after " + describe_query(generator.schema, {interventions, {}}),
+                generator.draw(worlds.counterfactual, seed, 0)}};
+}
+
 Image draw_samples(const Controller& controller, const Generator& generator,
                    std::span<const Query> queries, std::int64_t count, std::uint64_t seed) {
   std::vector<Panel> panels;

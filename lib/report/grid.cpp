@@ -55,6 +55,17 @@ void paste(Image& sheet, int left, int top, const Image& image, int zoom) {
 
 }  // namespace
 
+Image draw_tiles(const Panel& panel) {
+  const int columns = PanelLayout(panel).columns;
+  const auto count = static_cast<int>(panel.images.size());
+  const int pitch = panel.images.front().width + 1;
+  Image sheet(columns * pitch - 1, (count + columns - 1) / columns * pitch - 1,
+              panel.images.front().channels, 255);
+  for (int i = 0; i < count; ++i)
+    paste(sheet, i % columns * pitch, i / columns * pitch, panel.images[i], 1);
+  return sheet;
+}
+
 Image draw_grid(std::span<const Panel> panels) {
   const std::vector<PanelLayout> layouts(panels.begin(), panels.end());
   int width = 0;

@@ -19,4 +19,7 @@ struct Panel {
 /// whole factor, and long captions wrap.
 Image draw_grid(std::span<const Panel> panels);
 
+/// One panel's pictures at their own size, without its caption.
+Image draw_tiles(const Panel& panel);
+
 }  // namespace causalgan

@@ -141,14 +141,34 @@ LabelFit LabelComparison::measure(const Controller& controller, std::int64_t sam
   }
   if (controller.model.is_soft())
     fit.near_discrete = share_of(near, fit.counts) / controller.model.nodes();
-  if (data_.joint.empty()) return fit;
-  double distance = 0;
-  for (std::size_t i = 0; i < data_.joint.size(); ++i) {
-    distance +=
-        std::abs(share_of(data_.joint[i], data_) - share_of(fit.counts.joint[i], fit.counts));
-  }
-  fit.tvd = distance / 2;
+  if (!data_.joint.empty()) fit.tvd = total_variation(data_.joint, fit.counts.joint);
   return fit;
+}
+
+LabelCounts LabelComparison::count(std::span<const float> values) const {
+  LabelCounts counts = no_counts();
+  count(values, counts);
+  return counts;
+}
+
+double total_variation(std::span<const std::int64_t> a, std::span<const std::int64_t> b) {
+  const double in_a = std::accumulate(a.begin(), a.end(), 0.0);
+  const double in_b = std::accumulate(b.begin(), b.end(), 0.0);
+  double distance = 0;
+  for (std::size_t i = 0; i < a.size(); ++i)
+    distance += std::abs(static_cast<double>(a[i]) / in_a - static_cast<double>(b[i]) / in_b);
+  return distance / 2;
+}
+
+std::vector<Marginal> LabelComparison::marginals(const LabelCounts& model) const {
+  std::vector<Marginal> all;
+  for (std::size_t n = 0; n < schema_.size(); ++n) {
+    for (std::size_t cell = 0; cell < cells(n); ++cell) {
+      all.push_back({schema_[n].name, cells_[n].names[cell], share_of(data_.nodes[n][cell], data_),
+                     share_of(model.nodes[n][cell], model)});
+    }
+  }
+  return all;
 }
 
 std::string LabelComparison::fields(std::size_t node, std::size_t cell) const {
@@ -157,12 +177,8 @@ std::string LabelComparison::fields(std::size_t node, std::size_t cell) const {
 
 std::string LabelComparison::marginals_csv(const LabelFit& fit) const {
   std::string text = "node,value,data,model\n";
-  for (std::size_t n = 0; n < schema_.size(); ++n) {
-    for (std::size_t cell = 0; cell < cells_[n].names.size(); ++cell) {
-      text +=
-          fmt::format("{},{:.6f},{:.6f}\n", fields(n, cell), share_of(data_.nodes[n][cell], data_),
-                      share_of(fit.counts.nodes[n][cell], fit.counts));
-    }
+  for (const auto& [node, value, data, model] : marginals(fit.counts)) {
+    text += fmt::format("{},{},{:.6f},{:.6f}\n", csv_field(node), csv_field(value), data, model);
   }
   return text;
 }

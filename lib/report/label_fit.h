@@ -25,6 +25,17 @@ struct LabelFit {
   std::optional<double> near_discrete;
 };
 
+/// The share of the rows that have one value.
+struct Marginal {
+  std::string node;
+  std::string value;
+  double data = 0;
+  double model = 0;
+};
+
+/// Between two lists of counts of the same cells.
+double total_variation(std::span<const std::int64_t> a, std::span<const std::int64_t> b);
+
 /// Compares controllers with one table.
 ///
 /// Values are counted in *cells*: a discrete node's levels, with the rarest joined if there are
@@ -37,6 +48,15 @@ class LabelComparison {
   /// Enough samples that their noise does not exceed the data's own, within a bound on the time.
   std::int64_t ample_samples() const;
   LabelFit measure(const Controller& controller, std::int64_t samples, std::uint64_t seed) const;
+
+  /// Of other rows, `values`, and of the data.
+  LabelCounts count(std::span<const float> values) const;
+  const LabelCounts& data_counts() const { return data_; }
+  std::size_t cells(std::size_t node) const { return cells_[node].names.size(); }
+  std::size_t cell_of(std::size_t node, float value) const { return cells_[node].of(value); }
+  const std::vector<std::pair<std::size_t, std::size_t>>& pairs() const { return pairs_; }
+
+  std::vector<Marginal> marginals(const LabelCounts& model) const;
 
   /// Shares of the rows, as CSV.
   std::string marginals_csv(const LabelFit& fit) const;

@@ -1,5 +1,4 @@
 #include "run/figure_files.h"
-#include <numeric>
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
@@ -13,29 +12,15 @@ namespace {
 
 std::vector<int> find_nodes(const Schema& schema, const std::vector<std::string>& names) {
   std::vector<int> nodes;
-  for (const std::string& name : names) {
-    const auto found = std::ranges::find(schema, name, &Variable::name);
-    if (found == schema.end()) {
-      throw InputError(R"(--of: the graph has no node "{}". Did you mean "{}"?)", name,
-                       nearest_name(name, variable_names(schema)));
-    }
-    nodes.push_back(static_cast<int>(found - schema.begin()));
-  }
+  nodes.reserve(names.size());
+  for (const std::string& name : names) nodes.push_back(find_node(schema, "--of", name));
   return names.empty() ? all_nodes(schema) : nodes;
-}
-
-/// The rows that the run's options choose, in its own kinds and levels.
-Labels load_run_labels(RunOptions options, const std::string& run, const Controller& controller) {
-  options.images = false;
-  options.controller_run = run;
-  return load_data(options, {}, &controller.model.schema).labels;
 }
 
 }  // namespace
 
 LabelFit write_label_tables(const fs::path& folder, const Controller& controller,
-                            const Labels& data, std::uint64_t seed) {
-  const LabelComparison comparison(data);
+                            const LabelComparison& comparison, std::uint64_t seed) {
   LabelFit fit = comparison.measure(controller, comparison.ample_samples(), seed);
   make_folder(folder);
   write_file_atomically(folder / "marginals.csv", comparison.marginals_csv(fit));
@@ -58,19 +43,12 @@ std::vector<std::string> write_paper_figures(const fs::path& folder, const Contr
   return names;
 }
 
-std::vector<int> all_nodes(const Schema& schema) {
-  std::vector<int> nodes(schema.size());
-  std::iota(nodes.begin(), nodes.end(), 0);
-  return nodes;
-}
-
 FigureResult write_run_figures(const FigureOptions& options) {
-  auto [run, record, controller, generator, ledger] = open_run({options.run});
+  const auto [run, record, controller, generator, ledger] = open_run({options.run});
   const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
   FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
 
-  std::string& data = record.options.data;
-  if (!options.data.empty()) data = options.data;
+  const std::string& data = record.options.data;
   if (ledger) {
     const std::string reason = fmt::format(
         "the tables read real rows, so a private run has none. To compare it with its data: "
@@ -82,9 +60,9 @@ FigureResult write_run_figures(const FigureOptions& options) {
     log_warning(
         "the tables are left out, as the run's data {} is gone. --data names its new place.", data);
   } else {
-    result.fit =
-        write_label_tables(result.folder, controller,
-                           load_run_labels(record.options, options.run, controller), options.seed);
+    result.fit = write_label_tables(
+        result.folder, controller,
+        LabelComparison(load_run_data(run, record, {.data = options.data}).labels), options.seed);
     result.files = {"marginals.csv", "pairs.csv"};
   }
   if (generator) {

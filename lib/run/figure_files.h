@@ -10,14 +10,12 @@ namespace causalgan {
 
 /// Writes marginals.csv and pairs.csv, and returns what they were made from.
 LabelFit write_label_tables(const fs::path& folder, const Controller& controller,
-                            const Labels& data, std::uint64_t seed);
+                            const LabelComparison& comparison, std::uint64_t seed);
 
 /// Writes the diversity sheet and the figures of each of `nodes`. Returns the files' names.
 std::vector<std::string> write_paper_figures(const fs::path& folder, const Controller& controller,
                                              const Generator& generator, std::span<const int> nodes,
                                              std::uint64_t seed);
-
-std::vector<int> all_nodes(const Schema& schema);
 
 struct FigureOptions {
   std::string run;

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "core/thread_team.h"
 #include "data/declared_labels.h"
 #include "data/demo.h"
 #include "data/holdout.h"
@@ -46,7 +47,7 @@ void skip_bad_images(LoadedData& data, const Framing& framing, const Invocation&
 }  // namespace
 
 LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
-                     const Ranks& ranks) {
+                     const Ranks& ranks, bool held_out) {
   const bool is_private = options.privacy.is_on();
   std::optional<CausalGraph> graph;
   if (fixed == nullptr) {
@@ -64,8 +65,11 @@ LoadedData load_data(RunOptions& options, const Invocation& invocation, const Sc
   const std::vector<bool> held =
       held_out_rows(dataset, all_rows, options.holdout, options.group_by);
   for (std::int64_t row = 0; row < all_rows; ++row) {
-    if (!held[row]) data.rows.push_back(row);
+    if (held[row] == held_out) data.rows.push_back(row);
   }
+  if (data.rows.empty())
+    throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
+                     source);
   data.held_out_rows = all_rows - std::ssize(data.rows);
   handle_missing(columns, options.missing, source, data.rows, /*tell_shifts=*/!is_private);
 
@@ -88,6 +92,25 @@ LoadedData load_data(RunOptions& options, const Invocation& invocation, const Sc
                              : make_labels(std::move(columns), *graph, source);
   }
   return data;
+}
+
+LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
+                         const DataChoice& choice) {
+  RunOptions options = record.options;
+  if (!choice.data.empty()) options.data = choice.data;
+  if (choice.data.empty() && options.data != kDemoName && !fs::exists(options.data)) {
+    throw InputError("the data of {} is not where it was{}. Name it with --data.",
+                     folder.path.string(), options.data.empty() ? "" : ", at " + options.data);
+  }
+  options.images = choice.images;
+  options.controller_run = folder.path.string();
+  if (choice.all_rows) {
+    options.holdout = 0;
+    options.group_by.clear();
+  }
+  Invocation invocation;
+  invocation.threads = static_cast<int>(allowed_cores().size());
+  return load_data(options, invocation, &record.schema, {}, choice.held_out);
 }
 
 }  // namespace causalgan

@@ -4,7 +4,7 @@
 #include "data/labels.h"
 #include "data/packed_images.h"
 #include "ranks/ranks.h"
-#include "run/options.h"
+#include "run/record.h"
 
 namespace causalgan {
 
@@ -19,8 +19,20 @@ struct LoadedData {
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such
-/// as a trained controller's, takes the graph's place.
+/// as a trained controller's, takes the graph's place. With `held_out`, it gives the other rows.
 LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
-                     const Ranks& ranks = {});
+                     const Ranks& ranks = {}, bool held_out = false);
+
+/// Which rows to read for a trained run.
+struct DataChoice {
+  std::string data;  ///< empty for the run's own
+  bool images = false;
+  bool held_out = false;  ///< those that the run's options hold out, in place of the others
+  bool all_rows = false;  ///< ignores those options
+};
+
+/// In the run's own kinds, levels and framing. It reads the rows even if the run is private.
+LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
+                         const DataChoice& choice);
 
 }  // namespace causalgan

@@ -19,7 +19,10 @@ struct RunFolder {
   fs::path controller() const { return path / "controller.safetensors"; }
   fs::path generator() const { return path / "generator.safetensors"; }
   fs::path ledger() const { return path / "privacy.json"; }
+  fs::path coverage() const { return path / "coverage.json"; }
+  fs::path report() const { return path / "report.html"; }
   fs::path samples() const { return path / "samples"; }
+  fs::path fit() const { return samples() / "fit.json"; }
   fs::path events(const std::string& name) const { return path / "tensorboard" / name; }
   fs::path lock() const { return path / ".lock"; }
   Checkpoints checkpoints(const std::string& stage) const { return {path / "checkpoints", stage}; }

@@ -14,8 +14,6 @@
 namespace causalgan {
 namespace {
 
-constexpr std::int64_t kMostGridPixels = 100'000'000;
-
 /// Calls use(first row, values) for consecutive blocks, so that memory does not grow with the
 /// count.
 template <typename Use>
@@ -41,14 +39,9 @@ void write_labels(const Controller& controller, const Query& query, const Sample
 
 void write_grid(const Controller& controller, const Generator& generator, const Query& query,
                 const SampleOptions& options) {
-  const int side = std::max(generator.options.image_size, 100);  // small pictures are enlarged
-  if (const std::int64_t most = kMostGridPixels / side / side; options.count > most) {
-    throw InputError("-n {} is too many for one picture; the most is {}. Write a folder instead.",
-                     options.count, most);
-  }
-  write_file_atomically(options.out,
-                        encode_png(draw_samples(controller, generator, std::span(&query, 1),
-                                                options.count, options.seed)));
+  require_fits_in_grid(options.count, generator.options.image_size);
+  write_picture(options.out, draw_samples(controller, generator, std::span(&query, 1),
+                                          options.count, options.seed));
 }
 
 void write_dataset(const Controller& controller, const Generator& generator, const Query& query,
@@ -68,27 +61,19 @@ void write_dataset(const Controller& controller, const Generator& generator, con
   writer.commit();
 }
 
-void write_label_file(const Controller& controller, const Query& query,
-                      const SampleOptions& options) {
-  AtomicFile file(options.out);
-  write_labels(controller, query, options, [&](std::string_view text) { file.write(text); });
-  file.commit();
-}
-
 }  // namespace
 
 std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink) {
   const TrainedRun run = open_run({options.run});
   const Query query = parse_query(run.record.schema, options.interventions, options.evidence);
   const OutputForm form = output_form(options.out);
-  if (form == OutputForm::table || form == OutputForm::picture)
-    make_folder(fs::path(options.out).parent_path());
+  run.warn_about(query);
+
   switch (form) {
     case OutputForm::stream:
-      write_labels(run.controller, query, options, sink);
-      break;
     case OutputForm::table:
-      write_label_file(run.controller, query, options);
+      write_text(options.out, sink,
+                 [&](const TextSink& to) { write_labels(run.controller, query, options, to); });
       break;
     case OutputForm::picture:
       write_grid(run.controller, run.pictures(), query, options);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "privacy/ledger.h"
+#include "run/output.h"
 
 namespace causalgan {
 
@@ -18,8 +19,6 @@ struct SampleOptions {
   std::uint64_t seed = 0;
   std::string out;  ///< a .csv file, a .png file, a new or empty folder, or empty
 };
-
-using TextSink = std::function<void(std::string_view)>;
 
 /// Samples a run into `options.out`, or without one, as CSV into `sink`. Every form of output
 /// shows the same rows for the same seed. A file appears whole or not at all.

@@ -1,24 +1,12 @@
 #include "run/sharing.h"
 #include "core/error.h"
 #include "core/log.h"
-#include "core/text.h"
 #include "data/demo.h"
 #include "graph/load_graph.h"
 #include "nn/tensors.h"
-#include "run/trained_run.h"
 #include "run/weights.h"
 
 namespace causalgan {
-
-OutputForm output_form(const fs::path& out) {
-  if (out.empty()) return OutputForm::stream;
-  const std::string extension = fs::is_directory(out) ? "" : to_lower(out.extension().string());
-  if (extension.empty()) return OutputForm::folder;
-  if (extension == ".csv") return OutputForm::table;
-  if (extension == ".png") return OutputForm::picture;
-  throw InputError(R"(--out {}: expected a .csv file, a .png file, or a folder (end it with "/"))",
-                   out.string());
-}
 
 void attach_statement(const fs::path& output, const std::optional<Ledger>& ledger) {
   if (ledger)
@@ -32,6 +20,20 @@ void attach_statement(const fs::path& output, const std::optional<Ledger>& ledge
   } else if (!is_folder) {
     fs::remove(path);
   }
+}
+
+void require_outside_private_run(const TrainedRun& run, const fs::path& out) {
+  if (!run.ledger) return;
+  if (!out.empty()) {
+    const fs::path way =
+        fs::weakly_canonical(fs::absolute(out)).lexically_relative(fs::canonical(run.folder.path));
+    if (*way.begin() != "..")
+      throw InputError(
+          "--out {} lies in the private run's folder, where nothing of real rows may go. Choose "
+          "another place.",
+          out.string());
+  }
+  log_warning("{}", kNotCovered);
 }
 
 Export export_run(const RunFolder& run, const fs::path& to) {

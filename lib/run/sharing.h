@@ -1,20 +1,17 @@
 #pragma once
 
-#include "privacy/ledger.h"
-#include "run/run_folder.h"
+#include "run/trained_run.h"
 
 namespace causalgan {
-
-enum class OutputForm { stream, table, picture, folder };
-
-/// What an `--out` stands for: nothing, a .csv file, a .png file or a folder. Throws InputError for
-/// any other ending.
-OutputForm output_form(const fs::path& out);
 
 /// Logs a private run's statement, and puts its ledger with `output`: as privacy.json in a folder,
 /// and as NAME.privacy.json beside a file. Without a ledger, it removes one that an earlier output
 /// of that file's name left. An empty `output` gets no file.
 void attach_statement(const fs::path& output, const std::optional<Ledger>& ledger);
+
+/// For output that is made from real rows. If the run is private, it warns that no guarantee covers
+/// this output, and throws InputError if `out` lies in the run's folder.
+void require_outside_private_run(const TrainedRun& run, const fs::path& out);
 
 struct Export {
   std::vector<std::string> files;

@@ -1,5 +1,9 @@
 #include "run/trained_run.h"
+#include <ranges>
 #include "core/error.h"
+#include "core/log.h"
+#include "query/coverage.h"
+#include "query/label_sampler.h"
 #include "run/privacy_plan.h"
 #include "run/weights.h"
 
@@ -14,6 +18,30 @@ const Generator& TrainedRun::pictures() const {
       "{0} has a controller but no image generator, so it samples only to a .csv file. "
       "To add images: causalgan train --controller {0} --data FOLDER",
       folder.path.string());
+}
+
+void TrainedRun::warn_of_gaps(std::span<const float> values, const std::vector<bool>& used) const {
+  if (ledger || !fs::exists(folder.coverage())) return;
+  try {
+    const std::vector<std::string> gaps =
+        Coverage(record.schema, read_file(folder.coverage())).gaps(values, used);
+    for (const std::string& gap : gaps | std::views::take(3)) log_warning("{}", gap);
+  } catch (const InputError& error) {
+    log_warning("{} is damaged, so gaps in the data go unnoticed: {}", folder.coverage().string(),
+                error.what());
+  }
+}
+
+void TrainedRun::warn_about(const Query& query, std::span<const int> wanted) const {
+  if (query.interventions.empty() && query.evidence.empty()) return;
+  LabelSampler sampler(controller, query, 0);
+  sampler.warn();
+  // The paper's controller may need a million tries for each row.
+  const std::int64_t rows = controller.model.is_soft() && !query.evidence.empty() ? 0 : 1000;
+  const std::vector<int> all = all_nodes(record.schema);
+  warn_of_gaps(
+      sampler.next(rows),
+      Constraints(record.schema, query).relevant(record.schema, wanted.empty() ? all : wanted));
 }
 
 TrainedRun open_run(const RunFolder& folder) {

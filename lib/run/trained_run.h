@@ -3,6 +3,7 @@
 #include "controller/controller.h"
 #include "gan/generator.h"
 #include "privacy/ledger.h"
+#include "query/query.h"
 #include "run/record.h"
 
 namespace causalgan {
@@ -17,6 +18,13 @@ struct TrainedRun {
 
   /// The generator. Throws InputError, with the remedy, if there is none.
   const Generator& pictures() const;
+
+  /// Logs a warning for `used` mechanisms that `values`, [rows, nodes], take beyond the data. A
+  /// private run and an export cannot know.
+  void warn_of_gaps(std::span<const float> values, const std::vector<bool>& used) const;
+  /// The same for a query, and also if its evidence is nearly impossible. Empty `wanted` means all
+  /// nodes.
+  void warn_about(const Query& query, std::span<const int> wanted = {}) const;
 };
 
 /// Throws InputError if a file is missing or damaged.

@@ -5,7 +5,8 @@
 #include "core/log.h"
 #include "nn/tensors.h"
 #include "query/example.h"
-#include "run/figure_files.h"
+#include "run/findings.h"
+#include "run/report_page.h"
 #include "run/sample_sheets.h"
 #include "run/weights.h"
 
@@ -35,6 +36,10 @@ class Training {
   RunResult run() {
     RunResult result = run_stages();
     result.ledger = ledger_;
+    if (plan_.ranks.leads() && !is_asked_to_stop()) {
+      result.report = folder_.report();
+      write_file_atomically(result.report, report_page(open_run(folder_)));
+    }
     return result;
   }
 
@@ -53,7 +58,7 @@ class Training {
     const LoadedData* data = plan_.data.disclosed();
     if (data != nullptr && plan_.ranks.leads() && !is_asked_to_stop() &&
         folder_.checkpoints(kImageStage).newest_step() == 0) {
-      result.fit = write_label_tables(folder_.samples(), controller, data->labels, options_.seed);
+      result.fit = record_findings(folder_, controller, data->labels, options_.seed);
     }
     if (!options_.images) return result;
     if (!result.finished || plan_.ranks.any(is_asked_to_stop())) {

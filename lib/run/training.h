@@ -24,6 +24,7 @@ struct RunResult {
   std::string stage;
   std::int64_t step = 0;
   fs::path figure;               ///< the do-versus-given grid; empty before the image stage
+  fs::path report;               ///< empty after a request to stop
   std::vector<Query> examples;   ///< queries worth trying on this model
   LabelFit fit;                  ///< on rank 0, unless the image stage had begun before
   std::optional<Ledger> ledger;  ///< of a private run

@@ -34,6 +34,11 @@ std::string state_text(const Objective& objective, const Position& position) {
   return state.dump();
 }
 
+Position position_of(const nlohmann::json& state) {
+  return {state.at("step"), state.at("rows_seen"), state.at("seconds"),
+          state.value("converged", false)};
+}
+
 Position apply_state(const std::string& text, Objective& objective) {
   const auto state = nlohmann::json::parse(text);
   for (ParameterGroup& group : objective.groups) group.updates = state.at("updates").at(group.name);
@@ -42,8 +47,7 @@ Position apply_state(const std::string& text, Objective& objective) {
     for (std::size_t i = 0; i < steering.size(); ++i) steering[i] = state.at("steering").at(i);
     objective.steering.copy_(to_tensor(steering, objective.steering.sizes(), at::kCPU));
   }
-  return {state.at("step"), state.at("rows_seen"), state.at("seconds"),
-          state.value("converged", false)};
+  return position_of(state);
 }
 
 }  // namespace
@@ -68,6 +72,13 @@ std::map<std::int64_t, fs::path> Checkpoints::by_step() const {
 std::int64_t Checkpoints::newest_step() const {
   const auto found = by_step();
   return found.empty() ? 0 : found.rbegin()->first;
+}
+
+Position Checkpoints::newest_position() const {
+  const auto found = by_step();
+  if (found.empty()) return {};
+  return position_of(
+      nlohmann::json::parse(TensorFile::load(found.rbegin()->second).metadata["state"]));
 }
 
 void Checkpoints::save(const Objective& objective, const Position& position) const {

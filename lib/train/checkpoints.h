@@ -19,6 +19,8 @@ class Checkpoints {
   /// The step of the newest, or 0.
   std::int64_t newest_step() const;
 
+  Position newest_position() const;
+
   /// Saves atomically, and then deletes all but the last few.
   void save(const Objective& objective, const Position& position) const;
 

@@ -18,8 +18,8 @@
 namespace causalgan {
 namespace {
 
-constexpr std::int64_t kRows = 8;
-constexpr std::int64_t kBatch = 4;
+constexpr std::int64_t kRows = 2;  // more would only hide the canary
+constexpr std::int64_t kBatch = 1;
 constexpr std::int64_t kSteps = 4;
 constexpr double kClip = 0.01;
 constexpr double kDelta = 1e-5;
@@ -101,9 +101,8 @@ class Audit {
 };
 
 int audit_all() {
-  Labels labels =
-      read_labels(Table("a,b\n0.1,0\n0.2,1\n0.3,0\n0.4,1\n0.5,1\n0.6,0\n0.7,0\n0.8,1\n", "audit"),
-                  parse_graph("digraph { a -> b }", "audit"));
+  Labels labels = read_labels(Table("a,b\n0.1,0\n0.2,1\n", "audit"),
+                              parse_graph("digraph { a -> b }", "audit"));
   const TemporaryFolder cache;
   const PackedImages images(*demo_images(kRows), {16, 3}, cache.path(), 1);
   const ControllerModel model(labels.schema, 4);

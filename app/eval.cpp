@@ -1,0 +1,169 @@
+#include <nlohmann/json.hpp>
+#include <ranges>
+#include "commands.h"
+#include "console.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "flags.h"
+#include "run/evaluation.h"
+#include "run/output.h"
+#include "run/sharing.h"
+
+namespace causalgan::app {
+namespace {
+
+using EvalJson = nlohmann::ordered_json;
+
+struct EvalFlags {
+  std::string run;
+  EvaluationOptions options;
+  std::string out;
+  bool json = false;
+};
+
+EvalJson labels_json(const LabelScores& scores) {
+  EvalJson json = {{"rows", scores.rows}, {"samples", scores.samples}};
+  if (scores.joint) {
+    json["tvd"] = scores.joint->distance;
+    json["tvd_floor"] = scores.joint->floor;
+  }
+  for (const auto& [key, list] : {std::pair("marginals", &scores.marginals),
+                                  {"mechanisms", &scores.mechanisms},
+                                  {"pairs", &scores.pairs}}) {
+    json[key] = EvalJson::array();
+    for (const auto& [of, distance, floor] : *list)
+      json[key].push_back({{"of", of}, {"tvd", distance}, {"floor", floor}});
+  }
+  return json;
+}
+
+EvalJson set_json(const Schema& schema, const SetScores& scores) {
+  EvalJson json = {{"agreement", mean_score(scores.agreement)},
+                   {"train_on_these_test_on_real", mean_score(scores.teaching)},
+                   {"variety", scores.variety},
+                   {"nearest_training_distance", scores.nearest},
+                   {"copies", scores.copies},
+                   {"frechet_distance", scores.frechet},
+                   {"precision", scores.precision},
+                   {"recall", scores.recall}};
+  for (std::size_t n = 0; n < schema.size(); ++n) {
+    if (schema[n].conditions_image)
+      json["nodes"][schema[n].name] = {{"agreement", scores.agreement[n]},
+                                       {"train_on_these_test_on_real", scores.teaching[n]}};
+  }
+  return json;
+}
+
+EvalJson images_json(const Schema& schema, const ImageScores& scores, const std::string& features) {
+  EvalJson json = {{"compared", scores.compared},
+                   {"features", features},
+                   {"real", set_json(schema, scores.real)},
+                   {"generated", set_json(schema, scores.generated)},
+                   {"warnings", scores.warnings}};
+  for (const auto& [node, done, kept] : scores.edits)
+    json["counterfactuals"][schema[node].name] = {{"done", done}, {"others_kept", kept}};
+  return json;
+}
+
+std::string labels_text(const LabelScores& scores) {
+  const auto cell = [](const Distance& d) {
+    return fmt::format("{:.4f} ({:.4f})", d.distance, d.floor);
+  };
+  std::string text = fmt::format(
+      "Labels: total variation distance from {}, and in brackets that of a perfect model\n",
+      count_of(scores.rows, "row"));
+  if (scores.joint) text += fmt::format("  {:42}{}\n", "all nodes together", cell(*scores.joint));
+  text += fmt::format("  {:42}{:18}{}\n", "", "alone", "given its parents");
+  for (std::size_t n = 0; n < scores.marginals.size(); ++n) {
+    text += fmt::format("  {:41} {:18}{}\n", scores.marginals[n].of, cell(scores.marginals[n]),
+                        cell(scores.mechanisms[n]));
+  }
+  if (!scores.pairs.empty()) text += "  the worst pairs\n";
+  for (const Distance& pair : scores.pairs | std::views::take(5))
+    text += fmt::format("    {:39} {}\n", pair.of, cell(pair));
+  return text;
+}
+
+std::string images_text(const Schema& schema, const ImageScores& scores,
+                        const std::string& features) {
+  const SetScores& real = scores.real;
+  const SetScores& generated = scores.generated;
+  std::string text = fmt::format("\n{:44}{:18}generated\n", "Images", "held-out real");
+  const auto add = [&](const std::string& name, double left, double right) {
+    if (!std::isnan(left))
+      text += fmt::format("  {:41} {:<18.3f}{}\n", name, left,
+                          std::isnan(right) ? "-" : fmt::format("{:.3f}", right));
+  };
+  add("agreement with the labels", mean_score(real.agreement), mean_score(generated.agreement));
+  for (std::size_t n = 0; n < schema.size(); ++n)
+    add("  " + schema[n].name, real.agreement[n], generated.agreement[n]);
+  add("train on this kind, test on real", mean_score(real.teaching),
+      mean_score(generated.teaching));
+  add("variety within a label", real.variety, generated.variety);
+  add("distance to the nearest training image", real.nearest, generated.nearest);
+  add("share of near copies", real.copies, generated.copies);
+  text += fmt::format("  in the features of {}, on {}\n", features,
+                      count_of(scores.compared, "picture"));
+  add("  Frechet distance", real.frechet, generated.frechet);
+  add("  precision", real.precision, generated.precision);
+  add("  recall", real.recall, generated.recall);
+  text += fmt::format("\n{:44}{:18}others stay\n", "Counterfactuals, as the classifier reads",
+                      "it changes");
+  for (const auto& [node, done, kept] : scores.edits) add("do " + schema[node].name, done, kept);
+  return text;
+}
+
+ExitCode run_eval(const EvalFlags& flags) {
+  const TrainedRun run = open_run({flags.run});
+  require_outside_private_run(run, flags.out);
+  if (!flags.out.empty()) make_folder(flags.out);
+  const Evaluation evaluation = evaluate(run, flags.options);
+  const std::string features =
+      flags.options.features.empty() ? "the classifier" : flags.options.features;
+
+  EvalJson json = {{"labels", labels_json(evaluation.labels)}};
+  std::string text = labels_text(evaluation.labels);
+  if (const std::optional<ImageScores>& images = evaluation.images) {
+    json["images"] = images_json(run.record.schema, *images, features);
+    text += images_text(run.record.schema, *images, features);
+    for (const std::string& warning : images->warnings) log_warning("{}", warning);
+    if (!flags.out.empty())
+      write_picture(fs::path(flags.out) / "nearest.png", images->nearest_sheet);
+  }
+  add_lack_of_cover(json, run.ledger);
+  if (run.ledger) text += fmt::format("\n{}\n", kNotCovered);
+  if (!flags.out.empty()) write_file_atomically(fs::path(flags.out) / "eval.json", json_text(json));
+  print_result(flags.json ? json_text(json) : text);
+  return kDone;
+}
+
+}  // namespace
+
+Command add_eval(CLI::App& app) {
+  const auto flags = std::make_shared<EvalFlags>();
+  EvaluationOptions& options = flags->options;
+  CLI::App& command =
+      *app.add_subcommand("eval", "Measure a run's labels and images against real ones");
+  add_run_argument(command, flags->run);
+  command.add_option("--data", options.data, "The real data (default: the run's)")->type_name("D");
+  command
+      .add_option("--features", options.features,
+                  "A TorchScript model for the Frechet distance, precision and recall")
+      ->type_name("FILE.pt");
+  command.add_flag("--labels-only", options.labels_only, "Leave the images out");
+  add_number(command, "-n,--count", options.scoring.count, 2, 20'000,
+             "The most pictures of each kind to compare");
+  add_number(command, "--classifier-steps", options.scoring.classifier_steps, 1, 1e7,
+             "Training steps of each classifier");
+  add_seed_flag(command, options.scoring.seed);
+  command
+      .add_option("--out", flags->out, "Also write eval.json, and nearest.png with real pictures")
+      ->type_name("DIR");
+  add_json_flag(command, flags->json);
+  command.footer(R"(Examples:
+  causalgan eval runs/001
+  causalgan eval runs/001 --features resnet18.pt --out evaluation/)");
+  return {&command, [flags](const auto& /*parse_again*/) { return run_eval(*flags); }};
+}
+
+}  // namespace causalgan::app

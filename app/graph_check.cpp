@@ -1,0 +1,106 @@
+#include "eval/graph_check.h"
+#include <nlohmann/json.hpp>
+#include <ranges>
+#include "commands.h"
+#include "console.h"
+#include "core/text.h"
+#include "flags.h"
+#include "run/loading.h"
+#include "training_flags.h"
+
+namespace causalgan::app {
+namespace {
+
+struct CheckFlags {
+  RunOptions options;
+  double level = 0.05;
+  bool strict = false;
+  bool json = false;
+};
+
+std::string check_json(const Labels& data, const GraphCheck& check, double level) {
+  using Json = nlohmann::ordered_json;
+  const auto name = [&](int n) { return data.schema[n].name; };
+  Json json = {{"rows", data.rows()},
+               {"level", level},
+               {"tests", check.tests},
+               {"violations", Json::array()},
+               {"missing_edges", Json::array()}};
+  for (const auto& [earlier, later, given, dependence] : check.violations) {
+    std::vector<std::string> names;
+    std::ranges::transform(given, std::back_inserter(names), name);
+    json["violations"].push_back({{"nodes", Json::array({name(earlier), name(later)})},
+                                  {"given", names},
+                                  {"size", dependence.size},
+                                  {"p_value", dependence.p_value}});
+  }
+  for (const Violation& edge : check.missing)
+    json["missing_edges"].push_back(Json::array({name(edge.earlier), name(edge.later)}));
+  if (check.counted_tvd) json["tvd"] = *check.counted_tvd;
+  return json_text(json);
+}
+
+std::string check_text(const Labels& data, const GraphCheck& check, double level) {
+  constexpr std::size_t kShown = 25;
+  std::string text = check.tests == 0
+                         ? "The graph implies no independence, so the data cannot contradict it.\n"
+                         : fmt::format(
+                               "Of {} that the graph implies, {} fail on {}.\nWith a right graph, "
+                               "the chance that any fails is {} at most.\n",
+                               count_of(check.tests, "independence"), check.violations.size(),
+                               count_of(data.rows(), "row"), level);
+  const auto add_list = [&](const char* title, const std::vector<Violation>& list,
+                            const auto& describe) {
+    if (!list.empty()) text += fmt::format("\n{}\n", title);
+    for (const Violation& item : list | std::views::take(kShown))
+      text += fmt::format("  {}\n", describe(item));
+    if (list.size() > kShown)
+      text += fmt::format("  and {} more, which --json lists\n", list.size() - kShown);
+  };
+  add_list("The largest first:", check.violations,
+           [&](const Violation& v) { return v.describe(data.schema); });
+  add_list(
+      "These edges are probably missing. Each could also run the other way, or stand for a common "
+      "cause:",
+      check.missing, [&](const Violation& v) {
+        return fmt::format("{} -> {} (size {:.2f})", data.schema[v.earlier].name,
+                           data.schema[v.later].name, v.dependence.size);
+      });
+  if (check.counted_tvd)
+    text += fmt::format("\nTables counted along this graph have a TVD of {:.3f} from the data.\n",
+                        *check.counted_tvd);
+  return text;
+}
+
+ExitCode run_check(CheckFlags flags) {
+  flags.options.images = false;
+  flags.options.holdout = 0;
+  const Labels data = load_data(flags.options, {}, nullptr).labels;
+  const GraphCheck check = check_graph(data, flags.level);
+  print_result(flags.json ? check_json(data, check, flags.level)
+                          : check_text(data, check, flags.level));
+  return flags.strict && !check.violations.empty() ? kFailed : kDone;
+}
+
+}  // namespace
+
+Command add_graph_check(CLI::App& group) {
+  const auto flags = std::make_shared<CheckFlags>();
+  RunOptions& options = flags->options;
+  CLI::App& command =
+      *group.add_subcommand("check", "Test the independences that a graph implies against data");
+  command.add_option("graph", options.graph, "A graph's file, or a built-in graph")
+      ->required()
+      ->type_name("G");
+  command.add_option("--data", options.data, "A dataset folder, a label table, or demo")
+      ->required()
+      ->type_name("D");
+  add_node_flags(command, options.nodes, options.image_node);
+  add_missing_flag(command, options.missing);
+  add_number(command, "--level", flags->level, 1e-12, 0.5, "The chance of any false alarm");
+  command.add_flag("--strict", flags->strict, "Exit with 1 if an independence fails");
+  add_json_flag(command, flags->json);
+  return {&command, [flags](const auto& /*parse_again*/) { return run_check(*flags); }};
+}
+
+}  // namespace causalgan::app

@@ -1,0 +1,42 @@
+#include <nlohmann/json.hpp>
+#include "commands.h"
+#include "console.h"
+#include "core/error.h"
+#include "flags.h"
+#include "run/report_page.h"
+
+namespace causalgan::app {
+namespace {
+
+struct ReportFlags {
+  std::string run;
+  std::string out;
+  bool json = false;
+};
+
+ExitCode run_report(const ReportFlags& flags) {
+  const TrainedRun run = open_run({flags.run});
+  const fs::path out = flags.out.empty() ? run.folder.report() : fs::path(flags.out);
+  if (out.extension() != ".html") throw InputError("--out {}: expected a .html file", flags.out);
+  make_folder(out.parent_path());
+  write_file_atomically(out, report_page(run));
+  nlohmann::ordered_json json = {{"out", out.string()}};
+  add_statement(json, run.ledger);
+  print_result(flags.json ? json_text(json) : fmt::format("Wrote {}\n", out.string()));
+  return kDone;
+}
+
+}  // namespace
+
+Command add_report(CLI::App& app) {
+  const auto flags = std::make_shared<ReportFlags>();
+  CLI::App& command = *app.add_subcommand("report", "Write one HTML page about a run");
+  add_run_argument(command, flags->run);
+  command.add_option("--out", flags->out, "Default: RUN/report.html")->type_name("FILE.html");
+  add_json_flag(command, flags->json);
+  command.footer(R"(Examples:
+  causalgan report runs/001)");
+  return {&command, [flags](const auto& /*parse_again*/) { return run_report(*flags); }};
+}
+
+}  // namespace causalgan::app

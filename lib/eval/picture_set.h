@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include "data/image.h"
+#include "data/labels.h"
+
+namespace causalgan {
+
+/// Labelled pictures in memory.
+struct PictureSet {
+  std::vector<Image> pictures;
+  Labels labels;
+
+  std::int64_t size() const { return std::ssize(pictures); }
+  PictureSet select(std::span<const std::int64_t> rows) const;
+  PictureSet first(std::int64_t count) const;
+
+  /// What `function` makes of the pictures as the networks read them, a few at a time.
+  at::Tensor map(const std::function<at::Tensor(const at::Tensor&)>& function) const;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,62 @@
+#include "query/constraints.h"
+
+namespace causalgan {
+namespace {
+
+/// Values beyond a node's range become its ends. So a bound that an end meets is none.
+void narrow(const Variable& node, const Assignment& bound, Allowed& allowed) {
+  const bool from_below = bound.relation == Relation::above || bound.relation == Relation::at_least;
+  const bool low_end = bound.holds(node, node.standardise(node.range.low));
+  const bool high_end = bound.holds(node, node.standardise(node.range.high));
+  if (from_below && !low_end) allowed.low = std::max(allowed.low, bound.value);
+  if (!from_below && !high_end) allowed.high = std::min(allowed.high, bound.value);
+  allowed.is_empty |= (!low_end && !high_end) || allowed.low >= allowed.high;
+}
+
+}  // namespace
+
+Constraints::Constraints(const Schema& schema, const Query& query)
+    : set(schema.size()), nodes(schema.size()) {
+  for (std::size_t n = 0; n < schema.size(); ++n)
+    nodes[n].levels.assign(schema[n].levels.size(), true);
+  for (const Assignment& act : query.interventions) {
+    nodes[act.node].is_empty |= set[act.node].value_or(act.value) != act.value;
+    set[act.node] = act.value;
+  }
+  for (const Assignment& seen : query.evidence) {
+    if (seen.relation == Relation::equal && !schema[seen.node].is_discrete())
+      nodes[seen.node].point = seen.value;
+  }
+  for (const Assignment& seen : query.evidence) {
+    const Variable& node = schema[seen.node];
+    Allowed& allowed = nodes[seen.node];
+    allowed.is_observed = !set[seen.node];
+    if (const std::optional<float> known = set[seen.node] ? set[seen.node] : allowed.point) {
+      allowed.is_empty |= !seen.holds(node, *known);
+    } else if (node.is_discrete()) {
+      for (std::size_t k = 0; k < allowed.levels.size(); ++k) {
+        if (!seen.holds(node, static_cast<float>(k))) allowed.levels[k] = false;
+      }
+      allowed.is_empty |= std::ranges::count(allowed.levels, true) == 0;
+    } else {
+      narrow(node, seen, allowed);
+    }
+  }
+}
+
+std::vector<bool> Constraints::relevant(const Schema& schema, std::span<const int> wanted) const {
+  std::vector<bool> marks(schema.size());
+  for (const int n : wanted) marks[n] = true;
+  for (std::size_t n = schema.size(); n-- > 0;) {
+    marks[n] = (marks[n] || nodes[n].is_observed) && !set[n];
+    if (!marks[n]) continue;
+    for (const int parent : schema[n].parents) marks[parent] = true;
+  }
+  return marks;
+}
+
+bool Constraints::is_empty() const {
+  return std::ranges::any_of(nodes, &Allowed::is_empty);
+}
+
+}  // namespace causalgan

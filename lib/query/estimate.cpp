@@ -1,0 +1,81 @@
+#include "query/estimate.h"
+#include <numeric>
+#include "core/error.h"
+#include "query/weighting.h"
+
+namespace causalgan {
+namespace {
+
+double root_sum_of_squares(const std::vector<double>& values) {
+  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+}
+
+[[noreturn]] void refuse_evidence(const Schema& schema, const Query& query) {
+  throw InputError(R"(no sample meets "{}". Use fewer --given flags, or more --samples.)",
+                   describe_query(schema, query));
+}
+
+/// The ratio of two sums over the same samples.
+Estimate ratio_of_sums(std::vector<double> above, const std::vector<double>& below, double total) {
+  const double value = std::reduce(above.begin(), above.end()) / total;
+  for (std::size_t i = 0; i < above.size(); ++i) above[i] = (above[i] - value * below[i]) / total;
+  return {value, root_sum_of_squares(above), false, std::move(above)};
+}
+
+}  // namespace
+
+// A probability is the mass of the evidence and the target together, over that of the evidence. So
+// a rare target is found as well as a common one.
+Estimate estimate(const Controller& controller, const Query& query, const Target& target,
+                  const Sampling& sampling) {
+  constexpr std::int64_t kRowsAtOnce = 4096;
+  const Schema& schema = controller.model.schema;
+  const bool is_mean = target.conditions.empty();
+  Query joint = query;
+  for (const Assignment& condition : target.conditions) {
+    const Variable& node = schema[condition.node];
+    if (!node.is_discrete() && condition.relation == Relation::equal) {
+      throw InputError(
+          R"("{}" is continuous, so one value has no probability. Ask for a range, or name it alone for its mean.)",
+          node.name);
+    }
+    joint.evidence.push_back(condition);
+  }
+  const Weighting given(controller, query, sampling.seed);
+  const Weighting both(controller, joint, sampling.seed);
+  if (const auto part = is_mean ? std::nullopt : Enumeration::of(controller, both.constraints())) {
+    const auto whole = Enumeration::of(controller, given.constraints());
+    if (whole && whole->mass() > 0)
+      return {std::min(part->mass() / whole->mass(), 1.0), 0, true, {}};
+  }
+
+  std::vector<double> above;
+  std::vector<double> below;
+  const Variable& node = schema[target.node];
+  for (std::int64_t first = 0; first < sampling.samples; first += kRowsAtOnce) {
+    const std::int64_t rows = std::min(kRowsAtOnce, sampling.samples - first);
+    const auto [values, weights] =
+        given.draw(first, rows, std::span(&target.node, is_mean ? 1 : 0));
+    below.insert(below.end(), weights.begin(), weights.end());
+    if (!is_mean) std::ranges::copy(both.draw(first, rows, {}).weights, std::back_inserter(above));
+    for (std::int64_t r = 0; r < rows && is_mean; ++r) {
+      above.push_back(weights[r] *
+                      (node.mean + node.scale * values[r * schema.size() + target.node]));
+    }
+  }
+  const double total = std::reduce(below.begin(), below.end());
+  if (!(total > 0)) refuse_evidence(schema, query);
+  Estimate result = ratio_of_sums(std::move(above), below, total);
+  if (!is_mean) result.value = std::min(result.value, 1.0);
+  return result;
+}
+
+Estimate difference(const Estimate& first, const Estimate& second) {
+  std::vector<double> influences = first.influences;
+  influences.resize(std::max(influences.size(), second.influences.size()));
+  for (std::size_t i = 0; i < second.influences.size(); ++i) influences[i] -= second.influences[i];
+  return {first.value - second.value, root_sum_of_squares(influences),
+          first.is_exact && second.is_exact, std::move(influences)};
+}
+
+}  // namespace causalgan
