@@ -30,12 +30,13 @@ causalgan_add_folder(causalgan_tests towers
 causalgan_add_folder(causalgan_tests controller learning_test soft_step_test spline_test step_test)
 causalgan_add_folder(causalgan_tests gan causal_began_test causal_gan_test paper_gan_test)
 causalgan_add_folder(causalgan_tests train event_file_test)
-causalgan_add_folder(causalgan_tests query query_test)
+causalgan_add_folder(causalgan_tests query inference_test query_test)
 causalgan_add_folder(causalgan_tests report grid_test label_fit_test paper_figures_test)
+causalgan_add_folder(causalgan_tests eval graph_check_test scores_test)
 causalgan_add_folder(causalgan_tests run placing_test)
 causalgan_add_folder(causalgan_tests cli
   data_test doctor_test flags_test original_flags_test paper_test privacy_test private_run_test
-  program ranks_test resume_test sample_test train_test)
+  program questions_test ranks_test resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"
   CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")

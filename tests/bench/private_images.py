@@ -31,8 +31,8 @@ def generated_rows(run, count):
     return torch.tensor(pixels), torch.tensor([int(row["label"]) for row in rows])
 
 
-def accuracy(make_layers, train, test, steps=600):
-    """Of the last weights. Nothing is chosen by the test set."""
+def fit(make_layers, train, steps=600):
+    """Returns the last weights: nothing is chosen by a test set."""
     torch.manual_seed(0)
     classifier = nn.Sequential(*make_layers())
     adam = torch.optim.Adam(classifier.parameters())
@@ -42,8 +42,12 @@ def accuracy(make_layers, train, test, steps=600):
         adam.zero_grad()
         nn.functional.cross_entropy(classifier(images[rows, None] / 255), labels[rows]).backward()
         adam.step()
-    with torch.no_grad():
-        guesses = [classifier.eval()(part[:, None] / 255) for part in test[0].split(500)]
+    return classifier.eval()
+
+
+@torch.no_grad()
+def accuracy(classifier, test):
+    guesses = [classifier(part[:, None] / 255) for part in test[0].split(500)]
     return (torch.cat(guesses).argmax(1) == test[1]).float().mean()
 
 
@@ -67,4 +71,4 @@ if __name__ == "__main__":
     )
     generated = generated_rows(run, 10_000)
     for name, make_layers in CLASSIFIERS.items():
-        print(f"{name}: {accuracy(make_layers, generated, real):.3f}")
+        print(f"{name}: {accuracy(fit(make_layers, generated), real):.3f}")

@@ -4,6 +4,7 @@
 #include "query/label_csv.h"
 #include "query/label_sampler.h"
 #include "support/stages.h"
+#include "query/coverage.h"
 
 namespace causalgan {
 namespace {
@@ -39,7 +40,20 @@ TEST(Query, NamesWhatIsWrong) {
   EXPECT_THAT(asking({}, {"flag=2"}), refuses("--given flag=2", "0 or 1"));
   EXPECT_THAT(asking({"level=big"}, {}), refuses("\"big\"", "<7.5, >=7.5"));
   EXPECT_THAT(asking({"flag=1"}, {"flag=0"}), refuses("--given flag=0 contradicts --do flag=1"));
-  EXPECT_THAT(asking({}, {"x=1"}), refuses("\"x\" is continuous"));
+  EXPECT_THAT(asking({"x>1"}, {}), refuses("an action sets one value"));
+  EXPECT_THAT(asking({"x=1", "x=2"}, {}), refuses("--do x=2 contradicts --do x=1"));
+  EXPECT_THAT(asking({"x=1"}, {"x>1"}), refuses("contradicts"));
+  EXPECT_THAT(asking({}, {"x>2", "x<1"}), refuses("--given x<1 contradicts --given x>2"));
+  EXPECT_THAT(asking({}, {"x=1", "x=2"}), refuses("contradicts"));
+  EXPECT_THAT(asking({}, {"flag!=0", "flag<1"}), refuses("contradicts"));
+  EXPECT_THAT(asking({}, {"x>2.5"}), refuses("is impossible", "0.5 to 2.5"));
+  EXPECT_THAT(asking({}, {"x!=1"}), refuses("a continuous node takes"));
+  EXPECT_THAT(asking({}, {"level>3"}), refuses("a range needs numbers"));
+}
+
+TEST(Query, ReadsRangesButALevelsNameWins) {
+  const Query query = parse_query(three_kinds(), {}, Texts{"level=<7.5", "x >= 1", "x=<2", "x=0.7..1.9", "flag!=no"});
+  EXPECT_EQ(describe_query(three_kinds(), query), "given level=<7.5, given x>=1, given x<2, given x>=0.7, given x<=1.9, given flag!=0");
 }
 
 TEST(LabelSampler, GivesTheSameRowsHoweverTheyAreTaken) {
@@ -57,11 +71,32 @@ TEST(LabelSampler, GivesTheSameRowsHoweverTheyAreTaken) {
   }
 }
 
-TEST(LabelSampler, GivesUpOnImpossibleEvidence) {
+TEST(LabelSampler, WarnsOfEvidenceThatIsNearlyImpossibleAndMeetsIt) {
   Controller controller = blank_controller(labels_from("digraph { a }", "a\n0\n").schema);
   controller.weights.back() = -50;  // the logit's bias
   LabelSampler sampler(controller, parse_query(controller.model.schema, {}, Texts{"a=1"}), 0);
-  EXPECT_THAT([&] { sampler.next(1); }, refuses("given a=1", "nearly impossible"));
+  EXPECT_EQ(sampler.next(3), std::vector<float>(3, 1));
+  const CapturedLog log;
+  sampler.warn();
+  EXPECT_THAT(log.text, testing::HasSubstr(R"("given a=1" nearly impossible (a chance of 1.9e-22))"));
+}
+
+TEST(LabelSampler, GivesUpOnWhatThePapersControllerNeverDraws) {
+  const ControllerModel model(labels_from("digraph { a }", "a\n0\n").schema, {.node_width = 1, .node_layers = 0, .soft = true});
+  const Controller controller{model, {0, -50}};
+  EXPECT_THAT([&] { LabelSampler(controller, parse_query(model.schema, {}, Texts{"a=1"}), 0); }, refuses("given a=1", "impossible"));
+}
+
+TEST(Coverage, NamesParentValuesThatTheDataLacks) {
+  std::string csv = "a,b,c\n";  // b follows a, although the graph does not say so
+  for (int i = 0; i < 40; ++i) csv += fmt::format("{0},{0},{1}\n", i % 2, i % 3 % 2);
+  const Labels data = labels_from("digraph { a -> c; b -> c }", csv);
+  const Coverage coverage(data.schema, Coverage(data).to_json_text());
+  const std::vector all(3, true);
+  EXPECT_THAT(coverage.gaps(data.values, all), testing::IsEmpty());
+  const std::vector<float> asked = {1, 0, 0, 1, 1, 0};
+  EXPECT_THAT(coverage.gaps(asked, all), testing::ElementsAre(testing::AllOf(testing::HasSubstr("50%"), testing::HasSubstr("a=1, b=0"))));
+  EXPECT_THAT(coverage.gaps(asked, {true, true, false}), testing::IsEmpty());
 }
 
 TEST(LabelCsv, SpellsASetValueAsItWasAskedForEvenOutOfRange) {
