@@ -5,6 +5,10 @@ option(CAUSALGAN_TESTS "Build the tests and benchmarks" OFF)
 option(CAUSALGAN_DOWNLOADS "Download and unpack datasets, with libcurl and libarchive" ON)
 option(CAUSALGAN_UNITY "Compile each folder as one unit, which parses LibTorch far less often" ON)
 
+set(CAUSALGAN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+include(GNUInstallDirs)
+
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
 endif()
@@ -60,6 +64,10 @@ option(CAUSALGAN_MPI "Train across processes; by default, if MPI is found" ${MPI
 
 # Without errno, a loop with a square root can be vectorised.
 add_compile_options(-Wall -Wextra -fno-math-errno)
+if(CAUSALGAN_SANITIZE)
+  add_compile_options(-fsanitize=${CAUSALGAN_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${CAUSALGAN_SANITIZE})
+endif()
 if(LINUX)
   # RPATH, unlike RUNPATH, wins over another LibTorch on LD_LIBRARY_PATH.
   add_link_options(LINKER:--disable-new-dtags)

@@ -30,6 +30,7 @@ Command add_eval(CLI::App& app);
 Command add_report(CLI::App& app);
 Command add_status(CLI::App& app);
 Command add_graph_check(CLI::App& group);
+Command add_completion(CLI::App& app);
 Command add_export(CLI::App& app);
 Command add_privacy(CLI::App& app);
 std::vector<Command> add_graph_commands(CLI::App& app);

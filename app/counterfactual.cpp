@@ -9,14 +9,14 @@ namespace causalgan::app {
 namespace {
 
 struct CounterfactualFlags {
-  std::string run;
+  RunChoice run;
   CounterfactualOptions options;
   bool json = false;
 };
 
 ExitCode run_counterfactual(const CounterfactualFlags& flags) {
   const CounterfactualOptions& options = flags.options;
-  const TrainedRun run = open_run({flags.run});
+  const TrainedRun run = open_run(flags.run);
   const auto [rows, error] = write_counterfactuals(run, options, print_result);
   if (options.out.empty()) return kDone;
   nlohmann::ordered_json json = {{"out", options.out}, {"rows", rows}};

@@ -15,7 +15,7 @@ namespace {
 using EvalJson = nlohmann::ordered_json;
 
 struct EvalFlags {
-  std::string run;
+  RunChoice run;
   EvaluationOptions options;
   std::string out;
   bool json = false;
@@ -114,7 +114,7 @@ std::string images_text(const Schema& schema, const ImageScores& scores,
 }
 
 ExitCode run_eval(const EvalFlags& flags) {
-  const TrainedRun run = open_run({flags.run});
+  const TrainedRun run = open_run(flags.run);
   require_outside_private_run(run, flags.out);
   if (!flags.out.empty()) make_folder(flags.out);
   const Evaluation evaluation = evaluate(run, flags.options);

@@ -9,13 +9,13 @@ namespace causalgan::app {
 namespace {
 
 struct ExportFlags {
-  std::string run;
+  RunChoice run;
   std::string to;
   bool json = false;
 };
 
 ExitCode run_export(const ExportFlags& flags) {
-  const auto [files, ledger] = export_run({flags.run}, flags.to);
+  const auto [files, ledger] = export_run(open_run(flags.run), flags.to);
   nlohmann::ordered_json json = {{"out", flags.to}, {"files", files}};
   add_statement(json, ledger);
   print_result(flags.json ? json_text(json)

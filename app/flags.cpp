@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "run/trained_run.h"
 
 namespace causalgan::app {
 namespace {
@@ -83,6 +84,13 @@ void add_query_flags(CLI::App& command, std::vector<std::string>& interventions,
 
 void add_run_argument(CLI::App& command, std::string& run) {
   command.add_option("run", run, "The run's folder")->required()->type_name("RUN");
+}
+
+void add_run_argument(CLI::App& command, RunChoice& run) {
+  add_run_argument(command, run.folder);
+  add_number(command, "--checkpoint", run.checkpoint, 1, 1e12,
+             "Take the weights of this step (default: the newest)")
+      ->type_name("STEP");
 }
 
 CLI::Option* add_json_flag(CLI::App& command, bool& json) {

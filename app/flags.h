@@ -8,6 +8,10 @@
 #include <string>
 #include <vector>
 
+namespace causalgan {
+struct RunChoice;
+}
+
 namespace causalgan::app {
 
 /// The innermost subcommand on the command line, or `app` if there is none.
@@ -30,6 +34,8 @@ CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
 void add_query_flags(CLI::App& command, std::vector<std::string>& interventions,
                      std::vector<std::string>& evidence);
 void add_run_argument(CLI::App& command, std::string& run);
+/// The same, with --checkpoint.
+void add_run_argument(CLI::App& command, RunChoice& run);
 CLI::Option* add_json_flag(CLI::App& command, bool& json);
 void add_devices_flag(CLI::App& command, std::string& devices);
 

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <csignal>
 #include <filesystem>
 
 #include "commands.h"
@@ -56,10 +57,11 @@ int run_program(std::vector<std::string> arguments, const Ranks& ranks) {
   app.require_subcommand(0, 1);
   app.allow_extras();
   enable_config_files(app);
-  std::vector commands = {
-      add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),  add_query(app),
-      add_counterfactual(app),  add_eval(app),         add_report(app),  add_figures(app),
-      add_status(app),          add_export(app),       add_privacy(app), add_doctor(app, ranks)};
+  std::vector commands = {add_pretrain(app, ranks), add_train(app, ranks),   add_sample(app),
+                          add_query(app),           add_counterfactual(app), add_eval(app),
+                          add_report(app),          add_figures(app),        add_status(app),
+                          add_export(app),          add_privacy(app),        add_doctor(app, ranks),
+                          add_completion(app)};
 
   for (const auto add_group : {add_graph_commands, add_data_commands}) {
     std::ranges::move(add_group(app), std::back_inserter(commands));
@@ -96,6 +98,7 @@ int main(int argc, char** argv) {
     return code;
   };
   try {
+    std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes then fails a write, as a full disk does
     keep_freed_memory();
     start_console();
     const Ranks& ranks = session.emplace(print_error).ranks();

@@ -9,7 +9,7 @@ namespace causalgan::app {
 namespace {
 
 struct QueryFlags {
-  std::string run;
+  RunChoice run;
   Question question;
   bool json = false;
 };
@@ -48,7 +48,7 @@ std::string answer_text(const Answers& all, const Answer& answer) {
 }
 
 ExitCode run_query(const QueryFlags& flags) {
-  const TrainedRun run = open_run({flags.run});
+  const TrainedRun run = open_run(flags.run);
   const Answers all = ask(run, flags.question);
   attach_statement({}, run.ledger);
   std::string text;

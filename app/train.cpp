@@ -30,9 +30,9 @@ struct TrainingFlags {
 
 std::atomic<bool> interrupted = false;
 
-/// Turns SIGINT and SIGTERM into a request to save and stop.
+/// Turns SIGINT, SIGTERM and SIGUSR1 into a request to save and stop.
 void catch_signals() {
-  for (const int signal : {SIGINT, SIGTERM}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
     std::signal(signal, [](int /*signal*/) { interrupted = true; });
   }
 }

@@ -69,6 +69,12 @@ void add_run_flags(CLI::App& command, RunOptions& options, Invocation& invocatio
       ->type_name("RUN");
   command.add_flag("--resume", invocation.resume,
                    "Continue the run in --out, or start it if there is none");
+  add_number(command, "--checkpoint", invocation.checkpoint, 1, kMostSteps,
+             "With --resume, go back to this step")
+      ->type_name("STEP");
+  if (options.images)
+    command.add_flag("--allow-changed-pictures", invocation.allow_changed_pictures,
+                     "With --resume, accept pictures that differ from before");
   CLI::Option* steps = add_number(command, "--steps", options.last_stage().steps, 1, kMostSteps,
                                   "Steps of the last stage (default: chosen from the data)");
   add_number(command, "--epochs", invocation.epochs, 1e-9, 1e9, "The same, in passes over the data")
@@ -86,6 +92,8 @@ void add_run_flags(CLI::App& command, RunOptions& options, Invocation& invocatio
                       "Steps between lines of metrics");
   add_for_both_stages(command, "--checkpoint-every", options, &StageOptions::checkpoint_every,
                       kMostSteps, "Steps between checkpoints");
+  add_number(command, "--checkpoint-minutes", invocation.checkpoint_minutes, 0, 1e7,
+             "The longest time between checkpoints; 0 for any");
   if (options.images) {
     add_number(command, "--figures-every", options.figures_every, 0, kMostSteps,
                "Image steps between sets of the paper's figures; 0 for none");

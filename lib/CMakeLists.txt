@@ -14,7 +14,7 @@ causalgan_add_folder(causalgan_base download acquire checksums manifest pages tr
 
 add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
-set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan)
+set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan EXPORT_NAME causalgan)
 causalgan_add_folder(causalgan_lib nn
   convolutions cpu_convolution cpu_group_norm layers layout minibatch_features network norms
   parameter_group patches row_gradients safetensors tensors)
@@ -88,7 +88,7 @@ causalgan_embed(embedded_manifests.inc data/celeba.json data/fashion-mnist.json 
 
 target_compile_definitions(causalgan_base PRIVATE CAUSALGAN_VERSION="${PROJECT_VERSION}")
 target_include_directories(causalgan_base
-  PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(causalgan_base SYSTEM
   PRIVATE ${EXIF_INCLUDE_DIR} ${SODIUM_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
@@ -102,3 +102,18 @@ target_compile_definitions(causalgan_lib
 target_link_libraries(causalgan_lib
   PUBLIC causalgan_base hwy::hwy torch
   PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+
+target_compile_features(causalgan_base PUBLIC cxx_std_20)
+set_target_properties(causalgan_base PROPERTIES EXPORT_NAME base)
+get_directory_property(link_options LINK_OPTIONS)
+target_link_options(causalgan_lib INTERFACE "$<INSTALL_INTERFACE:${link_options}>")
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/causalgan)
+install(TARGETS causalgan_base causalgan_lib EXPORT targets
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan)
+install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan FILES_MATCHING PATTERN *.h)
+install(EXPORT targets NAMESPACE causalgan:: DESTINATION ${package_folder})
+include(CMakePackageConfigHelpers)
+configure_file(causalganConfig.cmake.in causalganConfig.cmake @ONLY)
+write_basic_package_version_file(causalganConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/causalganConfig.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/causalganConfigVersion.cmake DESTINATION ${package_folder})

@@ -29,14 +29,14 @@ causalgan_add_folder(causalgan_tests towers
   clipping_test equivalence_test noise_test recording_test towers_test)
 causalgan_add_folder(causalgan_tests controller learning_test soft_step_test spline_test step_test)
 causalgan_add_folder(causalgan_tests gan causal_began_test causal_gan_test paper_gan_test)
-causalgan_add_folder(causalgan_tests train event_file_test)
+causalgan_add_folder(causalgan_tests train checkpoints_test event_file_test)
 causalgan_add_folder(causalgan_tests query inference_test query_test)
 causalgan_add_folder(causalgan_tests report grid_test label_fit_test paper_figures_test)
 causalgan_add_folder(causalgan_tests eval graph_check_test scores_test)
 causalgan_add_folder(causalgan_tests run placing_test)
 causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test flags_test original_flags_test paper_test privacy_test private_run_test
-  program questions_test ranks_test resume_test sample_test train_test)
+  data_test doctor_test faults_test flags_test manual_test original_flags_test paper_test
+  privacy_test private_run_test program questions_test ranks_test resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"
   CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")
@@ -61,6 +61,11 @@ target_link_libraries(file_server PRIVATE test_support)
 add_test(NAME Scripts.Toolchain
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/toolchain_test.sh $<TARGET_FILE:file_server>)
 
+add_test(NAME Install.ProgramCompletionAndLibrary
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+# Here only so that lint has its compile command.
+add_library(installed_sampler OBJECT EXCLUDE_FROM_ALL install/sampler.cpp)
+target_link_libraries(installed_sampler PRIVATE causalgan::causalgan)
 find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)
   add_test(NAME Scripts.Experiments

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -32,6 +33,11 @@ class PackedImages {
   /// [size, size, channels]
   std::span<const std::uint8_t> row(std::int64_t index) const {
     return pixels_.subspan(place(index) * framing_.bytes(), framing_.bytes());
+  }
+  Image image(std::int64_t index) const {
+    Image copy(framing_.size, framing_.size, framing_.channels);
+    std::ranges::copy(row(index), copy.pixels.begin());
+    return copy;
   }
   /// [the source's rows, size, size, channels]
   std::span<const std::uint8_t> pixels() const { return pixels_; }

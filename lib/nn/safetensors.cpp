@@ -19,6 +19,20 @@ static_assert(std::endian::native == std::endian::little, "safetensors files are
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 constexpr std::string_view kMetadataKey = "__metadata__";
 
+constexpr const char* kChecksumKey = "checksum";
+
+std::string checksum_of(const TensorFile& file) {
+  std::string lines;
+  for (const auto& [name, tensor] : file.tensors) {
+    const at::Tensor host = tensor.cpu().contiguous();
+    lines += fmt::format("{} {}\n", name, hash_hex(as_chars(floats_of(host))));
+  }
+  for (const auto& [key, value] : file.metadata) {
+    if (key != kChecksumKey) lines += fmt::format("{} {}\n", key, value);
+  }
+  return hash_hex(lines);
+}
+
 at::Tensor read_tensor(const std::string& name, const nlohmann::json& entry,
                        std::string_view data) {
   if (entry.at("dtype") != "F32") throw InputError(R"("{}" is not float32)", name);
@@ -63,9 +77,16 @@ TensorFile TensorFile::load(const fs::path& path) {
   return file;
 }
 
+void TensorFile::verify() const {
+  const auto stated = metadata.find(kChecksumKey);
+  if (stated != metadata.end() && stated->second != checksum_of(*this))
+    throw InputError("{} is damaged: it does not match its checksum", source);
+}
+
 void TensorFile::save(const fs::path& path) const {
   nlohmann::json header = nlohmann::json::object();
-  if (!metadata.empty()) header[kMetadataKey] = metadata;
+  header[kMetadataKey] = metadata;
+  header[kMetadataKey][kChecksumKey] = checksum_of(*this);
   std::size_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
     const std::size_t end = offset + tensor.numel() * sizeof(float);

@@ -24,11 +24,7 @@ PictureSet load_pictures(const LoadedData& data, const Framing& framing, std::ui
             seed)
       .real_rows(1, order);
   PictureSet set{{}, {data.labels.schema, data.labels.gather(order)}};
-  for (const std::int64_t row : order) {
-    std::ranges::copy(
-        pack->row(row),
-        set.pictures.emplace_back(framing.size, framing.size, framing.channels).pixels.begin());
-  }
+  for (const std::int64_t row : order) set.pictures.push_back(pack->image(row));
   return set;
 }
 

@@ -5,7 +5,6 @@
 #include "data/demo.h"
 #include "run/loading.h"
 #include "run/sharing.h"
-#include "run/trained_run.h"
 
 namespace causalgan {
 namespace {
@@ -44,7 +43,7 @@ std::vector<std::string> write_paper_figures(const fs::path& folder, const Contr
 }
 
 FigureResult write_run_figures(const FigureOptions& options) {
-  const auto [run, record, controller, generator, ledger] = open_run({options.run});
+  const auto [run, record, controller, generator, ledger] = open_run(options.run);
   const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
   FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
 
@@ -53,7 +52,7 @@ FigureResult write_run_figures(const FigureOptions& options) {
     const std::string reason = fmt::format(
         "the tables read real rows, so a private run has none. To compare it with its data: "
         "causalgan eval {}",
-        shell_word(options.run));
+        shell_word(options.run.folder));
     if (!generator) throw InputError("{}", reason);
     log_warning("{}", reason);
   } else if (generator && options.data.empty() && data != kDemoName && !fs::exists(data)) {

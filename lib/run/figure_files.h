@@ -4,7 +4,7 @@
 #include <vector>
 #include "report/label_fit.h"
 #include "report/paper_figures.h"
-#include "run/run_folder.h"
+#include "run/trained_run.h"
 
 namespace causalgan {
 
@@ -18,7 +18,7 @@ std::vector<std::string> write_paper_figures(const fs::path& folder, const Contr
                                              std::uint64_t seed);
 
 struct FigureOptions {
-  std::string run;
+  RunChoice run;
   std::string out;                 ///< empty for the run's own figures/
   std::string data;                ///< empty for what the run trained on
   std::vector<std::string> nodes;  ///< empty for all

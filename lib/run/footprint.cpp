@@ -16,8 +16,9 @@ int numbers_per_width(const GanOptions& gan) {
 }  // namespace
 
 Footprint estimate_footprint(const RunPlan& plan) {
-  constexpr std::uint64_t kProgram = 250'000'000;         // LibTorch, once it has run
-  constexpr std::uint64_t kCheckpointCopies = 3 * 3 + 1;  // three of weights and two moments each
+  constexpr std::uint64_t kProgram = 250'000'000;  // LibTorch, once it has run
+  constexpr std::uint64_t kCheckpointCopies =
+      8 * 3 + 1;  // some eight of weights and two moments each
   const RunOptions& options = plan.options();
   const ControllerModel model(plan.record.schema, options.controller);
   std::uint64_t weights =

@@ -68,9 +68,12 @@ inline Framing framing_of(const RunOptions& options) {
 struct Invocation {
   std::string out;  ///< empty takes the next number under runs/
   bool resume = false;
-  bool dry_run = false;  ///< write nothing, not even the image cache
-  double epochs = 0;     ///< if positive, sets the last stage's steps
-  double minutes = 0;    ///< if positive, stops training after that long
+  bool dry_run = false;            ///< write nothing, not even the image cache
+  double epochs = 0;               ///< if positive, sets the last stage's steps
+  double minutes = 0;              ///< if positive, stops training after that long
+  double checkpoint_minutes = 10;  ///< the longest time between checkpoints; 0 for any
+  std::int64_t checkpoint = 0;     ///< the step to resume from; 0 for the newest
+  bool allow_changed_pictures = false;
   std::string devices = "auto";
   int towers = 0;   ///< 0 picks it from the devices
   int threads = 0;  ///< 0 takes every available core

@@ -11,6 +11,7 @@
 #include "device/devices.h"
 #include "gan/models.h"
 #include "graph/load_graph.h"
+#include "nn/safetensors.h"
 #include "run/agreement.h"
 #include "run/defaults.h"
 #include "run/loading.h"
@@ -117,6 +118,8 @@ void warn_of_small_data(const RunPlan& plan) {
 
 std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks) {
   ranks.require_same_flag("--resume", invocation.resume);
+  if (invocation.checkpoint > 0 && !invocation.resume)
+    throw InputError("--checkpoint needs --resume");
   if (!invocation.resume) return std::nullopt;
   if (invocation.out.empty()) {
     throw InputError("--resume needs --out, to say which run to continue");
@@ -136,6 +139,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   plan.resumes = resumed_options(invocation, ranks).has_value();
   plan.folder = choose_folder(invocation, ranks);
   if (!plan.resumes && ranks.leads()) plan.folder.require_free(options.privacy.is_on());
+  if (invocation.checkpoint > 0 && ranks.leads())
+    plan.folder.last_checkpoints().load(invocation.checkpoint);
   choose_sources(options);
   const std::vector<c10::Device> devices = choose_devices(invocation.devices, ranks);
   const int threads = choose_threads(ranks);

@@ -158,6 +158,7 @@ std::string to_json_text(const RunRecord& record) {
                {"graph", schema_graph_to_json(record.schema)},
                {"nodes", nodes}};
   if (record.labels_hash.empty()) json["data"].erase("labels_hash");
+  if (!record.pictures_hash.empty()) json["data"]["pictures_hash"] = record.pictures_hash;
   if (record.exported) json["exported"] = true;
   try {
     return json.dump(2) + '\n';
@@ -187,7 +188,8 @@ RunRecord read_record(const RunFolder& folder, const Ranks& ranks) {
             json.at("data").at("rows"),
             json.at("data").value("labels_hash", ""),
             json.at("data").value("held_out_rows", std::int64_t{0}),
-            json.value("exported", false)};
+            json.value("exported", false),
+            json.at("data").value("pictures_hash", "")};
   } catch (const std::exception& error) {
     throw InputError("cannot use {}: {}", folder.record().string(), error.what());
   }

@@ -19,6 +19,8 @@ struct RunRecord {
   std::string labels_hash;  ///< empty in a private run, and in an export
   std::int64_t held_out_rows = 0;
   bool exported = false;
+  std::string pictures_hash =
+      {};  ///< of the training pictures as framed; empty where `labels_hash` is
 };
 
 std::string to_json_text(const RunRecord& record);

@@ -91,6 +91,14 @@ void compare_image_options(const Comparison& compare, const RunOptions& saved,
 
 }  // namespace
 
+void require_same_pictures(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
+  if (now.invocation.allow_changed_pictures || !folder.has_begun_images() ||
+      saved.pictures_hash == now.pictures_hash)
+    return;
+  Comparison(folder).refuse(
+      "the data's pictures have changed (--allow-changed-pictures accepts them)");
+}
+
 void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
   const Comparison compare(folder);
   compare_privacy(compare, saved.options, now.options);
@@ -114,7 +122,7 @@ void require_resumable(const RunFolder& folder, const RunRecord& saved, const Ru
   if (before.controller.loss != now.options.controller.loss)
     compare.refuse("--controller-loss has changed");
   if (before.images) compare_image_options(compare, before, now.options);
-  if (folder.checkpoints(kImageStage).newest_step() > 0) {
+  if (folder.has_begun_images()) {
     // The generator has learnt from this controller, so it must stay as it is.
     compare.same("--controller-steps", before.controller_stage.steps,
                  now.options.controller_stage.steps);

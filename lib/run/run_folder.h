@@ -27,6 +27,11 @@ struct RunFolder {
   fs::path lock() const { return path / ".lock"; }
   Checkpoints checkpoints(const std::string& stage) const { return {path / "checkpoints", stage}; }
 
+  /// Of the last stage that has any.
+  Checkpoints last_checkpoints() const {
+    return checkpoints(has_begun_images() ? kImageStage : kControllerStage);
+  }
+  bool has_begun_images() const { return checkpoints(kImageStage).newest_step() > 0; }
   bool holds_run() const { return fs::exists(record()); }
 
   /// Throws InputError unless a new run can start here without overwriting anything.

@@ -1,10 +1,27 @@
 #include "run/sample_sheets.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "eval/distances.h"
+#include "eval/image_scores.h"
 #include "report/figures.h"
 #include "run/figure_files.h"
 
 namespace causalgan {
+
+namespace {
+
+/// A quarter of the data's, where that may be read.
+double least_variety(const RunPlan& plan) {
+  const LoadedData* data = plan.data.disclosed();
+  if (data == nullptr || data->labels.rows() < 2) return kCollapsedVariety;
+  std::vector<std::int64_t> rows;
+  BatchPlan(data->labels.rows(), 200, 0).real_rows(1, rows);
+  PictureSet set{{}, {data->labels.schema, data->labels.gather(rows)}};
+  for (const std::int64_t row : rows) set.pictures.push_back(plan.data.picture(row));
+  return distance_within_labels(set) / 4;
+}
+
+}  // namespace
 
 SampleSheets::SampleSheets(const RunPlan& plan, const Controller& controller,
                            const Generator& generator)
@@ -47,7 +64,19 @@ bool SampleSheets::write_set(std::int64_t step, Clock::duration allowance) {
   return true;
 }
 
+void SampleSheets::watch_variety(std::int64_t step) {
+  if (!least_variety_) least_variety_ = least_variety(plan_);
+  const double variety = generated_variety(controller_, generator_, 16, plan_.options().seed);
+  const bool was_known = std::exchange(has_collapsed_, variety < *least_variety_);
+  if (!has_collapsed_ || was_known) return;
+  log_warning(
+      "at step {}, the generator has collapsed: pictures with equal labels differ by only {:.3f}. "
+      "If that lasts, go back with --resume --checkpoint STEP, and lower the rates.",
+      step, variety);
+}
+
 void SampleSheets::at_checkpoint(std::int64_t step) {
+  watch_variety(step);
   write_sheet(fmt::format("step-{:08}.png", step), "samples", step, std::array{Query()});
   const std::int64_t every = plan_.options().figures_every;
   if (every > 0 && step / every > last_set_ / every) write_set(step, {});

@@ -9,7 +9,6 @@
 #include "query/label_sampler.h"
 #include "report/figures.h"
 #include "run/sharing.h"
-#include "run/trained_run.h"
 
 namespace causalgan {
 namespace {
@@ -64,7 +63,7 @@ void write_dataset(const Controller& controller, const Generator& generator, con
 }  // namespace
 
 std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink) {
-  const TrainedRun run = open_run({options.run});
+  const TrainedRun run = open_run(options.run);
   const Query query = parse_query(run.record.schema, options.interventions, options.evidence);
   const OutputForm form = output_form(options.out);
   run.warn_about(query);

@@ -6,18 +6,18 @@
 #include <string_view>
 #include <vector>
 
-#include "privacy/ledger.h"
 #include "run/output.h"
+#include "run/trained_run.h"
 
 namespace causalgan {
 
 struct SampleOptions {
-  std::string run;
+  RunChoice run;
   std::int64_t count = 64;
-  std::vector<std::string> interventions;  ///< NAME=VALUE
-  std::vector<std::string> evidence;
+  std::vector<std::string> interventions = {};  ///< NAME=VALUE
+  std::vector<std::string> evidence = {};
   std::uint64_t seed = 0;
-  std::string out;  ///< a .csv file, a .png file, a new or empty folder, or empty
+  std::string out = {};  ///< a .csv file, a .png file, a new or empty folder, or empty
 };
 
 /// Samples a run into `options.out`, or without one, as CSV into `sink`. Every form of output

@@ -36,8 +36,8 @@ void require_outside_private_run(const TrainedRun& run, const fs::path& out) {
   log_warning("{}", kNotCovered);
 }
 
-Export export_run(const RunFolder& run, const fs::path& to) {
-  auto [folder, record, controller, generator, ledger] = open_run(run);
+Export export_run(TrainedRun run, const fs::path& to) {
+  auto& [folder, record, controller, generator, ledger] = run;
   Export result{{}, ledger};
 
   RunOptions& options = record.options;
@@ -46,6 +46,7 @@ Export export_run(const RunFolder& run, const fs::path& to) {
   if (!is_built_in_graph(options.graph)) options.graph.clear();
   options.controller_run.clear();
   record.labels_hash.clear();
+  record.pictures_hash.clear();
   record.exported = true;
 
   make_empty_folder(to);

@@ -20,6 +20,6 @@ struct Export {
 
 /// Copies what sampling needs into a new or empty folder, without local paths or a hash of the
 /// data.
-Export export_run(const RunFolder& run, const fs::path& to);
+Export export_run(TrainedRun run, const fs::path& to);
 
 }  // namespace causalgan

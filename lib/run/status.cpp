@@ -26,11 +26,11 @@ std::string RunStatus::describe() const {
 RunStatus run_status(const RunFolder& folder, const RunRecord& record,
                      std::optional<Ledger> ledger) {
   const RunOptions& options = record.options;
-  RunStatus status =
-      stage_status(folder, options, kControllerStage, options.controller_stage.steps, ledger);
-  if (!options.images || (!status.finished && options.controller_run.empty() &&
-                          folder.checkpoints(kImageStage).newest_step() == 0))
-    return status;
+  if (!folder.has_begun_images() && options.controller_run.empty()) {
+    RunStatus status =
+        stage_status(folder, options, kControllerStage, options.controller_stage.steps, ledger);
+    if (!options.images || !status.finished) return status;
+  }
   return stage_status(folder, options, kImageStage, options.image_stage.steps, ledger);
 }
 

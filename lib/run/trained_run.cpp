@@ -2,12 +2,33 @@
 #include <ranges>
 #include "core/error.h"
 #include "core/log.h"
+#include "nn/safetensors.h"
+#include "nn/tensors.h"
 #include "query/coverage.h"
 #include "query/label_sampler.h"
 #include "run/privacy_plan.h"
 #include "run/weights.h"
 
 namespace causalgan {
+
+namespace {
+
+void take_checkpoint(std::int64_t step, TrainedRun& run) {
+  const TensorFile file = run.folder.last_checkpoints().load(step);
+  if (!run.folder.has_begun_images()) {
+    run.controller.weights =
+        values_of(file.get("controller/weights/", run.controller.model.layout));
+    return;
+  }
+  const RunOptions& options = run.record.options;
+  Generator& generator = run.generator.emplace(run.record.schema, options.gan);
+  generator.adopt(
+      file.get(options.gan.average_decay > 0 ? "generator/average/" : "generator/weights/",
+               generator.network.layout()),
+      run.controller, options.seed);
+}
+
+}  // namespace
 
 const Generator& TrainedRun::pictures() const {
   if (generator) return *generator;
@@ -44,11 +65,15 @@ void TrainedRun::warn_about(const Query& query, std::span<const int> wanted) con
       Constraints(record.schema, query).relevant(record.schema, wanted.empty() ? all : wanted));
 }
 
-TrainedRun open_run(const RunFolder& folder) {
+TrainedRun open_run(const RunChoice& choice) {
+  const RunFolder folder{choice.folder};
   const RunRecord record = read_record(folder);
   TrainedRun run{folder, record, load_controller(folder, record), {}, {}};
-  if (record.options.images && fs::exists(folder.generator()))
+  if (choice.checkpoint > 0) {
+    take_checkpoint(choice.checkpoint, run);
+  } else if (record.options.images && fs::exists(folder.generator())) {
     run.generator = load_generator(folder, record);
+  }
   // Last, as training charges steps before it takes them.
   if (record.options.privacy.is_on()) run.ledger = read_ledger(folder);
   return run;

@@ -27,7 +27,13 @@ struct TrainedRun {
   void warn_about(const Query& query, std::span<const int> wanted = {}) const;
 };
 
+struct RunChoice {
+  std::string folder;
+  std::int64_t checkpoint =
+      0;  ///< a step of the last stage that has begun; 0 for the newest weights
+};
+
 /// Throws InputError if a file is missing or damaged.
-TrainedRun open_run(const RunFolder& folder);
+TrainedRun open_run(const RunChoice& choice);
 
 }  // namespace causalgan

@@ -7,6 +7,7 @@
 #include "query/example.h"
 #include "run/findings.h"
 #include "run/report_page.h"
+#include "run/resume.h"
 #include "run/sample_sheets.h"
 #include "run/weights.h"
 
@@ -38,7 +39,7 @@ class Training {
     result.ledger = ledger_;
     if (plan_.ranks.leads() && !is_asked_to_stop()) {
       result.report = folder_.report();
-      write_file_atomically(result.report, report_page(open_run(folder_)));
+      write_file_atomically(result.report, report_page(open_run({folder_.path.string()})));
     }
     return result;
   }
@@ -48,7 +49,10 @@ class Training {
     RunResult result;
     result.stage = kControllerStage;
     const Position position =
-        plan_.borrowed ? copy_controller(*plan_.borrowed) : train_controller();
+        plan_.borrowed ? copy_controller(*plan_.borrowed)
+        : is_controller_final()
+            ? Position{.step = options_.controller_stage.steps, .finished = true}
+            : train_controller();
     result.step = position.step;
     result.finished = position.finished;
 
@@ -57,7 +61,7 @@ class Training {
     result.examples.assign(examples.begin(), examples.end());
     const LoadedData* data = plan_.data.disclosed();
     if (data != nullptr && plan_.ranks.leads() && !is_asked_to_stop() &&
-        folder_.checkpoints(kImageStage).newest_step() == 0) {
+        !folder_.has_begun_images()) {
       result.fit = record_findings(folder_, controller, data->labels, options_.seed);
     }
     if (!options_.images) return result;
@@ -70,6 +74,12 @@ class Training {
   }
 
   bool is_asked_to_stop() const { return callbacks_.should_stop && callbacks_.should_stop(); }
+
+  /// Once a generator has learnt from it, it is not trained again, whatever its checkpoints say.
+  bool is_controller_final() const {
+    return plan_.ranks.any(plan_.ranks.leads() && folder_.has_begun_images() &&
+                           fs::exists(folder_.controller()));
+  }
 
   Stage make_stage(const char* name, const StageOptions& options, const Placement& placement) {
     const Ranks& ranks = plan_.ranks;
@@ -87,7 +97,9 @@ class Training {
       stage.spending = &spending_.emplace(*ledger_, ranks.leads() ? folder_.ledger() : "", name,
                                           updates_per_step(options_, name));
     } else {
-      stage.events = folder_.events(name);  // which hold the time of each step
+      // Both would tell how long steps take.
+      stage.events = folder_.events(name);
+      stage.checkpoint_seconds = 60 * plan_.record.invocation.checkpoint_minutes;
     }
     return stage;
   }
@@ -181,6 +193,34 @@ std::unique_ptr<File> claim_folder(const RunPlan& plan) {
   return lock;
 }
 
+/// What a killed process was writing.
+void remove_partial_files(const RunFolder& folder) {
+  for (const fs::path& place : {folder.path, folder.path / "checkpoints", folder.samples()}) {
+    if (!fs::is_directory(place)) continue;
+    for (const fs::path& path : visible_entries(place)) {
+      const fs::path meant = path.stem().stem().extension();
+      if (path.extension() == ".partial" &&
+          (meant == ".safetensors" || meant == ".json" || meant == ".jsonl" || meant == ".png"))
+        fs::remove(path);
+    }
+  }
+}
+
+void prepare_folder(const RunPlan& plan) {
+  RunRecord record = plan.record;
+  record.pictures_hash = plan.data.pictures_hash();
+  if (plan.resumes) {
+    require_same_pictures(plan.folder, read_record(plan.folder), record);
+    remove_partial_files(plan.folder);
+  }
+  if (const std::int64_t step = record.invocation.checkpoint; step > 0)
+    plan.folder.last_checkpoints().go_back_to(step);
+  // The ledger comes first, so that a private run never lacks one.
+  if (plan.privacy)
+    write_file_atomically(plan.folder.ledger(), plan.privacy->ledger.to_json_text());
+  write_file_atomically(plan.folder.record(), to_json_text(record));
+}
+
 }  // namespace
 
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
@@ -189,12 +229,7 @@ RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
 
   const std::unique_ptr<File> lock = plan.ranks.leads() ? claim_folder(plan) : nullptr;
   if (callbacks.on_start) callbacks.on_start();
-  if (plan.ranks.leads()) {
-    // The ledger comes first, so that a private run never lacks one.
-    if (plan.privacy)
-      write_file_atomically(plan.folder.ledger(), plan.privacy->ledger.to_json_text());
-    write_file_atomically(plan.folder.record(), to_json_text(plan.record));
-  }
+  if (plan.ranks.leads()) prepare_folder(plan);
   return Training(plan, callbacks).run();
 }
 

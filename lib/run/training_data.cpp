@@ -32,6 +32,20 @@ void TrainingData::pack(const Invocation& invocation, const Ranks& ranks) const 
   packed_->select(data_.rows);
 }
 
+std::string TrainingData::pictures_hash() const {
+  if (disclosed() == nullptr || !packed_) return "";
+  std::string hash;
+  for (std::int64_t row = 0; row < rows(); ++row)
+    hash = hash_hex(hash + hash_hex(as_chars(packed_->row(row))));
+  return hash;
+}
+
+Image TrainingData::picture(std::int64_t row) const {
+  if (disclosed() == nullptr)
+    throw std::logic_error("a private run's pictures are for its objectives alone");
+  return packed_->image(row);
+}
+
 BatchPlan TrainingData::batch_plan(std::int64_t batch_size, const Charge* charge,
                                    const Ranks& ranks) const {
   if (disclosed() != nullptr) return {rows(), batch_size, options_.seed};

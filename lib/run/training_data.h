@@ -37,6 +37,10 @@ class TrainingData {
   /// Opens or builds the pack, which `image_objective` needs. Throws InputError for a picture that
   /// cannot be used.
   void pack(const Invocation& invocation, const Ranks& ranks) const;
+  /// After that. Empty in a private run, and without an image stage.
+  std::string pictures_hash() const;
+  /// Likewise. Throws in a private run.
+  Image picture(std::int64_t row) const;
   /// A private run needs the stage's `charge`, and draws a new key.
   BatchPlan batch_plan(std::int64_t batch_size, const Charge* charge, const Ranks& ranks) const;
 

@@ -11,7 +11,9 @@ at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
   if (!fs::exists(path)) {
     throw InputError("{} does not exist: the run has not saved that stage yet", path.string());
   }
-  at::Tensor weights = TensorFile::load(path).get("", layout);
+  const TensorFile file = TensorFile::load(path);
+  file.verify();
+  at::Tensor weights = file.get("", layout);
   if (!weights.isfinite().all().item<bool>()) {
     throw InputError("{} holds weights that are not finite", path.string());
   }

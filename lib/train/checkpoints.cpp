@@ -1,8 +1,11 @@
 #include "train/checkpoints.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
@@ -32,6 +35,26 @@ std::string state_text(const Objective& objective, const Position& position) {
                           {"steering", values_of(objective.steering)}};
   for (const ParameterGroup& group : objective.groups) state["updates"][group.name] = group.updates;
   return state.dump();
+}
+
+/// Not to be mistaken for damage, or an old program would discard a new one's work.
+class NewerFormat : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+TensorFile load_checkpoint(const fs::path& path) {
+  TensorFile file = TensorFile::load(path);
+  const std::optional<double> format = parse_number(file.metadata["format_version"]);
+  if (format > kCheckpointFormat) {
+    throw NewerFormat(
+        "{} has checkpoint format {}, but this program reads {}. Use a newer causalgan.",
+        file.source, format.value_or(0), kCheckpointFormat);
+  }
+  if (!format || !file.metadata.contains("checksum"))
+    throw InputError("{} is damaged: it lacks its format or its checksum", file.source);
+  file.verify();
+  return file;
 }
 
 Position position_of(const nlohmann::json& state) {
@@ -74,11 +97,67 @@ std::int64_t Checkpoints::newest_step() const {
   return found.empty() ? 0 : found.rbegin()->first;
 }
 
-Position Checkpoints::newest_position() const {
+std::optional<TensorFile> Checkpoints::newest_whole() const {
   const auto found = by_step();
-  if (found.empty()) return {};
-  return position_of(
-      nlohmann::json::parse(TensorFile::load(found.rbegin()->second).metadata["state"]));
+  for (const auto& [step, path] : std::views::reverse(found)) {
+    try {
+      return load_checkpoint(path);
+    } catch (const NewerFormat&) {
+      throw;
+    } catch (const InputError& error) {
+      if (step == found.begin()->first)
+        throw InputError(
+            "{}, and there is none before it. To train the {} stage afresh, delete its "
+            "checkpoints.",
+            error.what(), stage_);
+      log_warning("{}. Taking the checkpoint before it.", error.what());
+    }
+  }
+  return std::nullopt;
+}
+
+Position Checkpoints::newest_position() const {
+  const std::optional<TensorFile> file = newest_whole();
+  return file ? position_of(nlohmann::json::parse(file->metadata.at("state"))) : Position();
+}
+
+TensorFile Checkpoints::load(std::int64_t step) const {
+  const auto found = by_step();
+  if (found.contains(step)) return load_checkpoint(found.at(step));
+  throw InputError("--checkpoint {}: the {} stage has {}{}", step, stage_,
+                   found.empty() ? "no checkpoint" : "checkpoints at steps ",
+                   fmt::join(std::views::keys(found), ", "));
+}
+
+void Checkpoints::go_back_to(std::int64_t step) const {
+  load(step);
+  set_aside_after(step);
+}
+
+// The newest goes last, so a crash in between changes nothing for the next resume.
+void Checkpoints::set_aside_after(std::int64_t step) const {
+  fs::path place;
+  for (int number = 1; place.empty() || fs::exists(place); ++number)
+    place = folder_ / fmt::format("set-aside-{}", number);
+  for (const auto& [later, path] : by_step()) {
+    if (later <= step) continue;
+    make_folder(place);
+    fs::rename(path, place / path.filename());
+    log_info("moved {} into {}", path.filename().string(), place.string());
+  }
+}
+
+std::vector<std::int64_t> steps_to_thin(const std::vector<std::int64_t>& steps) {
+  std::vector<std::int64_t> dropped;
+  std::int64_t kept = 0;
+  for (std::size_t i = 0; i + kCheckpointsKept < steps.size(); ++i) {
+    if (steps[i + 1] - kept <= steps.back() - steps[i + 1]) {
+      dropped.push_back(steps[i]);
+    } else {
+      kept = steps[i];
+    }
+  }
+  return dropped;
 }
 
 void Checkpoints::save(const Objective& objective, const Position& position) const {
@@ -93,31 +172,24 @@ void Checkpoints::save(const Objective& objective, const Position& position) con
   make_folder(folder_);
   file.save(folder_ / fmt::format("{}-{:08}.safetensors", stage_, position.step));
 
-  for (auto found = by_step(); found.size() > kCheckpointsKept; found.erase(found.begin())) {
-    fs::remove(found.begin()->second);
-  }
+  const auto found = by_step();
+  const auto steps = std::views::keys(found);
+  for (const std::int64_t step : steps_to_thin({steps.begin(), steps.end()}))
+    fs::remove(found.at(step));
 }
 
 /// Loads its buffers, and returns its state.
 std::string Checkpoints::load_newest(Objective& objective) const {
-  const auto found = by_step();
-  if (found.empty()) return state_text(objective, {});
-  TensorFile file = TensorFile::load(found.rbegin()->second);
-  if (const std::string& format = file.metadata["format_version"];
-      parse_number(format) != kCheckpointFormat) {
-    throw InputError(R"({} has checkpoint format "{}", but this program reads {})", file.source,
-                     format, kCheckpointFormat);
-  }
+  const std::optional<TensorFile> file = newest_whole();
+  if (!file) return state_text(objective, {});
   for (const ParameterGroup& group : objective.groups) {
     for_each_buffer(group, [&](const std::string& prefix, const at::Tensor& flat) {
-      flat.copy_(file.get(prefix, group.layout));
+      flat.copy_(file->get(prefix, group.layout));
     });
   }
-  try {
-    return state_text(objective, apply_state(file.metadata["state"], objective));
-  } catch (const nlohmann::json::exception& error) {
-    throw InputError("{} is damaged: {}", file.source, error.what());
-  }
+  const Position position = apply_state(file->metadata.at("state"), objective);
+  set_aside_after(position.step);  // the damaged ones
+  return state_text(objective, position);
 }
 
 Position Checkpoints::restore(Objective& objective, const Ranks& ranks) const {

@@ -93,6 +93,7 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
   progress.steps = steps;
   Position& position = progress.position = resumed;
   const Clock::time_point start = Clock::now();
+  Clock::time_point saved = start;
   while (!progress.last) {
     const std::int64_t step = ++position.step;
     if (stage.spending != nullptr) stage.spending->pay(step, steps);
@@ -100,9 +101,12 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
 
     const bool assessed = assess(stage, callbacks, towers, progress);
     position.finished = step == steps || position.converged;
-    progress.last =
-        position.finished || ranks.any(Clock::now() >= stage.deadline ||
-                                       (callbacks.should_stop && callbacks.should_stop()));
+    const bool stops =
+        Clock::now() >= stage.deadline || (callbacks.should_stop && callbacks.should_stop());
+    const bool is_overdue = stage.checkpoint_seconds > 0 &&
+                            seconds_between(saved, Clock::now()) >= stage.checkpoint_seconds;
+    const bool must_save = position.finished || ranks.any(stops || is_overdue);
+    progress.last = position.finished || (must_save && ranks.any(stops));
     progress.logged = step == 1 || step % stage.log_every == 0 || assessed || progress.last;
     if (stage.spending == nullptr) {
       position.rows_seen += towers.real_rows();
@@ -123,11 +127,14 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     }
     if (callbacks.on_step) callbacks.on_step(progress);
 
-    if (step % stage.checkpoint_every != 0 && !progress.last) continue;
+    if (step % stage.checkpoint_every != 0 && !must_save) continue;
     towers.require_sound();
-    if (!ranks.leads()) continue;
-    if (callbacks.publish) callbacks.publish(position);
-    stage.checkpoints.save(objective, position);
+    if (metrics) {  // on rank 0
+      metrics->sync();
+      if (callbacks.publish) callbacks.publish(position);
+      stage.checkpoints.save(objective, position);
+    }
+    saved = Clock::now();
   }
   return position;
 }

@@ -29,6 +29,7 @@ struct Stage {
   std::int64_t assess_every = 0;  ///< such steps are logged too; 0 for never
   bool may_converge = false;      ///< otherwise it takes all of its steps
   fs::path events = {};           ///< a folder for TensorBoard; empty for none
+  double checkpoint_seconds = 0;  ///< the longest time between checkpoints; 0 for any
   Spending* spending = nullptr;   ///< with a private plan, and only then
 };
 

@@ -15,6 +15,8 @@ class MetricsLog {
   MetricsLog(const fs::path& path, const std::string& stage, std::int64_t resumed_step);
 
   void write(const Progress& progress);
+  /// Call it before a checkpoint, so that a power cut cannot lose lines that it holds.
+  void sync() { file_.sync(); }
 
  private:
   File file_;

@@ -31,13 +31,14 @@ TEST_F(Resume, EndsWithTheWeightsOfAnUnbrokenRunInBothStages) {
   }
 }
 
-TEST_F(Resume, StartsAfreshExtendsAndKeepsTheLastThreeCheckpoints) {
+TEST_F(Resume, StartsAfreshExtendsAndThinsItsCheckpoints) {
   train("--resume --out r --steps 2 --checkpoint-every 1");
   train("--resume --out r --steps 5");
   train("--resume --out r");
   EXPECT_EQ(logged_steps("r", "image"), (std::vector{1, 2, 5}));
   EXPECT_EQ(shell("cd r/checkpoints; echo image*").out,
-            "image-00000003.safetensors image-00000004.safetensors image-00000005.safetensors\n");
+            "image-00000002.safetensors image-00000003.safetensors image-00000004.safetensors "
+            "image-00000005.safetensors\n");
 }
 
 TEST_F(Resume, AddsImagesToAPretrainedRun) {
@@ -84,7 +85,10 @@ TEST_F(Resume, RefusesWhatWouldSpoilTheRunAndLeavesItAlone) {
   expect_refusal(resume + "--graph other.dot", "parents of \"size\" was [] and is now [shade]");
   shell("sed '2s/,S/,M/' data/metadata.csv > data/other.csv");
   expect_refusal(resume + "--data data/other.csv", "labels have changed");
+  shell("cp data/1.png data/0.png");
+  expect_refusal(resume, "pictures have changed");
   EXPECT_EQ(file("r/run.json"), record);
+  succeed(resume + "--allow-changed-pictures");
 }
 
 }  // namespace

@@ -1,0 +1,51 @@
+# The CPU flavour: rattler-build build --recipe scripts/conda --channel conda-forge --output-dir OUT
+package:
+  name: causalgan
+  version: 0.1.0
+
+source:
+  path: ../..
+
+build:
+  script:
+    - cmake -S . -B build-conda -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX -DCAUSALGAN_MPI=ON
+    - cmake --build build-conda -j $CPU_COUNT
+    - cmake --install build-conda
+
+requirements:
+  build:
+    - gxx_linux-64 14.*
+    - sysroot_linux-64 2.28.*
+    - cmake 4.*
+    - ninja
+  host:
+    - libtorch 2.10.0 cpu_mkl*
+    - libboost-devel 1.91.*
+    - cli11 2.7.*
+    - fmt 12.1.*
+    - spdlog 1.17.*
+    - nlohmann_json 3.12.*
+    - libjpeg-turbo 3.*
+    - libpng 1.6.*
+    - zlib 1.*
+    - libhwy 1.4.*
+    - libsodium 1.0.*
+    - mpich 5.0.*
+    - libexif 0.6.*
+    - pugixml 1.*
+    - libutf8proc 2.*
+    - libcurl 8.*
+    - libarchive 3.*
+  run:
+    - libtorch * cpu_mkl*
+    - libexif
+
+tests:
+  - script:
+      - causalgan train --controller-steps 20 --steps 2 --out run --cache-dir cache
+      - causalgan sample run --do Mustache=1 --out do.png
+
+about:
+  summary: Trains causal GANs, and samples what is observed and what an action would cause
+  license: MIT
+  license_file: LICENSE

@@ -1,0 +1,49 @@
+#include "cli/program.h"
+#include "core/text.h"
+
+namespace causalgan {
+namespace {
+
+/// Runs the commands of a page's `sh` blocks in order, with few steps in place of many.
+class Manual : public ProgramTest {
+ protected:
+  /// Returns how many it ran.
+  int run_page(const std::string& page) const {
+    // Lines for what a test cannot have: this test itself, the network, CelebA, or minutes of time.
+    static constexpr std::array kLeftOut = {"scripts/test", "scripts/install", "scripts/reproduce",
+                                            "download",     "celeba",          "--causal_model",
+                                            "doctor",       "mpiexec"};
+    scratch.write("quick.toml",
+                  "[train]\ncontroller-steps = 20\nsteps = 2\nwidth = 2\ndiscriminator-width = "
+                  "2\nimage-size = 32\nbatch-size = 16\n"
+                  "[pretrain]\nsteps = 20\n[eval]\ncount = 20\nclassifier-steps = "
+                  "2\n[counterfactual]\nsearch-steps = 2\n");
+    int count = 0;
+    bool inside = false;
+    for (std::string line : split(read_file(fs::path(CAUSALGAN_SOURCE) / page), '\n')) {
+      if (line.starts_with("```")) inside = line == "```sh";
+      if (!inside || line.starts_with("```") ||
+          std::ranges::any_of(
+              kLeftOut, [&](const char* word) { return line.find(word) != std::string::npos; }))
+        continue;
+      if (line.starts_with("scripts/")) line.erase(0, 8);
+      const Outcome outcome = shell("causalgan() { $P \"$@\" --config quick.toml; }\n" + line);
+      EXPECT_EQ(outcome.status, 0) << line << '\n' << outcome.err;
+      ++count;
+    }
+    return count;
+  }
+};
+
+TEST_F(Manual, TheReadmesCommandsRun) {
+  succeed("data demo photos -n 60");
+  scratch.write("faces.dot", "digraph { Young -> Eyeglasses; Young -> Bald; Male -> Bald }");
+  EXPECT_GE(run_page("README.md"), 10);
+}
+
+TEST_F(Manual, TheTutorialsCommandsRun) {
+  EXPECT_GE(run_page("docs/tutorial.md"), 12);
+}
+
+}  // namespace
+}  // namespace causalgan

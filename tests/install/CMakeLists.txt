@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(sampler CXX)
+find_package(causalgan REQUIRED)
+add_executable(sampler sampler.cpp)
+target_link_libraries(sampler causalgan::causalgan)

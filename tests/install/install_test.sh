@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# install_test.sh CMAKE BUILD_FOLDER: installs, then uses the program, its completion and its library.
+set -euo pipefail
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+"$1" --install "$2" --prefix "$scratch/prefix" >/dev/null
+if grep -rl "$(realpath "$here/../..")" prefix/lib*/cmake; then exit 1; fi
+prefix/bin/causalgan pretrain --steps 5 --out run
+
+# shellcheck source=/dev/null
+source prefix/share/bash-completion/completions/causalgan
+completes() {
+  COMP_WORDS=(causalgan "${@:2}") COMP_CWORD=$(($# - 1))
+  _causalgan
+  [[ ${COMPREPLY[*]} == "$1" ]] || { echo "${COMP_WORDS[*]} gave ${COMPREPLY[*]}" && exit 1; }
+}
+completes sample sam
+completes check graph ch
+completes --dp-epsilon train --out run --dp-e
+completes big_causal_graph pretrain --graph big
+
+"$1" -S "$here" -B sampler -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
+"$1" --build sampler
+diff <(sampler/sampler run) <(prefix/bin/causalgan sample run -n 3 --do Mustache=1)
