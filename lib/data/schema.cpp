@@ -31,10 +31,9 @@ std::optional<float> Variable::parse(std::string_view text) const {
   return equal - levels.begin();
 }
 
-std::string Variable::format(float value) const {
+std::string Variable::format(float value, int digits) const {
   if (is_discrete()) return levels[static_cast<std::size_t>(value)];
-  // A float resolves about a millionth of the scale. Further digits would be noise.
-  const int decimals = 5 - static_cast<int>(std::floor(std::log10(scale)));
+  const int decimals = digits - static_cast<int>(std::floor(std::log10(scale)));
   const double x = mean + scale * value;
   const double unit = std::pow(10.0, std::abs(decimals));
   const double rounded = decimals >= 0 ? std::round(x * unit) / unit : std::round(x / unit) * unit;

@@ -43,8 +43,9 @@ struct Variable {
   /// The value that `text` spells, if any. A continuous one may lie outside the range.
   std::optional<float> parse(std::string_view text) const;
 
-  /// A value as label files spell it.
-  std::string format(float value) const;
+  /// A value as label files spell it. A continuous one has `digits` digits below its scale's first;
+  /// a float resolves no more than the default.
+  std::string format(float value, int digits = 5) const;
 
   /// Writes the value's features to out[0], out[stride], ...
   void encode(float value, float* out, std::ptrdiff_t stride = 1) const {

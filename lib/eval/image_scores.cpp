@@ -107,21 +107,23 @@ ImageScores score_images(const Controller& controller, const Generator& generato
   constexpr std::int64_t kMostLookedUp = 500;
   constexpr std::size_t kMostEditedNodes = 16;
   const std::uint64_t seed = scoring.seed;
-  const std::int64_t count = std::min({scoring.count, training.size(), held_out.size()});
+  const std::int64_t count = std::min({scoring.count, training.size() / 3, held_out.size()});
   const PictureSet generated = draw_set(
       generator,
       LabelSampler(controller, {}, seed).next(std::min(5 * scoring.count, training.size())), seed);
   log_info("training a classifier on real pictures, and one on generated ones");
-  const Classifier classifier(training, scoring.classifier_steps, seed);
+  // Pictures that it has learnt have features of their own, so the reference is kept from it.
+  const Classifier classifier(training.first(training.size() - count), scoring.classifier_steps,
+                              seed);
   const FeatureFunction features =
       scoring.features ? scoring.features
                        : [&](const at::Tensor& images) { return classifier.features(images); };
-  const at::Tensor reference = training.first(count).map(features);
+  const at::Tensor reference = training.last(count).map(features);
 
   ImageScores scores;
   scores.compared = count;
-  const auto score_set = [&](const PictureSet& set, SetScores& out) {
-    const at::Tensor own = set.first(count).map(features);
+  const auto score_set = [&](const PictureSet& set, const PictureSet& compared, SetScores& out) {
+    const at::Tensor own = compared.map(features);
     const Neighbours nearest =
         nearest_pictures(set.first(std::min(count, kMostLookedUp)), training);
     out.agreement = classifier.accuracy(set);
@@ -134,10 +136,13 @@ ImageScores score_images(const Controller& controller, const Generator& generato
     out.copies = static_cast<double>(copies) / static_cast<double>(nearest.distances.size());
     return nearest;
   };
-  score_set(held_out, scores.real);
+  const PictureSet real = held_out.first(count);
+  score_set(held_out, real, scores.real);
   scores.real.teaching = scores.real.agreement;
   scores.real.variety = distance_within_labels(held_out);
-  const Neighbours nearest = score_set(generated, scores.generated);
+  // With the same labels, chance in those cannot put one kind ahead.
+  const Neighbours nearest =
+      score_set(generated, draw_set(generator, real.labels.values, seed), scores.generated);
   scores.generated.teaching =
       Classifier(generated, scoring.classifier_steps, seed).accuracy(held_out);
   scores.generated.variety =

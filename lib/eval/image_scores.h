@@ -43,7 +43,7 @@ struct ImageScoring {
   FeatureFunction features = nullptr;  ///< by default, the classifier's
 };
 
-/// Both sets must be in random order, and have 2 pictures at least.
+/// Both sets must be in random order, and have 6 and 2 pictures at least.
 ImageScores score_images(const Controller& controller, const Generator& generator,
                          const PictureSet& training, const PictureSet& held_out,
                          const ImageScoring& scoring);

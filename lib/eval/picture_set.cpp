@@ -11,9 +11,9 @@ PictureSet PictureSet::select(std::span<const std::int64_t> rows) const {
   return chosen;
 }
 
-PictureSet PictureSet::first(std::int64_t count) const {
-  std::vector<std::int64_t> rows(std::min(count, size()));
-  std::iota(rows.begin(), rows.end(), 0);
+PictureSet PictureSet::range(std::int64_t begin, std::int64_t count) const {
+  std::vector<std::int64_t> rows(count);
+  std::iota(rows.begin(), rows.end(), begin);
   return select(rows);
 }
 

@@ -13,7 +13,9 @@ struct PictureSet {
 
   std::int64_t size() const { return std::ssize(pictures); }
   PictureSet select(std::span<const std::int64_t> rows) const;
-  PictureSet first(std::int64_t count) const;
+  PictureSet first(std::int64_t count) const { return range(0, std::min(count, size())); }
+  PictureSet last(std::int64_t count) const { return range(size() - count, count); }
+  PictureSet range(std::int64_t begin, std::int64_t count) const;
 
   /// What `function` makes of the pictures as the networks read them, a few at a time.
   at::Tensor map(const std::function<at::Tensor(const at::Tensor&)>& function) const;

@@ -41,7 +41,7 @@ at::Tensor best_random_noise(const Generator& generator, std::span<const float> 
 at::Tensor find_noise(const Generator& generator, std::span<const Image> pictures,
                       std::span<const float> values, int steps, std::uint64_t seed) {
   // Noise far from its prior draws well here, and badly once the labels change.
-  constexpr double kPriorWeight = 0.01;
+  constexpr double kPriorWeight = 0.3;
   const at::Tensor goal = images_to_tensor(pictures);
   const at::Tensor start = best_random_noise(generator, values, goal, seed);
   ParameterLayout layout;
@@ -52,8 +52,9 @@ at::Tensor find_noise(const Generator& generator, std::span<const Image> picture
 
   for (int step = 0; step < steps; ++step) {
     const at::Tensor leaf = noise.detach().requires_grad_();
-    const at::Tensor losses = squared_errors(generator, input_with(generator, values, leaf), goal) +
-                              kPriorWeight * leaf.square().mean(1);
+    const at::Tensor losses =
+        squared_errors(generator, input_with(generator, values, leaf), goal).add(1e-6).log() +
+        kPriorWeight * leaf.square().mean(1);
     group.step(torch::autograd::grad({losses.sum()}, {leaf})[0].contiguous(),
                1 - static_cast<double>(step) / steps);
     if (generator.options.paper) noise.clamp_(-1, 1);  // its noise is uniform

@@ -6,7 +6,8 @@ namespace causalgan {
 
 /// For each picture, the noise with which the generator comes closest to it under its labels
 /// `values`: [rows, noise_size]. It starts from the best of some random draws, and takes `steps`
-/// of Adam on the squared error plus the noise's prior. The rows do not affect each other.
+/// of Adam on the log of the squared error plus the noise's prior. The rows do not affect each
+/// other.
 at::Tensor find_noise(const Generator& generator, std::span<const Image> pictures,
                       std::span<const float> values, int steps, std::uint64_t seed);
 

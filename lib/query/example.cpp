@@ -44,7 +44,7 @@ std::vector<double> parent_shifts(const Schema& schema, int node, std::span<cons
 
 Query set_from_mean(const Schema& schema, int node, double deviations) {
   const Variable& variable = schema[node];
-  const std::string spelling = variable.format(static_cast<float>(deviations));
+  const std::string spelling = variable.format(static_cast<float>(deviations), /*digits=*/1);
   return {{{node, variable.parse(spelling).value_or(0), spelling}}, {}};
 }
 

@@ -17,7 +17,7 @@ figcaption { font-weight: 600; font-size: .9rem }
 .alarm { border-color: #c2410c; background: #fff4ed }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1rem }
 dt { color: #555 } dd { margin: 0 }
-.drawing { overflow-x: auto; text-align: center }
+.drawing { text-align: center } .drawing svg { max-width: 100%; height: auto }
 .grid { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 15rem), 1fr)); gap: 1rem; margin: 1rem 0 }
 .panels { grid-template-columns: repeat(auto-fit, minmax(min(100%, 10rem), 1fr)) }
 .panels img { width: 100%; image-rendering: pixelated }
@@ -25,7 +25,7 @@ dt { color: #555 } dd { margin: 0 }
 .curve text { font-size: 11px; fill: #555 }
 table { width: 100%; border-collapse: collapse; table-layout: fixed; font-size: .9rem }
 th { text-align: left } td, th { padding: .15rem .4rem .15rem 0 }
-td + td { font-variant-numeric: tabular-nums; background: linear-gradient(#bfd3ff, #bfd3ff) 0 50% / var(--share) 70% no-repeat }
+td + td { border-right: .4rem solid #fff; font-variant-numeric: tabular-nums; background: linear-gradient(#bfd3ff, #bfd3ff) 0 50% / var(--share) 70% no-repeat }
 )css";
 
 std::string curve_svg(const Curve& curve) {

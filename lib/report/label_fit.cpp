@@ -63,7 +63,7 @@ LabelComparison::Cells LabelComparison::continuous_cells(const Labels& data, std
   for (const std::size_t quarter : {1, 2, 3}) {
     const float end = column[(column.size() - 1) * quarter / 4];
     if (!cells.ends.empty() && end == cells.ends.back()) continue;
-    const std::string spelled = data.schema[node].format(end);
+    const std::string spelled = data.schema[node].format(end, /*digits=*/2);
     cells.names.push_back(fmt::format("{}{}up to {}", above, above.empty() ? "" : " ", spelled));
     cells.ends.push_back(end);
     above = "above " + spelled;

@@ -1,5 +1,4 @@
 #include "run/evaluation.h"
-#include <numeric>
 #include "core/error.h"
 #include "core/text.h"
 #include "core/thread_team.h"
@@ -30,11 +29,8 @@ PictureSet load_pictures(const LoadedData& data, const Framing& framing, std::ui
 
 /// Moves a fifth of `set`, and 5,000 pictures at most, into the result.
 PictureSet split_off(PictureSet& set) {
-  std::vector<std::int64_t> rows(std::min<std::int64_t>(set.size() / 5, 5000));
-  std::iota(rows.begin(), rows.end(), set.size() - std::ssize(rows));
-  PictureSet part = set.select(rows);
-  set.pictures.resize(set.pictures.size() - rows.size());
-  set.labels.values.resize(set.pictures.size() * set.labels.schema.size());
+  PictureSet part = set.last(std::min<std::int64_t>(set.size() / 5, 5000));
+  set = set.first(set.size() - part.size());
   return part;
 }
 
@@ -64,7 +60,7 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
       evaluation.has_unseen_pictures
           ? load_pictures(load_run_data(run.folder, run.record, choice), framing, scoring.seed)
           : split_off(training);
-  if (std::min(training.size(), held_out.size()) < 2) {
+  if (training.size() < 6 || held_out.size() < 2) {
     throw InputError("{} are too few to evaluate pictures on; it takes 10. Pass --labels-only.",
                      count_of(data.labels.rows(), "row"));
   }

@@ -181,8 +181,8 @@ class Report {
     for (const int parent :
          schema_[example.front().node].parents | std::views::reverse | std::views::take(1)) {
       const Variable& node = schema_[parent];
-      const float value = node.is_discrete() ? 0 : node.clamp(1.5F);
-      actions.push_back({parent, value, node.format(value)});
+      const std::string spelling = node.format(node.is_discrete() ? 0 : 1.5F, /*digits=*/1);
+      actions.push_back({parent, node.parse(spelling).value_or(0), spelling});
     }
     for (const Assignment& action : actions) {
       const Worlds worlds = WorldSampler(run_.controller, {action}, {}, seed_).next(2000);

@@ -51,8 +51,7 @@ TensorFile load_checkpoint(const fs::path& path) {
         "{} has checkpoint format {}, but this program reads {}. Use a newer causalgan.",
         file.source, format.value_or(0), kCheckpointFormat);
   }
-  if (!format || !file.metadata.contains("checksum"))
-    throw InputError("{} is damaged: it lacks its format or its checksum", file.source);
+  if (!format) throw InputError("{} is damaged: it does not state its format", file.source);
   file.verify();
   return file;
 }

@@ -9,12 +9,13 @@ nodes take the arg max of the log probabilities plus Gumbel noise.
 import itertools
 import json
 import random
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from label_quality import pretrain, read_network, run
+from label_quality import PROGRAM, pretrain, read_network
 
 INDIVIDUALS = 1_000_000
 QUESTIONS = 20
@@ -60,14 +61,21 @@ def train(scratch, edges, columns):
     pretrain(scratch / "run", scratch / "graph.dot", scratch / "train.csv", [])
 
 
+def run(*arguments):
+    """The output, and whether it came with a warning."""
+    done = subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, check=True)
+    return done.stdout, "warning" in done.stderr
+
+
 def ask(scratch, *question):
-    return json.loads(run("query", scratch / "run", *question, "--json"))
+    text, warned = run("query", scratch / "run", *question, "--json")
+    return json.loads(text), warned
 
 
 def counterfactuals(scratch, action):
-    text = run("counterfactual", scratch / "run", "--do", action, "--rows", scratch / "seen.csv")
+    text, warned = run("counterfactual", scratch / "run", "--do", action, "--rows", scratch / "seen.csv")
     header, *rows = (line.split(",") for line in text.splitlines())
-    return dict(zip(header, np.array(rows).T, strict=True))
+    return dict(zip(header, np.array(rows).T, strict=True)), warned
 
 
 def network(nodes, scratch):
@@ -98,10 +106,10 @@ def network(nodes, scratch):
             ("given", ["--given", action], factual[effect][factual[cause] == level]),
             ("both", ["--do", action, "--given", spelled(other, seen)], acted[effect][acted[other] == seen]),
         ):
-            answer = ask(scratch, spelled(effect, target), *flags)["probability"]
-            errors[kind].append(abs(answer - (values == target).mean()))
+            answer, warned = ask(scratch, spelled(effect, target), *flags)
+            errors[kind].append((abs(answer["probability"] - (values == target).mean()), warned))
 
-        predicted, rows = counterfactuals(scratch, action), slice(50_000, 150_000)
+        (predicted, warned), rows = counterfactuals(scratch, action), slice(50_000, 150_000)
         worst, moved = 0, {cause}
         for node, (levels, parents, _) in nodes.items():
             moved |= {node} if moved & set(parents) else set()
@@ -112,9 +120,11 @@ def network(nodes, scratch):
                 ours = (factual[node][rows] == before) & (predicted[node] == names[node][after])
                 truth = (factual[node][rows] == before) & (acted[node][rows] == after)
                 worst = max(worst, abs(ours.mean() - truth.mean()))
-        errors["counterfactual"].append(worst)
+        errors["counterfactual"].append((worst, warned))
     for kind, found in errors.items():
-        print(f"{kind:15} median {np.median(found):.4f}, worst {max(found):.4f}")
+        sizes, warned = map(np.array, zip(*found, strict=True))
+        summary = f"median {np.median(sizes):.4f}, worst {sizes.max():.4f}"
+        print(f"{kind:15} {summary}; of {(~warned).sum()} without a warning, {sizes[~warned].max():.4f}")
 
 
 def linear(scratch):
@@ -129,9 +139,9 @@ def linear(scratch):
         ("u --do x=1 --given y=5", 0.9),
         ("u --given x>0", np.pi**-0.5),
     ):
-        answer = ask(scratch, *question.split())
+        answer, _ = ask(scratch, *question.split())
         print(f"{question:24} {answer['mean']:.3f} +- {answer['standard_error']:.3f}, truly {truth:.3f}")
-    errors = counterfactuals(scratch, "x=1")["y"].astype(float) - (y + 2 * (1 - x))[50_000:]
+    errors = counterfactuals(scratch, "x=1")[0]["y"].astype(float) - (y + 2 * (1 - x))[50_000:]
     print(f"counterfactual y: off by {np.abs(errors).mean():.3f} on average; y's deviation is {y.std():.1f}")
 
 

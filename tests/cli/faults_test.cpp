@@ -1,5 +1,6 @@
 #include "cli/program.h"
 #include "data/image.h"
+#include "nn/safetensors.h"
 
 namespace causalgan {
 namespace {
@@ -76,8 +77,14 @@ TEST_F(Faults, ACollapseGetsAWarningAndAnOlderCheckpointUndoesIt) {
   train_three_steps();
   const std::string generator = file("r/generator.safetensors");
   succeed("sample r -n 4 --out before.png");
-  EXPECT_THAT(run("train --resume --out r --steps 6 --generator-rate 30 --average-decay 1e-9").err,
-              HasSubstr("the generator has collapsed"));
+  succeed("train --resume --out r --steps 4");
+  const fs::path newest = scratch / "r/checkpoints/image-00000004.safetensors";
+  const TensorFile deaf = TensorFile::load(newest);
+  for (const char* name : {"generator/weights/input.weight", "generator/average/input.weight"})
+    deaf.tensors.at(name).zero_();
+  deaf.save(newest);
+  EXPECT_THAT(run("train --resume --out r --steps 5 --generator-rate 0").err,
+              HasSubstr("at step 5, the generator has collapsed"));
 
   succeed("sample r -n 4 --checkpoint 3 --out back.png");
   EXPECT_EQ(file("back.png"), file("before.png"));
@@ -85,7 +92,7 @@ TEST_F(Faults, ACollapseGetsAWarningAndAnOlderCheckpointUndoesIt) {
   EXPECT_THAT(run("train --resume --out r --checkpoint 3 --steps 3").err,
               testing::Not(HasSubstr("collapsed")));
   EXPECT_EQ(file("r/generator.safetensors"), generator);
-  EXPECT_TRUE(fs::exists(scratch / "r/checkpoints/set-aside-1/image-00000006.safetensors"));
+  EXPECT_TRUE(fs::exists(scratch / "r/checkpoints/set-aside-1/image-00000005.safetensors"));
 }
 
 TEST_F(Faults, TimeAndSigusr1SaveAndAKillLeavesNoLock) {
@@ -120,7 +127,8 @@ TEST_F(Faults, ARunFolderOfFormat1OpensWhole) {
   EXPECT_GT(pixel_distance(load("later/000003.png"), load("now/000003.png")), 0.01);
   EXPECT_THAT(run("sample fixture/private -n 1").err,
               HasSubstr("Differentially private with epsilon "));
-  succeed("pretrain --resume --out fixture/private --graph fixture/private.dot --data data --steps 3");
+  succeed(
+      "pretrain --resume --out fixture/private --graph fixture/private.dot --data data --steps 3");
 }
 
 }  // namespace
