@@ -61,10 +61,14 @@ def generate(weights: dict[str, torch.Tensor], inputs: torch.Tensor, size: int) 
     x = functional.linear(inputs, *layer("input")).view(len(inputs), side, side, -1)
     x = x.permute(0, 3, 1, 2)
     for i in range(levels):
-        groups = next(g for g in (8, 4, 2, 1) if g == 1 or x.size(1) % g == 0 and x.size(1) >= 4 * g)
+        groups = next(
+            g for g in (8, 4, 2, 1) if g == 1 or x.size(1) % g == 0 and x.size(1) >= 4 * g
+        )
         x = functional.group_norm(x, groups, *layer(f"norm{i}")).relu()
         odd = (size >> (levels - 1 - i)) % 2
-        x = functional.conv_transpose2d(x, *layer(f"up{i}"), stride=2, padding=1, output_padding=odd)
+        x = functional.conv_transpose2d(
+            x, *layer(f"up{i}"), stride=2, padding=1, output_padding=odd
+        )
     return x.tanh()
 
 

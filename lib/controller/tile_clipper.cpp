@@ -62,13 +62,15 @@ void TileClipper::add_clipped(const Slice& tile, const ClippedSums& sums) const 
   }
   for (const auto& [group, dense, terms] : layers_) {
     auto* gradient = sums.gradient(group).data_ptr<float>();
+    const std::optional<Parameter>& bias = dense->bias;
+    float* of_bias = bias ? gradient + bias->offset : nullptr;
     for (const auto& [delta, input, reaches_bias] : terms) {
       for (int line = 0; line < delta->count(); ++line) {
         float* values = (*delta)[line];
         for (int r = 0; r < rows; ++r) values[r] *= factors[r];
       }
       tile_outer_sum(*delta, *input, gradient + dense->weight.offset,
-                     dense->bias && reaches_bias ? gradient + dense->bias->offset : nullptr, rows);
+                     reaches_bias ? of_bias : nullptr, rows);
     }
   }
 }

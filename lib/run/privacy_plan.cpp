@@ -149,8 +149,12 @@ PrivacyPlan plan_on_leader(const RunOptions& options, std::int64_t units, const 
   const std::string found =
       resumes && fs::exists(folder.ledger()) ? read_file(folder.ledger()) : "";
   if (resumes) ledger.charges = read_ledger(folder).charges;
-  if (!options.controller_run.empty() && lender.path != folder.path)
-    ledger.charges = borrowed_charges(lender, ledger);
+  if (!options.controller_run.empty() && lender.path != folder.path) {
+    const std::vector<Charge> borrowed = borrowed_charges(lender, ledger);
+    std::erase_if(ledger.charges,
+                  [](const Charge& charge) { return charge.stage == kControllerStage; });
+    ledger.charges.insert(ledger.charges.begin(), borrowed.begin(), borrowed.end());
+  }
   std::erase_if(ledger.charges, [](const Charge& charge) { return charge.mechanism.steps == 0; });
 
   PrivacyPlan plan = BudgetPlanner(options, folder, std::move(ledger)).plan();

@@ -9,8 +9,8 @@ std::int64_t count_units(const LoadedData& data) {
   return data.groups.empty() ? data.labels.rows() : std::ranges::max(data.groups) + 1;
 }
 
-TrainingData::TrainingData(LoadedData data, const RunOptions& options)
-    : data_(std::move(data)), options_(options), packed_(data_.packed) {}
+TrainingData::TrainingData(LoadedData data, RunOptions options)
+    : data_(std::move(data)), options_(std::move(options)), packed_(data_.packed) {}
 
 std::int64_t TrainingData::units() const {
   return count_units(data_);
@@ -34,10 +34,9 @@ void TrainingData::pack(const Invocation& invocation, const Ranks& ranks) const 
 
 std::string TrainingData::pictures_hash() const {
   if (disclosed() == nullptr || !packed_) return "";
-  std::string hash;
-  for (std::int64_t row = 0; row < rows(); ++row)
-    hash = hash_hex(hash + hash_hex(as_chars(packed_->row(row))));
-  return hash;
+  std::string hashes;
+  for (std::int64_t row = 0; row < rows(); ++row) hashes += hash_hex(as_chars(packed_->row(row)));
+  return hash_hex(hashes);
 }
 
 Image TrainingData::picture(std::int64_t row) const {

@@ -15,7 +15,7 @@ namespace causalgan {
 class TrainingData {
  public:
   TrainingData() = default;
-  TrainingData(LoadedData data, const RunOptions& options);
+  TrainingData(LoadedData data, RunOptions options);
 
   const Schema& schema() const { return data_.labels.schema; }
   std::int64_t rows() const { return data_.labels.rows(); }

@@ -49,7 +49,9 @@ def simulate(nodes, noise, forced):
         for parent in parents:
             index = index * len(nodes[parent][0]) + world[parent]
         logits = np.log(np.array([table[key] for key in keys]) + 1e-300)[index]
-        world[node] = (logits + noise[node]).argmax(1) if node not in forced else 0 * index + forced[node]
+        world[node] = (
+            (logits + noise[node]).argmax(1) if node not in forced else 0 * index + forced[node]
+        )
     return world
 
 
@@ -73,7 +75,9 @@ def ask(scratch, *question):
 
 
 def counterfactuals(scratch, action):
-    text, warned = run("counterfactual", scratch / "run", "--do", action, "--rows", scratch / "seen.csv")
+    text, warned = run(
+        "counterfactual", scratch / "run", "--do", action, "--rows", scratch / "seen.csv"
+    )
     header, *rows = (line.split(",") for line in text.splitlines())
     return dict(zip(header, np.array(rows).T, strict=True)), warned
 
@@ -82,7 +86,9 @@ def network(nodes, scratch):
     rng, pick = np.random.default_rng(0), random.Random(0)
     noise = {n: rng.gumbel(size=(INDIVIDUALS, len(entry[0]))) for n, entry in nodes.items()}
     factual = simulate(nodes, noise, {})
-    names = {n: np.array([{"yes": "1", "no": "0"}.get(v, v) for v in e[0]]) for n, e in nodes.items()}
+    names = {
+        n: np.array([{"yes": "1", "no": "0"}.get(v, v) for v in e[0]]) for n, e in nodes.items()
+    }
     edges = " ".join(f"{p} -> {node};" for node, entry in nodes.items() for p in entry[1])
     train(scratch, edges, {n: names[n][factual[n][:150_000]] for n in nodes})
 
@@ -104,7 +110,11 @@ def network(nodes, scratch):
         for kind, flags, values in (
             ("do", ["--do", action], acted[effect]),
             ("given", ["--given", action], factual[effect][factual[cause] == level]),
-            ("both", ["--do", action, "--given", spelled(other, seen)], acted[effect][acted[other] == seen]),
+            (
+                "both",
+                ["--do", action, "--given", spelled(other, seen)],
+                acted[effect][acted[other] == seen],
+            ),
         ):
             answer, warned = ask(scratch, spelled(effect, target), *flags)
             errors[kind].append((abs(answer["probability"] - (values == target).mean()), warned))
@@ -124,7 +134,8 @@ def network(nodes, scratch):
     for kind, found in errors.items():
         sizes, warned = map(np.array, zip(*found, strict=True))
         summary = f"median {np.median(sizes):.4f}, worst {sizes.max():.4f}"
-        print(f"{kind:15} {summary}; of {(~warned).sum()} without a warning, {sizes[~warned].max():.4f}")
+        quiet = sizes[~warned]
+        print(f"{kind:15} {summary}; of {len(quiet)} without a warning, {quiet.max():.4f}")
 
 
 def linear(scratch):
@@ -132,7 +143,9 @@ def linear(scratch):
     u, x, y = np.random.default_rng(0).normal(size=(3, 60_000))
     x += u
     y += 2 * x + 3 * u
-    train(scratch, "u -> x -> y; u -> y", {"u": u.astype(str), "x": x.astype(str), "y": y.astype(str)})
+    train(
+        scratch, "u -> x -> y; u -> y", {"u": u.astype(str), "x": x.astype(str), "y": y.astype(str)}
+    )
     for question, truth in (
         ("y --do x=1", 2),
         ("y --given x=1", 3.5),
@@ -140,9 +153,10 @@ def linear(scratch):
         ("u --given x>0", np.pi**-0.5),
     ):
         answer, _ = ask(scratch, *question.split())
-        print(f"{question:24} {answer['mean']:.3f} +- {answer['standard_error']:.3f}, truly {truth:.3f}")
+        mean, error = answer["mean"], answer["standard_error"]
+        print(f"{question:24} {mean:.3f} +- {error:.3f}, truly {truth:.3f}")
     errors = counterfactuals(scratch, "x=1")[0]["y"].astype(float) - (y + 2 * (1 - x))[50_000:]
-    print(f"counterfactual y: off by {np.abs(errors).mean():.3f} on average; y's deviation is {y.std():.1f}")
+    print(f"counterfactual y: off by {np.abs(errors).mean():.3f}, of a deviation of {y.std():.1f}")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,9 @@ def measure(pixels):
     """The stroke's width in pixels, and its median brightness, inside half of the peak."""
     large = np.asarray(Image.fromarray(pixels).resize((112, 112), Image.BICUBIC))
     ink = large >= large.max() / 2
-    outline = np.pi / 4 * sum(np.diff(ink, axis=a, prepend=False, append=False).sum() for a in (0, 1))
+    outline = (
+        np.pi / 4 * sum(np.diff(ink, axis=a, prepend=False, append=False).sum() for a in (0, 1))
+    )
     return ink.sum() / outline / 2, np.median(large[ink])
 
 

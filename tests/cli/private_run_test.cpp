@@ -69,7 +69,9 @@ TEST_F(PrivateRun, WritesNothingOfTheDataButThroughTheWeights) {
                              "\"discriminator", "\"labeler"}) {
     EXPECT_THAT(file("a/metrics.jsonl"), Not(HasSubstr(secret)));
   }
-  EXPECT_EQ(shell("find a -name '*.csv' -o -name 'events*' -o -name fit.json -o -name coverage.json").out, "");
+  EXPECT_EQ(
+      shell("find a -name '*.csv' -o -name 'events*' -o -name fit.json -o -name coverage.json").out,
+      "");
   EXPECT_THAT(file("a/checkpoints/image-00000003.safetensors"),
               HasSubstr(R"(rows_seen\":0,\"seconds\":0.0)"));
 }

@@ -9,7 +9,9 @@ using testing::HasSubstr;
 
 class Questions : public ProgramTest {
  protected:
-  nlohmann::json answer(const std::string& arguments) const { return nlohmann::json::parse(succeed(arguments + " --json")); }
+  nlohmann::json answer(const std::string& arguments) const {
+    return nlohmann::json::parse(succeed(arguments + " --json"));
+  }
 };
 
 TEST_F(Questions, QueryGivesProbabilitiesMeansAndEffects) {
@@ -21,13 +23,16 @@ TEST_F(Questions, QueryGivesProbabilitiesMeansAndEffects) {
   EXPECT_NEAR(effect["mean"].get<double>(), 200, 2);
   EXPECT_NEAR(effect["effect"]["difference"].get<double>(), 151, 3);
   EXPECT_EQ(answer("query r size")["levels"].size(), 3);
-  EXPECT_THAT(succeed("query r bright=1 size=S --do shade=200"), HasSubstr("P(bright=1, size=S | do shade=200) = 0.1"));
+  EXPECT_THAT(succeed("query r bright=1 size=S --do shade=200"),
+              HasSubstr("P(bright=1, size=S | do shade=200) = 0.1"));
   expect_refusal("query r size=XXL", "not a value");
   expect_refusal("query r brigth", "Did you mean");
 }
 
 TEST_F(Questions, AGapInTheDataGetsAWarningUnlessTheRunIsPrivate) {
-  scratch.write("gap.dot", R"(digraph { bright -> size; shade -> size; shade [kind=continuous, range="0,255"]; size [levels="S,M"] })");
+  scratch.write(
+      "gap.dot",
+      R"(digraph { bright -> size; shade -> size; shade [kind=continuous, range="0,255"]; size [levels="S,M"] })");
   shell("sed -i 's/\"L,XL\"/M/' data/metadata.csv");
   const std::string command = "pretrain --graph gap.dot --data data --steps 5 ";
   succeed(command + "--out r");
@@ -40,26 +45,32 @@ TEST_F(Questions, AGapInTheDataGetsAWarningUnlessTheRunIsPrivate) {
 
 TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsPictures) {
   train("--out r --steps 1 --holdout 0.25");
-  const std::vector<std::string> pairs = split(trim(succeed("counterfactual r --do shade=99 --given bright=1 -n 2")), '\n');
+  const std::vector<std::string> pairs =
+      split(trim(succeed("counterfactual r --do shade=99 --given bright=1 -n 2")), '\n');
   ASSERT_EQ(pairs.size(), 5);
   EXPECT_EQ(pairs[0], "individual,world,bright,shade,size");
   EXPECT_THAT(pairs[4], testing::StartsWith("1,counterfactual,1,99,"));
 
   scratch.write("seen.csv", "size;id;shade;bright\nM;7;181,23456789;yes\nS;8;40;no\n");
-  const std::vector<std::string> rows = split(trim(succeed("counterfactual r --do bright=1 --rows seen.csv")), '\n');
+  const std::vector<std::string> rows =
+      split(trim(succeed("counterfactual r --do bright=1 --rows seen.csv")), '\n');
   ASSERT_EQ(rows.size(), 3);
   EXPECT_EQ(rows[1], "1,181.23456789,M");
-  EXPECT_THAT(rows[2], testing::AllOf(testing::StartsWith("1,"), testing::EndsWith(",S"), testing::Ne("1,40,S")));
+  EXPECT_THAT(rows[2], testing::AllOf(testing::StartsWith("1,"), testing::EndsWith(",S"),
+                                      testing::Ne("1,40,S")));
   expect_refusal("counterfactual r --do bright=1 --rows seen.csv --out seen.csv", "overwrite");
 
   succeed("counterfactual r --do bright=1 -n 4 --out grid.png");
   EXPECT_EQ(decode_image(file("grid.png")).channels, 1);
-  const nlohmann::json real = answer("counterfactual r --do bright=0 --data data -n 2 --search-steps 3 --out real/");
+  const nlohmann::json real =
+      answer("counterfactual r --do bright=0 --data data -n 2 --search-steps 3 --out real/");
   EXPECT_GT(real["reconstruction_error"], 0);
   EXPECT_EQ(decode_image(file("real/000001-original.png")), decode_image(file("data/1.png")));
-  EXPECT_EQ(decode_image(file("real/000000-difference.png")), Image(16, 16, 1, 128)) << "a null action";
+  EXPECT_EQ(decode_image(file("real/000000-difference.png")), Image(16, 16, 1, 128))
+      << "a null action";
   EXPECT_NE(file("real/000001-counterfactual.png"), file("real/000001-reconstruction.png"));
-  EXPECT_EQ(answer("counterfactual r --do bright=0 --held-out --search-steps 0 --out held/")["rows"], 10);
+  EXPECT_EQ(
+      answer("counterfactual r --do bright=0 --held-out --search-steps 0 --out held/")["rows"], 10);
   expect_refusal("counterfactual r --do bright=0 --data data --out x.png", "FOLDER");
 }
 
@@ -67,7 +78,8 @@ TEST_F(Questions, GraphCheckSaysWhatIsMissing) {
   scratch.write("bare.dot", "digraph { bright; shade; size }");
   const Outcome outcome = run("graph check bare.dot --data data --strict");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("bright and shade are dependent"), HasSubstr("bright -> shade")));
+  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("bright and shade are dependent"),
+                                          HasSubstr("bright -> shade")));
   EXPECT_EQ(answer("graph check graph.dot --data data --strict")["violations"].size(), 0);
 }
 
@@ -77,11 +89,14 @@ TEST_F(Questions, EvalOfAPrivateRunSaysItIsNotCoveredAndKeepsOutOfTheRun) {
   const std::string before = shell("find r -type f -exec md5sum {} +").out;
   const Outcome outcome = run("eval r --classifier-steps 5 --out scores");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("does not cover it"), HasSubstr("Frechet distance"), testing::Not(HasSubstr("FID"))));
+  EXPECT_THAT(outcome.out,
+              testing::AllOf(HasSubstr("does not cover it"), HasSubstr("Frechet distance"),
+                             testing::Not(HasSubstr("FID"))));
   EXPECT_EQ(json_file("scores/eval.json")["privacy"]["private"], false);
   EXPECT_EQ(json_file("scores/eval.json")["labels"]["rows"], 40);
   expect_refusal("eval r --out r/scores", "private run's folder");
-  expect_refusal("counterfactual r --do bright=1 --data data --out r/real/", "private run's folder");
+  expect_refusal("counterfactual r --do bright=1 --data data --out r/real/",
+                 "private run's folder");
   EXPECT_EQ(shell("find r -type f -exec md5sum {} +").out, before);
   EXPECT_THAT(file("r/report.html"), HasSubstr("The protected unit is one row."));
 }
@@ -91,8 +106,12 @@ TEST_F(Questions, TheReportStandsAloneAndKeepsNamesAsText) {
   shell(R"(sed -i '1s/size/"<b>\&""é"/; s/,S$/,<script>/' data/metadata.csv)");
   train("--out r --steps 1 --graph odd.dot");
   const std::string page = file("r/report.html");
-  EXPECT_THAT(page, testing::AllOf(HasSubstr("&lt;b&gt;&amp;&quot;é"), HasSubstr("data:image/png;base64,iVBOR"), HasSubstr("Model against data"), HasSubstr("Counterfactuals"), HasSubstr("<polyline")));
-  for (const char* markup : {"<b>", "<script", "src=\"http", "href="}) EXPECT_THAT(page, testing::Not(HasSubstr(markup)));
+  EXPECT_THAT(page, testing::AllOf(HasSubstr("&lt;b&gt;&amp;&quot;é"),
+                                   HasSubstr("data:image/png;base64,iVBOR"),
+                                   HasSubstr("Model against data"), HasSubstr("Counterfactuals"),
+                                   HasSubstr("<polyline")));
+  for (const char* markup : {"<b>", "<script", "src=\"http", "href="})
+    EXPECT_THAT(page, testing::Not(HasSubstr(markup)));
   shell("rm -r data r/report.html");
   succeed("report r");
   EXPECT_EQ(file("r/report.html"), page);

@@ -13,13 +13,15 @@ namespace {
 TEST(Distances, FrechetsMatchesItsClosedFormForAShiftAndAStretch) {
   const at::Tensor a = random_tensor({50, 3}, 1).mm(random_tensor({3, 3}, 2));
   const at::Tensor centred = a.sub(a.mean(0));
-  EXPECT_NEAR(frechet_distance(centred, centred.mul(3).add(2)), 3 * 4 + 4 * a.var(at::IntArrayRef{0}).sum().item<double>(), 1e-5);
+  EXPECT_NEAR(frechet_distance(centred, centred.mul(3).add(2)),
+              3 * 4 + 4 * a.var(at::IntArrayRef{0}).sum().item<double>(), 1e-5);
   EXPECT_NEAR(frechet_distance(a, a), 0, 1e-9);
 }
 
 TEST(Distances, APointCountsWithinTheThirdNeighboursRadius) {
   const at::Tensor set = to_tensor(std::array{0.0F, 1.0F, 2.0F, 3.0F, 4.0F}, {5, 1}, at::kCPU);
-  EXPECT_EQ(share_within(to_tensor(std::array{-2.9F, -3.1F, 6.9F, 7.1F}, {4, 1}, at::kCPU), set), 0.5);
+  EXPECT_EQ(share_within(to_tensor(std::array{-2.9F, -3.1F, 6.9F, 7.1F}, {4, 1}, at::kCPU), set),
+            0.5);
 }
 
 TEST(LabelScores, AWrongModelIsFarAboveItsFloorAndARightOneAtIt) {
@@ -39,16 +41,19 @@ TEST(LabelScores, AWrongModelIsFarAboveItsFloorAndARightOneAtIt) {
 class KnownGenerator : public testing::Test {
  protected:
   Generator generator_from(std::uint64_t seed) const {
-    Generator generator(labels.schema, {.image_size = 16, .channels = 1, .width = 4, .noise_size = 3});
+    Generator generator(labels.schema,
+                        {.image_size = 16, .channels = 1, .width = 4, .noise_size = 3});
     generator.weights = random_tensor({generator.network.layout().size()}, seed).mul(0.4);
     return generator;
   }
   PictureSet real_set(std::uint64_t seed) const {
-    std::vector<float> values = controller.generate(200, [&](std::int64_t r) { return Random(seed).at(r); });
+    std::vector<float> values =
+        controller.generate(200, [&](std::int64_t r) { return Random(seed).at(r); });
     return {truth.draw(values, seed, 0), {labels.schema, values}};
   }
   ImageScores scores_of(const Generator& generator) const {
-    return score_images(controller, generator, real_set(11), real_set(12), {.count = 200, .classifier_steps = 60});
+    return score_images(controller, generator, real_set(11), real_set(12),
+                        {.count = 200, .classifier_steps = 60});
   }
 
   Labels labels = labels_from("digraph { a; b }", "a,b\n0,0\n1,1\n");
@@ -93,7 +98,10 @@ TEST_F(KnownGenerator, FindsCopiesAndTheirOriginals) {
 TEST_F(KnownGenerator, RecoversTheNoiseOfItsOwnPictures) {
   const PictureSet set = real_set(11).first(8);
   const auto error_after = [&](int steps) {
-    return mean_distance(draw_with_noise(truth, set.labels.values, find_noise(truth, set.pictures, set.labels.values, steps, 0)), set.pictures);
+    return mean_distance(
+        draw_with_noise(truth, set.labels.values,
+                        find_noise(truth, set.pictures, set.labels.values, steps, 0)),
+        set.pictures);
   };
   EXPECT_LT(error_after(80), 0.6 * error_after(0));
 }
@@ -107,9 +115,13 @@ TEST(ScriptFeatures, GetColourFrom0To1AndNameWhatIsWrong) {
     return load_script_features(scratch / "model.pt");
   };
   const at::Tensor grey = images_to_tensor(std::array{Image(4, 4, 1, 51)});
-  EXPECT_THAT(values_of(script("x.mean([2, 3])")(grey)), testing::ElementsAre(testing::FloatEq(0.2), testing::FloatEq(0.2), testing::FloatEq(0.2)));
-  EXPECT_THAT([&] { script("x.view([5, 5])")(grey); }, refuses("fails on pictures of 4 x 4", "shape"));
-  EXPECT_THAT([&] { load_script_features(scratch.write("text.pt", "no")); }, refuses("not a TorchScript file"));
+  EXPECT_THAT(
+      values_of(script("x.mean([2, 3])")(grey)),
+      testing::ElementsAre(testing::FloatEq(0.2), testing::FloatEq(0.2), testing::FloatEq(0.2)));
+  EXPECT_THAT([&] { script("x.view([5, 5])")(grey); },
+              refuses("fails on pictures of 4 x 4", "shape"));
+  EXPECT_THAT([&] { load_script_features(scratch.write("text.pt", "no")); },
+              refuses("not a TorchScript file"));
 }
 
 }  // namespace

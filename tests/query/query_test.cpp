@@ -1,10 +1,10 @@
 #include "query/query.h"
 
+#include "query/coverage.h"
 #include "query/example.h"
 #include "query/label_csv.h"
 #include "query/label_sampler.h"
 #include "support/stages.h"
-#include "query/coverage.h"
 
 namespace causalgan {
 namespace {
@@ -52,8 +52,10 @@ TEST(Query, NamesWhatIsWrong) {
 }
 
 TEST(Query, ReadsRangesButALevelsNameWins) {
-  const Query query = parse_query(three_kinds(), {}, Texts{"level=<7.5", "x >= 1", "x=<2", "x=0.7..1.9", "flag!=no"});
-  EXPECT_EQ(describe_query(three_kinds(), query), "given level=<7.5, given x>=1, given x<2, given x>=0.7, given x<=1.9, given flag!=0");
+  const Query query = parse_query(three_kinds(), {},
+                                  Texts{"level=<7.5", "x >= 1", "x=<2", "x=0.7..1.9", "flag!=no"});
+  EXPECT_EQ(describe_query(three_kinds(), query),
+            "given level=<7.5, given x>=1, given x<2, given x>=0.7, given x<=1.9, given flag!=0");
 }
 
 TEST(LabelSampler, GivesTheSameRowsHoweverTheyAreTaken) {
@@ -78,13 +80,16 @@ TEST(LabelSampler, WarnsOfEvidenceThatIsNearlyImpossibleAndMeetsIt) {
   EXPECT_EQ(sampler.next(3), std::vector<float>(3, 1));
   const CapturedLog log;
   sampler.warn();
-  EXPECT_THAT(log.text, testing::HasSubstr(R"("given a=1" nearly impossible (a chance of 1.9e-22))"));
+  EXPECT_THAT(log.text,
+              testing::HasSubstr(R"("given a=1" nearly impossible (a chance of 1.9e-22))"));
 }
 
 TEST(LabelSampler, GivesUpOnWhatThePapersControllerNeverDraws) {
-  const ControllerModel model(labels_from("digraph { a }", "a\n0\n").schema, {.node_width = 1, .node_layers = 0, .soft = true});
+  const ControllerModel model(labels_from("digraph { a }", "a\n0\n").schema,
+                              {.node_width = 1, .node_layers = 0, .soft = true});
   const Controller controller{model, {0, -50}};
-  EXPECT_THAT([&] { LabelSampler(controller, parse_query(model.schema, {}, Texts{"a=1"}), 0); }, refuses("given a=1", "impossible"));
+  EXPECT_THAT([&] { LabelSampler(controller, parse_query(model.schema, {}, Texts{"a=1"}), 0); },
+              refuses("given a=1", "impossible"));
 }
 
 TEST(Coverage, NamesParentValuesThatTheDataLacks) {
@@ -95,7 +100,9 @@ TEST(Coverage, NamesParentValuesThatTheDataLacks) {
   const std::vector all(3, true);
   EXPECT_THAT(coverage.gaps(data.values, all), testing::IsEmpty());
   const std::vector<float> asked = {1, 0, 0, 1, 1, 0};
-  EXPECT_THAT(coverage.gaps(asked, all), testing::ElementsAre(testing::AllOf(testing::HasSubstr("50%"), testing::HasSubstr("a=1, b=0"))));
+  EXPECT_THAT(coverage.gaps(asked, all),
+              testing::ElementsAre(
+                  testing::AllOf(testing::HasSubstr("50%"), testing::HasSubstr("a=1, b=0"))));
   EXPECT_THAT(coverage.gaps(asked, {true, true, false}), testing::IsEmpty());
 }
 

@@ -201,7 +201,7 @@ void expect_bounded_change(const Objective& objective, Labels& labels) {
   ASSERT_EQ(labels.schema[0].kind, NodeKind::continuous);
   for (const float value : {0.0F, 50.0F, -1e4F, 1e9F, 1e18F, 3e38F, INFINITY, NAN}) {
     labels.values[0] = value;
-    const double change = terms.real(rows_from(0, 20), kClip).sub(without).norm().item<double>();
+    const auto change = terms.real(rows_from(0, 20), kClip).sub(without).norm().item<double>();
     EXPECT_LE(change, kClip * (1 + 1e-5)) << value;
     EXPECT_LE(terms.scalars.sub(statistics).abs().max().item<float>(), 4.0001) << value;
     EXPECT_TRUE(value != 50 || change > kClip * 0.999) << change;

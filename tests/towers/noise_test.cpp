@@ -1,3 +1,4 @@
+#include <numbers>
 #include <set>
 #include "gan/models.h"
 #include "support/gradients.h"
@@ -21,7 +22,7 @@ TEST(SecureKey, NormalValuesHaveTheNormalDistributionAndAreNotRepeated) {
   std::ranges::sort(values);
   EXPECT_EQ(std::ranges::adjacent_find(values), values.end());
   for (const double x : {-4.0, -2.0, -1.0, 0.0, 0.3, 1.5, 3.5}) {
-    const double p = std::erfc(-x / std::sqrt(2)) / 2;
+    const double p = std::erfc(-x / std::numbers::sqrt2) / 2;
     EXPECT_NEAR(std::ranges::lower_bound(values, x) - values.begin(), 4e5 * p,
                 4 * std::sqrt(4e5 * p * (1 - p)))
         << x;
@@ -97,7 +98,7 @@ TEST(Noise, CausalBegansStatisticsShareTheNormWithItsGradients) {
   Towers towers(*began, private_plan(4, 1, 1e4), {});
   at::Tensor squares = random_tensor({2}, 0).mul(0);
   for (int step = 1; step <= 200; ++step)
-    squares += towers.reduce(step, 0).scalars.slice(0, 1, 3).square() / 200;
+    squares += towers.reduce(step, 0).scalars.slice(0, 1, 3).square().div(200);
 
   // In units of its own noise, each part's greatest change. Together they must be 1 / noise.
   const double gradients =
