@@ -25,7 +25,7 @@ TEST(Safetensors, WritesThePublishedFormatInPyTorchsOrder) {
   std::memcpy(&length, bytes.data(), 8);
   ASSERT_EQ(bytes.size(), 8 + length + 16);
   EXPECT_EQ(nlohmann::json::parse(bytes.substr(8, length)), nlohmann::json::parse(R"({
-      "__metadata__": {"note": "é"},
+      "__metadata__": {"note": "é", "checksum": "b36a8d9763f30cefdab379be974e9d73"},
       "net.conv": {"dtype": "F32", "shape": [1, 2, 1, 2], "data_offsets": [0, 16]}})"));
   std::array<float, 4> values{};
   std::memcpy(values.data(), &bytes[8 + length], 16);
