@@ -141,7 +141,10 @@ int audit_all() {
 }  // namespace
 }  // namespace causalgan
 
-int main() try { return causalgan::audit_all(); } catch (const std::exception& error) {
+int main() try {  // Indirectly, or clang-tidy follows every call from here through Boost.Math, and
+                  // never ends.
+  return std::function(causalgan::audit_all)();
+} catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;
 }
