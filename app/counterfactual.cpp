@@ -16,7 +16,7 @@ struct CounterfactualFlags {
 
 ExitCode run_counterfactual(const CounterfactualFlags& flags) {
   const CounterfactualOptions& options = flags.options;
-  const TrainedRun run = open_run(flags.run);
+  const TrainedRun run = open_run(flags.run, shows_pictures(output_form(options.out)));
   const auto [rows, error] = write_counterfactuals(run, options, print_result);
   if (options.out.empty()) return kDone;
   nlohmann::ordered_json json = {{"out", options.out}, {"rows", rows}};

@@ -114,7 +114,7 @@ std::string images_text(const Schema& schema, const ImageScores& scores,
 }
 
 ExitCode run_eval(const EvalFlags& flags) {
-  const TrainedRun run = open_run(flags.run);
+  const TrainedRun run = open_run(flags.run, !flags.options.labels_only);
   require_outside_private_run(run, flags.out);
   if (!flags.out.empty()) make_folder(flags.out);
   const Evaluation evaluation = evaluate(run, flags.options);

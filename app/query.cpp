@@ -48,7 +48,7 @@ std::string answer_text(const Answers& all, const Answer& answer) {
 }
 
 ExitCode run_query(const QueryFlags& flags) {
-  const TrainedRun run = open_run(flags.run);
+  const TrainedRun run = open_run(flags.run, /*with_pictures=*/false);
   const Answers all = ask(run, flags.question);
   attach_statement({}, run.ledger);
   std::string text;

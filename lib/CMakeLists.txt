@@ -17,13 +17,13 @@ add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan EXPORT_NAME causalgan)
 causalgan_add_folder(causalgan_lib nn
   convolutions cpu_convolution cpu_group_norm layers layout minibatch_features network norms
-  parameter_group patches row_gradients safetensors tensors)
+  parameter_group patches row_gradients safetensors tensors winograd)
 causalgan_add_folder(causalgan_lib device devices reducer stream)
 causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
-  autograd_replica autograd_step controller fused_step model objective soft_autograd_step
-  soft_fused_step soft_tile_controller spline tensor_heads tile_clipper tile_controller tile_critic
-  tile_heads tile_mlp)
+  autograd_replica autograd_step controller fused_step model objective parent_table
+  soft_autograd_step soft_fused_step soft_tile_controller spline tensor_heads tile_clipper
+  tile_controller tile_critic tile_heads tile_mlp)
 causalgan_add_folder(causalgan_lib gan
   causal_began causal_gan generator image_objective inputs inversion label_loss models networks
   options paper_gan paper_networks)
@@ -63,7 +63,7 @@ else()
 endif()
 
 # In no unity group: Highway compiles them once for each instruction set.
-target_sources(causalgan_lib PRIVATE controller/kernels.cpp nn/simd.cpp)
+target_sources(causalgan_lib PRIVATE controller/kernels.cpp nn/simd.cpp nn/winograd_transforms.cpp)
 
 # Nor is this, as TorchScript's headers are slow to parse.
 target_sources(causalgan_lib PRIVATE eval/script_features.cpp)

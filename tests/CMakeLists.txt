@@ -74,8 +74,14 @@ if(Python3_FOUND)
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts;CAUSALGAN_PROGRAM=$<TARGET_FILE:causalgan>")
 endif()
 
-add_executable(causalgan_bench bench/steps_bench.cpp)
-target_link_libraries(causalgan_bench PRIVATE causalgan::causalgan benchmark::benchmark)
+add_executable(causalgan_bench)
+causalgan_add_folder(causalgan_bench bench/speed trace worker workload)
+target_include_directories(causalgan_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(causalgan_bench
+  PRIVATE causalgan::causalgan CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(causalgan_layers bench/layers_bench.cpp)
+target_link_libraries(causalgan_layers PRIVATE causalgan::causalgan benchmark::benchmark)
 
 add_executable(causalgan_audit bench/privacy_audit.cpp)
 target_link_libraries(causalgan_audit PRIVATE causalgan::causalgan)

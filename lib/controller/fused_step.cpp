@@ -75,7 +75,6 @@ class FusedReplica final : public Replica {
     controller_.load(objective_.labels, tile.rows);
     if (objective_.uses_likelihood()) {
       row_weights_.fill(-static_cast<float>(objective_.options.likelihood_weight));
-      controller_.condition_on_parents();
       controller_.leave_score(row_weights_.data());
     }
     critic_.leave_terms(tile, controller_.features(), held_);

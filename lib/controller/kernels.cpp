@@ -1,11 +1,11 @@
 #include "controller/kernels.h"
 
+#include <array>
+
 #include "controller/model.h"
 
-// Highway includes this file again for each instruction set. These variants would add build time
-// and no speed.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
+#include "nn/simd_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "controller/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -23,86 +23,137 @@ using Vector = hn::Vec<Tag>;
 
 // Sizeless vectors cannot be array elements, so each block names its accumulators.
 
-HWY_INLINE void store_gated(const TileProduct& p, int line, int at, Vector value) {
+enum class Gate { none, by_result, by_lines };
+
+/// A TileProduct as plain pointers, which no store can alias.
+struct Operands {
+  const float* matrix;
+  std::ptrdiff_t out_stride;
+  std::ptrdiff_t in_stride;
+  const float* bias;
+  const float* in;
+  int inputs;
+  float* out;
+  const float* gate;
+};
+
+template <Gate kGate>
+HWY_INLINE void store_gated(const Operands& p, int at, Vector value) {
   const Tag d;
-  if (p.gate != nullptr) {
-    const Vector gate = p.gate == p.out ? value : hn::Load(d, (*p.gate)[line] + at);
-    value =
-        hn::IfThenElse(hn::Gt(gate, hn::Zero(d)), value, hn::Mul(value, hn::Set(d, kLeakySlope)));
-  }
-  hn::Store(value, d, (*p.out)[line] + at);
+  const Vector leaked = hn::Mul(value, hn::Set(d, kLeakySlope));
+  if constexpr (kGate == Gate::by_result) value = hn::Max(value, leaked);
+  if constexpr (kGate == Gate::by_lines)
+    value = hn::IfThenElse(hn::Gt(hn::Load(d, p.gate + at), hn::Zero(d)), value, leaked);
+  hn::Store(value, d, p.out + at);
 }
 
-/// Computes 1 or 4 output lines from `line` on, for 1 or 2 vectors of rows from `at` on.
-template <bool kFourLines, bool kTwoVectors>
-HWY_INLINE void product_block(const TileProduct& p, int line, int at) {
+template <Gate kGate, bool kTwoVectors>
+HWY_INLINE void store_line(const Operands& p, int at, Vector first, Vector second) {
+  store_gated<kGate>(p, at, first);
+  if constexpr (kTwoVectors) store_gated<kGate>(p, at + static_cast<int>(hn::Lanes(Tag())), second);
+}
+
+HWY_INLINE void add_multiple(float factor, Vector x, Vector y, Vector& a, Vector& b) {
+  const Vector w = hn::Set(Tag(), factor);
+  a = hn::MulAdd(w, x, a), b = hn::MulAdd(w, y, b);
+}
+
+/// Computes up to 5 output lines from `line` on, for two vectors of rows from `at` on, or for one.
+template <Gate kGate, bool kTwoVectors, int kLines>
+HWY_INLINE void product_block(const Operands& p, int line, int at) {
   const Tag d;
-  const int next = at + static_cast<int>(hn::Lanes(d));
-  const auto bias = [&](int o) {
-    return p.bias == nullptr || (!kFourLines && o > 0) ? 0 : p.bias[line + o];
-  };
-  Vector a0 = hn::Set(d, bias(0)), a1 = hn::Set(d, bias(1));
-  Vector a2 = hn::Set(d, bias(2)), a3 = hn::Set(d, bias(3));
-  Vector b0 = a0, b1 = a1, b2 = a2, b3 = a3;
+  const auto lanes = static_cast<int>(hn::Lanes(d));
+  const auto bias = [&](int o) { return p.bias == nullptr || o >= kLines ? 0 : p.bias[line + o]; };
+  Vector a0 = hn::Set(d, bias(0)), a1 = hn::Set(d, bias(1)), a2 = hn::Set(d, bias(2));
+  Vector a3 = hn::Set(d, bias(3)), a4 = hn::Set(d, bias(4));
+  Vector b0 = a0, b1 = a1, b2 = a2, b3 = a3, b4 = a4;
 
   const float* column = p.matrix + line * p.out_stride;
-  const float* in = (*p.in)[0];
-  const std::ptrdiff_t stride = p.out_stride;
-  for (int i = p.in->count(); i > 0; --i, column += p.in_stride, in += kTile) {
-    const Vector x = hn::Load(d, in + at);
-    const Vector y = kTwoVectors ? hn::Load(d, in + next) : x;
-    const Vector w0 = hn::Set(d, column[0]);
-    a0 = hn::MulAdd(w0, x, a0), b0 = hn::MulAdd(w0, y, b0);
-    if constexpr (kFourLines) {
-      const Vector w1 = hn::Set(d, column[stride]);
-      a1 = hn::MulAdd(w1, x, a1), b1 = hn::MulAdd(w1, y, b1);
-      const Vector w2 = hn::Set(d, column[2 * stride]);
-      a2 = hn::MulAdd(w2, x, a2), b2 = hn::MulAdd(w2, y, b2);
-      const Vector w3 = hn::Set(d, column[3 * stride]);
-      a3 = hn::MulAdd(w3, x, a3), b3 = hn::MulAdd(w3, y, b3);
-    }
+  const float* in = p.in + at;
+  for (int i = p.inputs; i > 0; --i, column += p.in_stride, in += kTile) {
+    const Vector x = hn::Load(d, in);
+    const Vector y = kTwoVectors ? hn::Load(d, in + lanes) : x;
+    add_multiple(column[0], x, y, a0, b0);
+    if constexpr (kLines > 1) add_multiple(column[p.out_stride], x, y, a1, b1);
+    if constexpr (kLines > 2) add_multiple(column[2 * p.out_stride], x, y, a2, b2);
+    if constexpr (kLines > 3) add_multiple(column[3 * p.out_stride], x, y, a3, b3);
+    if constexpr (kLines > 4) add_multiple(column[4 * p.out_stride], x, y, a4, b4);
   }
 
-  store_gated(p, line, at, a0);
-  if constexpr (kTwoVectors) store_gated(p, line, next, b0);
-  if constexpr (kFourLines) {
-    store_gated(p, line + 1, at, a1), store_gated(p, line + 2, at, a2);
-    store_gated(p, line + 3, at, a3);
-  }
-  if constexpr (kFourLines && kTwoVectors) {
-    store_gated(p, line + 1, next, b1), store_gated(p, line + 2, next, b2);
-    store_gated(p, line + 3, next, b3);
-  }
+  at += line * kTile;
+  store_line<kGate, kTwoVectors>(p, at, a0, b0);
+  if constexpr (kLines > 1) store_line<kGate, kTwoVectors>(p, at + kTile, a1, b1);
+  if constexpr (kLines > 2) store_line<kGate, kTwoVectors>(p, at + 2 * kTile, a2, b2);
+  if constexpr (kLines > 3) store_line<kGate, kTwoVectors>(p, at + 3 * kTile, a3, b3);
+  if constexpr (kLines > 4) store_line<kGate, kTwoVectors>(p, at + 4 * kTile, a4, b4);
 }
 
-template <bool kTwoVectors>
-HWY_INLINE void product_lines(const TileProduct& p, int at) {
+/// In fives, or where that leaves nothing over, some fours: smaller blocks wait for their own sums.
+template <Gate kGate, bool kTwoVectors>
+HWY_INLINE void product_lines(const Operands& p, int outputs, int at) {
   int line = 0;
-  for (; line + 4 <= p.out->count(); line += 4) product_block<true, kTwoVectors>(p, line, at);
-  for (; line < p.out->count(); ++line) product_block<false, kTwoVectors>(p, line, at);
+  for (; outputs - line >= 5 && (outputs - line > 16 || (outputs - line) % 4 != 0); line += 5)
+    product_block<kGate, kTwoVectors, 5>(p, line, at);
+  for (; line + 4 <= outputs; line += 4) product_block<kGate, kTwoVectors, 4>(p, line, at);
+  for (; line < outputs; ++line) product_block<kGate, kTwoVectors, 1>(p, line, at);
 }
 
-void product(const TileProduct& shared, int rows) {
-  const TileProduct p = shared;  // a copy that no store can alias
+template <Gate kGate>
+void gated_product(const TileProduct& shared, int rows) {
+  const Operands p = {shared.matrix,    shared.out_stride,
+                      shared.in_stride, shared.bias,
+                      (*shared.in)[0],  shared.in->count(),
+                      (*shared.out)[0], kGate == Gate::none ? nullptr : (*shared.gate)[0]};
+  const int outputs = shared.out->count();
   const auto lanes = static_cast<int>(hn::Lanes(Tag()));
   int at = 0;
-  for (; at + lanes < rows; at += 2 * lanes) product_lines<true>(p, at);
-  if (at < rows) product_lines<false>(p, at);
+  for (; at + lanes < rows; at += 2 * lanes) product_lines<kGate, true>(p, outputs, at);
+  if (at < rows) product_lines<kGate, false>(p, outputs, at);
 }
 
-/// out[0 .. 3] += the sums of the lanes of a, b, c and d.
-HWY_INLINE void add_four_sums(Vector a, Vector b, Vector c, Vector e, float* out) {
+void product(const TileProduct& p, int rows) {
+  if (p.gate == nullptr) return gated_product<Gate::none>(p, rows);
+  p.gate == p.out ? gated_product<Gate::by_result>(p, rows)
+                  : gated_product<Gate::by_lines>(p, rows);
+}
+
+/// The sum of a vector's blocks of four lanes.
+template <typename D>
+HWY_INLINE auto add_blocks(D /*d*/, hn::Vec<D> blocks) {
+  if constexpr (hn::MaxLanes(D()) <= 4) {
+    return blocks;
+  } else {
+    const hn::Half<D> half;
+    return add_blocks(half, hn::Add(LowerHalf(half, blocks), UpperHalf(half, blocks)));
+  }
+}
+
+/// Adds the sums of the lanes of a, b, c and e to the first `count` of `out`, four at most.
+HWY_INLINE void add_four_sums(Vector a, Vector b, Vector c, Vector e, float* out, int count) {
   const Tag d;
-  out[0] += hn::ReduceSum(d, a);
-  out[1] += hn::ReduceSum(d, b);
-  out[2] += hn::ReduceSum(d, c);
-  out[3] += hn::ReduceSum(d, e);
+  std::array<float, 4> sums;
+#if HWY_TARGET == HWY_SCALAR || HWY_HAVE_SCALABLE || HWY_TARGET_IS_SVE
+  sums = {hn::ReduceSum(d, a), hn::ReduceSum(d, b), hn::ReduceSum(d, c), hn::ReduceSum(d, e)};
+#else
+  // A transposition and three additions leave the four sums of each block of lanes side by side.
+  const Vector ac = hn::Add(hn::InterleaveLower(d, a, c), hn::InterleaveUpper(d, a, c));
+  const Vector be = hn::Add(hn::InterleaveLower(d, b, e), hn::InterleaveUpper(d, b, e));
+  const auto total =
+      add_blocks(d, hn::Add(hn::InterleaveLower(d, ac, be), hn::InterleaveUpper(d, ac, be)));
+  const hn::Full128<float> four;
+  if (count >= 4) return hn::StoreU(hn::Add(total, hn::LoadU(four, out)), four, out);
+  hn::StoreU(total, four, sums.data());
+#endif
+  for (int i = 0; i < 4; ++i) {
+    if (i < count) out[i] += sums[i];
+  }
 }
 
-/// Adds the dot products of 1 or 2 lines from `delta` on with 4 lines from `in` on.
+/// Adds the dot products of 1 or 2 lines from `delta` on with `count` lines from `in` on, 4 at
+/// most.
 template <bool kTwoLines>
-HWY_INLINE void outer_block(const float* delta, const float* in, float* weight, int stride,
-                            int rows) {
+HWY_INLINE void outer_block(const float* delta, const float* in, int count, float* weight,
+                            int stride, int rows) {
   const Tag d;
   Vector a0 = hn::Zero(d), a1 = a0, a2 = a0, a3 = a0, b0 = a0, b1 = a0, b2 = a0, b3 = a0;
   for (int at = 0; at < rows; at += static_cast<int>(hn::Lanes(d))) {
@@ -115,38 +166,35 @@ HWY_INLINE void outer_block(const float* delta, const float* in, float* weight, 
     a2 = hn::MulAdd(u, x2, a2), b2 = hn::MulAdd(v, x2, b2);
     a3 = hn::MulAdd(u, x3, a3), b3 = hn::MulAdd(v, x3, b3);
   }
-  add_four_sums(a0, a1, a2, a3, weight);
-  if constexpr (kTwoLines) add_four_sums(b0, b1, b2, b3, weight + stride);
+  add_four_sums(a0, a1, a2, a3, weight, count);
+  if constexpr (kTwoLines) add_four_sums(b0, b1, b2, b3, weight + stride, count);
 }
 
-/// The sum of a * b over the rows, or of a alone if b is null.
-HWY_INLINE float line_sum(const float* a, const float* b, int rows) {
+HWY_INLINE void add_line_sums(const float* lines, int count, float* out, int rows) {
   const Tag d;
-  Vector sum = hn::Zero(d);
-  for (int at = 0; at < rows; at += static_cast<int>(hn::Lanes(d))) {
-    sum = hn::MulAdd(hn::Load(d, a + at), b == nullptr ? hn::Set(d, 1) : hn::Load(d, b + at), sum);
+  Vector a = hn::Zero(d), b = a, c = a, e = a;
+  for (const float* in = lines; in < lines + rows; in += hn::Lanes(d)) {
+    a = hn::Add(a, hn::Load(d, in)), b = hn::Add(b, hn::Load(d, in + kTile));
+    c = hn::Add(c, hn::Load(d, in + 2 * kTile)), e = hn::Add(e, hn::Load(d, in + 3 * kTile));
   }
-  return hn::ReduceSum(d, sum);
+  add_four_sums(a, b, c, e, out, count);
 }
 
 void outer_sum(const Lines& delta, const Lines& in, float* weight, float* bias, int rows) {
   const int outputs = delta.count();
   const int inputs = in.count();
-  const int blocked = inputs / 4 * 4;
+  const float* left = delta[0];
+  const float* right = in[0];
   for (int o = 0; o < outputs; o += 2) {
-    for (int i = 0; i < blocked; i += 4) {
-      if (o + 1 < outputs) {
-        outer_block<true>(delta[o], in[i], weight + o * inputs + i, inputs, rows);
-      } else {
-        outer_block<false>(delta[o], in[i], weight + o * inputs + i, inputs, rows);
-      }
+    for (int i = 0; i < inputs; i += 4) {
+      float* out = weight + o * inputs + i;
+      o + 1 < outputs
+          ? outer_block<true>(left + o * kTile, right + i * kTile, inputs - i, out, inputs, rows)
+          : outer_block<false>(left + o * kTile, right + i * kTile, inputs - i, out, inputs, rows);
     }
   }
-  for (int o = 0; o < outputs; ++o) {
-    for (int i = blocked; i < inputs; ++i)
-      weight[o * inputs + i] += line_sum(delta[o], in[i], rows);
-    if (bias != nullptr) bias[o] += line_sum(delta[o], nullptr, rows);
-  }
+  for (int o = 0; o < outputs && bias != nullptr; o += 4)
+    add_line_sums(left + o * kTile, outputs - o, bias + o, rows);
 }
 
 /// Kept within e^-60 and e^60, so that nothing later meets an infinity or a slow subnormal.

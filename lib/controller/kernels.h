@@ -13,10 +13,12 @@ inline constexpr int kTile = 128;
 /// Kernels run on `rows` rounded up to a multiple of this. The padding must be finite.
 inline constexpr int kTilePadding = 16;
 
-/// Aligned lines of kTile floats, zero at first.
+/// Aligned lines of kTile floats, zero at first. Kernels read them in fours, so there are spare
+/// ones.
 class Lines {
  public:
-  explicit Lines(int count) : count_(count), values_(static_cast<std::size_t>(count) * kTile + 1) {}
+  explicit Lines(int count)
+      : count_(count), values_(static_cast<std::size_t>(count | 3) * kTile + kTile) {}
 
   int count() const { return count_; }
   float* operator[](int line) { return values_.data() + line * kTile; }

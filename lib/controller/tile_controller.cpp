@@ -10,7 +10,9 @@ TileController::TileController(const ControllerModel& model, const float* weight
       noise_(model.features()),
       values_(model.nodes()),
       features_(model.features()),
-      mechanisms_(model.mechanisms.begin(), model.mechanisms.end()) {}
+      mechanisms_(model.mechanisms.begin(), model.mechanisms.end()) {
+  for (int n = 0; n < model.nodes(); ++n) tables_.emplace_back(model, n);
+}
 
 void TileController::encode(int node) {
   const Variable& variable = model_->schema[node];
@@ -21,6 +23,7 @@ void TileController::encode(int node) {
 
 void TileController::run_mechanism(int node) {
   TileMlp& mlp = mechanisms_[node];
+  if (uses_table(node)) return tables_[node].forward(weights_, values_, rows_, mlp.output());
   int line = 0;
   for (const int parent : model_->schema[node].parents) {
     for (int f = model_->offsets[parent]; f < model_->offsets[parent + 1]; ++f) {
@@ -31,6 +34,7 @@ void TileController::run_mechanism(int node) {
 }
 
 void TileController::run_mechanisms(Interventions interventions) {
+  allows_tables_ = interventions.empty();  // one may set a value between two levels
   for (int n = 0; n < model_->nodes(); ++n) {
     if (const auto set = interventions.empty() ? std::nullopt : interventions[n]) {
       std::fill_n(values_[n], rows_, *set);
@@ -56,28 +60,38 @@ void TileController::load(const Labels& labels, std::span<const std::int64_t> ro
 }
 
 void TileController::condition_on_parents() {
+  allows_tables_ = true;
   for (int n = 0; n < model_->nodes(); ++n) run_mechanism(n);
 }
 
-float TileController::backward_score(int node, const float* row_weights) {
+float TileController::score(int node, const float* row_weights) {
   TileMlp& mlp = mechanisms_[node];
-  const float log_probability = heads_.score(model_->schema[node], mlp.output(), values_[node],
-                                             row_weights, mlp.output_gradient(), rows_);
-  mlp.backward(weights_, rows_);
-  return log_probability;
+  return heads_.score(model_->schema[node], mlp.output(), values_[node], row_weights,
+                      mlp.output_gradient(), rows_);
 }
 
 float TileController::add_score(const float* row_weights, float* sums) {
   float log_probability = 0;
   for (int n = 0; n < model_->nodes(); ++n) {
-    log_probability += backward_score(n, row_weights);
-    mechanisms_[n].add_gradient(sums, rows_);
+    log_probability += score(n, row_weights);
+    TileMlp& mlp = mechanisms_[n];
+    if (uses_table(n)) {
+      tables_[n].add_gradient(weights_, mlp.output_gradient(), rows_, sums);
+    } else {
+      mlp.backward(weights_, rows_);
+      mlp.add_gradient(sums, rows_);
+    }
   }
   return log_probability;
 }
 
 void TileController::leave_score(const float* row_weights) {
-  for (int n = 0; n < model_->nodes(); ++n) backward_score(n, row_weights);
+  allows_tables_ = false;
+  for (int n = 0; n < model_->nodes(); ++n) {
+    run_mechanism(n);
+    score(n, row_weights);
+    mechanisms_[n].backward(weights_, rows_);
+  }
 }
 
 }  // namespace causalgan

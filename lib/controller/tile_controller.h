@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "controller/model.h"
+#include "controller/parent_table.h"
 #include "controller/tile_heads.h"
 #include "controller/tile_mlp.h"
 #include "data/labels.h"
@@ -38,7 +39,7 @@ class TileController {
   /// After `generate` or `condition_on_parents`: adds to `sums` the gradient of the sum of
   /// row_weights[r] * log p(row r). Returns the unweighted sum of log p.
   float add_score(const float* row_weights, float* sums);
-  /// The same without the sums. It leaves the terms of each `mechanism`.
+  /// After `load`: the same without the sums. It leaves each row's terms in each `mechanism`.
   void leave_score(const float* row_weights);
   TileMlp& mechanism(int node) { return mechanisms_[node]; }
 
@@ -55,15 +56,18 @@ class TileController {
   void run_mechanisms(Interventions interventions);
   void run_mechanism(int node);
   void encode(int node);
-  float backward_score(int node, const float* row_weights);
+  bool uses_table(int node) const { return allows_tables_ && tables_[node].pays_for(rows_); }
+  float score(int node, const float* row_weights);
 
   const ControllerModel* model_;
   const float* weights_;
   int rows_ = 0;
+  bool allows_tables_ = true;
   Lines noise_;
   Lines values_;  // as the heads gave them, before any clamping
   Lines features_;
   std::vector<TileMlp> mechanisms_;
+  std::vector<ParentTable> tables_;
   TileHeads heads_;
 };
 

@@ -7,9 +7,9 @@ namespace {
 
 /// The padding must add nothing to a sum over rows.
 void clear_padding(Lines& lines, int rows) {
-  for (int line = 0; line < lines.count(); ++line) {
-    std::fill(lines[line] + rows, lines[line] + kTile, 0.0F);
-  }
+  const int padded = (rows + kTilePadding - 1) / kTilePadding * kTilePadding;
+  for (int line = 0; line < lines.count(); ++line)
+    std::fill(lines[line] + rows, lines[line] + padded, 0.0F);
 }
 
 }  // namespace

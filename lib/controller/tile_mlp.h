@@ -21,6 +21,7 @@ class TileMlp {
   explicit TileMlp(const Mlp& mlp);
 
   Lines& input() { return activations_.front(); }
+  Lines& output() { return activations_.back(); }
   const Lines& output() const { return activations_.back(); }
   Lines& input_gradient() { return deltas_.front(); }
   Lines& output_gradient() { return deltas_.back(); }

@@ -10,7 +10,7 @@ struct Decoded {
   std::string exif;  ///< from "Exif\0\0" on; empty if there is none
 };
 
-Decoded decode_jpeg(std::string_view bytes);
+Decoded decode_jpeg(std::string_view bytes, int centre);
 /// `window` applies to 16 bits only.
 Decoded decode_png(std::string_view bytes, const Window& window);
 

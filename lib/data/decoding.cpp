@@ -9,7 +9,7 @@
 namespace causalgan {
 
 Image load_framed(const ImageSource& source, std::int64_t row, const Framing& framing) try {
-  return frame_image(source.load(row), framing);
+  return frame_image(source.load_centre(row, framing.crop), framing);
 } catch (const InputError& error) {
   throw InputError("{}: {}", source.name(row), error.what());
 }
@@ -17,6 +17,7 @@ Image load_framed(const ImageSource& source, std::int64_t row, const Framing& fr
 BadImages decode_all(const ImageSource& source, const Framing& framing, int threads,
                      const std::function<void(std::span<const std::uint8_t>)>& use) {
   constexpr std::int64_t kRowsPerBlock = 1024;
+  if (threads == 0) threads = static_cast<int>(allowed_cores().size());
   ThreadTeam team(threads);
   BadImages bad;
   std::mutex mutex;

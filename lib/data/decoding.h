@@ -15,8 +15,8 @@ using BadImages = std::map<std::int64_t, std::string>;
 /// Throws InputError with the picture's name and the reason.
 Image load_framed(const ImageSource& source, std::int64_t row, const Framing& framing);
 
-/// Decodes and frames every picture on `threads` threads, and hands them to `use` in order, a block
-/// at a time. One that cannot be used is black.
+/// Decodes and frames every picture on `threads` threads (0 for every core), and hands them to
+/// `use` in order, a block at a time. One that cannot be used is black.
 BadImages decode_all(const ImageSource& source, const Framing& framing, int threads,
                      const std::function<void(std::span<const std::uint8_t>)>& use);
 

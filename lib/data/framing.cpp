@@ -50,7 +50,8 @@ std::vector<Coverage> cover_axis(int extent, int window, const Framing& framing)
     }
     const double low = std::max(start + i * step, 0.0);
     const double high = std::min<double>(start + (i + 1) * step, extent);
-    axis[i].first = static_cast<int>(low);
+    axis[i].first = std::min(static_cast<int>(low), extent);
+    axis[i].shares.reserve(static_cast<std::size_t>(step) + 2);
     for (int p = axis[i].first; p < high; ++p) {
       axis[i].shares.push_back(
           static_cast<float>((std::min(high, p + 1.0) - std::max<double>(low, p)) / step));
@@ -71,15 +72,26 @@ std::pair<int, int> window_size(const Image& source, const Framing& framing) {
   return {side, side};
 }
 
-void store_pixel(const std::array<float, 3>& colour, int source_channels, int channels,
-                 std::uint8_t* out) {
-  const auto to_byte = [](float v) {
-    return static_cast<std::uint8_t>(std::clamp(v + 0.5F, 0.0F, 255.0F));
-  };
-  if (source_channels == 3 && channels == 1) {
-    *out = to_byte(0.299F * colour[0] + 0.587F * colour[1] + 0.114F * colour[2]);  // ITU-R BT.601
+/// A pixel in one vector. The values beyond its channels mean nothing.
+using Pixel = std::array<float, 4>;
+
+Pixel blend(const float* pixel, int channels, const std::vector<float>& shares) {
+  Pixel colour{};
+  for (const float share : shares) {
+    for (std::size_t c = 0; c < colour.size(); ++c) colour[c] += share * pixel[c];
+    pixel += channels;
+  }
+  return colour;
+}
+
+/// Writes a whole Pixel if it keeps the channels.
+void store_colour(Pixel colour, int source_channels, int channels, float* out) {
+  if (source_channels == channels) {
+    std::ranges::copy(colour, out);
+  } else if (channels == 1) {
+    *out = 0.299F * colour[0] + 0.587F * colour[1] + 0.114F * colour[2];  // ITU-R BT.601
   } else {
-    for (int c = 0; c < channels; ++c) out[c] = to_byte(colour[c % source_channels]);
+    std::fill_n(out, channels, colour[0]);
   }
 }
 
@@ -89,22 +101,28 @@ Image frame_image(const Image& source, const Framing& framing) {
   const auto [window_width, window_height] = window_size(source, framing);
   const std::vector<Coverage> columns = cover_axis(source.width, window_width, framing);
   const std::vector<Coverage> rows = cover_axis(source.height, window_height, framing);
+  // Interpolation reads two pixels beyond the window.
+  const int unread = std::max((source.width - window_width) / 2 - 2, 0) * source.channels;
+  const int length = source.width * source.channels;
 
   Image framed(framing.size, framing.size, framing.channels);
-  std::vector<float> line(static_cast<std::size_t>(source.width) * source.channels);
+  const std::size_t width = framing.bytes() / framing.size;
+  std::vector<float> line(length + Pixel().size());
+  std::vector<float> shrunk(width + Pixel().size());
   for (int y = 0; y < framing.size; ++y) {
-    std::ranges::fill(line, 0.0F);
+    std::fill(&line[unread], &line[length - unread], 0.0F);
     for (int source_y = rows[y].first; const float share : rows[y].shares) {
       const std::uint8_t* in = source.at(0, source_y++);
-      for (std::size_t i = 0; i < line.size(); ++i) line[i] += share * static_cast<float>(in[i]);
+      for (int i = unread; i < length - unread; ++i) line[i] += share * static_cast<float>(in[i]);
     }
-    for (int x = 0; x < framing.size; ++x) {
-      std::array<float, 3> colour{};
-      for (int i = columns[x].first * source.channels; const float share : columns[x].shares) {
-        for (int c = 0; c < source.channels; ++c) colour[c] += share * line[i++];
-      }
-      store_pixel(colour, source.channels, framing.channels, framed.at(x, y));
+    for (float* out = shrunk.data(); const auto& [first, shares] : columns) {
+      store_colour(blend(line.data() + first * source.channels, source.channels, shares),
+                   source.channels, framing.channels, out);
+      out += framing.channels;
     }
+    std::transform(shrunk.data(), &shrunk[width], framed.at(0, y), [](float value) {
+      return static_cast<std::uint8_t>(std::clamp(static_cast<int>(value + 0.5F), 0, 255));
+    });
   }
   return framed;
 }

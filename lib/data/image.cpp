@@ -78,12 +78,12 @@ void apply_narrow_window(const Window& window, Image& image) {
   for (std::uint8_t& byte : image.pixels) byte = through_window(byte, window);
 }
 
-Image decode_image(std::string_view bytes, const Window& window) {
+Image decode_image(std::string_view bytes, const Window& window, int centre) {
   const bool is_jpeg = bytes.starts_with("\xff\xd8");
   if (!is_jpeg && !bytes.starts_with("\x89PNG")) {
     throw InputError("{}", bytes.empty() ? "an empty file" : "neither JPEG nor PNG");
   }
-  auto [image, exif] = is_jpeg ? decode_jpeg(bytes) : decode_png(bytes, window);
+  auto [image, exif] = is_jpeg ? decode_jpeg(bytes, centre) : decode_png(bytes, window);
   apply_narrow_window(window, image);
   return turned(std::move(image), exif_orientation(exif));
 }

@@ -48,7 +48,9 @@ struct Window {
 /// Decodes JPEG or PNG, whichever the bytes are, and turns it as its EXIF data says. Transparency
 /// is laid over white. `window` applies to 16-bit pictures, and to others if it ends at 255 or
 /// below. Throws InputError with the reason.
-Image decode_image(std::string_view bytes, const Window& window = {});
+///
+/// With a `centre`, pixels that framing a central square of that side never reads may be left out.
+Image decode_image(std::string_view bytes, const Window& window = {}, int centre = 0);
 
 /// Applies a window that ends at 255 or below.
 void apply_narrow_window(const Window& window, Image& image);

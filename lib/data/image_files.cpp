@@ -80,8 +80,8 @@ std::string ImageFiles::fingerprint() const {
   return hash_hex(facts);
 }
 
-Image ImageFiles::load(std::int64_t row) const {
-  return decode_image(read_file(folder_ / relative_path(name(row))), window_);
+Image ImageFiles::load_centre(std::int64_t row, int side) const {
+  return decode_image(read_file(folder_ / relative_path(name(row))), window_, side);
 }
 
 std::vector<std::string> ImageFiles::unlisted() const {

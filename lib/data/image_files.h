@@ -23,7 +23,8 @@ class ImageFiles final : public ImageSource {
   std::string identity() const override { return identity_; }
   std::string fingerprint() const override;
   std::string name(std::int64_t row) const override { return names_.cell(row); }
-  Image load(std::int64_t row) const override;
+  Image load(std::int64_t row) const override { return load_centre(row, 0); }
+  Image load_centre(std::int64_t row, int side) const override;
 
   const Column& names() const { return names_; }
   /// The pictures in the same folders that no row names.

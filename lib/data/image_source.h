@@ -25,6 +25,8 @@ class ImageSource {
 
   /// May be called from several threads at once. Throws InputError with the reason.
   virtual Image load(std::int64_t row) const = 0;
+  /// The same for a caller that crops it to a central square of `side`, unless that is 0.
+  virtual Image load_centre(std::int64_t row, int /*side*/) const { return load(row); }
 };
 
 }  // namespace causalgan

@@ -57,13 +57,17 @@ at::Tensor generator_input(const Schema& schema, std::span<const float> values,
   return to_tensor(input, {rows, width}, at::kCPU);
 }
 
+at::Tensor bytes_to_images(const at::Tensor& bytes) {
+  return bytes.to(at::kFloat).div_(127.5).sub_(1).permute({0, 3, 1, 2});
+}
+
 at::Tensor images_to_tensor(std::span<const Image> images) {
   const Image& first = images.front();
   const at::Tensor bytes =
       at::empty({std::ssize(images), first.height, first.width, first.channels}, at::kByte);
   for (auto* out = bytes.data_ptr<std::uint8_t>(); const Image& image : images)
     out = std::ranges::copy(image.pixels, out).out;
-  return bytes.to(at::kFloat).div_(127.5).sub_(1).permute({0, 3, 1, 2});
+  return bytes_to_images(bytes);
 }
 
 Generator::Generator(Schema schema, const GanOptions& options)

@@ -20,7 +20,9 @@ at::Tensor generator_input(const Schema& schema, std::span<const float> values,
 /// its row, which all labels share. `random` is the row's, as generator_input gets it.
 float blurred_label(float value, const GanOptions& options, const Random& random);
 
-/// Pictures of one size as the networks read them: channels-last, from -1 to 1.
+/// Bytes, [rows, side, side, channels], as the networks read them: channels-last, from -1 to 1.
+at::Tensor bytes_to_images(const at::Tensor& bytes);
+/// The same for pictures of one size.
 at::Tensor images_to_tensor(std::span<const Image> images);
 
 /// A trained generator: all that drawing pictures needs.

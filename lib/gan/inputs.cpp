@@ -103,7 +103,7 @@ at::Tensor real_images(const ImageData& data, const TermInputs& inputs,
   at::Tensor bytes =
       resident.defined() ? resident.index_select(0, inputs[kPictures]) : inputs[kPictures];
   if (data.flip) bytes = bytes.flip(2).where(inputs[kMirrored], bytes);
-  return bytes.to(at::kFloat).div_(127.5).sub_(1).permute({0, 3, 1, 2});
+  return bytes_to_images(bytes);
 }
 
 }  // namespace causalgan

@@ -4,16 +4,10 @@
 #include "nn/patches.h"
 #include "nn/simd.h"
 #include "nn/tensors.h"
+#include "nn/winograd.h"
 
 namespace causalgan {
 namespace {
-
-/// 0, step, 2 step, ...
-std::vector<int> multiples(int count, int step) {
-  std::vector<int> values(count);
-  for (int i = 0; i < count; ++i) values[i] = i * step;
-  return values;
-}
 
 at::Tensor empty_images(std::int64_t rows, int channels, int side) {
   return at::empty({rows, channels, side, side}, at::kFloat, at::MemoryFormat::ChannelsLast);
@@ -150,6 +144,14 @@ class WeightProducts {
 
 at::Tensor CpuConvolution::gather(const at::Tensor& large, const float* weights,
                                   const float* bias) const {
+  const at::Tensor input = pixels_of(large).contiguous();
+  at::Tensor small = empty_images(large.size(0), small_channels, small_side);
+  if (suits_winograd(*this)) {
+    winograd_gather(*this, large.size(0), input.data_ptr<float>(), weights, bias,
+                    small.data_ptr<float>());
+    return small;
+  }
+
   const int width = panel_width();
   const int depth = kernel * kernel * large_channels;
   const int count = (small_channels + width - 1) / width;
@@ -163,8 +165,6 @@ at::Tensor CpuConvolution::gather(const at::Tensor& large, const float* weights,
   std::vector<float> start(static_cast<std::size_t>(count) * width);
   if (bias != nullptr) std::copy_n(bias, small_channels, start.begin());
 
-  const at::Tensor input = pixels_of(large).contiguous();
-  at::Tensor small = empty_images(large.size(0), small_channels, small_side);
   in_parallel(large.size(0), [&](std::int64_t begin, std::int64_t end) {
     Chunk chunk(*this, end - begin);
     const std::vector<int> pixels = multiples(chunk.images * chunk.places, small_channels);
@@ -184,6 +184,14 @@ at::Tensor CpuConvolution::gather(const at::Tensor& large, const float* weights,
 
 at::Tensor CpuConvolution::spread(const at::Tensor& small, const float* weights,
                                   const float* bias) const {
+  const at::Tensor input = pixels_of(small).contiguous();
+  at::Tensor large = empty_images(small.size(0), large_channels, large_side);
+  if (suits_winograd(*this)) {
+    winograd_spread(*this, small.size(0), input.data_ptr<float>(), weights, bias,
+                    large.data_ptr<float>());
+    return large;
+  }
+
   const int width = panel_width();
   const std::vector<PatchColumns> columns = patch_columns(*this, Chunk(*this, 0));
   const at::Tensor panels = at::empty({std::ssize(columns), small_channels, width}, at::kFloat);
@@ -196,8 +204,6 @@ at::Tensor CpuConvolution::spread(const at::Tensor& small, const float* weights,
   for (std::size_t i = 0; i < bias_line.size() && bias != nullptr; ++i)
     bias_line[i] = bias[i % large_channels];
 
-  const at::Tensor input = pixels_of(small).contiguous();
-  at::Tensor large = empty_images(small.size(0), large_channels, large_side);
   in_parallel(small.size(0), [&](std::int64_t begin, std::int64_t end) {
     Chunk chunk(*this, end - begin);
     const std::vector<int> pixels = multiples(chunk.images * chunk.places, small_channels);
@@ -221,6 +227,10 @@ void CpuConvolution::add_weight_gradient(const at::Tensor& large, const at::Tens
                                          float* sums) const {
   const at::Tensor wide = pixels_of(large).contiguous();
   const at::Tensor narrow = pixels_of(small).contiguous();
+  if (suits_winograd(*this)) {
+    return winograd_add_weight_gradient(*this, large.size(0), wide.data_ptr<float>(),
+                                        narrow.data_ptr<float>(), sums);
+  }
   in_parallel(std::ssize(patch_columns(*this, Chunk(*this, 0))),
               [&](std::int64_t begin, std::int64_t end) {
                 WeightProducts products(*this, large.size(0));

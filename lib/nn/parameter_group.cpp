@@ -43,7 +43,13 @@ ParameterGroup ParameterGroup::copy_to(at::Device device) const {
 void ParameterGroup::step(const at::Tensor& gradient, double rate_factor) {
   if (!weights.is_cpu()) return step_in_libtorch(gradient, rate_factor);
 
-  const auto t = static_cast<double>(++updates);
+  ++updates;
+  step_part(gradient, rate_factor, 0, 1);
+}
+
+void ParameterGroup::step_part(const at::Tensor& gradient, double rate_factor, int part,
+                               int parts) const {
+  const auto t = static_cast<double>(updates);
   const auto rate = static_cast<float>(adam.rate * rate_factor / (1 - std::pow(adam.beta1, t)));
   const auto correction = static_cast<float>(1 / (1 - std::pow(adam.beta2, t)));
   const auto gain1 = static_cast<float>(1 - adam.beta1);
@@ -52,10 +58,10 @@ void ParameterGroup::step(const at::Tensor& gradient, double rate_factor) {
   // Keeps the moment of a weight without gradient from decaying into slow subnormal numbers.
   constexpr float kTiny = 1e-32F;
 
-  const std::span<const float> g = floats_of(gradient);
-  const std::span<float> w = floats_of(weights);
-  const std::span<float> m = floats_of(first_moment);
-  const std::span<float> v = floats_of(second_moment);
+  const std::span<const float> g = part_of(gradient, part, parts);
+  const std::span<float> w = part_of(weights, part, parts);
+  const std::span<float> m = part_of(first_moment, part, parts);
+  const std::span<float> v = part_of(second_moment, part, parts);
   for (std::size_t i = 0; i < w.size(); ++i) {
     m[i] += gain1 * (g[i] - m[i]);
     v[i] += gain2 * (g[i] * g[i] + kTiny - v[i]);
@@ -63,7 +69,7 @@ void ParameterGroup::step(const at::Tensor& gradient, double rate_factor) {
   }
   if (!average.defined()) return;
   const auto share = static_cast<float>(average_step(*this));
-  const std::span<float> a = floats_of(average);
+  const std::span<float> a = part_of(average, part, parts);
   for (std::size_t i = 0; i < w.size(); ++i) a[i] += share * (w[i] - a[i]);
 }
 

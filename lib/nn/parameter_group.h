@@ -29,6 +29,9 @@ struct ParameterGroup {
   /// On the CPU it allocates nothing.
   void step(const at::Tensor& gradient, double rate_factor);
 
+  /// On the CPU, threads can share a step: once `updates` counts it, each takes one of `parts`.
+  void step_part(const at::Tensor& gradient, double rate_factor, int part, int parts) const;
+
   /// The same step in LibTorch's own kernels. `step` calls it on other devices.
   void step_in_libtorch(const at::Tensor& gradient, double rate_factor);
 

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-// Highway includes this file again for each instruction set. These variants would add build time
-// and no speed.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
+#include "nn/simd_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "nn/simd.cpp"
 #include <hwy/foreach_target.h>

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 // The image layers' kernels on the CPU. Each call picks the best instruction set that it has.
 
@@ -30,6 +31,13 @@ struct PanelProduct {
 };
 
 void multiply_panel(const PanelProduct& product);
+
+/// 0, step, 2 step, ...: the rows of a plain matrix.
+inline std::vector<int> multiples(int count, int step) {
+  std::vector<int> values(count);
+  for (int i = 0; i < count; ++i) values[i] = i * step;
+  return values;
+}
 
 // These two fill a panel's first `columns` columns, and make the rest zero.
 

@@ -35,4 +35,12 @@ inline std::span<float> floats_of(const at::Tensor& tensor) {
   return {tensor.data_ptr<float>(), static_cast<std::size_t>(tensor.numel())};
 }
 
+/// One of `parts` nearly equal pieces of those elements.
+inline std::span<float> part_of(const at::Tensor& tensor, int part, int parts) {
+  const auto start = [&](int index) {
+    return tensor.data_ptr<float>() + tensor.numel() * index / parts;
+  };
+  return {start(part), start(part + 1)};
+}
+
 }  // namespace causalgan

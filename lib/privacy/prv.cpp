@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <vector>
+#include "core/normal.h"
 #include "privacy/bounds.h"
 #include "privacy/fourier.h"
 
@@ -28,12 +29,6 @@ struct GridLoss {
   double steps = 0;
 };
 
-/// Of a standard normal value, precise in both tails.
-double normal_mass(double from, double to) {
-  if (from + to < 0) return normal_mass(-to, -from);
-  return (std::erfc(from / std::numbers::sqrt2) - std::erfc(to / std::numbers::sqrt2)) / 2;
-}
-
 /// The inverse of privacy_loss.
 double output_at(const Mechanism& mechanism, double loss) {
   const double q = mechanism.sample_rate;
@@ -49,9 +44,9 @@ std::pair<double, double> interval_masses(const Mechanism& mechanism, Direction 
   const double to = output_at(mechanism, removes ? high : -low) / mechanism.noise;
   if (from >= to) return {0, 0};
   const double shift = 1 / mechanism.noise;
-  const double without = normal_mass(from, to);
+  const double without = normal_between(from, to);
   const double with =
-      std::lerp(without, normal_mass(from - shift, to - shift), mechanism.sample_rate);
+      std::lerp(without, normal_between(from - shift, to - shift), mechanism.sample_rate);
   return removes ? std::pair(with, without) : std::pair(without, with);
 }
 

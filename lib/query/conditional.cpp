@@ -2,6 +2,7 @@
 #include <boost/math/special_functions/erf.hpp>
 #include <numbers>
 #include <numeric>
+#include "core/normal.h"
 
 namespace causalgan {
 namespace {
@@ -14,15 +15,6 @@ Spline spline_of(const Variable& node, std::span<const float> head) {
                 std::log1p(std::exp(-std::abs(head[1 + k])));
   }
   return {head[0], slopes};
-}
-
-/// P(Z > z) of a standard normal Z, which is precise far into the upper tail.
-double upper_tail(double z) {
-  return std::erfc(z / std::numbers::sqrt2) / 2;
-}
-
-double normal_between(double low, double high) {
-  return low < -high ? normal_between(-high, -low) : upper_tail(low) - upper_tail(high);
 }
 
 double draw_normal_between(double low, double high, double uniform) {

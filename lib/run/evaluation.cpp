@@ -1,7 +1,6 @@
 #include "run/evaluation.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "core/thread_team.h"
 #include "data/batch_plan.h"
 #include "run/loading.h"
 #include "run/packing.h"
@@ -12,10 +11,9 @@ namespace {
 /// In random order, and no more than memory holds with ease.
 PictureSet load_pictures(const LoadedData& data, const Framing& framing, std::uint64_t seed) {
   constexpr std::size_t kMostBytes = 1'000'000'000;
-  Invocation invocation;
-  invocation.threads = static_cast<int>(allowed_cores().size());
+
   const std::shared_ptr<PackedImages> pack =
-      data.packed ? data.packed : pack_images(*data.images, framing, invocation, {});
+      data.packed ? data.packed : pack_images(*data.images, framing, {}, {});
   pack->select(data.rows);
   std::vector<std::int64_t> order;
   BatchPlan(data.labels.rows(),

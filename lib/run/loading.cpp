@@ -3,7 +3,6 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "core/thread_team.h"
 #include "data/declared_labels.h"
 #include "data/demo.h"
 #include "data/holdout.h"
@@ -108,9 +107,7 @@ LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
     options.holdout = 0;
     options.group_by.clear();
   }
-  Invocation invocation;
-  invocation.threads = static_cast<int>(allowed_cores().size());
-  return load_data(options, invocation, &record.schema, {}, choice.held_out);
+  return load_data(options, {}, &record.schema, {}, choice.held_out);
 }
 
 }  // namespace causalgan

@@ -12,6 +12,10 @@ enum class OutputForm { stream, table, picture, folder };
 /// any other ending.
 OutputForm output_form(const fs::path& out);
 
+inline bool shows_pictures(OutputForm form) {
+  return form == OutputForm::picture || form == OutputForm::folder;
+}
+
 using TextSink = std::function<void(std::string_view)>;
 
 /// Lets `write` fill the file `out`, which appears whole or not at all. Without one, it fills

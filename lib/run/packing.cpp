@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "core/hash.h"
-#include "core/thread_team.h"
 #include "run/defaults.h"
 
 namespace causalgan {
@@ -26,8 +25,7 @@ std::shared_ptr<PackedImages> pack_images(const ImageSource& images, const Frami
   return packed;
 }
 
-PackResult pack_dataset(RunOptions options, Invocation invocation) {
-  if (invocation.threads == 0) invocation.threads = static_cast<int>(allowed_cores().size());
+PackResult pack_dataset(RunOptions options, const Invocation& invocation) {
   const Dataset dataset = open_dataset(options.data);
   const std::unique_ptr<ImageSource> images = open_images(dataset, options.window);
   choose_image_defaults(options, dataset.layout, *images);

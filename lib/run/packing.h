@@ -19,6 +19,6 @@ struct PackResult {
 
 /// Builds the pack that training with these options would use. Throws InputError for unusable
 /// pictures, unless they are to be skipped.
-PackResult pack_dataset(RunOptions options, Invocation invocation);
+PackResult pack_dataset(RunOptions options, const Invocation& invocation);
 
 }  // namespace causalgan

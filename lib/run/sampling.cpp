@@ -63,9 +63,10 @@ void write_dataset(const Controller& controller, const Generator& generator, con
 }  // namespace
 
 std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink) {
-  const TrainedRun run = open_run(options.run);
-  const Query query = parse_query(run.record.schema, options.interventions, options.evidence);
   const OutputForm form = output_form(options.out);
+  const TrainedRun run = open_run(options.run, shows_pictures(form));
+  const Query query = parse_query(run.record.schema, options.interventions, options.evidence);
+
   run.warn_about(query);
 
   switch (form) {

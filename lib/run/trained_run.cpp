@@ -2,7 +2,6 @@
 #include <ranges>
 #include "core/error.h"
 #include "core/log.h"
-#include "nn/safetensors.h"
 #include "nn/tensors.h"
 #include "query/coverage.h"
 #include "query/label_sampler.h"
@@ -13,19 +12,19 @@ namespace causalgan {
 
 namespace {
 
-void take_checkpoint(std::int64_t step, TrainedRun& run) {
-  const TensorFile file = run.folder.last_checkpoints().load(step);
-  if (!run.folder.has_begun_images()) {
-    run.controller.weights =
-        values_of(file.get("controller/weights/", run.controller.model.layout));
-    return;
-  }
-  const RunOptions& options = run.record.options;
-  Generator& generator = run.generator.emplace(run.record.schema, options.gan);
+Controller controller_at(std::int64_t step, const RunFolder& folder, const RunRecord& record) {
+  if (step == 0 || folder.has_begun_images()) return load_controller(folder, record);
+  const ControllerModel model(record.schema, record.options.controller);
+  return {model,
+          values_of(folder.last_checkpoints().sampling_weights(step, "controller", model.layout))};
+}
+
+Generator generator_at(std::int64_t step, const TrainedRun& run) {
+  Generator generator(run.record.schema, run.record.options.gan);
   generator.adopt(
-      file.get(options.gan.average_decay > 0 ? "generator/average/" : "generator/weights/",
-               generator.network.layout()),
-      run.controller, options.seed);
+      run.folder.last_checkpoints().sampling_weights(step, "generator", generator.network.layout()),
+      run.controller, run.record.options.seed);
+  return generator;
 }
 
 }  // namespace
@@ -65,13 +64,13 @@ void TrainedRun::warn_about(const Query& query, std::span<const int> wanted) con
       Constraints(record.schema, query).relevant(record.schema, wanted.empty() ? all : wanted));
 }
 
-TrainedRun open_run(const RunChoice& choice) {
+TrainedRun open_run(const RunChoice& choice, bool with_pictures) {
   const RunFolder folder{choice.folder};
   const RunRecord record = read_record(folder);
-  TrainedRun run{folder, record, load_controller(folder, record), {}, {}};
+  TrainedRun run{folder, record, controller_at(choice.checkpoint, folder, record), {}, {}};
   if (choice.checkpoint > 0) {
-    take_checkpoint(choice.checkpoint, run);
-  } else if (record.options.images && fs::exists(folder.generator())) {
+    if (folder.has_begun_images()) run.generator = generator_at(choice.checkpoint, run);
+  } else if (with_pictures && record.options.images && fs::exists(folder.generator())) {
     run.generator = load_generator(folder, record);
   }
   // Last, as training charges steps before it takes them.

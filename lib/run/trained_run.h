@@ -33,7 +33,8 @@ struct RunChoice {
       0;  ///< a step of the last stage that has begun; 0 for the newest weights
 };
 
-/// Throws InputError if a file is missing or damaged.
-TrainedRun open_run(const RunChoice& choice);
+/// Reads generator.safetensors only `with_pictures`. Throws InputError if a file is missing or
+/// damaged.
+TrainedRun open_run(const RunChoice& choice, bool with_pictures = true);
 
 }  // namespace causalgan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <future>
 #include <optional>
@@ -17,6 +18,7 @@ class Prefetcher {
 
   /// The inputs of `now`. They are ready if it was the last call's `next`.
   Inputs advance(const Batch& now, const Batch& next) {
+    const auto start = std::chrono::steady_clock::now();
     std::optional<Inputs> ahead;
     if (pending_.valid()) ahead = pending_.get();
     const bool foreseen =
@@ -28,11 +30,17 @@ class Prefetcher {
     next_.real.rows = next_rows_;  // the caller's lists do not outlive its step
     next_.real.keys = next_keys_;
     pending_ = std::async(std::launch::async, [this] { return load_(next_); });
-    return foreseen ? *std::move(ahead) : load_(now);
+    Inputs inputs = foreseen ? *std::move(ahead) : load_(now);
+    waited_ += std::chrono::steady_clock::now() - start;
+    return inputs;
   }
+
+  /// All the time that `advance` has taken.
+  double seconds_waited() const { return waited_.count(); }
 
  private:
   std::function<Inputs(const Batch&)> load_;
+  std::chrono::duration<double> waited_{};
   Batch next_;
   std::vector<std::int64_t> next_rows_;
   std::vector<std::uint64_t> next_keys_;

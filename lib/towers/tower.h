@@ -34,6 +34,7 @@ class Tower {
   /// All of the sums in one piece.
   const at::Tensor& buffer() const { return buffer_; }
   std::int64_t replays() const { return replays_; }
+  double seconds_waited_for_data() const { return prefetcher_.seconds_waited(); }
 
  private:
   struct Recording {

@@ -5,6 +5,7 @@
 #include <ATen/ops/zeros_like.h>
 
 #include <mutex>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/waiting.h"
@@ -112,6 +113,41 @@ void Towers::queue_noise(const Slice& real) {
   }
 }
 
+bool Towers::shares_updates() const {
+  constexpr std::int64_t kFewestWeights = 100'000;  // fewer take less time than waking the threads
+  return placement_.on_cpu() && sites_.size() == 1 && team_.size() > 1 &&
+         towers_.front().buffer().numel() >= kFewestWeights;
+}
+
+// Always in the same order, so that a run can be repeated bit for bit.
+void Towers::add_up_towers() {
+  const std::size_t sites = sites_.size();
+  if (!shares_updates()) {
+    for (std::size_t i = sites; i < towers_.size(); ++i) towers_[i % sites].add(towers_[i]);
+    return;
+  }
+  team_.run([&](int member) {
+    const std::span<float> total = part_of(towers_.front().buffer(), member, team_.size());
+    for (const Tower& tower : towers_ | std::views::drop(1))
+      std::ranges::transform(total, part_of(tower.buffer(), member, team_.size()), total.begin(),
+                             std::plus());
+  });
+}
+
+void Towers::step_groups(std::size_t site, const Phase& phase, double rate_factor) {
+  const std::span<ParameterGroup> groups = sites_[site].groups();
+  const std::vector<at::Tensor>& gradients = towers_[site].sums().gradients;
+  if (!shares_updates()) {
+    for (const std::size_t g : phase.groups) groups[g].step(gradients[g], rate_factor);
+    return;
+  }
+  for (const std::size_t g : phase.groups) ++groups[g].updates;
+  team_.run([&](int member) {
+    for (const std::size_t g : phase.groups)
+      groups[g].step_part(gradients[g], rate_factor, member, team_.size());
+  });
+}
+
 void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
   if (std::exchange(step_, step) != step || phase == 0) real_rows_ = 0;
   std::swap(now_, next_);
@@ -127,8 +163,7 @@ void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
     towers_[i].stream().follow(towers_[i % sites].stream());
   }
   team_.run([&](int i) { towers_[i].sum_rows(shape, part(now, i), part(next, i)); });
-  // Always in the same order, so that a run can be repeated bit for bit.
-  for (std::size_t i = sites; i < towers_.size(); ++i) towers_[i % sites].add(towers_[i]);
+  add_up_towers();
   reducer_->sum();
   queue_noise(now.real);
 } catch (...) {
@@ -140,9 +175,7 @@ void Towers::queue_update(std::size_t phase, bool is_first, double rate_factor) 
     if (i >= std::ssize(sites_)) return;
     const Tower& leader = towers_[i];
     const auto guard = leader.stream().enter();
-    for (const std::size_t g : objective_.phases[phase].groups) {
-      sites_[i].groups()[g].step(leader.sums().gradients[g], rate_factor);
-    }
+    step_groups(i, objective_.phases[phase], rate_factor);
     leader.replica().steer(phase, leader.sums().scalars);
     if (i > 0) return;
     if (is_first) step_scalars_.zero_();
@@ -215,6 +248,10 @@ void Towers::require_sound() {
         "GPU throughout, and continue with --resume.",
         step_, first - verdicts.begin());
   }
+}
+
+double Towers::seconds_waited_for_data() const {
+  return std::ranges::max(towers_ | std::views::transform(&Tower::seconds_waited_for_data));
 }
 
 std::span<const float> Towers::scalars() {

@@ -43,13 +43,21 @@ class Towers {
   /// How many phases the first tower has replayed from a recording.
   std::int64_t replays() const { return towers_.front().replays(); }
 
- private:
-  /// Keeps its rows in `store`, unless they are there already.
+  /// So far, by the tower that has waited longest.
+  double seconds_waited_for_data() const;
+
+  /// A phase's global batch. Keeps its rows in `store`, unless they are there already.
   Batch batch(std::int64_t step, std::size_t phase, RealBatch& store) const;
+
+ private:
   Batch batch_after(std::int64_t step, std::size_t phase, RealBatch& store) const;
   Batch part(const Batch& whole, int tower) const;
   void record(const StepShape& shape, const Batch& now);
   void queue_noise(const Slice& real);
+  /// Whether the towers' threads each add up and update a part of the weights.
+  bool shares_updates() const;
+  void add_up_towers();
+  void step_groups(std::size_t site, const Phase& phase, double rate_factor);
   void queue_sums(std::int64_t step, std::size_t phase);
   void queue_update(std::size_t phase, bool is_first, double rate_factor);
   std::vector<c10::Event> mark_streams() const;

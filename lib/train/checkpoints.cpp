@@ -128,6 +128,14 @@ TensorFile Checkpoints::load(std::int64_t step) const {
                    fmt::join(std::views::keys(found), ", "));
 }
 
+at::Tensor Checkpoints::sampling_weights(std::int64_t step, const std::string& group,
+                                         const ParameterLayout& layout) const {
+  const TensorFile file = load(step);
+  const std::string average = group + "/average/";
+  const bool has_average = file.tensors.contains(average + layout.parameters().front().name);
+  return file.get(has_average ? average : group + "/weights/", layout);
+}
+
 void Checkpoints::go_back_to(std::int64_t step) const {
   load(step);
   set_aside_after(step);

@@ -7,9 +7,14 @@
 #include "ranks/ranks.h"
 #include "train/progress.h"
 
+namespace at {
+class Tensor;
+}
+
 namespace causalgan {
 
 class Objective;
+class ParameterLayout;
 struct TensorFile;
 
 /// One stage's checkpoints: the weights, optimisers, averages and position that resuming needs.
@@ -26,6 +31,9 @@ class Checkpoints {
 
   /// The one of that step. Throws InputError, with the steps that there are, if it is missing.
   TensorFile load(std::int64_t step) const;
+  /// A group's weights in it, or their average where it has one.
+  at::Tensor sampling_weights(std::int64_t step, const std::string& group,
+                              const ParameterLayout& layout) const;
 
   /// Saves atomically, and then thins out the older ones.
   void save(const Objective& objective, const Position& position) const;
@@ -39,6 +47,7 @@ class Checkpoints {
 
  private:
   std::map<std::int64_t, fs::path> by_step() const;
+
   std::optional<TensorFile> newest_whole() const;
   std::string load_newest(Objective& objective) const;
   void set_aside_after(std::int64_t step) const;

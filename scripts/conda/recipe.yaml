@@ -19,7 +19,7 @@ requirements:
     - cmake 4.*
     - ninja
   host:
-    - libtorch 2.10.0 cpu_mkl*
+    - libtorch 2.10.* cpu_mkl*
     - libboost-devel 1.91.*
     - cli11 2.7.*
     - fmt 12.1.*

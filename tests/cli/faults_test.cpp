@@ -38,6 +38,22 @@ TEST_F(Faults, ADamagedCheckpointGivesWayToTheOneBefore) {
   expect_refusal("sample r --out grid.png", "does not match its checksum");
 }
 
+TEST_F(Faults, ADamagedFileStopsOnlyWhatNeedsIt) {
+  train_three_steps();
+  const std::string labels = succeed("sample r -n 5");
+  scratch.write("r/generator.safetensors", "");
+  EXPECT_EQ(succeed("sample r -n 5"), labels);
+  for (const char* command : {"query r bright=1", "counterfactual r --do bright=1",
+                              "eval r --labels-only", "sample r --checkpoint 2 --out grid.png"})
+    succeed(command);
+
+  succeed("pretrain --graph graph.dot --data data --steps 20 --out labels");
+  const std::string whole = succeed("sample labels -n 5");
+  scratch.write("labels/controller.safetensors", "");
+  expect_refusal("sample labels -n 5", "controller.safetensors");
+  EXPECT_EQ(succeed("sample labels -n 5 --checkpoint 20"), whole);
+}
+
 TEST_F(Faults, ANewerFormatIsRefusedAndNotTakenForDamage) {
   train_three_steps();
   std::string newer = file(kNewest);

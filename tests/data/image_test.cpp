@@ -3,6 +3,7 @@
 #include <png.h>
 #include <turbojpeg.h>
 
+#include "core/random.h"
 #include "data/framing.h"
 #include "support/files.h"
 
@@ -17,16 +18,25 @@ Image grey_image(int width, int height, const std::vector<std::uint8_t>& pixels)
   return image;
 }
 
-std::string jpeg_of(const Image& image, int flags = 0) {
+std::string jpeg_of(const Image& image, int flags = 0, int subsampling = TJSAMP_444) {
   tjhandle encoder = tjInitCompress();
   unsigned char* bytes = nullptr;
   unsigned long size = 0;
   tjCompress2(encoder, image.pixels.data(), image.width, 0, image.height,
-              image.channels == 4 ? TJPF_CMYK : TJPF_RGB, &bytes, &size, TJSAMP_444, 100, flags);
+              image.channels == 4 ? TJPF_CMYK : TJPF_RGB, &bytes, &size, subsampling, 100, flags);
   std::string jpeg(reinterpret_cast<char*>(bytes), size);
   tjFree(bytes);
   tjDestroy(encoder);
   return jpeg;
+}
+
+std::string with_orientation(const std::string& jpeg, char orientation) {
+  using std::string_literals::operator""s;
+  const std::string exif =
+      "\xff\xe1\0\x22"
+      "Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
+      orientation + std::string(6, '\0');
+  return jpeg.substr(0, 2) + exif + jpeg.substr(2);
 }
 
 Image colour_ramp() {
@@ -80,6 +90,29 @@ TEST(Image, AWindowSpreadsTwelveBitsOverTheWholeRange) {
               ElementsAre(10, 20));
 }
 
+TEST(Image, DecodingOnlyTheCentreChangesNoFramedPixel) {
+  Random random(1);
+  const auto up_to = [&](int most) { return static_cast<int>(random.bits() % most); };
+  int shortened = 0;
+  for (int i = 0; i < 400; ++i) {
+    Image noise(1 + up_to(90), 1 + up_to(90), 3);
+    for (std::uint8_t& byte : noise.pixels) byte = up_to(256);
+    const std::string jpeg =
+        with_orientation(jpeg_of(noise, i % 3 == 0 ? TJFLAG_PROGRESSIVE : 0, up_to(TJ_NUMSAMP)),
+                         static_cast<char>(1 + i % 8));
+    const Framing framing{.size = 1 + up_to(40),
+                          .crop = 1 + up_to(std::min(noise.width, noise.height)),
+                          .resize = static_cast<Resize>(up_to(4))};
+    const Image whole = decode_image(jpeg);
+    const Image centre = decode_image(jpeg, {}, framing.crop);
+    ASSERT_EQ(frame_image(centre, framing), frame_image(whole, framing)) << i;
+    shortened += centre == whole ? 0 : 1;
+    EXPECT_THAT([&] { decode_image(jpeg.substr(0, jpeg.size() - 4), {}, framing.crop); },
+                refuses("broken JPEG"));
+  }
+  EXPECT_GT(shortened, 200);
+}
+
 TEST(Image, ReadsProgressiveAndCmykJpegs) {
   EXPECT_EQ(decode_image(jpeg_of(colour_ramp(), TJFLAG_PROGRESSIVE)),
             decode_image(jpeg_of(colour_ramp())));
@@ -91,18 +124,13 @@ TEST(Image, ReadsProgressiveAndCmykJpegs) {
 }
 
 TEST(Image, TurnsAsEachExifOrientationSays) {
-  using namespace std::string_literals;
   const std::string jpeg = jpeg_of(colour_ramp());
   const Image stored = decode_image(jpeg);
   // Where the stored top left and top right corners belong, by the EXIF standard.
   const std::array<std::string_view, 8> corners = {"TL TR", "TR TL", "BR BL", "BL BR",
                                                    "TL BL", "TR BR", "BR TR", "BL TL"};
   for (char orientation = 1; orientation <= 8; ++orientation) {
-    const std::string exif =
-        "\xff\xe1\0\x22"
-        "Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
-        orientation + std::string(6, '\0');
-    const Image image = decode_image(jpeg.substr(0, 2) + exif + jpeg.substr(2));
+    const Image image = decode_image(with_orientation(jpeg, orientation));
     ASSERT_EQ(image.width, orientation < 5 ? 40 : 24);
     const auto expect_corner = [&](std::string_view corner, int stored_x) {
       const auto* pixel =

@@ -46,9 +46,10 @@ TEST(Simd, LayersMatchLibTorchAtOddSizesOnEveryInstructionSet) {
     for (const int threads : {1, 2}) {
       at::set_num_threads(threads);
       expect_layers_as_in_doubles(1, 2, 1, 1);
-      expect_layers_as_in_doubles(2, 37, 3, 8);   // more places than a panel has rows
-      expect_layers_as_in_doubles(41, 7, 5, 37);  // several chunks
-      expect_layers_as_in_doubles(3, 8, 16, 64);
+      expect_layers_as_in_doubles(2, 37, 3, 8);     // more places than a panel has rows
+      expect_layers_as_in_doubles(41, 7, 5, 37);    // several chunks
+      expect_layers_as_in_doubles(3, 8, 16, 64);    // Winograd's, with one tile
+      expect_layers_as_in_doubles(35, 15, 32, 48);  // and with partial tiles, in unequal chunks
     }
   }
   hwy::SetSupportedTargetsForTest(0);

@@ -1,0 +1,1 @@
+"""scripts/bench: the product and its peers, timed in turn."""

@@ -1,0 +1,51 @@
+"""What is timed against what. The first entry of a contest is the product as it runs by default."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Contest:
+    name: str
+    task: str
+    shared: list[str]  # flags of all the product's entries
+    ours: dict[str, list[str]]  # later flags override those
+    peers: dict[str, list[str]] = field(default_factory=dict)
+    ranks: dict[str, int] = field(default_factory=dict)  # of entries that mpiexec starts
+
+
+def contests(device, cores, jpegs):
+    """`cores` are for each entry, unless its name says otherwise."""
+    on_cpu = device == "cpu"
+    one = ["--towers", "1", "--threads", "1"]
+    whole = ["--threads", str(cores)]
+    # As image_towers_on_cpu has it, for a batch of 64.
+    towers = max(n for n in range(1, 5) if cores % n == 0) if on_cpu else 1
+    placed = ["--devices", device, "--towers", str(towers), *whole]
+    modes = {"PyTorch eager": "eager", "torch.compile": "compile"}
+    pytorch = {name: ["--mode", mode, *whole] for name, mode in modes.items()}
+    opacus = {f"Opacus {mode}": ["--mode", mode, *whole] for mode in ("hooks", "ew", "ghost")}
+    # Tiny layers can lose by more threads.
+    small = {"PyTorch eager, 1 thread": []} | pytorch if on_cpu else pytorch
+    ours = {"causalgan": []}
+
+    products = {"LibTorch": []} | ({"LibTorch, 1 thread": one} if on_cpu else {})
+    yield Contest("sgemm", "sgemm", placed, products, {"NumPy": []} if on_cpu else {})
+    for name, task in (("controller", "controller"), ("paper controller", "paper")):
+        on_gpu = {} if on_cpu else {"on the GPU": ["--devices", device]}
+        yield Contest(name, task, one, ours | on_gpu, small)
+    for size in ("32", "64"):
+        yield Contest(f"CausalGAN {size}", "gan", [*placed, "--size", size], ours, pytorch)
+    yield Contest("CausalBEGAN 32", "began", placed, ours, pytorch)
+    privately = {"causalgan": ["--private"], "without privacy": []}
+    yield Contest("private discriminator", "judges", placed, privately, opacus)
+    yield Contest("data", "gan", placed, ours | {"ten times the images": ["--copies", "10"]})
+    if on_cpu:
+        two = ["--threads", "2"]
+        ways = {"1 thread": [], "2 threads": two, "2 towers": ["--towers", "2", *two], "2 ranks": []}
+        yield Contest("scaling", "gan", one, ways, ranks={"2 ranks": 2})
+    else:
+        ways = {name: ["--precision", name] for name in ("fp32", "tf32", "bf16")}
+        ways |= {"no capture": ["--no-capture"], "all GPUs": ["--devices", "cuda", "--towers", "0"]}
+        yield Contest("scaling", "gan", [*placed, "--size", "64"], ways)
+    if jpegs:
+        yield Contest("packing", "pack", ["--jpegs", jpegs], ours, {"Pillow": ["--jpegs", jpegs]})

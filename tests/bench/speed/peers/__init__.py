@@ -1,0 +1,1 @@
+"""The product's work, written in PyTorch, Opacus, NumPy and Pillow."""

@@ -1,0 +1,143 @@
+"""What the peers that train share: a trace of the product, Adam, torch.compile and the check."""
+
+import json
+
+import torch
+from safetensors import safe_open
+from torch.fx.experimental.proxy_tensor import make_fx
+
+STEPS = (4, 5)  # in a trace; the first has CausalGAN's penalty
+MOMENTS = {"first_moment": "exp_avg", "second_moment": "exp_avg_sq"}
+
+
+def gradients_of(loss, *networks, **options):
+    """For each network, a list."""
+    leaves = [leaf for network in networks for leaf in network.values()]
+    flat = iter(torch.autograd.grad(loss, leaves, materialize_grads=True, **options))
+    return [[next(flat) for _ in network] for network in networks]
+
+
+class Trainer:
+    """Repeats a trace's steps. Networks are dictionaries of parameters, by the product's names.
+
+    It is handed its inputs ready-made, so it spends nothing on loading or on random values.
+    """
+
+    def __init__(self, flags):
+        torch.set_num_threads(flags.threads)
+        torch.set_flush_denormal(True)
+        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.allow_tf32 = False
+        self.mode, self.device = flags.mode, torch.device(flags.device)
+        self.trace = safe_open(flags.trace, "pt")
+        self.model = json.loads(self.trace.metadata()["model"])
+        self.networks = {group: self.read(f"3/{group}/weights/") for group in self.model["adam"]}
+        self.adams = {}
+        for group, network in self.networks.items():
+            leaves = [leaf.requires_grad_() for leaf in network.values()]
+            self.adams[group] = torch.optim.Adam(leaves, **self.model["adam"][group], fused=True)
+        self.average = self.read("3/generator/average/")
+        self.steering = self.read("3/steering").get("")
+        self.inputs = {step: self.prepare(step) for step in STEPS}
+        self.compiled = {}
+        self.updates = 0
+
+    def read(self, prefix):
+        tensors = {}
+        for name in sorted(self.trace.keys()):
+            if name.startswith(prefix):
+                tensor = self.trace.get_tensor(name).to(self.device, copy=True)
+                is_kernel = tensor.dim() == 4 and name.endswith("weight")
+                layout = torch.channels_last if is_kernel else torch.contiguous_format
+                tensors[name.removeprefix(prefix)] = tensor.contiguous(memory_format=layout)
+        return tensors
+
+    def term(self, step, phase, name):
+        return list(self.read(f"{step}/{phase}/{name}/").values())
+
+    def prepare(self, step):
+        """The arguments of `step`."""
+        raise NotImplementedError
+
+    def step(self, number, *inputs):
+        raise NotImplementedError
+
+    def call(self, function, *inputs):
+        """function(networks, *inputs), which may use autograd.
+
+        torch.compile cannot follow a second derivative, and would compute the weight gradients of
+        frozen networks. So it is given the whole computation, backward passes and all, as one graph.
+        """
+        if self.mode != "compile":
+            return function(self.networks, *inputs)
+        if function not in self.compiled:
+            graph = make_fx(lambda networks, rest: function(networks, *rest))(self.networks, inputs)
+            graph.graph.eliminate_dead_code()
+            graph.recompile()
+            mode = "reduce-overhead" if self.device.type == "cuda" else None
+            self.compiled[function] = torch.compile(graph, mode=mode, dynamic=False, fullgraph=True)
+        with torch.no_grad():
+            return self.compiled[function](self.networks, inputs)
+
+    def update(self, **gradients):
+        for group, values in gradients.items():
+            for leaf, gradient in zip(self.networks[group].values(), values, strict=True):
+                if gradient.stride() != leaf.stride():  # fused Adam ignores strides
+                    gradient = torch.empty_like(leaf).copy_(gradient)
+                leaf.grad = gradient
+            self.adams[group].step()
+        if "generator" in gradients:
+            self.updates += 1
+            weights = [leaf.detach() for leaf in self.networks["generator"].values()]
+            torch._foreach_lerp_(list(self.average.values()), weights, 10 / (9 + self.updates))
+
+    @torch.no_grad()
+    def reset(self, step=3):
+        """Takes the product's state after that step."""
+        self.updates = step
+        for group, network in self.networks.items():
+            updates = float(self.trace.metadata()[f"{step}/{group}/updates"])
+            stored = self.read(f"{step}/{group}/")
+            for name, leaf in network.items():
+                leaf.copy_(stored[f"weights/{name}"])
+                state = {theirs: stored[f"{ours}/{name}"] for ours, theirs in MOMENTS.items()}
+                state["step"] = torch.tensor(updates, device=self.device)
+                self.adams[group].state[leaf] = state
+        self.average = self.read(f"{step}/generator/average/")
+        if self.steering is not None:
+            self.steering.copy_(self.read(f"{step}/steering")[""])
+
+    def state(self):
+        """Each buffer of each network, flat, by its prefix in the trace."""
+        buffers = {"generator/average/": self.average.values()} if self.average else {}
+        if self.steering is not None:
+            buffers["steering"] = [self.steering]
+        for group, network in self.networks.items():
+            buffers[f"{group}/weights/"] = network.values()
+            for ours, theirs in MOMENTS.items():
+                states = self.adams[group].state
+                buffers[f"{group}/{ours}/"] = [states[leaf][theirs] for leaf in network.values()]
+        return buffers
+
+    def facts(self):
+        """The error is the largest of any buffer, as a share of how far the step moved it."""
+
+        def flat(tensors):
+            return torch.cat([tensor.detach().flatten() for tensor in tensors])
+
+        errors = []
+        for step in STEPS:
+            self.reset(step - 1)
+            self.step(step, *self.inputs[step])
+            for prefix, tensors in self.state().items():
+                before, after = (flat(self.read(f"{s}/{prefix}").values()) for s in (step - 1, step))
+                errors.append((flat(tensors) - after).norm() / ((after - before).norm() + 1e-20))
+        error = torch.stack(errors).max().item()
+        return {"version": f"PyTorch {torch.__version__}", "error": error, "tolerance": 0.02}
+
+    def run(self):
+        for step in (4, 5, 5, 5):
+            self.step(step, *self.inputs[step])
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)
+        return 4

@@ -1,0 +1,102 @@
+#include "bench/speed/trace.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "controller/objective.h"
+#include "gan/causal_gan.h"
+#include "nn/safetensors.h"
+#include "nn/tensors.h"
+
+namespace causalgan {
+namespace {
+
+nlohmann::json describe_controller(const ControllerObjective& objective) {
+  nlohmann::json model = {{"penalty_weight", objective.options.penalty_weight},
+                          {"likelihood_weight", objective.options.likelihood_weight},
+                          {"soft_noise", objective.model.soft_noise}};
+  for (const Variable& node : objective.model.schema)
+    model["nodes"].push_back({{"name", node.name}, {"parents", node.parents}});
+  return model;
+}
+
+nlohmann::json describe_images(const ImageObjective& objective) {
+  const GanOptions& options = objective.options;
+  nlohmann::json model = {
+      {"labeler_weight", options.labeler_weight}, {"altered_share", options.altered_share},
+      {"labeler_noise", options.labeler_noise},   {"variety_weight", options.variety_weight},
+      {"variety_limit", options.variety_limit},
+  };
+  for (const Margin& margin : {options.image_margin, options.label_margin, options.third_margin})
+    model["margins"].push_back({margin.ratio, margin.rate});
+  if (const auto* gan = dynamic_cast<const CausalGan*>(&objective))
+    model["penalty_weight"] = gan->penalty_weight(4);
+  return model;
+}
+
+nlohmann::json describe(const Objective& objective) {
+  const auto* controller = dynamic_cast<const ControllerObjective*>(&objective);
+  nlohmann::json model = controller != nullptr
+                             ? describe_controller(*controller)
+                             : describe_images(dynamic_cast<const ImageObjective&>(objective));
+  model["phases"] = objective.phases.size();
+  for (const ParameterGroup& group : objective.groups) {
+    model["adam"][group.name] = {{"lr", group.adam.rate},
+                                 {"betas", {group.adam.beta1, group.adam.beta2}},
+                                 {"eps", group.adam.epsilon}};
+  }
+  return model;
+}
+
+void add_state(const Objective& objective, std::int64_t step, TensorFile& file) {
+  for (const ParameterGroup& group : objective.groups) {
+    const std::string prefix = fmt::format("{}/{}/", step, group.name);
+    for (const auto& [name, flat] : {std::pair("weights/", group.weights),
+                                     {"first_moment/", group.first_moment},
+                                     {"second_moment/", group.second_moment},
+                                     {"average/", group.average}}) {
+      if (flat.defined()) file.put(prefix + name, group.layout, copy_of(flat, at::kCPU));
+    }
+    file.metadata[prefix + "updates"] = std::to_string(group.updates);
+  }
+  if (objective.steering.defined())
+    file.tensors[fmt::format("{}/steering", step)] = copy_of(objective.steering, at::kCPU);
+}
+
+/// One that loads its inputs as tensors. The fused ones draw the same values as they go.
+std::unique_ptr<Replica> staged_replica(const Objective& objective) {
+  ReplicaState state{{}, objective.steering, {}};
+  for (const ParameterGroup& group : objective.groups) state.weights.push_back(group.weights);
+  const auto* controller = dynamic_cast<const ControllerObjective*>(&objective);
+  if (controller == nullptr) return objective.make_replica(state);
+  return controller->options.soft ? make_soft_autograd_replica(*controller, state)
+                                  : make_autograd_replica(*controller, state);
+}
+
+void add_inputs(Workload& workload, std::int64_t step, TensorFile& file) {
+  const std::unique_ptr<Replica> replica = staged_replica(workload.objective());
+  for (std::size_t phase = 0; phase < workload.objective().phases.size(); ++phase) {
+    RealBatch store;
+    const auto [real, generated] = replica->load(workload.towers().batch(step, phase, store));
+    for (const auto& [term, inputs] : {std::pair("real", real), {"generated", generated}}) {
+      for (std::size_t i = 0; i < inputs.size(); ++i)
+        file.tensors[fmt::format("{}/{}/{}/{}", step, phase, term, i)] = inputs[i].to(at::kFloat);
+    }
+  }
+}
+
+}  // namespace
+
+void write_trace(Workload& workload, const fs::path& path) {
+  TensorFile file;
+  file.metadata["model"] = describe(workload.objective()).dump();
+  for (std::int64_t step = 0; step < 5;) {
+    step = workload.step();
+    workload.towers().settle();
+    if (step >= 3) add_state(workload.objective(), step, file);
+    if (step >= 4) add_inputs(workload, step, file);
+  }
+  file.save(path);
+}
+
+}  // namespace causalgan

@@ -1,0 +1,69 @@
+"""The processes that are timed.
+
+A worker sets itself up, warms up, and prints a line of facts as JSON. For each line with a number
+of seconds that it then reads, it works that long or longer, and prints the `seconds` of one unit.
+"""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+# What the product asks of glibc in keep_freed_memory.
+TUNED_MALLOC = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1),
+    "MALLOC_TOP_PAD_": str(64 << 20),
+}
+
+
+class WorkerFailed(Exception):
+    pass
+
+
+class Worker:
+    def __init__(self, command, environment=None):
+        self.errors = tempfile.TemporaryFile("w+")
+        try:
+            self.process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self.errors,
+                text=True,
+                env=os.environ | (environment or {}),
+            )
+        except OSError as error:
+            raise WorkerFailed(f"cannot run {command[0]}: {error.strerror}") from error
+        self.rounds = []
+        self.facts = self.answer()
+
+    def answer(self):
+        line = self.process.stdout.readline()
+        if not line:
+            status = self.process.wait()
+            self.errors.seek(0)
+            raise WorkerFailed((self.errors.read().strip() or f"exit {status}").splitlines()[-1])
+        return json.loads(line)
+
+    def time(self, seconds):
+        print(seconds, file=self.process.stdin, flush=True)
+        self.rounds.append(self.answer())
+
+    def summary(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        megabytes = {name: int(kb) * 1024 / 1e6 for name, kb in re.findall(r"(\w+):\s+(\d+) kB", status)}
+        seconds = [answer["seconds"] for answer in self.rounds]
+        return self.facts | {
+            "rounds": seconds,
+            "seconds": statistics.median(seconds),
+            "waiting": statistics.mean(answer.get("waiting", 0) for answer in self.rounds),
+            "peak_mb": megabytes["VmHWM"],
+            "own_mb": megabytes["RssAnon"],
+        }
+
+    def close(self):
+        self.process.communicate()
