@@ -16,8 +16,8 @@ add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan EXPORT_NAME causalgan)
 causalgan_add_folder(causalgan_lib nn
-  convolutions cpu_convolution cpu_group_norm layers layout minibatch_features network norms
-  parameter_group patches row_gradients safetensors tensors winograd)
+  convolutions cpu_convolution cpu_group_norm layers layout minibatch_features mutual_help network
+  norms parameter_group patches row_gradients safetensors tensors winograd)
 causalgan_add_folder(causalgan_lib device devices reducer stream)
 causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller

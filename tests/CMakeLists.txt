@@ -23,7 +23,7 @@ if(CAUSALGAN_DOWNLOADS)
   target_link_libraries(test_support PRIVATE LibArchive::LibArchive)
 endif()
 causalgan_add_folder(causalgan_tests nn
-  network_test parameter_group_test row_gradients_test safetensors_test simd_test)
+  mutual_help_test network_test parameter_group_test row_gradients_test safetensors_test simd_test)
 causalgan_add_folder(causalgan_tests device devices_test gpu_test)
 causalgan_add_folder(causalgan_tests towers
   clipping_test equivalence_test noise_test recording_test towers_test)
@@ -72,6 +72,10 @@ if(Python3_FOUND)
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/experiments_test.py)
   set_tests_properties(Scripts.Experiments PROPERTIES ENVIRONMENT
     "PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts;CAUSALGAN_PROGRAM=$<TARGET_FILE:causalgan>")
+  add_test(NAME Scripts.Bench
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/bench_test.py)
+  set_tests_properties(Scripts.Bench PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/bench;CAUSALGAN_BENCH=$<TARGET_FILE:causalgan_bench>")
 endif()
 
 add_executable(causalgan_bench)

@@ -31,11 +31,25 @@ HWY_INLINE void store_some(Vector value, float* to, int count) {
   count >= lanes() ? hn::StoreU(value, Tag(), to) : hn::StoreN(value, Tag(), to, count);
 }
 
-HWY_INLINE void deliver(const PanelProduct& p, int row, int column, Vector sum) {
-  float* out = p.out + p.out_rows[row] + column;
+HWY_INLINE void deliver(const PanelProduct& p, float* row, int column, Vector sum) {
+  float* out = row + column;
   const Vector before =
       p.start != nullptr ? hn::LoadU(Tag(), p.start + column) : load_some(out, p.columns - column);
   store_some(hn::Add(before, sum), out, p.columns - column);
+}
+
+template <bool kTwoVectors>
+HWY_INLINE void deliver_row(const PanelProduct& p, int row, Vector left, Vector right) {
+  float* out = p.out + p.out_rows[row];
+  if (kTwoVectors && p.columns == 2 * lanes()) {  // by far the most common
+    const Tag d;
+    const float* before = p.start != nullptr ? p.start : out;
+    hn::StoreU(hn::Add(hn::LoadU(d, before), left), d, out);
+    hn::StoreU(hn::Add(hn::LoadU(d, before + lanes()), right), d, out + lanes());
+    return;
+  }
+  deliver(p, out, 0, left);
+  if constexpr (kTwoVectors) deliver(p, out, lanes(), right);
 }
 
 template <bool kTwoVectors>
@@ -72,20 +86,13 @@ HWY_INLINE void multiply_rows(const PanelProduct& p, int first) {
       }
     }
   }
-  deliver(p, first, 0, l0);
-  if (count > 1) deliver(p, first + 1, 0, l1);
-  if (count > 2) deliver(p, first + 2, 0, l2);
-  if (count > 3) deliver(p, first + 3, 0, l3);
-  if (count > 4) deliver(p, first + 4, 0, l4);
-  if (count > 5) deliver(p, first + 5, 0, l5);
-  if constexpr (kTwoVectors) {
-    deliver(p, first, lanes(), r0);
-    if (count > 1) deliver(p, first + 1, lanes(), r1);
-    if (count > 2) deliver(p, first + 2, lanes(), r2);
-    if (count > 3) deliver(p, first + 3, lanes(), r3);
-    if (count > 4) deliver(p, first + 4, lanes(), r4);
-    if (count > 5) deliver(p, first + 5, lanes(), r5);
-  }
+  // Row by row, so that where rows overlap, the order of the additions is the same for any `first`.
+  deliver_row<kTwoVectors>(p, first, l0, r0);
+  if (count > 1) deliver_row<kTwoVectors>(p, first + 1, l1, r1);
+  if (count > 2) deliver_row<kTwoVectors>(p, first + 2, l2, r2);
+  if (count > 3) deliver_row<kTwoVectors>(p, first + 3, l3, r3);
+  if (count > 4) deliver_row<kTwoVectors>(p, first + 4, l4, r4);
+  if (count > 5) deliver_row<kTwoVectors>(p, first + 5, l5, r5);
 }
 
 template <bool kTwoVectors>

@@ -21,7 +21,8 @@ at::Tensor copy_of(const at::Tensor& tensor, at::Device device);
 /// A copy of a float tensor's elements, from any device. An undefined tensor has none.
 std::vector<float> values_of(const at::Tensor& tensor);
 
-/// Shares 0 .. count - 1 out among LibTorch's threads, as ranges.
+/// Shares 0 .. count - 1 out among LibTorch's threads or idle towers, as ranges. No result may
+/// depend on where they are cut (see MutualHelp).
 void in_parallel(std::int64_t count,
                  c10::function_ref<void(std::int64_t begin, std::int64_t end)> work);
 

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/waiting.h"
+#include "nn/mutual_help.h"
 #include "nn/tensors.h"
 #include "towers/faults.h"
 
@@ -162,7 +163,12 @@ void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
   for (std::size_t i = sites; i < towers_.size(); ++i) {
     towers_[i].stream().follow(towers_[i % sites].stream());
   }
-  team_.run([&](int i) { towers_[i].sum_rows(shape, part(now, i), part(next, i)); });
+  MutualHelp help(team_.size());
+  const bool helps = shares_updates() && placement_.threads == placement_.towers;
+  team_.run([&](int i) {
+    const auto sum_rows = [&] { towers_[i].sum_rows(shape, part(now, i), part(next, i)); };
+    helps ? help.run(sum_rows) : sum_rows();
+  });
   add_up_towers();
   reducer_->sum();
   queue_noise(now.real);

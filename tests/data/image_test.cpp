@@ -98,7 +98,7 @@ TEST(Image, DecodingOnlyTheCentreChangesNoFramedPixel) {
     Image noise(1 + up_to(90), 1 + up_to(90), 3);
     for (std::uint8_t& byte : noise.pixels) byte = up_to(256);
     const std::string jpeg =
-        with_orientation(jpeg_of(noise, i % 3 == 0 ? TJFLAG_PROGRESSIVE : 0, up_to(TJ_NUMSAMP)),
+        with_orientation(jpeg_of(noise, i % 3 == 0 ? TJFLAG_PROGRESSIVE : 0, up_to(TJSAMP_441 + 1)),
                          static_cast<char>(1 + i % 8));
     const Framing framing{.size = 1 + up_to(40),
                           .crop = 1 + up_to(std::min(noise.width, noise.height)),

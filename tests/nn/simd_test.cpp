@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 #include "nn/layers.h"
+#include "nn/tensors.h"
 #include "support/gradients.h"
 
 namespace causalgan {
@@ -38,6 +39,29 @@ void expect_layers_as_in_doubles(int rows, int side, int inputs, int outputs) {
   Network norm;
   add_group_norm(norm, "norm", outputs);
   expect_as_in_doubles(norm, {rows, outputs, side, side});
+}
+
+// Idle towers cut these loops at moments of chance, and a run must still repeat bit for bit.
+TEST(Simd, NoResultDependsOnHowTheWorkIsSharedOut) {
+  Network network;
+  add_downsample(network, "direct", 3, 16);
+  add_group_norm(network, "norm", 16);
+  add_downsample(network, "winograd", 16, 48);
+  add_upsample(network, "up", 48, 5, 8);
+  const at::Tensor weights = random_tensor({network.layout().size()}, 1);
+  const at::Tensor input = random_tensor({11, 3, 16, 16}, 2);
+  const auto results = [&] {
+    const Pass pass = network.forward(weights, input);
+    const at::Tensor sums = weights.new_zeros(weights.sizes());
+    const at::Tensor by_input = network.backward(pass, pass.output, {sums, true});
+    return std::array{values_of(pass.output), values_of(by_input), values_of(sums)};
+  };
+  at::set_num_threads(1);
+  const auto alone = results();
+  for (const int threads : {2, 3, 5}) {
+    at::set_num_threads(threads);
+    EXPECT_TRUE(results() == alone) << threads;
+  }
 }
 
 TEST(Simd, LayersMatchLibTorchAtOddSizesOnEveryInstructionSet) {

@@ -114,6 +114,29 @@ TEST_P(TowerEquivalence, FiveRowsTrainWithABatchOfSixtyFour) {
   }
 }
 
+// At this width, towers share the update, and with a thread each they also help one another.
+TEST(Towers, ThatShareTheWorkTrainAsOneDoesAndRepeatBitForBit) {
+  TinyImageData inputs(nine_labels(40));
+  inputs.options.width = 32;
+  const auto trained = [&](const Placement& placement, int steps) {
+    CausalGan gan(inputs.data(), inputs.options, 5, at::kCPU);
+    Towers towers(gan, BatchPlan(40, 4, 5), placement);
+    for (int step = 1; step <= steps; ++step) towers.run_step(step, steps);
+    std::vector<at::Tensor> state = {gan.groups[0].average};
+    for (const ParameterGroup& group : gan.groups)
+      state.insert(state.end(), {group.weights, group.first_moment});
+    return state;
+  };
+  const auto alone = trained({}, 1);
+  const auto shared = trained({.towers = 3, .threads = 3}, 1);
+  for (std::size_t i = 0; i < alone.size(); ++i)
+    EXPECT_LT(relative_error(shared[i], alone[i]), 1e-4) << i;
+
+  const auto unhelped = trained({.towers = 3}, 8);
+  const auto helped = trained({.towers = 3, .threads = 3}, 8);
+  for (std::size_t i = 0; i < helped.size(); ++i) EXPECT_TRUE(helped[i].equal(unhelped[i])) << i;
+}
+
 std::string stage_name(const testing::TestParamInfo<StageKind>& test) {
   return std::array{"Fused", "Autograd", "Image", "Began"}.at(test.index);
 }

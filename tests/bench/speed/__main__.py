@@ -11,9 +11,9 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from .contests import contests
+from .contests import PAIR, RANKS, contests
 from .report import add_ratios, table
-from .workers import TUNED_MALLOC, Worker, WorkerFailed
+from .workers import TUNED_MALLOC, Pair, Worker, WorkerFailed
 
 PEERS = "torch safetensors opacus numpy pillow"
 
@@ -45,10 +45,18 @@ def parse_flags():
     for word in flags.only:
         if not any(word.lower() in contest.name.lower() for contest in known):
             names = ", ".join(contest.name for contest in known)
-            parser.error(f'no contest has "{word}" in its name. They are: {names}')
+            hint = "" if flags.jpegs else ", and with --jpegs, packing"
+            parser.error(f'no contest has "{word}" in its name. They are: {names}{hint}')
     words = [word.lower() for word in flags.only or [""]]
     flags.contests = [c for c in known if any(word in c.name.lower() for word in words)]
     return flags
+
+
+def if_possible(command, environment=None):
+    try:
+        return Worker(command, environment)
+    except WorkerFailed as error:
+        return str(error)
 
 
 def start_workers(contest, flags, scratch):
@@ -56,13 +64,11 @@ def start_workers(contest, flags, scratch):
     shared = [flags.program, contest.task, *contest.shared]
     trace = ["--trace", scratch if contest.task == "pack" else f"{scratch}/trace"]
     for name, own in contest.ours.items():
-        if name not in contest.ranks:
-            yield name, Worker(shared + own + (trace if contest.task == "pack" else []))
-            continue
-        try:
-            yield name, Worker(["mpiexec", "-n", str(contest.ranks[name]), *shared, *own])
-        except WorkerFailed as error:
-            yield name, str(error)
+        command = shared + own + (trace if contest.task == "pack" else [])
+        if name == RANKS:
+            yield name, if_possible(["mpiexec", "-n", "2", *command])
+        else:
+            yield name, (Pair if name == PAIR else Worker)(command)
     if flags.no_peers or not contest.peers:
         return
     if contest.task not in ("pack", "sgemm"):
@@ -70,10 +76,7 @@ def start_workers(contest, flags, scratch):
     environment = TUNED_MALLOC | {"PYTHONPATH": str(Path(__file__).parent)}
     for name, own in contest.peers.items():
         command = [flags.python, "-B", "-m", "peers", contest.task, "--device", flags.device]
-        try:
-            yield name, Worker(command + trace + own, environment)
-        except WorkerFailed as error:
-            yield name, str(error)
+        yield name, if_possible(command + trace + own, environment)
 
 
 def run_contest(contest, flags, absent):
@@ -91,8 +94,8 @@ def run_contest(contest, flags, absent):
                 time.sleep(min(flags.seconds, 0.25))  # the last one's threads spin for a while
                 worker.time(flags.seconds)
         entries = {name: worker.summary() for name, worker in workers.items()}
-    for name in contest.ranks.keys() & entries.keys():
-        del entries[name]["peak_mb"], entries[name]["own_mb"]  # they are mpiexec's
+    for name in {RANKS, PAIR} & entries.keys():
+        del entries[name]["peak_mb"], entries[name]["own_mb"]  # they are one process's
     return entries
 
 
@@ -115,6 +118,8 @@ def main():
         entries = [entry for contest in results.values() for entry in contest.values()]
         facts = sorted({e[key] for e in entries for key in ("hardware", "version") if key in e})
         print(", ".join([f"{flags.cores} cores of {host['cpu']}", *facts]) + f"\n\n{table(results)}")
+    if not flags.jpegs and not flags.only:
+        print("left out: packing, which needs --jpegs", file=sys.stderr)
     for name, reason in absent.items():
         print(f"left out: {name}: {reason}", file=sys.stderr)
     if any("No module named" in reason for reason in absent.values()):

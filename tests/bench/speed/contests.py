@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+# Entries of two processes.
+RANKS, PAIR = "2 ranks", "2 separate runs"
+
 
 @dataclass
 class Contest:
@@ -10,7 +13,6 @@ class Contest:
     shared: list[str]  # flags of all the product's entries
     ours: dict[str, list[str]]  # later flags override those
     peers: dict[str, list[str]] = field(default_factory=dict)
-    ranks: dict[str, int] = field(default_factory=dict)  # of entries that mpiexec starts
 
 
 def contests(device, cores, jpegs):
@@ -41,8 +43,9 @@ def contests(device, cores, jpegs):
     yield Contest("data", "gan", placed, ours | {"ten times the images": ["--copies", "10"]})
     if on_cpu:
         two = ["--threads", "2"]
-        ways = {"1 thread": [], "2 threads": two, "2 towers": ["--towers", "2", *two], "2 ranks": []}
-        yield Contest("scaling", "gan", one, ways, ranks={"2 ranks": 2})
+        ways = {"1 thread": [], "2 threads": two, "2 towers": ["--towers", "2", *two]}
+        ways |= {RANKS: [], PAIR: []}
+        yield Contest("scaling", "gan", one, ways)
     else:
         ways = {name: ["--precision", name] for name in ("fp32", "tf32", "bf16")}
         ways |= {"no capture": ["--no-capture"], "all GPUs": ["--devices", "cuda", "--towers", "0"]}

@@ -35,6 +35,8 @@ def remarks(contest, entry):
         yield f"{1 / entry['seconds']:.0f} images/s"
     if contest == "data":
         yield f"waits {entry['waiting']:.2%} for data, {entry['own_mb']:.0f} MB not mapped"
+    if contest == "scaling":
+        yield f"{1 / entry['ratio']:.2f} x as fast"
     if "sgemm_share" in entry:
         yield f"{entry['sgemm_share']:.0%} of sgemm"
     if "error" in entry:

@@ -49,8 +49,11 @@ class Worker:
             raise WorkerFailed((self.errors.read().strip() or f"exit {status}").splitlines()[-1])
         return json.loads(line)
 
-    def time(self, seconds):
+    def begin(self, seconds):
         print(seconds, file=self.process.stdin, flush=True)
+
+    def time(self, seconds):
+        self.begin(seconds)
         self.rounds.append(self.answer())
 
     def summary(self):
@@ -67,3 +70,21 @@ class Worker:
 
     def close(self):
         self.process.communicate()
+
+
+class Pair(Worker):
+    """Two of a worker at once, with no link between them: the most that two cores can give."""
+
+    def __init__(self, command):
+        super().__init__(command)
+        self.other = Worker(command)
+
+    def time(self, seconds):
+        self.other.begin(seconds)
+        super().time(seconds)
+        rate = 1 / self.rounds[-1]["seconds"] + 1 / self.other.answer()["seconds"]
+        self.rounds[-1]["seconds"] = 1 / rate
+
+    def close(self):
+        self.other.close()
+        super().close()

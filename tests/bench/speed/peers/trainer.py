@@ -131,7 +131,12 @@ class Trainer:
             self.step(step, *self.inputs[step])
             for prefix, tensors in self.state().items():
                 before, after = (flat(self.read(f"{s}/{prefix}").values()) for s in (step - 1, step))
-                errors.append((flat(tensors) - after).norm() / ((after - before).norm() + 1e-20))
+                error = flat(tensors) - after
+                if prefix.endswith("weights/"):
+                    # Where the true gradient is 0, Adam turns rounding into whole steps.
+                    squares = self.read(f"{step}/{prefix.replace('weights', 'second_moment')}")
+                    error *= flat(squares.values()) > 1e-16
+                errors.append(error.norm() / ((after - before).norm() + 1e-20))
         error = torch.stack(errors).max().item()
         return {"version": f"PyTorch {torch.__version__}", "error": error, "tolerance": 0.02}
 
