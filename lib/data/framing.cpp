@@ -121,7 +121,8 @@ Image frame_image(const Image& source, const Framing& framing) {
       out += framing.channels;
     }
     std::transform(shrunk.data(), &shrunk[width], framed.at(0, y), [](float value) {
-      return static_cast<std::uint8_t>(std::clamp(static_cast<int>(value + 0.5F), 0, 255));
+      const float raised = value + 0.5F;  // std::lround would not be vectorised
+      return static_cast<std::uint8_t>(std::clamp(static_cast<int>(raised), 0, 255));
     });
   }
   return framed;

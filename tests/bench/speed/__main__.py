@@ -117,7 +117,9 @@ def main():
     else:
         entries = [entry for contest in results.values() for entry in contest.values()]
         facts = sorted({e[key] for e in entries for key in ("hardware", "version") if key in e})
-        print(", ".join([f"{flags.cores} cores of {host['cpu']}", *facts]) + f"\n\n{table(results)}")
+        print(
+            ", ".join([f"{flags.cores} cores of {host['cpu']}", *facts]) + f"\n\n{table(results)}"
+        )
     if not flags.jpegs and not flags.only:
         print("left out: packing, which needs --jpegs", file=sys.stderr)
     for name, reason in absent.items():

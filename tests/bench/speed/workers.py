@@ -58,7 +58,9 @@ class Worker:
 
     def summary(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        megabytes = {name: int(kb) * 1024 / 1e6 for name, kb in re.findall(r"(\w+):\s+(\d+) kB", status)}
+        megabytes = {
+            name: int(kb) * 1024 / 1e6 for name, kb in re.findall(r"(\w+):\s+(\d+) kB", status)
+        }
         seconds = [answer["seconds"] for answer in self.rounds]
         return self.facts | {
             "rounds": seconds,

@@ -100,8 +100,10 @@ std::int64_t Workload::set_up_images(const WorkloadOptions& options, const Place
   const fs::path cache = user_cache_folder() / "packs";
   const Framing framing{options.size, 3};
   images_ = std::make_unique<PackedImages>(*demo_images(), framing, cache, placement.threads);
-  if (options.copies > 1)
+  if (options.copies > 1) {
     images_ = std::make_unique<PackedImages>(Copies(*images_, options.copies), framing, cache, 1);
+    fs::remove(images_->path());  // it is large, and stays mapped
+  }
 
   const ImageModel model = options.task == Task::began ? ImageModel::began : ImageModel::dcgan;
   RunOptions run = default_options(Preset::standard, model, /*images=*/true);

@@ -60,7 +60,9 @@ class Hybrid(Controller):
             scores = self.score(networks, fake)
         rows = torch.cat([real, fake])
         logits = torch.cat([self.logits(networks, n, rows) for n in range(len(self.nodes))], 1)
-        weights = torch.cat([torch.full_like(scores, self.model["likelihood_weight"]), scores - baseline])
+        weights = torch.cat(
+            [torch.full_like(scores, self.model["likelihood_weight"]), scores - baseline]
+        )
         loss = -(weights * functional.logsigmoid(rows * logits)).sum() / len(real)
         return (
             gradients_of(loss, networks["controller"])[0],

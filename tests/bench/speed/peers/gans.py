@@ -47,7 +47,9 @@ class CausalGan(ImageTrainer):
             + label_loss(anti_labeler, scale_gradient(fake, -anti_weight), wanted)
         )
         names = ("discriminator", "labeler", "generator", "anti_labeler")
-        return dict(zip(names, of_judges + gradients_of(others, generator, anti_labeler), strict=True))
+        return dict(
+            zip(names, of_judges + gradients_of(others, generator, anti_labeler), strict=True)
+        )
 
     def with_penalty(self, *arguments):
         return self.gradients(*arguments, penalty=self.model["penalty_weight"])
@@ -64,9 +66,13 @@ class CausalBegan(ImageTrainer):
 
     def noisy_label_loss(self, labeler, images, targets, noise):
         scale = self.model["labeler_noise"] * 3**0.5 / 128
-        return label_loss(labeler, images.add(noise.permute(0, 3, 1, 2) - 127.5, alpha=scale), targets)
+        return label_loss(
+            labeler, images.add(noise.permute(0, 3, 1, 2) - 127.5, alpha=scale), targets
+        )
 
-    def gradients(self, networks, real, targets, real_noise, inputs, wanted, _, twins, noise, margins):
+    def gradients(
+        self, networks, real, targets, real_noise, inputs, wanted, _, twins, noise, margins
+    ):
         generator, discriminator = networks["generator"], networks["discriminator"]
         labeler = networks["labeler"]
         real_error = self.reconstruction_error(discriminator, real, targets)

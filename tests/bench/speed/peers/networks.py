@@ -35,7 +35,9 @@ def generate(network, inputs):
 def label_losses(logits, targets):
     """One for each row."""
     goals, weights = targets.unbind(1)
-    return functional.binary_cross_entropy_with_logits(logits, goals, weights, reduction="none").sum(1)
+    return functional.binary_cross_entropy_with_logits(
+        logits, goals, weights, reduction="none"
+    ).sum(1)
 
 
 def as_images(pixels):

@@ -39,7 +39,9 @@ class Encoder(nn.Module):
             weight, bias = layer(network, name)
             outputs, inputs = weight.shape[:2]
             is_linear = weight.dim() == 2
-            module = nn.Linear(inputs, outputs) if is_linear else nn.Conv2d(inputs, outputs, 4, 2, 1)
+            module = (
+                nn.Linear(inputs, outputs) if is_linear else nn.Conv2d(inputs, outputs, 4, 2, 1)
+            )
             module.weight, module.bias = nn.Parameter(weight.data), nn.Parameter(bias.data)
             self.add_module(name, module)
 
@@ -115,7 +117,9 @@ class PrivateJudges(Trainer):
         sums = self.of_reals.sums(
             real, lambda out: functional.softplus(-out[:, 0]) + label_losses(out[:, 1:], targets)
         )
-        for name, more in self.of_fakes.sums(fake, lambda out: functional.softplus(out[:, 0])).items():
+        for name, more in self.of_fakes.sums(
+            fake, lambda out: functional.softplus(out[:, 0])
+        ).items():
             sums[name] += more
         for total in sums.values():
             total.add_(torch.randn_like(total), alpha=self.noise * CLIP).div_(len(inputs))

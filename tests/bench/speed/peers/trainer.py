@@ -66,7 +66,7 @@ class Trainer:
         """function(networks, *inputs), which may use autograd.
 
         torch.compile cannot follow a second derivative, and would compute the weight gradients of
-        frozen networks. So it is given the whole computation, backward passes and all, as one graph.
+        frozen networks. So it gets the whole computation, backward passes and all, as one graph.
         """
         if self.mode != "compile":
             return function(self.networks, *inputs)
@@ -130,7 +130,9 @@ class Trainer:
             self.reset(step - 1)
             self.step(step, *self.inputs[step])
             for prefix, tensors in self.state().items():
-                before, after = (flat(self.read(f"{s}/{prefix}").values()) for s in (step - 1, step))
+                before, after = (
+                    flat(self.read(f"{s}/{prefix}").values()) for s in (step - 1, step)
+                )
                 error = flat(tensors) - after
                 if prefix.endswith("weights/"):
                     # Where the true gradient is 0, Adam turns rounding into whole steps.
