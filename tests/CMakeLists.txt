@@ -51,9 +51,13 @@ target_link_libraries(allocation_test PRIVATE test_support GTest::gtest_main)
 foreach(target test_support causalgan_tests allocation_test)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
 endforeach()
+set(patience 600)
+if(CAUSALGAN_SANITIZE)
+  set(patience 3600) # checks on every load make the kernels some 15 times slower
+endif()
 foreach(target causalgan_tests allocation_test)
   gtest_discover_tests(${target} NO_PRETTY_VALUES
-    DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600)
+    DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT ${patience})
 endforeach()
 
 add_executable(file_server scripts/file_server.cpp)

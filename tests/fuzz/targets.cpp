@@ -10,6 +10,7 @@
 #include "graph/parse_graph.h"
 #include "graph/readers.h"
 #include "graph/writers.h"
+#include "privacy/ledger.h"
 
 namespace causalgan {
 namespace {
@@ -91,11 +92,14 @@ std::vector<FuzzTarget> make_targets() {
          "1\0;\0\xe9\0"s}},
        {"idx", parse_idx_bytes, {"\0\0\x08\x02\0\0\0\x01\0\0\0\x02xy"s}},
        {"image",
-        [](const std::string& bytes) { decode_image(bytes, {0, 100}); },
+        [](const std::string& bytes) { decode_image(bytes, {0, 100}, static_cast<int>(bytes.size() % 3)); },
         {encode_png(Image(3, 2, 3, 9))}},
        {"page",
         parse_page,
         {R"(<!doctype html><title>Quota</title><form id="download-form" action='/x'><input type="hidden" name="a" value="&amp;"></form>)"}},
+       {"ledger",
+        [](const std::string& text) { Ledger::parse(text, "fuzz"); },
+        {R"({"format_version":1,"delta":1e-05,"budget":null,"accountant":"prv","group_by":"","units":40,"insecure_seed":false,"ledger":[{"stage":"image","sample_rate":0.4,"noise":2,"steps":2,"clip":1}]})"}},
        {"manifest",
         [](const std::string& text) { parse_manifest(text, "fuzz"); },
         {R"({"name": "m", "files": [{"name": "x", "bytes": 1, "urls": ["u"], "sha256": ")" +
