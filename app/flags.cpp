@@ -35,7 +35,7 @@ class SubcommandConfig final : public CLI::ConfigTOML {
       }
       std::ranges::replace(item.name, '_', '-');
       require_flag(command, item.name);
- if (is_overruled(*command.get_option("--" + item.name))) continue;
+      if (is_overruled(*command.get_option("--" + item.name))) continue;
       // The first value that a flag gets stays, so a section's keys go before the general ones.
       const auto place = item.parents.empty() ? items.end() : items.begin();
       item.parents = section;
@@ -46,7 +46,8 @@ class SubcommandConfig final : public CLI::ConfigTOML {
 
   /// By a flag on the command line that cannot go with it.
   static bool is_overruled(const CLI::Option& flag) {
-    return std::ranges::any_of(flag.get_excludes(), [](const CLI::Option* other) { return other->count() > 0; });
+    return std::ranges::any_of(flag.get_excludes(),
+                               [](const CLI::Option* other) { return other->count() > 0; });
   }
 
   static void require_flag(const CLI::App& command, const std::string& name) {

@@ -57,7 +57,8 @@ TEST_F(Flags, AConfigFileYieldsToItsSectionAndToTheCommandLine) {
   EXPECT_EQ(plan["nodes"][0]["kind"], "categorical");
   EXPECT_EQ(plan["nodes"][1]["range"], nlohmann::json({0, 255}));
 
-  const auto in_epochs = nlohmann::json::parse(succeed("train --config c.toml --epochs 2 --dry-run --json"));
+  const auto in_epochs =
+      nlohmann::json::parse(succeed("train --config c.toml --epochs 2 --dry-run --json"));
   EXPECT_EQ(in_epochs["options"]["image_stage"]["steps"], 12);  // of 40 rows in sevens
 
   scratch.write("typo.toml", "stpes = 5\n");

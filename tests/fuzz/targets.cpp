@@ -92,7 +92,9 @@ std::vector<FuzzTarget> make_targets() {
          "1\0;\0\xe9\0"s}},
        {"idx", parse_idx_bytes, {"\0\0\x08\x02\0\0\0\x01\0\0\0\x02xy"s}},
        {"image",
-        [](const std::string& bytes) { decode_image(bytes, {0, 100}, static_cast<int>(bytes.size() % 3)); },
+        [](const std::string& bytes) {
+          decode_image(bytes, {0, 100}, static_cast<int>(bytes.size() % 3));
+        },
         {encode_png(Image(3, 2, 3, 9))}},
        {"page",
         parse_page,
