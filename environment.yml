@@ -25,6 +25,8 @@ dependencies:
   - libexif=0.6
   - pugixml=1
   - libutf8proc=2
+  - libiconv=1
+  - tomlplusplus=3
   - libcurl=8
   - libarchive=3
   # Tests

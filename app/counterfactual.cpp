@@ -3,7 +3,7 @@
 #include "console.h"
 #include "core/text.h"
 #include "flags.h"
-#include "run/counterfactuals.h"
+#include "run/use/counterfactuals.h"
 
 namespace causalgan::app {
 namespace {

@@ -6,12 +6,12 @@
 #include "console.h"
 #include "core/text.h"
 #include "core/thread_team.h"
-#include "data/demo.h"
+#include "data/demo/demo.h"
 #include "download/acquire.h"
 #include "download/checksums.h"
 #include "flags.h"
 #include "graph/load_graph.h"
-#include "run/packing.h"
+#include "run/plan/packing.h"
 #include "training_flags.h"
 
 namespace causalgan::app {

@@ -5,9 +5,9 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "flags.h"
-#include "run/evaluation.h"
-#include "run/output.h"
-#include "run/sharing.h"
+#include "run/use/evaluation.h"
+#include "run/use/output.h"
+#include "run/use/sharing.h"
 
 namespace causalgan::app {
 namespace {

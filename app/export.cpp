@@ -3,7 +3,7 @@
 #include "console.h"
 #include "core/text.h"
 #include "flags.h"
-#include "run/sharing.h"
+#include "run/use/sharing.h"
 
 namespace causalgan::app {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "fit.h"
 #include "flags.h"
-#include "run/figure_files.h"
+#include "run/use/figure_files.h"
 
 namespace causalgan::app {
 namespace {

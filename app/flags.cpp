@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "run/trained_run.h"
+#include "run/use/trained_run.h"
 
 namespace causalgan::app {
 namespace {

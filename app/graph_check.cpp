@@ -5,7 +5,7 @@
 #include "console.h"
 #include "core/text.h"
 #include "flags.h"
-#include "run/loading.h"
+#include "run/plan/loading.h"
 #include "training_flags.h"
 
 namespace causalgan::app {

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "run/options.h"
+#include "options/run_options.h"
 
 namespace causalgan::app {
 

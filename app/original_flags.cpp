@@ -9,8 +9,8 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "device/gpu.h"
-#include "run/defaults.h"
-#include "run/record.h"
+#include "options/defaults.h"
+#include "run/store/record.h"
 
 namespace causalgan::app {
 namespace {

@@ -2,8 +2,8 @@
 #include "commands.h"
 #include "console.h"
 #include "flags.h"
-#include "run/asking.h"
-#include "run/sharing.h"
+#include "run/use/asking.h"
+#include "run/use/sharing.h"
 
 namespace causalgan::app {
 namespace {

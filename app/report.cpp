@@ -3,7 +3,7 @@
 #include "console.h"
 #include "core/error.h"
 #include "flags.h"
-#include "run/report_page.h"
+#include "run/use/report_page.h"
 
 namespace causalgan::app {
 namespace {

@@ -4,7 +4,7 @@
 #include "console.h"
 #include "core/text.h"
 #include "flags.h"
-#include "run/sampling.h"
+#include "run/use/sampling.h"
 
 namespace causalgan::app {
 namespace {

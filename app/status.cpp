@@ -1,10 +1,10 @@
-#include "run/status.h"
+#include "run/use/status.h"
 #include <nlohmann/json.hpp>
 #include "commands.h"
 #include "console.h"
 #include "core/error.h"
 #include "flags.h"
-#include "run/privacy_plan.h"
+#include "run/plan/privacy_plan.h"
 
 namespace causalgan::app {
 namespace {

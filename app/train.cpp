@@ -11,10 +11,10 @@
 #include "fit.h"
 #include "flags.h"
 #include "model_flags.h"
-#include "run/defaults.h"
-#include "run/describe.h"
-#include "run/private_defaults.h"
-#include "run/training.h"
+#include "options/defaults.h"
+#include "run/plan/describe.h"
+#include "options/private_defaults.h"
+#include "run/train/training.h"
 #include "training_flags.h"
 
 // `train`, and `pretrain`, which is its first stage alone.

@@ -7,17 +7,21 @@ causalgan_add_folder(causalgan_base graph
   arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
   parent_lists parse_graph scanner svg tetrad writers)
 causalgan_add_folder(causalgan_base privacy accountant fourier ledger prv rdp secure_random spending)
-causalgan_add_folder(causalgan_base data
-  batch_plan cartoon dataset dataset_writer declared_labels decoding demo framing holdout idx image
-  image_files infer jpeg labels missing packed_images png schema table table_shape thousands verify)
+causalgan_add_folder(causalgan_base data/tables
+  declared_labels infer labels missing schema table table_shape thousands)
+causalgan_add_folder(causalgan_base data/images
+  decoding framing idx image image_files jpeg packed_images png)
+causalgan_add_folder(causalgan_base data/demo cartoon demo)
+causalgan_add_folder(causalgan_base data batch_plan dataset dataset_writer holdout verify)
 causalgan_add_folder(causalgan_base download acquire checksums manifest pages transfer)
 
 add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan EXPORT_NAME causalgan)
 causalgan_add_folder(causalgan_lib nn
-  convolutions cpu_convolution cpu_group_norm layers layout minibatch_features mutual_help network
-  norms parameter_group patches row_gradients safetensors tensors winograd)
+  convolutions layers layout minibatch_features mutual_help network norms parameter_group patches
+  row_gradients safetensors tensors)
+causalgan_add_folder(causalgan_lib nn/cpu convolution group_norm winograd)
 causalgan_add_folder(causalgan_lib device devices reducer stream)
 causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
@@ -34,11 +38,14 @@ causalgan_add_folder(causalgan_lib query
 causalgan_add_folder(causalgan_lib report figures grid html label_fit paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib eval
   classifier distances graph_check image_scores independence label_scores picture_set)
-causalgan_add_folder(causalgan_lib run
-  agreement asking counterfactuals defaults describe evaluation figure_files findings footprint
-  loading output packing placing plan privacy_plan private_defaults real_counterfactuals record
-  report_page resume run_folder sample_sheets sampling sharing status trained_run training
-  training_data weights)
+causalgan_add_folder(causalgan_lib options defaults private_defaults)
+causalgan_add_folder(causalgan_lib run/store record run_folder weights)
+causalgan_add_folder(causalgan_lib run/plan
+  agreement describe footprint loading packing placing plan privacy_plan resume training_data)
+causalgan_add_folder(causalgan_lib run/use
+  asking counterfactuals evaluation figure_files findings output real_counterfactuals report_page
+  sampling sharing status trained_run)
+causalgan_add_folder(causalgan_lib run/train sample_sheets training)
 causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
 
 # An optional backend is a few files, and one that stands in for them.
@@ -63,7 +70,8 @@ else()
 endif()
 
 # In no unity group: Highway compiles them once for each instruction set.
-target_sources(causalgan_lib PRIVATE controller/kernels.cpp nn/simd.cpp nn/winograd_transforms.cpp)
+target_sources(causalgan_lib
+  PRIVATE controller/kernels.cpp nn/cpu/simd.cpp nn/cpu/winograd_transforms.cpp)
 
 # Nor is this, as TorchScript's headers are slow to parse.
 target_sources(causalgan_lib PRIVATE eval/script_features.cpp)
@@ -110,7 +118,23 @@ target_link_options(causalgan_lib INTERFACE "$<INSTALL_INTERFACE:${link_options}
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/causalgan)
 install(TARGETS causalgan_base causalgan_lib EXPORT targets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan)
-install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan FILES_MATCHING PATTERN *.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS released_headers.txt)
+file(STRINGS released_headers.txt released_headers REGEX "^[^#]")
+# Installs `file` so that programs can include it as `path`.
+function(causalgan_install_header file path)
+  cmake_path(GET path PARENT_PATH folder)
+  install(FILES ${file} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan/${folder})
+endfunction()
+foreach(line IN LISTS released_headers)
+  string(REPLACE " " ";" paths ${line})
+  list(GET paths 0 released)
+  list(GET paths -1 current)
+  causalgan_install_header(${current} ${current})
+  if(NOT released STREQUAL current)
+    file(CONFIGURE OUTPUT forwarding/${released} CONTENT "#pragma once\n#include \"@current@\"\n")
+    causalgan_install_header(${CMAKE_CURRENT_BINARY_DIR}/forwarding/${released} ${released})
+  endif()
+endforeach()
 install(EXPORT targets NAMESPACE causalgan:: DESTINATION ${package_folder})
 include(CMakePackageConfigHelpers)
 configure_file(causalganConfig.cmake.in causalganConfig.cmake @ONLY)

@@ -4,7 +4,7 @@
 
 #include "controller/model.h"
 
-#include "nn/simd_targets.h"
+#include "nn/cpu/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "controller/kernels.cpp"

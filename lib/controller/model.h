@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "controller/options.h"
-#include "data/schema.h"
+#include "data/tables/schema.h"
 #include "nn/layout.h"
 
 namespace causalgan {

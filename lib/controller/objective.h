@@ -2,7 +2,7 @@
 
 #include "controller/model.h"
 #include "controller/options.h"
-#include "data/labels.h"
+#include "data/tables/labels.h"
 #include "towers/objective.h"
 
 namespace causalgan {

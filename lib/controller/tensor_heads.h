@@ -2,7 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "data/schema.h"
+#include "data/tables/schema.h"
 
 // The three kinds of head (see ControllerModel) in LibTorch operations.
 // `head` is a mechanism's output, [rows, outputs]. Values are [rows, 1].

@@ -8,7 +8,7 @@
 #include "controller/parent_table.h"
 #include "controller/tile_heads.h"
 #include "controller/tile_mlp.h"
-#include "data/labels.h"
+#include "data/tables/labels.h"
 
 namespace causalgan {
 

@@ -2,7 +2,7 @@
 
 #include "controller/kernels.h"
 #include "controller/spline.h"
-#include "data/schema.h"
+#include "data/tables/schema.h"
 
 namespace causalgan {
 

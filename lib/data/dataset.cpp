@@ -5,9 +5,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "data/demo.h"
-#include "data/idx.h"
-#include "data/image_files.h"
+#include "data/demo/demo.h"
+#include "data/images/idx.h"
+#include "data/images/image_files.h"
 
 namespace causalgan {
 namespace {

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "core/files.h"
-#include "data/image_source.h"
-#include "data/table.h"
+#include "data/images/image_source.h"
+#include "data/tables/table.h"
 
 namespace causalgan {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/files.h"
-#include "data/image.h"
+#include "data/images/image.h"
 
 namespace causalgan {
 

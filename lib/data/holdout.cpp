@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "data/image_files.h"
+#include "data/images/image_files.h"
 
 namespace causalgan {
 namespace {

@@ -5,11 +5,11 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "data/dataset.h"
-#include "data/decoding.h"
-#include "data/demo.h"
+#include "data/images/decoding.h"
+#include "data/demo/demo.h"
 #include "data/holdout.h"
-#include "data/image_files.h"
-#include "data/labels.h"
+#include "data/images/image_files.h"
+#include "data/tables/labels.h"
 
 namespace causalgan {
 namespace {

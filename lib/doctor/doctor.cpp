@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "device/devices.h"
 #include "doctor/comparisons.h"
-#include "run/placing.h"
+#include "run/plan/placing.h"
 #include "towers/faults.h"
 
 namespace causalgan {

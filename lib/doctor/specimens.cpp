@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "controller/objective.h"
-#include "data/demo.h"
+#include "data/demo/demo.h"
 #include "gan/models.h"
 #include "graph/load_graph.h"
 #include "graph/parse_graph.h"
-#include "run/defaults.h"
+#include "options/defaults.h"
 
 namespace causalgan {
 namespace {

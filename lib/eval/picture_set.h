@@ -1,8 +1,8 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
-#include "data/image.h"
-#include "data/labels.h"
+#include "data/images/image.h"
+#include "data/tables/labels.h"
 
 namespace causalgan {
 

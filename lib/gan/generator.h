@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "controller/controller.h"
-#include "data/image.h"
-#include "data/schema.h"
+#include "data/images/image.h"
+#include "data/tables/schema.h"
 #include "gan/options.h"
 #include "nn/network.h"
 

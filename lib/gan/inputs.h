@@ -3,8 +3,8 @@
 #include <ATen/core/Tensor.h>
 
 #include "controller/controller.h"
-#include "data/labels.h"
-#include "data/packed_images.h"
+#include "data/tables/labels.h"
+#include "data/images/packed_images.h"
 #include "gan/label_loss.h"
 #include "gan/options.h"
 #include "towers/objective.h"

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "data/schema.h"
+#include "data/tables/schema.h"
 #include "gan/options.h"
 
 namespace causalgan {

@@ -1,6 +1,6 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
-#include "nn/cpu_convolution.h"
+#include "nn/cpu/convolution.h"
 #include "nn/layers.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"

@@ -3,7 +3,7 @@
 #include <ATen/ops/native_group_norm.h>
 #include <ATen/ops/native_group_norm_backward.h>
 #include <numeric>
-#include "nn/cpu_group_norm.h"
+#include "nn/cpu/group_norm.h"
 #include "nn/layers.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"

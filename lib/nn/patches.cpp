@@ -1,6 +1,6 @@
 #include "nn/patches.h"
 #include <ATen/ops/constant_pad_nd.h>
-#include "nn/simd.h"
+#include "nn/cpu/simd.h"
 #include "nn/tensors.h"
 
 namespace causalgan {

@@ -2,7 +2,7 @@
 
 #include <set>
 #include <string>
-#include "data/labels.h"
+#include "data/tables/labels.h"
 
 namespace causalgan {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 #include <vector>
-#include "data/schema.h"
+#include "data/tables/schema.h"
 
 namespace causalgan {
 

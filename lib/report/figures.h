@@ -4,7 +4,7 @@
 #include <span>
 
 #include "controller/controller.h"
-#include "data/image.h"
+#include "data/images/image.h"
 #include "gan/generator.h"
 #include "query/counterfactual.h"
 #include "query/query.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 #include "controller/controller.h"
-#include "data/labels.h"
+#include "data/tables/labels.h"
 
 namespace causalgan {
 

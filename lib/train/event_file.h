@@ -2,7 +2,7 @@
 
 #include <string_view>
 #include "core/files.h"
-#include "data/image.h"
+#include "data/images/image.h"
 #include "train/progress.h"
 
 namespace causalgan {

@@ -34,6 +34,8 @@ requirements:
     - libexif 0.6.*
     - pugixml 1.*
     - libutf8proc 2.*
+    - libiconv 1.*
+    - tomlplusplus 3.*
     - libcurl 8.*
     - libarchive 3.*
   run:

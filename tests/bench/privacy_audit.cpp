@@ -9,7 +9,7 @@
 #include <boost/math/distributions/binomial.hpp>
 
 #include "controller/objective.h"
-#include "data/demo.h"
+#include "data/demo/demo.h"
 #include "gan/models.h"
 #include "graph/parse_graph.h"
 #include "privacy/accountant.h"

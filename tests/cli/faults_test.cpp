@@ -1,5 +1,5 @@
 #include "cli/program.h"
-#include "data/image.h"
+#include "data/images/image.h"
 #include "nn/safetensors.h"
 
 namespace causalgan {

@@ -1,7 +1,7 @@
 #include "cli/program.h"
 #include "core/text.h"
-#include "data/demo.h"
-#include "data/image.h"
+#include "data/demo/demo.h"
+#include "data/images/image.h"
 #include "graph/load_graph.h"
 
 namespace causalgan {

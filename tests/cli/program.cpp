@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "core/text.h"
-#include "data/image.h"
+#include "data/images/image.h"
 
 namespace causalgan {
 

@@ -1,6 +1,6 @@
 #include "cli/program.h"
-#include "data/image.h"
-#include "data/table.h"
+#include "data/images/image.h"
+#include "data/tables/table.h"
 
 namespace causalgan {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/program.h"
 #include "core/text.h"
-#include "data/image.h"
+#include "data/images/image.h"
 
 namespace causalgan {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "data/holdout.h"
-#include "data/packed_images.h"
+#include "data/images/packed_images.h"
 #include "support/files.h"
 
 namespace causalgan {

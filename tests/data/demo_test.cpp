@@ -1,10 +1,10 @@
-#include "data/demo.h"
+#include "data/demo/demo.h"
 
 #include <gtest/gtest.h>
 
 #include <array>
 
-#include "data/framing.h"
+#include "data/images/framing.h"
 
 namespace causalgan {
 namespace {

@@ -1,10 +1,10 @@
-#include "data/image.h"
+#include "data/images/image.h"
 
 #include <png.h>
 #include <turbojpeg.h>
 
 #include "core/random.h"
-#include "data/framing.h"
+#include "data/images/framing.h"
 #include "support/files.h"
 
 namespace causalgan {

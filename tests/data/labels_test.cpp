@@ -1,4 +1,4 @@
-#include "data/labels.h"
+#include "data/tables/labels.h"
 
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-#include "data/table.h"
+#include "data/tables/table.h"
 
 #include "core/text.h"
 #include "support/files.h"

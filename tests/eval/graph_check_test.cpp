@@ -1,5 +1,5 @@
 #include "eval/graph_check.h"
-#include "data/demo.h"
+#include "data/demo/demo.h"
 #include "support/stages.h"
 
 namespace causalgan {

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "core/encoding.h"
-#include "data/idx.h"
-#include "data/labels.h"
+#include "data/images/idx.h"
+#include "data/tables/labels.h"
 #include "download/manifest.h"
 #include "download/pages.h"
 #include "graph/parse_graph.h"

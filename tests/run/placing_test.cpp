@@ -1,4 +1,4 @@
-#include "run/placing.h"
+#include "run/plan/placing.h"
 
 #include "device/devices.h"
 #include "support/stages.h"

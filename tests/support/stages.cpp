@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "data/demo.h"
+#include "data/demo/demo.h"
 #include "graph/load_graph.h"
 #include "graph/parse_graph.h"
 #include "nn/tensors.h"

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 #include "controller/objective.h"
-#include "data/demo.h"
+#include "data/demo/demo.h"
 #include "gan/architecture.h"
 #include "gan/models.h"
 #include "graph/load_graph.h"
-#include "run/defaults.h"
-#include "run/private_defaults.h"
+#include "options/defaults.h"
+#include "options/private_defaults.h"
 
 namespace causalgan {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "controller/controller.h"
-#include "data/packed_images.h"
+#include "data/images/packed_images.h"
 #include "towers/towers.h"
 
 namespace causalgan {

@@ -1,0 +1,91 @@
+#include "data/demo/demo.h"
+
+#include <fmt/format.h>
+
+#include "core/hash.h"
+#include "core/text.h"
+#include "data/dataset_writer.h"
+
+namespace causalgan {
+namespace {
+
+class DemoImages final : public ImageSource {
+ public:
+  explicit DemoImages(std::int64_t rows) : rows_(rows) {}
+
+  std::int64_t rows() const override { return rows_; }
+  std::string identity() const override { return std::string(kDemoName); }
+  std::string name(std::int64_t row) const override { return fmt::format("demo face {}", row); }
+
+  /// These pictures change only with the program, and then some of the first will.
+  std::string fingerprint() const override {
+    std::string pixels;
+    for (int row = 0; row < 200; ++row) {
+      const Image face = load(row);
+      pixels += as_chars(std::span(face.pixels));
+    }
+    return hash_hex(pixels);
+  }
+
+  Image load(std::int64_t row) const override {
+    return draw_face(demo_labels(row), Random(0, Purpose::demo_style, 0, row));
+  }
+
+ private:
+  std::int64_t rows_;
+};
+
+}  // namespace
+
+FaceLabels demo_labels(std::int64_t row) {
+  Random random(0, Purpose::demo_labels, 0, row);
+  // CelebA's conditional frequencies, rounded. The parents index each table as binary digits.
+  const auto draw = [&](std::initializer_list<float> table, auto... parents) {
+    int index = 0;
+    ((index = 2 * index + (parents ? 1 : 0)), ...);
+    return random.uniform() < table.begin()[index];
+  };
+  FaceLabels f;
+  f.young = draw({0.77F});
+  f.male = draw({0.42F});
+  f.eyeglasses = draw({0.17F, 0.04F}, f.young);
+  f.bald = draw({0, 0.11F, 0, 0.02F}, f.young, f.male);
+  f.mustache = draw({0, 0.14F, 0, 0.08F}, f.young, f.male);
+  f.smiling = draw({0.68F, 0.43F, 0.52F, 0.38F}, f.young, f.male);
+  f.lipstick = draw({0.74F, 0.01F, 0.81F, 0.01F}, f.young, f.male);
+  f.mouth_open = draw({0.23F, 0.75F, 0.22F, 0.77F}, f.young, f.smiling);
+  f.narrow_eyes =
+      draw({0.10F, 0.15F, 0.10F, 0.18F, 0.09F, 0.12F, 0.08F, 0.16F}, f.young, f.male, f.smiling);
+  return f;
+}
+
+std::string demo_csv(std::int64_t rows) {
+  std::string text =
+      "Young,Male,Eyeglasses,Bald,Mustache,Smiling,Wearing_Lipstick,Mouth_Slightly_Open,"
+      "Narrow_Eyes\n";
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const FaceLabels f = demo_labels(row);
+    text +=
+        fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male, f.eyeglasses,
+                    f.bald, f.mustache, f.smiling, f.lipstick, f.mouth_open, f.narrow_eyes);
+  }
+  return text;
+}
+
+Table demo_table() {
+  return Table(demo_csv(kDemoRows), "the demo data");
+}
+
+void write_demo(const fs::path& folder, std::int64_t rows) {
+  const std::vector<std::string> lines = split(demo_csv(rows), '\n');
+  const DemoImages images(rows);
+  DatasetWriter writer(folder, lines.front() + '\n');
+  for (std::int64_t row = 0; row < rows; ++row) writer.add(images.load(row), lines[row + 1] + '\n');
+  writer.commit();
+}
+
+std::unique_ptr<ImageSource> demo_images(std::int64_t rows) {
+  return std::make_unique<DemoImages>(rows);
+}
+
+}  // namespace causalgan

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "core/files.h"
+#include "data/demo/cartoon.h"
+#include "data/images/image_source.h"
+#include "data/tables/table.h"
+
+// The built-in dataset: cartoon faces from a known causal model on big_causal_graph.
+namespace causalgan {
+
+inline constexpr std::string_view kDemoName = "demo";
+inline constexpr std::string_view kDemoGraph = "big_causal_graph";
+inline constexpr std::int64_t kDemoRows = 20'000;
+
+/// Draws one row from the causal model.
+FaceLabels demo_labels(std::int64_t row);
+
+/// The first `rows` as CSV, under a header.
+std::string demo_csv(std::int64_t rows);
+Table demo_table();
+/// Those of the first `rows`.
+std::unique_ptr<ImageSource> demo_images(std::int64_t rows = kDemoRows);
+
+/// Writes PNG files and metadata.csv into a new or empty folder.
+void write_demo(const fs::path& folder, std::int64_t rows);
+
+}  // namespace causalgan

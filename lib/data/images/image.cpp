@@ -1,0 +1,91 @@
+#include "data/images/image.h"
+
+#include <libexif/exif-data.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numeric>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "data/images/codecs.h"
+
+namespace causalgan {
+namespace {
+
+/// 1 to 8; 1 is upright.
+int exif_orientation(std::string_view exif) {
+  if (exif.empty()) return 1;
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> data(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(exif.data()), exif.size()),
+      exif_data_unref);
+  const ExifEntry* entry =
+      data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->size < 2) return 1;
+  const int orientation = exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
+  return orientation >= 1 && orientation <= 8 ? orientation : 1;
+}
+
+Image turned(Image stored, int orientation) {
+  if (orientation == 1) return stored;
+  const bool transposed = orientation >= 5;
+  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool from_bottom =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Image upright = stored;
+  if (transposed) std::swap(upright.width, upright.height);
+  for (int y = 0; y < stored.height; ++y) {
+    for (int x = 0; x < stored.width; ++x) {
+      const std::uint8_t* pixel =
+          stored.at(from_right ? stored.width - 1 - x : x, from_bottom ? stored.height - 1 - y : y);
+      std::copy_n(pixel, stored.channels, transposed ? upright.at(y, x) : upright.at(x, y));
+    }
+  }
+  return upright;
+}
+
+}  // namespace
+
+double pixel_distance(const Image& a, const Image& b) {
+  const double squares =
+      std::transform_reduce(a.pixels.begin(), a.pixels.end(), b.pixels.begin(), 0.0, std::plus(),
+                            [](int x, int y) { return (x - y) * (x - y); });
+  return std::sqrt(squares / static_cast<double>(a.pixels.size())) / 255;
+}
+
+bool is_image_name(std::string_view name) {
+  const std::string lower = to_lower(name);
+  return lower.ends_with(".jpg") || lower.ends_with(".jpeg") || lower.ends_with(".png");
+}
+
+Image blank_image(std::int64_t width, std::int64_t height, int channels) {
+  if (width < 1 || height < 1 || width > kMostPixels / height) {
+    throw InputError("its size is {} x {}; expected 1 to {} pixels", width, height,
+                     fmt::group_digits(kMostPixels));
+  }
+  return Image(static_cast<int>(width), static_cast<int>(height), channels);
+}
+
+std::uint8_t through_window(double value, const Window& window) {
+  const double share = std::clamp((value - window.low) / (window.high - window.low), 0.0, 1.0);
+  return static_cast<std::uint8_t>(std::lround(255 * share));
+}
+
+void apply_narrow_window(const Window& window, Image& image) {
+  if (window.high > 255 || image.peak_of_16_bits > 0) return;
+  for (std::uint8_t& byte : image.pixels) byte = through_window(byte, window);
+}
+
+Image decode_image(std::string_view bytes, const Window& window, int centre) {
+  const bool is_jpeg = bytes.starts_with("\xff\xd8");
+  if (!is_jpeg && !bytes.starts_with("\x89PNG")) {
+    throw InputError("{}", bytes.empty() ? "an empty file" : "neither JPEG nor PNG");
+  }
+  auto [image, exif] = is_jpeg ? decode_jpeg(bytes, centre) : decode_png(bytes, window);
+  apply_narrow_window(window, image);
+  return turned(std::move(image), exif_orientation(exif));
+}
+
+}  // namespace causalgan

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/files.h"
+#include "data/images/image_source.h"
+#include "data/tables/table.h"
+
+namespace causalgan {
+
+/// Whether `read_file_names` would find a column.
+bool names_images(const Table& table);
+
+/// The column `file_name`, or else the first that holds an image's name. Throws InputError.
+Column read_file_names(const Table& table);
+
+/// The JPEG and PNG files that a column of a table names.
+class ImageFiles final : public ImageSource {
+ public:
+  /// Finds the column, and the folder in or under `root` that holds the files.
+  /// Throws InputError if either is missing.
+  ImageFiles(const Table& table, const fs::path& root, const Window& window = {});
+
+  std::int64_t rows() const override { return std::ssize(names_.cells); }
+  std::string identity() const override { return identity_; }
+  std::string fingerprint() const override;
+  std::string name(std::int64_t row) const override { return names_.cell(row); }
+  Image load(std::int64_t row) const override { return load_centre(row, 0); }
+  Image load_centre(std::int64_t row, int side) const override;
+
+  const Column& names() const { return names_; }
+  /// The pictures in the same folders that no row names.
+  std::vector<std::string> unlisted() const;
+
+ private:
+  Column names_;
+  fs::path folder_;
+  Window window_;
+  std::string identity_;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "core/files.h"
+#include "data/images/decoding.h"
+
+namespace causalgan {
+
+/// A dataset's pictures, decoded and framed once, in a memory-mapped file. The file holds all of
+/// them, so that runs which train on different rows share it.
+class PackedImages {
+ public:
+  /// Opens the pack in `cache_folder`, after building it on `threads` threads if it is missing,
+  /// cut short or older than its source. Throws RunError first if the disk has no room for it.
+  PackedImages(const ImageSource& source, const Framing& framing, const fs::path& cache_folder,
+               int threads);
+
+  static std::uint64_t file_bytes(std::int64_t rows, const Framing& framing);
+
+  const Framing& framing() const { return framing_; }
+  const fs::path& path() const { return path_; }
+  const BadImages& bad() const { return bad_; }
+
+  /// From now on, row i is the source's `rows[i]`. At first it is the source's row i.
+  /// Throws InputError that lists the unusable pictures among them.
+  void select(std::vector<std::int64_t> rows);
+
+  /// Where a row lies in `pixels`.
+  std::int64_t place(std::int64_t row) const { return selected_.empty() ? row : selected_[row]; }
+  /// [size, size, channels]
+  std::span<const std::uint8_t> row(std::int64_t index) const {
+    return pixels_.subspan(place(index) * framing_.bytes(), framing_.bytes());
+  }
+  Image image(std::int64_t index) const {
+    Image copy(framing_.size, framing_.size, framing_.channels);
+    std::ranges::copy(row(index), copy.pixels.begin());
+    return copy;
+  }
+  /// [the source's rows, size, size, channels]
+  std::span<const std::uint8_t> pixels() const { return pixels_; }
+
+ private:
+  bool open_if_current(const ImageSource& source, const std::string& header);
+
+  Framing framing_;
+  fs::path path_;
+  std::unique_ptr<MappedFile> file_;
+  std::span<const std::uint8_t> pixels_;
+  BadImages bad_;
+  std::vector<std::int64_t> selected_;
+};
+
+/// Throws InputError that lists the unusable pictures among `rows`, if there are any.
+void require_usable(const BadImages& bad, std::span<const std::int64_t> rows);
+
+}  // namespace causalgan

@@ -1,0 +1,167 @@
+#include "data/tables/infer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/log.h"
+#include "core/text.h"
+
+namespace causalgan {
+namespace {
+
+/// A column's spellings, sorted into numbers and the rest.
+struct Spellings {
+  std::map<double, std::string> numbers;  ///< each with its first spelling
+  std::vector<std::size_t> words;         ///< indices into Column::spellings
+
+  explicit Spellings(const Column& column) {
+    for (std::size_t i = 0; i < column.spellings.size(); ++i) {
+      if (const auto number = parse_number(column.spellings[i])) {
+        numbers.try_emplace(*number, column.spellings[i]);
+      } else {
+        words.push_back(i);
+      }
+    }
+  }
+};
+
+NodeKind infer_kind(const Column& column, const Spellings& spellings) {
+  if (is_spelled_binary(column)) return NodeKind::binary;
+  // Many numbers beside a few words are measurements with a typo, which is then reported.
+  if (spellings.numbers.size() > std::max(kMostIntegerLevels, spellings.words.size())) {
+    return NodeKind::continuous;
+  }
+  const bool whole = std::ranges::all_of(
+      spellings.numbers, [](const auto& entry) { return entry.first == std::floor(entry.first); });
+  return whole || spellings.words.size() >= spellings.numbers.size() ? NodeKind::categorical
+                                                                     : NodeKind::continuous;
+}
+
+/// Numbers in ascending order, then words alphabetically, so that the order of rows has no say.
+std::vector<std::string> infer_levels(const Column& column, const Spellings& spellings) {
+  std::vector<std::string> levels;
+  levels.reserve(column.spellings.size());
+  for (const auto& [number, text] : spellings.numbers) levels.push_back(text);
+  for (const std::size_t word : spellings.words) levels.push_back(column.spellings[word]);
+  std::sort(levels.begin() + std::ssize(spellings.numbers), levels.end());
+  return levels;
+}
+
+void warn_of_twin_levels(const Variable& variable, const std::string& source) {
+  std::map<std::string, std::string> seen;
+  for (const std::string& level : variable.levels) {
+    std::string folded = fold_name(level);
+    if (folded.ends_with('.')) folded.pop_back();
+    if (const auto [twin, is_new] = seen.try_emplace(folded, level); !is_new) {
+      log_warning(R"({}: column "{}" has both "{}" and "{}"; they count as different levels)",
+                  source, variable.name, twin->second, level);
+    }
+  }
+}
+
+/// Throws if the column's commas could all be thousands separators as well as decimal commas.
+void refuse_ambiguous_commas(const Column& column, const std::string& source) {
+  std::optional<std::size_t> example;
+  for (std::size_t i = 0; i < column.spellings.size(); ++i) {
+    const std::string& text = column.spellings[i];
+    const std::size_t comma = text.find(',');
+    if (comma == std::string::npos || !parse_number(text)) continue;
+    const std::size_t start = text.find_first_not_of("+-");
+    if (text.size() - comma != 4 || comma - start > 3 || text[start] == '0') return;
+    if (!example) example = i;
+  }
+  if (example) {
+    throw InputError(
+        R"({}, line {}: the comma of "{}" in column "{}" could mark decimals or thousands. )"
+        "Write the column with decimal points and no thousands separators.",
+        source, column.first_line[*example], column.spellings[*example], column.name);
+  }
+}
+
+void measure(Variable& variable, const Column& column) {
+  std::vector<double> numbers;
+  numbers.reserve(column.spellings.size());
+  for (const std::string& text : column.spellings)
+    numbers.push_back(parse_number(text).value_or(0));
+  const auto rows = static_cast<double>(column.cells.size());
+  const auto [low, high] = std::ranges::minmax(numbers);
+  variable.range = {low, high};
+  variable.mean = low;
+  if (low == high) return;
+
+  double sum = 0;
+  for (const std::uint32_t cell : column.cells) sum += numbers[cell];
+  variable.mean = sum / rows;
+  double squares = 0;
+  for (const std::uint32_t cell : column.cells)
+    squares += std::pow(numbers[cell] - variable.mean, 2);
+  variable.scale = std::sqrt(squares / rows);
+}
+
+}  // namespace
+
+bool is_spelled_binary(const Column& column) {
+  const auto only = [&](auto no, auto yes, auto read) {
+    return std::ranges::all_of(column.spellings, [&](const std::string& text) {
+      return read(text) == no || read(text) == yes;
+    });
+  };
+  return only(0.0, 1.0, parse_number) || only(-1.0, 1.0, parse_number) ||
+         only("false", "true", to_lower) || only("no", "yes", to_lower);
+}
+
+Variable infer_variable(const CausalGraph::Node& node, const Column& column,
+                        const std::string& source) {
+  const Spellings spellings(column);
+  Variable variable;
+  variable.name = node.name;
+  variable.parents = node.parents;
+  variable.conditions_image = node.conditions_image;
+  variable.kind = node.declared.kind.value_or(infer_kind(column, spellings));
+
+  if (variable.kind == NodeKind::binary) {
+    if (spellings.numbers.contains(0) && spellings.numbers.contains(-1)) {
+      throw InputError(R"({}: column "{}" is declared binary, but holds both 0 and -1)", source,
+                       node.name);
+    }
+    variable.levels = {"0", "1"};
+  } else if (variable.kind == NodeKind::continuous) {
+    refuse_ambiguous_commas(column, source);
+    measure(variable, column);
+    if (!std::isnormal(variable.scale)) {
+      throw InputError(R"({}: column "{}" runs from {} to {}, too extreme to model. Rescale it.)",
+                       source, node.name, variable.range.low, variable.range.high);
+    }
+    variable.range = node.declared.range.value_or(variable.range);
+  } else if (!node.declared.levels.empty()) {
+    variable.levels = node.declared.levels;
+  } else {
+    variable.levels = infer_levels(column, spellings);
+    if (!node.declared.kind && variable.levels.size() > kMostInferredLevels) {
+      throw InputError(R"({}: column "{}" has {} different values ({}), and is not all numbers. )"
+                       "If they really are levels, declare the node categorical.",
+                       source, node.name, variable.levels.size(), list_some(variable.levels, 3));
+    }
+    if (variable.levels.size() > kMostLevels) {
+      throw InputError(R"({}: column "{}" has {} different values, and the limit for levels is {})",
+                       source, node.name, variable.levels.size(), kMostLevels);
+    }
+    const auto with_digits = std::ranges::count_if(variable.levels, [](const std::string& level) {
+      return level.find_first_of("0123456789") != std::string::npos;
+    });
+    if (!node.declared.kind && std::cmp_greater(with_digits, kMostIntegerLevels)) {
+      log_warning(
+          R"({}: column "{}" counts as {} levels ({}). If these are amounts, write them as bare numbers.)",
+          source, node.name, variable.levels.size(), list_some(variable.levels, 3));
+    }
+    warn_of_twin_levels(variable, source);
+  }
+  return variable;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,127 @@
+#include "data/tables/labels.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "data/tables/infer.h"
+#include "data/tables/thousands.h"
+
+namespace causalgan {
+namespace {
+
+/// The value of each of the column's spellings.
+std::vector<float> parse_spellings(const Variable& variable, const Column& column,
+                                   const std::string& source, bool enforce_range) {
+  std::vector<float> values;
+  for (std::size_t i = 0; i < column.spellings.size(); ++i) {
+    const std::string& text = column.spellings[i];
+    const std::optional<float> value =
+        variable.parse(is_missing(text) ? kMissingLevel : std::string_view(text));
+    const bool outside = enforce_range && (parse_number(text) < variable.range.low ||
+                                           parse_number(text) > variable.range.high);
+    if (!value || outside) {
+      throw InputError(R"({}, line {}: "{}" is not a value of "{}", which is {})", source,
+                       column.first_line[i], text, variable.name,
+                       !value && !variable.is_discrete() ? "a number" : variable.describe());
+    }
+    values.push_back(*value);
+  }
+  return values;
+}
+
+/// The kind comes from the values that are there. Missing ones then add a level.
+Variable infer_with_missing(const CausalGraph::Node& node, const Column& column,
+                            const std::string& source) {
+  if (std::ranges::none_of(column.spellings, is_missing))
+    return infer_variable(node, column, source);
+  std::vector<std::int64_t> present;
+  for (std::int64_t r = 0; r < std::ssize(column.cells); ++r) {
+    if (!is_missing(column.cell(r))) present.push_back(r);
+  }
+  if (present.empty())
+    throw InputError(R"({}: column "{}" has no value at all)", source, node.name);
+  Variable variable = infer_variable(node, column.select(present), source);
+  if (!variable.is_discrete()) {
+    throw InputError(
+        R"({}: column "{}" is continuous, so "missing" cannot be a level of it. Use --missing drop.)",
+        source, node.name);
+  }
+  variable.kind = NodeKind::categorical;
+  if (std::ranges::count(variable.levels, kMissingLevel) == 0)
+    variable.levels.emplace_back(kMissingLevel);
+  return variable;
+}
+
+void store_column(Labels& labels, std::size_t node, const Column& column,
+                  const std::vector<float>& spelled) {
+  const std::size_t nodes = labels.schema.size();
+  labels.values.resize(column.cells.size() * nodes);
+  for (std::size_t row = 0; row < column.cells.size(); ++row) {
+    labels.values[row * nodes + node] = spelled[column.cells[row]];
+  }
+}
+
+}  // namespace
+
+std::vector<float> Labels::gather(std::span<const std::int64_t> indices) const {
+  std::vector<float> gathered;
+  gathered.reserve(indices.size() * schema.size());
+  for (const std::int64_t index : indices)
+    std::ranges::copy(row(index), std::back_inserter(gathered));
+  return gathered;
+}
+
+std::vector<Column> read_node_columns(const Table& table, const std::vector<std::string>& names,
+                                      const std::string& graph_source) {
+  for (const std::string& name : names) {
+    if (table.has_column(name)) continue;
+    throw InputError(R"({}: node "{}" is not a column of {}. Did you mean "{}"?)", graph_source,
+                     name, table.source(), nearest_name(name, table.header()));
+  }
+  std::vector<Column> columns = table.read(names);
+  const auto rows = std::ssize(columns.front().cells);
+  if (table.stated_rows() >= 0 && table.stated_rows() != rows) {
+    log_warning("{} announces {} on its first line but has {}. Was it cut short?", table.source(),
+                count_of(table.stated_rows(), "row"), rows);
+  }
+  return columns;
+}
+
+Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
+                   const std::string& source) {
+  Labels labels{Schema(columns.size()), {}};
+  for (std::size_t n = 0; n < columns.size(); ++n) {
+    const CausalGraph::Node& node = graph.nodes()[n];
+    if (node.declared.kind != NodeKind::categorical) drop_thousands_separators(columns[n]);
+    labels.schema[n] = infer_with_missing(node, columns[n], source);
+    store_column(
+        labels, n, columns[n],
+        parse_spellings(labels.schema[n], columns[n], source, node.declared.range.has_value()));
+  }
+  return labels;
+}
+
+Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source,
+                   bool enforce_ranges) {
+  Labels labels{schema, {}};
+  for (std::size_t n = 0; n < schema.size(); ++n) {
+    if (!schema[n].is_discrete()) drop_thousands_separators(columns[n]);
+    store_column(
+        labels, n, columns[n],
+        parse_spellings(schema[n], columns[n], source, enforce_ranges && !schema[n].is_discrete()));
+  }
+  return labels;
+}
+
+Labels read_labels(const Table& table, const CausalGraph& graph) {
+  std::vector<Column> columns = read_node_columns(table, graph.names(), graph.source());
+  std::vector<std::int64_t> rows(columns.front().cells.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  handle_missing(columns, Missing::error, table.source(), rows);
+  return make_labels(std::move(columns), graph, table.source());
+}
+
+}  // namespace causalgan

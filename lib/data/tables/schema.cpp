@@ -1,0 +1,78 @@
+#include "data/tables/schema.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/text.h"
+
+namespace causalgan {
+
+std::optional<float> Variable::parse(std::string_view text) const {
+  if (const auto exact = std::ranges::find(levels, text); exact != levels.end()) {
+    return exact - levels.begin();
+  }
+  const std::optional<double> number = parse_number(text);
+  // With a level for missing values, a binary node is categorical and keeps its spellings.
+  const bool was_binary =
+      levels.size() == 3 && levels[0] == "0" && levels[1] == "1" && levels[2] == kMissingLevel;
+  if (kind == NodeKind::binary || was_binary) {
+    const std::string word = to_lower(text);
+    if (number == 1 || word == "true" || word == "yes") return 1;
+    if (number == 0 || number == -1 || word == "false" || word == "no") return 0;
+    return std::nullopt;
+  }
+  if (!number) return std::nullopt;
+  if (kind == NodeKind::continuous) return standardise(*number);
+  const auto equal = std::ranges::find(levels, number, parse_number);  // "2.0" is the level "2"
+  if (equal == levels.end()) return std::nullopt;
+  return equal - levels.begin();
+}
+
+std::string Variable::format(float value, int digits) const {
+  if (is_discrete()) return levels[static_cast<std::size_t>(value)];
+  const int decimals = digits - static_cast<int>(std::floor(std::log10(scale)));
+  const double x = mean + scale * value;
+  const double unit = std::pow(10.0, std::abs(decimals));
+  const double rounded = decimals >= 0 ? std::round(x * unit) / unit : std::round(x / unit) * unit;
+  return fmt::format("{}", std::clamp(rounded, range.low, range.high) + 0.0);  // never "-0"
+}
+
+std::string Variable::describe() const {
+  if (kind == NodeKind::binary) return "binary";
+  if (kind == NodeKind::categorical) return fmt::format("categorical ({})", list_some(levels));
+  return fmt::format("continuous ({} to {})", range.low, range.high);
+}
+
+std::vector<std::string> variable_names(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Variable& variable : schema) names.push_back(variable.name);
+  return names;
+}
+
+std::vector<int> all_nodes(const Schema& schema) {
+  std::vector<int> nodes(schema.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  return nodes;
+}
+
+std::vector<int> feature_offsets(const Schema& schema) {
+  std::vector<int> offsets = {0};
+  for (const Variable& variable : schema) offsets.push_back(offsets.back() + variable.features());
+  return offsets;
+}
+
+std::vector<float> encode_rows(const Schema& schema, std::span<const float> values) {
+  std::vector<float> features(values.size() / schema.size() * feature_offsets(schema).back());
+  float* out = features.data();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Variable& variable = schema[i % schema.size()];
+    variable.encode(values[i], out);
+    out += variable.features();
+  }
+  return features;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,121 @@
+#include "data/tables/table.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+
+namespace causalgan {
+namespace {
+
+/// Without the empty fields at the end.
+std::span<const std::string> filled_part(std::span<const std::string> fields) {
+  while (!fields.empty() && fields.back().empty()) fields = fields.first(fields.size() - 1);
+  return fields;
+}
+
+}  // namespace
+
+bool is_missing(const std::string& cell) {
+  if (cell.size() > 4) return false;
+  return cell.empty() || cell == "NA" || cell == "N/A" || cell == "n/a" || cell == "#N/A" ||
+         cell == "<NA>" || cell == "NULL" || cell == "?" || to_lower(cell) == "nan";
+}
+
+Column Column::select(std::span<const std::int64_t> rows) const {
+  constexpr auto kUnseen = ~std::uint32_t{0};
+  Column part{name, {}, {}, {}};
+  part.cells.reserve(rows.size());
+  std::vector<std::uint32_t> renumbered(spellings.size(), kUnseen);
+  for (const std::int64_t row : rows) {
+    std::uint32_t& number = renumbered[cells[row]];
+    if (number == kUnseen) {
+      number = part.spellings.size();
+      part.spellings.push_back(cell(row));
+      part.first_line.push_back(first_line[cells[row]]);
+    }
+    part.cells.push_back(number);
+  }
+  return part;
+}
+
+Table::Table(std::string text, std::string source, std::span<const std::string> expected)
+    : text_(std::move(text)), source_(std::move(source)), shape_(detect_shape(text_, expected)) {
+  RecordReader reader = reader_at_header();
+  header_.assign(reader.fields().begin(), reader.fields().end());
+  if (shape_.title_records > (shape_.stated_rows < 0 ? 0U : 1U)) {
+    log_info("{}: the header is on line {}; what stands above it is ignored", source_,
+             reader.line());
+  }
+  if (!reader.next()) throw InputError("{} has a header but 0 rows to train on", source_);
+  first_row_.assign(reader.fields().begin(), reader.fields().end());
+  if (shape_.separator == ' ' && first_row_.size() == header_.size() + 1) {
+    header_.insert(header_.begin(), "file_name");
+  }
+  for (std::size_t i = 0; i < header_.size(); ++i) places_.emplace(fold_name(header_[i]), i);
+}
+
+RecordReader Table::reader_at_header() const {
+  RecordReader reader(text_, shape_.separator, source_);
+  for (std::size_t i = 0; i <= shape_.title_records; ++i) {
+    if (!reader.next()) throw InputError("{} is empty: it has no header and 0 rows", source_);
+  }
+  return reader;
+}
+
+std::vector<std::size_t> Table::places_of(const std::string& name) const {
+  std::vector<std::size_t> exact;
+  std::vector<std::size_t> in_any_case;
+  const auto [first, last] = places_.equal_range(fold_name(name));
+  for (auto entry = first; entry != last; ++entry) {
+    (header_[entry->second] == name ? exact : in_any_case).push_back(entry->second);
+  }
+  return exact.empty() ? in_any_case : exact;
+}
+
+std::vector<Column> Table::read(std::span<const std::string> names) const {
+  std::vector<Column> columns;
+  std::vector<std::size_t> places;
+  for (const std::string& name : names) {
+    const std::vector<std::size_t> found = places_of(name);
+    if (found.size() != 1) {
+      throw InputError(R"({} has {} named "{}"; expected one)", source_,
+                       count_of(std::ssize(found), "column"), name);
+    }
+    places.push_back(found.front());
+    columns.emplace_back().name = name;
+  }
+
+  RecordReader reader = reader_at_header();
+  const std::vector<std::string> spelled(reader.fields().begin(), reader.fields().end());
+  const std::size_t width = filled_part(header_).size();
+  std::vector<std::unordered_map<std::string, std::uint32_t>> known(names.size());
+  const std::string none;
+  while (reader.next()) {
+    const std::span<const std::string> fields = reader.fields();
+    // A row that is longer or shorter may have shifted, so it is never guessed at.
+    if (fields.size() < width || filled_part(fields).size() > header_.size()) {
+      throw InputError("{}, line {}: found {}, but the header has {}", source_, reader.line(),
+                       count_of(std::ssize(fields), "field"), header_.size());
+    }
+    if (width > 1 && std::ranges::equal(fields, spelled)) continue;  // where files were joined
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      const std::string& cell = places[c] < fields.size() ? fields[places[c]] : none;
+      const auto [entry, is_new] = known[c].try_emplace(cell, columns[c].spellings.size());
+      if (is_new) {
+        columns[c].spellings.push_back(cell);
+        columns[c].first_line.push_back(reader.line());
+      }
+      columns[c].cells.push_back(entry->second);
+    }
+  }
+  if (!columns.empty() && columns.front().cells.empty()) {
+    throw InputError("{} has a header but 0 rows to train on", source_);
+  }
+  return columns;
+}
+
+}  // namespace causalgan

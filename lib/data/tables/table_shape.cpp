@@ -1,0 +1,100 @@
+#include "data/tables/table_shape.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/records.h"
+#include "core/text.h"
+#include "data/images/image.h"
+
+namespace causalgan {
+namespace {
+
+constexpr std::size_t kMostTitleRecords = 50;
+constexpr std::size_t kRecordsJudged = 100;
+
+/// What matters of one record.
+struct Sketch {
+  std::size_t fields = 0;
+  std::size_t width = 0;    // without the empty fields at its end
+  std::size_t matches = 0;  // different expected names
+  bool is_data = true;      // all numbers, or it starts with a picture
+  bool starts_with_picture = false;
+  std::int64_t count = -1;  // the whole number that is all it holds
+};
+
+Sketch sketch(std::span<const std::string> fields, const std::set<std::string>& expected) {
+  Sketch result{.fields = fields.size()};
+  std::set<std::string> matched;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].empty()) continue;
+    result.width = i + 1;
+    result.is_data &= parse_number(fields[i]).has_value();
+    if (std::string name = fold_name(fields[i]); expected.contains(name))
+      matched.insert(std::move(name));
+  }
+  result.matches = matched.size();
+  result.starts_with_picture = is_image_name(fields[0]);
+  result.is_data |= result.starts_with_picture;
+  if (result.width == 1 && fields[0].size() < 16 &&
+      fields[0].find_first_not_of("0123456789") == std::string::npos) {
+    result.count = std::stoll(fields[0]);
+  }
+  return result;
+}
+
+std::vector<Sketch> sketch_records(std::string_view text, char separator,
+                                   const std::set<std::string>& expected) {
+  std::vector<Sketch> sketches;
+  RecordReader reader(text.substr(0, 2 * kLongestRecord), separator, "");
+  try {
+    while (sketches.size() < kRecordsJudged && reader.next()) {
+      sketches.push_back(sketch(reader.fields(), expected));
+    }
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the true separator reports it
+  }
+  return sketches;
+}
+
+/// How well the first of `records` serves as the header of the others. Greater is better.
+auto header_score(std::span<const Sketch> records, char separator) {
+  const Sketch& header = records.front();
+  const std::int64_t below = std::ssize(records) - 1;
+  const std::int64_t fitting = std::ranges::count_if(records.subspan(1), [&](const Sketch& row) {
+    const bool has_row_name = separator == ' ' && row.fields == header.fields + 1;
+    return has_row_name || (row.fields >= header.width && row.width <= header.fields);
+  });
+  // Spaces also occur within names, so they must split every row alike.
+  const bool fits = separator == ' ' ? fitting == below : 2 * fitting >= below;
+  const bool has_columns =
+      below > 0 && (header.fields > 1 || (records[1].fields > 1 && records[1].starts_with_picture));
+  const int split = header.width == 1 ? 0 : separator == ' ' ? 1 : 2;
+  // A single column is the last resort, and only for text that no separator splits.
+  return std::tuple(header.matches, !header.is_data, fits && has_columns, fits, split, fitting,
+                    header.width);
+}
+
+}  // namespace
+
+TableShape detect_shape(std::string_view text, std::span<const std::string> expected) {
+  std::set<std::string> names = {"file_name"};
+  for (const std::string& name : expected) names.insert(fold_name(name));
+  TableShape best;
+  decltype(header_score({}, ' ')) best_score;
+  for (const char separator : {'\t', ';', ',', ' '}) {
+    const std::vector<Sketch> records = sketch_records(text, separator, names);
+    for (std::size_t i = 0; i < std::min(records.size(), kMostTitleRecords + 1); ++i) {
+      const auto score = header_score(std::span(records).subspan(i), separator);
+      if (score <= best_score) continue;
+      best_score = score;
+      best = {separator, i, i > 0 ? records[i - 1].count : -1};
+    }
+  }
+  return best;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,239 @@
+#include "nn/cpu/simd.h"
+
+#include <algorithm>
+
+#include "nn/cpu/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "nn/cpu/simd.cpp"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace causalgan::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<float, 16>;
+using Vector = hn::Vec<Tag>;
+
+HWY_INLINE int lanes() {
+  return static_cast<int>(hn::Lanes(Tag()));
+}
+
+// Masked moves are slow on some CPUs, so only a partial vector takes them.
+HWY_INLINE Vector load_some(const float* from, int count) {
+  return count >= lanes() ? hn::LoadU(Tag(), from) : hn::LoadN(Tag(), from, count);
+}
+
+HWY_INLINE void store_some(Vector value, float* to, int count) {
+  count >= lanes() ? hn::StoreU(value, Tag(), to) : hn::StoreN(value, Tag(), to, count);
+}
+
+HWY_INLINE void deliver(const PanelProduct& p, float* row, int column, Vector sum) {
+  float* out = row + column;
+  const Vector before =
+      p.start != nullptr ? hn::LoadU(Tag(), p.start + column) : load_some(out, p.columns - column);
+  store_some(hn::Add(before, sum), out, p.columns - column);
+}
+
+template <bool kTwoVectors>
+HWY_INLINE void deliver_row(const PanelProduct& p, int row, Vector left, Vector right) {
+  float* out = p.out + p.out_rows[row];
+  if (kTwoVectors && p.columns == 2 * lanes()) {  // by far the most common
+    const Tag d;
+    const float* before = p.start != nullptr ? p.start : out;
+    hn::StoreU(hn::Add(hn::LoadU(d, before), left), d, out);
+    hn::StoreU(hn::Add(hn::LoadU(d, before + lanes()), right), d, out + lanes());
+    return;
+  }
+  deliver(p, out, 0, left);
+  if constexpr (kTwoVectors) deliver(p, out, lanes(), right);
+}
+
+template <bool kTwoVectors>
+HWY_INLINE void multiply_add(float value, Vector x, Vector y, Vector& left, Vector& right) {
+  const Vector factor = hn::Set(Tag(), value);
+  left = hn::MulAdd(factor, x, left);
+  if constexpr (kTwoVectors) right = hn::MulAdd(factor, y, right);
+}
+
+/// Six rows by two vectors fill AVX2's registers. Sizeless vectors cannot be array elements, so
+/// each sum has a name.
+template <int kRows, bool kTwoVectors>
+HWY_INLINE void multiply_rows(const PanelProduct& p, int first) {
+  const Tag d;
+  const int count = std::min(kRows, static_cast<int>(p.a_rows.size()) - first);
+  const auto row = [&](int i) { return p.a + p.a_rows[first + std::min(i, count - 1)]; };
+  const float *a0 = row(0), *a1 = row(1), *a2 = row(2), *a3 = row(3), *a4 = row(4), *a5 = row(5);
+  Vector l0 = hn::Zero(d), l1 = l0, l2 = l0, l3 = l0, l4 = l0, l5 = l0;
+  Vector r0 = l0, r1 = l0, r2 = l0, r3 = l0, r4 = l0, r5 = l0;
+  const float* panel = p.panel;
+  const std::ptrdiff_t step = p.step;
+  for (int run = 0; run < p.runs; ++run) {
+    const float* end = panel + 2 * lanes() * p.run_length;
+    for (std::ptrdiff_t at = run * p.run_stride; panel != end; at += step, panel += 2 * lanes()) {
+      const Vector x = hn::LoadU(d, panel);
+      const Vector y = kTwoVectors ? hn::LoadU(d, panel + lanes()) : x;
+      multiply_add<kTwoVectors>(a0[at], x, y, l0, r0);
+      multiply_add<kTwoVectors>(a1[at], x, y, l1, r1);
+      multiply_add<kTwoVectors>(a2[at], x, y, l2, r2);
+      multiply_add<kTwoVectors>(a3[at], x, y, l3, r3);
+      if constexpr (kRows > 4) {
+        multiply_add<kTwoVectors>(a4[at], x, y, l4, r4);
+        multiply_add<kTwoVectors>(a5[at], x, y, l5, r5);
+      }
+    }
+  }
+  // Row by row, so that where rows overlap, the order of the additions is the same for any `first`.
+  deliver_row<kTwoVectors>(p, first, l0, r0);
+  if (count > 1) deliver_row<kTwoVectors>(p, first + 1, l1, r1);
+  if (count > 2) deliver_row<kTwoVectors>(p, first + 2, l2, r2);
+  if (count > 3) deliver_row<kTwoVectors>(p, first + 3, l3, r3);
+  if (count > 4) deliver_row<kTwoVectors>(p, first + 4, l4, r4);
+  if (count > 5) deliver_row<kTwoVectors>(p, first + 5, l5, r5);
+}
+
+template <bool kTwoVectors>
+HWY_INLINE void multiply_all_rows(const PanelProduct& p) {
+  const auto rows = static_cast<int>(p.a_rows.size());
+  int first = 0;
+  // Eight rows go as four and four, which wastes none.
+  for (; rows - first > 4 && rows - first != 8; first += 6) multiply_rows<6, kTwoVectors>(p, first);
+  for (; first < rows; first += 4) multiply_rows<4, kTwoVectors>(p, first);
+}
+
+void multiply(const PanelProduct& shared) {
+  const PanelProduct p = shared;  // a copy that no store can alias
+  p.columns > lanes() ? multiply_all_rows<true>(p) : multiply_all_rows<false>(p);
+}
+
+int two_vectors() {
+  return 2 * lanes();
+}
+
+void gather(const float* from, std::span<const int> rows, int columns, float* panel) {
+  const Tag d;
+  for (const int row : rows) {
+    hn::StoreU(load_some(from + row, columns), d, panel);
+    hn::StoreU(columns > lanes() ? load_some(from + row + lanes(), columns - lanes()) : hn::Zero(d),
+               d, panel + lanes());
+    panel += 2 * lanes();
+  }
+}
+
+/// In blocks of 4 x 4 where they fit.
+void transpose(const float* from, int columns, int depth, float* panel) {
+  const std::ptrdiff_t width = 2 * lanes();
+  const std::ptrdiff_t length = depth;
+  const bool is_whole = columns == width && width % 4 == 0;
+  std::ptrdiff_t k = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::FixedTag<float, 4> d;
+  for (; is_whole && k + 4 <= length; k += 4) {
+    for (std::ptrdiff_t c = 0; c < width; c += 4) {
+      const float* in = from + c * length + k;
+      const auto a = hn::LoadU(d, in), b = hn::LoadU(d, in + length);
+      const auto e = hn::LoadU(d, in + 2 * length), f = hn::LoadU(d, in + 3 * length);
+      const auto low_ae = hn::InterleaveLower(d, a, e), high_ae = hn::InterleaveUpper(d, a, e);
+      const auto low_bf = hn::InterleaveLower(d, b, f), high_bf = hn::InterleaveUpper(d, b, f);
+      float* out = panel + k * width + c;
+      hn::StoreU(hn::InterleaveLower(d, low_ae, low_bf), d, out);
+      hn::StoreU(hn::InterleaveUpper(d, low_ae, low_bf), d, out + width);
+      hn::StoreU(hn::InterleaveLower(d, high_ae, high_bf), d, out + 2 * width);
+      hn::StoreU(hn::InterleaveUpper(d, high_ae, high_bf), d, out + 3 * width);
+    }
+  }
+#endif
+  for (; k < length; ++k) {
+    for (std::ptrdiff_t c = 0; c < width; ++c)
+      panel[k * width + c] = c < columns ? from[c * length + k] : 0;
+  }
+}
+
+void channel_sums(const float* x, std::int64_t pixels, int channels, float* sums) {
+  for (int c = 0; c < channels; c += lanes()) {
+    const int count = channels - c;
+    Vector sum = hn::Zero(Tag());
+    for (std::int64_t at = c; at < pixels * channels; at += channels)
+      sum = hn::Add(sum, load_some(x + at, count));
+    store_some(hn::Add(sum, load_some(sums + c, count)), sums + c, count);
+  }
+}
+
+void channel_products(const float* x, const float* a, const float* y, const float* b,
+                      std::int64_t pixels, int channels, float* sums) {
+  for (int c = 0; c < channels; c += lanes()) {
+    const int count = channels - c;
+    const Vector from_x = load_some(a + c, count), from_y = load_some(b + c, count);
+    Vector sum = hn::Zero(Tag());
+    for (std::int64_t at = c; at < pixels * channels; at += channels) {
+      sum = hn::MulAdd(hn::Sub(load_some(x + at, count), from_x),
+                       hn::Sub(load_some(y + at, count), from_y), sum);
+    }
+    store_some(hn::Add(sum, load_some(sums + c, count)), sums + c, count);
+  }
+}
+
+void mix(const float* x, const float* a, const float* y, const float* b, const float* c,
+         std::int64_t pixels, int channels, float* out) {
+  for (std::int64_t at = 0; at < pixels * channels; at += channels) {
+    for (int i = 0; i < channels; i += lanes()) {
+      const int count = channels - i;
+      Vector value = hn::MulAdd(load_some(a + i, count), load_some(x + at + i, count),
+                                load_some(c + i, count));
+      if (y != nullptr)
+        value = hn::MulAdd(load_some(b + i, count), load_some(y + at + i, count), value);
+      store_some(value, out + at + i, count);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace causalgan::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace causalgan {
+
+HWY_EXPORT(two_vectors);
+HWY_EXPORT(multiply);
+HWY_EXPORT(gather);
+HWY_EXPORT(transpose);
+HWY_EXPORT(channel_sums);
+HWY_EXPORT(channel_products);
+HWY_EXPORT(mix);
+
+int panel_width() {
+  return HWY_DYNAMIC_DISPATCH(two_vectors)();
+}
+
+void multiply_panel(const PanelProduct& product) {
+  HWY_DYNAMIC_DISPATCH(multiply)(product);
+}
+
+void gather_panel(const float* from, std::span<const int> rows, int columns, float* panel) {
+  HWY_DYNAMIC_DISPATCH(gather)(from, rows, columns, panel);
+}
+
+void transpose_to_panel(const float* from, int columns, int depth, float* panel) {
+  HWY_DYNAMIC_DISPATCH(transpose)(from, columns, depth, panel);
+}
+
+void add_channel_sums(const float* x, std::int64_t pixels, int channels, float* sums) {
+  HWY_DYNAMIC_DISPATCH(channel_sums)(x, pixels, channels, sums);
+}
+
+void add_channel_products(const float* x, const float* a, const float* y, const float* b,
+                          std::int64_t pixels, int channels, float* sums) {
+  HWY_DYNAMIC_DISPATCH(channel_products)(x, a, y, b, pixels, channels, sums);
+}
+
+void mix_channels(const float* x, const float* a, const float* y, const float* b, const float* c,
+                  std::int64_t pixels, int channels, float* out) {
+  HWY_DYNAMIC_DISPATCH(mix)(x, a, y, b, c, pixels, channels, out);
+}
+
+}  // namespace causalgan
+#endif

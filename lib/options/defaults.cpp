@@ -1,0 +1,114 @@
+#include "options/defaults.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/error.h"
+#include "core/log.h"
+
+namespace causalgan {
+namespace {
+
+constexpr int kCelebaCrop = 108;
+constexpr int kUsualImageSize = 64;
+constexpr int kDemoImageSize = 32;
+constexpr int kPrivateImageSize = 32;
+
+std::int64_t default_image_steps(const GanOptions& gan, bool demo) {
+  const bool began = gan.model == ImageModel::began;
+  if (gan.paper) return began ? 250'000 : 100'000;
+  if (demo) return began ? 4500 : 1500;
+  return 20'000;
+}
+
+struct Glance {
+  int largest_side = 0;  // of the square that fits in a picture
+  bool colour = false;
+  int peak_of_16_bits = 0;
+};
+
+Glance glance_at(const ImageSource& images) {
+  constexpr std::int64_t kLooks = 64;
+  Glance glance;
+  const std::int64_t looks = std::min(kLooks, images.rows());
+  for (std::int64_t i = 0; i < looks; ++i) {
+    try {
+      const Image image = images.load(i * images.rows() / looks);
+      glance.largest_side = std::max(glance.largest_side, std::min(image.width, image.height));
+      glance.colour |= image.channels == 3;
+      glance.peak_of_16_bits = std::max(glance.peak_of_16_bits, image.peak_of_16_bits);
+    } catch (const InputError&) {
+      continue;  // packing reports all such pictures together
+    }
+  }
+  return glance;
+}
+
+}  // namespace
+
+RunOptions default_options(Preset preset, ImageModel model, bool images) {
+  RunOptions options;
+  options.images = images;
+  options.preset = preset;
+  options.gan = gan_defaults(model, preset == Preset::paper);
+  if (model == ImageModel::began) options.image_stage.batch_size = 32;
+  if (preset == Preset::paper) {
+    options.controller = paper_controller_options();
+    options.controller_stage.batch_size = options.image_stage.batch_size = 0;
+  }
+  return options;
+}
+
+std::int64_t paper_batch_per_tower(std::optional<ImageModel> model) {
+  return model == ImageModel::dcgan ? 64 : 16;
+}
+
+void choose_paper_batches(RunOptions& options, int towers) {
+  const auto model = options.images ? std::optional(options.gan.model) : std::nullopt;
+  for (StageOptions* stage : {&options.controller_stage, &options.image_stage}) {
+    if (stage->batch_size == 0) stage->batch_size = paper_batch_per_tower(model) * towers;
+  }
+}
+
+void choose_controller_defaults(RunOptions& options, std::int64_t rows) {
+  options.controller.rate = options.controller.resolved_rate();
+  std::int64_t& steps = options.controller_stage.steps;
+  if (steps == 0 && options.controller.soft) steps = 10'000;
+  if (steps > 0) return;
+  // Long training would learn a small table by heart.
+  steps = options.controller.loss == ControllerLoss::wgan_gp
+              ? 40'000
+              : std::clamp<std::int64_t>(rows, 1000, 10'000);
+}
+
+void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images) {
+  const bool celeba = layout == Dataset::Layout::celeba;
+  const bool demo = layout == Dataset::Layout::demo;
+  const int crop = options.crop.value_or(celeba && options.fit == Fit::crop ? kCelebaCrop : 0);
+  options.crop = crop;
+  options.flip = options.flip.value_or(celeba);
+  const bool is_private = options.privacy.is_on();
+  if (options.image_stage.steps == 0 && !is_private)
+    options.image_stage.steps = default_image_steps(options.gan, demo);
+
+  GanOptions& gan = options.gan;
+  // One picture of a folder could decide the size or the colour. In the others, all have the same.
+  const bool may_look = !is_private || demo || layout == Dataset::Layout::idx;
+  const Glance glance = may_look ? glance_at(images) : Glance{kPrivateImageSize, /*colour=*/true};
+  if (const int peak = glance.peak_of_16_bits;
+      options.window == Window() && peak > 0 && peak < 16384) {
+    log_warning(
+        "the 16-bit pictures reach only about {} of 65535, so they come out nearly black. "
+        "Pass --window 0,{}",
+        peak, std::bit_ceil(peak + 1U) - 1);
+  }
+  if (gan.channels == 0) gan.channels = glance.colour ? 3 : 1;
+  if (gan.image_size == 0) {
+    gan.image_size = std::clamp(crop > 0 ? crop : glance.largest_side, kSmallestImage,
+                                is_private ? kPrivateImageSize
+                                : demo     ? kDemoImageSize
+                                           : kUsualImageSize);
+  }
+}
+
+}  // namespace causalgan

@@ -1,0 +1,53 @@
+#include "options/private_defaults.h"
+#include <algorithm>
+#include <cmath>
+#include "run/store/run_folder.h"
+
+namespace causalgan {
+
+void use_private_defaults(RunOptions& options) {
+  options.controller.stop_tvd = 0;
+  if (options.preset == Preset::paper) return;
+  // Steps that a crash loses stay charged, so checkpoints are frequent.
+  options.controller_stage = {.log_every = 200, .checkpoint_every = 100};
+  options.image_stage = {.log_every = 50, .checkpoint_every = 50};
+  GanOptions& gan = options.gan;
+  gan.discriminator_width = 16;  // each weight gets noise
+  gan.discriminator_updates = 2;
+  gan.penalty_weight = 0;
+  gan.average_decay = 0.98;
+  if (gan.model == ImageModel::began) return;
+  gan.discriminator_rate = 3e-3;
+  gan.labeler_weight = 1;
+}
+
+void choose_private_batches(RunOptions& options, std::int64_t units) {
+  if (options.privacy.delta == 0) {
+    options.privacy.delta = 1 / std::pow(10.0, std::max(std::floor(std::log10(units)) + 1, 5.0));
+  }
+  options.gan.discriminator_updates =
+      options.images ? std::max(options.gan.discriminator_updates, 1) : 0;
+  const auto choose = [&](StageOptions& stage, std::int64_t most) {
+    if (stage.batch_size == 0)
+      stage.batch_size = std::clamp(units / 20, std::min<std::int64_t>(units, 64), most);
+  };
+  choose(options.controller_stage, 4096);
+  if (options.images) choose(options.image_stage, 256);
+}
+
+void choose_private_steps(RunOptions& options, std::int64_t units) {
+  if (options.controller_stage.steps == 0)
+    options.controller_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
+  if (options.images && options.image_stage.steps == 0)
+    options.image_stage.steps = std::clamp<std::int64_t>(units / 30, 500, 10'000);
+}
+
+double clipping_norm(const RunOptions& options, const std::string& stage) {
+  const ControllerOptions& controller = options.controller;
+  const double clip = options.privacy.clip > 0 ? options.privacy.clip : 1;
+  if (stage == kImageStage || controller.loss != ControllerLoss::hybrid) return clip;
+  // Clipping that is common shifts a likelihood's optimum away from rare values.
+  return clip * std::max(12 * controller.likelihood_weight, 1.0);
+}
+
+}  // namespace causalgan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "options/run_options.h"
+
+namespace causalgan {
+
+/// Replaces the defaults that do not suit noisy gradients, before any flag is read over them.
+void use_private_defaults(RunOptions& options);
+
+/// Fills in what the user left open and what depends on the number of rows or groups.
+void choose_private_batches(RunOptions& options, std::int64_t units);
+/// The same for the steps, once `--epochs` has had its say.
+void choose_private_steps(RunOptions& options, std::int64_t units);
+
+/// `--dp-clip` in the units of the stage's loss, so that 1 suits both stages.
+double clipping_norm(const RunOptions& options, const std::string& stage);
+
+}  // namespace causalgan

@@ -1,0 +1,190 @@
+#include "run/plan/describe.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "controller/kernels.h"
+#include "controller/objective.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "device/devices.h"
+#include "report/grid.h"
+#include "run/plan/footprint.h"
+
+namespace causalgan {
+namespace {
+
+/// Of all ranks.
+std::vector<std::int64_t> rows_per_tower(const StageOptions& stage, const Placement& placement) {
+  Slice batch;
+  batch.count = stage.batch_size;
+  std::vector<std::int64_t> rows(placement.ranks.enumerate(placement.towers).count);
+  for (int i = 0; i < std::ssize(rows); ++i) rows[i] = batch.part(i, std::ssize(rows)).count;
+  return rows;
+}
+
+std::string describe_batches(const StageOptions& stage, const Placement& placement) {
+  const std::vector<std::int64_t> rows = rows_per_tower(stage, placement);
+  return fmt::format(
+      "            {}, global batch {} = {} per tower on {} ({}){}", count_of(stage.steps, "step"),
+      stage.batch_size,
+      rows.front() == rows.back() ? fmt::to_string(rows.front())
+                                  : fmt::format("{} or {}", rows.back(), rows.front()),
+      count_of(std::ssize(rows), "tower"), list_some(device_names(placement.devices)),
+      placement.microbatches > 1 ? fmt::format(", in {} microbatches", placement.microbatches)
+                                 : "");
+}
+
+void describe_nodes(const Schema& schema, std::vector<std::string>& lines) {
+  std::vector<std::string> binary;
+  for (const Variable& node : schema) {
+    if (node.kind == NodeKind::binary) {
+      binary.push_back(node.name);
+    } else {
+      lines.push_back(fmt::format("            {}: {}", node.name, node.describe()));
+    }
+  }
+  if (!binary.empty())
+    lines.push_back(fmt::format("            binary: {}", list_some(binary, 50)));
+}
+
+const char* controller_recipe(const ControllerOptions& options) {
+  if (options.soft) return "the paper's soft outputs and loss";
+  return options.loss == ControllerLoss::hybrid ? "hybrid loss" : "wgan-gp loss";
+}
+
+void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
+  const std::optional<double> epsilon = planned.epsilon();
+  if (!planned.flaw().empty()) lines.push_back("privacy     " + planned.statement());
+  if (epsilon) {
+    lines.push_back(
+        fmt::format("{:12}epsilon {} at delta {} in all ({}), for {}, out of {}",
+                    planned.flaw().empty() ? "privacy" : "", format_epsilon(*epsilon),
+                    planned.delta, accountant_name(planned.accountant), planned.unit(),
+                    count_of(planned.units, planned.group_by.empty() ? "row" : "group")));
+  }
+  for (const auto& [stage, mechanism, clip] : planned.charges) {
+    if (mechanism.steps == 0) continue;
+    lines.push_back(fmt::format(
+        "            {}: {} at sample rate {:.3g}, clipped to {}, with noise {}{}", stage,
+        count_of(mechanism.steps, "update"), mechanism.sample_rate, clip, mechanism.noise,
+        epsilon ? "; alone, epsilon " +
+                      format_epsilon(epsilon_of({&mechanism, 1}, planned.delta, planned.accountant))
+                : ""));
+  }
+}
+
+std::string describe_image_model(const RunPlan& plan) {
+  const GanOptions& gan = plan.options().gan;
+  const Framing framing = plan.framing();
+  return fmt::format(
+      "image       {}{} of width {}, {} x {} {}{}{}, in {}", gan.paper ? "the paper's " : "",
+      model_title(gan.model), gan.width, framing.size, framing.size,
+      framing.channels == 3 ? "colour" : "grey",
+      framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
+      plan.options().flip == true ? ", with flips" : "",
+      precision_name(plan.image_placement.precision));
+}
+
+}  // namespace
+
+std::vector<std::string> describe_plan(const RunPlan& plan) {
+  const RunOptions& options = plan.options();
+  std::int64_t edges = 0;
+  for (const Variable& node : plan.record.schema) edges += std::ssize(node.parents);
+  std::vector<std::string> lines = {
+      fmt::format("run         {}{}", plan.folder.path.string(), plan.resumes ? ", resumed" : ""),
+      fmt::format(
+          "data        {}: {}{}", options.data, count_of(plan.record.rows, "row"),
+          plan.record.held_out_rows == 0
+              ? ""
+              : fmt::format(
+                    ", and {} held out{}", fmt::group_digits(plan.record.held_out_rows),
+                    options.holdout ? "" : " by its partition file (--holdout 0 uses all)")),
+      fmt::format("graph       {}: {}, {}", plan.borrowed ? "the controller's" : options.graph,
+                  count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge"))};
+  describe_nodes(plan.record.schema, lines);
+  if (!options.image_node.empty()) {
+    Schema shown = plan.record.schema;
+    std::erase_if(shown, [](const Variable& node) { return !node.conditions_image; });
+    lines.push_back(
+        fmt::format("            the image depends on {}", list_some(variable_names(shown))));
+  }
+  if (plan.ranks.count > 1) {
+    const std::vector<int> machines = plan.ranks.gather(plan.ranks.machine);
+    lines.push_back(fmt::format(
+        "ranks       {} on {}; rank 0 has {} and the devices named below", plan.ranks.count,
+        count_of(std::ssize(std::set(machines.begin(), machines.end())), "machine"),
+        count_of(plan.record.invocation.threads, "thread")));
+  }
+
+  if (plan.borrowed) {
+    lines.push_back(fmt::format("controller  taken from {}", options.controller_run));
+  } else {
+    const bool fused =
+        uses_fused_step(options.controller, plan.controller_placement.devices.front());
+    lines.push_back(
+        fmt::format("controller  {}, {}", controller_recipe(options.controller),
+                    fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step"));
+    lines.push_back(describe_batches(options.controller_stage, plan.controller_placement));
+  }
+  if (options.images) {
+    lines.push_back(describe_image_model(plan));
+    lines.push_back(describe_batches(options.image_stage, plan.image_placement));
+    if (options.gan.couples_rows()) {
+      lines.emplace_back(
+          "            BatchNorm and minibatch features are per tower and microbatch, so their "
+          "numbers change the result");
+    }
+  }
+  if (plan.privacy) describe_privacy(plan.privacy->planned, lines);
+  const Footprint footprint = estimate_footprint(plan);
+  lines.push_back(fmt::format(
+      "needs       about {} of memory; on disk {} for the run{}", format_bytes(footprint.memory),
+      format_bytes(footprint.run),
+      options.images ? " and " + format_bytes(footprint.cache) + " for the image cache" : ""));
+  return lines;
+}
+
+std::string plan_to_json(const RunPlan& plan) {
+  auto json = nlohmann::ordered_json::parse(to_json_text(plan.record));
+  json["run"] = plan.folder.path.string();
+  json["ranks"] = plan.ranks.count;
+  const Footprint footprint = estimate_footprint(plan);
+  json["estimated_bytes"] = {
+      {"memory", footprint.memory}, {"run", footprint.run}, {"cache", footprint.cache}};
+  if (plan.privacy)
+    json["privacy"] = nlohmann::ordered_json::parse(plan.privacy->planned.to_json_text());
+  const auto add_stage = [&](const char* name, const StageOptions& stage,
+                             const Placement& placement) {
+    json["stages"][name] = {{"steps", stage.steps},
+                            {"global_batch", stage.batch_size},
+                            {"tower_batches", rows_per_tower(stage, placement)},
+                            {"devices", device_names(placement.devices)}};
+  };
+  if (!plan.borrowed)
+    add_stage(kControllerStage, plan.options().controller_stage, plan.controller_placement);
+  if (plan.options().images)
+    add_stage(kImageStage, plan.options().image_stage, plan.image_placement);
+  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+Image preview_images(const RunPlan& plan) {
+  constexpr std::size_t kShown = 64;
+  const LoadedData* data = plan.data.disclosed();
+  if (data == nullptr)
+    throw InputError(
+        "--preview shows real pictures, which a private run never writes. Use it with --dry-run "
+        "and no privacy flag.");
+  const std::size_t count = std::min(kShown, data->rows.size());
+  Panel panel{"what the networks see", {}};
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::int64_t row = data->rows[i * data->rows.size() / count];
+    panel.images.push_back(load_framed(*data->images, row, plan.framing()));
+  }
+  return draw_grid({&panel, 1});
+}
+
+}  // namespace causalgan

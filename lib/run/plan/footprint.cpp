@@ -1,0 +1,59 @@
+#include "run/plan/footprint.h"
+
+#include "gan/image_objective.h"
+#include "report/paper_figures.h"
+
+namespace causalgan {
+namespace {
+
+/// Floats in memory for each pixel of a row and each unit of width. A default network's activations
+/// are about 1/2. With gradients and the libraries' copies, those of several are alive at once.
+int numbers_per_width(const GanOptions& gan) {
+  if (!gan.paper) return 4;
+  return gan.model == ImageModel::dcgan ? 6 : 16;
+}
+
+}  // namespace
+
+Footprint estimate_footprint(const RunPlan& plan) {
+  constexpr std::uint64_t kProgram = 250'000'000;  // LibTorch, once it has run
+  constexpr std::uint64_t kCheckpointCopies =
+      8 * 3 + 1;  // some eight of weights and two moments each
+  const RunOptions& options = plan.options();
+  const ControllerModel model(plan.record.schema, options.controller);
+  std::uint64_t weights =
+      model.layout.size() + CriticModel(model.features(), options.controller).layout.size();
+  // The values, and while they are read, the table's cells and its text.
+  Footprint footprint{.memory = kProgram + 4 * sizeof(float) * plan.data.rows() * model.nodes()};
+  std::uint64_t towers = plan.controller_placement.towers;
+
+  if (options.images) {
+    const GanOptions& gan = options.gan;
+    const Placement& placement = plan.image_placement;
+    towers = placement.towers;
+    for (const Network& network : make_image_networks(gan, model.features()))
+      weights += network.layout().size();
+    std::uint64_t rows =
+        options.image_stage.batch_size / plan.ranks.count / placement.microbatches + 1;
+    if (plan.privacy && placement.on_cpu())
+      rows = std::min<std::uint64_t>(rows, kRowsInCache * towers);
+    footprint.memory +=
+        sizeof(float) * rows * gan.image_size * gan.image_size *
+        (numbers_per_width(gan) * std::max(gan.width, gan.encoder_width()) + 8 * gan.channels);
+    footprint.cache = PackedImages::file_bytes(plan.data.pictures(), plan.framing());
+    const std::uint64_t figures =
+        options.image_stage.steps / options.image_stage.checkpoint_every + 3;
+    const std::uint64_t sets =
+        options.figures_every == 0 ? 0 : options.image_stage.steps / options.figures_every + 1;
+    // Each of a node's pictures is on up to two sheets.
+    const std::uint64_t in_set =
+        PaperFigures::kDiversityPictures + 2 * PaperFigures::kNodePictures * model.nodes();
+    footprint.run =
+        (figures * 64 + sets * in_set) * std::max<std::uint64_t>(plan.framing().bytes(), 4000);
+  }
+  footprint.run += sizeof(float) * weights * kCheckpointCopies;
+  footprint.memory += sizeof(float) * weights * (5 + 2 * towers);
+  return footprint;
+}
+
+}  // namespace causalgan

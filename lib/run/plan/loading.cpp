@@ -1,0 +1,113 @@
+#include "run/plan/loading.h"
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "data/tables/declared_labels.h"
+#include "data/demo/demo.h"
+#include "data/holdout.h"
+#include "graph/load_graph.h"
+#include "options/defaults.h"
+#include "run/plan/packing.h"
+
+namespace causalgan {
+namespace {
+
+/// Only data that leaves no choice has a default graph.
+std::string default_graph(const std::string& data) {
+  if (data == kDemoName) return std::string(kDemoGraph);
+  const Dataset dataset = open_dataset(data);
+  const bool one_label =
+      dataset.layout == Dataset::Layout::class_folders ||
+      (dataset.layout == Dataset::Layout::idx && dataset.table.header().size() == 1);
+  if (one_label) return "label";
+  throw InputError("--graph is missing: name a file, or one of {}. The data's columns are {}.",
+                   list_some(built_in_graphs()), list_some(dataset.table.header()));
+}
+
+void skip_bad_images(LoadedData& data, const Framing& framing, const Invocation& invocation,
+                     const Ranks& ranks) {
+  if (!invocation.dry_run) data.packed = pack_images(*data.images, framing, invocation, ranks);
+  const BadImages bad =
+      data.packed ? data.packed->bad()
+                  : decode_all(*data.images, framing, invocation.threads, [](auto /*block*/) {});
+  BadImages skipped;
+  std::erase_if(data.rows, [&](std::int64_t row) {
+    return bad.contains(row) && skipped.insert(*bad.find(row)).second;
+  });
+  if (data.rows.empty()) {
+    throw InputError("no image can be used, which leaves 0 rows:{}", list_bad_images(skipped));
+  }
+  if (skipped.empty()) return;
+  log_warning("left out {} with an image that cannot be used:{}",
+              count_of(std::ssize(skipped), "row"), list_bad_images(skipped));
+}
+
+}  // namespace
+
+LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
+                     const Ranks& ranks, bool held_out) {
+  const bool is_private = options.privacy.is_on();
+  std::optional<CausalGraph> graph;
+  if (fixed == nullptr) {
+    if (options.graph.empty()) options.graph = default_graph(options.data);
+    graph = load_graph(options.graph, options.nodes, options.image_node);
+  }
+  const std::vector<std::string> names = graph ? graph->names() : variable_names(*fixed);
+  const Dataset dataset = open_dataset(options.data, names);
+  const std::string& source = dataset.table.source();
+  std::vector<Column> columns =
+      read_node_columns(dataset.table, names, graph ? graph->source() : options.controller_run);
+
+  LoadedData data;
+  const auto all_rows = std::ssize(columns.front().cells);
+  const std::vector<bool> held =
+      held_out_rows(dataset, all_rows, options.holdout, options.group_by);
+  for (std::int64_t row = 0; row < all_rows; ++row) {
+    if (held[row] == held_out) data.rows.push_back(row);
+  }
+  if (data.rows.empty())
+    throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
+                     source);
+  data.held_out_rows = all_rows - std::ssize(data.rows);
+  handle_missing(columns, options.missing, source, data.rows, /*tell_shifts=*/!is_private);
+
+  if (options.images) {
+    data.images = open_images(dataset, options.window);
+    require_picture_count(dataset, *data.images, all_rows);
+    choose_image_defaults(options, dataset.layout, *data.images);
+    ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
+    if (options.skip_bad_images) skip_bad_images(data, framing_of(options), invocation, ranks);
+  }
+  if (std::ssize(data.rows) < all_rows) {
+    for (Column& column : columns) column = column.select(data.rows);
+  }
+  if (!options.group_by.empty())
+    data.groups = dataset.table.read(options.group_by).select(data.rows).cells;
+  if (!graph) {
+    data.labels = make_labels(std::move(columns), *fixed, source);
+  } else {
+    data.labels = is_private ? make_declared_labels(std::move(columns), *graph, source)
+                             : make_labels(std::move(columns), *graph, source);
+  }
+  return data;
+}
+
+LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
+                         const DataChoice& choice) {
+  RunOptions options = record.options;
+  if (!choice.data.empty()) options.data = choice.data;
+  if (choice.data.empty() && options.data != kDemoName && !fs::exists(options.data)) {
+    throw InputError("the data of {} is not where it was{}. Name it with --data.",
+                     folder.path.string(), options.data.empty() ? "" : ", at " + options.data);
+  }
+  options.images = choice.images;
+  options.controller_run = folder.path.string();
+  if (choice.all_rows) {
+    options.holdout = 0;
+    options.group_by.clear();
+  }
+  return load_data(options, {}, &record.schema, {}, choice.held_out);
+}
+
+}  // namespace causalgan

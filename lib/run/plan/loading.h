@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include "data/tables/labels.h"
+#include "data/images/packed_images.h"
+#include "ranks/ranks.h"
+#include "run/store/record.h"
+
+namespace causalgan {
+
+/// The rows that a run's options choose.
+struct LoadedData {
+  Labels labels;
+  std::unique_ptr<ImageSource> images;   ///< null without an image stage
+  std::vector<std::int64_t> rows;        ///< the table's row of each row of `labels`
+  std::shared_ptr<PackedImages> packed;  ///< only if choosing those took the pack
+  std::vector<std::uint32_t> groups;     ///< of each row, numbered from 0; empty without --group-by
+  std::int64_t held_out_rows = 0;
+};
+
+/// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such
+/// as a trained controller's, takes the graph's place. With `held_out`, it gives the other rows.
+LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
+                     const Ranks& ranks = {}, bool held_out = false);
+
+/// Which rows to read for a trained run.
+struct DataChoice {
+  std::string data;  ///< empty for the run's own
+  bool images = false;
+  bool held_out = false;  ///< those that the run's options hold out, in place of the others
+  bool all_rows = false;  ///< ignores those options
+};
+
+/// In the run's own kinds, levels and framing. It reads the rows even if the run is private.
+LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
+                         const DataChoice& choice);
+
+}  // namespace causalgan

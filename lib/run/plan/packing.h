@@ -1,0 +1,24 @@
+#pragma once
+
+#include "data/images/packed_images.h"
+#include "ranks/ranks.h"
+#include "options/run_options.h"
+
+namespace causalgan {
+
+/// Opens or builds the pack in the invocation's cache. All ranks call it, and it refuses them if
+/// their pictures differ.
+std::shared_ptr<PackedImages> pack_images(const ImageSource& images, const Framing& framing,
+                                          const Invocation& invocation, const Ranks& ranks);
+
+struct PackResult {
+  fs::path path;
+  std::int64_t images = 0;  ///< that are usable
+  Framing framing;
+};
+
+/// Builds the pack that training with these options would use. Throws InputError for unusable
+/// pictures, unless they are to be skipped.
+PackResult pack_dataset(RunOptions options, const Invocation& invocation);
+
+}  // namespace causalgan

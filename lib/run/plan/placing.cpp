@@ -1,0 +1,82 @@
+#include "run/plan/placing.h"
+
+#include <algorithm>
+
+#include "controller/model.h"
+#include "core/log.h"
+
+namespace causalgan {
+namespace {
+
+/// An estimate. The fused step's time grows with rows x weights. A GPU's is that of starting some
+/// hundred tiny kernels for each node, whatever their size.
+bool controller_gains_from_gpu(const RunRecord& record) {
+  constexpr double kBreakEven = 2e6;  // rows x weights, for each node
+  const ControllerOptions& options = record.options.controller;
+  if (options.step == ControllerStep::fused) return false;
+  const ControllerModel model(record.schema, options);
+  const CriticModel critic(model.features(), options);
+  return static_cast<double>(record.options.controller_stage.batch_size) *
+             static_cast<double>(model.layout.size() + critic.layout.size()) >
+         kBreakEven * model.nodes();
+}
+
+Placement place(const Invocation& invocation, std::vector<c10::Device> devices, int towers_on_cpu,
+                const Ranks& ranks) {
+  Placement placement{.devices = std::move(devices),
+                      .towers = invocation.towers,
+                      .threads = invocation.threads,
+                      .microbatches = invocation.microbatches,
+                      .ranks = ranks};
+  const auto count = static_cast<int>(placement.devices.size());
+  if (placement.towers == 0) {
+    placement.towers = placement.on_cpu() && count == 1 ? towers_on_cpu : count;
+  }
+  placement.devices.resize(std::min(count, placement.towers), c10::kCPU);
+  if (!placement.on_cpu() && invocation.capture) placement.make_recorder = gpu::make_graph_recorder;
+  return placement;
+}
+
+}  // namespace
+
+int image_towers_on_cpu(int threads, std::int64_t rows) {
+  // Towers scale better than threads within an operation, as long as each has enough rows.
+  constexpr std::int64_t kFewestRows = 16;
+  int towers = static_cast<int>(std::clamp<std::int64_t>(rows / kFewestRows, 1, threads));
+  while (threads % towers != 0) --towers;  // leaves no thread idle
+  return towers;
+}
+
+int paper_towers(const RunOptions& options, const Invocation& invocation,
+                 const std::vector<c10::Device>& devices) {
+  if (invocation.towers > 0) return invocation.towers;
+  return options.images || invocation.devices != "auto" ? static_cast<int>(devices.size()) : 1;
+}
+
+Placement place_controller(const RunRecord& record, const std::vector<c10::Device>& devices,
+                           const Ranks& ranks) {
+  if (record.invocation.devices != "auto") return place(record.invocation, devices, 1, ranks);
+  // The controller is so small that only a private run's large batches pay for waking more towers.
+  const std::int64_t rows =
+      record.options.privacy.is_on() ? record.options.controller_stage.batch_size / ranks.count : 0;
+  const c10::Device device = controller_gains_from_gpu(record) ? devices.front() : c10::kCPU;
+  return place(
+      record.invocation, {device},
+      static_cast<int>(std::clamp<std::int64_t>(rows / 1024, 1, record.invocation.threads)), ranks);
+}
+
+Placement place_images(const RunRecord& record, const std::vector<c10::Device>& devices,
+                       const Ranks& ranks) {
+  const Invocation& invocation = record.invocation;
+  const std::int64_t rows = record.options.image_stage.batch_size / ranks.count;
+  // In the paper's preset, the number of towers is part of the model.
+  const int towers = record.options.gan.paper ? 1 : image_towers_on_cpu(invocation.threads, rows);
+  Placement placement = place(invocation, devices, towers, ranks);
+  placement.precision = invocation.precision;
+  if (placement.on_cpu() && placement.precision == Precision::tf32) {
+    log_warning("--precision tf32 has no effect on a CPU, which computes in fp32");
+  }
+  return placement;
+}
+
+}  // namespace causalgan

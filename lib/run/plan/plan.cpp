@@ -1,0 +1,186 @@
+#include "run/plan/plan.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "data/batch_plan.h"
+#include "data/demo/demo.h"
+#include "device/devices.h"
+#include "gan/models.h"
+#include "graph/load_graph.h"
+#include "nn/safetensors.h"
+#include "run/plan/agreement.h"
+#include "options/defaults.h"
+#include "run/plan/loading.h"
+#include "run/plan/placing.h"
+#include "options/private_defaults.h"
+#include "run/plan/resume.h"
+#include "run/store/weights.h"
+
+namespace causalgan {
+namespace {
+
+void choose_sources(RunOptions& options) {
+  if (options.data.empty() && options.graph.empty() && options.controller_run.empty()) {
+    options.data = kDemoName;
+  }
+  if (options.data.empty()) {
+    throw InputError(R"(--data is missing: name a dataset folder, a table, or "{}")", kDemoName);
+  }
+}
+
+/// So that the run can be resumed from any directory.
+void make_paths_absolute(RunOptions& options) {
+  const auto absolute = [](std::string& path) {
+    if (!path.empty()) path = fs::absolute(path).lexically_normal().string();
+  };
+  if (options.data != kDemoName) absolute(options.data);
+  if (!is_built_in_graph(options.graph)) absolute(options.graph);
+  absolute(options.controller_run);
+}
+
+/// Takes the controller, and with it the graph and the nodes' kinds, from another run.
+Controller borrow_controller(const RunFolder& lender, RunOptions& options, const Ranks& ranks) {
+  const RunRecord record = read_record(lender, ranks);
+  if (!options.nodes.empty()) {
+    throw InputError("--node cannot go with --controller, whose nodes are fixed already");
+  }
+  const auto same_node = [](const CausalGraph::Node& a, const Variable& b) {
+    return a.name == b.name && a.parents == b.parents && a.conditions_image == b.conditions_image;
+  };
+  if (!options.graph.empty() &&
+      !std::ranges::equal(load_graph(options.graph, {}, options.image_node).nodes(), record.schema,
+                          same_node)) {
+    throw InputError(
+        "the controller of {} was trained on another graph than {}. Leave --graph out.",
+        lender.path.string(), options.graph);
+  }
+  if (!options.image_node.empty() && options.image_node != record.options.image_node) {
+    throw InputError(
+        "--image-node is part of the graph, so give it to the run that trains the controller");
+  }
+  options.graph.clear();
+  options.image_node = record.options.image_node;
+  options.controller = record.options.controller;
+  options.controller_stage = record.options.controller_stage;
+  return load_controller(lender, record, ranks);
+}
+
+RunFolder choose_folder(const Invocation& invocation, const Ranks& ranks) {
+  const bool numbered = ranks.leads() && invocation.out.empty();
+  return {ranks.broadcast(numbered ? next_numbered_run("runs").path.string() : invocation.out)};
+}
+
+std::int64_t steps_in_epochs(double epochs, std::int64_t rows, RunOptions& options) {
+  const BatchPlan batches(rows, options.last_stage().batch_size, options.seed);
+  const double per_step =
+      options.images ? batches_per_step(options.gan) : options.controller.critic_updates + 1;
+  return std::llround(
+      std::ceil(epochs * static_cast<double>(batches.steps_per_epoch()) / per_step));
+}
+
+void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) {
+  const bool is_private = options.privacy.is_on();
+  const std::int64_t units = is_private ? count_units(data) : data.labels.rows();
+  if (is_private) choose_private_batches(options, units);
+  if (epochs > 0) options.last_stage().steps = steps_in_epochs(epochs, units, options);
+  if (is_private) choose_private_steps(options, units);
+  choose_controller_defaults(options, units);
+}
+
+void warn_of_tiny_slices(const RunPlan& plan) {
+  constexpr std::int64_t kFewestRows = 8;
+  if (!plan.options().images || !plan.options().gan.couples_rows()) return;
+  const Placement& placement = plan.image_placement;
+  const std::int64_t rows = std::min(plan.options().image_stage.batch_size, plan.data.rows()) /
+                            plan.ranks.enumerate(placement.towers).count / placement.microbatches;
+  if (rows >= kFewestRows) return;
+  log_warning(
+      "a slice has as few as {}, which makes its statistics poor. Use a larger --batch-size, or "
+      "fewer --towers or --microbatches.",
+      count_of(std::max<std::int64_t>(rows, 1), "row"));
+}
+
+void warn_of_small_data(const RunPlan& plan) {
+  const RunOptions& options = plan.options();
+  const std::int64_t batch = std::max(plan.borrowed ? 0 : options.controller_stage.batch_size,
+                                      options.images ? options.image_stage.batch_size : 0);
+  if (plan.data.rows() < batch) {
+    log_warning("the data has {}, fewer than a batch of {}; such a batch reads all of them",
+                count_of(plan.data.rows(), "row"), batch);
+  }
+}
+
+}  // namespace
+
+std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks) {
+  ranks.require_same_flag("--resume", invocation.resume);
+  if (invocation.checkpoint > 0 && !invocation.resume)
+    throw InputError("--checkpoint needs --resume");
+  if (!invocation.resume) return std::nullopt;
+  if (invocation.out.empty()) {
+    throw InputError("--resume needs --out, to say which run to continue");
+  }
+  const RunFolder folder{invocation.out};
+  if (!ranks.any(ranks.leads() && folder.holds_run())) return std::nullopt;
+  const RunRecord record = read_record(folder, ranks);
+  if (record.exported)
+    throw InputError("{} is an export, which has no checkpoints. Resume the run that it came from.",
+                     invocation.out);
+  return record.options;
+}
+
+RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) {
+  RunPlan plan;
+  plan.ranks = ranks;
+  plan.resumes = resumed_options(invocation, ranks).has_value();
+  plan.folder = choose_folder(invocation, ranks);
+  if (!plan.resumes && ranks.leads()) plan.folder.require_free(options.privacy.is_on());
+  if (invocation.checkpoint > 0 && ranks.leads())
+    plan.folder.last_checkpoints().load(invocation.checkpoint);
+  choose_sources(options);
+  const std::vector<c10::Device> devices = choose_devices(invocation.devices, ranks);
+  const int threads = choose_threads(ranks);
+  if (invocation.threads == 0) invocation.threads = threads;
+
+  ranks.require_same_flag("--controller", !options.controller_run.empty());
+  // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
+  const RunFolder lender = plan.resumes && fs::exists(plan.folder.controller())
+                               ? plan.folder
+                               : RunFolder{options.controller_run};
+  require_private_options(options, invocation);
+  if (!options.controller_run.empty()) plan.borrowed = borrow_controller(lender, options, ranks);
+
+  LoadedData data =
+      load_data(options, invocation, plan.borrowed ? &plan.borrowed->model.schema : nullptr, ranks);
+  if (options.preset == Preset::paper) {
+    require_binary_nodes(data.labels.schema);
+    choose_paper_batches(options,
+                         ranks.enumerate(paper_towers(options, invocation, devices)).count);
+  }
+  choose_lengths(options, invocation.epochs, data);
+  make_paths_absolute(options);
+
+  plan.data = TrainingData(std::move(data), options);
+  plan.record = {std::move(options), std::move(invocation),   plan.data.schema(),
+                 plan.data.rows(),   plan.data.labels_hash(), plan.data.held_out_rows()};
+  to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
+  plan.controller_placement = place_controller(plan.record, devices, ranks);
+  plan.image_placement = place_images(plan.record, devices, ranks);
+  require_agreement(plan);
+  if (plan.resumes && ranks.leads()) {
+    require_resumable(plan.folder, read_record(plan.folder), plan.record);
+  }
+  if (plan.options().privacy.is_on()) {
+    plan.privacy =
+        plan_privacy(plan.options(), plan.data.units(), plan.folder, plan.resumes, lender, ranks);
+  }
+  warn_of_small_data(plan);
+  warn_of_tiny_slices(plan);
+  return plan;
+}
+
+}  // namespace causalgan

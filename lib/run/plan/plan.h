@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "controller/controller.h"
+#include "run/plan/privacy_plan.h"
+#include "run/store/record.h"
+#include "run/plan/training_data.h"
+#include "towers/placement.h"
+
+namespace causalgan {
+
+/// A run with its inputs read and checked and every choice made. Its folder has not been touched.
+struct RunPlan {
+  RunFolder folder;
+  RunRecord record;
+  bool resumes = false;
+  TrainingData data;
+  std::optional<PrivacyPlan> privacy;
+  std::optional<Controller> borrowed;  ///< from --controller
+  Placement controller_placement;
+  Placement image_placement;
+  Ranks ranks;
+
+  const RunOptions& options() const { return record.options; }
+  Framing framing() const { return framing_of(options()); }
+};
+
+/// The options that `invocation` resumes, or nothing if it starts a run.
+std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks = {});
+
+/// Throws InputError for anything that would stop the run, except a picture that cannot be used.
+/// All ranks call it, and it refuses them if their options or labels differ.
+RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks = {});
+
+}  // namespace causalgan

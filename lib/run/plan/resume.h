@@ -1,0 +1,14 @@
+#pragma once
+
+#include "run/store/record.h"
+
+namespace causalgan {
+
+/// Throws InputError, naming the difference, unless `now` can continue the run that `saved` began.
+/// Steps, batch sizes, rates and loss weights may change; what the saved weights mean may not.
+void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now);
+
+/// The same for the pictures, which are known only once they are packed.
+void require_same_pictures(const RunFolder& folder, const RunRecord& saved, const RunRecord& now);
+
+}  // namespace causalgan

@@ -1,0 +1,72 @@
+#include "run/plan/training_data.h"
+#include "core/hash.h"
+#include "gan/models.h"
+#include "run/plan/packing.h"
+
+namespace causalgan {
+
+std::int64_t count_units(const LoadedData& data) {
+  return data.groups.empty() ? data.labels.rows() : std::ranges::max(data.groups) + 1;
+}
+
+TrainingData::TrainingData(LoadedData data, RunOptions options)
+    : data_(std::move(data)), options_(std::move(options)), packed_(data_.packed) {}
+
+std::int64_t TrainingData::units() const {
+  return count_units(data_);
+}
+
+std::string TrainingData::labels_hash() const {
+  return disclosed() == nullptr ? "" : hash_hex(as_chars(std::span(data_.labels.values)));
+}
+
+void TrainingData::require_same(const Ranks& ranks) const {
+  if (disclosed() != nullptr) return;  // the records are compared, and they have the hash
+  ranks.require_same({{"the labels' hash", hash_hex(as_chars(std::span(data_.labels.values)))},
+                      {"the groups' hash", hash_hex(as_chars(std::span(data_.groups)))}});
+}
+
+void TrainingData::pack(const Invocation& invocation, const Ranks& ranks) const {
+  if (!data_.images) return;
+  if (!packed_) packed_ = pack_images(*data_.images, framing_of(options_), invocation, ranks);
+  packed_->select(data_.rows);
+}
+
+std::string TrainingData::pictures_hash() const {
+  if (disclosed() == nullptr || !packed_) return "";
+  std::string hashes;
+  for (std::int64_t row = 0; row < rows(); ++row) hashes += hash_hex(as_chars(packed_->row(row)));
+  return hash_hex(hashes);
+}
+
+Image TrainingData::picture(std::int64_t row) const {
+  if (disclosed() == nullptr)
+    throw std::logic_error("a private run's pictures are for its objectives alone");
+  return packed_->image(row);
+}
+
+BatchPlan TrainingData::batch_plan(std::int64_t batch_size, const Charge* charge,
+                                   const Ranks& ranks) const {
+  if (disclosed() != nullptr) return {rows(), batch_size, options_.seed};
+  if (charge == nullptr || charge->mechanism.sample_rate != sample_rate(batch_size, units())) {
+    throw std::logic_error("a private stage must read the batches that the ledger charges for");
+  }
+  const std::optional<std::uint64_t>& seed = options_.privacy.insecure_seed;
+  const SecureKey own = seed ? SecureKey::from_seed(*seed, charge->stage) : SecureKey::fresh();
+  const DpSgd privacy{charge->clip, charge->mechanism.noise,
+                      SecureKey::from_bytes(ranks.broadcast(own.bytes()))};
+  return {rows(), batch_size, options_.seed, privacy, data_.groups};
+}
+
+std::unique_ptr<ControllerObjective> TrainingData::controller_objective(at::Device device) const {
+  return std::make_unique<ControllerObjective>(data_.labels, options_.controller, options_.seed,
+                                               device);
+}
+
+std::unique_ptr<ImageObjective> TrainingData::image_objective(const Controller& controller,
+                                                              at::Device device) const {
+  return make_image_objective({data_.labels, *packed_, controller, options_.flip == true},
+                              options_.gan, options_.seed, device);
+}
+
+}  // namespace causalgan

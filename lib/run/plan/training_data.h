@@ -1,0 +1,61 @@
+#pragma once
+
+#include "controller/objective.h"
+#include "data/batch_plan.h"
+#include "gan/image_objective.h"
+#include "privacy/ledger.h"
+#include "run/plan/loading.h"
+
+namespace causalgan {
+
+/// The gate to a run's real rows.
+///
+/// In a private run, it hands them to the objectives alone, and every batch plan that it makes is
+/// private. The rest of the program learns only the schema and the counts.
+class TrainingData {
+ public:
+  TrainingData() = default;
+  TrainingData(LoadedData data, RunOptions options);
+
+  const Schema& schema() const { return data_.labels.schema; }
+  std::int64_t rows() const { return data_.labels.rows(); }
+  /// What a private run protects: rows, or groups.
+  std::int64_t units() const;
+  std::int64_t held_out_rows() const { return data_.held_out_rows; }
+  /// In the whole dataset; 0 without an image stage.
+  std::int64_t pictures() const { return data_.images ? data_.images->rows() : 0; }
+
+  /// Null in a private run.
+  const LoadedData* disclosed() const { return options_.privacy.is_on() ? nullptr : &data_; }
+  /// Empty in a private run.
+  std::string labels_hash() const;
+
+  // All ranks make these calls.
+
+  /// Throws InputError if the ranks' labels or groups differ.
+  void require_same(const Ranks& ranks) const;
+  /// Opens or builds the pack, which `image_objective` needs. Throws InputError for a picture that
+  /// cannot be used.
+  void pack(const Invocation& invocation, const Ranks& ranks) const;
+  /// After that. Empty in a private run, and without an image stage.
+  std::string pictures_hash() const;
+  /// Likewise. Throws in a private run.
+  Image picture(std::int64_t row) const;
+  /// A private run needs the stage's `charge`, and draws a new key.
+  BatchPlan batch_plan(std::int64_t batch_size, const Charge* charge, const Ranks& ranks) const;
+
+  // This must outlive both.
+  std::unique_ptr<ControllerObjective> controller_objective(at::Device device) const;
+  std::unique_ptr<ImageObjective> image_objective(const Controller& controller,
+                                                  at::Device device) const;
+
+ private:
+  LoadedData data_;
+  RunOptions options_;
+  mutable std::shared_ptr<PackedImages> packed_;
+};
+
+/// Rows, or groups.
+std::int64_t count_units(const LoadedData& data);
+
+}  // namespace causalgan

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "data/tables/schema.h"
+#include "options/run_options.h"
+#include "run/store/run_folder.h"
+
+namespace causalgan {
+
+inline constexpr int kRunFormat = 1;
+
+/// The content of run.json.
+struct RunRecord {
+  RunOptions options;
+  Invocation invocation;  ///< the latest one; for people, and never read back
+  Schema schema;
+  std::int64_t rows = 0;    ///< that it trains on
+  std::string labels_hash;  ///< empty in a private run, and in an export
+  std::int64_t held_out_rows = 0;
+  bool exported = false;
+  std::string pictures_hash =
+      {};  ///< of the training pictures as framed; empty where `labels_hash` is
+};
+
+std::string to_json_text(const RunRecord& record);
+
+/// Throws InputError if the folder has no run.json, or a damaged or newer one.
+/// Rank 0 reads it for all.
+RunRecord read_record(const RunFolder& folder, const Ranks& ranks = {});
+
+}  // namespace causalgan

@@ -1,0 +1,47 @@
+#include "run/store/run_folder.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace causalgan {
+
+void RunFolder::require_free(bool is_private) const {
+  if (holds_run()) {
+    throw InputError("{} holds a run already. Continue it with --resume, or choose another --out.",
+                     path.string());
+  }
+  if (fs::exists(path) && !fs::is_directory(path)) {
+    throw InputError("--out {} is a file; expected a folder", path.string());
+  }
+  if (!is_private && fs::exists(ledger())) {
+    throw InputError(
+        "{} has a privacy.json, which would not be true of this run. Choose another --out.",
+        path.string());
+  }
+  // Other files may stay: a job's log is often there before the program starts.
+  for (const fs::path& own :
+       {metrics(), controller(), generator(), samples(), path / "checkpoints"}) {
+    if (fs::exists(own)) {
+      throw InputError(
+          "{} has no run.json, and a new run would overwrite its {}. Choose another --out.",
+          path.string(), own.filename().string());
+    }
+  }
+}
+
+RunFolder next_numbered_run(const fs::path& parent) {
+  double highest = 0;
+  if (fs::is_directory(parent)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(parent)) {
+      const std::string name = entry.path().filename().string();
+      if (name.size() < 7 && name.find_first_not_of("0123456789") == std::string::npos) {
+        highest = std::max(highest, parse_number(name).value_or(0));
+      }
+    }
+  }
+  return {parent / fmt::format("{:03}", static_cast<int>(highest) + 1)};
+}
+
+}  // namespace causalgan

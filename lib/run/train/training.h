@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "query/query.h"
+#include "report/label_fit.h"
+#include "run/plan/plan.h"
+#include "train/progress.h"
+
+namespace causalgan {
+
+/// Each may be empty.
+struct RunCallbacks {
+  std::function<void()> on_start;  ///< after packing, when there begins to be something to save
+  std::function<void(const Progress&)> on_step;
+  std::function<bool()> should_stop;  ///< asked after each step; true saves and returns
+};
+
+/// Where an invocation left its run.
+struct RunResult {
+  bool finished = false;
+  std::string stage;
+  std::int64_t step = 0;
+  fs::path figure;               ///< the do-versus-given grid; empty before the image stage
+  fs::path report;               ///< empty after a request to stop
+  std::vector<Query> examples;   ///< queries worth trying on this model
+  LabelFit fit;                  ///< on rank 0, unless the image stage had begun before
+  std::optional<Ledger> ledger;  ///< of a private run
+};
+
+/// Packs the pictures, trains each stage from where it stands, and writes the run folder.
+/// All of the plan's ranks call it.
+RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks = {});
+
+}  // namespace causalgan

@@ -1,0 +1,74 @@
+#include "run/use/evaluation.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "data/batch_plan.h"
+#include "run/plan/loading.h"
+#include "run/plan/packing.h"
+
+namespace causalgan {
+namespace {
+
+/// In random order, and no more than memory holds with ease.
+PictureSet load_pictures(const LoadedData& data, const Framing& framing, std::uint64_t seed) {
+  constexpr std::size_t kMostBytes = 1'000'000'000;
+
+  const std::shared_ptr<PackedImages> pack =
+      data.packed ? data.packed : pack_images(*data.images, framing, {}, {});
+  pack->select(data.rows);
+  std::vector<std::int64_t> order;
+  BatchPlan(data.labels.rows(),
+            static_cast<std::int64_t>(std::min<std::size_t>(kMostBytes / framing.bytes(), 100'000)),
+            seed)
+      .real_rows(1, order);
+  PictureSet set{{}, {data.labels.schema, data.labels.gather(order)}};
+  for (const std::int64_t row : order) set.pictures.push_back(pack->image(row));
+  return set;
+}
+
+/// Moves a fifth of `set`, and 5,000 pictures at most, into the result.
+PictureSet split_off(PictureSet& set) {
+  PictureSet part = set.last(std::min<std::int64_t>(set.size() / 5, 5000));
+  set = set.first(set.size() - part.size());
+  return part;
+}
+
+}  // namespace
+
+Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
+  const bool with_images = run.generator && !options.labels_only;
+  ImageScoring scoring = options.scoring;
+  if (!options.features.empty()) {
+    if (!with_images) throw InputError("--features is for pictures, and this evaluation has none");
+    scoring.features = load_script_features(options.features);
+  }
+  std::error_code absent;
+  const bool is_own = options.data.empty() || options.data == run.record.options.data ||
+                      fs::equivalent(options.data, run.record.options.data, absent);
+  DataChoice choice{options.data, with_images, /*held_out=*/false, /*all_rows=*/!is_own};
+  const LoadedData data = load_run_data(run.folder, run.record, choice);
+  Evaluation evaluation{score_labels(run.controller, data.labels, scoring.seed),
+                        {},
+                        is_own && run.record.held_out_rows > 1};
+  if (!with_images) return evaluation;
+
+  const Framing framing = framing_of(run.record.options);
+  PictureSet training = load_pictures(data, framing, scoring.seed);
+  choice.held_out = true;
+  const PictureSet held_out =
+      evaluation.has_unseen_pictures
+          ? load_pictures(load_run_data(run.folder, run.record, choice), framing, scoring.seed)
+          : split_off(training);
+  if (training.size() < 6 || held_out.size() < 2) {
+    throw InputError("{} are too few to evaluate pictures on; it takes 10. Pass --labels-only.",
+                     count_of(data.labels.rows(), "row"));
+  }
+  evaluation.images = score_images(run.controller, run.pictures(), training, held_out, scoring);
+  if (is_own && !evaluation.has_unseen_pictures) {
+    evaluation.images->warnings.emplace_back(
+        "the run held nothing out (see --holdout), so the held-out pictures here are new to the "
+        "classifier, but not to the generator");
+  }
+  return evaluation;
+}
+
+}  // namespace causalgan

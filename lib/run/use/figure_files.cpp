@@ -1,0 +1,77 @@
+#include "run/use/figure_files.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "data/demo/demo.h"
+#include "run/plan/loading.h"
+#include "run/use/sharing.h"
+
+namespace causalgan {
+namespace {
+
+std::vector<int> find_nodes(const Schema& schema, const std::vector<std::string>& names) {
+  std::vector<int> nodes;
+  nodes.reserve(names.size());
+  for (const std::string& name : names) nodes.push_back(find_node(schema, "--of", name));
+  return names.empty() ? all_nodes(schema) : nodes;
+}
+
+}  // namespace
+
+LabelFit write_label_tables(const fs::path& folder, const Controller& controller,
+                            const LabelComparison& comparison, std::uint64_t seed) {
+  LabelFit fit = comparison.measure(controller, comparison.ample_samples(), seed);
+  make_folder(folder);
+  write_file_atomically(folder / "marginals.csv", comparison.marginals_csv(fit));
+  write_file_atomically(folder / "pairs.csv", comparison.pairs_csv(fit));
+  return fit;
+}
+
+std::vector<std::string> write_paper_figures(const fs::path& folder, const Controller& controller,
+                                             const Generator& generator, std::span<const int> nodes,
+                                             std::uint64_t seed) {
+  make_folder(folder);
+  std::vector<std::string> names;
+  const auto write = [&](const Figure& figure) {
+    write_file_atomically(folder / figure.file_name, encode_png(figure.image));
+    names.push_back(figure.file_name);
+  };
+  const PaperFigures figures(controller, generator, seed);
+  write(figures.diversity());
+  for (const int node : nodes) std::ranges::for_each(figures.of_node(node), write);
+  return names;
+}
+
+FigureResult write_run_figures(const FigureOptions& options) {
+  const auto [run, record, controller, generator, ledger] = open_run(options.run);
+  const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
+  FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
+
+  const std::string& data = record.options.data;
+  if (ledger) {
+    const std::string reason = fmt::format(
+        "the tables read real rows, so a private run has none. To compare it with its data: "
+        "causalgan eval {}",
+        shell_word(options.run.folder));
+    if (!generator) throw InputError("{}", reason);
+    log_warning("{}", reason);
+  } else if (generator && options.data.empty() && data != kDemoName && !fs::exists(data)) {
+    log_warning(
+        "the tables are left out, as the run's data {} is gone. --data names its new place.", data);
+  } else {
+    result.fit = write_label_tables(
+        result.folder, controller,
+        LabelComparison(load_run_data(run, record, {.data = options.data}).labels), options.seed);
+    result.files = {"marginals.csv", "pairs.csv"};
+  }
+  if (generator) {
+    std::ranges::move(
+        write_paper_figures(result.folder, controller, *generator, nodes, options.seed),
+        std::back_inserter(result.files));
+  }
+  if (fs::weakly_canonical(result.folder) != fs::weakly_canonical(run.path))
+    attach_statement(result.folder, ledger);
+  return result;
+}
+
+}  // namespace causalgan

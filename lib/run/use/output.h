@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include "core/files.h"
+#include "data/images/image.h"
+
+namespace causalgan {
+
+enum class OutputForm { stream, table, picture, folder };
+
+/// What an `--out` stands for: nothing, a .csv file, a .png file or a folder. Throws InputError for
+/// any other ending.
+OutputForm output_form(const fs::path& out);
+
+inline bool shows_pictures(OutputForm form) {
+  return form == OutputForm::picture || form == OutputForm::folder;
+}
+
+using TextSink = std::function<void(std::string_view)>;
+
+/// Lets `write` fill the file `out`, which appears whole or not at all. Without one, it fills
+/// `sink`.
+void write_text(const fs::path& out, const TextSink& sink,
+                const std::function<void(const TextSink&)>& write);
+
+void write_picture(const fs::path& out, const Image& picture);
+
+/// Throws InputError if a grid of that many pictures would be too large.
+void require_fits_in_grid(std::int64_t count, int side);
+
+}  // namespace causalgan

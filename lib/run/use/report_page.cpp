@@ -1,0 +1,223 @@
+#include "run/use/report_page.h"
+#include <map>
+#include <nlohmann/json.hpp>
+#include <ranges>
+#include "core/error.h"
+#include "core/text.h"
+#include "eval/image_scores.h"
+#include "graph/writers.h"
+#include "query/example.h"
+#include "report/figures.h"
+#include "report/html.h"
+#include "run/use/findings.h"
+#include "run/use/status.h"
+
+namespace causalgan {
+namespace {
+
+constexpr std::int64_t kPanelCount = 25;
+constexpr std::size_t kMostTableRows = 120;
+
+std::vector<Curve> read_curves(const fs::path& metrics) {
+  std::map<std::string, Curve> by_title;
+  for (const std::string& line : split(fs::exists(metrics) ? read_file(metrics) : "", '\n')) {
+    const auto entry = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (!entry.is_object()) continue;  // half a line, of a run that is still training
+    nlohmann::json values = entry.value("loss", nlohmann::json::object());
+    values.update(entry.value("fit", nlohmann::json::object()));
+    if (entry.contains("epsilon")) values["epsilon"] = entry["epsilon"];
+    for (const auto& [name, value] : values.items()) {
+      if (value.is_number())
+        by_title[entry.value("stage", "") + ": " + name].points.emplace_back(
+            entry.value("step", 1.0), value);
+    }
+  }
+  std::vector<Curve> curves;
+  curves.reserve(by_title.size());
+  for (auto& [title, curve] : by_title) curves.push_back({title, std::move(curve.points)});
+  return curves;
+}
+
+/// Of a binary node, only the share of 1.
+bool is_shown(const Schema& schema, const Marginal& marginal) {
+  const auto node = std::ranges::find(schema, marginal.node, &Variable::name);
+  return node == schema.end() || node->kind != NodeKind::binary || marginal.value == "1";
+}
+
+class Report {
+ public:
+  explicit Report(const TrainedRun& run)
+      : run_(run),
+        schema_(run.record.schema),
+        seed_(run.record.options.seed),
+        findings_(run.ledger ? std::nullopt : read_findings(run.folder)),
+        observed_{schema_, LabelSampler(run.controller, {}, seed_).next(samples())},
+        cells_(observed_) {}
+
+  std::string write() {
+    add_summary();
+    add_graph();
+    add_fit();
+    add_examples();
+    if (const std::vector<Curve> curves = read_curves(run_.folder.metrics()); !curves.empty()) {
+      page_.add_heading("Training");
+      page_.add_curves(curves);
+    }
+    return page_.text();
+  }
+
+ private:
+  std::int64_t samples() const {
+    return std::clamp<std::int64_t>(400'000 / std::ssize(schema_), 2000, 20'000);
+  }
+
+  void add_summary() {
+    if (run_.ledger)
+      page_.add_notice(std::array{run_.ledger->statement()}, !run_.ledger->flaw().empty());
+    const RunOptions& options = run_.record.options;
+    std::vector<std::pair<std::string, std::string>> facts = {
+        {"data", count_of(run_.record.rows, "row")},
+        {"graph", count_of(std::ssize(schema_), "node")}};
+    if (options.images)
+      facts.emplace_back("images", fmt::format("{}, {} x {}", model_title(options.gan.model),
+                                               options.gan.image_size, options.gan.image_size));
+    if (!run_.ledger)
+      facts.emplace_back("privacy", "none: this model may reveal its training data");
+    std::vector<std::string> warnings =
+        findings_ ? findings_->warnings : std::vector<std::string>();
+    if (!run_.record.exported) {
+      const RunStatus status = run_status(run_.folder, run_.record, run_.ledger);
+      facts.emplace_back("training", status.describe());
+      if (!status.finished)
+        warnings.emplace_back("Training has not finished. Continue it with --resume.");
+    }
+    if (run_.generator &&
+        generated_variety(run_.controller, *run_.generator, 16, seed_) < kCollapsedVariety) {
+      warnings.emplace_back(
+          "The generator has collapsed: it draws nearly one image for each label.");
+    }
+    page_.add_facts(facts);
+    page_.add_notice(warnings, /*is_alarm=*/true);
+  }
+
+  void add_graph() {
+    page_.add_heading("The graph");
+    std::map<std::string, Declaration> nodes;
+    std::vector<CausalGraph::Edge> edges;
+    for (const Variable& node : schema_) {
+      nodes[node.name];
+      for (const int parent : node.parents) edges.emplace_back(schema_[parent].name, node.name);
+    }
+    try {
+      page_.add_drawing(graph_to_svg(CausalGraph("the graph", nodes, edges)));
+    } catch (const InputError& too_large) {
+      page_.add_text(too_large.what());
+    }
+    page_.add_text(
+        "Answers to do, and counterfactuals, are only as right as this graph. It must leave out no "
+        "common cause.");
+  }
+
+  /// A row for each value, from a column of marginals for each name.
+  void add_table(const std::vector<std::string>& names, const std::vector<Marginal>& marginals,
+                 const std::function<std::vector<double>(std::size_t)>& shares) {
+    std::vector<Shares> rows;
+    for (std::size_t i = 0; i < marginals.size() && rows.size() < kMostTableRows; ++i) {
+      if (is_shown(schema_, marginals[i]))
+        rows.push_back({marginals[i].node + ": " + marginals[i].value, shares(i)});
+    }
+    page_.add_shares(names, rows);
+    if (rows.size() == kMostTableRows) page_.add_text("Further values are left out.");
+  }
+
+  void add_fit() {
+    if (!findings_) {
+      page_.add_heading("The model's labels");
+      page_.add_text(run_.ledger
+                         ? "A private run does not compare itself with its data."
+                         : "The data's shares are not at hand. causalgan eval compares them.");
+      const std::vector<Marginal> own = cells_.marginals(cells_.data_counts());
+      return add_table({"model"}, own, [&](std::size_t i) { return std::vector{own[i].model}; });
+    }
+    page_.add_heading("Model against data");
+    if (findings_->tvd)
+      page_.add_text(fmt::format("The labels' total variation distance from the data is {:.3f}.",
+                                 *findings_->tvd));
+    const std::vector<Marginal>& all = findings_->marginals;
+    add_table({"data", "model"}, all,
+              [&](std::size_t i) { return std::vector{all[i].data, all[i].model}; });
+  }
+
+  void add_examples() {
+    const std::array<Query, 2> queries = example_queries(run_.controller);
+    const std::vector<Assignment>& action = queries[1].interventions;
+    if (action.empty()) return;
+    page_.add_heading(queries[0].evidence.empty() ? "Two actions" : "Seeing and doing");
+    page_.add_text(
+        "given keeps the individuals who have a value, which also shifts its causes. do sets the "
+        "value for everyone, which moves only its effects.");
+    std::vector<std::string> names;
+    std::vector<std::vector<Marginal>> columns;
+    std::vector<Panel> panels;
+    for (const Query& query : queries) {
+      names.push_back(describe_query(schema_, query));
+      // The paper's controller finds evidence by rejection alone.
+      const std::int64_t rows = run_.controller.model.is_soft() ? 1000 : samples();
+      columns.push_back(
+          cells_.marginals(cells_.count(LabelSampler(run_.controller, query, seed_).next(rows))));
+      if (run_.generator)
+        panels.push_back(draw_panel(run_.controller, *run_.generator, query, kPanelCount, seed_));
+    }
+    page_.add_panels(panels);
+    add_table(names, columns[0],
+              [&](std::size_t i) { return std::vector{columns[0][i].model, columns[1][i].model}; });
+    add_counterfactuals(action);
+  }
+
+  /// For the example's action, and for one on a cause of its node.
+  void add_counterfactuals(const std::vector<Assignment>& example) {
+    page_.add_heading("Counterfactuals");
+    std::vector<Assignment> actions = example;
+    for (const int parent :
+         schema_[example.front().node].parents | std::views::reverse | std::views::take(1)) {
+      const Variable& node = schema_[parent];
+      const std::string spelling = node.format(node.is_discrete() ? 0 : 1.5F, /*digits=*/1);
+      actions.push_back({parent, node.parse(spelling).value_or(0), spelling});
+    }
+    for (const Assignment& action : actions) {
+      const Worlds worlds = WorldSampler(run_.controller, {action}, {}, seed_).next(2000);
+      std::vector<Shares> moved;
+      for (std::size_t n = 0; n < schema_.size() && moved.size() < kMostTableRows; ++n) {
+        double share = 0;
+        for (std::size_t i = n; i < worlds.factual.size(); i += schema_.size())
+          share += worlds.factual[i] != worlds.counterfactual[i] ? 1.0 / 2000 : 0;
+        if (share > 0) moved.push_back({schema_[n].name, {share}});
+      }
+      page_.add_text(
+          fmt::format("The same individuals, before and after do {}. Nodes that the table lacks "
+                      "change in nobody.",
+                      action.describe(schema_)));
+      if (run_.generator)
+        page_.add_panels(draw_worlds(
+            *run_.generator, WorldSampler(run_.controller, {action}, {}, seed_).next(kPanelCount),
+            {action}, seed_));
+      page_.add_shares(std::array{std::string("changes in this share")}, moved);
+    }
+  }
+
+  const TrainedRun& run_;
+  const Schema& schema_;
+  std::uint64_t seed_;
+  std::optional<Findings> findings_;
+  Labels observed_;  // samples of the controller
+  LabelComparison cells_;
+  HtmlPage page_{"causalgan report"};
+};
+
+}  // namespace
+
+std::string report_page(const TrainedRun& run) {
+  return Report(run).write();
+}
+
+}  // namespace causalgan

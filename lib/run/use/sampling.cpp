@@ -1,0 +1,89 @@
+#include "run/use/sampling.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "data/dataset_writer.h"
+#include "query/label_csv.h"
+#include "query/label_sampler.h"
+#include "report/figures.h"
+#include "run/use/sharing.h"
+
+namespace causalgan {
+namespace {
+
+/// Calls use(first row, values) for consecutive blocks, so that memory does not grow with the
+/// count.
+template <typename Use>
+void for_each_block(const Controller& controller, const Query& query, const SampleOptions& options,
+                    std::int64_t block_rows, const Use& use) {
+  LabelSampler sampler(controller, query, options.seed);
+  for (std::int64_t first = 0; first < options.count; first += block_rows) {
+    use(first, sampler.next(std::min(block_rows, options.count - first)));
+  }
+}
+
+void write_labels(const Controller& controller, const Query& query, const SampleOptions& options,
+                  const TextSink& sink) {
+  const LabelCsv csv(controller.model.schema, query);
+  std::string text = csv.header();
+  for_each_block(controller, query, options, 8192,
+                 [&](std::int64_t, std::span<const float> values) {
+                   csv.append_rows(values, text);
+                   sink(text);
+                   text.clear();
+                 });
+}
+
+void write_grid(const Controller& controller, const Generator& generator, const Query& query,
+                const SampleOptions& options) {
+  require_fits_in_grid(options.count, generator.options.image_size);
+  write_picture(options.out, draw_samples(controller, generator, std::span(&query, 1),
+                                          options.count, options.seed));
+}
+
+void write_dataset(const Controller& controller, const Generator& generator, const Query& query,
+                   const SampleOptions& options) {
+  const LabelCsv csv(controller.model.schema, query);
+  const int nodes = controller.model.nodes();
+  DatasetWriter writer(options.out, csv.header());
+  const auto write_block = [&](std::int64_t first, std::span<const float> values) {
+    const std::vector<Image> images = generator.draw(values, options.seed, first);
+    for (std::int64_t r = 0; r < std::ssize(images); ++r) {
+      std::string labels;
+      csv.append_rows(values.subspan(r * nodes, nodes), labels);
+      writer.add(images[r], labels);
+    }
+  };
+  for_each_block(controller, query, options, 256, write_block);
+  writer.commit();
+}
+
+}  // namespace
+
+std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink) {
+  const OutputForm form = output_form(options.out);
+  const TrainedRun run = open_run(options.run, shows_pictures(form));
+  const Query query = parse_query(run.record.schema, options.interventions, options.evidence);
+
+  run.warn_about(query);
+
+  switch (form) {
+    case OutputForm::stream:
+    case OutputForm::table:
+      write_text(options.out, sink,
+                 [&](const TextSink& to) { write_labels(run.controller, query, options, to); });
+      break;
+    case OutputForm::picture:
+      write_grid(run.controller, run.pictures(), query, options);
+      break;
+    case OutputForm::folder:
+      write_dataset(run.controller, run.pictures(), query, options);
+      break;
+  }
+  attach_statement(options.out, run.ledger);
+  return run.ledger;
+}
+
+}  // namespace causalgan
