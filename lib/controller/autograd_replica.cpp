@@ -19,7 +19,7 @@ at::Tensor draw_noise(const ControllerModel& model, const Slice& slice, Purpose 
   return to_tensor(host, {slice.count, model.noise_size()}, at::kCPU);
 }
 
-/// One weight for each row of the slice in hand, [rows, 1].
+/// Where the penalty's point lies between each fake (0) and its real row (1), [rows, 1].
 at::Tensor mixing_weights(const Slice& slice) {
   std::vector<float> host(slice.count);
   for (std::int64_t r = 0; r < slice.count; ++r) {
@@ -75,7 +75,7 @@ AutogradReplica::AutogradReplica(const ControllerObjective& objective, const Rep
       critic_(objective.critic.layout, state.weights[ControllerObjective::kCritic]) {}
 
 std::int64_t AutogradReplica::most_rows(bool clips) const {
-  constexpr std::int64_t kMostValues = 32'000'000;  // of all rows' gradients
+  constexpr std::int64_t kMostValues = 32'000'000;  // in the gradients of all rows together
   if (!clips) return Replica::most_rows(clips);
   return kMostValues / (model().layout.size() + objective_.critic.layout.size()) + 1;
 }

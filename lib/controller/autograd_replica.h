@@ -5,8 +5,9 @@
 
 namespace causalgan {
 
-/// Keeps backward passes on the tower's thread. Autograd would hand those on a GPU to one thread
-/// for all of its towers, outside a capture's own.
+/// While this object lives, backward passes run on the calling tower's thread. Otherwise autograd
+/// would run those of all towers of a GPU on one thread of its own, and not on the thread that is
+/// capturing a CUDA graph.
 class OnThisThread {
  public:
   OnThisThread() { state_.set_multithreading_enabled(false); }
@@ -19,18 +20,20 @@ class OnThisThread {
   bool before_ = state_.get_multithreading_enabled();
 };
 
-/// A group's parameters as autograd leaves that share its memory. Each is a leaf of its own, as the
-/// gradient of a slice of one flat leaf would be a buffer of the whole size.
+/// A group's parameters as autograd leaves that share its memory. Each parameter is a separate
+/// leaf. If they were slices of one flat leaf, autograd would allocate a buffer of the whole size
+/// for each one's gradient.
 class Leaves {
  public:
   Leaves(const ParameterLayout& layout, const at::Tensor& flat);
 
-  /// The MLP whose first parameter is the layout's `first`.
+  /// Runs `mlp` on `x`. `first` is the index of the MLP's first parameter in the layout.
   at::Tensor run(const Mlp& mlp, std::size_t first, at::Tensor x) const;
   void add_gradient(const at::Tensor& loss, const at::Tensor& sums) const;
 
-  /// From now on each of `rows` rows has leaves of its own, which still share that memory. So
-  /// `add_gradient` gives each row's gradient, and takes `sums` of [rows, size]. 0 undoes it.
+  /// Gives each of `rows` rows its own leaves, which still share the group's memory. After this,
+  /// `add_gradient` gives each row's gradient, and takes `sums` of [rows, size]. A count of 0
+  /// restores the shared leaves.
   void spread(std::int64_t rows);
 
  private:
@@ -38,19 +41,20 @@ class Leaves {
   std::vector<at::Tensor> leaves_;
 };
 
-/// What the hard and the soft step share in autograd: the inputs, and the critic.
+/// What the autograd steps of the default (hard) and the paper's (soft) controller have in common:
+/// loading the inputs, and the critic.
 class AutogradReplica : public Replica {
  public:
   bool is_staged() const override { return true; }
   std::int64_t most_rows(bool clips) const override;
   Inputs load(const Batch& batch) const override;
 
-  /// The real term itself, on leaves that are spread over the rows.
+  /// Runs `add_real_term` with separate leaves for each row, and clips the rows' gradients.
   void add_clipped_term(const Slice& slice, const TermInputs& inputs,
                         const ClippedSums& sums) override;
 
  protected:
-  enum Input : std::size_t { kNoise, kValues, kMixing };  // generated rows have only the first
+  enum Input : std::size_t { kNoise, kValues, kMixing };  // generated rows have only kNoise
 
   AutogradReplica(const ControllerObjective& objective, const ReplicaState& state);
 

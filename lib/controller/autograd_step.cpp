@@ -46,7 +46,7 @@ class HardAutogradReplica final : public AutogradReplica {
     at::Tensor log_probability;  // [rows, 1]; undefined unless it was asked for
   };
 
-  /// `features` holds those of the nodes before `node`.
+  /// Runs the node's mechanism. `features` holds the features of all nodes before `node`.
   at::Tensor head(int node, const std::vector<at::Tensor>& features, const at::Tensor& like) const {
     std::vector<at::Tensor> inputs = {like.new_empty({like.size(0), 0})};
     for (const int parent : model().schema[node].parents) inputs.push_back(features[parent]);

@@ -14,12 +14,12 @@ inline float rounded_output(float output) {
 
 /// A trained controller: all that generating labels needs.
 struct Controller {
-  /// Values [rows, nodes]. Row r takes its noise from `random(r)`. An intervention may set a
-  /// binary node to a value between 0 and 1.
+  /// Returns the values of generated rows, [rows, nodes]. Row r takes its noise from `random(r)`.
+  /// An intervention may set a binary node to a value between 0 and 1.
   std::vector<float> generate(std::int64_t rows, const RandomOfRow& random,
                               Interventions interventions = {}) const;
 
-  /// The same, but with a soft model's outputs as they are.
+  /// Like `generate`, but it does not round a soft model's outputs to 0 or 1.
   std::vector<float> generate_unrounded(std::int64_t rows, const RandomOfRow& random,
                                         Interventions interventions = {}) const;
 

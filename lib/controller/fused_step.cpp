@@ -67,7 +67,8 @@ class FusedReplica final : public Replica {
     critic_.add_term(tile, held_, controller_.features(), sums);
   }
 
-  // The fakes come first, as generating them would overwrite the likelihood's terms.
+  // The fakes are generated first, because generating uses the buffers in which the likelihood
+  // leaves its terms for the clipper.
   void add_clipped_tile(const Slice& tile, const ClippedSums& sums) {
     controller_.generate(static_cast<int>(tile.count),
                          [&](int r) { return tile.random(Purpose::paired_labels, r); });
@@ -96,7 +97,8 @@ class FusedReplica final : public Replica {
   TileController controller_;
   TileCritic critic_;
   TileClipper clipper_;
-  Lines held_;  // features, while the controller works on others
+  // The features of the real rows or of their fakes, kept while the controller works on the others.
+  Lines held_;
   std::array<float, kTile> row_weights_{};
 };
 

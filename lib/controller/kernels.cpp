@@ -13,6 +13,8 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "nn/cpu/multiply_add-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace causalgan::HWY_NAMESPACE {
 namespace {
@@ -21,11 +23,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<float, kTilePadding>;
 using Vector = hn::Vec<Tag>;
 
-// Sizeless vectors cannot be array elements, so each block names its accumulators.
+// Each accumulator below is a variable of its own, because on some instruction sets a vector has no
+// fixed size and cannot be an array's element.
 
 enum class Gate { none, by_result, by_lines };
 
-/// A TileProduct as plain pointers, which no store can alias.
+/// A local copy of a TileProduct as plain pointers. The compiler knows that no store changes it, so
+/// it can keep the pointers in registers.
 struct Operands {
   const float* matrix;
   std::ptrdiff_t out_stride;
@@ -53,11 +57,6 @@ HWY_INLINE void store_line(const Operands& p, int at, Vector first, Vector secon
   if constexpr (kTwoVectors) store_gated<kGate>(p, at + static_cast<int>(hn::Lanes(Tag())), second);
 }
 
-HWY_INLINE void add_multiple(float factor, Vector x, Vector y, Vector& a, Vector& b) {
-  const Vector w = hn::Set(Tag(), factor);
-  a = hn::MulAdd(w, x, a), b = hn::MulAdd(w, y, b);
-}
-
 /// Computes up to 5 output lines from `line` on, for two vectors of rows from `at` on, or for one.
 template <Gate kGate, bool kTwoVectors, int kLines>
 HWY_INLINE void product_block(const Operands& p, int line, int at) {
@@ -73,11 +72,11 @@ HWY_INLINE void product_block(const Operands& p, int line, int at) {
   for (int i = p.inputs; i > 0; --i, column += p.in_stride, in += kTile) {
     const Vector x = hn::Load(d, in);
     const Vector y = kTwoVectors ? hn::Load(d, in + lanes) : x;
-    add_multiple(column[0], x, y, a0, b0);
-    if constexpr (kLines > 1) add_multiple(column[p.out_stride], x, y, a1, b1);
-    if constexpr (kLines > 2) add_multiple(column[2 * p.out_stride], x, y, a2, b2);
-    if constexpr (kLines > 3) add_multiple(column[3 * p.out_stride], x, y, a3, b3);
-    if constexpr (kLines > 4) add_multiple(column[4 * p.out_stride], x, y, a4, b4);
+    multiply_add<kTwoVectors>(column[0], x, y, a0, b0);
+    if constexpr (kLines > 1) multiply_add<kTwoVectors>(column[p.out_stride], x, y, a1, b1);
+    if constexpr (kLines > 2) multiply_add<kTwoVectors>(column[2 * p.out_stride], x, y, a2, b2);
+    if constexpr (kLines > 3) multiply_add<kTwoVectors>(column[3 * p.out_stride], x, y, a3, b3);
+    if constexpr (kLines > 4) multiply_add<kTwoVectors>(column[4 * p.out_stride], x, y, a4, b4);
   }
 
   at += line * kTile;
@@ -88,7 +87,8 @@ HWY_INLINE void product_block(const Operands& p, int line, int at) {
   if constexpr (kLines > 4) store_line<kGate, kTwoVectors>(p, at + 4 * kTile, a4, b4);
 }
 
-/// In fives, or where that leaves nothing over, some fours: smaller blocks wait for their own sums.
+/// Computes the output lines in blocks of five, and ends with blocks of four where that leaves no
+/// single lines. A small block is slow, because each of its additions waits for the one before.
 template <Gate kGate, bool kTwoVectors>
 HWY_INLINE void product_lines(const Operands& p, int outputs, int at) {
   int line = 0;
@@ -197,7 +197,8 @@ void outer_sum(const Lines& delta, const Lines& in, float* weight, float* bias, 
     add_line_sums(left + o * kTile, outputs - o, bias + o, rows);
 }
 
-/// Kept within e^-60 and e^60, so that nothing later meets an infinity or a slow subnormal.
+/// The result is kept between e^-60 and e^60, so that later steps meet neither an infinity nor a
+/// subnormal number, which is slow.
 HWY_INLINE Vector exp_of(Vector x) {
   const Tag d;
   return hn::Exp(d, hn::Clamp(x, hn::Set(d, -60), hn::Set(d, 60)));

@@ -13,8 +13,8 @@ inline constexpr int kTile = 128;
 /// Kernels run on `rows` rounded up to a multiple of this. The padding must be finite.
 inline constexpr int kTilePadding = 16;
 
-/// Aligned lines of kTile floats, zero at first. Kernels read them in fours, so there are spare
-/// ones.
+/// Aligned lines of kTile floats, which start as zeros. Kernels read four lines at a time, so a few
+/// spare lines are allocated beyond `count`.
 class Lines {
  public:
   explicit Lines(int count)
@@ -37,13 +37,13 @@ struct TileProduct {
   const float* bias;  ///< may be null
   const Lines* in;
   Lines* out;
-  const Lines* gate;  ///< null for no slope; `out` for the slope at the result itself
+  const Lines* gate;  ///< null for no activation; equal to `out` to apply the ReLU to the result
 };
 
 void tile_product(const TileProduct& product, int rows);
 
-/// weight[o, i] += the sum over rows of delta[o] * in[i]; bias[o], if not null, += that of
-/// delta[o]. `delta` must be zero in the padding.
+/// Adds the sum over rows of delta[o] * in[i] to weight[o, i]. Unless `bias` is null, it also adds
+/// the sum over rows of delta[o] to bias[o]. `delta` must be zero in the padding.
 void tile_outer_sum(const Lines& delta, const Lines& in, float* weight, float* bias, int rows);
 
 // Functions of each element of a line. `out` may be `in`.

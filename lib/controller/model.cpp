@@ -75,8 +75,8 @@ void ControllerModel::draw_noise(Random random, float* out, std::ptrdiff_t strid
   }
 }
 
-// An output bias would cancel between real and fake rows, and Adam would turn the rounding noise
-// in its gradient into full steps.
+// The critic has no output bias. It would cancel between real and fake rows, and Adam would turn
+// the rounding noise in its gradient into full steps.
 CriticModel::CriticModel(int features, const ControllerOptions& options)
     : layout(empty_layout(options)) {
   mlp = add_mlp(layout, "", layer_sizes(features, options.critic_layers, options.critic_width, 1),

@@ -9,7 +9,7 @@
 
 namespace causalgan {
 
-/// Of the leaky ReLU after each hidden layer.
+/// The slope, for negative inputs, of the leaky ReLU after each hidden layer.
 inline constexpr float kLeakySlope = 0.2F;
 
 struct Dense {
@@ -48,7 +48,7 @@ struct ControllerModel {
 
   Schema schema;
   std::vector<int> offsets;  ///< see feature_offsets
-  int soft_noise;            ///< 0 unless it is soft
+  int soft_noise;            ///< noise values for each node of a soft model; 0 for other models
   std::vector<Mlp> mechanisms;
   ParameterLayout layout;
 };

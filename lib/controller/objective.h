@@ -14,14 +14,15 @@ namespace causalgan {
 ///   mechanisms   -likelihood_weight * log p(x), in the hybrid loss
 /// A generated row x' has hard values, so its gradient is the score function's:
 ///   mechanisms   -(C(x') - baseline) * log p(x')
-/// The baseline, which is all of `steering`, is the mean of C over the last step's generated rows.
+/// The baseline is the mean of C over the last step's generated rows, and the only value in
+/// `steering`.
 /// One phase updates both networks.
 ///
 /// A soft model is trained as in the paper, on labels from 0 to 1:
 ///   critic       C(x') - C(x) + penalty_weight * (|grad C(m)| - 1)^2
 ///   mechanisms   -C(x'), through x' itself
-/// `critic_updates` phases of the critic alone come before the one of both, which alone has
-/// scalars. Each reads a batch of its own.
+/// Its step has `critic_updates` phases that update only the critic, and then one that updates both
+/// networks. Only that last phase reports scalars. Each phase reads a batch of its own.
 class ControllerObjective final : public Objective {
  public:
   enum Group : std::size_t { kMechanisms, kCritic };
@@ -37,7 +38,7 @@ class ControllerObjective final : public Objective {
     return (step - 1) * std::ssize(phases) + static_cast<std::int64_t>(phase) + 1;
   }
 
-  /// Falls linearly to zero, unless the model is soft.
+  /// The learning rate falls linearly to zero over the run. A soft model's stays constant.
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
   bool uses_likelihood() const { return options.loss == ControllerLoss::hybrid; }
@@ -49,7 +50,8 @@ class ControllerObjective final : public Objective {
   const CriticModel critic;
 };
 
-/// Whether a tower on `device` takes the fused step. Throws InputError if it must and cannot.
+/// Whether a tower on `device` takes the fused step. Throws InputError if the options demand that
+/// step and the device is not the CPU.
 bool uses_fused_step(const ControllerOptions& options, at::Device device);
 
 /// The step in SIMD kernels, for the CPU. It allocates nothing.
@@ -60,7 +62,7 @@ std::unique_ptr<Replica> make_fused_replica(const ControllerObjective& objective
 std::unique_ptr<Replica> make_autograd_replica(const ControllerObjective& objective,
                                                const ReplicaState& state);
 
-/// The same two for a soft model.
+/// The fused step and the autograd step for a soft model.
 std::unique_ptr<Replica> make_soft_fused_replica(const ControllerObjective& objective,
                                                  const ReplicaState& state);
 std::unique_ptr<Replica> make_soft_autograd_replica(const ControllerObjective& objective,

@@ -13,7 +13,7 @@ class ParentTable {
   /// `model` must outlive this.
   ParentTable(const ControllerModel& model, int node);
 
-  /// Whether the node has far fewer combinations than that many rows.
+  /// Whether the table saves work on `rows` rows, which needs at most half as many combinations.
   bool pays_for(int rows) const { return 2 * combinations_ <= rows; }
 
   /// Fills `output` for the rows of `values`, which has a line for each node.
@@ -24,8 +24,8 @@ class ParentTable {
  private:
   const Schema* schema_;
   int node_;
-  int combinations_ = 1;  // kTile if there are more
-  TileMlp mlp_;           // has a row for each
+  int combinations_ = 1;  // capped at kTile
+  TileMlp mlp_;           // has a row for each combination
   std::array<int, kTile> of_row_{};
 };
 

@@ -29,7 +29,7 @@ void SoftTileController::run_mechanisms(int rows, Interventions interventions) {
 }
 
 void SoftTileController::add_gradient(const Lines& by_output, float* sums, int rows) {
-  constexpr float kNegligible = 1e-12F;  // less would turn into slow subnormal numbers
+  constexpr float kNegligible = 1e-12F;  // smaller slopes would lead to slow subnormal numbers
   by_output_ = by_output;
   for (int n = model_->nodes(); n-- > 0;) {
     TileMlp& mlp = mechanisms_[n];

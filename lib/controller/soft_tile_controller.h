@@ -7,10 +7,10 @@ namespace causalgan {
 /// A soft controller's passes over one tile of rows. Nothing is allocated after construction.
 class SoftTileController {
  public:
-  /// Both must outlive this.
+  /// `model` and `weights` must outlive this.
   SoftTileController(const ControllerModel& model, const float* weights);
 
-  /// As TileController::generate.
+  /// Generates `rows` rows, as TileController::generate does.
   template <typename Function>
   void generate(int rows, const Function& random, Interventions interventions = {}) {
     for (int r = 0; r < rows; ++r) model_->draw_noise(random(r), noise_[0] + r, kTile);
@@ -31,7 +31,7 @@ class SoftTileController {
   const float* weights_;
   Lines noise_;
   Lines outputs_;
-  Lines by_output_;  // with what the children add
+  Lines by_output_;  // each output's gradient, including the part that comes through its children
   std::vector<TileMlp> mechanisms_;
 };
 

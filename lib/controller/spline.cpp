@@ -24,7 +24,8 @@ struct SplinePlace {
     beyond = z - inside;
   }
 
-  /// x(z) - x(the segment's start) is these two times the slopes at its ends.
+  /// The weights of the slopes at the segment's two ends. The weighted sum of those slopes is x(z)
+  /// - x(the segment's start).
   std::array<float, 2> shares() const {
     const float upper = Spline::kSpacing * along * along / 2;
     return {Spline::kSpacing * along - upper + std::min(beyond, 0.0F),
@@ -73,7 +74,7 @@ Spline::Score Spline::score(float z) const {
   score.log_density = -z * z / 2 - kLogRootTwoPi - std::log(slope);
   score.by_centre = (z + bend / slope) / slope;
 
-  Slopes& raises = score.by_slope;  // first d x(z) / d slope, for each knot
+  Slopes& raises = score.by_slope;  // at first, it holds d x(z) / d slope for each knot
   const float half = k < kMiddleKnot ? -kSpacing / 2 : kSpacing / 2;
   for (int i = std::min(k, kMiddleKnot); i < std::max(k, kMiddleKnot); ++i) {
     raises[i] += half;

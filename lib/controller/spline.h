@@ -23,7 +23,9 @@ class Spline {
 
   Spline(float centre, const Slopes& slopes);
 
+  /// The function x(z).
   float value(float z) const;
+  /// Its inverse: the z that gives `x`.
   float noise(float x) const;
 
   struct Score {
@@ -32,7 +34,7 @@ class Spline {
     Slopes by_slope;
   };
 
-  /// At x = value(z).
+  /// The log density at x = value(z), and its derivatives.
   Score score(float z) const;
 
  private:

@@ -10,10 +10,12 @@ namespace causalgan {
 /// norm comes from the dot products between a layer's terms.
 class TileClipper {
  public:
-  /// The layer's gradient is the sum of `terms`. All must outlive this.
+  /// Includes a layer, whose gradient is the sum of `terms`, in the clipping. `dense` and the lines
+  /// that the terms point to must outlive this.
   void watch(std::size_t group, const Dense& dense, std::vector<TileTerm> terms);
 
-  /// Adds the terms as they are now, as Replica::add_clipped_term does, and spoils them.
+  /// Clips the gradient that the terms hold and adds it to `sums`, as Replica::add_clipped_term
+  /// requires. It overwrites the terms.
   void add_clipped(const Slice& tile, const ClippedSums& sums) const;
 
  private:

@@ -34,7 +34,8 @@ void TileController::run_mechanism(int node) {
 }
 
 void TileController::run_mechanisms(Interventions interventions) {
-  allows_tables_ = interventions.empty();  // one may set a value between two levels
+  // An intervention may set a value between two levels, for which a table has no entry.
+  allows_tables_ = interventions.empty();
   for (int n = 0; n < model_->nodes(); ++n) {
     if (const auto set = interventions.empty() ? std::nullopt : interventions[n]) {
       std::fill_n(values_[n], rows_, *set);

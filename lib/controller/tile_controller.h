@@ -12,14 +12,14 @@
 
 namespace causalgan {
 
-/// For each node, the value that an intervention sets it to, if any. Empty means none at all.
+/// For each node, the value that an intervention sets it to, if any. An empty span sets no node.
 using Interventions = std::span<const std::optional<float>>;
 
 /// A controller's passes over one tile of rows. Training and sampling share it.
 /// Nothing is allocated after construction.
 class TileController {
  public:
-  /// Both must outlive this.
+  /// `model` and `weights` must outlive this.
   TileController(const ControllerModel& model, const float* weights);
 
   /// Generates `rows` rows, parents first. Row r takes its noise from `random(r)`.
@@ -39,14 +39,15 @@ class TileController {
   /// After `generate` or `condition_on_parents`: adds to `sums` the gradient of the sum of
   /// row_weights[r] * log p(row r). Returns the unweighted sum of log p.
   float add_score(const float* row_weights, float* sums);
-  /// After `load`: the same without the sums. It leaves each row's terms in each `mechanism`.
+  /// After `load`: runs the passes of `add_score`, but adds nothing up. It leaves each row's terms
+  /// in each `mechanism`, where a TileClipper reads them.
   void leave_score(const float* row_weights);
   TileMlp& mechanism(int node) { return mechanisms_[node]; }
 
   /// A line for each feature.
   const Lines& features() const { return features_; }
 
-  /// The value of a node, which for a continuous one lies in its range unless it was set.
+  /// The value of a node. A continuous one is clamped to its range, unless an intervention set it.
   float value(int node, int row) const {
     return model_->schema[node].is_discrete() ? values_[node][row]
                                               : features_[model_->offsets[node]][row];

@@ -57,7 +57,8 @@ void TileCritic::leave_terms(const Slice& tile, const Lines& real, const Lines& 
   mlp_.push_tangents(weights_, rows);
 }
 
-/// Both passes for `weight` times the sum of the scores. Returns that sum.
+/// Runs the forward and the backward pass for `weight` times the sum of the scores. Returns the
+/// unweighted sum.
 float TileCritic::backward_scores(TileMlp& mlp, const Lines& features, float weight,
                                   int rows) const {
   const float* scores = run_critic(mlp, weights_, features, rows);

@@ -6,10 +6,10 @@
 
 namespace causalgan {
 
-/// The critic's passes over one tile. Features are a line each.
+/// The critic's passes over one tile. Each feature is one line of the tile.
 class TileCritic {
  public:
-  /// Both must outlive this.
+  /// `objective` and `weights` must outlive this.
   TileCritic(const ControllerObjective& objective, const float* weights)
       : objective_(objective),
         weights_(weights),
@@ -26,9 +26,10 @@ class TileCritic {
   /// Adds the critic's gradient and scalars for a tile of real rows and their fakes.
   void add_term(const Slice& tile, const Lines& real, const Lines& fake, Sums& sums);
 
-  /// Makes `clipper` see the terms that `leave_terms` leaves.
+  /// Tells `clipper` where `leave_terms` leaves each layer's terms.
   void show_terms(TileClipper& clipper);
-  /// The passes of `add_term`, with a weight of 1 and no sums.
+  /// Runs the passes of `add_term` with a weight of 1, but adds nothing up. It leaves each row's
+  /// terms for the clipper.
   void leave_terms(const Slice& tile, const Lines& real, const Lines& fake);
 
  private:
@@ -38,7 +39,9 @@ class TileCritic {
   const ControllerObjective& objective_;
   const float* weights_;
   TileMlp mlp_;
-  TileMlp at_real_;  // these two only for clipping, which needs all three passes at once
+  // Only clipping uses these two. It needs the passes at the real rows, at the fakes and for the
+  // penalty all at once.
+  TileMlp at_real_;
   TileMlp at_fake_;
 };
 

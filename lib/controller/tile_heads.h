@@ -12,7 +12,7 @@ class TileHeads {
   /// Turns the node's lines of noise, which it may overwrite, into a line of values.
   void sample(const Variable& node, const Lines& head, float* noise, float* values, int rows);
 
-  /// Sets `gradient` to that of the sum of weight * log p(value) over the rows, by `head`.
+  /// Sets `gradient` to the derivative by `head` of the sum over rows of weight * log p(value).
   /// Returns the unweighted sum of log p(value).
   float score(const Variable& node, const Lines& head, const float* values, const float* weights,
               Lines& gradient, int rows);

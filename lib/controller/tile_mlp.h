@@ -7,7 +7,8 @@
 
 namespace causalgan {
 
-/// A layer's gradient for row r is delta[., r] input[., r]^T, and for its bias, delta[., r].
+/// One *term* of a layer's gradient, kept as two factors. For row r, the weight's gradient is
+/// delta[., r] input[., r]^T. If the term `reaches_bias`, the bias's gradient is delta[., r].
 struct TileTerm {
   Lines* delta;
   Lines* input;
@@ -26,16 +27,17 @@ class TileMlp {
   Lines& input_gradient() { return deltas_.front(); }
   Lines& output_gradient() { return deltas_.back(); }
 
-  /// From input() to output().
+  /// Computes output() from input().
   void forward(const float* weights, int rows);
 
-  /// After `forward`: from output_gradient() to each layer's term.
+  /// After `forward`: carries output_gradient() back through the layers, which gives each one's
+  /// term.
   void backward(const float* weights, int rows) { propagate_back(weights, 1, rows); }
 
-  /// After `forward`: the same, and on to input_gradient().
+  /// After `forward`: does what `backward` does, and also computes input_gradient().
   void differentiate(const float* weights, int rows);
 
-  /// After either: adds the weights' gradient to `sums`.
+  /// After `backward` or `differentiate`: adds the weights' gradient to `sums`.
   void add_gradient(float* sums, int rows) const;
 
   /// After `differentiate`: adds to `sums` the weights' gradient of a penalty on input_gradient().
@@ -45,10 +47,11 @@ class TileMlp {
   /// `differentiate` left at layer l and u_l = slope_l * (W_l u_(l-1)), the gradient is
   /// d_l u_(l-1)^T for W_l, and zero for the biases.
   void add_penalty_gradient(const float* weights, float* sums, int rows);
-  /// Its first half, which leaves each layer's penalty term.
+  /// The first half of `add_penalty_gradient`. It computes each layer's penalty term, and adds
+  /// nothing.
   void push_tangents(const float* weights, int rows);
 
-  // Where those terms lie. The places never change.
+  // A layer's terms. They point to buffers that never move, so a caller may keep them.
   TileTerm term(std::size_t layer) { return {&deltas_[layer + 1], &activations_[layer], true}; }
   TileTerm penalty_term(std::size_t layer) {
     return {&deltas_[layer + 1], layer == 0 ? &input() : &tangents_[layer - 1], false};

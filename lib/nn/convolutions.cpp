@@ -1,7 +1,7 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
 #include "nn/cpu/convolution.h"
-#include "nn/layers.h"
+#include "nn/layer_options.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"
 
@@ -32,7 +32,7 @@ class Convolution final : public WeightedLayer {
       return deliver(gradients(weights, saved[0], output_gradient, mask_of(wanted)), wanted);
     if (wanted.sums.defined()) {
       add_weight_gradient(weights, saved[0], output_gradient, wanted.sums);
-      bias(wanted.sums).add_(channel_sums(output_gradient).sum(0));
+      if (has_bias()) bias(wanted.sums).add_(channel_sums(output_gradient).sum(0));
     }
     if (!wanted.input) return {};
     const float* kernel = flat_weight(weights).data_ptr<float>();
@@ -54,7 +54,7 @@ class Convolution final : public WeightedLayer {
       rows.add_product(pixels_of(small), patches_of(large, cpu.kernel, stride_, cpu.padding),
                        target);
     }
-    rows.add(channel_sums(output_gradient), bias(sums));
+    if (has_bias()) rows.add(channel_sums(output_gradient), bias(sums));
   }
 
   at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,
@@ -112,34 +112,52 @@ class Convolution final : public WeightedLayer {
                       const at::Tensor& output_gradient, std::array<bool, 3> mask) const {
     const at::Tensor kernel = weight(weights);
     const std::int64_t padding = padding_for(kernel.size(2));
-    return at::convolution_backward(output_gradient, input, kernel, bias(weights).sizes(),
+    mask[2] = mask[2] && has_bias();
+    return at::convolution_backward(output_gradient, input, kernel, {output_gradient.size(1)},
                                     {stride_, stride_}, {padding, padding}, /*dilation=*/{1, 1},
                                     transposed_, {extra_, extra_}, /*groups=*/1, mask);
   }
 
   std::int64_t stride_;
   bool transposed_;
-  std::int64_t extra_;  // one more row and column, to reach the side that was halved
+  /// 1 if a transposed convolution needs one more row and column to restore the side that was
+  /// halved, and otherwise 0.
+  std::int64_t extra_;
 };
 
 }  // namespace
 
+void add_convolution(Network& network, const std::string& name, int inputs, int outputs, int kernel,
+                     LayerOptions options) {
+  add_with_options<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, options,
+                                /*stride=*/1, /*transposed=*/false, 0);
+}
+
+void add_downsample(Network& network, const std::string& name, int inputs, int outputs, int kernel,
+                    LayerOptions options) {
+  add_with_options<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, options,
+                                /*stride=*/2, /*transposed=*/false, 0);
+}
+
+void add_upsample(Network& network, const std::string& name, int inputs, int outputs, int side,
+                  int kernel, LayerOptions options) {
+  add_with_options<Convolution>(network, name, {inputs, outputs, kernel, kernel}, outputs, options,
+                                /*stride=*/2, /*transposed=*/true, (side + kernel) % 2);
+}
+
 void add_convolution(Network& network, const std::string& name, int inputs, int outputs,
                      int kernel) {
-  add_weighted<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, /*stride=*/1,
-                            /*transposed=*/false, 0);
+  add_convolution(network, name, inputs, outputs, kernel, LayerOptions());
 }
 
 void add_downsample(Network& network, const std::string& name, int inputs, int outputs,
                     int kernel) {
-  add_weighted<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, /*stride=*/2,
-                            /*transposed=*/false, 0);
+  add_downsample(network, name, inputs, outputs, kernel, LayerOptions());
 }
 
 void add_upsample(Network& network, const std::string& name, int inputs, int outputs, int side,
                   int kernel) {
-  add_weighted<Convolution>(network, name, {inputs, outputs, kernel, kernel}, outputs, /*stride=*/2,
-                            /*transposed=*/true, (side + kernel) % 2);
+  add_upsample(network, name, inputs, outputs, side, kernel, LayerOptions());
 }
 
 }  // namespace causalgan

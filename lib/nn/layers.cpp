@@ -9,6 +9,7 @@
 #include <ATen/ops/upsample_nearest2d.h>
 #include <ATen/ops/upsample_nearest2d_backward.h>
 
+#include "nn/layer_options.h"
 #include "nn/weighted_layer.h"
 
 namespace causalgan {
@@ -36,7 +37,7 @@ class Linear final : public WeightedLayer {
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
     if (wanted.sums.defined()) {
       add_product(weight(wanted.sums), output_gradient.t(), saved[0]);
-      bias(wanted.sums).add_(output_gradient.sum(0));
+      if (has_bias()) bias(wanted.sums).add_(output_gradient.sum(0));
     }
     return wanted.input ? output_gradient.mm(weight(weights)) : at::Tensor();
   }
@@ -44,7 +45,7 @@ class Linear final : public WeightedLayer {
   void add_row_gradients(const Saved& saved, const at::Tensor& output_gradient,
                          const at::Tensor& sums, RowGradients& rows) const override {
     rows.add_product(output_gradient.unsqueeze(1), saved[0].unsqueeze(1), flat_weight(sums));
-    rows.add(output_gradient, bias(sums));
+    if (has_bias()) rows.add(output_gradient, bias(sums));
   }
 
   at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,
@@ -125,12 +126,20 @@ class Enlarge final : public Layer {
         {output_gradient.size(0), output_gradient.size(1), from_, from_});
   }
 
+  at::Tensor push_tangent(const at::Tensor& weights, const Saved& /*saved*/,
+                          const at::Tensor& tangent, const at::Tensor& /*output_gradient*/,
+                          const at::Tensor& /*sums*/) const override {
+    return infer(weights, tangent);
+  }
+
+  InputUse input_use() const override { return InputUse::reads; }
+
  private:
   std::int64_t from_;
   std::int64_t to_;
 };
 
-/// Turns images into vectors or vectors into images, whichever it is given.
+/// Turns images into vectors, or vectors into images, depending on which it is given.
 class Reshape final : public Layer {
  public:
   Reshape(int channels, int side) : channels_(channels), side_(side) {}
@@ -151,6 +160,8 @@ class Reshape final : public Layer {
     return turn(tangent);
   }
 
+  InputUse input_use() const override { return InputUse::views; }
+
  private:
   at::Tensor turn(const at::Tensor& x) const {
     if (x.dim() == 4) return x.permute({0, 2, 3, 1}).flatten(1);
@@ -164,7 +175,12 @@ class Reshape final : public Layer {
 }  // namespace
 
 void add_linear(Network& network, const std::string& name, int inputs, int outputs) {
-  add_weighted<Linear>(network, name, {outputs, inputs}, outputs);
+  add_linear(network, name, inputs, outputs, LayerOptions());
+}
+
+void add_linear(Network& network, const std::string& name, int inputs, int outputs,
+                LayerOptions options) {
+  add_with_options<Linear>(network, name, {outputs, inputs}, outputs, options);
 }
 
 void add_leaky_relu(Network& network, double slope) {

@@ -10,29 +10,31 @@ namespace causalgan {
 
 void add_linear(Network& network, const std::string& name, int inputs, int outputs);
 
-/// A convolution that keeps the side. The kernel's side is odd.
+/// A convolution that keeps the images' size. The kernel's side must be odd.
 void add_convolution(Network& network, const std::string& name, int inputs, int outputs,
                      int kernel);
 
-/// One of stride 2, which halves the side: rounding down if the kernel's side is even, else up.
+/// A convolution of stride 2, which halves the images' side. An odd side is rounded down if the
+/// kernel's side is even, and up otherwise.
 void add_downsample(Network& network, const std::string& name, int inputs, int outputs,
                     int kernel = 4);
 
-/// Its transpose, from that half back to `side`.
+/// The transpose of add_downsample. It takes images of the halved side back to `side`.
 void add_upsample(Network& network, const std::string& name, int inputs, int outputs, int side,
                   int kernel = 4);
 
-/// From one side to a larger one, by repeating the nearest pixel.
+/// Enlarges images from the side `from` to the side `to`, by repeating the nearest pixel.
 void add_enlarge(Network& network, int from, int to);
 
-/// Normalises each row over the most of 8, 4, 2 or 1 equal groups that leaves each 4 channels.
+/// Normalises each row in equal groups of channels. It takes 8, 4 or 2 groups, the most that leave
+/// at least 4 channels in each, and otherwise one.
 void add_group_norm(Network& network, const std::string& name, int channels);
 
-/// Normalises over the rows in hand. Its `running_mean` and `running_var` are for Network::infer;
-/// training leaves them alone, and Network::calibrate sets them.
+/// Normalises over the rows of one forward pass. Its `running_mean` and `running_var` are for
+/// Network::infer; training leaves them alone, and Network::calibrate sets them.
 void add_batch_norm(Network& network, const std::string& name, int channels);
 
-/// Appends `features` constant channels that say how close the other rows in hand are (Salimans et
+/// Appends `features` constant channels that say how close the pass's other rows are (Salimans et
 /// al. 2016). `branch` maps the input to a point for each feature, [rows, features * dimensions],
 /// and must have been built on a copy of the network's layout. A feature is the sum over the other
 /// rows of exp(-L1 distance), divided by the count of all rows.
@@ -44,7 +46,7 @@ void add_leaky_relu(Network& network, double slope);
 void add_elu(Network& network);
 void add_tanh(Network& network);
 
-/// From images to [rows, side * side * channels], in that order, without a copy.
+/// Turns images into [rows, side * side * channels], in that order, without a copy.
 void add_flatten(Network& network, int channels, int side);
 
 /// The reverse of add_flatten.

@@ -14,9 +14,9 @@ struct Parameter {
   std::vector<std::int64_t> shape;  ///< as PyTorch has it
   std::int64_t offset = 0;
   std::int64_t size = 0;
-  float centre = 0;  ///< it starts uniform in centre +- spread
+  float centre = 0;  ///< the initial values are uniform in centre +- spread
   float spread = 0;
-  bool normal = false;  ///< or normal, with `spread` as its deviation
+  bool normal = false;  ///< if set, they are normal instead, with `spread` as the deviation
 };
 
 /// How weights and biases start.

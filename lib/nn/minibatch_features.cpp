@@ -29,7 +29,7 @@ class MinibatchFeatures final : public Layer {
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
     const at::Tensor& input = saved[0];
     const at::Tensor& distances = saved[1];
-    // Running the branch again costs a tenth of the layer that follows this one.
+    // The branch is run again and not saved, as that costs only a tenth of the next layer's work.
     const Pass pass = branch_.forward(weights, input);
     const at::Tensor points = points_of(pass.output);
     const at::Tensor by_crowding = output_gradient.slice(1, input.size(1))
@@ -49,7 +49,7 @@ class MinibatchFeatures final : public Layer {
   bool has_weights() const override { return true; }
 
  private:
-  /// [features, rows, dimensions], in a type that cdist takes.
+  /// The branch's output as [features, rows, dimensions], in a type that cdist accepts.
   at::Tensor points_of(const at::Tensor& output) const {
     return output.view({output.size(0), features_, -1})
         .transpose(0, 1)
@@ -57,7 +57,8 @@ class MinibatchFeatures final : public Layer {
         .contiguous();
   }
 
-  /// Bounded, so that far rows do not make slow subnormal numbers.
+  /// exp(-distance). The distance is capped, because rows that are far apart would give subnormal
+  /// numbers, which are slow.
   static at::Tensor closeness(const at::Tensor& distances) {
     return distances.clamp_max(30).neg_().exp_();
   }

@@ -33,7 +33,8 @@ void MutualHelp::run(c10::function_ref<void()> job) {
     throw;
   }
   leave();
-  // A longer silence means that the others lack a core, and would rather have this one.
+  // If no loop is offered for this long, the other threads are probably waiting for a core, so this
+  // one stops polling and frees its own.
   constexpr std::chrono::milliseconds kPatience(2);
   using Clock = std::chrono::steady_clock;
   ++helping_;
@@ -60,7 +61,7 @@ bool MutualHelp::take_part(const Loop* only) {
     lock.lock();
     loop->error = std::current_exception();
   }
-  ++loop->done;  // after which its owner may end it
+  ++loop->done;  // This must come last, because the loop's owner may then destroy it.
   return true;
 }
 

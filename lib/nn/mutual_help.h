@@ -9,26 +9,29 @@ namespace causalgan {
 
 using RangeWork = c10::function_ref<void(std::int64_t begin, std::int64_t end)>;
 
-/// Lets threads that have finished their own job take over parts of the others' loops. Cores differ
-/// in speed, on a shared host from second to second, and a step lasts as long as its slowest tower.
+/// Lets threads that have finished their own job take over parts of the others' loops. This matters
+/// because a step lasts as long as its slowest tower, and cores differ in speed. On a shared host,
+/// their speed even changes from second to second.
 ///
 /// Who helps when is a matter of chance, so no result may depend on where a loop is cut.
 class MutualHelp {
  public:
-  /// For one round of that many threads, which each call `run` once.
+  /// The object serves one round, in which each of `members` threads calls `run` once.
   explicit MutualHelp(int members) : working_(members) {}
 
   /// Runs `job`, and then helps for as long as other jobs have loops to share.
   void run(c10::function_ref<void()> job);
 
-  /// Inside a job, with helpers at hand: shares 0 .. count - 1 out, as ranges. Otherwise it returns
-  /// false, and does nothing.
+  /// If it is called inside a job while other threads are waiting to help, it cuts 0 .. count - 1
+  /// into ranges and runs `work` on them together with those threads. Otherwise it does nothing and
+  /// returns false.
   static bool share(std::int64_t count, RangeWork work);
 
  private:
   struct Loop;
 
-  /// Returns false if there was none.
+  /// Runs one part of the open loop. Returns false if no loop is open, or if `only` is not null and
+  /// another loop is open.
   bool take_part(const Loop* only);
 
   std::atomic<int> working_;

@@ -1,102 +1,130 @@
+// Building a network, and its forward passes. The backward passes are in network_gradients.cpp.
+
 #include "nn/network.h"
 
-#include <ATen/ops/cat.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 
+#include "nn/junction.h"
+#include "nn/skips.h"
+
 namespace causalgan {
-
-at::Tensor Layer::push_tangent(const at::Tensor& /*weights*/, const Saved& /*saved*/,
-                               const at::Tensor& /*tangent*/, const at::Tensor& /*output_gradient*/,
-                               const at::Tensor& /*sums*/) const {
-  throw std::logic_error("a gradient penalty needs a piecewise-linear network");
-}
-
-void Layer::add_row_gradients(const Saved& /*saved*/, const at::Tensor& /*output_gradient*/,
-                              const at::Tensor& /*sums*/, RowGradients& /*rows*/) const {
-  if (has_weights()) throw std::logic_error("a layer that couples rows has no gradient of one row");
-}
 
 at::Tensor Layer::infer(const at::Tensor& weights, const at::Tensor& input) const {
   Saved dropped;
   return forward(weights, input, dropped);
 }
 
-Pass Network::forward(const at::Tensor& weights, const at::Tensor& input,
-                      const at::Tensor& side) const {
-  Pass pass{input.to(weights.scalar_type()), weights, {}};
-  for (const auto& layer : layers_) {
-    if (side_input_ && side_input_->layer == pass.saved.size()) {
-      pass.output = at::cat({pass.output, side.to(weights.scalar_type())}, 1);
-    }
-    pass.output = layer->forward(weights, pass.output, pass.saved.emplace_back());
+std::size_t Network::index_of(Value value) const {
+  const auto index = static_cast<std::size_t>(value);
+  if (index >= nodes_.size()) {
+    throw std::invalid_argument(fmt::format(
+        "value {} belongs to another network: this one has only {} values", index, nodes_.size()));
   }
-  pass.output = pass.output.to(input.scalar_type());
+  return index;
+}
+
+void Network::continue_from(Value value) {
+  current_ = Value{index_of(value)};
+}
+
+void Network::add(std::shared_ptr<const Layer> layer) {
+  append({.layer = std::move(layer), .first = output(), .number = layers_});
+  ++layers_;
+}
+
+void Network::join(std::shared_ptr<const Junction> junction, Value other) {
+  append({.junction = std::move(junction),
+          .first = output(),
+          .second = index_of(other),
+          .number = steps() - layers_});
+}
+
+void Network::add_side_input(std::int64_t /*width*/) {
+  add_concatenation(*this, condition());
+}
+
+void Network::append(Node node) {
+  const auto read = [&](std::size_t index) {
+    Node& source = nodes_[index];
+    ++source.readers;
+    source.last_reader = nodes_.size();
+    node.depends_on_input |= index == kInput || source.depends_on_input;
+    node.depends_on_condition |= index == kCondition || source.depends_on_condition;
+  };
+  read(node.first);
+  if (node.junction) read(node.second);
+  current_ = Value{nodes_.size()};
+  nodes_.push_back(std::move(node));
+}
+
+bool Network::is_disposable(std::size_t index) const {
+  const Node& node = nodes_[index];
+  // Even the last of several readers must not overwrite a value, as the others may have saved it.
+  if (index < kFirstStep || node.readers > 1 || index == output()) return false;
+  if (node.junction) return true;
+  const Layer::InputUse use = node.layer->input_use();
+  return use == Layer::InputUse::reads ||
+         (use == Layer::InputUse::views && is_disposable(node.first));
+}
+
+void Network::release_inputs(std::size_t index, std::vector<at::Tensor>& values) const {
+  for (const std::size_t source : {nodes_[index].first, nodes_[index].second}) {
+    if (nodes_[source].last_reader == index && source != output()) values[source].reset();
+  }
+}
+
+at::Tensor Network::run(at::Tensor input, at::Tensor condition, std::vector<Saved>* saved,
+                        c10::function_ref<at::Tensor(const Node&, const at::Tensor&)> apply) const {
+  if (nodes_[kCondition].readers > 0 && !condition.defined())
+    throw std::invalid_argument("this network reads a condition, but none was given");
+
+  std::vector<at::Tensor> values(nodes_.size());
+  values[kInput] = std::move(input);
+  values[kCondition] = std::move(condition);
+  for (std::size_t i = kFirstStep; i < nodes_.size(); ++i) {
+    const Node& node = nodes_[i];
+    const at::Tensor& first = values[node.first];
+    if (node.junction) {
+      Saved dropped;
+      values[i] = node.junction->forward({first, values[node.second]},
+                                         saved != nullptr ? (*saved)[slot(node)] : dropped);
+    } else {
+      const bool needs_copy =
+          node.layer->input_use() == Layer::InputUse::overwrites && !is_disposable(node.first);
+      values[i] = apply(node, needs_copy ? first.clone() : first);
+    }
+    release_inputs(i, values);
+  }
+  return values[output()];
+}
+
+Pass Network::forward(const at::Tensor& weights, const at::Tensor& input,
+                      const at::Tensor& condition) const {
+  const at::ScalarType type = weights.scalar_type();
+  Pass pass{{}, weights, std::vector<Saved>(steps())};
+  const auto apply = [&](const Node& node, const at::Tensor& x) {
+    return node.layer->forward(weights, x, pass.saved[slot(node)]);
+  };
+  pass.output =
+      run(input.to(type), condition.defined() ? condition.to(type) : condition, &pass.saved, apply)
+          .to(input.scalar_type());
   return pass;
 }
 
-at::Tensor Network::infer(const at::Tensor& weights, const at::Tensor& input) const {
-  at::Tensor output = input;
-  for (const auto& layer : layers_) output = layer->infer(weights, output);
-  return output;
+at::Tensor Network::infer(const at::Tensor& weights, const at::Tensor& input,
+                          const at::Tensor& condition) const {
+  return run(input, condition, nullptr,
+             [&](const Node& node, const at::Tensor& x) { return node.layer->infer(weights, x); });
 }
 
-void Network::calibrate(const at::Tensor& weights, const at::Tensor& input) const {
-  at::Tensor output = input;
-  for (const auto& layer : layers_) {
-    layer->calibrate(weights, output);
-    output = layer->infer(weights, output);
-  }
-}
-
-at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient,
-                             const Wanted& wanted, std::vector<at::Tensor>* trail) const {
-  if (trail != nullptr) trail->resize(layers_.size());
-  at::Tensor gradient = output_gradient.to(pass.weights.scalar_type());
-  for (std::size_t i = layers_.size(); i-- > 0;) {
-    if (trail != nullptr) (*trail)[i] = gradient;
-    gradient = step_back(pass, i, gradient, {wanted.sums, i > 0 || wanted.input});
-  }
-  return gradient.defined() ? gradient.to(output_gradient.scalar_type()) : gradient;
-}
-
-at::Tensor Network::step_back(const Pass& pass, std::size_t layer, const at::Tensor& gradient,
-                              const Wanted& wanted) const {
-  const at::Tensor by_input =
-      layers_[layer]->backward(pass.weights, pass.saved[layer], gradient, wanted);
-  return side_input_ && side_input_->layer == layer
-             ? by_input.slice(1, 0, side_input_->first_column)
-             : by_input;
-}
-
-void Network::add_row_gradients(const Pass& pass, at::Tensor gradient, const at::Tensor& sums,
-                                RowGradients& rows) const {
-  for (std::size_t i = layers_.size(); i-- > 0;) {
-    layers_[i]->add_row_gradients(pass.saved[i], gradient, sums, rows);
-    if (i > 0) gradient = step_back(pass, i, gradient, {{}, /*input=*/true});
-  }
-}
-
-void Network::add_weighted_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
-                                    const at::Tensor& row_weights, const at::Tensor& sums) const {
-  for (std::size_t i = 0; i < layers_.size(); ++i) {
-    if (!layers_[i]->has_weights()) continue;
-    layers_[i]->backward(pass.weights, pass.saved[i], scale_rows(trail[i], row_weights), {sums});
-  }
-}
-
-void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
-                                   at::Tensor tangent, const at::Tensor& sums) const {
-  tangent = tangent.to(pass.weights.scalar_type());
-  for (std::size_t i = 0; i < layers_.size(); ++i) {
-    tangent = layers_[i]->push_tangent(pass.weights, pass.saved[i], tangent, trail[i], sums);
-  }
-}
-
-at::Tensor scale_rows(const at::Tensor& rows, const at::Tensor& factors) {
-  std::vector<std::int64_t> shape(rows.dim(), 1);
-  shape.front() = -1;
-  return rows.mul(factors.view(shape).to(rows.scalar_type()));
+void Network::calibrate(const at::Tensor& weights, const at::Tensor& input,
+                        const at::Tensor& condition) const {
+  run(input, condition, nullptr, [&](const Node& node, const at::Tensor& x) {
+    node.layer->calibrate(weights, x);
+    return node.layer->infer(weights, x);
+  });
 }
 
 }  // namespace causalgan

@@ -37,9 +37,12 @@ class GroupNorm final : public WeightedLayer {
       return deliver(cpu_group_norm_backward(laid_out(output_gradient), x, saved[1], saved[2],
                                              weight(weights)),
                      wanted);
+    // LibTorch's channels-last kernel for the CPU writes the input's gradient even if that is not
+    // asked for, and then crashes.
+    const std::array<bool, 3> mask = mask_of({wanted.sums, wanted.input || x.is_cpu()});
     return deliver(at::native_group_norm_backward(laid_out(output_gradient), x, saved[1], saved[2],
                                                   weight(weights), x.size(0), x.size(1),
-                                                  x.size(2) * x.size(3), groups_, mask_of(wanted)),
+                                                  x.size(2) * x.size(3), groups_, mask),
                    wanted);
   }
 
@@ -56,7 +59,8 @@ class GroupNorm final : public WeightedLayer {
   }
 
  private:
-  /// These kernels do not convert their inputs, and only the CPU's take channels-last.
+  /// LibTorch's GroupNorm kernels do not convert the memory layout of their inputs, and only those
+  /// for the CPU accept channels-last images.
   static at::Tensor laid_out(const at::Tensor& x) {
     return x.contiguous(x.is_cpu() ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
   }
@@ -71,7 +75,8 @@ class BatchNorm final : public WeightedLayer {
         mean_(std::move(mean)),
         variance_(std::move(variance)) {}
 
-  // Scale and offset are float32 at any precision, so that the statistics are too.
+  // The scale and offset are passed as float32 even in a bfloat16 network, because LibTorch then
+  // keeps the statistics in float32 too.
   at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
                      Saved& saved) const override {
     auto [output, mean, inverse_deviation] =

@@ -14,7 +14,7 @@ struct AdamOptions {
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
-  double average_decay = 0;  ///< of the weights' moving average; 0 keeps none
+  double average_decay = 0;  ///< the decay of the weights' moving average; 0 for no average
 };
 
 /// A network's weights and their optimiser. Every tensor is flat, as `layout` describes.
@@ -22,17 +22,18 @@ struct ParameterGroup {
   ParameterGroup(std::string name, ParameterLayout layout, AdamOptions adam, Random random,
                  at::Device device);
 
-  /// The same weights and optimiser, in memory of their own.
+  /// A copy of the weights and the optimiser's state that shares no memory with this group.
   ParameterGroup copy_to(at::Device device) const;
 
   /// One fused step of Adam and of the moving average, at `rate_factor` times the rate.
   /// On the CPU it allocates nothing.
   void step(const at::Tensor& gradient, double rate_factor);
 
-  /// On the CPU, threads can share a step: once `updates` counts it, each takes one of `parts`.
+  /// Lets CPU threads share one step. The caller first increments `updates`, and then each thread
+  /// updates one of `parts` pieces of the weights.
   void step_part(const at::Tensor& gradient, double rate_factor, int part, int parts) const;
 
-  /// The same step in LibTorch's own kernels. `step` calls it on other devices.
+  /// Does what `step` does, in LibTorch's own kernels. `step` calls it on all devices but the CPU.
   void step_in_libtorch(const at::Tensor& gradient, double rate_factor);
 
   /// The weights to sample with: the moving average, where there is one.

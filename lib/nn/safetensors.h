@@ -18,10 +18,10 @@ struct TensorFile {
   /// Throws InputError if the file is not whole and well formed.
   static TensorFile load(const fs::path& path);
 
-  /// Throws InputError if it has a checksum, and the tensors or the metadata differ from it.
+  /// Throws InputError if the file has a checksum, and the tensors or the metadata differ from it.
   void verify() const;
 
-  /// Atomically, and with a checksum in its metadata.
+  /// Writes the file atomically, with a checksum in its metadata.
   void save(const fs::path& path) const;
 
   /// Adds each parameter of a flat buffer, named `prefix` + its name.

@@ -28,7 +28,7 @@ at::Tensor copy_of(const at::Tensor& tensor, at::Device device) {
 }
 
 // at::parallel_for is inline, and runs on one thread unless its caller is built with LibTorch's own
-// OpenMP. An iterator's loop is inside the library.
+// OpenMP. A TensorIterator's loop is compiled into LibTorch, so it serves to start the threads.
 void in_parallel(std::int64_t count, c10::function_ref<void(std::int64_t, std::int64_t)> work) {
   if (MutualHelp::share(count, work)) return;
   if (count < 2 || at::get_num_threads() == 1) return work(0, count);

@@ -15,18 +15,19 @@ at::Tensor view_of(const at::Tensor& flat, const Parameter& parameter);
 /// A copy of `values` on `device`.
 at::Tensor to_tensor(std::span<const float> values, at::IntArrayRef shape, at::Device device);
 
-/// A copy on `device`, also if it is there already. An undefined tensor stays so.
+/// A copy on `device`, even if the tensor is already there. An undefined tensor stays undefined.
 at::Tensor copy_of(const at::Tensor& tensor, at::Device device);
 
 /// A copy of a float tensor's elements, from any device. An undefined tensor has none.
 std::vector<float> values_of(const at::Tensor& tensor);
 
-/// Shares 0 .. count - 1 out among LibTorch's threads or idle towers, as ranges. No result may
-/// depend on where they are cut (see MutualHelp).
+/// Cuts 0 .. count - 1 into ranges, and runs `work` on them in LibTorch's threads or in idle
+/// towers. No result may depend on where the ranges are cut (see MutualHelp).
 void in_parallel(std::int64_t count,
                  c10::function_ref<void(std::int64_t begin, std::int64_t end)> work);
 
-/// Whether the kernels of simd.h can take it. Autograd cannot see through them.
+/// Whether the kernels of nn/cpu/simd.h can take this tensor. Autograd cannot differentiate them,
+/// so a tensor that requires a gradient does not qualify.
 inline bool suits_simd(const at::Tensor& tensor) {
   return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && !tensor.requires_grad();
 }
@@ -36,7 +37,7 @@ inline std::span<float> floats_of(const at::Tensor& tensor) {
   return {tensor.data_ptr<float>(), static_cast<std::size_t>(tensor.numel())};
 }
 
-/// One of `parts` nearly equal pieces of those elements.
+/// Cuts the elements of such a tensor into `parts` nearly equal pieces, and returns piece `part`.
 inline std::span<float> part_of(const at::Tensor& tensor, int part, int parts) {
   const auto start = [&](int index) {
     return tensor.data_ptr<float>() + tensor.numel() * index / parts;

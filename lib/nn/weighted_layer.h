@@ -7,7 +7,7 @@
 
 namespace causalgan {
 
-/// A layer with a weight and a bias.
+/// A layer with a weight and a bias. A bias of size 0 means that the layer has none.
 class WeightedLayer : public Layer {
  public:
   bool has_weights() const override { return true; }
@@ -17,15 +17,20 @@ class WeightedLayer : public Layer {
       : weight_(std::move(weight)), bias_(std::move(bias)) {}
 
   at::Tensor weight(const at::Tensor& flat) const { return view_of(flat, weight_); }
-  at::Tensor bias(const at::Tensor& flat) const { return view_of(flat, bias_); }
+  /// Undefined if the layer has no bias.
+  at::Tensor bias(const at::Tensor& flat) const {
+    return has_bias() ? view_of(flat, bias_) : at::Tensor();
+  }
+  bool has_bias() const { return bias_.size > 0; }
 
-  /// The weight as it lies in memory.
+  /// The weight as a one-dimensional tensor, in the order in which it is stored.
   at::Tensor flat_weight(const at::Tensor& flat) const {
     return flat.narrow(0, weight_.offset, weight_.size);
   }
   const Parameter& weight_parameter() const { return weight_; }
 
-  /// ATen's backward kernels take a mask of, and return, the gradients of input, weight and bias.
+  /// ATen's backward kernels return the gradients of the input, the weight and the bias. They take
+  /// a mask that says which of the three to compute.
   using Gradients = std::tuple<at::Tensor, at::Tensor, at::Tensor>;
 
   static std::array<bool, 3> mask_of(const Wanted& wanted) {
@@ -35,7 +40,7 @@ class WeightedLayer : public Layer {
   at::Tensor deliver(const Gradients& gradients, const Wanted& wanted) const {
     if (wanted.sums.defined()) {
       weight(wanted.sums).add_(std::get<1>(gradients));
-      bias(wanted.sums).add_(std::get<2>(gradients));
+      if (has_bias()) bias(wanted.sums).add_(std::get<2>(gradients));
     }
     return std::get<0>(gradients);
   }

@@ -2,19 +2,20 @@
 
 #include "data/images/image.h"
 
-// The parts of decode_image.
+// The decoders and helpers that decode_image is built from.
 namespace causalgan {
 
 struct Decoded {
   Image image;
-  std::string exif;  ///< from "Exif\0\0" on; empty if there is none
+  std::string exif;  ///< the EXIF data, starting with "Exif\0\0"; empty if the file has none
 };
 
 Decoded decode_jpeg(std::string_view bytes, int centre);
-/// `window` applies to 16 bits only.
+/// Decodes a PNG file. It applies `window` only to pictures with 16 bits per sample.
 Decoded decode_png(std::string_view bytes, const Window& window);
 
-/// Throws InputError for a size that is too large, which a damaged header can claim.
+/// Allocates a black picture. Throws InputError if the size is empty or too large, which a damaged
+/// header can claim.
 Image blank_image(std::int64_t width, std::int64_t height, int channels);
 
 std::uint8_t through_window(double value, const Window& window);

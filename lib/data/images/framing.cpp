@@ -28,9 +28,11 @@ Coverage cover_point(Resize resize, double position, int extent) {
   if (position < 0 || position >= extent) return {};
   if (resize == Resize::nearest) return {static_cast<int>(position), {1}};
   const int before = static_cast<int>(std::floor(position - 0.5));
-  Coverage coverage{std::max(before - 1, 0), {}};
-  coverage.shares.resize(std::min(before + 2, extent - 1) - coverage.first + 1);
-  for (int p = before - 1; p <= before + 2; ++p) {
+  const int first = before + 1 - kResamplingReach;
+  const int last = before + kResamplingReach;
+  Coverage coverage{std::max(first, 0), {}};
+  coverage.shares.resize(std::min(last, extent - 1) - coverage.first + 1);
+  for (int p = first; p <= last; ++p) {
     coverage.shares[std::clamp(p, 0, extent - 1) - coverage.first] +=
         static_cast<float>(interpolation_share(resize, std::abs(p + 0.5 - position)));
   }
@@ -101,8 +103,8 @@ Image frame_image(const Image& source, const Framing& framing) {
   const auto [window_width, window_height] = window_size(source, framing);
   const std::vector<Coverage> columns = cover_axis(source.width, window_width, framing);
   const std::vector<Coverage> rows = cover_axis(source.height, window_height, framing);
-  // Interpolation reads two pixels beyond the window.
-  const int unread = std::max((source.width - window_width) / 2 - 2, 0) * source.channels;
+  const int unread =
+      std::max((source.width - window_width) / 2 - kResamplingReach, 0) * source.channels;
   const int length = source.width * source.channels;
 
   Image framed(framing.size, framing.size, framing.channels);

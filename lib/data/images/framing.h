@@ -4,17 +4,21 @@
 
 namespace causalgan {
 
-/// How a picture that is not square becomes one.
+/// How a picture that is not square is made square.
 enum class Fit {
   crop,     ///< keep the central square
-  pad,      ///< keep all of it, between black bars
-  stretch,  ///< keep all of it, distorted
+  pad,      ///< keep the whole picture, between black bars
+  stretch,  ///< keep the whole picture, and distort it
 };
 
 /// How pixels are resampled. Only `area` looks at every source pixel when it shrinks a picture.
 enum class Resize { area, bilinear, bicubic, nearest };
 
-/// What the networks see of a picture.
+/// How many source pixels beyond its window resampling may read, on each side. Bicubic
+/// interpolation reaches the furthest.
+inline constexpr int kResamplingReach = 2;
+
+/// How a source picture is cropped, resized and coloured before the networks see it.
 struct Framing {
   int size = 64;
   int channels = 3;

@@ -7,26 +7,28 @@
 #include "data/images/image_source.h"
 #include "data/tables/table.h"
 
-// MNIST's format: a file of pictures and a file of labels, each perhaps gzipped.
+// IDX is MNIST's format. A dataset is a file of pictures and a file of labels, and either may be
+// gzipped.
 namespace causalgan {
 
-/// Unsigned bytes in one or more dimensions.
+/// The content of an IDX file, which is an array of unsigned bytes with one or more dimensions.
 struct IdxArray {
   std::vector<std::int64_t> shape;
   std::string bytes;
 };
 
-/// Reads `count` bytes at most into `out`, and returns how many.
+/// Reads at most `count` bytes into `out`, and returns how many it read.
 using ByteSource = std::function<std::size_t(char* out, std::size_t count)>;
 
-/// Throws InputError, with `source` as the file's name.
+/// Parses an IDX file. Throws InputError if it is malformed, with `source` as the file's name.
 IdxArray parse_idx(const ByteSource& read, const std::string& source);
 
-/// Such as train-images-idx3-ubyte.gz.
+/// Whether `path` is a file with the name of IDX pictures, such as train-images-idx3-ubyte.gz.
 bool is_idx_images(const fs::path& path);
 
-/// The labels beside such a file as the column `label`, and the columns of a CSV file beside it
-/// whose name starts alike (train-morpho.csv). Throws InputError if there is neither.
+/// Builds the table for the IDX file `images`. The file of labels beside it becomes the column
+/// `label`, and a CSV file beside it whose name starts alike (train-morpho.csv) adds its columns.
+/// Throws InputError if neither file exists.
 Table read_idx_table(const fs::path& images);
 
 class IdxImages final : public ImageSource {

@@ -14,7 +14,8 @@ struct Image {
   int channels = 0;
   std::vector<std::uint8_t> pixels;  ///< [height, width, channels]
 
-  int peak_of_16_bits = 0;  ///< the greatest value in its file, if that had 16 bits
+  /// The greatest sample in the source file if that had 16 bits per sample, and otherwise 0.
+  int peak_of_16_bits = 0;
 
   Image() = default;
   Image(int width, int height, int channels, std::uint8_t fill = 0)
@@ -34,10 +35,11 @@ struct Image {
   }
 };
 
-/// Whether it ends in .jpg, .jpeg or .png, in any case.
+/// Whether `name` ends in .jpg, .jpeg or .png, in upper or lower case.
 bool is_image_name(std::string_view name);
 
-/// The stored values that become black and white.
+/// The range of stored values that is spread over the 8-bit range: `low` becomes black, and `high`
+/// becomes white.
 struct Window {
   double low = 0;
   double high = 65535;
@@ -45,17 +47,20 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
-/// Decodes JPEG or PNG, whichever the bytes are, and turns it as its EXIF data says. Transparency
-/// is laid over white. `window` applies to 16-bit pictures, and to others if it ends at 255 or
-/// below. Throws InputError with the reason.
+/// Decodes JPEG or PNG, whichever the bytes are, and turns the picture as its EXIF data says.
+/// Transparency is laid over white. `window` always applies to 16-bit pictures, and applies to
+/// other pictures only if it ends at 255 or below. Throws InputError with the reason.
 ///
-/// With a `centre`, pixels that framing a central square of that side never reads may be left out.
+/// A positive `centre` says that the caller will crop to a central square of that side. The decoder
+/// may then skip the pixels that framing such a square never reads.
 Image decode_image(std::string_view bytes, const Window& window = {}, int centre = 0);
 
-/// Applies a window that ends at 255 or below.
+/// Applies `window` to an 8-bit picture. It does nothing if the window ends above 255, or if the
+/// picture came from a 16-bit file.
 void apply_narrow_window(const Window& window, Image& image);
 
-/// The root mean square of the difference, where black is 0 and white 1. The shapes must be equal.
+/// Returns the root mean square of the difference between two pictures, where black is 0 and white
+/// is 1. Their shapes must be equal.
 double pixel_distance(const Image& a, const Image& b);
 
 std::string encode_png(const Image& image);

@@ -6,10 +6,11 @@
 
 namespace causalgan {
 
-/// Whether `read_file_names` would find a column.
+/// Whether the table has a column that `read_file_names` would accept.
 bool names_images(const Table& table);
 
-/// The column `file_name`, or else the first that holds an image's name. Throws InputError.
+/// Reads the column `file_name`, or else the first column that holds an image's name. Throws
+/// InputError if there is no such column.
 Column read_file_names(const Table& table);
 
 /// The JPEG and PNG files that a column of a table names.
@@ -27,7 +28,7 @@ class ImageFiles final : public ImageSource {
   Image load_centre(std::int64_t row, int side) const override;
 
   const Column& names() const { return names_; }
-  /// The pictures in the same folders that no row names.
+  /// Lists the pictures that no row names, in the folders that hold the named ones.
   std::vector<std::string> unlisted() const;
 
  private:

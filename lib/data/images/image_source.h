@@ -14,18 +14,21 @@ class ImageSource {
 
   virtual std::int64_t rows() const = 0;
 
-  /// Tells this source from others, whatever it holds at the moment.
+  /// Returns a text that tells this source from other sources, and stays the same when its pictures
+  /// change.
   virtual std::string identity() const = 0;
 
-  /// A hash that changes when a picture does. It is much cheaper than loading them.
+  /// Returns a hash that changes when a picture does. It is much cheaper than loading the pictures.
   virtual std::string fingerprint() const = 0;
 
-  /// What messages call the picture.
+  /// Returns the name that messages use for a row's picture.
   virtual std::string name(std::int64_t row) const = 0;
 
-  /// May be called from several threads at once. Throws InputError with the reason.
+  /// Loads a row's picture, and may be called from several threads at once. Throws InputError with
+  /// the reason if the picture is unusable.
   virtual Image load(std::int64_t row) const = 0;
-  /// The same for a caller that crops it to a central square of `side`, unless that is 0.
+  /// Loads a picture that the caller will crop to a central square of `side` pixels, so pixels far
+  /// from that square may be left out. A `side` of 0 asks for the whole picture.
   virtual Image load_centre(std::int64_t row, int /*side*/) const { return load(row); }
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "data/images/codecs.h"
+#include "data/images/framing.h"
 
 namespace causalgan {
 namespace {
@@ -35,8 +36,9 @@ Image from_inverted_cmyk(const Image& inks) {
 
 /// The part of a picture that holds its central square, whichever way EXIF turns it.
 tjregion region_around_centre(const Image& image, int side, int block_width) {
-  // Resampling reads two pixels beyond the square, and colour is smoothed differently at an edge.
-  constexpr int kMargin = 6;
+  // The decoder smooths colour differently near a region's edge, so that edge must lie a few pixels
+  // beyond those that resampling reads.
+  constexpr int kMargin = kResamplingReach + 4;
   const auto skipped = [&](int extent) { return std::max((extent - side) / 2 - kMargin, 0); };
   const int left = skipped(image.width) / block_width * block_width;
   const int top = skipped(image.height);

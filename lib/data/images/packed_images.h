@@ -9,12 +9,13 @@
 
 namespace causalgan {
 
-/// A dataset's pictures, decoded and framed once, in a memory-mapped file. The file holds all of
-/// them, so that runs which train on different rows share it.
+/// A *pack* holds a dataset's pictures, decoded and framed once, in a memory-mapped file. It holds
+/// every picture, so that runs which train on different rows can share it.
 class PackedImages {
  public:
-  /// Opens the pack in `cache_folder`, after building it on `threads` threads if it is missing,
-  /// cut short or older than its source. Throws RunError first if the disk has no room for it.
+  /// Opens the pack in `cache_folder`. If the pack is missing, cut short or older than its source,
+  /// it is first built on `threads` threads. Throws RunError before building if the disk has no
+  /// room.
   PackedImages(const ImageSource& source, const Framing& framing, const fs::path& cache_folder,
                int threads);
 
@@ -24,13 +25,13 @@ class PackedImages {
   const fs::path& path() const { return path_; }
   const BadImages& bad() const { return bad_; }
 
-  /// From now on, row i is the source's `rows[i]`. At first it is the source's row i.
-  /// Throws InputError that lists the unusable pictures among them.
+  /// Renumbers the rows, so that row i is the source's row `rows[i]`. Until this is called, row i
+  /// is the source's row i. Throws InputError with a list of any unusable pictures among `rows`.
   void select(std::vector<std::int64_t> rows);
 
-  /// Where a row lies in `pixels`.
+  /// Returns the index in `pixels()` of a row's picture.
   std::int64_t place(std::int64_t row) const { return selected_.empty() ? row : selected_[row]; }
-  /// [size, size, channels]
+  /// Returns the pixels of one row's picture, as [size, size, channels].
   std::span<const std::uint8_t> row(std::int64_t index) const {
     return pixels_.subspan(place(index) * framing_.bytes(), framing_.bytes());
   }
@@ -39,7 +40,8 @@ class PackedImages {
     std::ranges::copy(row(index), copy.pixels.begin());
     return copy;
   }
-  /// [the source's rows, size, size, channels]
+  /// Returns the pixels of every picture, selected or not, as
+  /// [the source's rows, size, size, channels].
   std::span<const std::uint8_t> pixels() const { return pixels_; }
 
  private:

@@ -1,10 +1,10 @@
 #include "nn/cpu/convolution.h"
 #include <ATen/ops/empty.h>
 #include <algorithm>
-#include "nn/patches.h"
 #include "nn/cpu/simd.h"
-#include "nn/tensors.h"
 #include "nn/cpu/winograd.h"
+#include "nn/patches.h"
+#include "nn/tensors.h"
 
 namespace causalgan {
 namespace {
@@ -13,14 +13,16 @@ at::Tensor empty_images(std::int64_t rows, int channels, int side) {
   return at::empty({rows, channels, side, side}, at::kFloat, at::MemoryFormat::ChannelsLast);
 }
 
-/// A *chunk* of large images inside their padding, where each patch is `kernel` runs of values.
+/// A *chunk* is a buffer for a few large images, each surrounded by its padding. A *patch*, the
+/// part of an image that one small pixel depends on, is `kernel` contiguous *runs* of values in it.
 class Chunk {
  public:
   Chunk(const CpuConvolution& c, std::int64_t rows)
       : run(c.kernel * c.large_channels),
         line((c.large_side + 2 * c.padding) * c.large_channels),
         places(c.small_side * c.small_side),
-        // Enough places to pay for reading the weights, and few enough for the first-level cache.
+        // A chunk has enough patches to make reading the weights worthwhile, and few enough to fit
+        // the first-level cache.
         images(static_cast<int>(std::min<std::int64_t>(std::max(kPlaces / places, 1), rows))),
         c_(c),
         // A panel's last columns may reach past a run, but never into another row's image.
@@ -38,8 +40,8 @@ class Chunk {
   static constexpr int kPlaces = 288;
   const int run;
   const int line;
-  const int places;  ///< of one image
-  const int images;  ///< the most that it holds
+  const int places;  ///< how many patches one image has
+  const int images;  ///< the most images that the chunk holds
 
   float* values() { return values_.data(); }
   /// Where each patch of the first `count` images starts.
@@ -60,7 +62,8 @@ class Chunk {
     });
   }
 
-  /// Adds `bias`, a line of it, on the way, and leaves the chunk zero.
+  /// Copies the images out to `large`, and clears the chunk. It adds `bias`, which holds the values
+  /// for one whole line of an image, to every line.
   void unload(float* large, std::int64_t first, int count, std::span<const float> bias) {
     for_each_line(first, count, [&](const float* inside, std::int64_t at) {
       std::transform(bias.begin(), bias.end(), inside, large + at, std::plus());
@@ -87,10 +90,10 @@ class Chunk {
   std::vector<int> patches_;
 };
 
-/// Some columns of a patch, all in one run, that make one panel.
+/// The consecutive values of a patch that become the columns of one panel. They lie in one run.
 struct PatchColumns {
-  int first;   ///< in the patch
-  int offset;  ///< in the chunk, from the patch's start
+  int first;   ///< the index of the first value in the patch
+  int offset;  ///< how far that value lies from the patch's start in the chunk
   int count;
 };
 
@@ -105,7 +108,8 @@ std::vector<PatchColumns> patch_columns(const CpuConvolution& c, const Chunk& ch
   return all;
 }
 
-/// Multiplies small images' channels with their patches, over the places.
+/// Computes the weights' gradient: the products of each small pixel's channels with its patch of
+/// the large image, summed over the small pixels.
 class WeightProducts {
  public:
   WeightProducts(const CpuConvolution& c, std::int64_t rows)
@@ -116,7 +120,8 @@ class WeightProducts {
         panel_(at::empty({Chunk::kPlaces, panel_width()}, at::kFloat)),
         zeros_(panel_width()) {}
 
-  /// For the first `count` images of the chunk, whose small ones are `small`.
+  /// Computes the columns `part` of the gradient for the first `count` images of the chunk. `small`
+  /// points to the small images that belong to them.
   void multiply(const float* small, int count, const PatchColumns& part, float* out, bool adds) {
     const auto step = static_cast<int>(channels_.size());
     for (std::span<const int> left = chunk.patches(count); !left.empty(); adds = true) {
@@ -209,7 +214,8 @@ at::Tensor CpuConvolution::spread(const at::Tensor& small, const float* weights,
     const std::vector<int> pixels = multiples(chunk.images * chunk.places, small_channels);
     chunk.for_each(begin, end, [&](std::int64_t first, int images) {
       for (const auto* panel = panels.data_ptr<float>(); const PatchColumns& part : columns) {
-        // Whole vectors are faster to add, and the columns beyond the run are zero.
+        // The columns are rounded up to whole vectors, which are faster to add. That is harmless,
+        // because the panel is zero beyond the run.
         multiply_panel({input.data_ptr<float>() + first * input.stride(0),
                         std::span(pixels).first(images * chunk.places), 1, small_channels, 0, 1,
                         panel, part.count > width / 2 ? width : width / 2,
@@ -222,7 +228,7 @@ at::Tensor CpuConvolution::spread(const at::Tensor& small, const float* weights,
   return large;
 }
 
-// Threads share out the columns, so each sum has one writer.
+// Threads divide the weights' columns among them, and not the rows, so no two write to one sum.
 void CpuConvolution::add_weight_gradient(const at::Tensor& large, const at::Tensor& small,
                                          float* sums) const {
   const at::Tensor wide = pixels_of(large).contiguous();

@@ -10,13 +10,16 @@ namespace causalgan {
 /// Images are [rows, channels, side, side], and come out channels-last. Weights are contiguous,
 /// [small channels, kernel, kernel, large channels]. A bias may be null.
 ///
-/// LibTorch's own spends most of its time outside the products at these sizes. This one multiplies
-/// straight out of, and into, a few padded images that stay in the cache.
+/// LibTorch's convolution spends most of its time outside the products at these sizes. This one
+/// copies a few images into a padded buffer that stays in the cache, and its products read and
+/// write that buffer directly.
 struct CpuConvolution {
+  /// The forward pass, in which each small pixel gathers a patch of a large image.
   at::Tensor gather(const at::Tensor& large, const float* weights, const float* bias) const;
+  /// The transpose of `gather`, in which each small pixel is spread over a patch.
   at::Tensor spread(const at::Tensor& small, const float* weights, const float* bias) const;
   void add_weight_gradient(const at::Tensor& large, const at::Tensor& small, float* sums) const;
-  /// The same for each row on its own, [rows, weights].
+  /// The weights' gradient for each row on its own, [rows, weights].
   at::Tensor row_gradients(const at::Tensor& large, const at::Tensor& small) const;
 
   int kernel;

@@ -2,17 +2,14 @@
 #include <ATen/ops/empty_like.h>
 #include <cmath>
 #include <numeric>
+#include "nn/cpu/row_start.h"
 #include "nn/cpu/simd.h"
 #include "nn/tensors.h"
 
 namespace causalgan {
 namespace {
 
-float* row_start(const at::Tensor& tensor, std::int64_t row) {
-  return tensor.data_ptr<float>() + row * (tensor.numel() / tensor.size(0));
-}
-
-/// Replaces each channel's sum with its group's, over `count`.
+/// Replaces each channel's sum with the sum of its group of `size` channels, divided by `count`.
 void average_in_groups(std::vector<float>& sums, std::ptrdiff_t size, std::int64_t count) {
   for (auto group = sums.begin(); group != sums.end(); group += size) {
     std::fill_n(group, size,

@@ -3,7 +3,8 @@
 #include <ATen/core/Tensor.h>
 #include <tuple>
 
-// As LibTorch's native_group_norm, for channels-last float32 images on the CPU, where that is slow.
+// A replacement for LibTorch's native_group_norm, which is slow for channels-last float32 images on
+// the CPU.
 
 namespace causalgan {
 

@@ -10,6 +10,8 @@
 // foreach_target.h must come first.
 #include <hwy/highway.h>
 
+#include "nn/cpu/multiply_add-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace causalgan::HWY_NAMESPACE {
 namespace {
@@ -52,15 +54,9 @@ HWY_INLINE void deliver_row(const PanelProduct& p, int row, Vector left, Vector 
   if constexpr (kTwoVectors) deliver(p, out, lanes(), right);
 }
 
-template <bool kTwoVectors>
-HWY_INLINE void multiply_add(float value, Vector x, Vector y, Vector& left, Vector& right) {
-  const Vector factor = hn::Set(Tag(), value);
-  left = hn::MulAdd(factor, x, left);
-  if constexpr (kTwoVectors) right = hn::MulAdd(factor, y, right);
-}
-
-/// Six rows by two vectors fill AVX2's registers. Sizeless vectors cannot be array elements, so
-/// each sum has a name.
+/// Computes `kRows` rows of the product, from `first` on. The sums of six rows by two vectors fill
+/// AVX2's registers. Each sum is a variable of its own, because on some instruction sets a vector
+/// has no fixed size and cannot be an array's element.
 template <int kRows, bool kTwoVectors>
 HWY_INLINE void multiply_rows(const PanelProduct& p, int first) {
   const Tag d;
@@ -86,7 +82,8 @@ HWY_INLINE void multiply_rows(const PanelProduct& p, int first) {
       }
     }
   }
-  // Row by row, so that where rows overlap, the order of the additions is the same for any `first`.
+  // Rows are stored one after the other. Where they overlap, the order of the additions then does
+  // not depend on `first`.
   deliver_row<kTwoVectors>(p, first, l0, r0);
   if (count > 1) deliver_row<kTwoVectors>(p, first + 1, l1, r1);
   if (count > 2) deliver_row<kTwoVectors>(p, first + 2, l2, r2);
@@ -99,13 +96,13 @@ template <bool kTwoVectors>
 HWY_INLINE void multiply_all_rows(const PanelProduct& p) {
   const auto rows = static_cast<int>(p.a_rows.size());
   int first = 0;
-  // Eight rows go as four and four, which wastes none.
+  // The last eight rows go as two blocks of four. Blocks of six and four would compute two in vain.
   for (; rows - first > 4 && rows - first != 8; first += 6) multiply_rows<6, kTwoVectors>(p, first);
   for (; first < rows; first += 4) multiply_rows<4, kTwoVectors>(p, first);
 }
 
 void multiply(const PanelProduct& shared) {
-  const PanelProduct p = shared;  // a copy that no store can alias
+  const PanelProduct p = shared;  // the compiler knows that no store changes a local copy
   p.columns > lanes() ? multiply_all_rows<true>(p) : multiply_all_rows<false>(p);
 }
 
@@ -123,7 +120,7 @@ void gather(const float* from, std::span<const int> rows, int columns, float* pa
   }
 }
 
-/// In blocks of 4 x 4 where they fit.
+/// Transposes in blocks of 4 x 4 where those fit, and the rest value by value.
 void transpose(const float* from, int columns, int depth, float* panel) {
   const std::ptrdiff_t width = 2 * lanes();
   const std::ptrdiff_t length = depth;

@@ -4,11 +4,11 @@
 #include <span>
 #include <vector>
 
-// The image layers' kernels on the CPU. Each call picks the best instruction set that it has.
+// The image layers' kernels on the CPU. Each call picks the best instruction set that the CPU has.
 
 namespace causalgan {
 
-/// How many columns a panel has: two vectors' worth.
+/// How many columns a panel has, which is the number of floats in two SIMD vectors.
 int panel_width();
 
 /// Rows of a matrix A times a *panel*, a matrix that is `panel_width()` wide and contiguous.
@@ -23,16 +23,17 @@ struct PanelProduct {
   int run_stride;
   int step;
   const float* panel;
-  int columns;  ///< of the panel, that are written
-  float* out;   ///< row i goes to out[out_rows[i]]; such rows may overlap if it adds
+  int columns;  ///< how many of the result's columns are written
+  float* out;   ///< row i goes to out[out_rows[i]]; rows may overlap if `start` is null
   const int* out_rows;
-  const float*
-      start;  ///< a row of `panel_width()` values that each result starts from; null adds to `out`
+  /// A row of `panel_width()` values that each row of the result starts from. If it is null, the
+  /// result is added to `out`.
+  const float* start;
 };
 
 void multiply_panel(const PanelProduct& product);
 
-/// 0, step, 2 step, ...: the rows of a plain matrix.
+/// Returns 0, step, 2 step, ..., which are the offsets of the rows of a plain matrix.
 inline std::vector<int> multiples(int count, int step) {
   std::vector<int> values(count);
   for (int i = 0; i < count; ++i) values[i] = i * step;
@@ -41,9 +42,9 @@ inline std::vector<int> multiples(int count, int step) {
 
 // These two fill a panel's first `columns` columns, and make the rest zero.
 
-/// Row i of the panel is from[rows[i]] on.
+/// Row i of the panel gets the values that start at from[rows[i]].
 void gather_panel(const float* from, std::span<const int> rows, int columns, float* panel);
-/// Its columns are the rows of `from`, [columns, depth].
+/// The panel's columns get the rows of `from`, which is [columns, depth].
 void transpose_to_panel(const float* from, int columns, int depth, float* panel);
 
 // The rest work on [pixels, channels]. `a`, `b` and `c` have a value for each channel.
@@ -53,7 +54,7 @@ void add_channel_sums(const float* x, std::int64_t pixels, int channels, float* 
 /// sums += the sum over pixels of (x - a) (y - b).
 void add_channel_products(const float* x, const float* a, const float* y, const float* b,
                           std::int64_t pixels, int channels, float* sums);
-/// out = a x + c, and + b y unless y is null.
+/// out = a x + b y + c. If y is null, the term b y is left out.
 void mix_channels(const float* x, const float* a, const float* y, const float* b, const float* c,
                   std::int64_t pixels, int channels, float* out);
 

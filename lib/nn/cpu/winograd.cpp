@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "nn/cpu/simd.h"
-#include "nn/tensors.h"
 #include "nn/cpu/winograd_transforms.h"
+#include "nn/tensors.h"
 
 namespace causalgan {
 namespace {
@@ -14,11 +14,11 @@ int tiles_across(const CpuConvolution& c) {
   return (c.small_side + kWinogradTile - 1) / kWinogradTile;
 }
 
-/// A matrix for each point. Its values start undefined.
+/// One matrix for each of Winograd's points. The values are not initialised.
 class PointMatrices {
  public:
-  /// `gap` values after each row, and some after each matrix, keep strides off the powers of two,
-  /// whose lines would evict each other from the cache.
+  /// It leaves `gap` unused values after each row, and some after each matrix, so that no stride is
+  /// a power of two. With such a stride, the rows would evict each other from the cache.
   PointMatrices(int rows, int columns, int gap)
       : row_stride(columns + gap),
         row_starts(multiples(rows, row_stride)),
@@ -40,7 +40,8 @@ class PointMatrices {
   hwy::AlignedFreeUniquePtr<float[]> values_;  // NOLINT(*-avoid-c-arrays)
 };
 
-/// The large or the small images of a chunk of rows, lifted: a matrix row for each tile.
+/// The large or the small images of a few rows, lifted to Winograd's points. Each point's matrix
+/// has a row for each tile.
 class LiftedImages : public PointMatrices {
  public:
   LiftedImages(const CpuConvolution& c, WinogradPart part, int rows)
@@ -53,7 +54,7 @@ class LiftedImages : public PointMatrices {
         across_(tiles_across(c)),
         padded_side_(block_ * (across_ * kWinogradTile + block_ - 1)) {}
 
-  /// Takes in `count` rows of `images`, from `first` on.
+  /// Lifts `count` rows of `images`, from `first` on, into the matrices.
   void lift(const float* images, std::int64_t first, int count) const {
     in_parallel(count, [&](std::int64_t begin, std::int64_t end) {
       std::vector<float> padded(padded_side_ * line());
@@ -67,7 +68,7 @@ class LiftedImages : public PointMatrices {
     });
   }
 
-  /// The reverse. It adds `bias`, unless that is null.
+  /// Lowers the matrices into those rows of `images`. It adds `bias`, unless that is null.
   void lower(const float* bias, float* images, std::int64_t first, int count) const {
     std::vector<float> start(padded_side_ * line());
     for (std::size_t at = 0; at < start.size() && bias != nullptr; at += channels_)
@@ -91,7 +92,7 @@ class LiftedImages : public PointMatrices {
   }
 
  private:
-  int run() const { return block_ * channels_; }  // one line of a block
+  int run() const { return block_ * channels_; }  // the values in one line of a block
   std::ptrdiff_t width() const { return side_ * channels_; }
   std::ptrdiff_t line() const { return padded_side_ * channels_; }
   std::ptrdiff_t inside(int y) const { return y * line() + (block_ - 1) * (line() + channels_); }
@@ -115,10 +116,12 @@ class LiftedImages : public PointMatrices {
   int padded_side_;
 };
 
-/// Calls use(large, small, first row, count) with room for consecutive chunks of rows.
+/// Cuts the rows into nearly equal chunks, and calls use(large, small, first row, count) for each.
+/// `large` and `small` are buffers for the chunk's lifted images.
 template <typename Use>
 void for_each_chunk(const CpuConvolution& c, std::int64_t rows, const Use& use) {
-  constexpr int kTiles = 128;  // enough to pay for lifting the weights again
+  // The weights are lifted again for each chunk. With this many tiles, that cost is small.
+  constexpr int kTiles = 128;
   if (rows == 0) return;
   const int most = std::max(kTiles / (tiles_across(c) * tiles_across(c)), 1);
   const auto size = static_cast<int>((rows - 1) / ((rows - 1) / most + 1) + 1);
@@ -128,12 +131,13 @@ void for_each_chunk(const CpuConvolution& c, std::int64_t rows, const Use& use) 
     use(large, small, first, static_cast<int>(std::min<std::int64_t>(size, rows - first)));
 }
 
-/// The 2 x 2 kernels in the weights, with a run for each small channel.
+/// The strides that show the 4 x 4 weights as 2 x 2 kernels over blocks of pixels. Each small
+/// channel is one run.
 Strides kernel_strides(const CpuConvolution& c) {
   return {8 * c.large_channels, 2 * c.large_channels, 16 * c.large_channels};
 }
 
-/// Where the kernels of a column of the lifted large images start in the weights.
+/// The offset in the weights of the kernels that multiply this column of the lifted large images.
 std::ptrdiff_t kernel_start(const CpuConvolution& c, std::int64_t column) {
   const int run = 2 * c.large_channels;
   return column / run * 2 * run + column % run;

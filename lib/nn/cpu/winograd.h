@@ -4,15 +4,17 @@
 
 // CpuConvolution's passes for a 4 x 4 kernel of stride 2, with 2.56 times fewer multiplications.
 //
-// Cut into blocks of 2 x 2 pixels, a padded large image has four times the channels, and the
-// convolution is one of 2 x 2 with stride 1. That has a tile for each 4 x 4 small pixels, and at
-// each of Winograd's points it is one matrix product over the channels.
+// Treat each block of 2 x 2 pixels of a padded large image as one pixel with four times the
+// channels. The convolution then has a 2 x 2 kernel and stride 1, so the method of
+// winograd_transforms.h applies. Each 4 x 4 pixels of the small image are one tile, and at each of
+// Winograd's points the convolution is one matrix product over the channels.
 //
 // Images are [rows, side, side, channels], and contiguous.
 
 namespace causalgan {
 
-/// Whether these apply and are faster. It does not depend on the number of rows.
+/// Whether the functions below can compute this convolution, and are faster than the direct method.
+/// The answer does not depend on the number of rows.
 bool suits_winograd(const CpuConvolution& shape);
 
 void winograd_gather(const CpuConvolution& shape, std::int64_t rows, const float* large,

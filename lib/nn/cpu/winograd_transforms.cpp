@@ -19,23 +19,23 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<float, kWinogradRun>;
 using Vector = hn::Vec<Tag>;
 
-/// It lifts `side` values along one axis, to the points 0, 1, -1, 2 and infinity.
+/// The matrix that lifts `side` values along one axis to the points 0, 1, -1, 2 and infinity.
 struct Lifting {
   int side;
   std::array<std::array<float, kWinogradSide>, kWinogradSide> rows;
 };
 
-// The coefficients of the polynomial that is zero at the other points.
+// Each point's row holds the coefficients of the polynomial that is zero at the other points.
 constexpr Lifting kOfInput = {5,
                               {{{2, -1, -2, 1, 0},
                                 {0, -2, -1, 1, 0},
                                 {0, 2, -3, 1, 0},
                                 {0, -1, 0, 1, 0},
                                 {0, 2, -1, -2, 1}}}};
-// The point's powers.
+// Each point's row holds that point's powers.
 constexpr Lifting kOfOutput = {
     4, {{{1, 0, 0, 0}, {1, 1, 1, 1}, {1, -1, 1, -1}, {1, 2, 4, 8}, {0, 0, 0, 1}}}};
-// The same, over that polynomial's value at the point.
+// Each point's row holds its powers, divided by the value there of its polynomial in kOfInput.
 constexpr Lifting kOfKernel = {
     2, {{{0.5F, 0}, {-0.5F, -0.5F}, {-1 / 6.0F, 1 / 6.0F}, {1 / 6.0F, 1 / 3.0F}, {0, 1}}}};
 
@@ -48,7 +48,8 @@ struct Transformer {
     return kLowers ? kLifting.rows[from][to] : kLifting.rows[to][from];
   }
 
-  /// `sum` plus the terms of one result, from input kAt on. They are unrolled, and zeros are free.
+  /// Returns `sum` plus the terms of result kResult, from input kAt on. The terms are unrolled at
+  /// compile time, so those with a factor of zero cost nothing.
   template <int kResult, int kAt, bool kStarts, typename... Rest>
   static HWY_INLINE Vector add_terms(Vector sum, Vector x, Rest... rest) {
     constexpr float kFactor = factor(kResult, kAt);
@@ -81,7 +82,7 @@ struct Transformer {
   }
 
   static void run(const WinogradTransform& shared) {
-    const auto [from, in, to, out, length, runs] = shared;  // copies that no store can alias
+    const auto [from, in, to, out, length, runs] = shared;  // local, so no store changes them
     const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(Tag()));
     constexpr auto kInputs = std::make_integer_sequence<int, kFrom>();
     HWY_ALIGN std::array<float, kTo * kFrom * kWinogradRun> halfway;

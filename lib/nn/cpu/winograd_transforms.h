@@ -11,21 +11,24 @@ namespace causalgan {
 inline constexpr int kWinogradTile = 4;
 inline constexpr int kWinogradSide = 5;
 inline constexpr int kWinogradPoints = kWinogradSide * kWinogradSide;
-/// A run's length is a multiple of this, which no vector exceeds.
+/// The length of a run must be a multiple of this. No SIMD vector in the transforms is longer.
 inline constexpr int kWinogradRun = 16;
 
-/// What is lifted or lowered: a grid with a side of 5, 4 or 2. Lowering is lifting's transpose, so
-/// the same two also give both gradients.
+/// What is lifted or lowered: a tile's input (5 x 5), its output (4 x 4), or the kernel (2 x 2).
+/// Lowering is the transpose of lifting, so these two operations also give the gradients of the
+/// input and of the kernel.
 enum class WinogradPart { input, output, kernel };
 
-/// The places of a grid of runs. Run r of cell (y, x) starts at y * down + x * across + r * next.
+/// The memory layout of a grid in which each cell holds *runs* of contiguous values. Run r of cell
+/// (y, x) starts at y * down + x * across + r * next.
 struct Strides {
   std::ptrdiff_t down;
   std::ptrdiff_t across;
   std::ptrdiff_t next = 0;
 };
 
-/// Transforms `runs` x `length` grids, which are independent.
+/// One call's work. Each cell has `runs` runs of `length` values, and each of those positions forms
+/// a grid that is transformed on its own.
 struct WinogradTransform {
   const float* from;
   Strides from_strides;
@@ -36,7 +39,7 @@ struct WinogradTransform {
 };
 
 void winograd_lift(WinogradPart part, const WinogradTransform& transform);
-/// This one adds to `to`.
+/// Unlike lifting, lowering adds its result to `to`.
 void winograd_lower(WinogradPart part, const WinogradTransform& transform);
 
 }  // namespace causalgan

@@ -20,9 +20,7 @@ def contests(device, cores, jpegs):
     on_cpu = device == "cpu"
     one = ["--towers", "1", "--threads", "1"]
     whole = ["--threads", str(cores)]
-    # As image_towers_on_cpu has it, for a batch of 64.
-    towers = max(n for n in range(1, 5) if cores % n == 0) if on_cpu else 1
-    placed = ["--devices", device, "--towers", str(towers), *whole]
+    placed = ["--devices", device, "--towers", "0" if on_cpu else "1", *whole]
     modes = {"PyTorch eager": "eager", "torch.compile": "compile"}
     pytorch = {name: ["--mode", mode, *whole] for name, mode in modes.items()}
     opacus = {f"Opacus {mode}": ["--mode", mode, *whole] for mode in ("hooks", "ew", "ghost")}

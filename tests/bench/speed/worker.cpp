@@ -15,6 +15,7 @@
 #include "data/dataset.h"
 #include "device/devices.h"
 #include "ranks/session.h"
+#include "run/plan/placing.h"
 
 namespace causalgan {
 namespace {
@@ -110,6 +111,12 @@ void serve_packing(const Flags& flags) {
       [] { return 0; });
 }
 
+/// What training takes for the default batch of images: on GPUs, one tower for each.
+int default_towers(const Placement& placement) {
+  if (!placement.on_cpu()) return static_cast<int>(placement.devices.size());
+  return image_towers_on_cpu(placement.threads, RunOptions().image_stage.batch_size);
+}
+
 int run_worker(int argc, char** argv, const Ranks& ranks) {
   const std::map<std::string, Task> tasks = {{"controller", Task::controller},
                                              {"paper", Task::paper_controller},
@@ -129,7 +136,7 @@ int run_worker(int argc, char** argv, const Ranks& ranks) {
   app.add_flag("--autograd", flags.workload.autograd);
   app.add_flag("--private", flags.workload.is_private);
   app.add_option("--devices", flags.devices);
-  app.add_option("--towers", placement.towers, "0 for one on each device");
+  app.add_option("--towers", placement.towers, "0 for as many as training would take for images");
   app.add_option("--threads", placement.threads);
   app.add_option("--precision", placement.precision)
       ->transform(CLI::CheckedTransformer(precisions));
@@ -140,7 +147,7 @@ int run_worker(int argc, char** argv, const Ranks& ranks) {
 
   placement.ranks = ranks;
   placement.devices = choose_devices(flags.devices, ranks);
-  if (placement.towers == 0) placement.towers = static_cast<int>(placement.devices.size());
+  if (placement.towers == 0) placement.towers = default_towers(placement);
   if (!placement.on_cpu() && !flags.eager) placement.make_recorder = gpu::make_graph_recorder;
   if (!flags.trace.empty()) flags.workload.noise = 0;  // no peer could repeat it
   if (flags.task == "sgemm") {

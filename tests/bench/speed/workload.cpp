@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include "controller/objective.h"
+#include "controller/untrained_controller.h"
 #include "data/demo/demo.h"
 #include "gan/architecture.h"
 #include "gan/models.h"
@@ -36,11 +37,6 @@ Labels copies_of_labels(int count) {
   return labels;
 }
 
-Controller untrained_controller(const Schema& schema) {
-  const ControllerModel model(schema, ControllerOptions().node_width);
-  return {model, model.layout.initial_values(Random(0))};
-}
-
 /// For one row through one of CausalGAN's networks, which all have the same outline.
 struct Multiplications {
   Multiplications(const GanOptions& options, int width, int vector_size) {
@@ -73,7 +69,8 @@ double gan_operations(const GanOptions& options, int features) {
 }  // namespace
 
 Workload::Workload(const WorkloadOptions& options, const Placement& placement)
-    : labels_(copies_of_labels(options.copies)), untrained_(untrained_controller(labels_.schema)) {
+    : labels_(copies_of_labels(options.copies)),
+      untrained_(untrained_controller(labels_.schema, ControllerOptions().node_width, /*seed=*/0)) {
   const std::int64_t batch =
       options.task == Task::controller || options.task == Task::paper_controller
           ? set_up_controller(options, placement.devices.front())
