@@ -32,6 +32,10 @@ find_package(libjpeg-turbo 3 CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
+# glibc has iconv built in. But where GNU libiconv is installed, as in conda, its header hides
+# glibc's, so its library must be linked too. CMake's FindIconv overlooks that.
+find_library(ICONV_LIBRARY iconv)
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
 find_library(EXIF_LIBRARY exif REQUIRED)
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)

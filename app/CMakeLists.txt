@@ -1,11 +1,17 @@
-add_executable(causalgan)
-causalgan_add_folder(causalgan .
-  completion console counterfactual data doctor eval export figures flags graph graph_check main
-  model_flags original_flags privacy query report sample status train training_flags)
+# All but `main` is a library, so that a test can build the program with a model of its own.
+add_library(causalgan_app STATIC)
+causalgan_add_folder(causalgan_app .
+  completion console counterfactual data doctor eval export figures flags graph graph_check
+  original_flags privacy program query reference report sample status train)
 # Parsing flags takes no time, while optimising CLI11 takes much of the build's.
-target_compile_options(causalgan PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(causalgan
-  PRIVATE causalgan::causalgan CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+target_compile_options(causalgan_app PRIVATE $<$<CONFIG:Release>:-O1>)
+target_include_directories(causalgan_app INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(causalgan_app
+  PUBLIC causalgan::causalgan
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+
+add_executable(causalgan main.cpp)
+target_link_libraries(causalgan PRIVATE causalgan_app)
 
 set_target_properties(causalgan PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS causalgan)

@@ -2,21 +2,25 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <map>
 #include <vector>
 
+#include "options/settings.h"
 #include "ranks/ranks.h"
 
 namespace causalgan::app {
 
 enum ExitCode { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 130 };
 
-/// A subcommand, and what to do once its flags are parsed.
+/// A subcommand, its options, and what it does once they are set.
 struct Command {
   CLI::App* parser;
-
-  /// `parse_again` reads the command line once more, over whatever the flags' variables hold.
-  std::function<ExitCode(const std::function<void()>& parse_again)> run;
-  bool on_every_rank = false;  ///< otherwise rank 0 runs it alone
+  OptionList options;  ///< They are bound to variables that `run` keeps alive.
+  /// Does the work. The settings have been applied to the options already.
+  std::function<ExitCode(const Settings&)> run;
+  bool on_every_rank = false;  ///< Otherwise rank 0 runs it alone.
+  /// The defaults to show, by flag, where they are not simply the variables' values.
+  std::map<std::string, std::string> defaults = {};
 };
 
 Command add_pretrain(CLI::App& app, const Ranks& ranks);
@@ -31,6 +35,8 @@ Command add_report(CLI::App& app);
 Command add_status(CLI::App& app);
 Command add_graph_check(CLI::App& group);
 Command add_completion(CLI::App& app);
+/// `commands` must outlive the result, and be complete by the time that it runs.
+Command add_reference(CLI::App& app, const std::vector<Command>& commands);
 Command add_export(CLI::App& app);
 Command add_privacy(CLI::App& app);
 std::vector<Command> add_graph_commands(CLI::App& app);

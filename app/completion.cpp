@@ -14,7 +14,7 @@ void add_cases(const CLI::App& command, std::string& cases) {
     words.push_back(inner->get_name());
     add_cases(*inner, cases);
   }
-  const std::string path = fmt::format("{}", fmt::join(command_words(command), " "));
+  const std::string path = command_name(command);
   cases += fmt::format("    '{}'*) commands='{}' flags='--{}' ;;\n", path.empty() ? "" : " " + path,
                        fmt::join(words, " "), fmt::join(flag_names(command), " --"));
 }
@@ -42,7 +42,7 @@ Command add_completion(CLI::App& app) {
       *app.add_subcommand("completion", "Print a script that completes commands and flags in Bash");
   command.footer(R"(Examples:
   source <(causalgan completion))");
-  return {&command, [&app](const auto& /*parse_again*/) {
+  return {&command, {}, [&app](const Settings& /*settings*/) {
             print_result(bash_script(app));
             return kDone;
           }};

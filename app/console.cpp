@@ -9,9 +9,9 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
-#include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/json.h"
 #include "core/log.h"
 #include "core/text.h"
 
@@ -80,7 +80,7 @@ void draw_bar(std::string_view name, double share, const std::string& details, b
   bar_is_showing = !last;
 }
 
-/// Whether `pause` has passed since it last said so.
+/// Whether `pause` has passed since this function last returned true.
 bool is_time_to_show(std::chrono::milliseconds pause) {
   static std::chrono::steady_clock::time_point last_shown;
   const auto now = std::chrono::steady_clock::now();
@@ -115,7 +115,7 @@ void show_warnings_of_every_rank() {
 }
 
 std::string json_text(const nlohmann::ordered_json& json) {
-  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
+  return dump_json(json) + '\n';
 }
 
 void add_statement(nlohmann::ordered_json& json, const std::optional<Ledger>& ledger) {

@@ -16,7 +16,7 @@ void start_console();
 void set_console_rank(int rank);
 /// From now on, the log shows only warnings.
 void drop_information();
-/// Until this is called, the other ranks' warnings would only repeat those of rank 0.
+/// Lets every rank log its warnings. Before training starts, they would only repeat rank 0's.
 void show_warnings_of_every_rank();
 
 /// A document as `--json` prints it.
@@ -25,18 +25,19 @@ std::string json_text(const nlohmann::ordered_json& json);
 /// Adds "privacy" to a result, if it comes from a private run.
 void add_statement(nlohmann::ordered_json& json, const std::optional<Ledger>& ledger);
 
-/// The same for a result that is made from real rows.
+/// Adds a "privacy" that says that no guarantee covers the result, for one that a private run
+/// makes from real rows.
 void add_lack_of_cover(nlohmann::ordered_json& json, const std::optional<Ledger>& ledger);
 
-/// As the user called it, so that a suggested command can be pasted.
+/// The program's name as the user typed it, so that a suggested command can be pasted.
 std::string program_name();
 
 void print_result(std::string_view text);
 void print_error(std::string_view message);
 
-/// A bar on a terminal; elsewhere, a line for each logged step.
+/// Shows a bar on a terminal, and elsewhere a line for each logged step.
 void show_progress(const Progress& progress);
-/// A bar on a terminal; elsewhere, a line every ten seconds.
+/// Shows a bar on a terminal, and elsewhere a line every ten seconds.
 void show_transfer(const std::string& name, std::uint64_t bytes, std::uint64_t total);
 
 }  // namespace causalgan::app

@@ -5,14 +5,12 @@
 #include "commands.h"
 #include "console.h"
 #include "core/text.h"
-#include "core/thread_team.h"
 #include "data/demo/demo.h"
 #include "download/acquire.h"
 #include "download/checksums.h"
 #include "flags.h"
 #include "graph/load_graph.h"
 #include "run/plan/packing.h"
-#include "training_flags.h"
 
 namespace causalgan::app {
 namespace {
@@ -20,7 +18,7 @@ namespace {
 struct DataFlags {
   AcquireOptions acquire;
   std::vector<std::string> sources;
-  RunOptions run;  // `data` is also the folder of verify and demo
+  RunOptions run;  // Its `data` is also the folder that verify and demo take.
   Invocation invocation;
   std::int64_t count = 2000;
   bool json = false;
@@ -67,8 +65,7 @@ ExitCode run_verify(const DataFlags& flags) {
   const RunOptions& run = flags.run;
   std::optional<CausalGraph> graph;
   if (!run.graph.empty()) graph = load_graph(run.graph, run.nodes, run.image_node);
-  Verdict verdict =
-      verify_dataset(run.data, graph ? &*graph : nullptr, static_cast<int>(allowed_cores().size()));
+  Verdict verdict = verify_dataset(run.data, graph ? &*graph : nullptr, /*threads=*/0);
   const std::int64_t checksums =
       fs::is_directory(run.data) ? verify_checksums(run.data, verdict.problems) : 0;
 
@@ -109,26 +106,75 @@ ExitCode run_demo(const DataFlags& flags) {
                                   shell_word(folder)));
 }
 
-void add_destination_flags(CLI::App& command, AcquireOptions& options) {
-  command.add_option("dataset", options.dataset, "A name from data list, or a manifest's file")
-      ->required()
-      ->type_name("NAME");
-  command.add_option("--to", options.folder, "The dataset's folder (default: data/NAME)")
-      ->type_name("DIR");
-  add_number(command, "--max-unpacked-gb", options.most_unpacked_gb, 1e-9, 1e9,
-             "Refuse an archive that holds more (default: 20 times its size, and 1 at least)");
+OptionList destination_options(AcquireOptions& acquire) {
+  OptionList options;
+  const OptionSection section{options};
+  section.add(acquire.dataset, {.flag = "dataset",
+                                .placeholder = "NAME",
+                                .help = "A name from `data list`, or the file of a manifest",
+                                .positional = true,
+                                .required = true});
+  section.add(acquire.folder, {.flag = "to",
+                               .placeholder = "DIR",
+                               .help = "The folder for the dataset (default: data/NAME)"});
+  section.add(acquire.most_unpacked_gb,
+              {.flag = "max-unpacked-gb",
+               .bounds = {1e-9, 1e9, kZeroIsUnset},
+               .help = "Refuse an archive that unpacks to more gigabytes than this (default: 20 "
+                       "times its size, and at least 1)"});
+  return options;
 }
 
-void add_transfer_flags(CLI::App& command, AcquireOptions& options) {
-  command
-      .add_option("--mirror", options.mirror, "Get each file from URL/NAME, and from nowhere else")
-      ->type_name("URL");
-  add_number(command, "--retries", options.transfer.retries, 0, 100,
-             "Further tries of an address that gets no further");
-  add_number(command, "--retry-wait", options.transfer.first_wait_seconds, 0, 60,
-             "Seconds before the first; they double");
-  add_number(command, "--stall-timeout", options.transfer.stall_seconds, 0.1, 86400,
-             "Seconds without a byte that end a try");
+OptionList download_options(DataFlags& flags) {
+  OptionList options = destination_options(flags.acquire);
+  const OptionSection section{options};
+  TransferOptions& transfer = flags.acquire.transfer;
+  section.add(flags.acquire.mirror, {.flag = "mirror",
+                                     .placeholder = "URL",
+                                     .help = "Get each file from URL/NAME, and from nowhere else"});
+  section.add(transfer.retries,
+              {.flag = "retries",
+               .bounds = {0, 100},
+               .help = "How often to try an address again while the download makes no progress"});
+  section.add(
+      transfer.first_wait_seconds,
+      {.flag = "retry-wait",
+       .bounds = {0, 60},
+       .help = "Seconds to wait before the first retry; each further wait is twice as long"});
+  section.add(transfer.stall_seconds,
+              {.flag = "stall-timeout",
+               .bounds = {0.1, 86400},
+               .help = "Give up a try after this many seconds without data"});
+  return options;
+}
+
+OptionList import_options(DataFlags& flags) {
+  OptionList options = destination_options(flags.acquire);
+  OptionSection{options}.add(flags.sources, {.flag = "files",
+                                             .placeholder = "FILE",
+                                             .help = "Archives, tables of labels, or folders",
+                                             .positional = true,
+                                             .required = true});
+  return options;
+}
+
+/// The dataset's folder, and those flags of `train`.
+OptionList folder_options(DataFlags& flags, const char* help,
+                          const std::vector<std::string>& training_flags) {
+  OptionList options;
+  OptionSection{options}.add(
+      flags.run.data,
+      {.flag = "folder", .placeholder = "DIR", .help = help, .positional = true, .required = true});
+  borrow_training_options(options, flags.run, flags.invocation, training_flags);
+  return options;
+}
+
+OptionList demo_options(DataFlags& flags) {
+  OptionList options = folder_options(flags, "A new or empty folder", {});
+  OptionSection{options}.add(
+      flags.count,
+      {.flag = "count", .bounds = {1, 1e7}, .help = "How many faces to draw", .letter = 'n'});
+  return options;
 }
 
 }  // namespace
@@ -141,45 +187,24 @@ std::vector<Command> add_data_commands(CLI::App& app) {
   causalgan data verify data/celeba)");
   const auto flags = std::make_shared<DataFlags>();
   std::vector<Command> commands;
-  const auto add = [&](const char* name, const char* help,
-                       ExitCode (*run)(const DataFlags&)) -> CLI::App& {
-    CLI::App* command = group.add_subcommand(name, help);
-    add_json_flag(*command, flags->json);
-    commands.push_back(
-        {command, [flags, run](const auto& /*parse_again*/) { return run(*flags); }});
-    return *command;
+  const auto add = [&](const char* name, const char* help, ExitCode (*run)(const DataFlags&),
+                       OptionList options) {
+    add_json_option(options, flags->json);
+    commands.push_back({group.add_subcommand(name, help), options,
+                        [flags, run](const Settings& /*settings*/) { return run(*flags); }});
   };
-  const auto add_folder = [&](CLI::App& command, const char* help) {
-    command.add_option("folder", flags->run.data, help)->required()->type_name("DIR");
-  };
-
-  add("list", "The datasets that can be downloaded by name", list_datasets);
-
-  CLI::App& download = add("download", "Download a dataset, and check every file", run_download);
-  add_destination_flags(download, flags->acquire);
-  add_transfer_flags(download, flags->acquire);
-
-  CLI::App& importer = add("import", "Take in files that were fetched by hand", run_import);
-  add_destination_flags(importer, flags->acquire);
-  importer.add_option("files", flags->sources, "Archives, label tables or folders")
-      ->required()
-      ->type_name("FILE")
-      ->take_all();
-
-  CLI::App& verify = add("verify", "Check the checksums, every picture and every row", run_verify);
-  add_folder(verify, "The dataset");
-  verify.add_option("--graph", flags->run.graph, "Also check the values of this graph's nodes")
-      ->type_name("G");
-  add_node_flags(verify, flags->run.nodes, flags->run.image_node);
-
-  CLI::App& pack = add("pack", "Decode the pictures into the cache, as training would", run_pack);
-  add_folder(pack, "The dataset");
-  add_picture_flags(pack, flags->run, flags->invocation);
-  add_number(pack, "--threads", flags->invocation.threads, 1, 1024, "Default: one for each core");
-
-  CLI::App& demo = add("demo", "Write the demo's cartoon faces as a dataset", run_demo);
-  add_folder(demo, "A new or empty folder");
-  add_number(demo, "-n,--count", flags->count, 1, 1e7, "How many");
+  add("list", "List the datasets that can be downloaded by name", list_datasets, {});
+  add("download", "Download a dataset, and check every file", run_download,
+      download_options(*flags));
+  add("import", "Take in files that were fetched by hand", run_import, import_options(*flags));
+  add("verify",
+      "Check the checksums, every picture, every row, and with --graph, its nodes' values",
+      run_verify, folder_options(*flags, "The dataset", {"graph", "node", "image-node"}));
+  add("pack", "Decode the pictures into the cache, as training would", run_pack,
+      folder_options(*flags, "The dataset",
+                     {"image-size", "channels", "crop", "fit", "resize", "window",
+                      "skip-bad-images", "cache-dir", "threads"}));
+  add("demo", "Write the demo's cartoon faces as a dataset", run_demo, demo_options(*flags));
   return commands;
 }
 

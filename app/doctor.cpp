@@ -97,16 +97,24 @@ Command add_doctor(CLI::App& app, const Ranks& ranks) {
   const auto flags = std::make_shared<DoctorFlags>();
   CLI::App& command =
       *app.add_subcommand("doctor", "Check that this machine trains correctly, and time it");
-  add_devices_flag(command, flags->options.devices);
-  add_number(command, "--seconds", flags->options.seconds, 0, 3600,
-             "How long to time each setting; 0 for none");
-  add_json_flag(command, flags->json);
+  OptionList options;
+  const OptionSection section{options};
+  section.add(flags->options.devices,
+              {.flag = "devices",
+               .placeholder = "LIST",
+               .help = "The devices to check: auto, cpu, cuda, or a list such as cuda:0,cuda:1"});
+  section.add(flags->options.seconds,
+              {.flag = "seconds",
+               .bounds = {0, 3600},
+               .help = "How long to time each setting; 0 skips the timing"});
+  add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan doctor
   mpiexec -n 4 causalgan doctor --seconds 5)");
-  return {&command,
-          [flags, ranks](const auto& /*parse_again*/) { return run_doctor_command(*flags, ranks); },
-          /*on_every_rank=*/true};
+  return {
+      &command, options,
+      [flags, ranks](const Settings& /*settings*/) { return run_doctor_command(*flags, ranks); },
+      /*on_every_rank=*/true};
 }
 
 }  // namespace causalgan::app

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "flags.h"
+#include "run/use/command_options.h"
 #include "run/use/evaluation.h"
 #include "run/use/output.h"
 #include "run/use/sharing.h"
@@ -141,29 +142,19 @@ ExitCode run_eval(const EvalFlags& flags) {
 
 Command add_eval(CLI::App& app) {
   const auto flags = std::make_shared<EvalFlags>();
-  EvaluationOptions& options = flags->options;
   CLI::App& command =
       *app.add_subcommand("eval", "Measure a run's labels and images against real ones");
-  add_run_argument(command, flags->run);
-  command.add_option("--data", options.data, "The real data (default: the run's)")->type_name("D");
-  command
-      .add_option("--features", options.features,
-                  "A TorchScript model for the Frechet distance, precision and recall")
-      ->type_name("FILE.pt");
-  command.add_flag("--labels-only", options.labels_only, "Leave the images out");
-  add_number(command, "-n,--count", options.scoring.count, 2, 20'000,
-             "The most pictures of each kind to compare");
-  add_number(command, "--classifier-steps", options.scoring.classifier_steps, 1, 1e7,
-             "Training steps of each classifier");
-  add_seed_flag(command, options.scoring.seed);
-  command
-      .add_option("--out", flags->out, "Also write eval.json, and nearest.png with real pictures")
-      ->type_name("DIR");
-  add_json_flag(command, flags->json);
+  OptionList options = declare_evaluation_options(flags->run, flags->options);
+  OptionSection{options}.add(
+      flags->out, {.flag = "out",
+                   .placeholder = "DIR",
+                   .help = "Also write eval.json into this folder, and nearest.png, which "
+                           "shows generated pictures beside the nearest real ones"});
+  add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan eval runs/001
   causalgan eval runs/001 --features resnet18.pt --out evaluation/)");
-  return {&command, [flags](const auto& /*parse_again*/) { return run_eval(*flags); }};
+  return {&command, options, [flags](const Settings& /*settings*/) { return run_eval(*flags); }};
 }
 
 }  // namespace causalgan::app

@@ -3,6 +3,7 @@
 #include "console.h"
 #include "core/text.h"
 #include "flags.h"
+#include "run/use/command_options.h"
 #include "run/use/sharing.h"
 
 namespace causalgan::app {
@@ -27,13 +28,17 @@ ExitCode run_export(const ExportFlags& flags) {
 
 Command add_export(CLI::App& app) {
   const auto flags = std::make_shared<ExportFlags>();
-  CLI::App& command = *app.add_subcommand("export", "Copy what sampling needs, to share it");
-  add_run_argument(command, flags->run);
-  command.add_option("--to", flags->to, "A new or empty folder")->required()->type_name("DIR");
-  add_json_flag(command, flags->json);
+  CLI::App& command =
+      *app.add_subcommand("export", "Copy the parts of a run that sampling needs, to share them");
+  OptionList options = declare_run_choice(flags->run);
+  OptionSection{options}.add(flags->to, {.flag = "to",
+                                         .placeholder = "DIR",
+                                         .help = "A new or empty folder for the copy",
+                                         .required = true});
+  add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan export runs/001 --to published/)");
-  return {&command, [flags](const auto& /*parse_again*/) { return run_export(*flags); }};
+  return {&command, options, [flags](const Settings& /*settings*/) { return run_export(*flags); }};
 }
 
 }  // namespace causalgan::app

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "fit.h"
 #include "flags.h"
+#include "run/use/command_options.h"
 #include "run/use/figure_files.h"
 
 namespace causalgan::app {
@@ -28,20 +29,14 @@ ExitCode run_figures(const FigureFlags& flags) {
 
 Command add_figures(CLI::App& app) {
   const auto flags = std::make_shared<FigureFlags>();
-  FigureOptions& options = flags->options;
   CLI::App& command = *app.add_subcommand(
       "figures", "Write the paper's figures, and tables of the labels beside the data's");
-  add_run_argument(command, options.run);
-  add_list_flag(command, "--of", options.nodes, "NODE", "Draw only this node's figures");
-  command.add_option("--data", options.data, "The data for the tables (default: the run's)")
-      ->type_name("D");
-  add_seed_flag(command, options.seed);
-  command.add_option("--out", options.out, "Default: RUN/figures")->type_name("DIR");
-  add_json_flag(command, flags->json);
+  OptionList options = declare_figure_options(flags->options);
+  add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan figures runs/001
   causalgan figures runs/001 --of Mustache --seed 3 --out mustache/)");
-  return {&command, [flags](const auto& /*parse_again*/) { return run_figures(*flags); }};
+  return {&command, options, [flags](const Settings& /*settings*/) { return run_figures(*flags); }};
 }
 
 }  // namespace causalgan::app

@@ -1,64 +1,23 @@
 #include "flags.h"
 
-#include <algorithm>
-#include <charconv>
-#include <optional>
+#include <fmt/ranges.h>
 
-#include "core/error.h"
-#include "core/text.h"
-#include "run/use/trained_run.h"
+#include <algorithm>
+
+#include "options/training_options.h"
 
 namespace causalgan::app {
 namespace {
 
-class SubcommandConfig final : public CLI::ConfigTOML {
- public:
-  explicit SubcommandConfig(const CLI::App& app) : app_(app) {}
-
-  /// The training commands parse twice, and a pipe can be read only once.
-  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    if (!items_) items_ = read_items(input);
-    return *items_;
-  }
-
- private:
-  std::vector<CLI::ConfigItem> read_items(std::istream& input) const {
-    std::vector<CLI::ConfigItem> items;
-    if (app_.get_subcommands().empty()) return items;
-    const CLI::App& command = chosen_command(app_);
-    const std::vector<std::string> section = command_words(command);
-    for (CLI::ConfigItem& item : CLI::ConfigTOML::from_config(input)) {
-      if (item.name == "++" || item.name == "--") continue;  // a section opens or closes
-      if (!item.parents.empty() && item.parents != section) {
-        if (app_.get_subcommand_no_throw(item.parents.front()) != nullptr) continue;
-        throw InputError("--config: [{}] is not a command", item.parents.front());
-      }
-      std::ranges::replace(item.name, '_', '-');
-      require_flag(command, item.name);
-      if (is_overruled(*command.get_option("--" + item.name))) continue;
-      // The first value that a flag gets stays, so a section's keys go before the general ones.
-      const auto place = item.parents.empty() ? items.end() : items.begin();
-      item.parents = section;
-      items.insert(place, std::move(item));
-    }
-    return items;
-  }
-
-  /// By a flag on the command line that cannot go with it.
-  static bool is_overruled(const CLI::Option& flag) {
-    return std::ranges::any_of(flag.get_excludes(),
-                               [](const CLI::Option* other) { return other->count() > 0; });
-  }
-
-  static void require_flag(const CLI::App& command, const std::string& name) {
-    if (command.get_option_no_throw("--" + name) != nullptr) return;
-    throw InputError(R"(--config: "{}" is not a flag of {}. Did you mean "{}"?)", name,
-                     command.get_name(), nearest_name(name, flag_names(command)));
-  }
-
-  const CLI::App& app_;
-  mutable std::optional<std::vector<CLI::ConfigItem>> items_;
-};
+CLI::Option* add_flag(CLI::App& parser, const Option& option, const std::string& help) {
+  const std::string names = (option.letter != 0 ? fmt::format("-{},", option.letter) : "") +
+                            option.name() + (option.negatable ? ",!--no-" + option.flag : "");
+  if (option.kind == Option::Kind::on_off) return parser.add_flag(names, help)->take_all();
+  CLI::Option* flag = parser.add_option(names, help)->type_name(placeholder_of(option));
+  if (!option.positional) return flag->take_all();
+  if (option.kind == Option::Kind::list) flag->expected(1, -1)->allow_extra_args()->take_all();
+  return flag->required(option.required);
+}
 
 }  // namespace
 
@@ -66,48 +25,10 @@ const CLI::App& chosen_command(const CLI::App& app) {
   return app.get_subcommands().empty() ? app : chosen_command(*app.get_subcommands().front());
 }
 
-std::vector<std::string> command_words(const CLI::App& command) {
-  if (command.get_parent() == nullptr) return {};
-  std::vector<std::string> words = command_words(*command.get_parent());
-  words.push_back(command.get_name());
-  return words;
-}
-
-CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
-                           std::vector<std::string>& values, const std::string& type,
-                           const std::string& help) {
-  return command.add_option(name, values, help + ". May be repeated")
-      ->type_name(type)
-      ->allow_extra_args(false)
-      ->take_all();
-}
-
-void add_query_flags(CLI::App& command, std::vector<std::string>& interventions,
-                     std::vector<std::string>& evidence) {
-  add_list_flag(command, "--do", interventions, "NAME=VALUE", "Set a node, whatever its causes");
-  add_list_flag(command, "--given", evidence, "NAME=VALUE",
-                "Keep only rows with this value, or in a range: 'x>3', x=2..4");
-}
-
-void add_run_argument(CLI::App& command, std::string& run) {
-  command.add_option("run", run, "The run's folder")->required()->type_name("RUN");
-}
-
-void add_run_argument(CLI::App& command, RunChoice& run) {
-  add_run_argument(command, run.folder);
-  add_number(command, "--checkpoint", run.checkpoint, 1, 1e12,
-             "Take the weights of this step (default: the newest)")
-      ->type_name("STEP");
-}
-
-CLI::Option* add_json_flag(CLI::App& command, bool& json) {
-  return command.add_flag("--json", json, "Print the result as JSON");
-}
-
-void add_devices_flag(CLI::App& command, std::string& devices) {
-  command.add_option("--devices", devices, "auto, cpu, cuda, or a list such as cuda:0,cuda:1")
-      ->type_name("LIST")
-      ->capture_default_str();
+std::string command_name(const CLI::App& command) {
+  if (command.get_parent() == nullptr) return "";
+  const std::string outer = command_name(*command.get_parent());
+  return outer.empty() ? command.get_name() : outer + " " + command.get_name();
 }
 
 std::vector<std::string> flag_names(const CLI::App& command) {
@@ -118,33 +39,86 @@ std::vector<std::string> flag_names(const CLI::App& command) {
   return names;
 }
 
-CLI::Validator within(double low, double high) {
-  const auto check = [low, high](const std::string& text) {
-    const std::optional<double> value = parse_number(text);
-    if (value && *value >= low && *value <= high) return std::string();
-    return fmt::format(R"(expected a number from {} to {}, not "{}")", low, high, text);
-  };
-  return CLI::Validator(check, "");
+std::vector<const Option*> offered_options(const Command& command) {
+  std::vector<const Option*> offered;
+  for (const Option& option : command.options) {
+    if (find_option(command.options, option.flag) == &option) offered.push_back(&option);
+  }
+  std::ranges::stable_sort(offered, {}, [&](const Option* option) {
+    const auto first_of_group = std::ranges::find(command.options, option->group, &Option::group);
+    return std::pair(is_advanced(*option), first_of_group);
+  });
+  return offered;
 }
 
-CLI::Option* add_seed_flag(CLI::App& command, std::uint64_t& seed) {
-  const auto set = [&seed](const std::string& text) {
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, seed);
-    if (error != std::errc() || stop != end) {
-      throw InputError(R"(--seed: expected a whole number from 0 to 2^64 - 1, not "{}")", text);
-    }
-  };
-  return command
-      .add_option_function<std::string>("--seed", set, "Decides every random value (default: 0)")
-      ->type_name("S");
+bool is_advanced(const Option& option) {
+  return !option.common && !option.group.empty();
 }
 
-void enable_config_files(CLI::App& app) {
-  app.set_config("--config", "", "Read the command's flags from a TOML file")
-      ->type_name("FILE.toml");
-  app.config_formatter(std::make_shared<SubcommandConfig>(app));
-  app.fallthrough();  // lets --config follow the subcommand
+std::string placeholder_of(const Option& option) {
+  if (!option.placeholder.empty()) return option.placeholder;
+  using enum Option::Kind;
+  if (option.kind == choice) return fmt::to_string(fmt::join(option.choices, "|"));
+  return option.kind == whole ? "N" : option.kind == real ? "X" : option.kind == seed ? "S" : "";
+}
+
+std::string full_help(const Command& command, const Option& option) {
+  const auto listed = command.defaults.find(option.flag);
+  const std::string value =
+      listed == command.defaults.end() ? shown_default(option) : listed->second;
+  std::string help = option.help + (value.empty() ? "." : fmt::format(" (default: {}).", value));
+  if (option.required && !option.positional) help += " It is required.";
+  if (option.kind == Option::Kind::list && !option.positional) help += " It may be repeated.";
+  std::vector<std::string> scopes;
+  for (const Condition& condition : option.only_for) scopes.push_back(condition.text);
+  if (!scopes.empty())
+    help += fmt::format(" It applies only to {}.", fmt::join(scopes, ", and only to "));
+  for (const std::string& other : option.needs) help += fmt::format(" It needs --{}.", other);
+  if (!option.excludes.empty())
+    help += fmt::format(" It cannot go with --{}.", fmt::join(option.excludes, " or --"));
+  return help;
+}
+
+void add_flags(const Command& command) {
+  for (const Option* option : offered_options(command)) {
+    CLI::Option* flag = add_flag(*command.parser, *option, full_help(command, *option));
+    if (is_advanced(*option)) flag->group(option->group);
+  }
+}
+
+void hide_advanced_flags(const Command& command) {
+  int hidden = 0;
+  for (const Option* option : offered_options(command)) {
+    if (!is_advanced(*option)) continue;
+    command.parser->get_option(option->name())->group("");
+    ++hidden;
+  }
+  if (hidden == 0) return;
+  command.parser->footer(fmt::format("These are the common flags. --help-all shows {} more.\n\n{}",
+                                     hidden, command.parser->get_footer()));
+}
+
+Settings given_settings(const Command& command) {
+  Settings settings;
+  for (const Option* option : offered_options(command)) {
+    for (const std::string& text : command.parser->get_option(option->name())->results())
+      settings.push_back({option->flag, text});
+  }
+  return settings;
+}
+
+void add_json_option(OptionList& options, bool& json, std::vector<std::string> needs) {
+  OptionSection{options}.add(
+      json, {.flag = "json", .help = "Print the result as JSON", .needs = std::move(needs)});
+}
+
+void borrow_training_options(OptionList& options, RunOptions& run, Invocation& invocation,
+                             const std::vector<std::string>& flags) {
+  const OptionList of_train = declare_training_options(run, invocation);
+  for (const std::string& flag : flags) {
+    options.push_back(*find_option(of_train, flag));
+    options.back().group.clear();
+  }
 }
 
 }  // namespace causalgan::app

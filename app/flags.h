@@ -1,73 +1,52 @@
 #pragma once
 
-#include <fmt/ranges.h>
-
 #include <CLI/CLI.hpp>
-#include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
-namespace causalgan {
-struct RunChoice;
-}
+#include "commands.h"
+#include "options/run_options.h"
 
+// CLI11 splits the command line into flags and prints the help. The library's declarations decide
+// what the flags are, and check their values.
 namespace causalgan::app {
 
 /// The innermost subcommand on the command line, or `app` if there is none.
 const CLI::App& chosen_command(const CLI::App& app);
 
-/// The words that choose it, such as "data" and "download".
-std::vector<std::string> command_words(const CLI::App& command);
+/// The words that choose a command, such as "data download".
+std::string command_name(const CLI::App& command);
 
 /// A command's long flags, without their dashes.
 std::vector<std::string> flag_names(const CLI::App& command);
 
-/// Accepts a finite number from `low` to `high`, and names the value if it does not.
-CLI::Validator within(double low, double high);
+/// The options that a command takes, each flag once. The common ones come first, and then each
+/// group's.
+std::vector<const Option*> offered_options(const Command& command);
 
-/// A flag that may be repeated, and takes one word each time.
-CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
-                           std::vector<std::string>& values, const std::string& type,
-                           const std::string& help);
-/// --do and --given.
-void add_query_flags(CLI::App& command, std::vector<std::string>& interventions,
-                     std::vector<std::string>& evidence);
-void add_run_argument(CLI::App& command, std::string& run);
-/// The same, with --checkpoint.
-void add_run_argument(CLI::App& command, RunChoice& run);
-CLI::Option* add_json_flag(CLI::App& command, bool& json);
-void add_devices_flag(CLI::App& command, std::string& devices);
+/// Whether only `--help-all` shows the option.
+bool is_advanced(const Option& option);
 
-/// A flag that shows its default, unless that is 0.
-template <typename T>
-CLI::Option* add_number(CLI::App& command, const std::string& name, T& value, double low,
-                        double high, const std::string& help) {
-  CLI::Option* option = command.add_option(name, value, help)->check(within(low, high));
-  option->type_name(std::is_integral_v<T> ? "N" : "X");
-  return value == 0 ? option : option->capture_default_str();
-}
+/// What stands for the option's value, such as N. It is empty for a switch.
+std::string placeholder_of(const Option& option);
 
-/// A flag that takes one of some names.
-template <typename Enum>
-void add_choice(CLI::App& command, const std::string& name, Enum& value,
-                const std::vector<std::pair<std::string, Enum>>& choices, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(choices.size());
-  for (const auto& choice : choices) names.push_back(choice.first);
-  const std::map<std::string, Enum> by_name(choices.begin(), choices.end());
-  command
-      .add_option_function<std::string>(
-          name, [&value, by_name](const std::string& text) { value = by_name.at(text); }, help)
-      ->check(CLI::IsMember(names).description(""))
-      ->type_name(fmt::format("{}", fmt::join(names, "|")));
-}
+/// The option's help, followed by its default and by what it applies to.
+std::string full_help(const Command& command, const Option& option);
 
-/// Adds `--seed`, which refuses what is not a whole number from 0 up.
-CLI::Option* add_seed_flag(CLI::App& command, std::uint64_t& seed);
+/// Gives the command's parser a flag for each of its options.
+void add_flags(const Command& command);
 
-/// Lets `--config FILE.toml` set the chosen subcommand's flags. Keys stand at the top of the file
-/// or under [subcommand], with dashes or underscores. The command line wins.
-void enable_config_files(CLI::App& app);
+/// Leaves the advanced flags out of the command's help, which then points to `--help-all`.
+void hide_advanced_flags(const Command& command);
+
+/// The flags that the command line gave, once it is parsed.
+Settings given_settings(const Command& command);
+
+/// Adds `--json`.
+void add_json_option(OptionList& options, bool& json, std::vector<std::string> needs = {});
+
+/// Adds some of the options of `train` to another command's.
+void borrow_training_options(OptionList& options, RunOptions& run, Invocation& invocation,
+                             const std::vector<std::string>& flags);
 
 }  // namespace causalgan::app

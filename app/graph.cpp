@@ -10,15 +10,13 @@
 #include "flags.h"
 #include "graph/load_graph.h"
 #include "graph/writers.h"
-#include "training_flags.h"
 
 namespace causalgan::app {
 namespace {
 
 struct ShowFlags {
-  std::string graph;
-  std::vector<std::string> nodes;
-  std::string image_node;
+  RunOptions run;  // Only its graph and the nodes' declarations are used.
+  Invocation invocation;
   std::string format;
   std::string out;
   bool json = false;
@@ -38,12 +36,12 @@ std::string chosen_format(const ShowFlags& flags) {
 
 ExitCode show_graph(const ShowFlags& flags) {
   const std::string text = kGraphWriters.at(chosen_format(flags))(
-      load_graph(flags.graph, flags.nodes, flags.image_node));
+      load_graph(flags.run.graph, flags.run.nodes, flags.run.image_node));
   if (flags.out.empty()) {
     print_result(text);
     return kDone;
   }
-  if (std::error_code absent; fs::equivalent(flags.out, flags.graph, absent)) {
+  if (std::error_code absent; fs::equivalent(flags.out, flags.run.graph, absent)) {
     throw InputError("--out {} would overwrite the graph itself", flags.out);
   }
   make_folder(fs::path(flags.out).parent_path());
@@ -75,22 +73,27 @@ std::vector<Command> add_graph_commands(CLI::App& app) {
   causalgan graph show asia.bif --format dot
   causalgan graph check big_causal_graph --data list_attr_celeba.txt)");
   const auto flags = std::make_shared<ShowFlags>();
-  CLI::App& list = *group.add_subcommand("list", "The built-in graphs");
-  add_json_flag(list, flags->json);
+  OptionList of_list;
+  add_json_option(of_list, flags->json);
 
-  CLI::App& show = *group.add_subcommand("show", "A graph as the program reads it");
-  show.add_option("graph", flags->graph, "A graph's file, or a built-in graph")
-      ->required()
-      ->type_name("G");
-  CLI::Option* format =
-      show.add_option("--format", flags->format, "Default: by the ending of --out, else text")
-          ->check(CLI::IsMember({"text", "json", "dot", "svg"}).description(""))
-          ->type_name("text|json|dot|svg");
-  add_json_flag(show, flags->json)->excludes(format);
-  show.add_option("--out", flags->out, "Default: stdout")->type_name("FILE");
-  add_node_flags(show, flags->nodes, flags->image_node);
-  return {{&list, [flags](const auto& /*parse_again*/) { return list_graphs(flags->json); }},
-          {&show, [flags](const auto& /*parse_again*/) { return show_graph(*flags); }},
+  OptionList of_show;
+  borrow_training_options(of_show, flags->run, flags->invocation, {"graph", "node", "image-node"});
+  of_show[0].positional = of_show[0].required = true;
+  const OptionSection section{of_show};
+  Choices<std::string> formats;
+  for (const auto& [name, writer] : kGraphWriters) formats.emplace_back(name, name);
+  section.add(flags->format, formats,
+              {.flag = "format",
+               .help = "How to write the graph (default: by the ending of --out, or else as text)",
+               .excludes = {"json"}});
+  section.add(flags->out, {.flag = "out",
+                           .placeholder = "FILE",
+                           .help = "The file to write (default: standard output)"});
+  add_json_option(of_show, flags->json);
+  return {{group.add_subcommand("list", "List the built-in graphs"), of_list,
+           [flags](const Settings& /*settings*/) { return list_graphs(flags->json); }},
+          {group.add_subcommand("show", "Show a graph as the program reads it"), of_show,
+           [flags](const Settings& /*settings*/) { return show_graph(*flags); }},
           add_graph_check(group)};
 }
 

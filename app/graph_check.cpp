@@ -6,13 +6,13 @@
 #include "core/text.h"
 #include "flags.h"
 #include "run/plan/loading.h"
-#include "training_flags.h"
 
 namespace causalgan::app {
 namespace {
 
 struct CheckFlags {
   RunOptions options;
+  Invocation invocation;
   double level = 0.05;
   bool strict = false;
   bool json = false;
@@ -86,21 +86,19 @@ ExitCode run_check(CheckFlags flags) {
 
 Command add_graph_check(CLI::App& group) {
   const auto flags = std::make_shared<CheckFlags>();
-  RunOptions& options = flags->options;
   CLI::App& command =
       *group.add_subcommand("check", "Test the independences that a graph implies against data");
-  command.add_option("graph", options.graph, "A graph's file, or a built-in graph")
-      ->required()
-      ->type_name("G");
-  command.add_option("--data", options.data, "A dataset folder, a label table, or demo")
-      ->required()
-      ->type_name("D");
-  add_node_flags(command, options.nodes, options.image_node);
-  add_missing_flag(command, options.missing);
-  add_number(command, "--level", flags->level, 1e-12, 0.5, "The chance of any false alarm");
-  command.add_flag("--strict", flags->strict, "Exit with 1 if an independence fails");
-  add_json_flag(command, flags->json);
-  return {&command, [flags](const auto& /*parse_again*/) { return run_check(*flags); }};
+  OptionList options;
+  borrow_training_options(options, flags->options, flags->invocation,
+                          {"graph", "data", "node", "image-node", "missing"});
+  options[0].positional = options[0].required = options[1].required = true;
+  const OptionSection section{options};
+  section.add(flags->level, {.flag = "level",
+                             .bounds = {1e-12, 0.5},
+                             .help = "The chance that any test fails although the graph is right"});
+  section.add(flags->strict, {.flag = "strict", .help = "Exit with 1 if an independence fails"});
+  add_json_option(options, flags->json);
+  return {&command, options, [flags](const Settings& /*settings*/) { return run_check(*flags); }};
 }
 
 }  // namespace causalgan::app

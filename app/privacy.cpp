@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "flags.h"
+#include "options/training_options.h"
 #include "privacy/accountant.h"
 
 namespace causalgan::app {
@@ -17,16 +18,14 @@ struct PrivacyFlags {
   bool json = false;
 };
 
-ExitCode run_privacy(const CLI::App& command, const PrivacyFlags& flags) {
-  const auto lacks = [&](const char* flag) { return command.count(flag) == 0; };
-  if (std::ranges::count_if(std::array{"--noise", "--steps", "--epsilon"}, lacks) != 1) {
+ExitCode run_privacy(const PrivacyFlags& flags, const Settings& settings) {
+  const auto lacks = [&](const char* flag) { return !is_given(settings, flag); };
+  if (std::ranges::count_if(std::array{"noise", "steps", "epsilon"}, lacks) != 1) {
     throw InputError("give two of --noise, --steps and --epsilon, and the third is computed");
   }
   auto [rate, noise, steps] = flags.mechanism;
-  if (lacks("--noise"))
-    noise = noise_for(rate, steps, flags.epsilon, flags.delta, flags.accountant);
-  if (lacks("--steps"))
-    steps = steps_for(rate, noise, flags.epsilon, flags.delta, flags.accountant);
+  if (lacks("noise")) noise = noise_for(rate, steps, flags.epsilon, flags.delta, flags.accountant);
+  if (lacks("steps")) steps = steps_for(rate, noise, flags.epsilon, flags.delta, flags.accountant);
   const double epsilon = epsilon_of({{{rate, noise, steps}}}, flags.delta, flags.accountant);
   const char* accountant = accountant_name(flags.accountant);
   print_result(
@@ -49,24 +48,35 @@ Command add_privacy(CLI::App& app) {
   Mechanism& mechanism = flags->mechanism;
   CLI::App& command =
       *app.add_subcommand("privacy", "Compute DP-SGD's epsilon, noise or steps from the other two");
-  add_number(command, "--sample-rate", mechanism.sample_rate, 1e-12, 1,
-             "A row's chance to be in a batch: the expected batch size / the rows")
-      ->required();
-  add_number(command, "--delta", flags->delta, 1e-100, 0.999, "Usually below 1 / the rows")
-      ->required();
-  add_number(command, "--noise", mechanism.noise, kLeastNoise, kMostNoise,
-             "The noise's deviation, in clipping norms");
-  add_number(command, "--steps", mechanism.steps, 0, kMostPrivateSteps, "Noisy updates");
-  add_number(command, "--epsilon", flags->epsilon, 1e-9, 1e9, "The budget");
-  add_choice(command, "--accountant", flags->accountant,
-             {{"prv", Accountant::prv}, {"rdp", Accountant::rdp}},
-             "Default: prv, which is tighter");
-  add_json_flag(command, flags->json);
+  OptionList options;
+  const OptionSection section{options};
+  section.add(mechanism.sample_rate,
+              {.flag = "sample-rate",
+               .bounds = {1e-12, 1},
+               .help = "A row's chance to be in a batch: the expected batch size over the rows",
+               .required = true});
+  section.add(flags->delta, {.flag = "delta",
+                             .bounds = {1e-100, 0.999},
+                             .help = "The delta of the guarantee, usually below 1 / the rows",
+                             .required = true});
+  section.add(mechanism.noise, {.flag = "noise",
+                                .bounds = {kLeastNoise, kMostNoise, kZeroIsUnset},
+                                .help = "The deviation of the noise, in clipping norms"});
+  section.add(mechanism.steps, {.flag = "steps",
+                                .bounds = {0, kMostPrivateSteps, kZeroIsUnset},
+                                .help = "The number of noisy updates"});
+  section.add(
+      flags->epsilon,
+      {.flag = "epsilon", .bounds = {1e-9, 1e9, kZeroIsUnset}, .help = "The privacy budget"});
+  section.add(flags->accountant, accountant_choices(),
+              {.flag = "accountant",
+               .help = "The method that works out epsilon; prv gives the tighter bound"});
+  add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan privacy --sample-rate 0.01 --noise 1 --steps 1000 --delta 1e-5
   causalgan privacy --sample-rate 0.01 --epsilon 3 --steps 1000 --delta 1e-5)");
-  return {&command,
-          [&command, flags](const auto& /*parse_again*/) { return run_privacy(command, *flags); }};
+  return {&command, options,
+          [flags](const Settings& settings) { return run_privacy(*flags, settings); }};
 }
 
 }  // namespace causalgan::app

@@ -3,6 +3,7 @@
 #include "console.h"
 #include "flags.h"
 #include "run/use/asking.h"
+#include "run/use/command_options.h"
 #include "run/use/sharing.h"
 
 namespace causalgan::app {
@@ -67,29 +68,15 @@ ExitCode run_query(const QueryFlags& flags) {
 
 Command add_query(CLI::App& app) {
   const auto flags = std::make_shared<QueryFlags>();
-  Question& question = flags->question;
-  CLI::App& command =
-      *app.add_subcommand("query", "A probability, a mean or an effect, under --do and --given");
-  add_run_argument(command, flags->run);
-  command
-      .add_option(
-          "target", question.targets,
-          "Values or ranges that are to hold together; or a node, for its levels or its mean")
-      ->required()
-      ->type_name("A=v")
-      ->take_all();
-  add_query_flags(command, question.interventions, question.evidence);
-  add_list_flag(command, "--against", question.against, "NAME=VALUE",
-                "Another action, to give the effect of --do against it");
-  add_number(command, "--samples", question.sampling.samples, 100, 1e8,
-             "For an answer that cannot be exact");
-  add_seed_flag(command, question.sampling.seed);
-  add_json_flag(command, flags->json);
+  CLI::App& command = *app.add_subcommand(
+      "query", "Compute a probability, a mean or an effect, under --do and --given");
+  OptionList options = declare_query_options(flags->run, flags->question);
+  add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan query runs/001 Male=1 --given Mustache=1
   causalgan query runs/001 Mouth_Slightly_Open=1 --do Smiling=1 --against Smiling=0
   causalgan query runs/digits intensity --given 'thickness>3')");
-  return {&command, [flags](const auto& /*parse_again*/) { return run_query(*flags); }};
+  return {&command, options, [flags](const Settings& /*settings*/) { return run_query(*flags); }};
 }
 
 }  // namespace causalgan::app

@@ -3,6 +3,7 @@
 #include "console.h"
 #include "core/error.h"
 #include "flags.h"
+#include "run/use/command_options.h"
 #include "run/use/report_page.h"
 
 namespace causalgan::app {
@@ -31,12 +32,14 @@ ExitCode run_report(const ReportFlags& flags) {
 Command add_report(CLI::App& app) {
   const auto flags = std::make_shared<ReportFlags>();
   CLI::App& command = *app.add_subcommand("report", "Write one HTML page about a run");
-  add_run_argument(command, flags->run);
-  command.add_option("--out", flags->out, "Default: RUN/report.html")->type_name("FILE.html");
-  add_json_flag(command, flags->json);
+  OptionList options = declare_run_folder(flags->run);
+  OptionSection{options}.add(flags->out, {.flag = "out",
+                                          .placeholder = "FILE.html",
+                                          .help = "The file to write (default: RUN/report.html)"});
+  add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan report runs/001)");
-  return {&command, [flags](const auto& /*parse_again*/) { return run_report(*flags); }};
+  return {&command, options, [flags](const Settings& /*settings*/) { return run_report(*flags); }};
 }
 
 }  // namespace causalgan::app

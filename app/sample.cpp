@@ -4,6 +4,7 @@
 #include "console.h"
 #include "core/text.h"
 #include "flags.h"
+#include "run/use/command_options.h"
 #include "run/use/sampling.h"
 
 namespace causalgan::app {
@@ -31,22 +32,14 @@ ExitCode run_sample(const SampleFlags& flags) {
 
 Command add_sample(CLI::App& app) {
   const auto flags = std::make_shared<SampleFlags>();
-  SampleOptions& options = flags->options;
   CLI::App& command = *app.add_subcommand("sample", "Draw labels or images from a run");
-  add_run_argument(command, options.run);
-  add_number(command, "-n,--count", options.count, 1, 1e15, "How many");
-  add_query_flags(command, options.interventions, options.evidence);
-  add_seed_flag(command, options.seed);
-  CLI::Option* out =
-      command.add_option("--out", options.out,
-                         "labels.csv, grid.png, or a folder/ of images (default: CSV on stdout)");
-  out->type_name("PATH");
-  add_json_flag(command, flags->json)->needs(out);
+  OptionList options = declare_sample_options(flags->options);
+  add_json_option(options, flags->json, /*needs=*/{"out"});
   command.footer(R"(Examples:
   causalgan sample runs/001 --given Mustache=1 --out given.png
   causalgan sample runs/001 --do Mustache=1 --given Young=1 -n 100000 --out labels.csv
   causalgan sample runs/001 -n 5000 --out generated/)");
-  return {&command, [flags](const auto& /*parse_again*/) { return run_sample(*flags); }};
+  return {&command, options, [flags](const Settings& /*settings*/) { return run_sample(*flags); }};
 }
 
 }  // namespace causalgan::app

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "flags.h"
 #include "run/plan/privacy_plan.h"
+#include "run/use/command_options.h"
 
 namespace causalgan::app {
 namespace {
@@ -39,15 +40,16 @@ ExitCode show_status(const StatusFlags& flags) {
 Command add_status(CLI::App& app) {
   const auto flags = std::make_shared<StatusFlags>();
   CLI::App& command =
-      *app.add_subcommand("status", "Whether a run is finished, and its last saved step");
-  add_run_argument(command, flags->run);
-  command.add_flag("--check", flags->check,
-                   "Exit with 1 unless it is finished, also if it has not begun");
-  add_json_flag(command, flags->json);
+      *app.add_subcommand("status", "Say whether a run is finished, and which step it last saved");
+  OptionList options = declare_run_folder(flags->run);
+  OptionSection{options}.add(
+      flags->check,
+      {.flag = "check", .help = "Exit with 1 if the run is not finished or has not begun"});
+  add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan status runs/001 --json
   causalgan status runs/001 --check || sbatch job.sh)");
-  return {&command, [flags](const auto& /*parse_again*/) { return show_status(*flags); }};
+  return {&command, options, [flags](const Settings& /*settings*/) { return show_status(*flags); }};
 }
 
 }  // namespace causalgan::app

@@ -10,19 +10,17 @@
 #include "core/text.h"
 #include "fit.h"
 #include "flags.h"
-#include "model_flags.h"
-#include "options/defaults.h"
+#include "options/resolve.h"
+#include "options/training_options.h"
 #include "run/plan/describe.h"
-#include "options/private_defaults.h"
 #include "run/train/training.h"
-#include "training_flags.h"
 
 // `train`, and `pretrain`, which is its first stage alone.
 namespace causalgan::app {
 namespace {
 
 struct TrainingFlags {
-  RunOptions options;
+  RunOptions options;  // These lack the defaults that depend on other flags; see resolve_request.
   Invocation invocation;
   std::string preview;
   bool json = false;
@@ -86,30 +84,12 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
   return json_text(json);
 }
 
-/// What the flags are read over: a resumed run's own options, or the chosen models' defaults.
-RunOptions starting_options(const TrainingFlags& flags, const Ranks& ranks) {
-  const RunOptions& given = flags.options;
-  std::optional<RunOptions> saved = resumed_options(flags.invocation, ranks);
-  RunOptions defaults =
-      default_options(saved ? saved->preset : given.preset, given.gan.model, given.images);
-  if ((saved ? saved->privacy : given.privacy).is_on()) use_private_defaults(defaults);
-  if (!saved) return defaults;
-  if (!saved->images) {
-    saved->gan = defaults.gan;
-    saved->image_stage = defaults.image_stage;
-  }
-  saved->images = given.images;
-  return *std::move(saved);
-}
-
-ExitCode run_training(const CLI::App& command, TrainingFlags& flags, const Ranks& ranks,
-                      const std::function<void()>& parse_again) {
+ExitCode run_training(const TrainingFlags& flags, const Settings& settings, const Ranks& ranks) {
   ranks.require_same_flag("--dry-run", flags.invocation.dry_run);
   ranks.require_same_flag("--json", flags.json);
-  flags.options = starting_options(flags, ranks);
-  parse_again();
-  settle_model_flags(command, flags.options);
-  const RunPlan plan = plan_run(flags.options, flags.invocation, ranks);
+  const auto [options, invocation] =
+      resolve_request(settings, flags.options.images, resumed_options(flags.invocation, ranks));
+  const RunPlan plan = plan_run(options, invocation, ranks);
   if (!flags.preview.empty() && ranks.leads()) {
     const Image sheet = preview_images(plan);
     make_folder(fs::path(flags.preview).parent_path());
@@ -135,28 +115,23 @@ ExitCode run_training(const CLI::App& command, TrainingFlags& flags, const Ranks
 Command add_training_command(CLI::App& command, const Ranks& ranks, bool images) {
   const auto flags = std::make_shared<TrainingFlags>();
   flags->options.images = images;
-  command.add_flag("--dry-run", flags->invocation.dry_run,
-                   "Check the input and print the plan; write nothing");
-  if (images) {
-    command
-        .add_option("--preview", flags->preview,
-                    "Write a sheet of the pictures as the networks see them")
-        ->type_name("FILE.png");
-  }
-  add_json_flag(command, flags->json);
-  add_training_flags(command, flags->options, flags->invocation);
-  return {&command,
-          [&command, flags, ranks](const auto& parse_again) {
-            return run_training(command, *flags, ranks, parse_again);
-          },
-          /*on_every_rank=*/true};
+  OptionList options = declare_training_options(flags->options, flags->invocation);
+  OptionSection{.options = options, .group = "Pictures", .is_offered = images}.add(
+      flags->preview, {.flag = "preview",
+                       .placeholder = "FILE.png",
+                       .help = "Write a sheet of the real pictures as the networks will see them"});
+  add_json_option(options, flags->json);
+  return {
+      &command, options,
+      [flags, ranks](const Settings& settings) { return run_training(*flags, settings, ranks); },
+      /*on_every_rank=*/true, training_defaults(images)};
 }
 
 }  // namespace
 
 Command add_pretrain(CLI::App& app, const Ranks& ranks) {
   CLI::App& command = *app.add_subcommand(
-      "pretrain", "Train the controller, which generates labels along the graph");
+      "pretrain", "Train only the controller, which generates labels along the graph");
   command.footer(R"(Examples:
   causalgan pretrain --graph big_causal_graph --data list_attr_celeba.txt --out runs/labels
   causalgan pretrain --graph clinic.dot --data patients.csv --node age:continuous:0,100
@@ -166,7 +141,7 @@ Command add_pretrain(CLI::App& app, const Ranks& ranks) {
 
 Command add_train(CLI::App& app, const Ranks& ranks) {
   CLI::App& command = *app.add_subcommand(
-      "train", "Train the controller, then the image GAN. Without flags: the demo");
+      "train", "Train a model of the labels and then of the images, by default on the demo");
   command.footer(R"(Examples:
   causalgan train
   causalgan train --graph big_causal_graph --data data/celeba --image-size 32 --minutes 10

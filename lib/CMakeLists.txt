@@ -1,7 +1,7 @@
 # A folder includes only those above it. Those of causalgan_base do not include LibTorch.
 add_library(causalgan_base STATIC)
 causalgan_add_folder(causalgan_base core
-  allocator encoding files hash log records text thread_team version)
+  allocator encoding files hash json log option records text thread_team version)
 causalgan_add_folder(causalgan_base ranks ranks session)
 causalgan_add_folder(causalgan_base graph
   arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
@@ -19,18 +19,18 @@ add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan EXPORT_NAME causalgan)
 causalgan_add_folder(causalgan_lib nn
-  convolutions layers layout minibatch_features mutual_help network norms parameter_group patches
-  row_gradients safetensors tensors)
-causalgan_add_folder(causalgan_lib nn/cpu convolution group_norm winograd)
-causalgan_add_folder(causalgan_lib device devices reducer stream)
+  conditioning convolutions junction layers layout minibatch_features mutual_help network
+  network_gradients norms parameter_group patches row_gradients safetensors skips tensors)
+causalgan_add_folder(causalgan_lib nn/cpu convolution group_norm modulation winograd)
+causalgan_add_folder(causalgan_lib device devices reducer stream torch_settings)
 causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
   autograd_replica autograd_step controller fused_step model objective parent_table
   soft_autograd_step soft_fused_step soft_tile_controller spline tensor_heads tile_clipper
   tile_controller tile_critic tile_heads tile_mlp)
 causalgan_add_folder(causalgan_lib gan
-  causal_began causal_gan generator image_objective inputs inversion label_loss models networks
-  options paper_gan paper_networks)
+  began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
+  model_table models networks options paper_gan paper_networks recipe_parts)
 causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib query
   conditional constraints counterfactual coverage enumeration estimate example label_csv
@@ -38,14 +38,19 @@ causalgan_add_folder(causalgan_lib query
 causalgan_add_folder(causalgan_lib report figures grid html label_fit paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib eval
   classifier distances graph_check image_scores independence label_scores picture_set)
-causalgan_add_folder(causalgan_lib options defaults private_defaults)
+causalgan_add_folder(causalgan_lib options
+  config_file defaults network_options option_json private_defaults resolve settings
+  training_options)
+causalgan_add_folder(causalgan_lib run stages)
 causalgan_add_folder(causalgan_lib run/store record run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
   agreement describe footprint loading packing placing plan privacy_plan resume training_data)
 causalgan_add_folder(causalgan_lib run/use
-  asking counterfactuals evaluation figure_files findings output real_counterfactuals report_page
-  sampling sharing status trained_run)
-causalgan_add_folder(causalgan_lib run/train sample_sheets training)
+  asking command_options counterfactuals evaluation figure_files findings output
+  real_counterfactuals report_page sampling sharing status trained_run)
+causalgan_add_folder(causalgan_lib run/train
+  controller_stage image_stage sample_sheets stage_training training)
+causalgan_add_folder(causalgan_lib causalgan causalgan)
 causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
 
 # An optional backend is a few files, and one that stands in for them.
@@ -104,7 +109,11 @@ target_link_libraries(causalgan_base
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::graph libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json PNG::PNG
     pugixml::pugixml ZLIB::ZLIB ${EXIF_LIBRARY} ${SODIUM_LIBRARY} ${UTF8PROC_LIBRARY})
+if(ICONV_LIBRARY)
+  target_link_libraries(causalgan_base PRIVATE ${ICONV_LIBRARY})
+endif()
 
+target_include_directories(causalgan_lib SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 target_compile_definitions(causalgan_lib
   PRIVATE CAUSALGAN_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(causalgan_lib
@@ -117,7 +126,7 @@ get_directory_property(link_options LINK_OPTIONS)
 target_link_options(causalgan_lib INTERFACE "$<INSTALL_INTERFACE:${link_options}>")
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/causalgan)
 install(TARGETS causalgan_base causalgan_lib EXPORT targets
-  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan)
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan ${CMAKE_INSTALL_INCLUDEDIR})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS released_headers.txt)
 file(STRINGS released_headers.txt released_headers REGEX "^[^#]")
 # Installs `file` so that programs can include it as `path`.
@@ -125,6 +134,7 @@ function(causalgan_install_header file path)
   cmake_path(GET path PARENT_PATH folder)
   install(FILES ${file} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan/${folder})
 endfunction()
+causalgan_install_header(causalgan/causalgan.h causalgan.h)
 foreach(line IN LISTS released_headers)
   string(REPLACE " " ";" paths ${line})
   list(GET paths 0 released)

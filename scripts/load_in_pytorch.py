@@ -31,7 +31,7 @@ def mix(z: int) -> int:
 
 
 def noise(seed: int, row: int, size: int) -> list[float]:
-    """That of `sample`'s picture number `row`. Any standard normal values would do as well."""
+    """Returns the noise that `sample` uses for picture `row`. Any standard normal noise works."""
     key = seed
     for index in (9, 0, row):
         key = mix(mix(key + GAMMA) ^ index)
@@ -51,7 +51,7 @@ def features(node: dict[str, Any], text: str) -> list[float]:
 
 
 def generate(weights: dict[str, torch.Tensor], inputs: torch.Tensor, size: int) -> torch.Tensor:
-    """From noise and features to pictures, [rows, channels, size, size], from -1 to 1."""
+    """Maps noise and features to pictures, [rows, channels, size, size], from -1 to 1."""
 
     def layer(name: str) -> tuple[torch.Tensor, torch.Tensor]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]

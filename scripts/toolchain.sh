@@ -5,7 +5,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 cache_dir=$(realpath -m "${CAUSALGAN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/causalgan}" 2>/dev/null || true)
 
-cmake_arguments=() # for `build`, beyond the usual ones
+cmake_arguments=() # extra CMake arguments that a script may set before it calls `build`
 
 micromamba_url=${CAUSALGAN_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0/micromamba-linux-64}
 micromamba_sha256=${CAUSALGAN_MICROMAMBA_SHA256:-9496f94a8b78c536573c93d946ec9bba74bd9ff79ee55aaa4b546e30db8f511b}
@@ -30,7 +30,7 @@ require_supported_system() {
     fail 2 "conda's compilers do not work under \"$cache_dir\", which has a space. Set CAUSALGAN_CACHE to another folder."
 }
 
-# Prints why this machine cannot run the CUDA flavour; nothing if it can.
+# Prints why this machine cannot run the CUDA flavour, or prints nothing if it can.
 cuda_obstacle() {
   local cards card driver capability
   local older="For CUDA 12, see \"Flavours\" in docs/building.md"
@@ -78,7 +78,8 @@ choose_flavor() {
   esac
 }
 
-# with_lock FILE COMMAND...: the kernel drops the lock when its holder dies, so none goes stale.
+# with_lock FILE COMMAND...: runs COMMAND while holding a lock on FILE. The kernel drops the lock
+# when its holder dies, so a lock never goes stale.
 with_lock() {
   local file=$1
   shift
@@ -124,8 +125,9 @@ create_environment() {
     manager=$cache_dir/bin/micromamba
     [[ -x $manager ]] || download_micromamba "$manager"
   fi
-  rm -rf "$prefix" # what an interrupted attempt left
-  # "create" takes the same arguments in all three and in every version, which "env create" does not.
+  rm -rf "$prefix" # removes what an interrupted attempt left
+  # The packages are passed to "create", which takes the same arguments in every version of
+  # micromamba, mamba and conda. "env create", which could read the YAML itself, does not.
   while IFS= read -r line; do
     if [[ $line =~ ^\ +-\ ([^ ]+) ]]; then packages+=("${BASH_REMATCH[1]}"); fi
   done <<<"${1#*dependencies:}"
@@ -135,7 +137,8 @@ create_environment() {
   touch "$prefix/.complete"
 }
 
-# use_environment YAML NOTICE: creates it if needed, puts it on PATH and sets $prefix.
+# use_environment YAML NOTICE: creates the environment that YAML describes if it does not exist,
+# puts it on PATH and sets $prefix.
 use_environment() {
   prefix=$cache_dir/toolchains/$(sha256sum <<<"$1" | cut -c1-12)
   [[ -e $prefix/.complete ]] ||
@@ -164,7 +167,7 @@ use_toolchain() {
     "first run: downloading a compiler, LibTorch and other libraries from conda-forge ($size), then building (3 to 6 minutes on 2 cores)"
 }
 
-# activate_toolchain YAML NOTICE: sets $toolchain.
+# activate_toolchain YAML NOTICE: uses that environment for building, and sets $toolchain.
 activate_toolchain() {
   # The variable lets a login node without a GPU install CUDA packages.
   if [[ $flavor == cuda ]]; then export CONDA_OVERRIDE_CUDA=$cuda_version; fi
@@ -180,7 +183,8 @@ activate_toolchain() {
   fi
 }
 
-# One job a core, as long as each has 2 GB: a file that includes LibTorch needs nearly that.
+# Prints how many jobs to run at once: one for each core, as long as each job has 2 GB of memory.
+# Compiling a file that includes LibTorch needs nearly that much.
 build_jobs() {
   local cores by_memory
   cores=$(env -u OMP_NUM_THREADS nproc)
@@ -188,7 +192,8 @@ build_jobs() {
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))}"
 }
 
-# configure FOLDER CMAKE_ARGUMENTS...: again only if the toolchain or the checkout has moved.
+# configure FOLDER CMAKE_ARGUMENTS...: runs CMake, unless FOLDER is already configured for this
+# toolchain and this checkout.
 configure() {
   local folder=$1
   shift

@@ -23,7 +23,8 @@ if(CAUSALGAN_DOWNLOADS)
   target_link_libraries(test_support PRIVATE LibArchive::LibArchive)
 endif()
 causalgan_add_folder(causalgan_tests nn
-  mutual_help_test network_test parameter_group_test row_gradients_test safetensors_test simd_test)
+  branched_gradients_test branched_networks branches_test mutual_help_test network_test
+  parameter_group_test row_gradients_test safetensors_test simd_test)
 causalgan_add_folder(causalgan_tests device devices_test gpu_test)
 causalgan_add_folder(causalgan_tests towers
   clipping_test equivalence_test noise_test recording_test towers_test)
@@ -33,22 +34,27 @@ causalgan_add_folder(causalgan_tests train checkpoints_test event_file_test)
 causalgan_add_folder(causalgan_tests query inference_test query_test)
 causalgan_add_folder(causalgan_tests report grid_test label_fit_test paper_figures_test)
 causalgan_add_folder(causalgan_tests eval graph_check_test scores_test)
-causalgan_add_folder(causalgan_tests run placing_test)
+causalgan_add_folder(causalgan_tests run placing_test public_api_test record_test)
+causalgan_add_folder(causalgan_tests options config_file_test option_test)
 causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test faults_test flags_test manual_test original_flags_test paper_test
-  privacy_test private_run_test program questions_test ranks_test resume_test sample_test train_test)
+  data_test doctor_test extension_test faults_test flags_test manual_test original_flags_test
+  paper_test privacy_test private_run_test program questions_test ranks_test released_flags_test
+  resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
+  CAUSALGAN_TOY_PROGRAM="$<TARGET_FILE:causalgan_toy>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"
   CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")
 target_link_libraries(causalgan_tests
   PRIVATE test_support GTest::gtest_main rapidcheck libjpeg-turbo::turbojpeg PNG::PNG)
-add_dependencies(causalgan_tests causalgan)
+add_executable(causalgan_toy extension/toy_model.cpp)
+target_link_libraries(causalgan_toy PRIVATE causalgan_app)
+add_dependencies(causalgan_tests causalgan causalgan_toy)
 
 # Apart from the rest, because it replaces operator new.
 add_executable(allocation_test controller/allocation_test.cpp)
 target_link_libraries(allocation_test PRIVATE test_support GTest::gtest_main)
 
-foreach(target test_support causalgan_tests allocation_test)
+foreach(target test_support causalgan_tests causalgan_toy allocation_test)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
 endforeach()
 set(patience 600)
@@ -67,8 +73,9 @@ add_test(NAME Scripts.Toolchain
 
 add_test(NAME Install.ProgramCompletionAndLibrary
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-# Here only so that lint has its compile command.
-add_library(installed_sampler OBJECT EXCLUDE_FROM_ALL install/sampler.cpp)
+# This is here only so that lint has their compile commands.
+add_library(installed_sampler OBJECT EXCLUDE_FROM_ALL install/first_release.cpp install/sampler.cpp)
+target_include_directories(installed_sampler PRIVATE ${PROJECT_BINARY_DIR}/lib/forwarding)
 target_link_libraries(installed_sampler PRIVATE causalgan::causalgan)
 find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)
@@ -97,5 +104,5 @@ target_link_libraries(causalgan_audit PRIVATE causalgan::causalgan)
 # scripts/fuzz builds it, with Clang.
 add_executable(causalgan_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/targets.cpp)
 target_include_directories(causalgan_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(causalgan_fuzzer PRIVATE causalgan_base)
+target_link_libraries(causalgan_fuzzer PRIVATE causalgan::causalgan)
 target_link_options(causalgan_fuzzer PRIVATE -fsanitize=fuzzer)

@@ -12,7 +12,8 @@ void keep_freed_memory() {
 #ifdef __GLIBC__
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
-  mallopt(M_TOP_PAD, 64 << 20);  // a whole heap of another thread's, which is then never unmapped
+  // The padding is as large as a whole heap of another thread, so glibc never unmaps such a heap.
+  mallopt(M_TOP_PAD, 64 << 20);
 #endif
 }
 

@@ -2,9 +2,9 @@
 
 namespace causalgan {
 
-/// Stops glibc from giving freed blocks back to the kernel. A training step frees what the next
-/// one allocates, and would otherwise fault all of it in again. It affects the whole process, so
-/// only `main` calls it.
+/// Stops glibc from giving freed blocks back to the kernel. Each training step allocates what the
+/// step before it freed, and would otherwise take a page fault for all of that memory again. The
+/// setting affects the whole process, so only `main` calls this.
 void keep_freed_memory();
 
 }  // namespace causalgan

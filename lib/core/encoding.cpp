@@ -1,9 +1,11 @@
 #include "core/encoding.h"
 
+#include <iconv.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <map>
 #include <memory>
@@ -15,59 +17,36 @@
 namespace causalgan {
 namespace {
 
-bool is_surrogate(char32_t code) {
-  return code >= 0xd800 && code < 0xe000;
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian, const std::string& source) {
-  if (bytes.size() % 2 != 0) throw InputError("{} is UTF-16 text that was cut short", source);
-  const auto unit = [&](std::size_t i) -> char32_t {
-    const auto first = static_cast<unsigned char>(bytes[i]);
-    const auto second = static_cast<unsigned char>(bytes[i + 1]);
-    return big_endian ? first * 256U + second : second * 256U + first;
-  };
-  std::string text;
-  for (std::size_t i = 0; i < bytes.size(); i += 2) {
-    char32_t code = unit(i);
-    if (code >> 10U == 0x36 && i + 2 < bytes.size() && unit(i + 2) >> 10U == 0x37) {
-      code = 0x10000 + (code - 0xd800) * 1024 + (unit(i += 2) - 0xdc00);
-    }
-    append_utf8(code, text);
-  }
-  return text;
-}
-
 const utf8proc_uint8_t* as_unsigned(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
-bool is_utf8(std::string_view bytes) {
-  while (!bytes.empty()) {
-    utf8proc_int32_t code = 0;
-    const bool is_ascii = static_cast<unsigned char>(bytes.front()) < 0x80;
-    const auto length =
-        is_ascii ? 1 : utf8proc_iterate(as_unsigned(bytes), std::ssize(bytes), &code);
-    if (length < 0) return false;
-    bytes.remove_prefix(length);
-  }
-  return true;
-}
-
-std::string from_windows_1252(std::string_view bytes) {
-  // Bytes 0x80 to 0x9f. All others are their own code points.
-  constexpr std::u32string_view kExtras =
-      U"€\ufffd‚ƒ„…†‡ˆ‰Š‹Œ\ufffdŽ\ufffd\ufffd‘’“”•–—˜™š›œ\ufffdžŸ";
+/// Converts with iconv. Each `unit` of bytes that is not text in `encoding` becomes U+FFFD.
+std::string to_utf8(std::string& bytes, const char* encoding, std::size_t unit = 1) {
+  const iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    throw RunError("this system's iconv cannot read {}", encoding);
   std::string text;
-  for (const unsigned char byte : bytes) {
-    append_utf8(byte >= 0x80 && byte < 0xa0 ? kExtras[byte - 0x80] : byte, text);
+  std::vector<char> block(65536);
+  char* in = bytes.data();
+  for (std::size_t left = bytes.size(); left > 0;) {
+    char* out = block.data();
+    std::size_t room = block.size();
+    errno = 0;
+    iconv(converter, &in, &left, &out, &room);
+    const bool is_stuck = left > 0 && errno != E2BIG;
+    text.append(block.data(), out).append(is_stuck ? "\ufffd" : "");
+    in += is_stuck ? unit : 0;
+    left -= is_stuck ? unit : 0;
   }
+  iconv_close(converter);
   return text;
 }
 
 }  // namespace
 
 void append_utf8(char32_t code, std::string& text) {
-  if (code > 0x10ffff || is_surrogate(code)) code = 0xfffd;
+  if (!utf8proc_codepoint_valid(static_cast<utf8proc_int32_t>(code))) code = 0xfffd;
   std::array<utf8proc_uint8_t, 4> bytes{};
   const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes.data());
   text.append(bytes.begin(), bytes.begin() + length);
@@ -112,24 +91,22 @@ std::string decode_text(std::string bytes, const std::string& source) {
     throw InputError("{} is a spreadsheet or a compressed file. Save or unpack it as plain text.",
                      source);
   }
-  // Without its mark, UTF-16 shows by the zero bytes of the ASCII that it starts with.
-  const auto has_zeros = [&](std::size_t at) {
-    return bytes.size() >= 4 && bytes[at] == 0 && bytes[at + 2] == 0 && bytes[1 - at] != 0 &&
-           bytes[3 - at] != 0;
-  };
-  const bool big_endian = bytes.starts_with("\xfe\xff") || has_zeros(0);
-  if (big_endian || bytes.starts_with("\xff\xfe") || has_zeros(1)) {
-    bytes = from_utf16(bytes, big_endian, source);
+  // UTF-16 starts with a byte order mark, or else with an ASCII letter and its zero byte.
+  const bool has_a_zero = bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0);
+  if (has_a_zero || bytes.starts_with("\xfe\xff") || bytes.starts_with("\xff\xfe")) {
+    if (bytes.size() % 2 != 0) throw InputError("{} is UTF-16 text that was cut short", source);
+    const bool big_endian = has_a_zero ? bytes[0] == 0 : bytes[0] == '\xfe';
+    bytes = to_utf8(bytes, big_endian ? "UTF-16BE" : "UTF-16LE", 2);
   }
   if (bytes.find('\0') != std::string::npos) {
     throw InputError("{} is not a text file: it holds zero bytes.", source);
   }
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
-  if (is_utf8(bytes)) return bytes;
+  if (to_utf8(bytes, "UTF-8") == bytes) return bytes;
   log_warning(
       "{} is not UTF-8, so it is read as Windows-1252. If names look wrong, save it as UTF-8.",
       source);
-  return from_windows_1252(bytes);
+  return to_utf8(bytes, "CP1252");
 }
 
 }  // namespace causalgan

@@ -7,13 +7,14 @@ namespace causalgan {
 /// Appends a code point, or U+FFFD if it is not one.
 void append_utf8(char32_t code, std::string& text);
 
-/// Equal for names that differ only in padding, case, or how Unicode spells the same letters.
+/// A form of a name that is equal for names that differ only in padding, case, or how Unicode
+/// spells the same letters.
 std::string fold_name(std::string_view text);
 
 /// Replaces &amp;, &#233; and their like, as HTML and GML have them. Others stay.
 std::string decode_entities(std::string_view text);
 
-/// UTF-8 without a byte order mark, from UTF-8, UTF-16, or with a warning, Windows-1252.
+/// Turns UTF-8, UTF-16 or, with a warning, Windows-1252 into UTF-8 without a byte order mark.
 /// Throws InputError if the bytes are not text. `source` names them in messages.
 std::string decode_text(std::string bytes, const std::string& source);
 

@@ -21,7 +21,7 @@ class InputError : public Error {
   using Error::Error;
 };
 
-/// The input was fine, but the work failed: a full disk, a loss that diverged.
+/// The input was fine, but the work failed, for example because a disk is full or a loss diverged.
 class RunError : public Error {
  public:
   using Error::Error;

@@ -134,7 +134,7 @@ void File::write(std::string_view bytes) {
 }
 
 void File::sync() {
-  // EINVAL: this file system cannot sync, which some do not for folders.
+  // EINVAL only means that the file system cannot sync this file. Some cannot sync folders.
   if (::fsync(descriptor_) != 0 && errno != EINVAL) {
     throw RunError("cannot write {}: {}", path_.string(), system_reason());
   }

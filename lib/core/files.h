@@ -10,29 +10,32 @@ namespace causalgan {
 
 namespace fs = std::filesystem;
 
-/// The whole file. Throws InputError with the system's reason.
+/// Reads a whole file. Throws InputError with the system's reason if it cannot be read.
 std::string read_file(const fs::path& path);
 
-/// The same through decode_text.
+/// Reads a whole file, and converts it to UTF-8 with decode_text.
 std::string read_text_file(const fs::path& path);
 
 /// Creates a folder and its parents. Throws InputError with the system's reason.
 void make_folder(const fs::path& path);
 
-/// The same for a folder that must not hold anything yet.
+/// Creates a folder like make_folder, but throws InputError if the path exists and is not an empty
+/// folder.
 void make_empty_folder(const fs::path& path);
 
-/// What a folder holds, sorted, without hidden files and macOS's leftovers.
+/// Lists a folder's entries in sorted order, leaving out hidden files and the __MACOSX folder of
+/// archives made on macOS.
 std::vector<fs::path> visible_entries(const fs::path& folder);
 
 /// Throws RunError unless `bytes` fit on the folder's disk.
 void require_free_space(const fs::path& folder, std::uint64_t bytes, std::string_view what,
                         std::string_view remedy);
 
-/// $CAUSALGAN_CACHE, else $XDG_CACHE_HOME/causalgan, else ~/.cache/causalgan.
+/// Returns the first of these whose variable is set: $CAUSALGAN_CACHE, $XDG_CACHE_HOME/causalgan
+/// and $HOME/.cache/causalgan.
 fs::path user_cache_folder();
 
-/// A new folder in the system's temporary one, which is deleted with this object.
+/// Creates a folder in the system's temporary folder, and deletes it when this object is destroyed.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -59,7 +62,8 @@ class File {
   void write(std::string_view bytes);
   void sync();
 
-  /// Takes an exclusive lock, or returns false. The lock ends with this object or its process.
+  /// Takes an exclusive lock on the file, or returns false if the file is locked already. The lock
+  /// is released when this object is destroyed or its process ends.
   bool try_lock();
 
   int descriptor() const { return descriptor_; }
@@ -69,7 +73,8 @@ class File {
   int descriptor_;
 };
 
-/// A file that appears under its name whole, on `commit`, or not at all.
+/// Writes to a temporary file that `commit` renames to `path`, so the file appears whole or not at
+/// all.
 class AtomicFile {
  public:
   explicit AtomicFile(const fs::path& path);
@@ -79,7 +84,8 @@ class AtomicFile {
 
   void write(std::string_view bytes) { file_.write(bytes); }
   void commit();
-  /// For many small files, which syncing would slow a hundredfold. A power cut can damage them.
+  /// Commits without waiting for the disk, so a power cut can damage the file. This is meant for
+  /// many small files, which syncing would slow a hundredfold.
   void commit_without_sync();
 
  private:

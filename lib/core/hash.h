@@ -15,10 +15,10 @@ std::string sha256_hex(std::string_view bytes);
 
 std::string base64(std::string_view bytes);
 
-/// CRC-32C (Castagnoli).
+/// The CRC-32C (Castagnoli) checksum of `bytes`.
 std::uint32_t crc32c(std::string_view bytes);
 
-/// The bytes of an array of numbers.
+/// Views the memory of an array of numbers as bytes, without copying it.
 template <typename T>
 std::string_view as_chars(std::span<T> values) {
   return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// Far above real use. Input beyond them is refused at once, before it can take all time or memory.
+// These limits on input are far above real use. Input beyond them is refused at once, before it can
+// use up time or memory.
 namespace causalgan {
 
 inline constexpr std::size_t kMostNodes = 10'000;
@@ -13,7 +14,8 @@ inline constexpr std::size_t kLongestName = 1000;
 inline constexpr int kDeepestNesting = 64;
 inline constexpr std::size_t kMostLevels = 10'000;
 inline constexpr std::size_t kMostColumns = 1'000'000;
-inline constexpr std::size_t kLongestRecord = 16'000'000;  ///< in bytes; usually one line
+/// The most bytes in one record of a table, which is usually one line.
+inline constexpr std::size_t kLongestRecord = 16'000'000;
 inline constexpr std::int64_t kMostPixels = 200'000'000;
 
 }  // namespace causalgan

@@ -11,7 +11,8 @@ namespace causalgan {
 enum class LogLevel { info, warning };
 using LogSink = std::function<void(LogLevel, const std::string&)>;
 
-/// Sends the library's messages to `sink`, one at a time. Without a sink they are dropped.
+/// Sends the library's messages to `sink`, one at a time. Messages are dropped while no sink is
+/// set.
 void set_log_sink(LogSink sink);
 
 void log_message(LogLevel level, const std::string& message);

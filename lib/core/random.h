@@ -7,11 +7,12 @@
 
 namespace causalgan {
 
-/// What random values are for. The numbers key the generator: changing one changes every run.
+/// Names what random values are used for, so that each use has a stream of its own. The numbers are
+/// part of the generator's key, so changing one changes the results of every run.
 enum class Purpose : std::uint8_t {
   initial_weights = 1,
   shuffle = 2,
-  paired_labels = 3,  ///< the fake that a real row is interpolated with
+  paired_labels = 3,  ///< draws the generated labels that a real row is interpolated with
   interpolation = 4,
   generated_labels = 5,
   image_noise = 6,
@@ -30,28 +31,31 @@ enum class Purpose : std::uint8_t {
   evaluation = 19,
 };
 
-/// SplitMix64 (Steele, Lea and Flood, 2014): value i is a hash of key + i * gamma.
+/// The SplitMix64 generator (Steele, Lea and Flood, 2014), whose value i is a hash of key + i *
+/// gamma.
 class Random {
  public:
   explicit Random(std::uint64_t key) : counter_(key) {}
 
-  /// The values of one row at one step, whichever tower or microbatch holds the row.
+  /// Starts the stream of one row at one step. The stream is the same whichever tower or microbatch
+  /// holds the row.
   Random(std::uint64_t seed, Purpose purpose, std::uint64_t step, std::uint64_t row)
       : Random(Random(seed).at(static_cast<std::uint64_t>(purpose)).at(step).at(row)) {}
 
-  /// An independent stream for each `index`. This one does not advance.
+  /// Derives an independent stream for each `index`, without advancing this generator.
   Random at(std::uint64_t index) const { return Random(mix(mix(counter_ + kGamma) ^ index)); }
 
   std::uint64_t bits() { return mix(counter_ += kGamma); }
 
-  /// Strictly between 0 and 1.
+  /// Draws a uniform value strictly between 0 and 1.
   float uniform() { return to_unit(bits() >> 41U); }
 
-  /// The same with 52 bits, for probabilities that a float cannot resolve.
+  /// Draws a uniform value strictly between 0 and 1 with 52 random bits, for probabilities that a
+  /// float cannot resolve.
   double fine_uniform() { return (static_cast<double>(bits() >> 12U) + 0.5) * 0x1p-52; }
   float uniform(float low, float high) { return low + (high - low) * uniform(); }
 
-  /// Standard normal, by Box and Muller's method.
+  /// Draws a standard normal value by Box and Muller's method.
   float normal() {
     const std::uint64_t word = bits();
     const float radius = std::sqrt(-2 * std::log(to_unit(word >> 41U)));
@@ -67,7 +71,8 @@ class Random {
     return z ^ (z >> 31U);
   }
 
-  /// The middle of one of 2^23 equal cells, which a float holds exactly.
+  /// Divides the range from 0 to 1 into 2^23 equal cells, and returns the middle of cell number
+  /// `cell`. A float holds that value exactly.
   static float to_unit(std::uint64_t cell) {
     return (static_cast<float>(static_cast<std::int32_t>(cell)) + 0.5F) * 0x1p-23F;
   }

@@ -41,7 +41,8 @@ void RecordReader::read_field(std::string& field) {
   const std::size_t start = at_;
   while (!at_line_end() && !at_separator()) ++at_;
   const std::string_view rest = trim(text_.substr(start, at_ - start));
-  // Two stray quotes would otherwise swallow the rows between them.
+  // A quoted field that spans lines must end at its closing quote. Otherwise two stray quotes would
+  // swallow the rows between them.
   if (!rest.empty() && field.find_first_of("\r\n") != std::string::npos) {
     throw InputError("{}, line {}: a quote opens and does not close on that line", source_, line_);
   }

@@ -8,19 +8,20 @@
 
 namespace causalgan {
 
-/// Splits text into records of trimmed fields, with RFC 4180's quoting. It passes over blank
-/// records. As a separator, ' ' stands for any run of spaces and tabs.
+/// Splits text into records of trimmed fields, with RFC 4180's quoting, and skips blank records.
+/// The separator ' ' stands for any run of spaces and tabs.
 class RecordReader {
  public:
-  /// `source` names the text in messages. Both must outlive this.
+  /// `source` names the text in messages. Both `text` and `source` must outlive the reader.
   RecordReader(std::string_view text, char separator, std::string_view source)
       : text_(text), source_(source), separator_(separator) {}
 
-  /// False at the end. Throws InputError for a stray quote, or a record that is far too long.
+  /// Reads the next record, or returns false at the end of the text. Throws InputError for a stray
+  /// quote, or for a record that is far too long.
   bool next();
 
   std::span<const std::string> fields() const { return {fields_.data(), count_}; }
-  /// Where the record starts, from 1.
+  /// The line on which the current record starts, counting from 1.
   std::int64_t line() const { return line_; }
 
  private:
@@ -39,7 +40,8 @@ class RecordReader {
   std::size_t at_ = 0;
   std::int64_t line_ = 0;
   std::int64_t next_line_ = 1;
-  std::vector<std::string> fields_;  // reused between records; the first count_ are current
+  // The strings are reused from record to record, and only the first count_ are current.
+  std::vector<std::string> fields_;
   std::size_t count_ = 0;
 };
 

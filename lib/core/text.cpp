@@ -73,7 +73,8 @@ std::optional<double> parse_number(std::string_view text) {
 
 std::string nearest_name(std::string_view name, std::span<const std::string> candidates) {
   if (candidates.empty()) return "";
-  constexpr std::size_t kLetters = 100;  // bounds the time that absurd names take
+  // Only the start of each name is compared, so that an absurdly long name takes little time.
+  constexpr std::size_t kLetters = 100;
   const std::string wanted = to_lower(name.substr(0, kLetters));
   return *std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
     return edit_distance(wanted, to_lower(candidate.substr(0, kLetters)));

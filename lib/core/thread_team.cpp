@@ -31,7 +31,8 @@ ThreadTeam::ThreadTeam(int size) : errors_(size), barrier_(size) {
       threads_.emplace_back([this, member] { serve(member); });
     }
   } catch (const std::system_error& error) {
-    // Arrive for the members that never started, so that the others wake and leave.
+    // Arrive at the barrier in place of the members that never started, so that the threads that
+    // did start wake up and exit.
     closing_ = true;
     (void)barrier_.arrive(size - std::ssize(threads_));
     throw RunError("cannot start {} threads: {}", size, error.what());

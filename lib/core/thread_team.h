@@ -7,7 +7,7 @@
 
 namespace causalgan {
 
-/// The numbers of the cores that this process may run on; one at least.
+/// Returns the numbers of the cores that this process may run on. The list is never empty.
 std::vector<int> allowed_cores();
 
 /// A fixed set of threads that run one job together. Member 0 is the calling thread.
@@ -20,8 +20,8 @@ class ThreadTeam {
 
   int size() const { return static_cast<int>(errors_.size()); }
 
-  /// Calls `job(member)` on every member and waits for all. If some throw, so does this, with the
-  /// lowest member's exception. It allocates nothing.
+  /// Calls `job(member)` on every member and waits for all of them, without allocating memory. If
+  /// any members throw, it rethrows the exception of the one with the lowest number.
   template <typename Job>
   void run(const Job& job) {
     job_ = &job;
@@ -39,7 +39,8 @@ class ThreadTeam {
   bool closing_ = false;
   std::vector<std::exception_ptr> errors_;
   std::barrier<> barrier_;
-  std::vector<std::jthread> threads_;  // last, so that they are joined first
+  // The threads are declared last, so that they are joined before the other fields are destroyed.
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace causalgan

@@ -4,7 +4,7 @@
 
 namespace causalgan {
 
-/// Such as "0.1.0".
+/// Returns the program's version, such as "0.1.0".
 std::string_view version();
 
 }  // namespace causalgan

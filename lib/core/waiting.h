@@ -5,7 +5,8 @@
 
 namespace causalgan {
 
-/// Asks `done()` until it is true: eagerly at first, and in a long wait, once a millisecond.
+/// Polls `done()` until it returns true. It only yields between polls for the first 200 ms, and
+/// after that sleeps for a millisecond between them.
 template <typename Done>
 void wait_until(const Done& done) {
   using namespace std::chrono_literals;

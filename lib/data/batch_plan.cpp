@@ -10,8 +10,8 @@
 namespace causalgan {
 namespace {
 
-/// A keyed permutation of 0 .. size - 1 that needs no table: a Feistel network over the next
-/// power of four, applied again until the result is in range.
+/// A keyed permutation of 0 .. size - 1 that needs no table. It permutes the numbers below the next
+/// power of four with a Feistel network, and repeats that until the result is in range.
 class Shuffle {
  public:
   Shuffle(std::uint64_t size, Random random)
@@ -79,8 +79,8 @@ void BatchPlan::draw(std::int64_t number, RealBatch& batch) const {
   }
 }
 
-// A coin for each unit, in whole numbers. Its chance is rounded down, so it is never above the one
-// that is charged.
+// Each unit is taken if a random 32-bit integer is below a limit. The limit is rounded down, so the
+// true probability never exceeds the sample rate that the ledger charges for.
 void BatchPlan::sample_units(const SecureKey& key, RealBatch& batch) const {
   const auto limit = static_cast<std::uint64_t>(sample_rate(batch_size_, units()) * 0x1p32);
   batch.rows.clear();

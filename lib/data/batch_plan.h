@@ -12,9 +12,10 @@ namespace causalgan {
 
 /// The real rows of one update.
 struct RealBatch {
-  std::int64_t number = 0;  ///< from 1
+  std::int64_t number = 0;  ///< the batch's number in the plan, counting from 1
   std::vector<std::int64_t> rows;
-  std::vector<std::uint64_t> keys;  ///< in a private plan: the secret of each row's random values
+  /// In a private plan, each row has a secret key from which its random values are drawn.
+  std::vector<std::uint64_t> keys;
 };
 
 /// Decides which real rows each step reads.
@@ -22,21 +23,24 @@ struct RealBatch {
 /// An epoch is a fresh shuffle that uses every row once; its last batch holds what is left. The
 /// batch is a function of the seed and the step, so resuming needs no saved position.
 ///
-/// A private plan takes each *unit*, a row or a group, with a fixed probability, and then one row
-/// of each group. Whether a unit is taken, and its random values, depend on no other unit.
+/// A private plan samples *units*, which are rows or groups of rows. It takes each unit with a
+/// fixed probability, and then one row of each group that it took. Whether a unit is taken, and
+/// which random values it gets, depends on no other unit.
 class BatchPlan {
  public:
   /// Throws InputError unless both sizes are positive.
   BatchPlan(std::int64_t rows, std::int64_t batch_size, std::uint64_t seed);
 
-  /// A private plan, whose batches have `batch_size` rows on average, or all units. `groups` has
-  /// each row's group, numbered from 0 without gaps, or is empty.
+  /// Makes a private plan. Its batches have `batch_size` rows on average, or one row of every unit
+  /// if there are fewer units than that. `groups` holds each row's group, numbered from 0 without
+  /// gaps. If it is empty, each row is a unit.
   BatchPlan(std::int64_t rows, std::int64_t batch_size, std::uint64_t seed, const DpSgd& privacy,
             std::span<const std::uint32_t> groups = {});
 
-  /// Null unless the plan is private.
+  /// Returns the privacy settings, or null if the plan is not private.
   const DpSgd* privacy() const { return privacy_ ? &*privacy_ : nullptr; }
-  /// What a sum over a batch is divided by. In a private plan it never depends on the batch.
+  /// Returns the number by which a sum over `batch` is divided to give a mean. A private plan uses
+  /// the expected batch size, so the divisor never depends on the batch.
   std::int64_t divisor(const RealBatch& batch) const;
 
   std::uint64_t seed() const { return seed_; }
@@ -47,7 +51,7 @@ class BatchPlan {
 
   /// Replaces `rows` with the dataset rows of `step`, which counts from 1.
   void real_rows(std::int64_t step, std::vector<std::int64_t>& rows) const;
-  /// The same with their keys.
+  /// Fills `batch` with the rows of batch `number`, and in a private plan, with their keys.
   void draw(std::int64_t number, RealBatch& batch) const;
 
  private:
@@ -58,10 +62,11 @@ class BatchPlan {
   std::int64_t batch_size_;
   std::uint64_t seed_;
   std::optional<DpSgd> privacy_;
-  std::shared_ptr<const std::vector<std::vector<std::int64_t>>> members_;  // of each group
+  // The rows of each group. It is null unless the plan samples groups.
+  std::shared_ptr<const std::vector<std::vector<std::int64_t>>> members_;
 };
 
-/// A unit's chance to be in a private batch.
+/// Returns the probability that a given unit is in a private batch.
 double sample_rate(std::int64_t batch_size, std::int64_t units);
 
 }  // namespace causalgan

@@ -31,7 +31,8 @@ Dataset open_idx(const fs::path& images) {
   return {Dataset::Layout::idx, images, read_idx_table(images)};
 }
 
-/// The training pictures, where there are others too.
+/// Returns the IDX file of pictures among `entries`, or an empty path. If there are several, it
+/// prefers one with "train" in its name.
 fs::path find_idx_images(const std::vector<fs::path>& entries) {
   fs::path chosen;
   const auto trains = [](const fs::path& path) {
@@ -54,7 +55,8 @@ fs::path find_only_table(const fs::path& folder, const std::vector<fs::path>& en
                    list_some(tables), (folder / tables.front()).string());
 }
 
-/// The pictures that lie directly in each subfolder, with its name as their `label`.
+/// Makes a dataset of the pictures that lie directly in each subfolder, with the subfolder's name
+/// as their `label`. Returns nothing unless at least two subfolders hold pictures.
 std::optional<Dataset> open_class_folders(const fs::path& folder,
                                           const std::vector<fs::path>& subfolders) {
   std::string rows;

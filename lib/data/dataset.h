@@ -8,12 +8,13 @@
 
 namespace causalgan {
 
-/// A label table, and the place of its pictures if it has any.
+/// A table of labels, and the location of its pictures if it has any.
 struct Dataset {
   enum class Layout { demo, celeba, table, class_folders, idx };
 
   Layout layout;
-  fs::path root;  ///< the folder that the table's file names start from; or the IDX pictures
+  /// The folder that the table's file names are relative to, or the IDX file of pictures.
+  fs::path root;
   Table table;
   fs::path partition = {};  ///< CelebA's list of training rows, if the folder has it
 };
@@ -22,7 +23,7 @@ struct Dataset {
 /// `expected` names columns, which helps to find the table's header.
 Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected = {});
 
-/// Throws InputError if the dataset has labels alone.
+/// Opens the dataset's pictures. Throws InputError if the dataset has only labels.
 std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window = {});
 
 /// Throws InputError unless there is a picture for each of the table's `rows`.

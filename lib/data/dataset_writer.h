@@ -5,14 +5,16 @@
 
 namespace causalgan {
 
-/// Writes numbered PNG files and metadata.csv. Each piece of CSV that it takes ends its line.
+/// Writes a dataset as numbered PNG files and metadata.csv. The arguments `label_names` and
+/// `labels` are CSV text, and must end with a newline.
 class DatasetWriter {
  public:
   /// Throws InputError unless the folder is new or empty.
   DatasetWriter(const fs::path& folder, std::string_view label_names);
 
   void add(const Image& image, std::string_view labels);
-  /// The table appears only now, so a folder that was left unfinished is no dataset.
+  /// Makes metadata.csv appear. Until then the folder has no table, so an unfinished folder cannot
+  /// be mistaken for a dataset.
   void commit() { table_.commit(); }
 
  private:

@@ -15,7 +15,7 @@ namespace {
 
 struct Groups {
   std::vector<std::uint32_t> of_row;
-  std::vector<std::uint64_t> keys;  // for each group, from its name
+  std::vector<std::uint64_t> keys;  // a hash of each group's name, which orders the groups
 };
 
 Groups read_groups(const Table& table, std::int64_t rows, const std::string& name) {
@@ -60,7 +60,8 @@ std::vector<bool> pick_groups(const Groups& groups, double share) {
   return picked;
 }
 
-/// CelebA's has a file name and 0 (training), 1 (validation) or 2 (test) on each line.
+/// Marks the groups that have a row outside the partition file's training set. Each line of
+/// CelebA's partition file has a file name and 0 (training), 1 (validation) or 2 (test).
 std::vector<bool> groups_outside_training(const Dataset& dataset, const Groups& groups) {
   const std::string text = read_text_file(dataset.partition);
   const std::string source = dataset.partition.string();

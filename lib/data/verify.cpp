@@ -5,9 +5,9 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "data/dataset.h"
-#include "data/images/decoding.h"
 #include "data/demo/demo.h"
 #include "data/holdout.h"
+#include "data/images/decoding.h"
 #include "data/images/image_files.h"
 #include "data/tables/labels.h"
 

@@ -15,12 +15,13 @@ struct Problem {
 
 struct Verdict {
   std::int64_t rows = 0;
-  std::int64_t images = 0;  ///< that decode
+  std::int64_t images = 0;  ///< the number of pictures that could be decoded
   std::vector<Problem> problems;
 };
 
-/// Reads every row and decodes every picture. With a `graph`, it also reads its nodes' values.
-/// Throws InputError only if the data does not exist.
+/// Reads every row and decodes every picture. With a `graph`, it also parses the values of the
+/// graph's nodes. Problems are listed in the result; it throws InputError only if the data does not
+/// exist.
 Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int threads);
 
 }  // namespace causalgan

@@ -1,4 +1,4 @@
-// For a build without CUDA.
+// Implements gpu.h for a build without CUDA.
 
 #include <stdexcept>
 

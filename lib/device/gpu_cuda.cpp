@@ -15,7 +15,8 @@ struct Census {
   cudaError_t status = cudaSuccess;
 };
 
-/// LibTorch's own count would print a warning where the driver is too old.
+/// Counts the GPUs once, by asking CUDA directly. LibTorch's own count would print a warning where
+/// the driver is too old.
 const Census& census() {
   static const Census result = [] {
     Census found;
@@ -27,7 +28,7 @@ const Census& census() {
   return result;
 }
 
-/// 0 without a driver.
+/// Returns the CUDA version that the driver supports, or 0 if there is no driver.
 int driver_version() {
   int version = 0;
   (void)cudaDriverGetVersion(&version);
@@ -44,14 +45,16 @@ void abandon_capture(std::unique_ptr<at::cuda::CUDAGraph> graph, at::cuda::Mempo
   try {
     graph->capture_end();
   } catch (const c10::Error&) {
-    // It gives up before this where CUDA itself has refused the capture.
+    // If CUDA itself refused the capture, capture_end throws before it has detached the allocator
+    // from the graph's pool.
     try {
       c10::cuda::CUDACachingAllocator::endAllocateToPool(stream.device_index(), pool);
     } catch (const c10::Error&) {  // NOLINT(bugprone-empty-catch): it had not begun, or has ended
     }
   }
   (void)cudaGetLastError();
-  // LibTorch may still point to it, and the destructor of a half-made graph can throw.
+  // The graph is leaked on purpose. LibTorch may still point to it, and the destructor of a
+  // half-made graph can throw.
   [[maybe_unused]] const auto* kept = graph.release();
 }
 

@@ -15,8 +15,9 @@ void require_success(ncclResult_t result) {
                  ncclGetLastError(nullptr));
 }
 
-/// One thread makes every call, for all of the process's GPUs. Their calls then have to form a
-/// group, or the first would wait for the others for ever. None is ever captured in a graph.
+/// Adds buffers with NCCL. One thread makes the calls for all of the process's GPUs, so the calls
+/// must form a group, or the first would wait for the others for ever. No NCCL call is ever
+/// captured in a CUDA graph.
 class NcclReducer final : public Reducer {
  public:
   NcclReducer(const std::vector<Summand>& summands, const Ranks& ranks)
@@ -35,7 +36,8 @@ class NcclReducer final : public Reducer {
   NcclReducer& operator=(const NcclReducer&) = delete;
 
   ~NcclReducer() override {
-    // After a failure the other ranks may never come to close theirs.
+    // After a failure, the other ranks may never close their communicators, so this rank aborts its
+    // own instead of waiting for them.
     close(std::uncaught_exceptions() > 0 ? ncclCommAbort : ncclCommDestroy);
   }
 
@@ -52,7 +54,8 @@ class NcclReducer final : public Reducer {
     for (ncclComm_t communicator : communicators_) {
       if (state == ncclSuccess) require_success(ncclCommGetAsyncError(communicator, &state));
     }
-    if (state != ncclSuccess) close(ncclCommAbort);  // which ends the kernels that wait
+    // Aborting the communicators ends the kernels that still wait for the failed sum.
+    if (state != ncclSuccess) close(ncclCommAbort);
     require_success(state);
   }
 

@@ -21,7 +21,7 @@ class HostReducer final : public Reducer {
 
   void sum() override {
     if (is_alone(summands_, ranks_)) return;
-    at::Tensor total;  // on the CPU, the first buffer itself
+    at::Tensor total;  // on the CPU, this aliases the first buffer
     for (const auto& [buffer, stream] : summands_) {
       const auto guard = stream.enter();
       total = total.defined() ? total.add_(buffer.cpu()) : buffer.cpu();

@@ -14,24 +14,28 @@ struct Summand {
   Stream stream;
 };
 
-/// Adds buffers of one size: one on each device of each rank.
+/// Adds up buffers of equal size, of which each device of each rank has one.
 class Reducer {
  public:
   virtual ~Reducer() = default;
 
-  /// Queues, in each buffer's stream, its replacement by the total. Collective.
+  /// Queues work in each buffer's stream that replaces the buffer with the total of all buffers.
+  /// All ranks must call this together.
   virtual void sum() = 0;
-  /// Throws RunError if a queued sum can never end. Call it while waiting for one.
+  /// Throws RunError if a queued sum can never finish. Call it while waiting for a sum.
   virtual void check() {}
 };
 
-/// Adds in the host's memory, and between ranks through MPI. It waits for the streams.
+/// Makes a Reducer that adds in the host's memory, and between ranks through MPI. Its `sum` waits
+/// for the streams.
 std::unique_ptr<Reducer> make_host_reducer(std::vector<Summand> summands, const Ranks& ranks);
 
-/// Whether all ranks pass GPUs, and no two the same one, as NCCL demands. Collective.
+/// Whether the devices of all ranks are GPUs and no GPU occurs twice, as NCCL demands. All ranks
+/// must call this together.
 bool are_distinct_gpus(const std::vector<c10::Device>& devices, const Ranks& ranks);
 
-/// NCCL's between distinct GPUs, and otherwise the host's. Collective.
+/// Makes an NCCL reducer if there are several summands and all lie on distinct GPUs, and otherwise
+/// a host reducer. All ranks must call this together.
 std::unique_ptr<Reducer> make_reducer(std::vector<Summand> summands, const Ranks& ranks);
 
 }  // namespace causalgan

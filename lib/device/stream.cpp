@@ -28,7 +28,8 @@ c10::Event Stream::mark() const {
 
 at::Tensor Stream::pinned(const at::Tensor& host) const {
   if (device().is_cpu() || host.numel() == 0) return host;
-  const auto guard = enter();  // or a new thread would open GPU 0, which may be another rank's
+  // Without the guard, a new thread would open GPU 0, which may belong to another rank.
+  const auto guard = enter();
   const at::Tensor copy = at::empty(host.sizes(), host.options().pinned_memory(true));
   // LibTorch's own copy would start a pool of threads for each thread that prefetches.
   std::memcpy(copy.data_ptr(), host.contiguous().data_ptr(), host.nbytes());

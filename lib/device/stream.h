@@ -6,8 +6,8 @@
 
 namespace causalgan {
 
-/// A queue of work on a device. A GPU works it off while the host goes on. The CPU does all work at
-/// once, so there every method is trivial.
+/// A queue of work on a device. A GPU runs the queued work while the host carries on. The CPU runs
+/// all work immediately, so there every method is trivial.
 class Stream {
  public:
   explicit Stream(c10::Device device);
@@ -17,11 +17,13 @@ class Stream {
 
   /// While the result lives, this thread's tensor operations go into this stream.
   [[nodiscard]] c10::OptionalStreamGuard enter() const;
-  /// Makes later work in this stream wait for what `other` holds now. The host does not wait.
+  /// Makes later work in this stream wait for the work that is queued in `other` now. The host does
+  /// not wait.
   void follow(const Stream& other) const;
-  /// An event whose `query()` is true once what the stream holds now is done.
+  /// Returns an event whose `query()` becomes true once the work that is queued now is done.
   c10::Event mark() const;
-  /// `host` in memory that the device can copy from while the host goes on.
+  /// Returns a copy of `host` in pinned memory, which the device can read while the host carries
+  /// on. On the CPU, it returns `host` itself.
   at::Tensor pinned(const at::Tensor& host) const;
 
  private:

@@ -12,9 +12,10 @@ namespace causalgan {
 namespace {
 
 constexpr std::int64_t kLongRun = 1'000'000;
-constexpr std::int64_t kStepsToRecordAll = 12;  // three of each variant
+constexpr std::int64_t kStepsToRecordAll = 12;  // enough for three steps of each variant
 
-/// Batches of 11, 11 and 3 rows: no tower count divides them, and some towers get none.
+/// Plans batches of 11, 11 and 3 rows, which split unevenly over towers and leave some towers
+/// without a row.
 BatchPlan awkward_plan() {
   return {25, 11, 1};
 }
@@ -38,7 +39,8 @@ double worst_tensor_error(const std::vector<at::Tensor>& actual,
                           const std::vector<at::Tensor>& expected) {
   double worst = 0;
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (actual[i].equal(expected[i])) continue;  // also a group that this phase leaves at zero
+    // This also skips a group that the phase leaves at zero, whose relative error would be 0 / 0.
+    if (actual[i].equal(expected[i])) continue;
     worst = std::max(worst, tensor_error(actual[i], expected[i]));
   }
   return worst;
@@ -56,15 +58,16 @@ void copy_state(const Objective& from, const Objective& to) {
 
 double sums_error(Objective& actual, const Placement& actual_placement, Objective& expected,
                   const Placement& expected_placement, bool is_private) {
-  // So little noise that it cannot hide an error in the clipping.
+  // The private plan adds so little noise that the noise cannot hide an error in the clipping.
   const BatchPlan plan = is_private
                              ? BatchPlan(25, 11, 1, {0.1, 1e-3, SecureKey::from_seed(1, "doctor")})
                              : awkward_plan();
-  // One after the other, as precision and thread count are settings of the whole process.
+  // The two objectives run one after the other, because precision and thread count are settings of
+  // the whole process.
   const auto sums_of = [&](Objective& objective, const Placement& placement) {
     Towers towers(objective, plan, placement);
     std::vector<at::Tensor> all;
-    for (const std::int64_t step : {3, 4}) {  // a short batch, and each variant
+    for (const std::int64_t step : {3, 4}) {  // these steps cover a short batch and each variant
       for (std::size_t phase = 0; phase < objective.phases.size(); ++phase) {
         std::ranges::move(sums_on_host(towers, step, phase), std::back_inserter(all));
       }
@@ -82,7 +85,8 @@ double training_error(const Specimen& specimen, const Placement& placement,
   Towers towers(*trained, awkward_plan(), placement);
   Towers twin_towers(*twin, awkward_plan(), twin_placement);
   double worst = 0;
-  // Comparing weights after these steps would not do: a GAN amplifies rounding.
+  // Each step's sums are compared from equal weights. Comparing only the final weights would fail,
+  // because a GAN amplifies rounding errors.
   for (std::int64_t step = 1; step <= (placement.make_recorder ? 16 : 4); ++step) {
     copy_state(*trained, *twin);
     for (std::size_t phase = 0; phase < trained->phases.size(); ++phase) {

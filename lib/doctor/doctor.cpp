@@ -11,8 +11,8 @@
 namespace causalgan {
 namespace {
 
-/// Rounding alone gives about 1e-6 in fp32, but it can tip a leaky ReLU over its kink. A lost or
-/// doubled row gives 0.05 or more.
+/// Returns the largest error that a check accepts. Rounding alone gives about 1e-6 in fp32, but
+/// gives more where it tips a leaky ReLU over its kink. A lost or doubled row gives 0.05 or more.
 double limit_for(Precision precision) {
   if (precision == Precision::fp32) return 1e-2;
   return precision == Precision::tf32 ? 0.1 : 0.25;
@@ -45,7 +45,8 @@ class Doctor {
   bool on_gpus() const { return devices_.front().is_cuda(); }
   std::string unless_on_gpus() const { return on_gpus() ? "" : "no GPU is in use"; }
 
-  /// Two towers on each of this rank's devices, with the other ranks. The CPU stands in for two.
+  /// Returns a placement that spans all ranks, with two towers on each of this rank's devices.
+  /// Without GPUs, the CPU stands in for two devices.
   Placement spread() const {
     Placement placement{.devices = devices_, .threads = threads_, .ranks = ranks_};
     if (!on_gpus()) placement.devices.assign(2, c10::kCPU);
@@ -53,7 +54,9 @@ class Doctor {
     return placement;
   }
 
-  /// One tower on one device; or if the model needs the same slices, the same towers on it.
+  /// Returns the reference placement to compare `placement` with, which is one tower on one device.
+  /// A model that couples rows needs the same slices, so its reference keeps the towers,
+  /// microbatches and ranks.
   Placement twin_of(const Placement& placement, const Specimen& specimen) const {
     Placement twin{.devices = {devices_.front()}, .threads = threads_};
     if (!specimen.couples_rows) return twin;
@@ -76,7 +79,8 @@ class Doctor {
       callbacks_.on_check({name, error <= limit ? Check::Status::passed : Check::Status::failed,
                            fmt::format("error {:.1e}, limit {}", error, limit)});
     } catch (const std::exception& error) {
-      if (ranks_.count > 1) throw;  // the others are still within the check
+      // The other ranks are still inside this check, so this rank cannot go on to the next one.
+      if (ranks_.count > 1) throw;
       callbacks_.on_check({name, Check::Status::failed, brief_message(error)});
     }
   }
@@ -124,7 +128,8 @@ class Doctor {
   void check_towers(const Specimen& specimen) const {
     Placement several = spread();
     several.microbatches = 2;
-    several.resident = !on_gpus();  // the twin takes the other way
+    // This is the opposite of the twin's default, so both resident and streamed data are checked.
+    several.resident = !on_gpus();
     check(specimen.name + (specimen.couples_rows ? ": several devices match one"
                                                  : ": several towers match one"),
           "", limit_for(Precision::fp32),

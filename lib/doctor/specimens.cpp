@@ -4,6 +4,7 @@
 
 #include "controller/objective.h"
 #include "data/demo/demo.h"
+#include "gan/model_table.h"
 #include "gan/models.h"
 #include "graph/load_graph.h"
 #include "graph/parse_graph.h"
@@ -53,21 +54,20 @@ Specimen controller_specimen(std::string name, const Labels& labels,
           [=](at::Device device) { return make(ControllerStep::automatic, device); }};
 }
 
-Specimen image_specimen(const ImageData& data, Preset preset, ImageModel model) {
-  const RunOptions defaults = default_options(preset, model, /*images=*/true);
-  GanOptions gan = defaults.gan;
+Specimen image_specimen(const ImageData& data, const ImageRecipe& recipe) {
+  GanOptions gan = recipe.defaults;
   gan.image_size = data.images.framing().size;
   gan.channels = data.images.framing().channels;
   if (gan.paper) gan.width = 4;
   Specimen specimen = {
-      fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"), model_title(model),
+      fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"), recipe.title,
                   gan.width),
-      gan.paper ? paper_batch_per_tower(model) : defaults.image_stage.batch_size,
+      recipe.batch_size,
       true,
       [=](at::Device device) { return make_image_objective(data, gan, 1, device); },
       nullptr,
-      gan.couples_rows()};
-  if (gan.paper) return specimen;
+      recipe.couples_rows};
+  if (!recipe.why_not_private.empty()) return specimen;
   gan.discriminator_updates = 1;
   specimen.make_private = [=](at::Device device) {
     return make_image_objective(data, gan, 1, device);
@@ -82,20 +82,23 @@ Specimens::Specimens()
       controller_(fresh_controller(labels_.schema, {})),
       binary_labels_(binary_labels()),
       soft_controller_(fresh_controller(binary_labels_.schema, paper_controller_options())) {
-  // The map outlives its file.
+  // The pack stays mapped in memory after its temporary folder is gone.
   images_ = std::make_unique<PackedImages>(*demo_images(kRows), Framing{32, 3},
                                            TemporaryFolder().path(), 1);
   const ImageData mixed{labels_, *images_, controller_, /*flip=*/true};
   const ImageData binary{binary_labels_, *images_, soft_controller_, /*flip=*/true};
   ControllerOptions soft = paper_controller_options();
   soft.critic_updates = 2;
-  all_ = {controller_specimen("controller", labels_, {}, RunOptions().controller_stage.batch_size),
-          image_specimen(mixed, Preset::standard, ImageModel::dcgan),
-          image_specimen(mixed, Preset::standard, ImageModel::began),
-          controller_specimen("the paper's controller with 2 critic updates", binary_labels_, soft,
-                              paper_batch_per_tower(std::nullopt)),
-          image_specimen(binary, Preset::paper, ImageModel::dcgan),
-          image_specimen(binary, Preset::paper, ImageModel::began)};
+  const auto add_image_models = [&](const ImageData& data, bool paper) {
+    for (const ImageRecipe& recipe : image_recipes()) {
+      if (recipe.defaults.paper == paper) all_.push_back(image_specimen(data, recipe));
+    }
+  };
+  all_ = {controller_specimen("controller", labels_, {}, RunOptions().controller_stage.batch_size)};
+  add_image_models(mixed, /*paper=*/false);
+  all_.push_back(controller_specimen("the paper's controller with 2 critic updates", binary_labels_,
+                                     soft, paper_batch_per_tower(std::nullopt)));
+  add_image_models(binary, /*paper=*/true);
 }
 
 }  // namespace causalgan

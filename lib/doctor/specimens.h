@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "controller/controller.h"
-#include "data/tables/labels.h"
 #include "data/images/packed_images.h"
+#include "data/tables/labels.h"
 #include "towers/objective.h"
 
 namespace causalgan {

@@ -22,7 +22,7 @@ fs::path made_folder(const AcquireOptions& options, const Manifest& manifest) {
   return folder;
 }
 
-/// A dataset's folder, which no other process fills during this one's life.
+/// A dataset's folder, locked so that no other process can fill it while this object lives.
 class Destination {
  public:
   Destination(const AcquireOptions& options, const Manifest& manifest)
@@ -35,7 +35,8 @@ class Destination {
 
   const fs::path& folder() const { return folder_; }
 
-  /// Whether the right file is there. A wrong one under its name is moved aside.
+  /// Whether the folder has this file with the right size and checksum. A wrong file under its name
+  /// is moved aside.
   bool holds(const ManifestFile& file) const {
     const fs::path path = folder_ / file.name;
     if (!fs::exists(path)) return false;
@@ -49,7 +50,8 @@ class Destination {
     return false;
   }
 
-  /// For a file that is there, and verified.
+  /// Records the checksum of a file that is in the folder and verified, and unpacks the file if the
+  /// manifest says so.
   void adopt(const ManifestFile& file) const {
     record_checksum(folder_, file);
     if (file.extract) unpack(folder_ / file.name);
@@ -57,7 +59,8 @@ class Destination {
 
   void unpack(const fs::path& archive) const { extract_archive(archive, folder_, most_unpacked_); }
 
-  /// Returns false, and leaves it, if something has that name already.
+  /// Copies `source` into the folder as `name`. If that name is taken, it keeps the existing file
+  /// and returns false.
   bool copy_in(const fs::path& source, const fs::path& name) const {
     const fs::path target = folder_ / name;
     const MappedFile content(source);
@@ -125,7 +128,8 @@ std::int64_t import_folder(const Destination& destination, const Manifest& manif
   std::set<fs::path> seen = {fs::canonical(destination.folder()), fs::canonical(root)};
   std::int64_t taken = 0;
   std::int64_t unverified = 0;
-  // The destination may lie inside it, and links may lead round in a circle.
+  // The walk skips folders in `seen`, because the destination may lie inside `root`, and links may
+  // lead round in a circle.
   std::vector<fs::path> files;
   for (std::vector<fs::path> folders = {root}; !folders.empty();) {
     const fs::path folder = std::move(folders.back());

@@ -13,7 +13,7 @@ namespace {
 constexpr const char* kSumsFile = "SHA256SUMS";
 constexpr std::size_t kDigits = 64;
 
-/// By file name.
+/// Reads the folder's SHA256SUMS as a map from file name to checksum.
 std::map<std::string, std::string> read_sums(const fs::path& folder) {
   std::map<std::string, std::string> sums;
   if (!fs::exists(folder / kSumsFile)) return sums;

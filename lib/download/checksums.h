@@ -4,16 +4,17 @@
 #include "data/verify.h"
 #include "download/manifest.h"
 
-// A dataset's folder lists the files that were verified in SHA256SUMS, as sha256sum writes it.
+// A dataset's folder lists its verified files in the file SHA256SUMS, in the format of sha256sum.
 namespace causalgan {
 
-/// How the file differs from what the manifest says. Empty if it does not.
+/// Describes how the file's size or checksum differs from the manifest's. Returns an empty string
+/// if both match.
 std::string mismatch(const fs::path& path, const ManifestFile& file);
 
 void record_checksum(const fs::path& folder, const ManifestFile& file);
 
-/// Checks what SHA256SUMS lists, and adds to `problems`. Returns how many files matched. An archive
-/// that is gone is no problem, as it may be deleted once it is unpacked.
+/// Checks the files that SHA256SUMS lists, adds what is wrong to `problems`, and returns how many
+/// files matched. A missing archive is no problem, because it may be deleted once it is unpacked.
 std::int64_t verify_checksums(const fs::path& folder, std::vector<Problem>& problems);
 
 }  // namespace causalgan

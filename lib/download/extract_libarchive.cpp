@@ -38,11 +38,12 @@ class ArchiveReader {
     return status != ARCHIVE_EOF;
   }
 
-  /// One file with no archive around it.
+  /// Whether the input is a single file, perhaps compressed, rather than an archive.
   bool is_bare() const { return archive_format(archive_) == ARCHIVE_FORMAT_RAW; }
   bool is_folder() const { return archive_entry_filetype(entry_) == AE_IFDIR; }
 
-  /// Throws unless the entry is a plain file or folder whose path leads only downwards.
+  /// Returns the entry's path. Throws unless the entry is a plain file or folder, with a relative
+  /// path that has no "..".
   fs::path checked_name() const {
     if (is_bare()) {
       if (archive_filter_count(archive_) < 2 || !path_.has_extension())
@@ -62,7 +63,8 @@ class ArchiveReader {
     return name;
   }
 
-  /// Returns the entry's size, or once that passes `most_bytes`, what it has read.
+  /// Passes the entry's bytes to `use` in blocks, and returns how many it read. It stops early once
+  /// that number exceeds `most_bytes`.
   template <typename Use>
   std::uint64_t read(std::uint64_t most_bytes, const Use& use) {
     std::uint64_t total = 0;
@@ -100,12 +102,13 @@ class ArchiveReader {
 struct Contents {
   std::int64_t new_files = 0;
   std::uint64_t new_bytes = 0;
-  std::vector<std::string> changed;  // there already, with another size
+  std::vector<std::string> changed;  // files that exist already, but with another size
 };
 
-/// Reads every byte, as the sizes that an archive states can lie.
+/// Checks the archive, and counts what unpacking it would add. It reads every byte, because the
+/// sizes that an archive states can be false.
 Contents inspect(const fs::path& path, const fs::path& folder, std::uint64_t most_bytes) {
-  constexpr std::uint64_t kEntryBytes = 512;  // so that empty entries count too
+  constexpr std::uint64_t kEntryBytes = 512;  // added per entry, so empty ones count too
   const fs::path inside = fs::canonical(folder);
   ArchiveReader reader(path);
   Contents contents;

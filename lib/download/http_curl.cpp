@@ -41,7 +41,8 @@ ReplyHead read_head(CURL* handle) {
   return head;
 }
 
-/// What libcurl's callbacks share. No exception may pass through libcurl.
+/// The state that libcurl's callbacks share. No exception may pass through libcurl, so one that the
+/// sink throws is stored here.
 struct Transfer {
   using Clock = std::chrono::steady_clock;
 
@@ -93,13 +94,14 @@ HttpClient::HttpClient(double stall_seconds)
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
   curl_easy_setopt(handle, CURLOPT_MAXREDIRS, kMostRedirects);
-  curl_easy_setopt(handle, CURLOPT_COOKIEFILE, "");  // keeps them in memory
+  curl_easy_setopt(handle, CURLOPT_COOKIEFILE, "");  // an empty name keeps cookies in memory
   curl_easy_setopt(handle, CURLOPT_USERAGENT, fmt::format("causalgan/{}", version()).c_str());
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, Transfer::on_body);
   curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, Transfer::on_tick);
-  // The library itself reads neither, and networks that inspect TLS need one.
+  // libcurl reads neither of these variables itself, and networks that inspect TLS need one of them
+  // to name their certificates.
   for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
     if (const char* file = std::getenv(variable)) curl_easy_setopt(handle, CURLOPT_CAINFO, file);
   }

@@ -1,4 +1,4 @@
-// For a build without libcurl and libarchive.
+// Implements http.h and extract.h for a build without libcurl and libarchive.
 
 #include "core/error.h"
 #include "download/extract.h"

@@ -11,7 +11,8 @@
 namespace causalgan {
 namespace {
 
-/// So that it cannot lead out of a folder, or clash with what the program keeps there.
+/// Refuses a name that could lead out of the dataset's folder, or clash with the files that the
+/// program keeps there.
 void require_plain_name(const std::string& name) {
   const bool plain =
       !name.empty() && name.size() <= 200 && !name.starts_with('.') && !name.ends_with(".part") &&

@@ -7,7 +7,7 @@
 namespace causalgan {
 
 struct ManifestFile {
-  std::string name;  ///< without a folder
+  std::string name;  ///< a plain file name, without a folder
   std::uint64_t bytes = 0;
   std::string sha256;  ///< in lower case
   std::vector<std::string> urls;
@@ -23,12 +23,12 @@ struct Manifest {
   std::uint64_t bytes() const;
 };
 
-/// `source` names the text in messages. Throws InputError.
+/// Parses a manifest's JSON. Throws InputError, with `source` as its name, if it is not valid.
 Manifest parse_manifest(const std::string& text, const std::string& source);
 
 std::vector<Manifest> built_in_manifests();
 
-/// A built-in manifest by its name, or else a JSON file.
+/// Returns the built-in manifest of that name, or else reads the JSON file at that path.
 Manifest load_manifest(const std::string& name_or_path);
 
 }  // namespace causalgan

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-/// Of a tag's text between < and >. Values must be in quotes, as Drive's are.
+/// Parses the attributes in a tag's text between < and >. It reads only values in quotes, which is
+/// how Google Drive writes them.
 std::map<std::string, std::string> tag_attributes(std::string_view tag) {
   std::map<std::string, std::string> attributes;
   for (std::size_t equals = tag.find('='); equals != kNowhere; equals = tag.find('=')) {
@@ -21,7 +22,7 @@ std::map<std::string, std::string> tag_attributes(std::string_view tag) {
     const std::string_view after = trim(tag.substr(equals + 1));
     const bool quoted = after.starts_with('"') || after.starts_with('\'');
     const std::size_t close = quoted ? after.find(after.front(), 1) : kNowhere;
-    tag = after.substr(close + 1);  // all of it if there is no quote
+    tag = after.substr(close + 1);  // if the value has no quotes, this keeps all of `after`
     if (close == kNowhere) continue;
     attributes[to_lower(before.substr(before.find_last_of(" \t\r\n") + 1))] =
         decode_entities(after.substr(1, close - 1));

@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
-// The web pages that servers send in the place of a file.
+// These functions recognise the web pages that servers send instead of a requested file.
 namespace causalgan {
 
-/// By the first bytes.
+/// Whether the first bytes of a body look like the start of an HTML page.
 bool looks_like_html(std::string_view bytes);
 
-/// What the page is, for a message: a quota notice, a sign-in page, or one with some title.
+/// Describes a page for an error message: as a quota notice, a sign-in page or some other page,
+/// with its title.
 std::string describe_page(std::string_view html);
 
 struct ConfirmationForm {
@@ -18,7 +19,8 @@ struct ConfirmationForm {
   std::vector<std::pair<std::string, std::string>> fields;
 };
 
-/// The form by which Google Drive asks whether to send a file that it has not scanned for viruses.
+/// Finds the form by which Google Drive asks whether to send a file that it has not scanned for
+/// viruses.
 std::optional<ConfirmationForm> find_confirmation_form(std::string_view html);
 
 }  // namespace causalgan

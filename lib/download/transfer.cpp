@@ -23,7 +23,8 @@ std::uint64_t size_or_zero(const fs::path& path) {
   return fs::exists(path) ? fs::file_size(path) : 0;
 }
 
-/// Takes one reply's body: into the partial file if it is the file, and otherwise into `page`.
+/// Receives one reply's body. The requested file's bytes go into the partial file, and any other
+/// body goes into `page`.
 class Receiver {
  public:
   Receiver(const ManifestFile& file, fs::path partial, const TransferOptions& options)
@@ -59,10 +60,11 @@ class Receiver {
     return false;
   }
 
-  /// Nothing but the file itself may touch what earlier tries have gathered.
+  /// Decides from the start of a reply where its body goes. Only a reply that really is the file
+  /// may change the bytes that earlier tries have gathered.
   bool begin(const ReplyHead& head, std::string_view bytes) {
     const auto expected = static_cast<std::int64_t>(file_.bytes) - head.first;
-    // Some servers call every file HTML, but then the length is right.
+    // Some servers label every file as HTML, so a body of the expected length counts as the file.
     const bool is_page =
         (head.is_html || (head.first == 0 && looks_like_html(bytes))) && head.length != expected;
     if (is_page || (head.status != 200 && head.status != 206)) {
@@ -73,7 +75,8 @@ class Receiver {
       fs::remove(partial_);
       return refuse("it sent another part than was asked for", true);
     }
-    // A part may be shorter than the rest of the file.
+    // A partial reply (206) may be shorter than the rest of the file, but a whole one (200) may
+    // not.
     if (head.length > expected ||
         (head.status == 200 && head.length >= 0 && head.length < expected)) {
       return refuse(
@@ -82,7 +85,7 @@ class Receiver {
           false);
     }
     out_ = std::make_unique<File>(partial_, File::Mode::append);
-    fs::resize_file(partial_, have_ = head.first);  // 0 where the server ignores the range
+    fs::resize_file(partial_, have_ = head.first);  // truncates to 0 if the range was ignored
     return true;
   }
 
@@ -102,9 +105,11 @@ class Fetcher {
         options_(options),
         client_(options.stall_seconds) {}
 
-  /// Nothing on success.
+  /// Downloads the file from one address, with retries. Returns nothing on success, and otherwise
+  /// the last failure.
   std::optional<Failure> fetch_from(const std::string& url) {
-    constexpr int kMostTries = 200;  // where every try gets a little further
+    // A try that gets further resets the count of retries, so the total needs a limit of its own.
+    constexpr int kMostTries = 200;
     std::uint64_t furthest = size_or_zero(partial_);
     for (int tries = 1, fruitless = 0;; ++tries) {
       std::optional<Failure> failure = try_once(url);
@@ -130,7 +135,7 @@ class Fetcher {
     File(partial_, File::Mode::append).sync();
     if (std::string difference = mismatch(partial_, file_); !difference.empty()) {
       fs::remove(partial_);
-      // If it went on from earlier bytes, the fault may lie in those.
+      // If this try resumed from earlier bytes, the damage may lie in those, so a retry can help.
       return Failure{"the file is damaged: " + std::move(difference), before > 0};
     }
     fs::rename(partial_, target_);
@@ -149,7 +154,8 @@ class Fetcher {
     const long status = reply.head.status;
     const std::string page = receiver.page.value_or("");
     if (status != 200 && status != 206) {
-      if (status == 416) fs::remove(partial_);  // it cannot serve the range, so ask for none
+      // Status 416 means that the server cannot serve the range, so the next try starts afresh.
+      if (status == 416) fs::remove(partial_);
       const bool is_html = reply.head.is_html && !page.empty() && status != 404;
       return Failure{
           fmt::format("HTTP status {}{}", status, is_html ? ", with " + describe_page(page) : ""),

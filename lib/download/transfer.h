@@ -8,16 +8,18 @@
 namespace causalgan {
 
 struct TransferOptions {
-  int retries = 3;                ///< of each address, after a fault that may pass
-  double first_wait_seconds = 1;  ///< before a retry; it doubles each time
+  /// How many times each address is tried again after a fault that may be temporary.
+  int retries = 3;
+  /// The wait before the first retry. It doubles with each further retry.
+  double first_wait_seconds = 1;
   double stall_seconds = 30;
-  /// With the bytes that are there so far. It may be empty.
+  /// If set, this is called with the number of the file's bytes that have arrived so far.
   std::function<void(const ManifestFile&, std::uint64_t)> on_progress = nullptr;
 };
 
-/// Tries the file's addresses in order. The bytes gather in NAME.part, from where a later call goes
-/// on, and get the file's name only once size and checksum match.
-/// Returns nothing on success, and otherwise each address with its reason.
+/// Downloads a file into `folder`, trying its addresses in order. The bytes gather in NAME.part,
+/// from which a later call resumes, and that file is renamed only once its size and checksum match.
+/// Returns an empty list on success, and otherwise each address with the reason why it failed.
 std::vector<std::string> fetch_file(const ManifestFile& file, const fs::path& folder,
                                     const TransferOptions& options);
 

@@ -5,20 +5,21 @@
 
 namespace causalgan {
 
-/// Reads labels from pictures. It is trained for one evaluation, from other weights and with other
-/// layers than the labeler's, so no generator has learnt to please it.
+/// Predicts labels from pictures. It is trained afresh for one evaluation, with other layers and
+/// initial weights than the GAN's labeler, so no generator has learnt to please it.
 class Classifier {
  public:
   Classifier(const PictureSet& examples, int steps, std::uint64_t seed);
 
-  /// Its last hidden layer, [rows, features], for images as the networks read them.
+  /// Returns the last hidden layer, [rows, features], for images in the networks' input format.
   at::Tensor features(const at::Tensor& images) const { return body_.infer(body_weights_, images); }
 
-  /// Values, [rows, nodes].
+  /// Predicts the nodes' values for each picture, as [rows, nodes].
   std::vector<float> read(const PictureSet& set) const;
 
-  /// For each node: the balanced accuracy over the levels that occur, or if it is continuous, the
-  /// share of the variance explained, from 0 up. NaN if the node does not condition the image.
+  /// Scores the predictions for each node. A discrete node gets the balanced accuracy over the
+  /// levels that occur, and a continuous node gets the share of its variance that is explained, at
+  /// least 0. A node that does not condition the image gets NaN.
   std::vector<double> accuracy(const PictureSet& set) const;
 
  private:

@@ -8,14 +8,15 @@
 namespace causalgan {
 namespace {
 
-/// R, where R^T R is the covariance.
+/// Returns a matrix R for which R^T R is the covariance of the rows of `x`.
 at::Tensor covariance_root(const at::Tensor& x) {
   return std::get<1>(at::linalg_qr(x - x.mean(0), "r")) / std::sqrt(x.size(0) - 1);
 }
 
 }  // namespace
 
-// The trace of the root of the covariances' product is the sum of the singular values of Ra Rb^T.
+// The formula needs the trace of the square root of the covariances' product. That trace equals the
+// sum of the singular values of Ra Rb^T, where each R comes from covariance_root.
 double frechet_distance(const at::Tensor& a, const at::Tensor& b) {
   const at::Tensor x = a.to(at::kDouble);
   const at::Tensor y = b.to(at::kDouble);
@@ -47,8 +48,9 @@ Neighbours nearest_pictures(const PictureSet& pictures, const PictureSet& among)
       std::get<1>(among
                       .map([&](const at::Tensor& images) {
                         const at::Tensor known = flat(images);
-                        return known.square().sum(1, /*keepdim=*/true) -
-                               2 * known.mm(asked.t());  // + a constant for each column
+                        // This is the squared distance less the asked picture's squared norm, which
+                        // does not change the nearest picture.
+                        return known.square().sum(1, /*keepdim=*/true) - 2 * known.mm(asked.t());
                       })
                       .min(0));
   Neighbours nearest;
@@ -78,8 +80,8 @@ double distance_within_labels(const PictureSet& set) {
     sorted[r].second = r;
   }
   std::ranges::sort(sorted);
-  std::array<std::vector<double>, 2>
-      distances;  // of all neighbours, and of those with equal levels
+  // distances[0] has all neighbouring pairs, and distances[1] those with equal discrete labels.
+  std::array<std::vector<double>, 2> distances;
   for (std::size_t i = 1; i < sorted.size(); ++i) {
     const auto& [labels, row] = sorted[i];
     distances[0].push_back(pixel_distance(set.pictures[row], set.pictures[sorted[i - 1].second]));

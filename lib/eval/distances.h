@@ -4,13 +4,15 @@
 
 namespace causalgan {
 
-// Each tensor is [rows, features], with 2 rows at least.
+// Each tensor argument below is [rows, features], and must have at least 2 rows.
 
-/// The squared Frechet distance between normal distributions with the two sets' moments.
+/// Returns the squared Frechet distance between two normal distributions that have the means and
+/// covariances of `a` and `b`.
 double frechet_distance(const at::Tensor& a, const at::Tensor& b);
 
-/// The share of `points` that lie as near to some row of `set` as its third neighbour does
-/// (Kynkaanniemi et al. 2019). Precision is that of generated points, and recall that of real ones.
+/// Returns the share of `points` that lie as near to some row of `set` as that row's third nearest
+/// neighbour does (Kynkaanniemi et al. 2019). This is the precision if `points` are generated and
+/// `set` is real, and the recall the other way round.
 double share_within(const at::Tensor& points, const at::Tensor& set);
 
 struct Neighbours {
@@ -18,13 +20,15 @@ struct Neighbours {
   std::vector<std::int64_t> rows;
 };
 
-/// For each of `pictures`, the nearest in `among`.
+/// Finds the nearest picture in `among` for each of `pictures`.
 Neighbours nearest_pictures(const PictureSet& pictures, const PictureSet& among);
 
-/// The mean of that distance between a[i] and b[i].
+/// Returns the mean of pixel_distance(a[i], b[i]) over all i.
 double mean_distance(std::span<const Image> a, std::span<const Image> b);
 
-/// The same between pictures whose labels are equal, or next to each other in sorted order.
+/// Returns the mean pixel_distance between pictures with similar labels. It sorts the pictures by
+/// their labels and compares neighbours, using only pairs with equal discrete labels if there are
+/// any.
 double distance_within_labels(const PictureSet& set);
 
 }  // namespace causalgan

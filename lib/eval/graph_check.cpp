@@ -6,7 +6,8 @@
 namespace causalgan {
 namespace {
 
-/// Where the data has no row, the tables can only have more, so the rows that occur suffice.
+/// Computes GraphCheck::counted_tvd as the sum of the data's excess probability over the model's. A
+/// combination that the data lacks has no such excess, so only those that occur are visited.
 std::optional<double> counted_tvd(const Labels& data) {
   if (!std::ranges::all_of(data.schema, &Variable::is_discrete)) return std::nullopt;
   using Shares = std::map<std::vector<float>, double>;
@@ -76,7 +77,8 @@ GraphCheck check_graph(const Labels& data, double level) {
     std::vector<int> given = schema[n].parents;
     std::vector<Violation> found = violations_of(n, given);
     check.violations.insert(check.violations.end(), found.begin(), found.end());
-    // One missing parent makes its own relatives look guilty too, so they are added one at a time.
+    // One missing parent makes its own relatives look dependent on the node too. So the strongest
+    // candidate is added as a parent, and the tests are repeated, for one candidate at a time.
     for (int added = 0; added < kMostMissingParents && !found.empty(); ++added) {
       check.missing.push_back(found.front());
       given.push_back(found.front().earlier);

@@ -18,12 +18,14 @@ double median_of(std::vector<float> values) {
   return values[values.size() / 2];
 }
 
-/// The same level, or for a continuous node, within half a deviation.
+/// Whether two values are the same level, or for a continuous node, lie within half a standard
+/// deviation of each other.
 bool reads_same(float a, float b) {
   return std::abs(a - b) < 0.5F;
 }
 
-/// A value that is clearly another: the next level, or 1.5 deviations towards the mean and beyond.
+/// Returns a value that clearly differs from `value`. That is the next level, or for a continuous
+/// node, a move of 1.5 standard deviations towards the mean, which may pass it.
 float other_value(const Variable& node, float value) {
   if (node.is_discrete())
     return static_cast<float>((static_cast<std::size_t>(value) + 1) % node.levels.size());
@@ -112,7 +114,8 @@ ImageScores score_images(const Controller& controller, const Generator& generato
       generator,
       LabelSampler(controller, {}, seed).next(std::min(5 * scoring.count, training.size())), seed);
   log_info("training a classifier on real pictures, and one on generated ones");
-  // Pictures that it has learnt have features of their own, so the reference is kept from it.
+  // A classifier gives distinctive features to the pictures that it was trained on, so the
+  // reference pictures are left out of its training.
   const Classifier classifier(training.first(training.size() - count), scoring.classifier_steps,
                               seed);
   const FeatureFunction features =
@@ -140,7 +143,8 @@ ImageScores score_images(const Controller& controller, const Generator& generato
   score_set(held_out, real, scores.real);
   scores.real.teaching = scores.real.agreement;
   scores.real.variety = distance_within_labels(held_out);
-  // With the same labels, chance in those cannot put one kind ahead.
+  // The generated pictures that are compared get the real pictures' labels, so that chance
+  // differences in the labels cannot favour either set.
   const Neighbours nearest =
       score_set(generated, draw_set(generator, real.labels.values, seed), scores.generated);
   scores.generated.teaching =

@@ -6,29 +6,38 @@
 
 namespace causalgan {
 
-/// How good some pictures are. Held-out real ones show what can be reached.
+/// The scores of one set of pictures. The scores of held-out real pictures show what a generator
+/// could reach.
 struct SetScores {
-  std::vector<double> agreement;  ///< with their labels, as Classifier::accuracy has it
-  std::vector<double> teaching;   ///< the same on held-out real pictures, for a classifier that
-                                  ///< learns from this kind
-  double variety = 0;             ///< the distance between pictures with equal labels
-  double nearest = 0;             ///< the median distance to the nearest training picture
-  double copies = 0;   ///< the share that are nearer than a quarter of held-out pictures' median
-  double frechet = 0;  ///< these three against as many training pictures
+  /// For each node, how well the pictures show their labels, as Classifier::accuracy measures it.
+  std::vector<double> agreement;
+  /// For each node, the accuracy on held-out real pictures of a classifier that was trained on
+  /// pictures of this kind, real or generated.
+  std::vector<double> teaching;
+  double variety = 0;  ///< the distance between pictures with equal labels
+  double nearest = 0;  ///< the median distance to the nearest training picture
+  /// The share of pictures that nearly copy a training picture, which means that they are nearer to
+  /// one than a quarter of the held-out pictures' `nearest`.
+  double copies = 0;
+  /// The Frechet distance, precision and recall compare the set with as many training pictures.
+  double frechet = 0;
   double precision = 0;
   double recall = 0;
 };
 
-/// What the classifier reads when one node of generated individuals is set to another value.
+/// Scores an edit, in which one node of generated individuals is set to another value, by what the
+/// classifier predicts from the new pictures.
 struct EditScores {
   int node = 0;
-  double done = 0;  ///< the share in which it reads the new value
-  double kept = 0;  ///< of readings of labels that the action leaves alone, the share that stay;
-                    ///< NaN without any
+  /// The share of edited pictures in which the classifier finds the new value.
+  double done = 0;
+  /// Among the labels that the edit does not change, the share whose prediction also stays the
+  /// same. It is NaN if there are no such labels.
+  double kept = 0;
 };
 
 struct ImageScores {
-  std::int64_t compared = 0;  ///< pictures of each kind
+  std::int64_t compared = 0;  ///< the number of real pictures compared, and of generated ones
   SetScores real;
   SetScores generated;
   std::vector<EditScores> edits;
@@ -40,22 +49,24 @@ struct ImageScoring {
   std::int64_t count = 2000;  ///< the most pictures of each kind to compare
   int classifier_steps = 800;
   std::uint64_t seed = 0;
-  FeatureFunction features = nullptr;  ///< by default, the classifier's
+  FeatureFunction features = nullptr;  ///< if null, the classifier's own features are used
 };
 
-/// Both sets must be in random order, and have 6 and 2 pictures at least.
+/// Scores generated pictures against real ones. Both sets must be in random order. `training` needs
+/// at least 6 pictures, and `held_out` at least 2.
 ImageScores score_images(const Controller& controller, const Generator& generator,
                          const PictureSet& training, const PictureSet& held_out,
                          const ImageScoring& scoring);
 
-/// The mean distance between two pictures with the same labels and other noise.
+/// Returns the mean distance between two generated pictures that have the same labels but different
+/// noise.
 double generated_variety(const Controller& controller, const Generator& generator,
                          std::int64_t pairs, std::uint64_t seed);
 
-/// Less than this is a collapse, whatever the data.
+/// A generator whose generated_variety is below this has collapsed, whatever its data.
 inline constexpr double kCollapsedVariety = 0.01;
 
-/// Of those that are not NaN.
+/// Returns the mean of the scores that are not NaN, or NaN if there are none.
 double mean_score(std::span<const double> scores);
 
 }  // namespace causalgan

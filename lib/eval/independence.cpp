@@ -26,8 +26,9 @@ struct ChiSquared {
   double likelihood = 0;
   double freedom = 0;
 
-  /// Joins the rarest rows or columns until every cell expects 5. That looks at the margins alone,
-  /// so it cannot favour a dependence.
+  /// Adds a contingency table, after merging its rarest rows or columns until every cell has an
+  /// expected count of at least 5. The merging looks only at the margins, so it cannot favour a
+  /// dependence.
   void add(Counts table) {
     while (table.size() > 1 && table.front().size() > 1) {
       Counts turned = transposed(table);
@@ -61,7 +62,7 @@ double dot(const std::vector<double>& a, const std::vector<double>& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-/// Takes from `series` its least-squares fit by `unit`, which has a length of 1.
+/// Subtracts from `series` its projection onto `unit`, which must have a length of 1.
 void remove_part(std::vector<double>& series, const std::vector<double>& unit) {
   const double part = dot(series, unit);
   for (std::size_t i = 0; i < series.size(); ++i) series[i] -= part * unit[i];
@@ -96,7 +97,8 @@ Dependence IndependenceTest::against(int other) const {
 Dependence IndependenceTest::by_tables(int other) const {
   ChiSquared sum;
   for (const std::vector<std::int64_t>& rows : strata_) {
-    if (rows.size() < 20) continue;  // 2 x 2 cells that expect 5 each
+    // Fewer than 20 rows cannot fill even 2 x 2 cells with an expected count of 5 each.
+    if (rows.size() < 20) continue;
     Counts table(cells_.cells(node_), std::vector<double>(cells_.cells(other)));
     for (const std::int64_t r : rows)
       ++table[cells_.cell_of(node_, data_.row(r)[node_])]
@@ -104,8 +106,8 @@ Dependence IndependenceTest::by_tables(int other) const {
     sum.add(std::move(table));
   }
   if (sum.freedom == 0) return {};
-  // In the far tail each statistic errs upwards on its own kind of table, so the smaller one
-  // counts.
+  // In the far tail, Pearson's statistic and the likelihood ratio are each too large on some kinds
+  // of table, so the test uses the smaller of the two.
   const double statistic = std::max(std::min(sum.pearson, sum.likelihood), 0.0);
   const double information =
       std::max(sum.likelihood - sum.freedom, 0.0) / 2 / static_cast<double>(data_.rows());
@@ -113,7 +115,8 @@ Dependence IndependenceTest::by_tables(int other) const {
           std::sqrt(-std::expm1(-2 * information))};
 }
 
-// Halves the rows along their widest cause, as a k-d tree does, down to pairs.
+// Halves the rows along the continuous cause with the widest spread, as a k-d tree does, until only
+// pairs are left.
 void IndependenceTest::pair_up(std::span<std::int64_t> rows) {
   if (rows.size() == 2) neighbours_.emplace_back(rows[0], rows[1]);
   if (rows.size() <= 2) return;
@@ -125,7 +128,8 @@ void IndependenceTest::pair_up(std::span<std::int64_t> rows) {
     return data_.row(high)[cause] - data_.row(low)[cause];
   });
   const std::size_t half = (rows.size() + 1) / 4 * 2;
-  // Among equal causes, the table's order could pair rows by some other column.
+  // Ties are broken by a hash of the row's number. Otherwise the table's order could pair rows by
+  // some other column.
   std::ranges::nth_element(
       rows, rows.begin() + static_cast<std::ptrdiff_t>(half), {},
       [&](std::int64_t r) { return std::pair(data_.row(r)[widest], Random(r).bits()); });
@@ -151,7 +155,8 @@ IndependenceTest::Series IndependenceTest::differences(int node) const {
     all = {within_pairs([&](auto row) { return row[node]; }),
            within_pairs([&](auto row) { return std::abs(row[node]); })};
   }
-  // Neighbours' causes still differ a little. A cubic in each takes out most of what that explains.
+  // The causes of two neighbours still differ a little. Regressing out a cubic in each cause
+  // removes most of the difference that this explains.
   Series basis;
   for (const int cause : continuous_) {
     for (const int power : {1, 2, 3}) {
@@ -177,7 +182,8 @@ Dependence IndependenceTest::by_neighbours(int other) const {
     for (const std::vector<double>& b : others) {
       double squares = 0;
       for (std::size_t i = 0; i < a.size(); ++i) squares += std::pow(a[i] * b[i], 2);
-      // A node that its causes determine leaves only rounding.
+      // Skip a series that holds only rounding errors, as it does when the causes determine the
+      // node.
       if (!(squares > 0) || std::min(dot(a, a), dot(b, b)) < 1e-9 * static_cast<double>(a.size()))
         continue;
       const double sum = std::abs(dot(a, b));

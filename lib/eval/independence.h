@@ -11,11 +11,12 @@ struct Dependence {
 
 /// Tests whether one node is independent of others, given some `causes`.
 ///
-/// If those are all discrete, it adds up chi-squared tests within their combinations. Binning a
-/// continuous cause would leave part of its effect, so there it compares neighbouring rows instead.
+/// If the causes are all discrete, it adds up chi-squared tests within each combination of their
+/// values. Binning a continuous cause would leave part of its effect in each bin, so with such a
+/// cause the test compares pairs of rows whose causes are close instead.
 class IndependenceTest {
  public:
-  /// `data` and `cells` must outlive this.
+  /// `data` and `cells` must outlive this object.
   IndependenceTest(const Labels& data, const LabelComparison& cells, int node,
                    std::vector<int> causes);
 
@@ -27,14 +28,15 @@ class IndependenceTest {
   Dependence by_tables(int other) const;
   Dependence by_neighbours(int other) const;
   void pair_up(std::span<std::int64_t> rows);
-  /// For a few functions of a node's value, the differences within each pair of neighbours.
+  /// Returns a series for each of a few functions of the node's value. A series holds the
+  /// function's difference within each pair of neighbouring rows.
   Series differences(int node) const;
 
   const Labels& data_;
   const LabelComparison& cells_;
   int node_;
-  std::vector<int> continuous_;                    // among the causes
-  std::vector<std::vector<std::int64_t>> strata_;  // rows with equal discrete causes
+  std::vector<int> continuous_;                    // the causes that are continuous
+  std::vector<std::vector<std::int64_t>> strata_;  // the rows, grouped by their discrete causes
   std::vector<std::pair<std::int64_t, std::int64_t>> neighbours_;
   Series own_;
 };

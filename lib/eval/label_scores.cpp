@@ -21,7 +21,8 @@ FamilyCounts count_family(const LabelComparison& cells, const Schema& schema, st
   return counts;
 }
 
-/// Over the parent values that both have.
+/// Returns the distance between a node's conditional distributions, averaged with the data's
+/// weights over the parent values that occur in both `data` and `model`.
 double family_distance(const FamilyCounts& data, const FamilyCounts& model) {
   double sum = 0;
   double rows = 0;

@@ -4,7 +4,8 @@
 
 namespace causalgan {
 
-/// A total variation distance from the data, and what sampling alone would give a perfect model.
+/// A total variation distance between the model and the data. `floor` is the distance that sampling
+/// noise alone would give a perfect model.
 struct Distance {
   std::string of;
   double distance = 0;
@@ -14,13 +15,18 @@ struct Distance {
 struct LabelScores {
   std::int64_t rows = 0;
   std::int64_t samples = 0;
-  std::optional<Distance> joint;     ///< where LabelFit has one
-  std::vector<Distance> marginals;   ///< of each node
-  std::vector<Distance> mechanisms;  ///< of each node given its parents, averaged over the data's
-  std::vector<Distance> pairs;       ///< the largest first
+  /// The distance over all nodes together. It is set only where LabelFit::tvd would be.
+  std::optional<Distance> joint;
+  /// The distance of each node's own distribution.
+  std::vector<Distance> marginals;
+  /// The distance of each node given its parents, averaged over the parents' values in the data.
+  std::vector<Distance> mechanisms;
+  /// The distances of pairs of nodes, with the largest first.
+  std::vector<Distance> pairs;
 };
 
-/// The floors come from as many other samples of the controller as the data has rows.
+/// Compares the controller's samples with the data. Each floor is measured by replacing the data
+/// with equally many fresh samples of the controller.
 LabelScores score_labels(const Controller& controller, const Labels& data, std::uint64_t seed);
 
 }  // namespace causalgan

@@ -17,7 +17,8 @@ struct PictureSet {
   PictureSet last(std::int64_t count) const { return range(size() - count, count); }
   PictureSet range(std::int64_t begin, std::int64_t count) const;
 
-  /// What `function` makes of the pictures as the networks read them, a few at a time.
+  /// Converts the pictures to the networks' input format, applies `function` to a few at a time,
+  /// and concatenates the results.
   at::Tensor map(const std::function<at::Tensor(const at::Tensor&)>& function) const;
 };
 

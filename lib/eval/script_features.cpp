@@ -30,8 +30,8 @@ FeatureFunction load_script_features(const fs::path& path) {
         throw InputError("it must give finite features for each picture");
       return output.flatten(1).to(at::kFloat);
     } catch (const std::exception& error) {
-      const std::vector<std::string> lines =
-          split(trim(error.what()), '\n');  // TorchScript's cause comes last
+      // TorchScript puts the cause on the last line of its message.
+      const std::vector<std::string> lines = split(trim(error.what()), '\n');
       throw InputError("--features {} fails on pictures of {} x {}: {}", path.string(),
                        images.size(2), images.size(3), lines.back());
     }

@@ -6,11 +6,12 @@
 
 namespace causalgan {
 
-/// From images as the networks read them to [rows, features].
+/// Maps images in the networks' input format to features, [rows, features].
 using FeatureFunction = std::function<at::Tensor(const at::Tensor&)>;
 
-/// A TorchScript model, which gets [rows, 3, side, side] from 0 to 1. Both this and the result
-/// throw InputError if the file is no such model.
+/// Loads a TorchScript model as a FeatureFunction. The model receives [rows, 3, side, side] with
+/// values from 0 to 1. If the file is no such model, InputError is thrown either here or when the
+/// returned function is called.
 FeatureFunction load_script_features(const fs::path& path);
 
 }  // namespace causalgan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include "gan/options.h"
 #include "nn/network.h"
@@ -13,7 +14,8 @@ struct Architecture {
     std::string prefix;
     int width;
     int size;  ///< of the vector that it reads or writes
-    /// In a generator or in CausalGAN's discriminator, which may have layers of their own.
+    /// Whether this is a generator or CausalGAN's discriminator. These may have layers that the
+    /// labelers and the autoencoder lack.
     bool is_player;
   };
 
@@ -22,8 +24,18 @@ struct Architecture {
   void (*add_encoder)(Network&, const GanOptions&, const Half&);  ///< from images to vectors
 };
 
+Architecture default_architecture();
 Architecture paper_dcgan_architecture();
 Architecture paper_began_architecture();
+
+/// An encoder, a decoder, or one after the other, in the architecture of the model that the options
+/// name. What the decoder reads beyond the encoder's output is a side input.
+Network assemble_network(const GanOptions& options,
+                         const std::optional<Architecture::Half>& encoder,
+                         const std::optional<Architecture::Half>& decoder);
+
+/// The usual generator in that architecture: a decoder of noise and labels.
+Network assemble_generator(const GanOptions& options, int label_features);
 
 struct Level {
   int side;

@@ -10,6 +10,12 @@
 namespace causalgan {
 namespace {
 
+/// The noise on the labeler's pixels, which a term has only if that noise is switched on.
+enum BeganInput : std::size_t {
+  kRealPixelNoise = kFirstOwnRealInput,
+  kGeneratedPixelNoise = kFirstOwnGeneratedInput,
+};
+
 /// Uniform bytes, [rows, side, side, channels].
 at::Tensor draw_pixel_noise(const Slice& slice, Purpose purpose, const GanOptions& options) {
   const at::Tensor noise =
@@ -40,36 +46,40 @@ class BeganReplica final : public ImageReplica {
   BeganReplica(const CausalBegan& began, ReplicaState state)
       : ImageReplica(began, std::move(state)), began_(began) {}
 
-  /// With labeler noise, that is the last input of each term.
   Inputs load(const Batch& batch) const override {
     Inputs inputs = ImageReplica::load(batch);
     if (options().labeler_noise > 0) {
-      inputs.real.push_back(draw_pixel_noise(batch.real, Purpose::real_pixel_noise, options()));
-      inputs.generated.push_back(
-          draw_pixel_noise(batch.generated, Purpose::generated_pixel_noise, options()));
+      put_input(inputs.real, kRealPixelNoise,
+                draw_pixel_noise(batch.real, Purpose::real_pixel_noise, options()));
+      put_input(inputs.generated, kGeneratedPixelNoise,
+                draw_pixel_noise(batch.generated, Purpose::generated_pixel_noise, options()));
     }
     return inputs;
   }
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const at::Tensor images = images_of(inputs);
-    reconstruct(images, inputs[kRealTargets], slice.weight, sums.scalars[kDiscriminatorLoss],
-                {sums.gradients[kDiscriminator]});
-    read_labels(kLabeler, under_noise(images, inputs), inputs[kRealTargets], slice.weight,
-                sums.scalars[kLabelerLoss], {sums.gradients[kLabeler]});
+    const auto [pass, errors, signs] = reconstruct(images, inputs[kRealTargets]);
+    sums.scalars[kDiscriminatorLoss].add_(errors.sum(), slice.weight);
+    backward(kDiscriminator, pass, signs.mul_(slice.weight / pixels()),
+             {sums.gradients[kDiscriminator]});
+    read_labels(kLabeler, under_noise(images, inputs, kRealPixelNoise), inputs[kRealTargets],
+                slice.weight, sums.scalars[kLabelerLoss], {sums.gradients[kLabeler]});
   }
 
   void add_clipped_term(const Slice& slice, const TermInputs& inputs,
                         const ClippedSums& sums) override {
     const at::Tensor images = images_of(inputs);
     const at::Tensor& targets = inputs[kRealTargets];
-    const auto [pass, errors, by_output] = reconstruct_rows(images, targets);
+    const auto [pass, errors, signs] = reconstruct(images, targets);
     RowGradients rows;
-    add_row_gradients(kDiscriminator, pass, by_output, sums.gradient(kDiscriminator), rows);
+    add_row_gradients(kDiscriminator, pass, signs.div_(pixels()), sums.gradient(kDiscriminator),
+                      rows);
     sums.add_statistic(kDiscriminatorLoss, errors, slice.weight);
-    sums.add_statistic(kLabelerLoss,
-                       add_labeler_rows(under_noise(images, inputs), targets, sums, rows),
-                       slice.weight);
+    sums.add_statistic(
+        kLabelerLoss,
+        add_labeler_rows(under_noise(images, inputs, kRealPixelNoise), targets, sums, rows),
+        slice.weight);
     rows.add_clipped(slice.clip, slice.weight);
   }
 
@@ -84,13 +94,23 @@ class BeganReplica final : public ImageReplica {
     };
     const at::Tensor losses = losses_of(slice.phase, sums);
 
+    const at::Tensor judged = judges_weights(inputs[kNatural]);
+
     const Wanted of_discriminator = wanted(kDiscriminator);
-    const at::Tensor by_image = reconstruct(drawn.output, inputs[kGeneratedTargets], slice.weight,
-                                            losses[kGeneratorLoss], of_discriminator);
+    const auto [pass, errors, signs] = reconstruct(drawn.output, inputs[kGeneratedTargets]);
+    losses[kGeneratorLoss].add_(errors.sum(), slice.weight);
+    const at::Tensor by_error = signs.mul_(judged * (slice.weight / pixels()));
+    const at::Tensor by_image =
+        backward(kDiscriminator, pass, by_error, of_discriminator).sub_(by_error);
+
     const Wanted of_labeler = wanted(kLabeler);
-    const at::Tensor by_labels =
-        read_labels(kLabeler, under_noise(drawn.output, inputs), inputs[kGeneratedTargets],
-                    slice.weight, losses[kGeneratedLabelLoss], of_labeler);
+    const Pass read = forward(kLabeler, under_noise(drawn.output, inputs, kGeneratedPixelNoise));
+    const auto [loss, gradient] =
+        began_.label_loss(read.output, inputs[kGeneratedTargets], slice.weight);
+    losses[kGeneratedLabelLoss].add_(loss);
+    const at::Tensor by_labels = backward(kLabeler, read, scale_rows(gradient, judged), of_labeler);
+    by_image.div_(judged);
+    by_labels.div_(judged);
     if (!began_.alternates()) subtract_by_margins(of_discriminator.sums, of_labeler.sums, sums);
 
     if (options().variety_weight > 0)
@@ -119,9 +139,21 @@ class BeganReplica final : public ImageReplica {
  private:
   struct Reconstruction {
     Pass pass;
-    at::Tensor errors;     // each row's L
-    at::Tensor by_output;  // its gradient
+    at::Tensor errors;  // Each row's L.
+    at::Tensor signs;   // The gradient of L by the reconstruction, times the number of pixels.
   };
+
+  double pixels() const {
+    return static_cast<double>(options().image_size) * options().image_size * options().channels;
+  }
+
+  /// The weight with which the discriminator and the labeler learn from each generated row, as
+  /// [rows, 1, 1, 1]. An altered row's weight is far below float32's rounding but not zero, so that
+  /// dividing by it recovers the generator's gradient from the same backward pass.
+  at::Tensor judges_weights(const at::Tensor& natural) const {
+    constexpr double kNextToNothing = 0x1p-30;
+    return (natural / (1 - options().altered_share)).clamp_min_(kNextToNothing).view({-1, 1, 1, 1});
+  }
 
   /// Where a phase adds the losses of generated rows. Only those that steer are kept.
   at::Tensor losses_of(std::size_t phase, const Sums& sums) const {
@@ -134,21 +166,22 @@ class BeganReplica final : public ImageReplica {
     sums.gradients[kLabeler].addcmul_(labeler, steering()[1], -1);
   }
 
-  Reconstruction reconstruct_rows(const at::Tensor& images, const at::Tensor& targets) const {
+  Reconstruction reconstruct(const at::Tensor& images, const at::Tensor& targets) const {
     Pass pass = forward(kDiscriminator, images, decoder_labels(targets));
     const at::Tensor error = pass.output - images;
-    return {std::move(pass), error.abs().mean({1, 2, 3}), error.sign().div_(images[0].numel())};
+    at::Tensor errors = error.abs().mean({1, 2, 3});
+    return {std::move(pass), std::move(errors), error.sign_()};
   }
 
   void train_judges(const at::Tensor& fakes, const Slice& slice, const TermInputs& inputs,
                     Sums& sums) const {
     const at::Tensor losses = losses_of(slice.phase, sums);
-    const auto [pass, errors, by_output] = reconstruct_rows(fakes, inputs[kGeneratedTargets]);
+    const auto [pass, errors, signs] = reconstruct(fakes, inputs[kGeneratedTargets]);
     const at::Tensor of_discriminator = at::zeros_like(sums.gradients[kDiscriminator]);
-    learn_from_fakes(kDiscriminator, pass, by_output, slice, of_discriminator);
+    learn_from_fakes(kDiscriminator, pass, signs.div_(pixels()), slice, of_discriminator);
     losses[kGeneratorLoss].add_(errors.sum(), slice.weight);
 
-    const Pass read = forward(kLabeler, under_noise(fakes, inputs));
+    const Pass read = forward(kLabeler, under_noise(fakes, inputs, kGeneratedPixelNoise));
     const auto [loss, gradient] = began_.label_loss(read.output, inputs[kGeneratedTargets], 1);
     const at::Tensor of_labeler = at::zeros_like(sums.gradients[kLabeler]);
     learn_from_fakes(kLabeler, read, gradient, slice, of_labeler);
@@ -156,9 +189,10 @@ class BeganReplica final : public ImageReplica {
     subtract_by_margins(of_discriminator, of_labeler, sums);
   }
 
-  at::Tensor under_noise(const at::Tensor& images, const TermInputs& inputs) const {
+  at::Tensor under_noise(const at::Tensor& images, const TermInputs& inputs,
+                         BeganInput name) const {
     if (options().labeler_noise == 0) return images;
-    const at::Tensor noise = inputs.back().to(at::kFloat).sub_(127.5).permute({0, 3, 1, 2});
+    const at::Tensor noise = inputs[name].to(at::kFloat).sub_(127.5).permute({0, 3, 1, 2});
     return images.add(noise, options().labeler_noise * std::numbers::sqrt3 / 128);
   }
 
@@ -168,19 +202,7 @@ class BeganReplica final : public ImageReplica {
     const at::Tensor variety = difference.abs().mean({1, 2, 3}, /*keepdim=*/true);
     sums.scalars[CausalBegan::kVariety].add_(variety.sum(), weight);
     by_image.addcmul_(difference.sign_(), (variety < options().variety_limit).to(at::kFloat),
-                      -options().variety_weight * weight / static_cast<double>(images[0].numel()));
-  }
-
-  /// Adds `weight` times each image's L to `loss_sum`, and differentiates that.
-  at::Tensor reconstruct(const at::Tensor& images, const at::Tensor& targets, float weight,
-                         const at::Tensor& loss_sum, const Wanted& wanted) const {
-    const double scale = weight / static_cast<double>(images[0].numel());
-    const Pass pass = forward(kDiscriminator, images, decoder_labels(targets));
-    const at::Tensor error = pass.output - images;
-    loss_sum.add_(error.abs().sum(), scale);
-    const at::Tensor by_error = error.sign_().mul_(scale);
-    const at::Tensor by_input = backward(kDiscriminator, pass, by_error, wanted);
-    return wanted.input ? by_input.sub_(by_error) : at::Tensor();
+                      -options().variety_weight * weight / pixels());
   }
 
   const CausalBegan& began_;
@@ -195,7 +217,8 @@ CausalBegan::CausalBegan(const ImageData& data, const GanOptions& options, std::
                                            "convergence", "c1", "c2", "c3"});
   steering = groups.front().weights.new_zeros({3});
   private_scalar_names = scalar_names;
-  // Errors beyond these are rare after the first steps.
+  // A private stage clamps each row's losses to these bounds, which are rarely exceeded after the
+  // first steps.
   phases[steering_phase()].statistics = {{kDiscriminatorLoss, 1}, {kLabelerLoss, 4}};
 }
 

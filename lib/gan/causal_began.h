@@ -24,6 +24,9 @@ namespace causalgan {
 ///   - the labeler sees images under noise, so that only large features convince it
 ///   - the generator's loss has -variety_weight min(V, variety_limit), where V is a row's mean
 ///     absolute difference from a fixed twin with the same labels and other noise
+///
+/// It also alters some rows' labels, as CausalGan does. Only the generator learns from those rows:
+/// the discriminator's L(fake) and the labeler's S(fake) leave them out.
 class CausalBegan final : public ImageObjective {
  public:
   /// L(fake), L(real), S(real) and S(fake) come first, as ImageObjective::Scalar. Then these.
@@ -34,8 +37,12 @@ class CausalBegan final : public ImageObjective {
 
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
 
-  /// The last that reads real rows. In a private stage, it has L(real) and S(real) with noise.
+  /// The last phase that reads real rows. In a private stage, it gets L(real) and S(real) with
+  /// noise.
   std::size_t steering_phase() const { return std::max(options.discriminator_updates - 1, 0); }
 };
+
+ImageRecipe causal_began_recipe();
+ImageRecipe paper_began_recipe();
 
 }  // namespace causalgan

@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "gan/recipe_parts.h"
+
 namespace causalgan {
 namespace {
 
@@ -48,7 +50,7 @@ class CausalGanReplica final : public ImageReplica {
       by_image.addcmul_(read_labels(kAntiLabeler, drawn.output, targets, slice.weight,
                                     sums.scalars[kAntiLabelerLoss],
                                     {sums.gradients[kAntiLabeler], /*input=*/true}),
-                        inputs.back(), -1);
+                        inputs[kAntiLabelerWeight], -1);
     }
     backward(kGenerator, drawn, by_image, {sums.gradients[kGenerator]});
   }
@@ -86,7 +88,36 @@ class CausalGanReplica final : public ImageReplica {
   const CausalGan& gan_;
 };
 
+void declare_image_penalty(const OptionSection& section, GanOptions& options) {
+  section.add(options.penalty_weight,
+              {.flag = "image-penalty-weight",
+               .key = "penalty_weight",
+               .bounds = {0, 1e12},
+               .help = "Weight of the penalty on the discriminator's gradient",
+               .only_for = {{options.discriminator_updates == 0, "runs without privacy"}}});
+}
+
 }  // namespace
+
+ImageRecipe causal_gan_recipe() {
+  return {.name = "dcgan",
+          .title = model_title(ImageModel::dcgan),
+          .own_options = {declare_image_penalty, declare_anti_labeler, declare_altered_share},
+          .make_networks =
+              [](const GanOptions& options, int label_features) {
+                // Labels are easier to read from generated images, so half the width is enough.
+                return causal_gan_networks(options, label_features,
+                                           (options.encoder_width() + 1) / 2);
+              },
+          .make_objective = construct_objective<CausalGan>,
+          .demo_steps = 1500,
+          .why_not_private = "",
+          .use_private_defaults =
+              [](GanOptions& options) {
+                options.discriminator_rate = 3e-3;
+                options.labeler_weight = 1;
+              }};
+}
 
 double CausalGan::penalty_weight(std::int64_t step) const {
   constexpr int kEvery = 4;  // as in StyleGAN2's lazy regularisation

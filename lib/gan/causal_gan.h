@@ -19,7 +19,8 @@ namespace causalgan {
 /// G practises them, a share of the y' is *altered*: one node is redrawn uniformly. D's term
 /// softplus(D(x')) leaves those rows out, or D would learn to reject just these combinations.
 ///
-/// If it alternates, D has no penalty, and its own generated rows are never altered.
+/// If the networks are updated in turns, D has no penalty, and its own generated rows are never
+/// altered.
 class CausalGan final : public ImageObjective {
  public:
   CausalGan(const ImageData& data, const GanOptions& options, std::uint64_t seed, at::Device device)
@@ -28,8 +29,10 @@ class CausalGan final : public ImageObjective {
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
   int variant(std::int64_t step) const override { return penalty_weight(step) > 0 ? 1 : 0; }
 
-  /// Zero at most steps, and that much larger at the others.
+  /// The penalty is taken at every fourth step only, with four times its weight.
   double penalty_weight(std::int64_t step) const;
 };
+
+ImageRecipe causal_gan_recipe();
 
 }  // namespace causalgan

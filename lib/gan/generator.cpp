@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gan/model_table.h"
 #include "gan/networks.h"
 #include "nn/tensors.h"
 
@@ -12,13 +13,6 @@ namespace {
 
 float truncated_exponential(Random& random, float rate, float most) {
   return -std::log(random.uniform(std::exp(-rate * most), 1)) / rate;
-}
-
-/// The feature of a binary value in the paper's models.
-float paper_feature(float value, const GanOptions& options, const Random& random) {
-  if (options.model == ImageModel::began) return value;
-  const float label = blurred_label(value, options, random);
-  return options.label_input == LabelInput::logits ? std::log(label / (1 - label)) : label;
 }
 
 }  // namespace
@@ -38,6 +32,7 @@ at::Tensor generator_input(const Schema& schema, std::span<const float> values,
   const std::vector<int> offsets = feature_offsets(schema);
   const std::int64_t rows = std::ssize(values) / std::ssize(schema);
   const std::int64_t width = options.noise_size + offsets.back();
+  const auto binary_feature = recipe_of(options).binary_feature;
   std::vector<float> input(rows * width);
   for (std::int64_t r = 0; r < rows; ++r) {
     float* features = std::generate_n(
@@ -47,8 +42,8 @@ at::Tensor generator_input(const Schema& schema, std::span<const float> values,
     for (std::size_t n = 0; n < schema.size(); ++n) {
       if (!schema[n].conditions_image) continue;
       const float value = values[r * schema.size() + n];
-      if (options.paper) {
-        features[offsets[n]] = paper_feature(value, options, random(r));
+      if (binary_feature != nullptr) {
+        features[offsets[n]] = binary_feature(value, options, random(r));
       } else {
         schema[n].encode(value, features + offsets[n]);
       }

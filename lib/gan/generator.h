@@ -22,7 +22,7 @@ float blurred_label(float value, const GanOptions& options, const Random& random
 
 /// Bytes, [rows, side, side, channels], as the networks read them: channels-last, from -1 to 1.
 at::Tensor bytes_to_images(const at::Tensor& bytes);
-/// The same for pictures of one size.
+/// Pictures of one size, as the networks read them.
 at::Tensor images_to_tensor(std::span<const Image> images);
 
 /// A trained generator: all that drawing pictures needs.
@@ -33,10 +33,10 @@ struct Generator {
   std::vector<Image> draw(std::span<const float> values, std::uint64_t seed,
                           std::int64_t first) const;
 
-  /// The same with noise from `random(row)`.
+  /// A picture for each row of `values`, with noise from `random(row)`.
   std::vector<Image> draw(std::span<const float> values, const RandomOfRow& random) const;
 
-  /// The same from what `generator_input` gives.
+  /// A picture for each row of what `generator_input` gives.
   std::vector<Image> draw(const at::Tensor& input) const;
 
   /// Takes a copy of weights in training. If the network has BatchNorm, the statistics for it come

@@ -3,7 +3,7 @@
 #include <ATen/ops/full.h>
 #include <ATen/ops/softplus.h>
 #include <cmath>
-#include "gan/networks.h"
+#include "gan/model_table.h"
 
 namespace causalgan {
 namespace {
@@ -22,15 +22,9 @@ LabelLoss make_label_loss(const Controller& controller, const GanOptions& option
 }  // namespace
 
 std::vector<Network> make_image_networks(const GanOptions& options, int label_features) {
-  const int width = options.encoder_width();
-  std::vector networks = {make_generator(options, label_features),
-                          make_discriminator(options, label_features),
-                          make_encoder(options, width, label_features)};
-  if (options.model == ImageModel::dcgan && options.anti_labeler_weight > 0) {
-    // Labels are easier to read from generated images, so half the width is enough.
-    networks.push_back(
-        make_encoder(options, options.paper ? width : (width + 1) / 2, label_features));
-  }
+  std::vector<Network> networks;
+  for (NamedNetwork& named : recipe_of(options).make_networks(options, label_features))
+    networks.push_back(std::move(named.network));
   return networks;
 }
 
@@ -40,7 +34,8 @@ ImageObjective::ImageObjective(const ImageData& data, const GanOptions& options,
       options(options),
       label_loss(make_label_loss(data.controller, options, seed)),
       networks(make_image_networks(options, data.controller.model.features())) {
-  constexpr std::array kNames = {"generator", "discriminator", "labeler", "anti_labeler"};
+  const std::vector<NamedNetwork> named =
+      recipe_of(options).make_networks(options, data.controller.model.features());
   phases.emplace_back();
   for (std::size_t g = 0; g < networks.size(); ++g) {
     AdamOptions adam{options.discriminator_rate, options.beta1, options.beta2,
@@ -49,7 +44,7 @@ ImageObjective::ImageObjective(const ImageData& data, const GanOptions& options,
       adam.rate = options.generator_rate;
       adam.average_decay = options.average_decay;
     }
-    groups.emplace_back(kNames.at(g), networks[g].layout(), adam,
+    groups.emplace_back(named[g].name, networks[g].layout(), adam,
                         Random(seed, Purpose::initial_weights, 1, g), device);
     phases.front().groups.push_back(g);
   }
@@ -59,10 +54,25 @@ ImageObjective::ImageObjective(const ImageData& data, const GanOptions& options,
   private_scalar_names[kDiscriminatorLoss] = private_scalar_names[kLabelerLoss] = "";
   if (!alternates()) return;
 
-  const std::vector<std::size_t> judges = {kDiscriminator, kLabeler};
-  phases.assign(options.discriminator_updates, {.groups = judges, .clipped_groups = judges});
-  phases.push_back({{kGenerator}, /*has_real_term=*/false});
-  if (has_anti_labeler()) phases.back().groups.push_back(kAntiLabeler);
+  Phase of_judges{};
+  Phase of_others{{}, /*has_real_term=*/false};
+  for (std::size_t g = 0; g < networks.size(); ++g) {
+    const bool judges = named[g].name == "discriminator" || named[g].name == "labeler";
+    (judges ? of_judges : of_others).groups.push_back(g);
+  }
+  of_judges.clipped_groups = of_judges.groups;
+  phases.assign(options.discriminator_updates, of_judges);
+  phases.push_back(of_others);
+}
+
+bool ImageObjective::has_network(const std::string& name) const {
+  return std::ranges::count(groups, name, &ParameterGroup::name) > 0;
+}
+
+ImageObjective::Group ImageObjective::group_named(const std::string& name) const {
+  if (!has_network(name)) throw std::logic_error("this model has no network named " + name);
+  return static_cast<Group>(std::ranges::find(groups, name, &ParameterGroup::name) -
+                            groups.begin());
 }
 
 std::int64_t ImageObjective::real_batch(std::int64_t step, std::size_t phase) const {
@@ -81,8 +91,8 @@ double ImageObjective::anti_labeler_weight(std::int64_t step) const {
   return decay < 1e-9 ? 0 : options.anti_labeler_weight * decay;
 }
 
-// Alternating batches are large. In pieces, their activations stay in a CPU's cache, and LibTorch
-// builds kernels for few sizes.
+// Runs that update their networks in turns have large batches. Cutting those into pieces keeps the
+// activations in a CPU's cache, and leaves LibTorch few sizes to build kernels for.
 std::int64_t ImageReplica::most_rows(bool clips) const {
   return objective_.alternates() && state_.weights.front().is_cpu() ? kRowsInCache
                                                                     : Replica::most_rows(clips);
@@ -95,8 +105,10 @@ Inputs ImageReplica::load(const Batch& batch) const {
   Inputs inputs = {load_real_inputs(objective_.data, objective_.label_loss, batch.real,
                                     state_.resident.defined()),
                    load_generated_inputs(objective_.data, objective_.label_loss, wanted, fake)};
-  if (objective_.has_anti_labeler()) {  // an input, as it changes with every step
-    inputs.generated.push_back(
+  // The weight changes with every step, so a recorded step must read it from a tensor.
+  if (objective_.has_anti_labeler()) {
+    put_input(
+        inputs.generated, kAntiLabelerWeight,
         at::full({fake.count, 1, 1, 1}, objective_.anti_labeler_weight(fake.step), at::kFloat));
   }
   return inputs;

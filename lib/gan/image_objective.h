@@ -6,14 +6,18 @@
 
 namespace causalgan {
 
-/// How many rows a tower on the CPU takes at a time, if the model alternates.
+/// How many rows a tower on the CPU takes at a time, if the networks are updated in turns.
 inline constexpr std::int64_t kRowsInCache = 32;
+
+struct ImageRecipe;
 
 /// What the image models have in common: their data, their networks and how those are updated.
 class ImageObjective : public Objective {
  public:
+  /// A network and its parameters. These are the places of the paper's four networks; a model with
+  /// others finds them with `group_named`.
   enum Group : std::size_t { kGenerator, kDiscriminator, kLabeler, kAntiLabeler };
-  /// The first of each model's scalars. The last is there only with an anti-labeler.
+  /// The losses that the paper's models log. The last is there only with an anti-labeler.
   enum Scalar : std::size_t {
     kGeneratorLoss,
     kDiscriminatorLoss,
@@ -27,7 +31,11 @@ class ImageObjective : public Objective {
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
   double anti_labeler_weight(std::int64_t step) const;
-  bool has_anti_labeler() const { return networks.size() > kAntiLabeler; }
+  bool has_anti_labeler() const { return has_network("anti_labeler"); }
+
+  bool has_network(const std::string& name) const;
+  /// The network that has this name in the model's recipe.
+  Group group_named(const std::string& name) const;
 
   /// Whether the *judges*, which are the discriminator and the labeler, have phases of their own.
   bool alternates() const { return options.discriminator_updates > 0; }
@@ -56,7 +64,7 @@ class ImageReplica : public Replica {
   bool is_staged() const override { return true; }
   std::int64_t most_rows(bool clips) const override;
 
-  /// With an anti-labeler, the last generated input is its weight, [rows, 1, 1, 1].
+  /// Loads the inputs that RealInput and GeneratedInput name, up to kAntiLabelerWeight.
   Inputs load(const Batch& batch) const override;
 
  protected:

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "gan/generator.h"
+#include "gan/model_table.h"
 #include "nn/tensors.h"
 
 namespace causalgan {
@@ -59,6 +60,11 @@ at::Tensor alter_labels(const Schema& schema, const Slice& slice, double share,
 
 }  // namespace
 
+void put_input(TermInputs& inputs, std::size_t name, const at::Tensor& tensor) {
+  if (inputs.size() <= name) inputs.resize(name + 1, tensor.new_empty({tensor.size(0), 0}));
+  inputs[name] = tensor;
+}
+
 TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,
                             bool resident) {
   return {resident ? places_in_pack(data.images, slice) : gather_pictures(data.images, slice),
@@ -78,16 +84,17 @@ TermInputs load_generated_inputs(const ImageData& data, const LabelLoss& label_l
   TermInputs inputs = {generator_input(data.labels.schema, values, options, image_noise),
                        label_loss.targets(values), natural};
   if (options.variety_weight > 0) {
-    inputs.push_back(generator_input(data.labels.schema, values, options, [&](std::int64_t r) {
-      return slice.random(Purpose::twin_image_noise, r);
-    }));
+    put_input(inputs, kTwinInput,
+              generator_input(data.labels.schema, values, options, [&](std::int64_t r) {
+                return slice.random(Purpose::twin_image_noise, r);
+              }));
   }
-  if (!options.couples_rows()) return inputs;
+  if (!recipe_of(options).blurs_labels) return inputs;
 
   const std::int64_t nodes = std::ssize(data.labels.schema);
   for (std::int64_t i = 0; i < std::ssize(values); ++i)
     values[i] = blurred_label(values[i], options, image_noise(i / nodes));
-  inputs.push_back(to_tensor(values, {slice.count, nodes}, at::kCPU).logit());
+  put_input(inputs, kBlurredLogits, to_tensor(values, {slice.count, nodes}, at::kCPU).logit());
   return inputs;
 }
 

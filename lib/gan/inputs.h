@@ -3,8 +3,8 @@
 #include <ATen/core/Tensor.h>
 
 #include "controller/controller.h"
-#include "data/tables/labels.h"
 #include "data/images/packed_images.h"
+#include "data/tables/labels.h"
 #include "gan/label_loss.h"
 #include "gan/options.h"
 #include "towers/objective.h"
@@ -19,21 +19,29 @@ struct ImageData {
   bool flip = false;             ///< mirror half of the real images
 };
 
-/// The places in the real term's inputs.
+/// The names of the real term's inputs. Each has its own place in TermInputs, whichever others a
+/// model has. A model numbers further inputs from kFirstOwnRealInput.
 enum RealInput : std::size_t {
-  kPictures,  ///< bytes, [rows, side, side, channels]; or if the data is resident, places in it
-  kMirrored,  ///< [rows, 1, 1, 1]
-  kRealTargets,
+  kPictures,     ///< Bytes, [rows, side, side, channels], or if the data is resident, places in it.
+  kMirrored,     ///< [rows, 1, 1, 1]: whether the picture is to be mirrored.
+  kRealTargets,  ///< The labels, as LabelLoss::targets gives them.
+  kFirstOwnRealInput,
 };
 
-/// The places in the generated term's inputs.
+/// The names of the generated term's inputs.
 enum GeneratedInput : std::size_t {
   kGeneratorInput,
   kGeneratedTargets,
-  kNatural,        ///< [rows, 1]: 1 if a row has the controller's labels, 0 if they were altered
-  kBlurredLogits,  ///< [rows, nodes], of blurred_label; in the paper's CausalGAN only
-  kTwinInput = kBlurredLogits,  ///< the same labels with other noise; with a variety weight only
+  kNatural,        ///< [rows, 1]: 1 if a row has the controller's labels, 0 if they were altered.
+  kBlurredLogits,  ///< [rows, nodes]: the logits of blurred_label, if the model blurs labels.
+  kTwinInput,      ///< The generator's input with other noise, if there is a variety weight.
+  kAntiLabelerWeight,  ///< [rows, 1, 1, 1], if there is an anti-labeler.
+  kFirstOwnGeneratedInput,
 };
+
+/// Puts a tensor at the place of its name. Earlier places that are unused get tensors without
+/// columns, so that towers can cut and copy all inputs alike.
+void put_input(TermInputs& inputs, std::size_t name, const at::Tensor& tensor);
 
 TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,
                             bool resident);

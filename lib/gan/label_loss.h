@@ -10,8 +10,8 @@
 
 namespace causalgan {
 
-/// Less counts as 0. A labeler that is sure of itself would send slow subnormal numbers through its
-/// backward pass.
+/// A smaller gradient counts as 0. A labeler that is sure of itself would send slow subnormal
+/// numbers through its backward pass.
 inline constexpr double kNegligibleGradient = 1e-12;
 
 /// A loss summed over rows, and its gradient by the network's output.
@@ -36,7 +36,7 @@ class LabelLoss {
   /// `outputs` is [rows, features]. Each row counts `row_weight` times.
   LossAndGradient operator()(const at::Tensor& outputs, const at::Tensor& targets,
                              float row_weight) const;
-  /// The same, but the loss is not summed: it is [rows, features] too.
+  /// As the call operator, except that the loss is not summed, and so is [rows, features] too.
   LossAndGradient by_output(const at::Tensor& outputs, const at::Tensor& targets,
                             float row_weight) const;
 

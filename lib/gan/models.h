@@ -9,7 +9,7 @@ std::unique_ptr<ImageObjective> make_image_objective(const ImageData& data,
                                                      const GanOptions& options, std::uint64_t seed,
                                                      at::Device device);
 
-/// How many real batches its steps read, on average.
+/// How many batches of real rows a step of that model reads, on average.
 double batches_per_step(const GanOptions& options);
 
 }  // namespace causalgan

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include "gan/architecture.h"
+#include "gan/model_table.h"
 #include "nn/layers.h"
 
 namespace causalgan {
@@ -39,15 +40,23 @@ void add_default_encoder(Network& network, const GanOptions& options,
   add_linear(network, half.prefix + "output", side * side * channels, half.size);
 }
 
-/// An encoder, a decoder, or one after the other. What the decoder reads beyond the encoder's
-/// output is a side input.
-Network assemble(const GanOptions& options, const std::optional<Architecture::Half>& encoder,
-                 const std::optional<Architecture::Half>& decoder) {
-  Architecture architecture = {Start::pytorch, add_default_decoder, add_default_encoder};
-  if (options.paper) {
-    architecture = options.model == ImageModel::dcgan ? paper_dcgan_architecture()
-                                                      : paper_began_architecture();
+Network network_named(const std::string& name, const GanOptions& options, int label_features) {
+  for (NamedNetwork& named : recipe_of(options).make_networks(options, label_features)) {
+    if (named.name == name) return std::move(named.network);
   }
+  throw std::logic_error(fmt::format("{} has no {}", recipe_of(options).title, name));
+}
+
+}  // namespace
+
+Architecture default_architecture() {
+  return {Start::pytorch, add_default_decoder, add_default_encoder};
+}
+
+Network assemble_network(const GanOptions& options,
+                         const std::optional<Architecture::Half>& encoder,
+                         const std::optional<Architecture::Half>& decoder) {
+  const Architecture& architecture = recipe_of(options).architecture;
   Network network{ParameterLayout(architecture.start)};
   if (encoder) architecture.add_encoder(network, options, *encoder);
   if (encoder && decoder && decoder->size > encoder->size) network.add_side_input(encoder->size);
@@ -55,7 +64,10 @@ Network assemble(const GanOptions& options, const std::optional<Architecture::Ha
   return network;
 }
 
-}  // namespace
+Network assemble_generator(const GanOptions& options, int label_features) {
+  return assemble_network(options, {},
+                          {{"", options.width, options.noise_size + label_features, true}});
+}
 
 std::vector<Level> pyramid(const GanOptions& options, int width, int kernel) {
   std::vector<Level> levels = {{options.image_size, options.channels}};
@@ -66,20 +78,15 @@ std::vector<Level> pyramid(const GanOptions& options, int width, int kernel) {
 }
 
 Network make_generator(const GanOptions& options, int label_features) {
-  return assemble(options, {}, {{"", options.width, options.noise_size + label_features, true}});
+  return network_named("generator", options, label_features);
 }
 
 Network make_encoder(const GanOptions& options, int width, int outputs) {
-  return assemble(options, {{"", width, outputs, false}}, {});
+  return assemble_network(options, {{"", width, outputs, false}}, {});
 }
 
 Network make_discriminator(const GanOptions& options, int label_features) {
-  const int width = options.encoder_width();
-  if (options.model == ImageModel::dcgan) return assemble(options, {{"", width, 1, true}}, {});
-  return assemble(
-      options, {{"encoder.", width, options.code_size, false}},
-      {{"decoder.", width, options.code_size + (options.decoder_reads_labels ? label_features : 0),
-        false}});
+  return network_named("discriminator", options, label_features);
 }
 
 }  // namespace causalgan

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
+#include <map>
+#include <typeindex>
 
 namespace causalgan {
 
 inline constexpr int kSmallestImage = 16;
 inline constexpr int kLargestImage = 256;
 
+/// A name in the table of models (gan/model_table.h), which numbers further names from 2.
 enum class ImageModel {
   dcgan,  ///< CausalGAN
   began,  ///< CausalBEGAN
@@ -36,10 +40,11 @@ struct Margin {
   double rate = 0;
 };
 
-/// The defaults are CausalGAN's. `gan_defaults` has those of the other models.
+/// The options of the image stage. The values here are CausalGAN's defaults, and `gan_defaults`
+/// gives those of any model. The flags' help (docs/flags.md) says more about each.
 struct GanOptions {
-  int image_size = 0;  ///< 0 picks it from the data, before any network is built
-  int channels = 0;    ///< likewise
+  int image_size = 0;  ///< 0 stands for the data's, until the plan has chosen it.
+  int channels = 0;    ///< 0 stands for the data's here too.
   int width = 32;      ///< channels next to the image
   int noise_size = 64;
   double generator_rate = 1e-3;
@@ -58,9 +63,9 @@ struct GanOptions {
   double beta2 = 0.99;
   std::int64_t halving_steps = 0;  ///< after which the rates halve, again and again; 0 for never
   LabelLossKind label_loss = LabelLossKind::cross_entropy;
-  bool round_labels = true;  ///< those of a controller with soft outputs
-  /// In each step, of the discriminator and the labeler alone, before one of the other networks.
-  /// 0 updates all at once, which a private stage cannot.
+  bool round_labels = true;  ///< Whether the paper's controller's outputs are rounded.
+  /// How often a step updates the discriminator and the labeler before it updates the other
+  /// networks once. 0 updates all of them together, which a private stage cannot do.
   int discriminator_updates = 0;
 
   // The paper's CausalGAN.
@@ -79,15 +84,31 @@ struct GanOptions {
   double variety_weight = 0;
   double variety_limit = 0.25;
 
+  /// Further options of a model, in a struct that its own files define. See `own`.
+  std::map<std::type_index, std::any> own_options = {};
+
+  /// The struct of that type in `own_options`, which starts with its default values.
+  template <typename Own>
+  Own& own() {
+    return std::any_cast<Own&>(own_options.try_emplace(typeid(Own), Own()).first->second);
+  }
+  template <typename Own>
+  Own own() const {
+    const auto found = own_options.find(typeid(Own));
+    return found == own_options.end() ? Own() : std::any_cast<Own>(found->second);
+  }
+
   int encoder_width() const { return discriminator_width > 0 ? discriminator_width : width; }
   /// Whether a row's gradient depends on the other rows of its slice.
-  bool couples_rows() const { return paper && model == ImageModel::dcgan; }
+  bool couples_rows() const;
 };
 
 GanOptions gan_defaults(ImageModel model, bool paper);
 
+/// The title of a model that ImageModel names. ImageRecipe has the title of every model.
 constexpr const char* model_title(ImageModel model) {
-  return model == ImageModel::dcgan ? "CausalGAN" : "CausalBEGAN";
+  if (model == ImageModel::dcgan) return "CausalGAN";
+  return model == ImageModel::began ? "CausalBEGAN" : "an image model";
 }
 
 }  // namespace causalgan

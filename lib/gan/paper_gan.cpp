@@ -3,10 +3,15 @@
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/softplus.h>
 
+#include <cmath>
+
+#include "gan/generator.h"
+#include "gan/recipe_parts.h"
+
 namespace causalgan {
 namespace {
 
-/// For each row, and its derivative by the logit.
+/// The generator's loss for each row, and its derivative by the logit.
 LossAndGradient adversarial_loss(AdversarialLoss kind, const at::Tensor& logits) {
   if (kind == AdversarialLoss::both) return {-logits, -at::ones_like(logits)};
   if (kind == AdversarialLoss::minimax) return {-at::softplus(logits), -logits.sigmoid()};
@@ -42,7 +47,7 @@ class PaperGanReplica final : public ImageReplica {
       const Wanted wanted{joint ? sums.gradients[kAntiLabeler] : at::Tensor(), /*input=*/true};
       by_image.addcmul_(read_swapped(kAntiLabeler, drawn.output, inputs, slice.weight,
                                      sums.scalars[kAntiLabelerLoss], wanted),
-                        inputs.back(), -1);
+                        inputs[kAntiLabelerWeight], -1);
     }
     backward(kGenerator, drawn, by_image, {sums.gradients[kGenerator]});
   }
@@ -86,7 +91,60 @@ class PaperGanReplica final : public ImageReplica {
   bool has_anti_labeler_;
 };
 
+float blurred_feature(float value, const GanOptions& options, const Random& random) {
+  const float label = blurred_label(value, options, random);
+  return options.label_input == LabelInput::logits ? std::log(label / (1 - label)) : label;
+}
+
+void declare_paper_gan(const OptionSection& section, GanOptions& options) {
+  section.add(options.adversarial_loss,
+              {{"non-saturating", AdversarialLoss::non_saturating},
+               {"minimax", AdversarialLoss::minimax},
+               {"both", AdversarialLoss::both}},
+              {.flag = "adversarial-loss",
+               .key = "adversarial_loss",
+               .help = "The generator's loss on the discriminator's verdict"});
+  section.add(options.label_input, {{"logits", LabelInput::logits}, {"labels", LabelInput::labels}},
+              {.flag = "label-input",
+               .key = "label_input",
+               .help = "The form in which the generator reads the labels",
+               .on_resume = OnResume::fixed});
+  section.add(options.label_noise,
+              {.flag = "label-noise",
+               .key = "label_noise",
+               .help = "Add noise to the labels, which the generator reads as 0.3 and 0.7",
+               .negatable = true});
+}
+
 }  // namespace
+
+ImageRecipe paper_gan_recipe() {
+  GanOptions defaults = paper_model_defaults();
+  defaults.width = 64;
+  defaults.noise_size = 100;
+  defaults.generator_rate = defaults.discriminator_rate = 2e-4;
+  defaults.beta1 = 0.5;
+  defaults.label_loss = LabelLossKind::swapped;
+  return {.name = "dcgan",
+          .title = model_title(ImageModel::dcgan),
+          .defaults = defaults,
+          .own_options = {declare_anti_labeler, declare_label_rounding, declare_paper_gan},
+          .make_networks =
+              [](const GanOptions& options, int label_features) {
+                return causal_gan_networks(options, label_features, options.encoder_width());
+              },
+          .make_objective = construct_objective<PaperGan>,
+          .architecture = paper_dcgan_architecture(),
+          .steps = 100'000,
+          .why_not_private =
+              "BatchNorm and minibatch features couple the rows of a batch, so no row has a "
+              "gradient of its own",
+          .couples_rows = true,
+          .steps_per_batch = PaperGan::kStepsPerBatch,
+          .floats_per_width = 6,
+          .binary_feature = blurred_feature,
+          .blurs_labels = true};
+}
 
 PaperGan::PaperGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
                    at::Device device)

@@ -29,4 +29,6 @@ class PaperGan final : public ImageObjective {
   }
 };
 
+ImageRecipe paper_gan_recipe();
+
 }  // namespace causalgan

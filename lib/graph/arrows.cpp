@@ -7,11 +7,13 @@
 #include "graph/readers.h"
 #include "graph/scanner.h"
 
-// DAGitty's language, and plain lines of arrows, which differ in what ends a name and a statement.
+// Reads both DAGitty's language and plain lines of arrows. The two differ only in what ends a name
+// and what ends a statement.
 namespace causalgan {
 namespace {
 
-/// The arrow that `text` starts with, or nothing. One that starts with "o" must start a word.
+/// Returns the arrow that `text` starts with, or an empty view. An arrow that starts with "o"
+/// counts only at the start of a word.
 std::string_view leading_arrow(std::string_view text, bool starts_word) {
   constexpr std::array<std::string_view, 19> kArrows = {
       "<-->", "<->", "<--", "<-@", "<-o ", "<-", "-->", "---", "--@", "--o ",
@@ -48,7 +50,7 @@ class ArrowReader {
  private:
   using Names = std::vector<std::string>;
 
-  /// Outside braces, a name may hold spaces.
+  /// Reads a node's name. Outside braces, where `depth` is 0, a name may hold spaces.
   std::string read_name(int depth) {
     if (scanner_.at_quote()) return scanner_.word("", "");
     const std::string_view text = scanner_.rest();
@@ -66,7 +68,7 @@ class ArrowReader {
     return std::string(trim(scanner_.take(length)));
   }
 
-  /// [latent, pos="1,2"], or nothing.
+  /// Reads a list of attributes such as [latent, pos="1,2"], if one follows.
   Attributes read_attributes() {
     Attributes attributes;
     if (!scanner_.accept("[")) return attributes;
@@ -90,7 +92,8 @@ class ArrowReader {
     return names;
   }
 
-  /// A group in braces, or names; outside braces, commas join them.
+  /// Reads one end of an edge, which is a group in braces or a name. Outside braces, it may also be
+  /// several names with commas between them.
   Names read_end(int depth) {
     if (scanner_.peek() == '{') return read_group(depth);
     Names names;
@@ -105,7 +108,7 @@ class ArrowReader {
     return names;
   }
 
-  /// Returns all the nodes that it names.
+  /// Reads a chain such as A -> B <- C, and returns all the nodes that it names.
   Names read_chain(int depth) {
     Names left = read_end(depth);
     const Attributes attributes = read_attributes();
@@ -121,7 +124,7 @@ class ArrowReader {
       for (const std::string& from : left) {
         for (const std::string& to : right) graph_.add_edge(from, arrow, to);
       }
-      read_attributes();  // the edge's
+      read_attributes();  // an edge's attributes are skipped
       all.insert(all.end(), right.begin(), right.end());
       left = std::move(right);
     }

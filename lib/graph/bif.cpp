@@ -14,7 +14,8 @@ void read_bif(std::string_view text, GraphBuilder& graph) {
     } else if (scanner.accept("variable")) {
       graph.add_node(*variables.insert(scanner.word("{", "a name")).first);
     } else if (scanner.accept("probability")) {
-      // ( child | parent, parent ), where older files leave out the punctuation.
+      // The block starts with ( child | parent, parent ). Older files leave out the bar and the
+      // commas.
       scanner.expect("(");
       const std::string child = scanner.word("|,)", "a name");
       graph.add_node(*with_table.insert(child).first);

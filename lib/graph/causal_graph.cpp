@@ -12,11 +12,12 @@
 namespace causalgan {
 namespace {
 
-// setS keeps a repeated edge once.
+// With setS, an edge that is added twice is stored only once.
 using Digraph = boost::adjacency_list<boost::setS, boost::vecS, boost::bidirectionalS, std::string>;
 using Vertex = Digraph::vertex_descriptor;
 
-/// Kahn's algorithm, lowest ready vertex first. It leaves out what lies on or after a cycle.
+/// Sorts the vertices by Kahn's algorithm, always taking the lowest vertex that is ready. Vertices
+/// on a cycle, and their descendants, are left out.
 std::vector<Vertex> parents_first(const Digraph& graph) {
   std::vector<std::size_t> waiting_for(boost::num_vertices(graph));
   std::set<Vertex> ready;
@@ -35,7 +36,8 @@ std::vector<Vertex> parents_first(const Digraph& graph) {
   return order;
 }
 
-/// Every unplaced vertex has an unplaced parent, so a walk up through those must come round.
+/// Returns one cycle as "A -> B -> A". Every vertex that the sort left out has a parent that was
+/// left out too, so a walk up through such parents must come back to a vertex that it has seen.
 std::string spell_cycle(const Digraph& graph, const std::vector<int>& position) {
   const auto unplaced = [&](Vertex v) { return position[v] < 0; };
   std::vector<Vertex> walk;

@@ -17,7 +17,7 @@ class CausalGraph {
  public:
   struct Node {
     std::string name;
-    std::vector<int> parents;  ///< ascending
+    std::vector<int> parents;  ///< indices into nodes(), in ascending order
     Declaration declared;
     bool conditions_image = true;
   };
@@ -32,14 +32,15 @@ class CausalGraph {
   const std::vector<Node>& nodes() const { return nodes_; }
 
   std::vector<std::string> names() const;
-  /// By child, then by parent.
+  /// Returns the edges, ordered by child and then by parent.
   std::vector<Edge> edges() const;
 
   /// Replaces what the graph's file says about a node.
   void declare(const std::string& name, Declaration declaration);
 
-  /// The graph without the node that stands for the image, in which only that node's parents
-  /// condition the image. Throws InputError if it has children, or no parent.
+  /// Returns the graph without the node `name`, which stands for the image. In the result, only
+  /// that node's parents condition the image. Throws InputError if the node has children, or no
+  /// parent.
   CausalGraph without_image_node(const std::string& name) const;
 
  private:

@@ -15,7 +15,7 @@ std::string_view kind_name(NodeKind kind);
 /// Throws InputError unless `name` is a kind's name.
 NodeKind parse_kind(std::string_view name);
 
-/// The values of a continuous node, in the data's units, both ends included.
+/// The range of a continuous node's values, in the data's units. Both ends are included.
 struct Range {
   double low = 0;
   double high = 0;
@@ -23,7 +23,7 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-/// What the user says about a node. The rest is inferred from the data.
+/// What the user declares about a node. Whatever is left open is inferred from the data.
 struct Declaration {
   std::optional<NodeKind> kind;
   std::vector<std::string> levels;
@@ -34,7 +34,8 @@ struct Declaration {
 Declaration parse_declaration(std::string_view node, std::string_view kind, std::string_view levels,
                               std::string_view range);
 
-/// Reads NAME:KIND[:levels or range].
+/// Parses the value of `--node`, which is NAME:KIND[:levels or range], into the node's name and its
+/// declaration.
 std::pair<std::string, Declaration> parse_node_flag(std::string_view text);
 
 }  // namespace causalgan

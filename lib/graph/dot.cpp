@@ -15,7 +15,8 @@ using DotGraph =
     boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property,
                           boost::property<boost::edge_name_t, std::string>>;
 
-/// Boost's parser recurses into each brace.
+/// Refuses braces that nest too deeply. Boost's parser recurses into each brace, and could overflow
+/// the stack.
 void require_modest(std::string_view text) {
   Scanner scanner(text);
   int depth = 0;
@@ -30,7 +31,9 @@ void require_modest(std::string_view text) {
   }
 }
 
-/// Boost does not say which edges it stumbled over. DAGitty's language is near enough to find them.
+/// Throws an error that names the undirected or bidirected edges, if the text has any. Boost does
+/// not say which edges it failed on, but DAGitty's language is close enough to DOT that its reader
+/// can find them.
 void name_unusable_edges(std::string_view text) {
   GraphBuilder loose;
   try {
@@ -56,7 +59,8 @@ void read_dot(std::string_view text, GraphBuilder& graph) {
     boost::read_graphviz(std::string(text), dot, properties);
   } catch (const std::exception& error) {
     name_unusable_edges(text);
-    // Boost quotes all the text after a character that it cannot read.
+    // The message is cut short, because Boost quotes all the text after a character that it cannot
+    // read.
     throw InputError(
         "not valid DOT: {:.200}. A graph looks like: digraph {{ A -> B; \"a name\" -> B }}",
         error.what());
@@ -72,7 +76,8 @@ void read_dot(std::string_view text, GraphBuilder& graph) {
     const std::string& from = names[boost::source(edge, dot)];
     const std::string& to = names[boost::target(edge, dot)];
     const std::string& direction = boost::get(boost::edge_name, dot, edge);
-    if (direction == "back") {  // often only a trick of layout, so it could mean either way
+    // dir=back is often only a trick of layout, so the cause could be at either end.
+    if (direction == "back") {
       throw InputError("the edge {} -> {} has dir=back. Write it as cause -> effect.", from, to);
     }
     graph.add_edge(from, direction == "both" ? "<->" : direction == "none" ? "--" : "->", to);

@@ -20,7 +20,7 @@ std::optional<std::size_t> place_of(Fields header, std::initializer_list<std::st
   return std::nullopt;
 }
 
-/// Where a row has what.
+/// The columns that hold an edge's source, its target and its type.
 struct EdgeColumns {
   std::size_t from = 0;
   std::size_t to = 1;
@@ -28,7 +28,8 @@ struct EdgeColumns {
 };
 
 std::optional<EdgeColumns> columns_of_header(Fields header) {
-  // In pairs, so that an edge between nodes named "source" and "effect" stays an edge.
+  // Column names are matched in pairs, so that an edge between nodes named "source" and "effect" is
+  // not taken for a header.
   constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kNames = {
       {{"source", "target"},
        {"from", "to"},
@@ -46,7 +47,8 @@ std::optional<EdgeColumns> columns_of_header(Fields header) {
   return std::nullopt;
 }
 
-/// Titles may stand above it. Without a header, the reader stays where it is.
+/// Looks for a header, which may have title lines above it, and moves the reader past it. If there
+/// is no header, the reader stays where it is.
 std::optional<EdgeColumns> skip_past_header(RecordReader& reader) {
   constexpr int kMostTitles = 5;
   RecordReader ahead = reader;
@@ -78,7 +80,7 @@ void read_edge_list(std::string_view text, GraphBuilder& graph) {
   std::string lines;  // comments become blank, so that lines keep their numbers
   for (std::string line : split(text, '\n')) {
     if (line.ends_with('}'))
-      line.resize(std::min(line.find('{'), line.size()));  // NetworkX's attributes
+      line.resize(std::min(line.find('{'), line.size()));  // drops NetworkX's attributes
     lines += (line.starts_with('#') || line.starts_with("sep=") ? "" : line) + '\n';
   }
   const char separator = std::ranges::max(std::string_view(",;\t"), {}, [&](char candidate) {
@@ -91,7 +93,8 @@ void read_edge_list(std::string_view text, GraphBuilder& graph) {
     const Fields row = reader.fields();
     const auto [from, to, type] = header.value_or(EdgeColumns());
     const auto cell = [&](std::size_t i) { return i < row.size() ? row[i] : ""; };
-    const bool extra_is_known = cell(2).empty() || parse_number(cell(2));  // a weight
+    // A third column is accepted if it is a number, which is taken for a weight.
+    const bool extra_is_known = cell(2).empty() || parse_number(cell(2));
     if (!header && (!cell(3).empty() || !extra_is_known || cell(from).empty())) {
       throw InputError(
           R"(line {}: expected an edge, as in "A -> B" or "A,B", but found {} ({:.60}). With more )"

@@ -37,7 +37,7 @@ void read_gml(std::string_view text, GraphBuilder& graph) {
   });
   if (!scanner.at_end()) scanner.fail("nothing after the graph");
 
-  std::map<std::string, std::string> names;  // by id
+  std::map<std::string, std::string> names;  // maps each node's id to its name
   std::set<std::string> taken;
   for (Attributes& node : nodes) {
     const std::string& name = node[node.contains("label")  ? "label"

@@ -9,13 +9,15 @@ namespace causalgan {
 
 using Attributes = std::map<std::string, std::string>;
 
-/// Collects what a reader finds, and refuses by name what a causal graph cannot hold.
-/// Its errors do not name the file.
+/// Collects the nodes and edges that a reader finds, and refuses those that a causal graph cannot
+/// hold. Its errors name the offending nodes and edges, but not the file.
 class GraphBuilder {
  public:
-  /// Understands `kind`, `levels`, `range`, and the ways of marking a node as latent.
+  /// Adds a node, or updates an existing one. It reads the attributes `kind`, `levels` and `range`,
+  /// and those that mark a node as latent.
   void add_node(const std::string& name, const Attributes& attributes = {});
-  /// `arrow` is as the formats spell it: ->, -->, <-, <->, --, o-> and so on.
+  /// Adds an edge and its two nodes. `arrow` is spelled as in the file: ->, -->, <-, <->, --, o->
+  /// and so on.
   void add_edge(const std::string& left, std::string_view arrow, const std::string& right);
 
   /// Throws InputError, with the remedy, for latent nodes and for edges that are not directed.

@@ -5,11 +5,12 @@
 #include "core/text.h"
 #include "graph/readers.h"
 
-// Boost.Graph's reader drops the ids, which are most files' only names.
+// GraphML is read with pugixml, because Boost.Graph's reader drops the nodes' ids, which are the
+// only names in most files.
 namespace causalgan {
 namespace {
 
-/// As yEd and igraph make them up: n0, n1 or 0, 1.
+/// Whether an id is a serial number such as n0 or 0, which yEd and igraph make up.
 bool is_serial_id(std::string_view id) {
   return id.find_first_not_of("0123456789", id.starts_with('n') ? 1 : 0) == std::string_view::npos;
 }
@@ -55,7 +56,7 @@ void read_graphml(std::string_view text, GraphBuilder& graph) {
     }
   }
 
-  Attributes names;  // by id
+  Attributes names;  // maps each node's id to its name
   std::set<std::string> taken;
   for (const pugi::xml_node& node : body.children("node")) {
     const std::string id = node.attribute("id").value();

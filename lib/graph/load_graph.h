@@ -13,10 +13,11 @@ std::vector<std::string> built_in_graphs();
 
 bool is_built_in_graph(const std::string& name);
 
-/// A built-in graph by its name, or else a file in any format.
+/// Returns the built-in graph of that name, or else reads the file at that path in any supported
+/// format.
 CausalGraph load_graph(const std::string& name_or_path);
 
-/// The same under `--node` and `--image-node`, which may be empty.
+/// Loads a graph, and applies the values of `--node` and `--image-node` to it. Either may be empty.
 CausalGraph load_graph(const std::string& name_or_path, std::span<const std::string> node_flags,
                        const std::string& image_node);
 

@@ -4,7 +4,7 @@
 namespace causalgan {
 namespace {
 
-/// A Python list or tuple. Calls `read_item` for each item.
+/// Reads a Python list or tuple, and calls `read_item` for each item.
 template <typename ReadItem>
 void read_sequence(Scanner& scanner, const ReadItem& read_item) {
   const bool is_tuple = scanner.accept("(");

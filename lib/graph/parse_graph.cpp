@@ -33,7 +33,8 @@ bool is_arrow_line(const std::string& line) {
          parts.front().find('[') != std::string::npos;
 }
 
-/// Whether `bracket` follows, perhaps after a title. "dag -> {a b}" starts with a node named dag.
+/// Whether `bracket` opens the graph's body in `rest`, perhaps after a title. An arrow before the
+/// bracket rules that out: "dag -> {a b}" is an edge from a node named dag.
 bool opens_with(std::string_view rest, char bracket) {
   const std::size_t at = rest.find_first_of("{[");
   return at != std::string_view::npos && rest[at] == bracket &&

@@ -4,8 +4,8 @@
 
 namespace causalgan {
 
-/// Reads a graph in any format of readers.h, which it tells by the content.
-/// `source` names the text in messages.
+/// Parses a graph in any format of readers.h, and detects the format from the content. `source`
+/// names the text in messages.
 CausalGraph parse_graph(std::string_view text, const std::string& source);
 
 }  // namespace causalgan

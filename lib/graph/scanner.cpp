@@ -20,7 +20,8 @@ void Scanner::skip_blanks() {
       skip_past(text_.find_first_of("\r\n", at_), 1);
     } else if (rest().starts_with("/*")) {
       const std::size_t close = text_.find("*/", at_ + 2);
-      if (close == std::string_view::npos) return;  // then it is no comment, and will be reported
+      // An unclosed comment is not skipped, so that the reader reports it.
+      if (close == std::string_view::npos) return;
       at_ = close + 2;
     } else {
       return;

@@ -11,17 +11,17 @@ class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) {}
 
-  /// The next character; '\0' at the end.
+  /// Returns the next character without consuming it, or '\0' at the end of the text.
   char peek();
   bool at_end() { return peek() == '\0'; }
-  /// Whether a line ends before the next character.
+  /// Whether a line ends between the last token and the next character.
   bool at_line_start();
   bool accept(std::string_view token);
   void expect(std::string_view token);
 
   bool at_quote() { return peek() == '"' || peek() == '\''; }
-  /// A quoted text, or else a run of characters without spaces and without any of `stops`.
-  /// Throws InputError, saying that `what` was expected, if there is neither.
+  /// Reads a quoted text, or else a run of characters up to a space or any of `stops`. If there is
+  /// neither, it throws InputError, saying that `what` was expected.
   std::string word(std::string_view stops, std::string_view what);
   /// Skips from an opening bracket past the one that closes it.
   void skip_block(char open, char close);
@@ -29,9 +29,9 @@ class Scanner {
   std::string_view rest() const { return text_.substr(at_); }
   std::string_view take(std::size_t count);
 
-  /// Fails if `depth` levels of brackets pass the limit.
+  /// Throws InputError if `depth` levels of brackets exceed the limit on nesting.
   void require_nesting(int depth);
-  /// Throws InputError with the line, and what stands there.
+  /// Throws InputError with the line's number, what was `expected`, and the text that was found.
   [[noreturn]] void fail(std::string_view expected);
 
  private:

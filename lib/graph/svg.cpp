@@ -7,28 +7,28 @@
 #include "core/text.h"
 #include "graph/writers.h"
 
-// A layered drawing after Sugiyama: an edge that skips layers gets a slot of its own in each, so
-// that it passes between the boxes.
+// Draws the graph in layers, after Sugiyama. A *slot* is a place in a layer. Each node has one, and
+// an edge gets one in each layer that it skips, so that it passes between the boxes.
 namespace causalgan {
 namespace {
 
 constexpr double kBoxHeight = 28;
 constexpr double kLayerPitch = 84;
 constexpr double kSlotGap = 14;
-constexpr double kLetterWidth = 8.5;  // of a 14-pixel monospace font
+constexpr double kLetterWidth = 8.5;  // the width of a letter in a 14-pixel monospace font
 constexpr std::size_t kMostSlots = 200'000;
 
 struct Slot {
   std::size_t layer = 0;
   double width = 0;
-  double x = 0;  // of its middle, from the drawing's
+  double x = 0;  // the slot's middle, measured from the drawing's middle
   std::vector<std::size_t> above = {};
   std::vector<std::size_t> below = {};
 
   double top() const { return kSlotGap + static_cast<double>(layer) * kLayerPitch; }
 };
 
-/// The nodes' slots come first.
+/// Lays out a graph. The nodes' slots come first in `slots`, so node n has slot n.
 class Drawing {
  public:
   explicit Drawing(const CausalGraph& graph) {
@@ -51,7 +51,7 @@ class Drawing {
 
   std::vector<Slot> slots;
   std::vector<std::vector<std::size_t>> layers;
-  std::vector<std::vector<std::size_t>> routes;  // one for each edge
+  std::vector<std::vector<std::size_t>> routes;  // for each edge, the slots that it passes through
   double width = 0;
 
  private:
@@ -86,7 +86,8 @@ class Drawing {
     width = std::max(width, end);
   }
 
-  /// By the mean place of each slot's neighbours, which untangles most crossings.
+  /// Sorts a layer by the mean position of each slot's neighbours on one `side`, which removes most
+  /// crossings.
   void order(std::vector<std::size_t>& layer, std::vector<std::size_t> Slot::* side) {
     for (const std::size_t s : layer) {
       const std::vector<std::size_t>& neighbours = slots[s].*side;
@@ -105,7 +106,8 @@ std::string route_path(const Drawing& drawing, const std::vector<std::size_t>& r
   double x = first.x;
   for (const std::size_t s : std::span(route).subspan(1)) {
     const Slot& slot = drawing.slots[s];
-    // Arrows land apart, each towards where it comes from.
+    // Each arrow's end moves towards the side that it comes from, so that arrows into one box do
+    // not land on the same point.
     const double reach = std::max(slot.width / 2 - 8, 0.0);
     const double end = slot.x + reach * std::tanh((x - slot.x) / 150);
     const double middle = slot.top() - (kLayerPitch - kBoxHeight) / 2;

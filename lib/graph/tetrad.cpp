@@ -8,7 +8,7 @@
 namespace causalgan {
 namespace {
 
-/// Where an edge such as " --> " or " o-o " starts.
+/// Returns the position of the first arrow such as " --> " or " o-o ", or npos.
 std::size_t find_tetrad_arrow(std::string_view line) {
   for (std::size_t i = 0; i + 5 <= line.size(); ++i) {
     if (line[i] == ' ' && line[i + 2] == '-' && line[i + 4] == ' ' &&
@@ -20,7 +20,8 @@ std::size_t find_tetrad_arrow(std::string_view line) {
   return std::string_view::npos;
 }
 
-/// "1. A --> B", which notes on the edge may follow.
+/// Reads a line such as "1. A --> B", and ignores any notes after the edge. Returns false unless
+/// the line is an edge between two of `nodes`.
 bool read_tetrad_edge(std::string_view line, const std::set<std::string>& nodes,
                       GraphBuilder& graph) {
   if (const std::size_t dot = line.find_first_not_of("0123456789");

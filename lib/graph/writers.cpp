@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/json.h"
 #include "core/text.h"
 
 namespace causalgan {
@@ -16,7 +16,7 @@ std::string dot_string(std::string_view text) {
   return quoted + '"';
 }
 
-/// Such as: kind=continuous, range="0,100"
+/// Formats a declaration as DOT attributes, such as [kind=continuous, range="0,100"].
 std::string attribute_list(const Declaration& declared) {
   if (!declared.kind) return "";
   std::string text = fmt::format(" [kind={}", kind_name(*declared.kind));
@@ -48,7 +48,7 @@ std::string graph_to_json(const CausalGraph& graph) {
   using Json = nlohmann::ordered_json;
   Json json = {{"nodes", graph.names()}, {"edges", Json::array()}};
   for (const auto& [from, to] : graph.edges()) json["edges"].push_back(Json::array({from, to}));
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return dump_json(json) + '\n';
 }
 
 std::string graph_to_dot(const CausalGraph& graph) {

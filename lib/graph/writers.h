@@ -4,16 +4,17 @@
 
 namespace causalgan {
 
-/// A line for each node, with its parents and what is declared about it.
+/// Formats the graph with a line for each node, which shows its parents and its declaration.
 std::string graph_to_text(const CausalGraph& graph);
 
-/// {"nodes": [names], "edges": [[from, to]]}
+/// Formats the graph as {"nodes": [names], "edges": [[from, to]]}.
 std::string graph_to_json(const CausalGraph& graph);
 
-/// With the declarations, so that reading it gives the same graph.
+/// Formats the graph as DOT with the nodes' declarations, so that reading it back gives the same
+/// graph.
 std::string graph_to_dot(const CausalGraph& graph);
 
-/// Causes above their effects. Throws InputError if the graph is too large to draw.
+/// Draws the graph with causes above their effects. Throws InputError if it is too large to draw.
 std::string graph_to_svg(const CausalGraph& graph);
 
 }  // namespace causalgan

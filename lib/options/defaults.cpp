@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "gan/model_table.h"
 
 namespace causalgan {
 namespace {
@@ -13,13 +14,6 @@ constexpr int kCelebaCrop = 108;
 constexpr int kUsualImageSize = 64;
 constexpr int kDemoImageSize = 32;
 constexpr int kPrivateImageSize = 32;
-
-std::int64_t default_image_steps(const GanOptions& gan, bool demo) {
-  const bool began = gan.model == ImageModel::began;
-  if (gan.paper) return began ? 250'000 : 100'000;
-  if (demo) return began ? 4500 : 1500;
-  return 20'000;
-}
 
 struct Glance {
   int largest_side = 0;  // of the square that fits in a picture
@@ -51,7 +45,7 @@ RunOptions default_options(Preset preset, ImageModel model, bool images) {
   options.images = images;
   options.preset = preset;
   options.gan = gan_defaults(model, preset == Preset::paper);
-  if (model == ImageModel::began) options.image_stage.batch_size = 32;
+  options.image_stage.batch_size = recipe_of(options.gan).batch_size;
   if (preset == Preset::paper) {
     options.controller = paper_controller_options();
     options.controller_stage.batch_size = options.image_stage.batch_size = 0;
@@ -60,7 +54,7 @@ RunOptions default_options(Preset preset, ImageModel model, bool images) {
 }
 
 std::int64_t paper_batch_per_tower(std::optional<ImageModel> model) {
-  return model == ImageModel::dcgan ? 64 : 16;
+  return model ? recipe_of(*model, /*paper=*/true).batch_size : 16;
 }
 
 void choose_paper_batches(RunOptions& options, int towers) {
@@ -89,10 +83,12 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
   options.flip = options.flip.value_or(celeba);
   const bool is_private = options.privacy.is_on();
   if (options.image_stage.steps == 0 && !is_private)
-    options.image_stage.steps = default_image_steps(options.gan, demo);
+    options.image_stage.steps =
+        demo ? recipe_of(options.gan).demo_steps : recipe_of(options.gan).steps;
 
   GanOptions& gan = options.gan;
-  // One picture of a folder could decide the size or the colour. In the others, all have the same.
+  // In a folder, one person's picture could decide the size or the colour, so a private run must
+  // not look. The demo and IDX files have one shape for all pictures.
   const bool may_look = !is_private || demo || layout == Dataset::Layout::idx;
   const Glance glance = may_look ? glance_at(images) : Glance{kPrivateImageSize, /*colour=*/true};
   if (const int peak = glance.peak_of_16_bits;

@@ -5,14 +5,14 @@
 
 namespace causalgan {
 
-/// The options before any flag but these has been read.
+/// The default options for a preset and a model. Without `images`, they are those of `pretrain`.
 RunOptions default_options(Preset preset, ImageModel model, bool images);
 
 // The defaults that depend on the data or the machine. Each fills only what the user left open.
 
-/// The original's batch for each device, times `towers`.
+/// Sets each open batch size to that of one device in the paper's code, times `towers`.
 void choose_paper_batches(RunOptions& options, int towers);
-/// `model` is empty for a controller alone.
+/// The batch of one device in the paper's code. `model` is empty for a controller alone.
 std::int64_t paper_batch_per_tower(std::optional<ImageModel> model);
 
 void choose_controller_defaults(RunOptions& options, std::int64_t rows);

@@ -1,7 +1,8 @@
 #include "options/private_defaults.h"
 #include <algorithm>
 #include <cmath>
-#include "run/store/run_folder.h"
+
+#include "gan/model_table.h"
 
 namespace causalgan {
 
@@ -12,13 +13,11 @@ void use_private_defaults(RunOptions& options) {
   options.controller_stage = {.log_every = 200, .checkpoint_every = 100};
   options.image_stage = {.log_every = 50, .checkpoint_every = 50};
   GanOptions& gan = options.gan;
-  gan.discriminator_width = 16;  // each weight gets noise
+  gan.discriminator_width = 16;  // Each weight gets noise, so fewer learn better.
   gan.discriminator_updates = 2;
   gan.penalty_weight = 0;
   gan.average_decay = 0.98;
-  if (gan.model == ImageModel::began) return;
-  gan.discriminator_rate = 3e-3;
-  gan.labeler_weight = 1;
+  if (const auto own = recipe_of(gan).use_private_defaults) own(gan);
 }
 
 void choose_private_batches(RunOptions& options, std::int64_t units) {

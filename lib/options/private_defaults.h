@@ -9,7 +9,7 @@ void use_private_defaults(RunOptions& options);
 
 /// Fills in what the user left open and what depends on the number of rows or groups.
 void choose_private_batches(RunOptions& options, std::int64_t units);
-/// The same for the steps, once `--epochs` has had its say.
+/// Chooses the steps that neither `--steps` nor `--epochs` has set.
 void choose_private_steps(RunOptions& options, std::int64_t units);
 
 /// `--dp-clip` in the units of the stage's loss, so that 1 suits both stages.

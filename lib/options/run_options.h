@@ -14,6 +14,9 @@
 
 namespace causalgan {
 
+inline constexpr const char* kControllerStage = "controller";
+inline constexpr const char* kImageStage = "image";
+
 enum class Preset { standard, paper };
 
 struct StageOptions {
@@ -24,6 +27,7 @@ struct StageOptions {
 };
 
 /// What a run is. run.json holds it with every choice made, and `--resume` starts from that.
+/// options/training_options.cpp declares each field's flag, range and help.
 struct RunOptions {
   bool images = true;  ///< false stops after the controller
   std::string graph;   ///< with `data`, empty for the demo
@@ -48,17 +52,18 @@ struct RunOptions {
   std::optional<double> holdout;  ///< a share of the rows; unset follows the dataset's partition
   std::string group_by;
 
-  Preset preset = Preset::standard;  ///< that `default_options` was called with
+  Preset preset = Preset::standard;  ///< The preset whose defaults the options began from.
   Resize resize = Resize::area;
-  std::int64_t figures_every =
-      5000;  ///< image steps between sets of the paper's figures; 0 for none
+  /// Image steps between sets of the paper's figures; 0 for none.
+  std::int64_t figures_every = 5000;
 
   PrivacyOptions privacy;
 
+  /// The stage whose length `--steps` and `--epochs` set.
   StageOptions& last_stage() { return images ? image_stage : controller_stage; }
 };
 
-/// Once the defaults are chosen.
+/// How the run's pictures are cropped and resized. The plan must have chosen the defaults.
 inline Framing framing_of(const RunOptions& options) {
   return {options.gan.image_size, options.gan.channels, options.crop.value_or(0), options.fit,
           options.resize};

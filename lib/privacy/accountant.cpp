@@ -34,7 +34,7 @@ double privacy_loss(const Mechanism& mechanism, double output) {
   const double q = mechanism.sample_rate;
   const double if_sampled = (output - 0.5) / (mechanism.noise * mechanism.noise);
   if (q == 1) return if_sampled;
-  // log(1 - q + q exp(if_sampled)), in the form that cannot overflow.
+  // Both branches compute log(1 - q + q exp(if_sampled)). The second form cannot overflow.
   if (if_sampled < 30) return std::log1p(q * std::expm1(if_sampled));
   return if_sampled + std::log(q + (1 - q) * std::exp(-if_sampled));
 }

@@ -12,7 +12,8 @@ void fourier_transform(std::span<std::complex<double>> values, bool inverse) {
     reversed ^= bit;
     if (i < reversed) std::swap(values[i], values[reversed]);
   }
-  // Each computed on its own, as a running product would gather rounding errors.
+  // Each root of unity is computed directly, because a running product would gather rounding
+  // errors.
   std::vector<std::complex<double>> roots(size / 2);
   const double angle = (inverse ? 2 : -2) * std::numbers::pi / static_cast<double>(size);
   for (std::size_t i = 0; i < roots.size(); ++i)

@@ -5,7 +5,8 @@
 
 namespace causalgan {
 
-/// The discrete Fourier transform in place, or its inverse. The size is a power of two.
+/// Computes the discrete Fourier transform, or its inverse, in place. The size must be a power of
+/// two.
 void fourier_transform(std::span<std::complex<double>> values, bool inverse);
 
 }  // namespace causalgan

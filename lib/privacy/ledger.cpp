@@ -1,23 +1,31 @@
 #include "privacy/ledger.h"
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <ranges>
 #include "core/error.h"
+#include "core/json.h"
 
 namespace causalgan {
 namespace {
 
 constexpr int kLedgerFormat = 1;
 
-Charge parse_charge(const nlohmann::json& json) {
+Charge parse_charge(const nlohmann::ordered_json& json) {
   Charge charge{json.at("stage"),
-                {json.at("sample_rate"), json.at("noise"), json.at("steps")},
+                {json.at("sample_rate"), json.at("noise"), count_in(json, "steps", 0)},
                 json.at("clip")};
   const auto [rate, noise, steps] = charge.mechanism;
-  if (rate <= 0 || rate > 1 || noise < 0 || steps < 0)
+  const bool has_sound_noise = noise == 0 || (noise >= kLeastNoise && noise <= kMostNoise);
+  if (rate <= 0 || rate > 1 || !has_sound_noise || steps > kMostPrivateSteps || charge.clip <= 0)
     throw InputError("{} is no charge", json.dump());
   return charge;
+}
+
+Accountant parse_accountant(const std::string& name) {
+  for (const Accountant accountant : {Accountant::prv, Accountant::rdp}) {
+    if (name == accountant_name(accountant)) return accountant;
+  }
+  throw InputError(R"(accountant: expected prv or rdp, not "{}")", name);
 }
 
 bool lacks_noise(const Charge& charge) {
@@ -27,24 +35,27 @@ bool lacks_noise(const Charge& charge) {
 }  // namespace
 
 Ledger Ledger::parse(const std::string& text, const std::string& source) try {
-  const auto json = nlohmann::json::parse(text);
+  const auto json = parse_json(text);
   if (json.at("format_version") != kLedgerFormat) {
     throw InputError("it has format {}, but this program reads {}",
                      json.at("format_version").dump(), kLedgerFormat);
   }
   Ledger ledger{json.at("group_by"),
-                json.at("units"),
+                count_in(json, "units", 1),
                 json.at("delta"),
                 json.at("budget").is_null() ? 0 : json.at("budget").get<double>(),
-                json.at("accountant") == "rdp" ? Accountant::rdp : Accountant::prv,
+                parse_accountant(json.at("accountant")),
                 json.at("insecure_seed"),
                 {}};
-  for (const nlohmann::json& entry : json.at("ledger"))
+  if (ledger.delta <= 0 || ledger.delta >= 1)
+    throw InputError("delta: expected a number between 0 and 1, not {}", ledger.delta);
+  if (ledger.budget < 0) throw InputError("its budget is negative");
+  for (const nlohmann::ordered_json& entry : json.at("ledger"))
     ledger.charges.push_back(parse_charge(entry));
   if (ledger.charges.empty()) throw InputError("it has no charges");
   return ledger;
 } catch (const std::exception& error) {
-  throw InputError("the privacy ledger {} cannot be used: {}", source, error.what());
+  throw InputError("the privacy ledger {} cannot be used: {}", source, plain_message(error));
 }
 
 std::string Ledger::to_json_text(std::optional<double> spent) const {

@@ -7,40 +7,44 @@
 
 namespace causalgan {
 
-/// Noisy updates of one stage, with one setting.
+/// An entry of the ledger: the noisy updates that one stage made with one setting.
 struct Charge {
   std::string stage;
   Mechanism mechanism;
   double clip = 0;
 };
 
-/// All that a run has read of its data: the content of privacy.json.
+/// The record of all the privacy that a run has spent on its data. It is saved as privacy.json.
 struct Ledger {
-  /// Throws InputError, which names `source`, unless `text` is a whole ledger.
+  /// Parses the content of privacy.json. Throws InputError, which names `source`, unless `text` is
+  /// a complete ledger.
   static Ledger parse(const std::string& text, const std::string& source);
   std::string to_json_text() const { return to_json_text(epsilon()); }
-  /// The same, for a caller that has `epsilon()` already.
+  /// Formats the ledger as JSON without running the accountant again. `spent` must be the result of
+  /// `epsilon()`.
   std::string to_json_text(std::optional<double> spent) const;
 
-  /// Those of the charges that have updates.
+  /// Returns the mechanisms of the charges that have at least one update.
   std::vector<Mechanism> mechanisms() const;
   std::int64_t updates_of(const std::string& stage) const;
-  /// A stage's last charge, to which its updates go; null if it has none.
+  /// Returns a stage's last charge, to which its new updates are added, or null if it has none.
   const Charge* open_charge(const std::string& stage) const;
-  /// Adds to that charge, which must exist.
+  /// Adds `updates` to the stage's last charge, which must exist.
   void add_updates(const std::string& stage, std::int64_t updates);
 
-  /// Nothing if a charge has no noise.
+  /// Returns the epsilon of all charges together, or nothing if a charge has no noise.
   std::optional<double> epsilon() const;
-  /// Why there is no guarantee; empty if there is one.
+  /// Explains why the run has no privacy guarantee, or returns an empty string if it has one.
   std::string flaw() const;
-  /// "one row", or "all rows with the same patient".
+  /// Describes what the guarantee protects, as "one row" or "all rows with the same patient".
   std::string unit() const;
-  /// A sentence for whoever gets the run's output.
+  /// States the guarantee, or its absence, in a sentence for whoever receives the run's output.
   std::string statement() const;
 
-  std::string group_by;    ///< the column whose values are protected; empty for rows
-  std::int64_t units = 0;  ///< rows or groups
+  /// The column that defines the protected groups of rows. It is empty if single rows are
+  /// protected.
+  std::string group_by;
+  std::int64_t units = 0;  ///< the number of protected rows or groups
   double delta = 0;
   double budget = 0;  ///< the most that epsilon may reach; 0 for no limit
   Accountant accountant = Accountant::prv;
@@ -54,7 +58,7 @@ struct Ledger {
 inline constexpr std::string_view kNotCovered =
     "This output is made from real rows, and the run's privacy guarantee does not cover it.";
 
-/// Three digits, rounded up.
+/// Formats epsilon with three digits, rounding up so that it is never understated.
 std::string format_epsilon(double epsilon);
 
 }  // namespace causalgan

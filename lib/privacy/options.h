@@ -5,18 +5,20 @@
 
 namespace causalgan {
 
-/// What the user asks of privacy. 0 leaves a number open.
+/// The user's privacy options. A number that is 0 was not given.
 struct PrivacyOptions {
   double epsilon = 0;  ///< the budget of both stages together
   double delta = 0;
-  double noise = 0;               ///< of both stages
-  double clip = 0;                ///< likewise
-  double controller_share = 0.3;  ///< of `epsilon`, if images follow
+  double noise = 0;  ///< the noise multiplier of both stages
+  double clip = 0;   ///< the clipping norm of both stages
+  /// The controller's share of `epsilon`, if an image stage follows it.
+  double controller_share = 0.3;
   Accountant accountant = Accountant::prv;
   std::optional<std::uint64_t> insecure_seed = std::nullopt;
 
   bool adds_noise() const { return epsilon > 0 || noise > 0; }
-  /// Whether rows are clipped, and nothing else may read them.
+  /// Whether the run is private. Real rows then reach training only through clipped gradients, and
+  /// nothing else may read them.
   bool is_on() const { return adds_noise() || clip > 0; }
 };
 

@@ -7,7 +7,7 @@
 namespace causalgan {
 namespace {
 
-/// Those that Opacus 1.6 uses, and some larger ones for a small epsilon.
+/// Returns the Renyi orders that Opacus 1.6 uses, and some larger ones that a small epsilon needs.
 std::vector<double> renyi_orders() {
   std::vector<double> orders;
   for (int tenths = 11; tenths < 110; ++tenths) orders.push_back(tenths / 10.0);
@@ -16,8 +16,9 @@ std::vector<double> renyi_orders() {
   return orders;
 }
 
-/// log E[exp(order x loss)] over the outputs without the row. The integrand is smooth and falls
-/// like a Gaussian, so the trapezoidal rule is exact to rounding.
+/// Returns log E[exp(order * loss)], where the expectation is over the outputs without the
+/// protected row. The integrand is smooth and falls like a Gaussian, so the trapezoidal rule is
+/// exact up to rounding.
 double log_moment(const Mechanism& mechanism, double order) {
   const double sigma = mechanism.noise;
   const double spacing = std::min(sigma, sigma * sigma) / 2;
@@ -29,7 +30,7 @@ double log_moment(const Mechanism& mechanism, double order) {
   const double highest = std::ranges::max(logs);
   double sum = 0;
   for (const double term : logs) sum += std::exp(term - highest);
-  constexpr double kRounding = 1e-14;  // so that the result is never too low
+  constexpr double kRounding = 1e-14;  // added so that rounding never makes the result too low
   return highest + std::log(sum * spacing / sigma / std::sqrt(2 * std::numbers::pi)) + kRounding;
 }
 
@@ -45,7 +46,8 @@ double rdp_epsilon(std::span<const Mechanism> mechanisms, double delta) {
     }
     best =
         std::min(best, divergence + std::log1p(-1 / order) - std::log(delta * order) / (order - 1));
-    if (divergence > best + 1) break;  // it only grows with the order
+    // The divergence only grows with the order, so no later order can give a better bound.
+    if (divergence > best + 1) break;
   }
   return std::max(best, 0.0);
 }

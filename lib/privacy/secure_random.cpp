@@ -9,7 +9,7 @@
 namespace causalgan {
 namespace {
 
-/// One part's stream of noise bits, as Boost.Random takes them.
+/// Presents the noise stream of one part of a batch as a random bit generator for Boost.Random.
 class NoiseBits {
  public:
   using result_type = std::uint64_t;  // NOLINT(readability-identifier-naming)
@@ -70,7 +70,7 @@ void SecureKey::fill(Use use, std::uint64_t batch, std::uint64_t block,
                                 reinterpret_cast<const unsigned char*>(&nonce), block, key_.data());
 }
 
-// A ziggurat, whose tail is not cut off.
+// Boost's normal distribution uses the ziggurat method, which does not cut off the tails.
 void SecureKey::fill_normal(std::uint64_t batch, std::uint32_t part, std::span<double> out) const {
   NoiseBits bits(*this, batch, part);
   boost::random::normal_distribution<double> normal;

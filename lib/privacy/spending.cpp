@@ -16,7 +16,8 @@ std::int64_t Spending::last_step(std::int64_t resumed, std::int64_t planned) con
 }
 
 void Spending::pay(std::int64_t step, std::int64_t last_step) {
-  // A crash wastes the rest of a block, and each block costs a run of the accountant.
+  // The block's size is a compromise: a crash wastes the rest of a block, but each block costs a
+  // run of the accountant.
   const std::int64_t block = std::clamp<std::int64_t>(last_step / 40, 1, 200);
   if (paid_ahead_ == 0) add_steps(std::min(block, last_step - step + 1));
   --paid_ahead_;

@@ -7,24 +7,26 @@ namespace causalgan {
 
 /// Charges a stage's steps to the ledger.
 ///
-/// Steps are paid for, and the ledger saved, in blocks before they are taken. So the file never
-/// shows less than was spent, whenever the process dies.
+/// Steps are charged in blocks, and the ledger is saved, before the steps are taken. The file
+/// therefore never shows less than was spent, whenever the process dies.
 class Spending {
  public:
-  /// `ledger` must outlive this, and have a charge for the stage. With an empty `path`, as on all
-  /// ranks but the first, nothing is saved and no epsilon computed.
+  /// `ledger` must outlive this object, and must have a charge for the stage. If `path` is empty,
+  /// as it is on all ranks but the first, nothing is saved and no epsilon is computed.
   Spending(Ledger& ledger, fs::path path, std::string stage, std::int64_t updates_per_step);
 
-  /// The step at which a stage of `planned` steps ends, if it goes on after step `resumed`.
-  /// Under a budget, steps that were paid for and lost are not taken again.
+  /// Returns the step at which a stage of `planned` steps ends, if it resumes after step `resumed`.
+  /// Under a budget, steps that were charged but lost in a crash still count, so the stage ends
+  /// that much earlier.
   std::int64_t last_step(std::int64_t resumed, std::int64_t planned) const;
 
-  /// Call it before each step.
+  /// Makes sure that `step` is charged, by charging a new block if needed. Call it before each
+  /// step.
   void pay(std::int64_t step, std::int64_t last_step);
-  /// Takes back what was paid for steps that will not be taken.
+  /// Removes from the ledger the steps that were charged in advance but will not be taken.
   void refund();
 
-  /// Of all that is paid for.
+  /// Returns the epsilon of all that has been charged, including steps charged in advance.
   std::optional<double> epsilon() const { return epsilon_; }
   bool has_guarantee() const { return ledger_.flaw().empty(); }
 

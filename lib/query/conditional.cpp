@@ -77,9 +77,9 @@ float Conditional::draw(const Allowed& allowed, Random& random) const {
   return static_cast<float>(level);
 }
 
-// Gumbel-max is a race: level k arrives at e_k / p_k, for standard exponential e_k. Given the
-// winner, its time is standard exponential, and each other level arrives that much plus a fresh
-// e_k / p_k (Maddison, Tarlow and Minka 2014; Oberst and Sontag 2019).
+// Gumbel-max is a race in which level k arrives at time e_k / p_k, for standard exponential e_k.
+// Given the winner, its time is standard exponential, and each other level arrives at that time
+// plus a fresh e_k / p_k (Maddison, Tarlow and Minka 2014; Oberst and Sontag 2019).
 float Conditional::counterfactual(float observed, const Conditional& other, Random& random) const {
   if (!node_->is_discrete()) return node_->clamp(other.spline_.value(spline_.noise(observed)));
   const double first = exponential(random);

@@ -6,33 +6,37 @@
 
 namespace causalgan {
 
-/// A node's distribution given one row's parents. The paper's controller has none.
+/// A node's distribution given its parents' values in one row. The paper's controller has no such
+/// explicit distributions.
 class Conditional {
  public:
-  /// `node` must outlive this.
+  /// `head` is the output of the node's mechanism for the row. `node` must outlive this object.
   Conditional(const Variable& node, std::span<const float> head);
 
-  /// Of a discrete node's levels.
+  /// Returns the probability of each level of a discrete node.
   const std::vector<double>& probabilities() const { return probabilities_; }
-  /// The probability of what is allowed, or at a point, the density.
+  /// Returns the probability of the allowed values, or the density if only one point of a
+  /// continuous node is allowed.
   double mass(const Allowed& allowed) const;
-  /// A value from among the allowed ones.
+  /// Draws a value from this distribution, restricted to the allowed values.
   float draw(const Allowed& allowed, Random& random) const;
 
-  /// What a row that has `observed` here would have had under `other` parents, with the same noise.
-  /// A discrete node's noise is not determined, and is drawn from its posterior under Gumbel-max.
+  /// Returns the value that a row with the value `observed` would have had with the same noise, if
+  /// its parents had given it the distribution `other`. The observed level does not determine a
+  /// discrete node's noise, so that noise is drawn from its posterior under the Gumbel-max model.
   float counterfactual(float observed, const Conditional& other, Random& random) const;
 
  private:
-  /// Where the allowed values' noise lies.
+  /// Returns the interval of noise that gives a continuous node its allowed values.
   std::pair<double, double> noise_between(const Allowed& allowed) const;
 
   const Variable* node_;
   std::vector<double> probabilities_;
-  Spline spline_;  // of a continuous node
+  Spline spline_;  // maps noise to values; used only for a continuous node
 };
 
-/// One for each row of `values`, [rows, nodes], of which only the node's parents are read.
+/// Returns the node's distribution for each row of `values`, [rows, nodes]. Only the values of the
+/// node's parents are read.
 std::vector<Conditional> conditionals(const Controller& controller, int node,
                                       std::span<const float> values);
 

@@ -3,7 +3,9 @@
 namespace causalgan {
 namespace {
 
-/// Values beyond a node's range become its ends. So a bound that an end meets is none.
+/// Narrows a continuous node's allowed interval by `bound`. Values beyond the node's range are
+/// clamped to its ends, so a lower bound that the low end meets excludes nothing, and neither does
+/// an upper bound that the high end meets.
 void narrow(const Variable& node, const Assignment& bound, Allowed& allowed) {
   const bool from_below = bound.relation == Relation::above || bound.relation == Relation::at_least;
   const bool low_end = bound.holds(node, node.standardise(node.range.low));

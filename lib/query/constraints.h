@@ -6,25 +6,30 @@
 
 namespace causalgan {
 
-/// The values that evidence leaves a node.
+/// The values of one node that agree with a query's evidence.
 struct Allowed {
-  std::vector<bool> levels;    ///< of a discrete node
-  std::optional<float> point;  ///< of a continuous one that was seen exactly
-  float low = -INFINITY;       ///< or its bounds, before it is clamped to its range
+  /// For a discrete node, whether each level is allowed.
+  std::vector<bool> levels;
+  /// The value of a continuous node, if it was observed exactly.
+  std::optional<float> point;
+  /// Otherwise, a continuous node's bounds. They apply before its value is clamped to its range.
+  float low = -INFINITY;
   float high = INFINITY;
-  bool is_observed = false;  ///< whether the node's mechanism must account for any evidence
+  /// Whether the evidence is about this node, and no intervention sets it.
+  bool is_observed = false;
   bool is_empty = false;
 };
 
-/// A query, node by node.
+/// A query's interventions and evidence, arranged by node.
 struct Constraints {
   Constraints(const Schema& schema, const Query& query);
 
-  /// The nodes whose mechanisms decide the evidence and the nodes `wanted`.
+  /// Marks the nodes whose mechanisms affect the evidence or the nodes in `wanted`. A node that an
+  /// intervention sets is never marked.
   std::vector<bool> relevant(const Schema& schema, std::span<const int> wanted = {}) const;
   bool is_empty() const;
 
-  std::vector<std::optional<float>> set;  ///< by an intervention
+  std::vector<std::optional<float>> set;  ///< the value that an intervention gives each node
   std::vector<Allowed> nodes;
 };
 

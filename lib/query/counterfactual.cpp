@@ -55,7 +55,8 @@ Worlds WorldSampler::next(std::int64_t rows) {
       acted_ ? acted_->next(rows)
              : counterfactual_rows(controller_, worlds.factual, interventions_, seed_, first);
 
-  // The paper's controller feeds children unrounded outputs, so even a null action would move them.
+  // A row that already has the values that the interventions set must stay as it is. The paper's
+  // controller feeds unrounded outputs to children, so setting the rounded value would move them.
   const std::int64_t nodes = controller_.model.nodes();
   for (std::int64_t row = 0; row < rows * nodes; row += nodes) {
     const auto is_null = [&](const Assignment& set) {

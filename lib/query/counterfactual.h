@@ -4,25 +4,26 @@
 
 namespace causalgan {
 
-/// The same individuals without and with an action. Each is [rows, nodes].
+/// The labels of the same individuals without and with an intervention. Each is [rows, nodes].
 struct Worlds {
   std::vector<float> factual;
   std::vector<float> counterfactual;
 };
 
-/// What observed rows would have been under `interventions`: infers each node's noise, acts, and
-/// predicts. A node whose parents keep their values keeps its own. The noise of row r depends on
-/// the seed and on `first` + r. Throws InputError for the paper's controller.
+/// Returns what the observed rows would have been under `interventions`. It infers each node's
+/// noise, applies the interventions, and predicts the other nodes again. A node whose parents keep
+/// their values keeps its own value. The noise of row r depends on the seed and on `first` + r.
+/// Throws InputError for the paper's controller.
 std::vector<float> counterfactual_rows(const Controller& controller,
                                        std::span<const float> observed,
                                        const std::vector<Assignment>& interventions,
                                        std::uint64_t seed, std::int64_t first = 0);
 
-/// An endless stream of generated individuals. Unlike in a Query, the evidence is about the world
-/// before the action.
+/// An endless stream of generated individuals, each without and with the interventions. Unlike in a
+/// Query, the evidence describes the world before the interventions.
 class WorldSampler {
  public:
-  /// `controller` must outlive this.
+  /// `controller` must outlive this object.
   WorldSampler(const Controller& controller, std::vector<Assignment> interventions,
                const std::vector<Assignment>& evidence, std::uint64_t seed);
 
@@ -34,7 +35,8 @@ class WorldSampler {
   std::vector<Assignment> interventions_;
   std::uint64_t seed_;
   LabelSampler factual_;
-  std::optional<LabelSampler> acted_;  // on the same noise; only without evidence
+  // Samples the intervened world from the same noise as factual_. It is unset if there is evidence.
+  std::optional<LabelSampler> acted_;
   std::int64_t taken_ = 0;
 };
 

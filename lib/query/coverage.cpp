@@ -1,8 +1,8 @@
 #include "query/coverage.h"
 #include <cmath>
 #include <map>
-#include <nlohmann/json.hpp>
 #include "core/error.h"
+#include "core/json.h"
 #include "core/text.h"
 
 namespace causalgan {
@@ -31,13 +31,21 @@ Coverage::Coverage(const Labels& data) : schema_(data.schema), nodes_(schema_.si
 
 Coverage::Coverage(const Schema& schema, const std::string& text) : schema_(schema) {
   try {
-    const auto json = nlohmann::json::parse(text);
-    for (const Variable& node : schema) {
-      const nlohmann::json& entry = json.at(node.name);
-      nodes_.push_back({entry.at("covered").get<std::set<Cells>>(), entry.at("rare_share")});
+    const nlohmann::ordered_json json = parse_json(text);
+    for (const Variable& variable : schema) {
+      const nlohmann::ordered_json& entry = json.at(variable.name);
+      Node& node = nodes_.emplace_back(std::set<Cells>(), entry.at("rare_share"));
+      // The share is a sum, which rounding can take just past 1.
+      bool fits = node.rare_share >= 0 && node.rare_share <= 1.001;
+      for (const nlohmann::ordered_json& cells : entry.at("covered")) {
+        fits = fits && cells.size() == variable.parents.size() &&
+               std::ranges::all_of(cells, &nlohmann::ordered_json::is_number_integer);
+        if (fits) node.covered.insert(cells.get<Cells>());
+      }
+      if (!fits) throw InputError(R"(its entry for "{}" does not fit that node)", variable.name);
     }
   } catch (const nlohmann::json::exception& error) {
-    throw InputError("{}", error.what());
+    throw InputError("{}", plain_message(error));
   }
 }
 

@@ -21,8 +21,8 @@ class Enumeration::Builder {
   }
 
   std::optional<Enumeration> build() {
-    constexpr std::size_t kMostValues = 8'000'000;  // in the combinations of one step
-    constexpr std::size_t kMostWays = 2'000'000;    // in all steps
+    constexpr std::size_t kMostValues = 8'000'000;  // limits the combinations of one step
+    constexpr std::size_t kMostWays = 2'000'000;    // limits the ways of all steps together
     std::size_t ways = 0;
     for (int n = 0; n < std::ssize(schema_); ++n) {
       if (!relevant_[n]) continue;
@@ -81,7 +81,8 @@ class Enumeration::Builder {
   const Constraints& constraints_;
   std::vector<bool> relevant_;
   std::vector<int> last_reader_;
-  std::vector<float> combinations_;  // [combinations, nodes]; 0 where no later node reads
+  // The current combinations, [combinations, nodes]. A value that no later node reads is 0.
+  std::vector<float> combinations_;
   std::vector<double> masses_ = {1};
   Enumeration result_;
 };
@@ -96,7 +97,8 @@ std::optional<Enumeration> Enumeration::of(const Controller& controller,
   return controller.model.is_soft() ? std::nullopt : Builder(controller, constraints).build();
 }
 
-// After the last node, nothing is read any more, so there is one combination.
+// Walks back from the last step. No value is needed after the last node, so that step has only one
+// combination, number 0.
 void Enumeration::draw(Random random, std::span<float> row) const {
   std::size_t combination = 0;
   for (const Step& step : std::views::reverse(steps_)) {

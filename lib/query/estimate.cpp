@@ -15,7 +15,8 @@ double root_sum_of_squares(const std::vector<double>& values) {
                    describe_query(schema, query));
 }
 
-/// The ratio of two sums over the same samples.
+/// Estimates the ratio of two sums over the same samples, with its standard error. `total` is the
+/// sum of `below`.
 Estimate ratio_of_sums(std::vector<double> above, const std::vector<double>& below, double total) {
   const double value = std::reduce(above.begin(), above.end()) / total;
   for (std::size_t i = 0; i < above.size(); ++i) above[i] = (above[i] - value * below[i]) / total;
@@ -24,8 +25,8 @@ Estimate ratio_of_sums(std::vector<double> above, const std::vector<double>& bel
 
 }  // namespace
 
-// A probability is the mass of the evidence and the target together, over that of the evidence. So
-// a rare target is found as well as a common one.
+// A probability is computed as the mass of the evidence and the target together, divided by the
+// mass of the evidence. A rare target is therefore estimated as well as a common one.
 Estimate estimate(const Controller& controller, const Query& query, const Target& target,
                   const Sampling& sampling) {
   constexpr std::int64_t kRowsAtOnce = 4096;

@@ -5,17 +5,19 @@
 
 namespace causalgan {
 
-/// What to find out: the probability that all `conditions` hold, or without any, a node's mean.
+/// What to estimate: the probability that all `conditions` hold, or if there are none, the mean of
+/// `node`.
 struct Target {
   std::vector<Assignment> conditions;
-  int node = 0;  ///< a continuous one
+  int node = 0;  ///< the continuous node whose mean is wanted
 };
 
 struct Estimate {
-  double value = 0;           ///< a mean is in the data's units
-  double standard_error = 0;  ///< of the sampling alone, and not of the model
+  double value = 0;           ///< a probability, or a mean in the data's units
+  double standard_error = 0;  ///< covers sampling noise only, not the model's own error
   bool is_exact = false;
-  std::vector<double> influences;  ///< how far each sample moves the value; empty if it is exact
+  /// How far each sample moves the value. It is empty if the value is exact.
+  std::vector<double> influences;
 };
 
 struct Sampling {
@@ -23,12 +25,14 @@ struct Sampling {
   std::uint64_t seed = 0;
 };
 
-/// By enumeration where that is cheap, and otherwise by likelihood weighting. Throws InputError for
-/// one exact value of a continuous node, and if no sample meets the evidence.
+/// Estimates `target` under `query`, by enumeration where that is cheap, and otherwise by
+/// likelihood weighting. Throws InputError if the target is one exact value of a continuous node,
+/// or if no sample meets the evidence.
 Estimate estimate(const Controller& controller, const Query& query, const Target& target,
                   const Sampling& sampling);
 
-/// The first minus the second. Both must have the same Sampling, whose shared noise then cancels.
+/// Returns `first` minus `second`. Both must come from the same Sampling, so that their shared
+/// noise cancels in the standard error.
 Estimate difference(const Estimate& first, const Estimate& second);
 
 }  // namespace causalgan

@@ -11,8 +11,8 @@ namespace {
 constexpr std::int64_t kExampleRows = 10'000;
 constexpr double kRarestExample = 0.002;
 
-/// For each level of a node, the furthest that seeing it moves the mean of a parent's feature.
-/// It is negative for a level that is too rare to show.
+/// Returns, for each level of a node, the largest shift that observing the level causes in the mean
+/// of a parent's feature. A level that is too rare to show gets a negative number.
 std::vector<double> parent_shifts(const Schema& schema, int node, std::span<const float> values,
                                   std::span<const float> features) {
   const std::vector<int> offsets = feature_offsets(schema);
@@ -60,7 +60,7 @@ std::array<Query, 2> example_queries(const Controller& controller) {
   for (int n = 0; n < std::ssize(schema); ++n) {
     if (!schema[n].is_discrete()) continue;
     std::vector<double> shifts = parent_shifts(schema, n, values, features);
-    // The paper's own example comes first, where the graph has it.
+    // The paper's own example, Mustache, is preferred if the graph has that node.
     if (schema[n].name == "Mustache" && shifts.back() > 0) shifts.back() = HUGE_VAL;
     const auto largest = std::ranges::max_element(shifts);
     if (*largest <= best_shift) continue;

@@ -9,9 +9,9 @@ namespace causalgan {
 
 /// Two queries whose samples are worth setting side by side.
 ///
-/// They are `given` and `do` of the value that says most about its node's parents, since that is
-/// where the two differ. Where no discrete node has parents, they set the first continuous
-/// node low and high.
+/// They are `given` and `do` of the value that says most about its node's parents, because that is
+/// where observing and intervening differ most. If no discrete node has parents, the queries set
+/// the first continuous node to a low and a high value.
 std::array<Query, 2> example_queries(const Controller& controller);
 
 }  // namespace causalgan

@@ -11,7 +11,8 @@ LabelCsv::LabelCsv(const Schema& schema, const Query& query)
   for (std::size_t n = 0; n < schema.size(); ++n) {
     std::ranges::transform(schema[n].levels, std::back_inserter(fields_[n]), csv_field);
   }
-  // As it was asked for: not rounded to a float, nor clamped to the range.
+  // A continuous value that the query fixes is written as the user asked for it, neither rounded to
+  // a float nor clamped to the node's range.
   for (const auto* list : {&query.interventions, &query.evidence}) {
     for (const Assignment& known : *list) {
       if (!schema[known.node].is_discrete() && known.relation == Relation::equal)

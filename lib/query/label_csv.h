@@ -8,24 +8,25 @@
 
 namespace causalgan {
 
-/// Spells sampled values as CSV: binary ones as 0/1, levels as the data spells them, continuous
-/// ones in the data's units.
+/// Formats sampled values as CSV. Binary values are written as 0 or 1, levels as the data spells
+/// them, and continuous values in the data's units.
 class LabelCsv {
  public:
-  /// `schema` must outlive this.
+  /// `schema` must outlive this object.
   LabelCsv(const Schema& schema, const Query& query);
 
   std::string header() const;
 
   std::string field(std::size_t node, float value) const;
 
-  /// `values` is [rows, nodes].
+  /// Appends a line to `text` for each row of `values`, [rows, nodes].
   void append_rows(std::span<const float> values, std::string& text) const;
 
  private:
   const Schema& schema_;
-  std::vector<std::vector<std::string>>
-      fields_;  // each level's; or a set or seen continuous node's one
+  // For each node, the CSV field of each level. A continuous node has one field if the query fixes
+  // its value, and otherwise none.
+  std::vector<std::vector<std::string>> fields_;
 };
 
 }  // namespace causalgan

@@ -24,7 +24,8 @@ LabelSampler::LabelSampler(const Controller& controller, const Query& query, std
   } else {
     measure_weights();
   }
-  if (controller.model.is_soft()) {  // rejection alone is exact
+  // Every weight is 0 or 1 for the paper's controller, so plain rejection is exact.
+  if (controller.model.is_soft()) {
     bound_ = 1;
     excess_ = 0;
   }
@@ -34,7 +35,8 @@ LabelSampler::LabelSampler(const Controller& controller, const Query& query, std
         question_);
 }
 
-// On rows of their own, and on more of them if few carry weight.
+// Estimates mass_, bound_ and excess_ from trial rows that `next` never returns. It draws more rows
+// while only a few of them carry the weight.
 void LabelSampler::measure_weights() {
   constexpr std::int64_t kFirst = std::int64_t{1} << 60U;
   constexpr std::int64_t kFewest = 65'536;

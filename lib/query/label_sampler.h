@@ -8,15 +8,17 @@ namespace causalgan {
 
 /// An endless stream of label rows that answer a query.
 ///
-/// An intervention replaces its node's mechanism. Evidence is met exactly where it can be
-/// enumerated, however rare it is. Otherwise weighted rows are accepted in proportion to their
-/// weights. The rows depend on the seed alone, and not on how many are taken at a time.
+/// An intervention replaces its node's mechanism. Where the evidence can be enumerated, rows are
+/// drawn from the exact posterior, however rare the evidence is. Otherwise, weighted rows are
+/// accepted in proportion to their weights. The rows depend on the seed, and not on how many are
+/// taken at a time.
 class LabelSampler {
  public:
-  /// `controller` must outlive this. Throws InputError if the model finds the evidence impossible.
+  /// `controller` must outlive this object. Throws InputError if the model finds the evidence
+  /// impossible.
   LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed);
 
-  /// The next values, [rows, nodes].
+  /// Returns the values of the next `rows` rows, as [rows, nodes].
   std::vector<float> next(std::int64_t rows);
 
   /// Logs a warning if the evidence is nearly impossible, or the rows are only approximate.
@@ -30,10 +32,10 @@ class LabelSampler {
   std::uint64_t seed_;
   Weighting weighting_;
   std::optional<Enumeration> exact_;
-  double mass_ = 1;             // of the evidence
+  double mass_ = 1;             // the evidence's probability or density
   double bound_ = 1;            // a row of this weight is always accepted
-  double excess_ = 0;           // the share of the weights that lies above it
-  std::vector<float> waiting_;  // accepted, and not yet taken
+  double excess_ = 0;           // the share of the total weight that lies above bound_
+  std::vector<float> waiting_;  // rows that were accepted, but not yet returned
   std::int64_t tried_ = 0;
 };
 

@@ -10,7 +10,7 @@
 namespace causalgan {
 namespace {
 
-/// Longer signs first.
+/// Longer signs come first, so that "<=" is not read as "<".
 constexpr std::array<std::pair<std::string_view, Relation>, 6> kSigns = {
     {{"!=", Relation::other},
      {"<=", Relation::at_most},
@@ -19,7 +19,7 @@ constexpr std::array<std::pair<std::string_view, Relation>, 6> kSigns = {
      {"<", Relation::below},
      {">", Relation::above}}};
 
-/// Takes a sign off the start of `text`.
+/// If `text` starts with a comparison sign, removes the sign and returns its relation.
 std::optional<Relation> take_sign(std::string_view& text) {
   for (const auto& [sign, relation] : kSigns) {
     if (!text.starts_with(sign)) continue;
@@ -36,7 +36,8 @@ class ConditionReader {
         text_(text),
         source_(flag.empty() ? std::string(text) : fmt::format("{} {}", flag, text)) {}
 
-  // Names and levels may both hold signs, so each place is tried in turn.
+  // Names and levels may themselves hold signs such as "<", so each sign in the text is tried in
+  // turn as the end of the name.
   std::vector<Assignment> read() const {
     constexpr std::string_view kStarts = "=<>!";
     for (auto at = text_.find_first_of(kStarts); at != std::string_view::npos;
@@ -91,7 +92,7 @@ class ConditionReader {
   std::string source_;
 };
 
-/// Throws InputError if the flags about one node leave it no value.
+/// Throws InputError if no value of `node` satisfies all the flags about it.
 void require_possible(const Schema& schema, const Query& query, int node,
                       std::span<const std::string> flags) {
   if (!Constraints(schema, query).nodes[node].is_empty) return;

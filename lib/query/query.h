@@ -9,38 +9,45 @@ namespace causalgan {
 
 enum class Relation { equal, other, below, at_most, above, at_least };
 
-/// A node with one of its values, or as evidence, with a bound on them.
+/// A statement about one node: that it has a value, or as evidence, that it stands in some other
+/// relation to a value.
 struct Assignment {
   int node = 0;
-  float value = 0;       ///< unused in a bound on a discrete node, which compares levels as numbers
-  std::string spelling;  ///< of the value, in label files
+  /// The value to compare with. A bound on a discrete node ignores it, and compares the levels with
+  /// `spelling` as numbers.
+  float value = 0;
+  std::string spelling;  ///< the value as label files spell it
   Relation relation = Relation::equal;
 
   bool holds(const Variable& variable, float actual) const;
-  /// "A=1", "x>3".
+  /// Formats the statement, as in "A=1" or "x>3".
   std::string describe(const Schema& schema) const;
 };
 
-/// Which distribution to sample: act first, then keep the rows that match the evidence.
+/// Says which distribution to sample. The interventions are applied first, and then the rows that
+/// match the evidence are kept.
 struct Query {
-  std::vector<Assignment> interventions;  ///< do
-  std::vector<Assignment> evidence;       ///< given
+  std::vector<Assignment> interventions;  ///< from --do
+  std::vector<Assignment> evidence;       ///< from --given
 };
 
-/// Reads NAME=VALUE, NAME!=VALUE, NAME>X with any of > >= < <=, or NAME=LOW..HIGH, which gives two.
-/// `flag` is for messages. Throws InputError for an unknown node or value.
+/// Parses NAME=VALUE, NAME!=VALUE, NAME>X with any of > >= < <=, or NAME=LOW..HIGH, which gives two
+/// assignments. `flag` names the option in messages. Throws InputError for an unknown node or
+/// value.
 std::vector<Assignment> parse_condition(const Schema& schema, std::string_view flag,
                                         std::string_view text);
 
-/// Reads lists of those. Throws InputError also for an intervention that is not one value, and for
-/// flags that contradict each other.
+/// Parses the values of `--do` and `--given` with parse_condition. It also throws InputError for an
+/// intervention that is not a single value, and for flags that contradict each other.
 Query parse_query(const Schema& schema, std::span<const std::string> interventions,
                   std::span<const std::string> evidence);
 
-/// Throws InputError, with the nearest name, if there is none.
+/// Returns the index of the node `name`. Throws InputError, with the nearest name, if there is no
+/// such node.
 int find_node(const Schema& schema, std::string_view flag, std::string_view name);
 
-/// "do A=1, given B=0"; empty for the query that asks nothing.
+/// Formats a query, as in "do A=1, given B=0". A query with no interventions and no evidence gives
+/// an empty string.
 std::string describe_query(const Schema& schema, const Query& query);
 
 }  // namespace causalgan

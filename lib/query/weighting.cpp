@@ -15,7 +15,8 @@ WeightedRows Weighting::draw(std::int64_t first, std::int64_t rows,
 
 WeightedRows Weighting::draw_whole(std::int64_t first, std::int64_t rows,
                                    const Enumeration* exact) const {
-  if (evidence_.empty()) return draw_and_test(first, rows);  // the fastest way
+  // Without evidence, the controller's plain sampling is the fastest way.
+  if (evidence_.empty()) return draw_and_test(first, rows);
   return draw_nodes(first, rows, std::vector(controller_.model.nodes(), true), exact);
 }
 

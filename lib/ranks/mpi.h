@@ -6,17 +6,18 @@
 
 #include "ranks/ranks.h"
 
-// All that the program asks of MPI. Ranks and RankSession are the only callers.
-// The build takes either mpi_present.cpp or mpi_absent.cpp.
+// Declares everything that the program asks of MPI. Ranks and RankSession are the only callers. The
+// build implements it with either mpi_present.cpp or mpi_absent.cpp.
 namespace causalgan::mpi {
 
-/// The library's name and version; empty if this build has none.
+/// Returns the MPI library's name and version, or an empty string if this build has no MPI.
 std::string version();
 
-/// From now until `stop`, calls `on_silence(rank)` on another thread if that rank gives no sign of
-/// life for `patience`.
+/// Starts MPI, and returns this process's place among the ranks. Until `stop`, it calls
+/// `on_silence(rank)` on another thread if the rank that it watches gives no sign of life for
+/// `patience`.
 Ranks start(std::chrono::milliseconds patience, std::function<void(int)> on_silence);
-/// Waits until the other ranks stop too.
+/// Shuts MPI down, and waits until the other ranks do so too.
 void stop();
 /// Ends every rank's process.
 [[noreturn]] void abort(int exit_code);
@@ -26,7 +27,8 @@ bool any(bool flag);
 std::vector<std::string> gather(const std::string& text);
 void broadcast(std::span<float> values);
 
-/// Like `gather`, whatever else the others wait for; nothing unless all call it within `limit`.
+/// Gathers the ranks' failure messages on a communicator of its own, so it works whatever other
+/// collective is pending. Returns nothing unless all ranks call it within `limit`.
 std::optional<std::vector<std::string>> gather_failures(const std::string& text,
                                                         std::chrono::milliseconds limit);
 

@@ -1,4 +1,4 @@
-// For a build without MPI, where every process is on its own.
+// Implements mpi.h for a build without MPI, where every process is on its own.
 
 #include <cstdlib>
 

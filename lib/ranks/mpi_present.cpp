@@ -20,7 +20,8 @@ constexpr std::size_t kMostElements = 1U << 30U;  // MPI counts in ints
 // Collectives on one communicator must come in one order, so each purpose has its own.
 MPI_Comm failures = MPI_COMM_NULL;
 MPI_Comm heartbeats = MPI_COMM_NULL;
-std::jthread* watcher = nullptr;  // never destroyed at exit, where joining it could hang
+// The thread is held by a raw pointer so that it is never joined at exit, which could hang.
+std::jthread* watcher = nullptr;
 
 bool is_done(MPI_Request& request) {
   int done = 0;
@@ -28,7 +29,8 @@ bool is_done(MPI_Request& request) {
   return done != 0;
 }
 
-/// MPI's own waits spin, which takes the core from a rank that packs images or shares it.
+/// Starts a non-blocking call with `begin`, and polls until it is complete. MPI's own waits spin,
+/// which would take the core from a rank that is packing images or shares that core.
 template <typename Begin>
 void complete(const Begin& begin) {
   MPI_Request request = MPI_REQUEST_NULL;
@@ -36,7 +38,8 @@ void complete(const Begin& begin) {
   wait_until([&] { return is_done(request); });
 }
 
-/// Calls begin(data, count, request) for pieces that MPI can count.
+/// Calls begin(data, count, request) for each piece of `values`, in pieces whose size fits MPI's
+/// int counts, and waits for each.
 template <typename Begin>
 void complete_in_pieces(std::span<float> values, const Begin& begin) {
   for (std::size_t first = 0; first < values.size(); first += kMostElements) {
@@ -65,10 +68,11 @@ std::vector<std::string> gather_on(MPI_Comm group, const std::string& text) {
   return texts;
 }
 
-/// Each rank tells the next that it lives, until it says that it leaves. Not every launcher ends a
-/// job that has lost a rank, and none notices one that is frozen or cut off.
+/// Runs the heartbeat. The ranks form a ring, in which each tells the next that it is alive, until
+/// it announces that it is leaving. This is needed because not every launcher ends a job that has
+/// lost a rank, and none notices a rank that is frozen or cut off.
 ///
-/// It counts beats and not time, so that a job that is suspended as a whole can go on.
+/// It counts missed beats rather than time, so that a job that is suspended as a whole can go on.
 void watch(const std::stop_token& stop, const Ranks& ranks, std::int64_t most_missed,
            const std::function<void(int)>& on_silence) {
   const int previous = (ranks.index + ranks.count - 1) % ranks.count;
@@ -138,7 +142,8 @@ void stop() {
 }
 
 void abort(int exit_code) {
-  std::this_thread::sleep_for(kBeat);  // a launcher drops output that it has not passed on yet
+  // The pause lets the launcher pass on the error message, which it would drop at the abort.
+  std::this_thread::sleep_for(kBeat);
   MPI_Abort(MPI_COMM_WORLD, exit_code);
   std::_Exit(exit_code);
 }

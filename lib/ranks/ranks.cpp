@@ -1,10 +1,10 @@
 #include "ranks/ranks.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "core/error.h"
+#include "core/json.h"
 #include "ranks/mpi.h"
 
 namespace causalgan {
@@ -46,8 +46,7 @@ Share Ranks::enumerate(int own) const {
 void Ranks::require_same(const std::map<std::string, std::string>& facts) const {
   if (count == 1) return;
   using Json = nlohmann::json;
-  const std::vector<std::string> all =
-      gather(Json(facts).dump(-1, ' ', false, Json::error_handler_t::replace));
+  const std::vector<std::string> all = gather(dump_json(facts, -1));
   const Json first = Json::parse(all.front());
   for (int rank = 1; rank < count; ++rank) {
     const Json other = Json::parse(all[rank]);

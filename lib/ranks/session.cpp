@@ -11,7 +11,8 @@ namespace causalgan {
 namespace {
 
 struct Launch {
-  const char* variable;  // in which the launcher says how many processes it started
+  // The environment variable in which the launcher says how many processes it started.
+  const char* variable;
   const char* launcher;
   const char* remedy;
   int tasks = 1;
@@ -25,8 +26,8 @@ std::string environment(const char* name) {
 Launch find_launch() {
   constexpr const char* kOwnLauncher =
       "Start it with the mpiexec of the MPI that it was built with (scripts/env mpiexec ...)";
-  // Slurm is last, as mpiexec may use srun to reach the machines. SLURM_NTASKS would not do: it is
-  // also set where a batch script runs the program just once.
+  // Slurm is checked last, because mpiexec may use srun to reach the machines. SLURM_NTASKS cannot
+  // serve here, because it is also set where a batch script runs the program just once.
   for (Launch launch : {Launch{"OMPI_COMM_WORLD_SIZE", "Open MPI's mpiexec", kOwnLauncher},
                         Launch{"PMI_SIZE", "the launcher", kOwnLauncher},
                         Launch{"SLURM_STEP_NUM_TASKS", "srun", "Start it with srun --mpi=pmi2"}}) {

@@ -6,8 +6,8 @@
 
 namespace causalgan {
 
-/// Joins the processes that mpiexec or srun started with this one. Without a launcher, MPI is
-/// never touched. A process has one session at most, made in `main`.
+/// Connects this process to the others that mpiexec or srun started with it. Without a launcher,
+/// MPI is never started. A process has at most one RankSession, which `main` creates.
 class RankSession {
  public:
   /// Shows an error to the user. It may be called on another thread.
@@ -18,14 +18,14 @@ class RankSession {
   explicit RankSession(Report report);
   RankSession(const RankSession&) = delete;
   RankSession& operator=(const RankSession&) = delete;
-  /// Waits for the other ranks.
+  /// Waits for the other ranks to finish, and shuts MPI down.
   ~RankSession();
 
   const Ranks& ranks() const { return ranks_; }
 
-  /// Reports this rank's failure. If all ranks fail at about the same time, each message is
-  /// reported once and this returns. Otherwise it ends every process with `exit_code`, as the
-  /// others would wait for this one for ever.
+  /// Reports this rank's failure. If all ranks fail at about the same time, each distinct message
+  /// is reported once and the call returns. Otherwise it ends every process with `exit_code`,
+  /// because the other ranks would wait for this one for ever.
   void fail(const std::string& message, int exit_code) const;
 
  private:
@@ -33,7 +33,7 @@ class RankSession {
   Ranks ranks_;
 };
 
-/// The MPI library's name and version; empty if this build has none.
+/// Returns the MPI library's name and version, or an empty string if this build has no MPI.
 std::string mpi_version();
 
 }  // namespace causalgan

@@ -12,15 +12,16 @@
 
 namespace causalgan {
 
-/// `count` samples under a caption that states the query.
+/// Draws `count` samples of a query, under a caption that states the query.
 Panel draw_panel(const Controller& controller, const Generator& generator, const Query& query,
                  std::int64_t count, std::uint64_t seed);
 
-/// Each individual's picture without the action, and with it, from the same noise.
+/// Draws two panels from the same image noise, which show each individual without and with the
+/// interventions.
 std::array<Panel, 2> draw_worlds(const Generator& generator, const Worlds& worlds,
                                  const std::vector<Assignment>& interventions, std::uint64_t seed);
 
-/// A captioned panel of `count` samples for each query. All panels share their image noise.
+/// Draws a captioned panel of `count` samples for each query. All panels share their image noise.
 Image draw_samples(const Controller& controller, const Generator& generator,
                    std::span<const Query> queries, std::int64_t count, std::uint64_t seed);
 

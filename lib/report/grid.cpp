@@ -13,7 +13,8 @@ constexpr int kGap = 2;
 constexpr int kSmallestCell = 56;
 constexpr int kNarrowestPanel = 24 * kCharacterWidth;
 
-/// Breaks at spaces, or inside a word that is longer than a line.
+/// Breaks `text` into lines of at most `width` characters. It breaks at spaces, or inside a word
+/// that is longer than a line.
 std::vector<std::string_view> wrap(std::string_view text, std::size_t width) {
   std::vector<std::string_view> lines;
   while (text.size() > width) {
@@ -27,7 +28,7 @@ std::vector<std::string_view> wrap(std::string_view text, std::size_t width) {
 
 struct PanelLayout {
   int zoom;
-  int pitch;  // from one picture to the next
+  int pitch;  // the distance in pixels from one picture's corner to the next
   int columns;
   int width;
   int height;  // without the caption
@@ -70,7 +71,7 @@ Image draw_grid(std::span<const Panel> panels) {
   const std::vector<PanelLayout> layouts(panels.begin(), panels.end());
   int width = 0;
   int height = 0;
-  int top = 0;  // of the pictures
+  int top = 0;  // where the pictures start, below the tallest caption
   for (const PanelLayout& layout : layouts) {
     width += layout.width + 2 * kMargin;
     height = std::max(height, layout.height);

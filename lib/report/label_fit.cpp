@@ -16,7 +16,8 @@ double share_of(std::int64_t count, const LabelCounts& counts) {
   return static_cast<double>(count) / static_cast<double>(counts.rows);
 }
 
-/// Rounds a soft controller's outputs, and returns how many were nearly round already.
+/// Rounds the outputs of the paper's controller to 0 or 1, and returns how many were within 0.05 of
+/// those values already.
 std::int64_t round_outputs(std::span<float> outputs) {
   std::int64_t near = 0;
   for (float& output : outputs) {
@@ -92,7 +93,7 @@ LabelCounts LabelComparison::no_counts() const {
   for (const Cells& cells : cells_) counts.nodes.emplace_back(cells.names.size());
   for (const auto& [a, b] : pairs_)
     counts.pairs.emplace_back(cells_[a].names.size() * cells_[b].names.size());
-  double combinations = 1;  // 0 with a continuous node, which has no levels
+  double combinations = 1;  // becomes 0 if a node is continuous, as that has no levels
   for (const Variable& node : schema_) {
     combinations =
         std::min(combinations * static_cast<double>(node.levels.size()), 2 * kLargestJoint);

@@ -12,20 +12,23 @@ struct LabelCounts {
   std::int64_t rows = 0;
   std::vector<std::vector<std::int64_t>> nodes;  ///< [node][cell]
   std::vector<std::vector<std::int64_t>> pairs;  ///< [pair][first cell * cells + second cell]
-  std::vector<std::int64_t> joint;               ///< empty if it would be too large
+  /// The count of each combination of all nodes' levels. It is empty if a node is continuous, or if
+  /// there are too many combinations.
+  std::vector<std::int64_t> joint;
 };
 
-/// A controller's samples beside the data.
+/// The result of comparing a controller's samples with the data.
 struct LabelFit {
   LabelCounts counts;
-  /// The total variation distance between the joint distributions. Only if all nodes are discrete
-  /// and have at most 65,536 combinations.
+  /// The total variation distance between the joint distributions. It is set only if all nodes are
+  /// discrete and have at most 65,536 combinations.
   std::optional<double> tvd;
-  /// Of a soft controller: the share of its outputs that lie within 0.05 of 0 or 1.
+  /// The share of the controller's outputs that lie within 0.05 of 0 or 1. It is set only for the
+  /// paper's controller, whose outputs are not discrete.
   std::optional<double> near_discrete;
 };
 
-/// The share of the rows that have one value.
+/// The share of rows in which a node has one value, in the data and in the model's samples.
 struct Marginal {
   std::string node;
   std::string value;
@@ -33,23 +36,25 @@ struct Marginal {
   double model = 0;
 };
 
-/// Between two lists of counts of the same cells.
+/// Returns the total variation distance between two distributions, each given as counts of the same
+/// cells.
 double total_variation(std::span<const std::int64_t> a, std::span<const std::int64_t> b);
 
-/// Compares controllers with one table.
+/// Compares controllers' samples with one table of labels.
 ///
-/// Values are counted in *cells*: a discrete node's levels, with the rarest joined if there are
-/// more than 12, or the quarters of a continuous node's data. Pairs are all of them, or with more
-/// than 50 nodes, the graph's edges.
+/// Values are counted in *cells*. A discrete node's cells are its levels, with the rarest merged if
+/// there are more than 12. A continuous node's cells are the quarters of its data. All pairs of
+/// nodes are counted, or with more than 50 nodes, only the pairs that an edge joins.
 class LabelComparison {
  public:
   explicit LabelComparison(const Labels& data);
 
-  /// Enough samples that their noise does not exceed the data's own, within a bound on the time.
+  /// Returns a number of samples whose noise does not exceed the data's own, as far as a limit on
+  /// the work allows.
   std::int64_t ample_samples() const;
   LabelFit measure(const Controller& controller, std::int64_t samples, std::uint64_t seed) const;
 
-  /// Of other rows, `values`, and of the data.
+  /// Counts the rows of `values`, [rows, nodes], in the same cells as `data_counts()`.
   LabelCounts count(std::span<const float> values) const;
   const LabelCounts& data_counts() const { return data_; }
   std::size_t cells(std::size_t node) const { return cells_[node].names.size(); }
@@ -58,15 +63,16 @@ class LabelComparison {
 
   std::vector<Marginal> marginals(const LabelCounts& model) const;
 
-  /// Shares of the rows, as CSV.
+  /// These two functions format the data's and the model's shares as CSV, for single nodes and for
+  /// pairs of nodes.
   std::string marginals_csv(const LabelFit& fit) const;
   std::string pairs_csv(const LabelFit& fit) const;
 
  private:
   struct Cells {
     std::vector<std::string> names;
-    std::vector<std::size_t> of_level;  // if discrete
-    std::vector<float> ends;            // otherwise: where all but the last cell end
+    std::vector<std::size_t> of_level;  // for a discrete node, the cell of each level
+    std::vector<float> ends;  // for a continuous node, the upper end of each cell but the last
 
     std::size_t of(float value) const;
   };

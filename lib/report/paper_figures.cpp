@@ -14,7 +14,8 @@ constexpr std::int64_t kFewestOccurrences = 5;
 constexpr std::int64_t kPanelPictures = 36;
 constexpr int kSweepSide = 8;
 
-/// Safe on every file system. A name that had to change gets its number, to stay unique.
+/// Turns a name into one that is safe on every file system. If the name had to change, `number` is
+/// appended to keep it unique.
 std::string file_stem(const std::string& name, int number) {
   std::string stem = name.substr(0, 60);
   std::ranges::replace_if(

@@ -14,28 +14,30 @@ struct Figure {
   Image image;
 };
 
-/// The paper's sheets of samples. For one seed they always start from the same noise.
+/// Draws the paper's sheets of samples. With the same seed, they always start from the same noise.
 class PaperFigures {
  public:
   /// About how many pictures the generator draws for the diversity sheet, and for one node.
   static constexpr std::int64_t kDiversityPictures = 256;
   static constexpr std::int64_t kNodePictures = 4 * 36 + 64;
 
-  /// Both must outlive this.
+  /// `controller` and `generator` must outlive this object.
   PaperFigures(const Controller& controller, const Generator& generator, std::uint64_t seed);
 
   Figure diversity() const;
 
-  /// For two values of the node: `do` of one against `do` of the other, the same for `given`, and
-  /// for each `do` against `given`. Then a sweep of the node, with its descendants following.
+  /// Draws the figures that contrast two values of a node. One sets `do` of each value side by
+  /// side, one sets `given` of each side by side, and one for each value sets `do` beside `given`.
+  /// The last figure sweeps the node through its values, with its descendants following.
   ///
-  /// The values are 1 and 0, the two most common levels, or 1.5 deviations above and below the
-  /// mean. `given` is left out for a continuous node, and for a value rarer than 1 in 4,000.
+  /// The two values are 1 and 0 for a binary node, the two most common levels for a categorical
+  /// node, and 1.5 standard deviations above and below the mean for a continuous node. `given` is
+  /// left out for a continuous node, and for a value rarer than 1 in 4,000.
   std::vector<Figure> of_node(int node) const;
 
  private:
   std::vector<Assignment> contrasted_values(int node) const;
-  /// Of a discrete node, in `observed_`.
+  /// Counts how often each level of a discrete node occurs in `observed_`.
   std::vector<std::int64_t> level_counts(int node) const;
   Panel panel(const Query& query) const;
   Panel sweep(int node) const;

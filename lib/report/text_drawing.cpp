@@ -6,7 +6,7 @@
 namespace causalgan {
 namespace {
 
-constexpr int kGlyphColumns = 6;  // with the gap
+constexpr int kGlyphColumns = 6;  // includes the gap to the next glyph
 constexpr int kGlyphRows = 9;
 constexpr int kGlyphsInStrip = 16;
 constexpr int kDot = kCharacterWidth / kGlyphColumns;
@@ -90,7 +90,7 @@ void draw_glyph(Image& image, int left, int top, int glyph) {
 
 void draw_text(Image& image, int left, int top, std::string_view text) {
   for (const unsigned char byte : text) {
-    if ((byte & 0xc0U) == 0x80U) continue;  // continues a UTF-8 character
+    if ((byte & 0xc0U) == 0x80U) continue;  // this byte continues a UTF-8 character
     draw_glyph(image, left, top, (byte >= ' ' && byte <= '~' ? byte : '?') - ' ');
     left += kCharacterWidth;
   }

@@ -9,8 +9,9 @@ namespace {
 
 constexpr double kStatisticShare = 0.05;
 
-/// The gaps between floating-point numbers can betray what noise was added to (Mironov 2012). So
-/// the sum is taken in doubles, and then rounded to a grid that is 2^36 times coarser than those.
+/// Adds noise to `sums`, and rounds the result to a grid. The gaps between floating-point numbers
+/// can betray the value that noise was added to (Mironov 2012). So the noise is added in doubles,
+/// and the grid is 2^36 times coarser than their gaps.
 void add_and_snap(const at::Tensor& sums, const at::Tensor& normal, double deviation) {
   constexpr double kPointsPerDeviation = 0x1p16;
   const double spacing = deviation / kPointsPerDeviation;
@@ -50,7 +51,8 @@ void ClippedSums::add_statistic(std::size_t scalar, const at::Tensor& values, fl
 
 at::Tensor ClippedSums::draw_noise(const SecureKey& key, std::int64_t batch,
                                    ThreadTeam& team) const {
-  constexpr std::int64_t kPart = 16384;  // fixed, so that the values do not depend on the team
+  // The size of a part is fixed, so that the noise does not depend on the number of threads.
+  constexpr std::int64_t kPart = 16384;
   std::int64_t size = std::ssize(statistics_);
   for (const at::Tensor& gradient : gradients_) size += gradient.defined() ? gradient.numel() : 0;
   const at::Tensor normal = at::empty({size}, at::kDouble);

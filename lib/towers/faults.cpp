@@ -11,7 +11,8 @@ namespace {
 
 bool all_finite(const at::Tensor& tensor) {
   if (!tensor.is_cpu()) return tensor.isfinite().all().item<bool>();
-  int others = 0;  // counted without an early exit, so that the loop vectorises
+  // Values that are not finite are counted without an early exit, so that the loop vectorises.
+  int others = 0;
   for (const float value : floats_of(tensor)) {
     others += std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
   }
@@ -25,7 +26,8 @@ bool all_finite(const at::Tensor& tensor) {
 
 bool is_out_of_memory(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return true;
-  // LibTorch has a type for the GPU allocator's failure only.
+  // LibTorch has an exception type only for the GPU allocator's failure, so the message is searched
+  // instead.
   const std::string message = brief_message(error);
   return std::ranges::any_of(
       std::array{"out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED"},

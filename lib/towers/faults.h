@@ -5,7 +5,8 @@
 
 #include "towers/objective.h"
 
-// Each `require_` throws RunError, and names the step and what is not finite.
+// Each `require_` function throws RunError if a value is not finite, and names the step and the
+// loss or parameter group.
 namespace causalgan {
 
 void require_finite_losses(const Objective& objective, std::span<const float> scalars,
@@ -17,7 +18,8 @@ void require_finite_weights(const Objective& objective, std::int64_t step);
 /// The first line of an error's message, without LibTorch's stack trace.
 std::string brief_message(const std::exception& error);
 
-/// Call it in a `catch`. Throws the same again, or for a lack of memory, RunError with the remedy.
+/// Rethrows the current exception, so call it only in a `catch`. An out-of-memory error is replaced
+/// by a RunError that suggests more microbatches.
 [[noreturn]] void rethrow_with_remedy(int microbatches);
 
 }  // namespace causalgan

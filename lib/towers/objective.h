@@ -14,23 +14,26 @@
 
 namespace causalgan {
 
-/// A scalar that training needs of real rows even in a private stage, and so gets with noise.
+/// A scalar that training must compute from real rows even in a private stage, where it therefore
+/// gets noise.
 struct Statistic {
   std::size_t scalar;
-  float bound;  ///< a row's value is clamped to between 0 and this
+  float bound;  ///< each row's value is clamped to the range from 0 to `bound`
 };
 
-/// One update within a step. Phases run in order, and each sees the weights that the last left.
+/// One update within a step. Phases run in order, and each sees the weights that the phase before
+/// it left.
 struct Phase {
   std::vector<std::size_t> groups;  ///< the parameter groups that it updates
   bool has_real_term = true;
   bool has_generated_term = true;
-  /// In a private stage, all that the real term can add to. Exactly these get noise.
+  /// In a private stage, the real term can add only to these groups and statistics, and exactly
+  /// these get noise.
   std::vector<std::size_t> clipped_groups = {};
   std::vector<Statistic> statistics = {};
 };
 
-/// What a tower adds its rows to.
+/// The buffers in which a tower adds up its rows' gradients and scalars.
 struct Sums {
   std::vector<at::Tensor> gradients;  ///< one for each parameter group, flat
   at::Tensor scalars;                 ///< one for each of the objective's scalar names
@@ -38,7 +41,7 @@ struct Sums {
 
 class ClippedSums;
 
-/// What one term feeds the networks. The first dimension of each tensor is the row.
+/// The tensors that one term feeds to the networks. The first dimension of each is the row.
 using TermInputs = std::vector<at::Tensor>;
 
 struct Inputs {
@@ -46,19 +49,21 @@ struct Inputs {
   TermInputs generated;
 };
 
-/// What a replica computes with. All of it is on the tower's device, and is kept current in place.
+/// The tensors that a replica computes with. They lie on the tower's device and are updated in
+/// place, so a replica may keep them.
 struct ReplicaState {
-  std::vector<at::Tensor> weights;  ///< flat, one for each group; bfloat16 at that precision
+  /// One flat tensor for each parameter group. They are bfloat16 under Precision::bf16.
+  std::vector<at::Tensor> weights;
   at::Tensor steering;
   at::Tensor resident;  ///< the objective's bulk data; undefined if it stays on the host
 };
 
 /// An objective's networks on one tower.
 ///
-/// A *staged* replica does its work on the host, such as drawing random values, in `load`. Its
-/// terms are then tensor operations that never wait for the device. They use only the slice's count
-/// and weight, and its step only as far as Objective::variant tells, so they can be recorded once
-/// and replayed on other inputs. A replica that is not staged runs on the CPU alone.
+/// A *staged* replica does all of its host work, such as drawing random values, in `load`. Its
+/// terms are then tensor operations that never wait for the device. They may use the slice's count
+/// and weight, but may depend on its step only through Objective::variant, so that they can be
+/// recorded once and replayed on other inputs. A replica that is not staged runs only on the CPU.
 class Replica {
  public:
   virtual ~Replica() = default;
@@ -69,24 +74,26 @@ class Replica {
     return std::numeric_limits<std::int64_t>::max();
   }
 
-  /// The inputs of a tower's rows, on the CPU. It runs a step ahead, on another thread.
+  /// Prepares the inputs of a tower's rows on the CPU. It runs a step ahead, on another thread.
   virtual Inputs load(const Batch& /*batch*/) const { return {}; }
 
-  /// Adds `slice.weight` times each row's gradient and scalars. The slice is never empty, and
-  /// `inputs` has its rows, on the device. Only this term may read real data.
+  /// Adds `slice.weight` times each real row's gradient and scalars to `sums`. The slice is never
+  /// empty, and `inputs` holds its rows on the device. Only this term may read real data.
   virtual void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
-  /// Takes its place in a private stage. A row's gradient, over all groups together, is first cut
-  /// down to a norm of `slice.clip`. One that is not finite counts as zero.
+  /// Replaces add_real_term in a private stage. Each row's gradient, over all groups together, is
+  /// first clipped to a norm of `slice.clip`. A gradient that is not finite counts as zero.
   virtual void add_clipped_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
                                 const ClippedSums& /*sums*/) {
     throw std::logic_error("this model cannot clip its rows");
   }
 
-  /// As add_real_term, for generated rows.
+  /// Adds the gradients and scalars of generated rows to `sums`, as add_real_term does for real
+  /// rows.
   virtual void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
 
-  /// Updates the steering after a phase, from the scalars' means over the global batch. It may fill
-  /// in scalars that follow from those. One replica on each device is asked to.
+  /// Updates the objective's steering statistics after a phase, from the scalars' means over the
+  /// global batch. It may also fill in scalars that are derived from those means. It is called on
+  /// one replica of each device.
   virtual void steer(std::size_t /*phase*/, const at::Tensor& /*scalars*/) {}
 };
 
@@ -100,27 +107,35 @@ class Objective {
 
   virtual std::unique_ptr<Replica> make_replica(const ReplicaState& state) const = 0;
 
-  /// Whether a step has this phase. Each step has one at least.
+  /// Whether `phase` runs in `step`. Every step must run at least one phase.
   virtual bool runs(std::int64_t /*step*/, std::size_t /*phase*/) const { return true; }
 
-  /// Which of the plan's batches, from 1, a phase's real term reads. No two read the same.
+  /// Returns the number, from 1, of the plan's batch that a phase's real term reads in `step`. No
+  /// two real terms may read the same batch.
   virtual std::int64_t real_batch(std::int64_t step, std::size_t /*phase*/) const { return step; }
 
-  /// Steps of one variant run the same operations.
+  /// Returns a number for the kind of step. Steps with the same number must run the same
+  /// operations, because they share a recording.
   virtual int variant(std::int64_t /*step*/) const { return 0; }
 
-  /// Data on the host that is too large to copy at each step if a device can keep it.
+  /// Returns large data on the host, such as the pictures, that a device with enough room should
+  /// keep, so that it need not be copied at each step.
   virtual at::Tensor bulk_data() const { return {}; }
 
-  /// The learning rates' schedule, at a step from 1 to `steps`.
+  /// Returns the factor that scales the learning rates at `step`, which runs from 1 to `steps`.
   virtual double rate_factor(std::int64_t /*step*/, std::int64_t /*steps*/) const { return 1; }
 
   std::vector<ParameterGroup> groups;
   std::vector<Phase> phases;
-  std::vector<std::string> scalar_names;  ///< empty for a scalar that is not a loss to log
-  /// The same in a private stage, where real rows add to no scalar but a Statistic.
+  /// The name under which each scalar is logged. It is empty for a scalar that is not a loss to
+  /// log.
+  std::vector<std::string> scalar_names;
+  /// The names that replace `scalar_names` in a private stage, where real rows add only to the
+  /// scalars that are a Statistic.
   std::vector<std::string> private_scalar_names;
-  at::Tensor steering;  ///< statistics that carry over to the next step; flat, or undefined
+  /// Statistics that steer training and carry over to the next step. The tensor is flat, or
+  /// undefined if the objective has none.
+  at::Tensor steering;
 };
 
 }  // namespace causalgan

@@ -10,16 +10,20 @@ namespace causalgan {
 
 /// Where the work of a stage runs. It changes the speed and the rounding, never the mathematics.
 struct Placement {
-  /// All the CPU, or distinct GPUs. Each entry has its own weights and optimiser, and the towers
-  /// are dealt over them in turn.
+  /// The entries are either all the CPU, or distinct GPUs. Each entry has its own weights and
+  /// optimiser, and the towers are dealt to the entries in turn.
   std::vector<c10::Device> devices = {c10::kCPU};
-  int towers = 1;        ///< in this process
-  int threads = 1;       ///< in this process; each tower gets an equal share, and at least one
-  int microbatches = 1;  ///< pieces that each tower works through, to bound its memory
+  /// The number of towers in this process.
+  int towers = 1;
+  /// The number of threads in this process. Each tower gets an equal share, and at least one.
+  int threads = 1;
+  /// The number of pieces into which each tower cuts its rows, to bound its memory.
+  int microbatches = 1;
   Precision precision = Precision::fp32;
-  /// Makes each tower's Recorder. Without one, every step runs eagerly.
+  /// Makes each tower's Recorder. If it is null, nothing is recorded and every step runs eagerly.
   std::function<Recorder()> make_recorder = nullptr;
-  /// Whether each device keeps a copy of the bulk data. Unset: a GPU does, if it has room.
+  /// Whether each device keeps a copy of the objective's bulk data. If this is unset, a GPU keeps
+  /// one if it has room.
   std::optional<bool> resident = std::nullopt;
   Ranks ranks = {};
 

@@ -2,7 +2,8 @@
 
 namespace causalgan {
 
-/// Of the networks' products. Weights, sums of gradients and Adam are always float32.
+/// The precision of the networks' matrix products and convolutions. The weights that Adam updates,
+/// its moments and the summed gradients are always float32.
 enum class Precision {
   fp32,
   tf32,  ///< float32 with 10-bit fractions inside a GPU's products; on a CPU the same as fp32

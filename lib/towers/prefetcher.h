@@ -16,7 +16,8 @@ class Prefetcher {
  public:
   explicit Prefetcher(std::function<Inputs(const Batch&)> load) : load_(std::move(load)) {}
 
-  /// The inputs of `now`. They are ready if it was the last call's `next`.
+  /// Returns the inputs of `now`, and starts to load `next`. If `now` was the previous call's
+  /// `next`, its inputs have been loaded in the background.
   Inputs advance(const Batch& now, const Batch& next) {
     const auto start = std::chrono::steady_clock::now();
     std::optional<Inputs> ahead;
@@ -27,7 +28,8 @@ class Prefetcher {
     next_ = next;
     next_rows_.assign(next.real.rows.begin(), next.real.rows.end());
     next_keys_.assign(next.real.keys.begin(), next.real.keys.end());
-    next_.real.rows = next_rows_;  // the caller's lists do not outlive its step
+    // The lists are copied, because the caller's lists do not outlive its step.
+    next_.real.rows = next_rows_;
     next_.real.keys = next_keys_;
     pending_ = std::async(std::launch::async, [this] { return load_(next_); });
     Inputs inputs = foreseen ? *std::move(ahead) : load_(now);
@@ -35,7 +37,7 @@ class Prefetcher {
     return inputs;
   }
 
-  /// All the time that `advance` has taken.
+  /// Returns the total time that calls to `advance` have taken.
   double seconds_waited() const { return waited_.count(); }
 
  private:
@@ -44,7 +46,8 @@ class Prefetcher {
   Batch next_;
   std::vector<std::int64_t> next_rows_;
   std::vector<std::uint64_t> next_keys_;
-  std::future<Inputs> pending_;  // last, as its destructor waits for the thread that reads the rest
+  // This is declared last, because its destructor waits for the thread that reads the other fields.
+  std::future<Inputs> pending_;
 };
 
 }  // namespace causalgan

@@ -7,8 +7,10 @@
 namespace causalgan {
 
 bool RecordingPlan::is_due(const StepShape& shape) {
-  constexpr std::int64_t kEagerRuns = 2;     // in which cuDNN and cuBLAS pick kernels and memory
-  constexpr std::size_t kMostRowCounts = 2;  // a full batch, and an epoch's last
+  // A shape first runs eagerly this often, so that cuDNN and cuBLAS pick their kernels and memory.
+  constexpr std::int64_t kEagerRuns = 2;
+  // Two batch sizes are expected: a full batch, and the shorter last batch of an epoch.
+  constexpr std::size_t kMostRowCounts = 2;
   if (given_up_) return false;
   if (shape.real_rows > 0) row_counts_.insert(shape.real_rows);
   if (row_counts_.size() > kMostRowCounts) give_up("the batch size varies from step to step");

@@ -8,11 +8,12 @@
 
 namespace causalgan {
 
-/// Phases of equal shape run the same operations on tensors of the same sizes, on every tower.
+/// Identifies which recording a phase can replay. Phases of equal shape run the same operations on
+/// tensors of the same sizes, on every tower.
 struct StepShape {
   std::size_t phase = 0;
   int variant = 0;
-  std::int64_t real_rows = 0;  ///< in the global batch
+  std::int64_t real_rows = 0;  ///< the number of real rows in the global batch
 
   auto operator<=>(const StepShape&) const = default;
 };
@@ -22,7 +23,7 @@ class RecordingPlan {
  public:
   /// Notes that a phase of this shape is about to run, and says whether to record it first.
   bool is_due(const StepShape& shape);
-  /// Records no more, and warns once.
+  /// Stops all further recording. The first call logs a warning with `reason`.
   void give_up(std::string_view reason);
 
  private:

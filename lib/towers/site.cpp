@@ -9,8 +9,10 @@ namespace causalgan {
 namespace {
 
 bool has_room(c10::Device device, const at::Tensor& data) {
-  if (device.is_cpu()) return false;  // it is mapped already, and the prefetcher takes the faults
-  // The rest is for activations, and for whoever else uses the GPU.
+  // The CPU needs no copy. The data is memory-mapped, and the prefetcher takes the page faults.
+  if (device.is_cpu()) return false;
+  // The data may take a third of the free memory. The rest is for activations, and for whoever else
+  // uses the GPU.
   const bool fits = static_cast<std::int64_t>(data.nbytes()) <= gpu::free_bytes(device) / 3;
   log_info("{}: the images ({:.0f} MB) {}", device.str(), static_cast<double>(data.nbytes()) / 1e6,
            fits ? "stay on the device" : "do not fit, and are copied a batch at a time");

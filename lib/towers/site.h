@@ -10,14 +10,15 @@ namespace causalgan {
 /// gradient and takes the same step, so weights are never sent between them.
 class Site {
  public:
-  /// With `is_home`, it works on the objective's own state, which must lie on `device`.
+  /// If `is_home` is true, the site works on the objective's own state, which must lie on `device`.
+  /// Otherwise it copies that state to `device`.
   Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident);
   Site(Site&&) = default;
 
   std::span<ParameterGroup> groups() const { return groups_; }
   const ReplicaState& state() const { return state_; }
 
-  /// Of the weights and the steering.
+  /// Returns a hash of the weights and the steering statistics, by which sites can be compared.
   std::string hash() const;
 
  private:

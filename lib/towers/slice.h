@@ -15,18 +15,20 @@ struct Slice {
   std::size_t phase = 0;
   std::int64_t first = 0;  ///< the place of its first row in the global batch
   std::int64_t count = 0;
-  std::span<const std::int64_t> rows;  ///< their rows in the dataset; empty if they are generated
-  float weight = 0;                    ///< 1 / the global row count, so that sums add up to means
-  float clip = 0;  ///< in a private stage, the largest norm of a row's gradient; otherwise 0
-  std::span<const std::uint64_t> keys = {};  ///< of real rows in a private stage (see RealBatch)
+  /// The dataset row of each of the slice's rows. It is empty if the rows are generated.
+  std::span<const std::int64_t> rows;
+  float weight = 0;  ///< 1 / the global row count, so that sums add up to means
+  float clip = 0;    ///< in a private stage, the largest norm of a row's gradient; otherwise 0
+  /// The secret key of each real row in a private stage (see RealBatch), and otherwise empty.
+  std::span<const std::uint64_t> keys = {};
 
-  /// The random values of row `i`. They are the same however the batch is cut.
+  /// Returns the random stream of the slice's row `i`, which is the same however the batch is cut.
   Random random(Purpose purpose, std::int64_t i) const {
     if (!keys.empty()) return Random(keys[i]).at(static_cast<std::uint64_t>(purpose));
     return Random(seed, purpose, step, first + i).at(phase);
   }
 
-  /// Up to `length` rows from row `offset` on.
+  /// Returns the slice of up to `length` rows that starts at this slice's row `offset`.
   Slice cut(std::int64_t offset, std::int64_t length) const {
     Slice slice = *this;
     slice.first = first + offset;
@@ -36,7 +38,8 @@ struct Slice {
     return slice;
   }
 
-  /// One of `parts` slices that cover this one and differ by a row at most, the longer ones first.
+  /// Divides this slice into `parts` slices, and returns number `index`. Their lengths differ by at
+  /// most one row, and the longer ones come first.
   Slice part(std::int64_t index, std::int64_t parts) const {
     const std::int64_t shorter = count / parts;
     const std::int64_t longer_ones = count % parts;

@@ -24,7 +24,7 @@ void overwrite(const TermInputs& target, const TermInputs& host) {
   for (std::size_t i = 0; i < host.size(); ++i) target[i].copy_(host[i], /*non_blocking=*/true);
 }
 
-/// The rows of `part`, out of inputs that hold those of `whole`.
+/// Narrows `inputs`, which hold the rows of `whole`, to the rows of `part`.
 TermInputs rows_of(const TermInputs& inputs, const Slice& whole, const Slice& part) {
   TermInputs rows = inputs;
   for (at::Tensor& tensor : rows) tensor = tensor.narrow(0, part.first - whole.first, part.count);
@@ -87,7 +87,8 @@ void Tower::compute(const Batch& batch, const Inputs& inputs) {
 void Tower::sum_rows(const StepShape& shape, const Batch& now, const Batch& next) {
   if (!replica_->is_staged()) return compute(now, {});
 
-  // LibTorch reuses pinned memory only once the copy from it is done.
+  // `host` may be freed while its upload is still queued, because LibTorch reuses pinned memory
+  // only once the copy from it is done.
   const Inputs host = prefetcher_.advance(now, next);
   const auto guard = stream_.enter();
   const auto found = recordings_.find(shape);
@@ -105,7 +106,8 @@ void Tower::record(const StepShape& shape, const Batch& now) {
   const auto guard = stream_.enter();
   const Inputs inputs = upload(replica_->load(now), stream_.device());
   Batch batch = now;
-  batch.real.rows = {};  // that list ends with this step
+  // The recording outlives this step's list of rows, so it must not point to that list.
+  batch.real.rows = {};
   Work replay = recorder_([this, batch, inputs] { compute(batch, inputs); });
   recordings_[shape] = {inputs, std::move(replay)};
 }

@@ -14,31 +14,32 @@ namespace causalgan {
 /// A replica with its stream, its sums and its recorded steps.
 class Tower {
  public:
-  /// `state` has float32 weights, which the towers of a device share.
+  /// The weights in `state` must be float32. The towers of a device share them.
   Tower(const Objective& objective, const ReplicaState& state, const Placement& placement,
         bool is_private);
 
-  /// Queues the replacement of the sums with those of `now`, and starts to load `next`.
-  /// Always call it, and `record`, on the same thread.
+  /// Queues work that replaces the tower's sums with those of the rows in `now`, and starts to load
+  /// `next`. All calls to this and to `record` must come from the same thread.
   void sum_rows(const StepShape& shape, const Batch& now, const Batch& next);
-  /// Lets `sum_rows` replay this shape from now on. If it throws, nothing has changed.
+  /// Records the operations of `shape`, so that `sum_rows` replays them from now on. If it throws,
+  /// the tower is unchanged.
   void record(const StepShape& shape, const Batch& now);
-  /// Queues the addition of the sums of `other`, which is on the same device.
+  /// Queues work that adds the sums of `other` to this tower's. Both must be on the same device.
   void add(const Tower& other) const;
 
   const Stream& stream() const { return stream_; }
   Replica& replica() const { return *replica_; }
   const Sums& sums() const { return sums_; }
-  /// Only in a private stage.
+  /// Returns the sums that a phase's real rows may write to. Call it only in a private stage.
   const ClippedSums& clipped_sums(std::size_t phase) const { return clipped_sums_[phase]; }
-  /// All of the sums in one piece.
+  /// Returns the flat tensor that holds all of `sums()`, gradients and scalars alike.
   const at::Tensor& buffer() const { return buffer_; }
   std::int64_t replays() const { return replays_; }
   double seconds_waited_for_data() const { return prefetcher_.seconds_waited(); }
 
  private:
   struct Recording {
-    Inputs inputs;  // where the recorded operations read
+    Inputs inputs;  // the tensors that the recorded operations read
     Work replay;
   };
 
@@ -47,7 +48,7 @@ class Tower {
   Stream stream_;
   int microbatches_;
   std::vector<at::Tensor> shared_weights_;
-  std::vector<at::Tensor> weights_;  // the same, or a copy in bfloat16
+  std::vector<at::Tensor> weights_;  // shared_weights_ themselves, or copies in bfloat16
   at::Tensor buffer_;
   Sums sums_;
   std::vector<ClippedSums> clipped_sums_;  // for each phase; empty unless the stage is private
@@ -55,7 +56,8 @@ class Tower {
   Recorder recorder_;
   std::map<StepShape, Recording> recordings_;
   std::int64_t replays_ = 0;
-  Prefetcher<Inputs> prefetcher_;  // last, as its thread uses the replica
+  // This is declared last, so that its thread ends before the replica that it uses is destroyed.
+  Prefetcher<Inputs> prefetcher_;
 };
 
 }  // namespace causalgan

@@ -1,6 +1,5 @@
 #include "towers/towers.h"
 
-#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/zeros_like.h>
 
@@ -9,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/waiting.h"
+#include "device/torch_settings.h"
 #include "nn/mutual_help.h"
 #include "nn/tensors.h"
 #include "towers/faults.h"
@@ -16,16 +16,16 @@
 namespace causalgan {
 
 Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
-    : objective_(objective),
+    : torch_settings_(restore_torch_settings_later()),
+      objective_(objective),
       plan_(std::move(plan)),
       placement_(std::move(placement)),
       team_(placement_.towers) {
-  // A thread takes this count for its own when it first asks for it.
+  // Each thread adopts the process's thread count when it first asks for it.
   at::set_num_threads(placement_.threads_per_tower());
   team_.run([](int /*member*/) { at::get_num_threads(); });
-  // Left alone, cuDNN would use TF32.
-  at::globalContext().setAllowTF32CuDNN(placement_.precision != Precision::fp32);
-  at::globalContext().setAllowTF32CuBLAS(placement_.precision != Precision::fp32);
+  // LibTorch lets cuDNN use TF32 by default, so fp32 must be asked for.
+  if (!placement_.on_cpu()) allow_tf32(placement_.precision != Precision::fp32);
 
   if (plan_.privacy() != nullptr) placement_.make_recorder = nullptr;  // the batch size varies
 

@@ -43,7 +43,7 @@ class Towers {
   /// How many phases the first tower has replayed from a recording.
   std::int64_t replays() const { return towers_.front().replays(); }
 
-  /// So far, by the tower that has waited longest.
+  /// How long the tower that has waited longest has waited for its inputs so far.
   double seconds_waited_for_data() const;
 
   /// A phase's global batch. Keeps its rows in `store`, unless they are there already.
@@ -63,6 +63,7 @@ class Towers {
   std::vector<c10::Event> mark_streams() const;
   void wait_for(const std::vector<c10::Event>& events) const;
 
+  std::shared_ptr<const void> torch_settings_;  // Restores what the constructor changes.
   Objective& objective_;
   BatchPlan plan_;
   Placement placement_;

@@ -26,7 +26,7 @@ void for_each_buffer(const ParameterGroup& group, const Visit& visit) {
   if (group.average.defined()) visit(group.name + "/average/", group.average);
 }
 
-/// All but the groups' buffers, as JSON.
+/// Formats as JSON everything that a checkpoint holds apart from the parameter groups' buffers.
 std::string state_text(const Objective& objective, const Position& position) {
   nlohmann::json state = {{"step", position.step},
                           {"rows_seen", position.rows_seen},
@@ -37,7 +37,8 @@ std::string state_text(const Objective& objective, const Position& position) {
   return state.dump();
 }
 
-/// Not to be mistaken for damage, or an old program would discard a new one's work.
+/// The error for a checkpoint in a newer format. It has its own type so that it is not mistaken for
+/// damage, which would make an old program discard a newer one's work.
 class NewerFormat : public InputError {
  public:
   using InputError::InputError;
@@ -141,7 +142,8 @@ void Checkpoints::go_back_to(std::int64_t step) const {
   set_aside_after(step);
 }
 
-// The newest goes last, so a crash in between changes nothing for the next resume.
+// The newest checkpoint is moved last, so after a crash part of the way through, a resume still
+// finds the same newest checkpoint.
 void Checkpoints::set_aside_after(std::int64_t step) const {
   fs::path place;
   for (int number = 1; place.empty() || fs::exists(place); ++number)
@@ -185,7 +187,7 @@ void Checkpoints::save(const Objective& objective, const Position& position) con
     fs::remove(found.at(step));
 }
 
-/// Loads its buffers, and returns its state.
+/// Loads the newest undamaged checkpoint into `objective`, and returns its state as JSON.
 std::string Checkpoints::load_newest(Objective& objective) const {
   const std::optional<TensorFile> file = newest_whole();
   if (!file) return state_text(objective, {});
@@ -195,7 +197,7 @@ std::string Checkpoints::load_newest(Objective& objective) const {
     });
   }
   const Position position = apply_state(file->metadata.at("state"), objective);
-  set_aside_after(position.step);  // the damaged ones
+  set_aside_after(position.step);  // any later checkpoints are damaged
   return state_text(objective, position);
 }
 

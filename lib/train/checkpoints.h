@@ -19,30 +19,34 @@ struct TensorFile;
 
 /// One stage's checkpoints: the weights, optimisers, averages and position that resuming needs.
 ///
-/// Reading skips a damaged one for the one before it, with a warning. It throws InputError if all
-/// are damaged, and for a newer format.
+/// Reading the newest checkpoint skips a damaged file with a warning, and takes the one before it.
+/// It throws InputError if all are damaged, or if a file has a newer format.
 class Checkpoints {
  public:
   Checkpoints(fs::path folder, std::string stage);
 
-  /// The step of the newest, or 0. It goes by the names alone.
+  /// Returns the step of the newest checkpoint, or 0 if there is none. It looks only at the files'
+  /// names, so that checkpoint may be damaged.
   std::int64_t newest_step() const;
   Position newest_position() const;
 
-  /// The one of that step. Throws InputError, with the steps that there are, if it is missing.
+  /// Loads the checkpoint of `step`. If there is none, it throws InputError with the steps that
+  /// have one.
   TensorFile load(std::int64_t step) const;
-  /// A group's weights in it, or their average where it has one.
+  /// Returns a parameter group's weights in the checkpoint of `step`, or their running average if
+  /// the group keeps one.
   at::Tensor sampling_weights(std::int64_t step, const std::string& group,
                               const ParameterLayout& layout) const;
 
-  /// Saves atomically, and then thins out the older ones.
+  /// Saves a checkpoint atomically, and then deletes the older ones that steps_to_thin picks.
   void save(const Objective& objective, const Position& position) const;
 
-  /// Loads the newest into `objective`. Without one, it changes nothing and returns step 0.
-  /// Rank 0 reads it, and sends it to the others.
+  /// Loads the newest checkpoint into `objective`. If there is none, it changes nothing and returns
+  /// step 0. Rank 0 reads the file, and sends its content to the other ranks.
   Position restore(Objective& objective, const Ranks& ranks = {}) const;
 
-  /// Makes that of `step` the newest. Later ones move into a subfolder, and are never deleted.
+  /// Makes the checkpoint of `step` the newest. Later checkpoints move into a subfolder, and are
+  /// never deleted.
   void go_back_to(std::int64_t step) const;
 
  private:
@@ -56,8 +60,9 @@ class Checkpoints {
   std::string stage_;
 };
 
-/// Of checkpoints at these ascending steps, those to delete. The last three stay. Before them,
-/// no gap grows beyond its distance from the newest, so their number grows with the logarithm.
+/// Given the steps of all checkpoints in ascending order, returns those to delete. The last three
+/// always stay. An older one is deleted only if the gap that it leaves is no longer than that gap's
+/// distance from the newest, so the number kept grows with the logarithm of the steps.
 std::vector<std::int64_t> steps_to_thin(const std::vector<std::int64_t>& steps);
 
 }  // namespace causalgan

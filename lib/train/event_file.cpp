@@ -7,8 +7,8 @@
 namespace causalgan {
 namespace {
 
-// The few protocol buffers that are needed, by the field numbers of TensorBoard's event.proto and
-// summary.proto.
+// These functions encode the few protocol buffer messages that are needed. The field numbers come
+// from TensorBoard's event.proto and summary.proto.
 
 template <typename Number>
 std::string raw_bytes(Number number) {
@@ -30,7 +30,7 @@ std::string real_field(unsigned field, Real number) {
   return varint(field * 8 + (sizeof(Real) == 8 ? 1 : 5)) + raw_bytes(number);
 }
 
-/// Text, or a message within the message.
+/// Encodes a length-delimited field, which holds text or a nested message.
 std::string bytes_field(unsigned field, std::string_view bytes) {
   return varint(field * 8 + 2) + varint(bytes.size()) + std::string(bytes);
 }
@@ -43,7 +43,7 @@ enum EventField : unsigned {
   kSessionLog = 7
 };
 
-/// An entry of a summary.
+/// Encodes one entry of a Summary message, with its tag.
 std::string tagged_value(std::string_view tag, const std::string& content) {
   return bytes_field(1, bytes_field(1, tag) + content);
 }
@@ -56,7 +56,8 @@ double wall_time() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-/// TensorBoard reads a folder's files in the order of their names.
+/// Names the file after the current time, because TensorBoard reads a folder's files in the order
+/// of their names.
 fs::path new_event_path(const fs::path& folder) {
   make_folder(folder);
   return folder / fmt::format("events.out.tfevents.{:.6f}", wall_time());

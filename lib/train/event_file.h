@@ -7,15 +7,16 @@
 
 namespace causalgan {
 
-/// A new TensorBoard event file. Each call appends one whole record.
+/// Writes a new TensorBoard event file. Each call appends one whole record.
 class EventFile {
  public:
-  /// Tells TensorBoard to drop what earlier files of the folder hold after `resumed_step`.
+  /// Creates the file in `folder`. The file tells TensorBoard to drop what the folder's earlier
+  /// files hold for steps after `resumed_step`.
   EventFile(const fs::path& folder, std::int64_t resumed_step);
 
-  /// Each under the tag `group`/its name.
+  /// Writes each value under the tag GROUP/NAME.
   void write_scalars(std::int64_t step, std::string_view group, const NamedValues& values);
-  /// `png` is the encoding of `image`.
+  /// Writes a picture. `png` must be `image` encoded as PNG.
   void write_image(std::int64_t step, std::string_view tag, const Image& image,
                    std::string_view png);
 

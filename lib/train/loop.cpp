@@ -55,7 +55,7 @@ std::int64_t last_step_of(const Stage& stage, std::int64_t resumed) {
   return last;
 }
 
-/// Returns whether this step is one to assess.
+/// Assesses the model if that is due at this step, and returns whether it was.
 bool assess(const Stage& stage, const StageCallbacks& callbacks, Towers& towers,
             Progress& progress) {
   progress.fit.clear();
@@ -115,7 +115,8 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
       if (progress.last) stage.spending->refund();
       progress.privacy = {stage.spending->epsilon(), stage.spending->has_guarantee()};
     }
-    // Reading them would make the host wait for a GPU.
+    // Reading the losses makes the host wait for a GPU, so there they are read only for logged
+    // steps.
     if (progress.logged || stage.placement.on_cpu()) {
       read_losses(objective, towers.scalars(), progress);
     }
@@ -129,7 +130,7 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
 
     if (step % stage.checkpoint_every != 0 && !must_save) continue;
     towers.require_sound();
-    if (metrics) {  // on rank 0
+    if (metrics) {  // only rank 0 has a metrics log
       metrics->sync();
       if (callbacks.publish) callbacks.publish(position);
       stage.checkpoints.save(objective, position);

@@ -15,7 +15,7 @@ namespace causalgan {
 
 using Clock = std::chrono::steady_clock;
 
-/// One stage of a run.
+/// The settings of one stage of a run, which trains either the controller or the image networks.
 struct Stage {
   std::string name;
   std::int64_t steps;
@@ -26,11 +26,15 @@ struct Stage {
   Checkpoints checkpoints;
   fs::path metrics;
   Clock::time_point deadline = Clock::time_point::max();
-  std::int64_t assess_every = 0;  ///< such steps are logged too; 0 for never
-  bool may_converge = false;      ///< otherwise it takes all of its steps
-  fs::path events = {};           ///< a folder for TensorBoard; empty for none
-  double checkpoint_seconds = 0;  ///< the longest time between checkpoints; 0 for any
-  Spending* spending = nullptr;   ///< with a private plan, and only then
+  /// The number of steps between assessments, or 0 for none. An assessed step is also logged.
+  std::int64_t assess_every = 0;
+  /// Whether the stage stops early once an assessment is good enough.
+  bool may_converge = false;
+  fs::path events = {};  ///< a folder for TensorBoard; empty for none
+  /// The longest time between checkpoints, or 0 for no limit.
+  double checkpoint_seconds = 0;
+  /// Charges the steps to the ledger. It must be set if the plan is private, and only then.
+  Spending* spending = nullptr;
 };
 
 /// How well the model fits after a step.
@@ -39,21 +43,22 @@ struct Assessment {
   bool good_enough = false;
 };
 
-/// Each may be empty.
+/// Hooks into the training loop. Each may be null, except that a stage with `assess_every` needs
+/// `assess`.
 struct StageCallbacks {
   std::function<void(const Progress&)> on_step;
   std::function<bool()> should_stop;  ///< asked after each step
 
-  /// Writes the weights for sampling, and figures. Called before each checkpoint, and once if a
-  /// resumed stage has no step left. Only on rank 0.
+  /// Writes the weights for sampling, and the figures. It is called only on rank 0, before each
+  /// checkpoint, and once if a resumed stage has no step left.
   std::function<void(const Position&)> publish;
 
-  std::function<Assessment(std::int64_t step)> assess = nullptr;  ///< on every rank
+  std::function<Assessment(std::int64_t step)> assess = nullptr;  ///< called on every rank
 };
 
 /// Trains from the newest checkpoint, if any, until the last step, convergence, the deadline or a
 /// request to stop. It takes at least one step if one is left, and always ends with a checkpoint.
-/// All ranks stop after the same step, as soon as one wants to. Only rank 0 touches files.
+/// If any rank wants to stop, all ranks stop after the same step. Only rank 0 touches files.
 Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks);
 
 }  // namespace causalgan

@@ -41,8 +41,8 @@ void MetricsLog::write(const Progress& progress) {
   entry["loss"] = nlohmann::ordered_json::object();
   const auto add = [&](const char* key, const NamedValues& values) {
     for (const auto& [name, value] : values) {
-      entry[key][name] =
-          parse_number(fmt::format("{}", value)).value_or(0);  // a float's digits only
+      // Going through text keeps only a float's digits, where a cast to double would add more.
+      entry[key][name] = parse_number(fmt::format("{}", value)).value_or(0);
     }
   };
   add("loss", progress.losses);

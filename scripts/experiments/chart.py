@@ -8,7 +8,7 @@ Curve = dict[int, float]
 
 
 def draw_curves(curves: dict[str, Curve], marks: dict[str, Curve]) -> str:
-    """`curves` become lines. `marks`, under the same names, become circles."""
+    """Draws `curves` as lines, and the `marks` that have the same names as circles."""
     last = max(step for curve in curves.values() for step in curve)
     highest = max(tvd for curve in curves.values() for tvd in curve.values())
     tenths = max(int(highest * 10) + 1, 3)

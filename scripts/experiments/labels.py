@@ -9,7 +9,7 @@ from pathlib import Path
 from .chart import Curve, draw_curves
 from .program import on_every_core, run
 
-# From the logs in mkocaoglu/CausalGAN, whose steps are each one later.
+# The authors' TVDs, from the logs in mkocaoglu/CausalGAN. Those logs number each step one higher.
 AUTHORS: dict[str, Curve] = {
     "big_causal_graph": {5000: 0.207, 10000: 0.157, 18000: 0.138},
     "complete_big_causal_graph": {5000: 0.185, 10000: 0.081, 18000: 0.046},
@@ -34,7 +34,7 @@ def fit(attributes: Path, graph: str, seed: int, steps: int) -> Fit:
         )
         lines = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
     curve = {line["step"]: line["fit"]["tvd"] for line in lines if "fit" in line}
-    curve[steps] = result["tvd"]  # from more samples
+    curve[steps] = result["tvd"]  # the final TVD is measured on more samples
     return Fit(graph, seed, curve, result["near_discrete"])
 
 

@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class ProgramError(Exception):
-    """Holds the program's own message."""
+    """Raised when causalgan fails, with the error message that it printed."""
 
 
 def run(*arguments: object) -> str:

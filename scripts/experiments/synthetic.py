@@ -16,7 +16,7 @@ NODES = ("X1", "X2", "X3")
 BINS = 10
 MARGIN = 0.05  # as in the original, the data spans 0.05 to 0.95
 
-Graph = dict[str, tuple[str, ...]]  # each node's parents, parents first
+Graph = dict[str, tuple[str, ...]]  # maps each node to its parents; parents are listed first
 Row = Sequence[float]
 
 GRAPHS: dict[str, Graph] = {
@@ -61,13 +61,13 @@ def draw_rows(graph: Graph, seed: int, count: int) -> list[Row]:
 
 
 def total_variation(a: Sequence[Row], b: Sequence[Row]) -> float:
-    """Over 10 x 10 x 10 bins of the unit cube."""
+    """Returns the TVD between two sets of rows, over 10 x 10 x 10 bins of the unit cube."""
     first, second = (Counter(tuple(math.floor(x * BINS) for x in row) for row in r) for r in (a, b))
     return sum(abs(first[cell] / len(a) - second[cell] / len(b)) for cell in first | second) / 2
 
 
 def fit(rows: Sequence[Row], graph: Graph, seed: int) -> list[Row]:
-    """Trains the default controller on the rows, and samples as many."""
+    """Trains the default controller on the rows, and returns equally many samples."""
     with tempfile.TemporaryDirectory() as name:
         data, dot, out = (Path(name, file) for file in ("rows.csv", "graph.dot", "run"))
         data.write_text("\n".join(",".join(map(str, row)) for row in [NODES, *rows]))
@@ -81,7 +81,7 @@ def fit(rows: Sequence[Row], graph: Graph, seed: int) -> list[Row]:
 
 
 def trial(truth: str, seed: int, count: int) -> dict[str, float]:
-    """The TVD from fresh data of each fitted graph, and of the training rows themselves."""
+    """Returns the TVD from fresh data for each fitted graph, and for the training rows."""
     rows = draw_rows(GRAPHS[truth], seed, 2 * count)
     training, fresh = rows[:count], rows[count:]
     fitted = {name: fit(training, graph, seed) for name, graph in GRAPHS.items()}

@@ -66,6 +66,49 @@ TEST_F(Flags, AConfigFileYieldsToItsSectionAndToTheCommandLine) {
   expect_refusal("train --config none.toml", "none.toml");
 }
 
+TEST_F(Flags, HelpShowsTheCommonFlagsAndHelpAllTheRest) {
+  const std::string common = succeed("train --help");
+  EXPECT_THAT(common, testing::AllOf(HasSubstr("--dp-epsilon"), HasSubstr("--help-all")));
+  EXPECT_THAT(common, testing::Not(HasSubstr("--adam-beta2")));
+  EXPECT_THAT(succeed("train --help-all"), HasSubstr("--adam-beta2"));
+  EXPECT_THAT(succeed("pretrain --help-all"), testing::Not(HasSubstr("--adam-beta2")));
+  EXPECT_THAT(succeed("data --help-all"), HasSubstr("--stall-timeout"));
+}
+
+TEST_F(Flags, TheManualsReferenceIsWhatTheProgramPrints) {
+  EXPECT_EQ(succeed("reference"), read_file(fs::path(CAUSALGAN_SOURCE) / "docs/flags.md"))
+      << "Run: scripts/causalgan reference > docs/flags.md";
+}
+
+TEST_F(Flags, LeadingZerosDoNotMakeANumberOctal) {
+  succeed("pretrain --graph graph.dot --data data --steps 0200 --out r");
+  const std::string rows = succeed("sample r -n 010 --checkpoint 00000200");
+  EXPECT_EQ(std::ranges::count(rows, '\n'), 1 + 10);
+}
+
+TEST_F(Flags, AFlagWithoutEffectIsRefusedOrNamed) {
+  succeed("pretrain --graph graph.dot --data data --steps 5 --out r");
+  expect_refusal("train --controller r --data data --node-width 3",
+                 "--node-width applies only to runs that train their own controller");
+  scratch.write("c.toml", "critic_rate = 0.1\n");
+  expect_refusal("train --controller r --data data --config c.toml", "--critic-rate applies only");
+  expect_refusal("pretrain --dp-accountant rdp", "--dp-accountant applies only to private runs");
+  expect_refusal("train --dp-controller-share 0.5", "applies only to private runs");
+  EXPECT_THAT(run("pretrain --dry-run --controller-loss wgan-gp --likelihood-weight 3").err,
+              HasSubstr("--likelihood-weight has no effect here"));
+}
+
+TEST_F(Flags, PrivacyInAConfigFileIsNeverLostInSilence) {
+  const std::string labels = "pretrain --graph one.dot --data data --dry-run --json --config ";
+  scratch.write("one.dot", "digraph { bright }");
+  scratch.write("section.toml", "[privacy]\ndp-epsilon = 3\n");
+  expect_refusal(labels + "section.toml", "line 2: \"dp-epsilon\" stands under [privacy]");
+  scratch.write("mac.toml", "# for the study\rdp-epsilon = 3\rsteps = 1_000\r");
+  const auto options = nlohmann::json::parse(succeed(labels + "mac.toml"))["options"];
+  EXPECT_EQ(options["privacy"]["epsilon"], 3);
+  EXPECT_EQ(options["controller_stage"]["steps"], 1000);
+}
+
 TEST_F(Flags, OnlyCelebaIsCroppedAndFlippedUnasked) {
   scratch.write("celeba/list_attr_celeba.txt", "1\nbright shade size\n0.png 1 2 3\n");
   scratch.write("celeba/img_align_celeba/0.png", file("data/0.png"));

@@ -27,7 +27,7 @@ Outcome ProgramTest::shell(const std::string& script) const {
       "cd '{0}' && export CAUSALGAN_CACHE='{0}/cache' CUDA_VISIBLE_DEVICES= && ln -sf '{1}' "
       ".program && P=./.program && "
       "{{ {2}\n}} >.out 2>.err",
-      scratch.path().string(), CAUSALGAN_PROGRAM, script);
+      scratch.path().string(), program, script);
   const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
   return {WEXITSTATUS(status), file(".out"), file(".err")};
 }

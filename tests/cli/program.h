@@ -44,6 +44,7 @@ class ProgramTest : public testing::Test {
   std::vector<nlohmann::json> metrics(const std::string& run, const std::string& stage) const;
 
   Scratch scratch;
+  std::string program = CAUSALGAN_PROGRAM;
 };
 
 }  // namespace causalgan

@@ -41,6 +41,11 @@ TEST(Files, TextBecomesUtf8WithoutAByteOrderMark) {
   EXPECT_EQ(log.text, "");
   EXPECT_EQ(read_text_file(scratch.write("a", "\x80 \xe9 \x9f")), "€ é Ÿ");
   EXPECT_THAT(log.text, testing::HasSubstr("Windows-1252"));
+  EXPECT_EQ(read_text_file(scratch.write("a", "caf\xe9")), "café");
+  EXPECT_EQ(read_text_file(scratch.write("a", "a\x81z")), "a\ufffdz");
+  EXPECT_EQ(read_text_file(scratch.write("a", "\0x\0y\xd8\x3d\0z"s)), "xy\ufffdz");
+  EXPECT_EQ(read_text_file(scratch.write("a", std::string(70'000, '\xf1'))).size(), 140'000);
+  EXPECT_THAT([&] { read_text_file(scratch.write("b", "\xff\xfex\0y"s)); }, refuses("cut short"));
   EXPECT_THAT([&] { read_text_file(scratch.write("b", "PK\x03\x04")); }, refuses("spreadsheet"));
   EXPECT_THAT([&] { read_text_file(scratch.path()); }, refuses("Is a directory"));
 }

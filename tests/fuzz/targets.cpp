@@ -10,7 +10,12 @@
 #include "graph/parse_graph.h"
 #include "graph/readers.h"
 #include "graph/writers.h"
+#include "options/config_file.h"
+#include "options/resolve.h"
+#include "options/training_options.h"
 #include "privacy/ledger.h"
+#include "query/coverage.h"
+#include "run/store/record.h"
 
 namespace causalgan {
 namespace {
@@ -57,6 +62,38 @@ void parse_page(const std::string& html) {
   find_confirmation_form(html);
 }
 
+constexpr const char* kRecordSeed =
+    R"({"format_version":1,"options":{"images":true,"nodes":["b:continuous"],"seed":3,"crop":null,"holdout":0.1,"preset":"default","window":{"low":0,"high":9},"controller_stage":{"steps":2,"checkpoint_every":1},"image_stage":{"steps":2},"gan":{"image_size":16,"channels":1,"model":"began","beta2":0.9},"privacy":{"noise":2,"insecure_seed":1}},"data":{"rows":40,"held_out_rows":1},"graph":{"edges":[["a","b"]]},"nodes":[{"name":"a","kind":"categorical","levels":["x","y"]},{"name":"b","kind":"continuous","range":[0,1],"mean":0.5,"scale":0.1}]})";
+
+/// A run.json that is accepted must be accepted again once it has been written.
+void parse_run_record(const std::string& text) {
+  const std::string written = to_json_text(parse_record(text, "fuzz"));
+  try {
+    parse_record(written, "written");
+  } catch (const InputError& error) {
+    throw std::logic_error(error.what());
+  }
+}
+
+void parse_coverage(const std::string& text) {
+  static const Schema schema = parse_record(kRecordSeed, "seed").schema;
+  Coverage(schema, text).gaps(std::vector<float>{0, 0, 1, 2}, {true, true});
+}
+
+void parse_ledger(const std::string& text) {
+  const Ledger ledger = Ledger::parse(text, "fuzz");
+  ledger.updates_of("image");
+  ledger.to_json_text(1.0);
+}
+
+void parse_config(const std::string& text) {
+  RunOptions run;
+  Invocation invocation;
+  const OptionList options = declare_training_options(run, invocation);
+  resolve_request(read_config(text, "fuzz", {{"train", &options}, {"pretrain", &options}}, "train"),
+                  /*images=*/true, std::nullopt);
+}
+
 std::vector<FuzzTarget> make_targets() {
   std::vector<FuzzTarget> targets = {
       graph_target("dot", read_dot,
@@ -99,8 +136,16 @@ std::vector<FuzzTarget> make_targets() {
        {"page",
         parse_page,
         {R"(<!doctype html><title>Quota</title><form id="download-form" action='/x'><input type="hidden" name="a" value="&amp;"></form>)"}},
+       {"record", parse_run_record, {kRecordSeed}},
+       {"coverage",
+        parse_coverage,
+        {R"({"a":{"covered":[[]],"rare_share":0},"b":{"covered":[[0]],"rare_share":0.25}})"}},
+       {"config",
+        parse_config,
+        {"steps = 1_000\rnode = ['a:binary']\n[train]\nmodel = \"began\"\nwindow = [0, 9.5]\n"
+         "no-flip = true\n[pretrain]\ndp_epsilon = 1e-1\n"}},
        {"ledger",
-        [](const std::string& text) { Ledger::parse(text, "fuzz"); },
+        parse_ledger,
         {R"({"format_version":1,"delta":1e-05,"budget":null,"accountant":"prv","group_by":"","units":40,"insecure_seed":false,"ledger":[{"stage":"image","sample_rate":0.4,"noise":2,"steps":2,"clip":1}]})"}},
        {"manifest",
         [](const std::string& text) { parse_manifest(text, "fuzz"); },

@@ -62,6 +62,7 @@ TEST(CausalBegan, TheDefaultPresetsAdditionsMatchPlainAutograd) {
   tiny.options.labeler_noise = 0.5;
   tiny.options.labeler_weight = 0.7;
   tiny.options.variety_weight = 0.4;
+  tiny.options.altered_share = 0.4;
   const BatchPlan plan(8, 8, 1);
   const Slice slice{1, 1, 0, 0, 8, {}, 0};
   const CausalBegan probe(tiny.data(), tiny.options, 1, at::kCPU);
@@ -80,10 +81,10 @@ TEST(CausalBegan, TheDefaultPresetsAdditionsMatchPlainAutograd) {
   const auto error = [&](const at::Tensor& x, const at::Tensor& labels) {
     const at::Tensor code =
         at::cat({plain_began_encoder(d, "encoder.", x), 3 * (2 * labels - 1)}, 1);
-    return (plain_began_decoder(d, "decoder.", code) - x).abs().mean();
+    return (plain_began_decoder(d, "decoder.", code) - x).abs().mean({1, 2, 3});
   };
   const auto misread = [&](const at::Tensor& x, const at::Tensor& labels) {
-    return (plain_began_encoder(labeler, "", x).sigmoid() - labels).square().mean();
+    return (plain_began_encoder(labeler, "", x).sigmoid() - labels).square().mean(1);
   };
   const at::Tensor fake = plain_began_decoder(g, "", inputs.generator_input);
   const at::Tensor twin =
@@ -96,18 +97,21 @@ TEST(CausalBegan, TheDefaultPresetsAdditionsMatchPlainAutograd) {
 
   const at::Tensor fake_error = error(fake, inputs.generated_labels);
   const at::Tensor shown = misread(fake + noise_of(loaded.generated), inputs.generated_labels);
-  EXPECT_LT(relative_error(actual[0],
-                           g.gradient(fake_error + 0.8 * 0.7 * shown -
-                                      0.4 * variety.clamp_max(tiny.options.variety_limit).mean())),
+  const at::Tensor reward = 0.4 * variety.clamp_max(tiny.options.variety_limit);
+  EXPECT_LT(relative_error(actual[0], g.gradient((fake_error + 0.8 * 0.7 * shown - reward).mean())),
             1e-4);
-  EXPECT_LT(relative_error(actual[1], d.gradient(error(inputs.real_pictures, inputs.real_labels) -
-                                                 0.3 * fake_error)),
-            1e-4);
-  EXPECT_LT(relative_error(actual[2],
-                           labeler.gradient(misread(inputs.real_pictures + noise_of(loaded.real),
-                                                    inputs.real_labels) -
-                                            0.6 * shown)),
-            1e-4);
+
+  // Only the generator learns from rows whose labels were altered.
+  const at::Tensor natural = loaded.generated[kNatural].flatten().to(at::kDouble);
+  ASSERT_THAT(natural.sum().item<double>(), testing::AllOf(testing::Gt(0), testing::Lt(8)));
+  const at::Tensor real_error = error(inputs.real_pictures, inputs.real_labels);
+  const at::Tensor read = misread(inputs.real_pictures + noise_of(loaded.real), inputs.real_labels);
+  EXPECT_LT(
+      relative_error(actual[1], d.gradient((real_error - 0.3 * fake_error * natural / 0.6).mean())),
+      1e-4);
+  EXPECT_LT(
+      relative_error(actual[2], labeler.gradient((read - 0.6 * shown * natural / 0.6).mean())),
+      1e-4);
   EXPECT_LT(relative_error(actual[3][CausalBegan::kVariety], variety.mean()), 1e-5);
 }
 
@@ -170,7 +174,9 @@ TEST(ImageModels, EachTakesAStepOnGreyImagesOfOddSizesWithSlicesOfOneRow) {
       const auto objective = make_image_objective(tiny.data(), tiny.options, 1, at::kCPU);
       const at::Tensor before = objective->groups[0].weights.clone();
       Towers(*objective, BatchPlan(2, 2, 1), {.towers = 3}).run_step(1, 1);
-      EXPECT_FALSE(objective->groups[0].weights.equal(before)) << size;
+      EXPECT_GT(relative_error(objective->groups[0].weights, before), 0) << size;
+      for (const ParameterGroup& group : objective->groups)
+        EXPECT_TRUE(group.weights.isfinite().all().item<bool>()) << size << ' ' << group.name;
     }
   }
 }

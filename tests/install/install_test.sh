@@ -8,7 +8,7 @@ cd "$scratch"
 
 "$1" --install "$2" --prefix "$scratch/prefix" >/dev/null
 if grep -rl "$(realpath "$here/../..")" prefix/lib*/cmake; then exit 1; fi
-prefix/bin/causalgan pretrain --steps 5 --out run
+[[ ! -e prefix/include/causalgan/gan/model_table.h ]] # It is internal.
 
 # shellcheck source=/dev/null
 source prefix/share/bash-completion/completions/causalgan
@@ -24,4 +24,12 @@ completes big_causal_graph pretrain --graph big
 
 "$1" -S "$here" -B sampler -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
 "$1" --build sampler
-diff <(sampler/sampler run) <(prefix/bin/causalgan sample run -n 3 --do Mustache=1)
+sampler/first_release run >old.csv
+prefix/bin/causalgan sample run -n 3 --do Mustache=1 | diff old.csv -
+
+# Nearly everyone who is seen with a mustache is a man, but putting one on changes nobody's sex.
+sampler/sampler >example.txt
+awk 'NR == 1 && $1 < 0.95 || NR == 2 && ($1 < 0.3 || $1 > 0.6) { exit 1 }' example.txt
+prefix/bin/causalgan sample labels -n 3 --do Mustache=1 | tail -n 3 | diff <(tail -n +3 example.txt) -
+# shellcheck disable=SC2016 # The backticks are Markdown's.
+sed -n '/^```cpp$/,/^```$/p' "$here/../../docs/library.md" | sed '1d;$d' | diff "$here/sampler.cpp" -

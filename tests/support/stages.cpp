@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "controller/untrained_controller.h"
 #include "data/demo/demo.h"
 #include "graph/load_graph.h"
 #include "graph/parse_graph.h"
@@ -31,12 +32,6 @@ class NoiseImages final : public ImageSource {
   std::int64_t rows_;
   int size_;
 };
-
-Controller untrained_controller(const Schema& schema) {
-  ControllerModel model(schema, 4);
-  std::vector<float> weights = model.layout.initial_values(Random(1));
-  return {std::move(model), std::move(weights)};
-}
 
 }  // namespace
 
@@ -95,7 +90,7 @@ ImageInputs::ImageInputs(const ImageObjective& objective, const BatchPlan& plan,
 
 TinyImageData::TinyImageData(Labels labels, int size, int channels)
     : labels(std::move(labels)),
-      controller(untrained_controller(this->labels.schema)),
+      controller(untrained_controller(this->labels.schema, /*node_width=*/4, /*seed=*/1)),
       options{.image_size = size, .channels = channels, .width = 3, .noise_size = 5},
       images(std::make_unique<PackedImages>(NoiseImages(this->labels.rows(), size),
                                             Framing{size, channels}, cache.path(), 1)) {}

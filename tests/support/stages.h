@@ -6,8 +6,8 @@
 #include "controller/controller.h"
 #include "controller/objective.h"
 #include "data/batch_plan.h"
-#include "data/tables/labels.h"
 #include "data/images/packed_images.h"
+#include "data/tables/labels.h"
 #include "gan/causal_gan.h"
 #include "support/files.h"
 

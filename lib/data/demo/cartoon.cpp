@@ -16,7 +16,8 @@ Colour blend(const Colour& a, const Colour& b, float t) {
   return {a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * t, a[2] + (b[2] - a[2]) * t};
 }
 
-// A shape is its signed distance from a point: negative inside.
+// Each shape function returns the signed distance of the point (x, y) from the shape's outline,
+// which is negative inside the shape.
 float ellipse(float x, float y, float rx, float ry) {
   return (std::sqrt(x * x / (rx * rx) + y * y / (ry * ry)) - 1) * std::min(rx, ry);
 }
@@ -27,7 +28,7 @@ float rounded_box(float x, float y, float rx, float ry, float corner) {
   return std::sqrt(dx * dx + dy * dy) - corner;
 }
 
-/// All that no label explains.
+/// The random traits of a face that do not depend on its labels.
 struct FaceStyle {
   float shift_x, shift_y, tilt, zoom, turn;
   Colour background, skin, hair, grey_hair, shirt;

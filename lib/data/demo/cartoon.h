@@ -18,7 +18,7 @@ struct FaceLabels {
   bool narrow_eyes = false;  ///< slits
 };
 
-/// A 64 x 64 colour face. `style` alone decides the pose, size and colours.
+/// Draws a 64 x 64 colour face. Its pose, size and colours depend only on `style`.
 Image draw_face(const FaceLabels& labels, Random style);
 
 }  // namespace causalgan

@@ -17,7 +17,8 @@ class DemoImages final : public ImageSource {
   std::string identity() const override { return std::string(kDemoName); }
   std::string name(std::int64_t row) const override { return fmt::format("demo face {}", row); }
 
-  /// These pictures change only with the program, and then some of the first will.
+  /// Hashes only the first 200 faces. The pictures change only when the program does, and such a
+  /// change will show in some of those.
   std::string fingerprint() const override {
     std::string pixels;
     for (int row = 0; row < 200; ++row) {
@@ -39,7 +40,8 @@ class DemoImages final : public ImageSource {
 
 FaceLabels demo_labels(std::int64_t row) {
   Random random(0, Purpose::demo_labels, 0, row);
-  // CelebA's conditional frequencies, rounded. The parents index each table as binary digits.
+  // The tables below hold CelebA's conditional frequencies, rounded. The parents' values, read as
+  // binary digits, give the index into a table.
   const auto draw = [&](std::initializer_list<float> table, auto... parents) {
     int index = 0;
     ((index = 2 * index + (parents ? 1 : 0)), ...);

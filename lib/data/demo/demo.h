@@ -19,10 +19,10 @@ inline constexpr std::int64_t kDemoRows = 20'000;
 /// Draws one row from the causal model.
 FaceLabels demo_labels(std::int64_t row);
 
-/// The first `rows` as CSV, under a header.
+/// Returns the labels of the first `rows` rows as CSV, with a header.
 std::string demo_csv(std::int64_t rows);
 Table demo_table();
-/// Those of the first `rows`.
+/// Returns the pictures of the first `rows` rows.
 std::unique_ptr<ImageSource> demo_images(std::int64_t rows = kDemoRows);
 
 /// Writes PNG files and metadata.csv into a new or empty folder.

@@ -14,9 +14,9 @@
 namespace causalgan {
 namespace {
 
-/// A column's spellings, sorted into numbers and the rest.
+/// A column's distinct texts, divided into numbers and words.
 struct Spellings {
-  std::map<double, std::string> numbers;  ///< each with its first spelling
+  std::map<double, std::string> numbers;  ///< maps each number to its first spelling
   std::vector<std::size_t> words;         ///< indices into Column::spellings
 
   explicit Spellings(const Column& column) {
@@ -32,7 +32,8 @@ struct Spellings {
 
 NodeKind infer_kind(const Column& column, const Spellings& spellings) {
   if (is_spelled_binary(column)) return NodeKind::binary;
-  // Many numbers beside a few words are measurements with a typo, which is then reported.
+  // A column of many numbers and a few words holds measurements with typos. Treating it as
+  // continuous makes the parser report those words.
   if (spellings.numbers.size() > std::max(kMostIntegerLevels, spellings.words.size())) {
     return NodeKind::continuous;
   }
@@ -42,7 +43,8 @@ NodeKind infer_kind(const Column& column, const Spellings& spellings) {
                                                                      : NodeKind::continuous;
 }
 
-/// Numbers in ascending order, then words alphabetically, so that the order of rows has no say.
+/// Orders the levels with numbers first, ascending, and then words alphabetically. The result
+/// therefore does not depend on the order of the rows.
 std::vector<std::string> infer_levels(const Column& column, const Spellings& spellings) {
   std::vector<std::string> levels;
   levels.reserve(column.spellings.size());

@@ -8,13 +8,14 @@
 
 namespace causalgan {
 
-/// Whole numbers with more different values than this are continuous.
+/// A column of whole numbers with more different values than this is taken to be continuous.
 inline constexpr std::size_t kMostIntegerLevels = 20;
 
-/// Text with more different values than this is an identifier, unless declared otherwise.
+/// A column of text with more different values than this is taken for an identifier and refused,
+/// unless its node is declared categorical.
 inline constexpr std::size_t kMostInferredLevels = 200;
 
-/// Whether all of it is 0/1, -1/1, true/false or yes/no.
+/// Whether the column's values are all 0/1, all -1/1, all true/false or all yes/no.
 bool is_spelled_binary(const Column& column);
 
 /// Completes a node's declaration from its column, which must have no missing value.

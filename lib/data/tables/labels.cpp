@@ -32,7 +32,8 @@ std::vector<float> parse_spellings(const Variable& variable, const Column& colum
   return values;
 }
 
-/// The kind comes from the values that are there. Missing ones then add a level.
+/// Infers a node's kind from the values that are present. If any are missing, the node becomes
+/// categorical, with an extra level for them.
 Variable infer_with_missing(const CausalGraph::Node& node, const Column& column,
                             const std::string& source) {
   if (std::ranges::none_of(column.spellings, is_missing))

@@ -11,7 +11,7 @@
 
 namespace causalgan {
 
-/// The real values of a graph's nodes.
+/// The values that a dataset's rows have for a graph's nodes.
 struct Labels {
   Schema schema;
   std::vector<float> values;  ///< [rows, nodes]
@@ -22,24 +22,27 @@ struct Labels {
     return std::span(values).subspan(index * schema.size(), schema.size());
   }
 
-  /// The values of some rows, [indices, nodes].
+  /// Copies the values of the given rows, as [indices, nodes].
   std::vector<float> gather(std::span<const std::int64_t> indices) const;
 };
 
-/// The columns that a graph's nodes name. Throws InputError, with the nearest name, if one is
-/// absent.
+/// Reads the columns that a graph's nodes name. Throws InputError, with the nearest column name, if
+/// a column is absent.
 std::vector<Column> read_node_columns(const Table& table, const std::vector<std::string>& names,
                                       const std::string& graph_source);
 
-/// Infers what the graph does not declare. There is a column for each node, which went through
-/// handle_missing. `source` names the table in messages.
+/// Converts columns to labels, and infers from them what the graph does not declare. `columns` must
+/// hold one column for each node, and must have been through handle_missing. `source` names the
+/// table in messages.
 Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
                    const std::string& source);
-/// The same for a schema that is already fixed, as a trained controller's is.
+/// Converts columns to labels under a schema that is already fixed, such as a trained controller's.
+/// With `enforce_ranges`, a continuous value outside its node's range is an error.
 Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source,
                    bool enforce_ranges = false);
 
-/// All of that, for every row. A missing value is an error.
+/// Reads the graph's columns from every row of `table`, and converts them to labels. A missing
+/// value is an error.
 Labels read_labels(const Table& table, const CausalGraph& graph);
 
 }  // namespace causalgan

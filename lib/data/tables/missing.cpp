@@ -12,7 +12,7 @@
 namespace causalgan {
 namespace {
 
-/// Each spelling's share of the values that `rows` have.
+/// Returns each spelling's share of the values in `rows` that are not missing.
 std::vector<double> spelling_shares(const Column& column, std::span<const std::int64_t> rows) {
   std::vector<double> shares(column.spellings.size());
   for (const std::int64_t row : rows) ++shares[column.cells[row]];
@@ -26,7 +26,7 @@ std::vector<double> spelling_shares(const Column& column, std::span<const std::i
 }
 
 struct Shift {
-  double size = 0;  // of a share, or of a mean in standard deviations
+  double size = 0;  // the change in a share, or in a mean measured in standard deviations
   std::string text;
 };
 

@@ -15,7 +15,8 @@ std::optional<float> Variable::parse(std::string_view text) const {
     return exact - levels.begin();
   }
   const std::optional<double> number = parse_number(text);
-  // With a level for missing values, a binary node is categorical and keeps its spellings.
+  // A binary node that gained a level for missing values is categorical, but it still accepts all
+  // the spellings of a binary node.
   const bool was_binary =
       levels.size() == 3 && levels[0] == "0" && levels[1] == "1" && levels[2] == kMissingLevel;
   if (kind == NodeKind::binary || was_binary) {
@@ -37,7 +38,8 @@ std::string Variable::format(float value, int digits) const {
   const double x = mean + scale * value;
   const double unit = std::pow(10.0, std::abs(decimals));
   const double rounded = decimals >= 0 ? std::round(x * unit) / unit : std::round(x / unit) * unit;
-  return fmt::format("{}", std::clamp(rounded, range.low, range.high) + 0.0);  // never "-0"
+  // Adding 0.0 turns a negative zero into a positive one, so that "-0" is never written.
+  return fmt::format("{}", std::clamp(rounded, range.low, range.high) + 0.0);
 }
 
 std::string Variable::describe() const {

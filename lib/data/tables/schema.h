@@ -17,8 +17,10 @@ inline constexpr std::string_view kMissingLevel = "missing";
 
 /// A node of the graph, with all that is known about its values.
 ///
-/// Inside the program a *value* is a float: 0 or 1, the index of a level, or, for a continuous
-/// node, (x - mean) / scale. Networks read it as *features*: -1 or 1, one-hot, or as it is.
+/// Inside the program, a node's *value* is a float. It is 0 or 1 for a binary node, the index of a
+/// level for a categorical node, and (x - mean) / scale for a continuous node. Networks read a
+/// value as *features*, which for the three kinds are -1 or 1, a one-hot vector, and the value
+/// itself.
 struct Variable {
   std::string name;
   std::vector<int> parents;
@@ -35,16 +37,17 @@ struct Variable {
   }
   float standardise(double x) const { return static_cast<float>((x - mean) / scale); }
 
-  /// The nearest value within a continuous node's range.
+  /// Returns the nearest value that lies within a continuous node's range.
   float clamp(float value) const {
     return std::clamp(value, standardise(range.low), standardise(range.high));
   }
 
-  /// The value that `text` spells, if any. A continuous one may lie outside the range.
+  /// Converts `text` to a value, or returns nothing if it spells no value of this node. A
+  /// continuous value may lie outside the node's range.
   std::optional<float> parse(std::string_view text) const;
 
-  /// A value as label files spell it. A continuous one has `digits` digits below its scale's first;
-  /// a float resolves no more than the default.
+  /// Spells a value as label files do. A continuous value is rounded to `digits` places after the
+  /// leading digit of `scale`. The default is as many places as a float resolves.
   std::string format(float value, int digits = 5) const;
 
   /// Writes the value's features to out[0], out[stride], ...
@@ -56,21 +59,22 @@ struct Variable {
     }
   }
 
-  /// "binary", "categorical (a, b, c)" or "continuous (0 to 1)".
+  /// Describes the node's kind as "binary", "categorical (a, b, c)" or "continuous (0 to 1)".
   std::string describe() const;
 
   bool operator==(const Variable&) const = default;
 };
 
-/// A graph's nodes, parents first.
+/// A graph's nodes, ordered so that parents come before their children.
 using Schema = std::vector<Variable>;
 
 std::vector<std::string> variable_names(const Schema& schema);
 
-/// 0, 1, 2, ...
+/// Returns the index of every node: 0, 1, 2 and so on.
 std::vector<int> all_nodes(const Schema& schema);
 
-/// Where each node's features start in a row of features; last, the row's length.
+/// Returns where each node's features start in a row of features. One more entry at the end holds
+/// the row's length.
 std::vector<int> feature_offsets(const Schema& schema);
 
 /// Turns values [rows, nodes] into features [rows, features].

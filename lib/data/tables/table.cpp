@@ -11,7 +11,7 @@
 namespace causalgan {
 namespace {
 
-/// Without the empty fields at the end.
+/// Returns `fields` without the empty fields at the end.
 std::span<const std::string> filled_part(std::span<const std::string> fields) {
   while (!fields.empty() && fields.back().empty()) fields = fields.first(fields.size() - 1);
   return fields;
@@ -96,12 +96,14 @@ std::vector<Column> Table::read(std::span<const std::string> names) const {
   const std::string none;
   while (reader.next()) {
     const std::span<const std::string> fields = reader.fields();
-    // A row that is longer or shorter may have shifted, so it is never guessed at.
+    // In a row with too many or too few fields, values may have moved to other columns, so the row
+    // is refused.
     if (fields.size() < width || filled_part(fields).size() > header_.size()) {
       throw InputError("{}, line {}: found {}, but the header has {}", source_, reader.line(),
                        count_of(std::ssize(fields), "field"), header_.size());
     }
-    if (width > 1 && std::ranges::equal(fields, spelled)) continue;  // where files were joined
+    // A repeat of the header is skipped. It appears where several files were joined.
+    if (width > 1 && std::ranges::equal(fields, spelled)) continue;
     for (std::size_t c = 0; c < columns.size(); ++c) {
       const std::string& cell = places[c] < fields.size() ? fields[places[c]] : none;
       const auto [entry, is_new] = known[c].try_emplace(cell, columns[c].spellings.size());

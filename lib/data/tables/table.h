@@ -12,40 +12,40 @@
 
 namespace causalgan {
 
-/// One column of a table. Each spelling is stored once.
+/// One column of a table. Each distinct text, called a *spelling*, is stored once.
 struct Column {
   std::string name;
   std::vector<std::string> spellings;    ///< in order of first appearance
-  std::vector<std::int64_t> first_line;  ///< where each spelling first appears, from 1
+  std::vector<std::int64_t> first_line;  ///< the line on which each spelling first appears
   std::vector<std::uint32_t> cells;      ///< for each row, an index into `spellings`
 
   const std::string& cell(std::int64_t row) const { return spellings[cells[row]]; }
-  /// Only these rows, and only their spellings.
+  /// Returns a column that has only the given rows, and only the spellings that occur in them.
   Column select(std::span<const std::int64_t> rows) const;
 };
 
-/// An empty cell, NA, N/A, NaN or ?, and their like.
+/// Whether a cell marks a missing value: it is empty, or holds NA, N/A, NaN, ? or a similar mark.
 bool is_missing(const std::string& cell);
 
-/// A text table under a header, separated by commas, semicolons, tabs or spaces.
+/// A text table with a header, whose fields are separated by commas, semicolons, tabs or spaces.
 ///
-/// CelebA's attribute file is one: it has a row count above the header, and no name for its first
-/// column, which is called `file_name` here.
+/// CelebA's attribute file is such a table. It has a row count above the header, and no name for
+/// its first column, which this class calls `file_name`.
 class Table {
  public:
-  /// `source` names the text in messages. Names that are `expected` help to tell the header from
-  /// titles. Throws InputError if there is no header or no row.
+  /// `source` names the text in messages. The `expected` column names help to tell the header from
+  /// title lines above it. Throws InputError if there is no header or no row.
   Table(std::string text, std::string source, std::span<const std::string> expected = {});
 
   const std::string& source() const { return source_; }
   const std::vector<std::string>& header() const { return header_; }
   const std::vector<std::string>& first_row() const { return first_row_; }
-  /// What a line above the header says, or -1.
+  /// Returns the row count that a line above the header states, or -1 if there is no such line.
   std::int64_t stated_rows() const { return shape_.stated_rows; }
 
-  /// Whether a column has this name, in any case.
+  /// Whether a column has this name, ignoring case.
   bool has_column(const std::string& name) const { return !places_of(name).empty(); }
-  /// Reads the named columns in one pass. The others cost no memory.
+  /// Reads the named columns in one pass. The other columns are not stored.
   std::vector<Column> read(std::span<const std::string> names) const;
   Column read(const std::string& name) const { return std::move(read({&name, 1}).front()); }
 
@@ -57,7 +57,8 @@ class Table {
   std::string source_;
   TableShape shape_;
   std::vector<std::string> header_;
-  std::multimap<std::string, std::size_t> places_;  // by fold_name
+  // Maps each column's name, after fold_name, to its index in header_.
+  std::multimap<std::string, std::size_t> places_;
   std::vector<std::string> first_row_;
 };
 

@@ -17,14 +17,14 @@ namespace {
 constexpr std::size_t kMostTitleRecords = 50;
 constexpr std::size_t kRecordsJudged = 100;
 
-/// What matters of one record.
+/// The facts about one record that help to find the header.
 struct Sketch {
   std::size_t fields = 0;
-  std::size_t width = 0;    // without the empty fields at its end
-  std::size_t matches = 0;  // different expected names
-  bool is_data = true;      // all numbers, or it starts with a picture
+  std::size_t width = 0;    // the number of fields, without empty ones at the end
+  std::size_t matches = 0;  // the number of different expected names among the fields
+  bool is_data = true;      // all fields are numbers, or the first names a picture
   bool starts_with_picture = false;
-  std::int64_t count = -1;  // the whole number that is all it holds
+  std::int64_t count = -1;  // the record's value if it is one whole number, or else -1
 };
 
 Sketch sketch(std::span<const std::string> fields, const std::set<std::string>& expected) {
@@ -60,7 +60,8 @@ std::vector<Sketch> sketch_records(std::string_view text, char separator,
   return sketches;
 }
 
-/// How well the first of `records` serves as the header of the others. Greater is better.
+/// Scores how well the first of `records` serves as the header of the others. A greater score is
+/// better.
 auto header_score(std::span<const Sketch> records, char separator) {
   const Sketch& header = records.front();
   const std::int64_t below = std::ssize(records) - 1;
@@ -68,7 +69,8 @@ auto header_score(std::span<const Sketch> records, char separator) {
     const bool has_row_name = separator == ' ' && row.fields == header.fields + 1;
     return has_row_name || (row.fields >= header.width && row.width <= header.fields);
   });
-  // Spaces also occur within names, so they must split every row alike.
+  // Spaces also occur within names, so a space counts as the separator only if every row fits the
+  // header. Other separators need only half of the rows to fit.
   const bool fits = separator == ' ' ? fitting == below : 2 * fitting >= below;
   const bool has_columns =
       below > 0 && (header.fields > 1 || (records[1].fields > 1 && records[1].starts_with_picture));

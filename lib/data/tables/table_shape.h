@@ -7,15 +7,18 @@
 
 namespace causalgan {
 
-/// How a text is a table.
+/// Describes how a text is laid out as a table.
 struct TableShape {
   char separator = ',';
-  std::size_t title_records = 0;  ///< above the header
-  std::int64_t stated_rows = -1;  ///< a number alone above the header, as CelebA has it
+  std::size_t title_records = 0;  ///< the number of records above the header
+  /// The row count that stands alone above the header, as in CelebA's files, or -1 if there is
+  /// none.
+  std::int64_t stated_rows = -1;
 };
 
-/// Judges by the first records. The header is the one that holds the most `expected` names, and
-/// failing that, the first that has the shape of the rows below it.
+/// Detects the separator and the header from the first records of `text`. The header is the record
+/// that holds the most `expected` names, or failing that, the first record that has the shape of
+/// the rows below it.
 TableShape detect_shape(std::string_view text, std::span<const std::string> expected);
 
 }  // namespace causalgan

@@ -17,7 +17,8 @@ bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-/// The number with a decimal point and nothing else, if it keeps to the convention.
+/// Rewrites a number with a decimal point and no thousands separators. Returns nothing if `text`
+/// does not follow the convention.
 std::optional<std::string> respell(std::string_view text, const Convention& convention) {
   const std::size_t sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
   std::string plain(text.substr(0, sign));
@@ -46,7 +47,8 @@ void drop_thousands_separators(Column& column) {
   const auto has = [&](char mark) {
     return any([&](const std::string& text) { return text.find(mark) != std::string::npos; });
   };
-  // With only one kind of mark, and once in each value, that mark could be the decimal one.
+  // If every value parses as it is and the column has only points or only commas, that mark could
+  // be the decimal mark, so the column is left alone.
   const bool is_plain =
       !any([](const std::string& text) { return !is_missing(text) && !parse_number(text); });
   if (is_plain && !(has('.') && has(','))) return;

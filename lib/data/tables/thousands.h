@@ -4,8 +4,8 @@
 
 namespace causalgan {
 
-/// Respells a column of numbers such as 1,237.5 or 1.237,5 or 1 237 without its thousands
-/// separators, if its values together leave only one reading. Otherwise it changes nothing.
+/// Removes the thousands separators from a column of numbers such as 1,237.5 or 1.237,5 or 1 237.
+/// The column is left unchanged unless its values together allow only one reading.
 void drop_thousands_separators(Column& column);
 
 }  // namespace causalgan

@@ -1,6 +1,10 @@
 #include "run/plan/agreement.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
+
+#include "run/stages.h"
 
 namespace causalgan {
 
@@ -22,10 +26,13 @@ void require_agreement(const RunPlan& plan) {
     plan.ranks.require_same(facts);
   }
   plan.data.require_same(plan.ranks);
-  const auto kind = [](const Placement& placement) { return placement.on_cpu() ? "cpu" : "cuda"; };
-  plan.ranks.require_same({{"the controller's device", kind(plan.controller_placement)},
-                           {"the image stage's device", kind(plan.image_placement)},
-                           {"--precision", precision_name(plan.image_placement.precision)}});
+  std::map<std::string, std::string> facts = {
+      {"--precision", precision_name(plan.image_placement.precision)}};
+  for (const StageKind& stage : stages_of(plan.options())) {
+    facts[fmt::format("the {} stage's device", stage.name)] =
+        (plan.*stage.placement).on_cpu() ? "cpu" : "cuda";
+  }
+  plan.ranks.require_same(facts);
 }
 
 }  // namespace causalgan

@@ -2,21 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <set>
 
-#include "controller/kernels.h"
-#include "controller/objective.h"
 #include "core/error.h"
+#include "core/json.h"
 #include "core/text.h"
 #include "device/devices.h"
 #include "report/grid.h"
 #include "run/plan/footprint.h"
+#include "run/stages.h"
 
 namespace causalgan {
 namespace {
 
-/// Of all ranks.
+/// How many rows of a batch each tower gets, over all ranks.
 std::vector<std::int64_t> rows_per_tower(const StageOptions& stage, const Placement& placement) {
   Slice batch;
   batch.count = stage.batch_size;
@@ -50,11 +49,6 @@ void describe_nodes(const Schema& schema, std::vector<std::string>& lines) {
     lines.push_back(fmt::format("            binary: {}", list_some(binary, 50)));
 }
 
-const char* controller_recipe(const ControllerOptions& options) {
-  if (options.soft) return "the paper's soft outputs and loss";
-  return options.loss == ControllerLoss::hybrid ? "hybrid loss" : "wgan-gp loss";
-}
-
 void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
   const std::optional<double> epsilon = planned.epsilon();
   if (!planned.flaw().empty()) lines.push_back("privacy     " + planned.statement());
@@ -76,16 +70,13 @@ void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
   }
 }
 
-std::string describe_image_model(const RunPlan& plan) {
-  const GanOptions& gan = plan.options().gan;
-  const Framing framing = plan.framing();
-  return fmt::format(
-      "image       {}{} of width {}, {} x {} {}{}{}, in {}", gan.paper ? "the paper's " : "",
-      model_title(gan.model), gan.width, framing.size, framing.size,
-      framing.channels == 3 ? "colour" : "grey",
-      framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
-      plan.options().flip == true ? ", with flips" : "",
-      precision_name(plan.image_placement.precision));
+void describe_stage(const RunPlan& plan, const StageKind& stage, std::vector<std::string>& lines) {
+  const std::vector<std::string> own = stage.describe(plan);
+  lines.push_back(fmt::format("{:12}{}", stage.name, own.front()));
+  if (!stage.is_borrowed(plan.options()))
+    lines.push_back(describe_batches(plan.options().*stage.options, plan.*stage.placement));
+  for (const std::string& line : std::span(own).subspan(1))
+    lines.push_back(fmt::format("{:12}{}", "", line));
 }
 
 }  // namespace
@@ -120,25 +111,7 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
         count_of(plan.record.invocation.threads, "thread")));
   }
 
-  if (plan.borrowed) {
-    lines.push_back(fmt::format("controller  taken from {}", options.controller_run));
-  } else {
-    const bool fused =
-        uses_fused_step(options.controller, plan.controller_placement.devices.front());
-    lines.push_back(
-        fmt::format("controller  {}, {}", controller_recipe(options.controller),
-                    fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step"));
-    lines.push_back(describe_batches(options.controller_stage, plan.controller_placement));
-  }
-  if (options.images) {
-    lines.push_back(describe_image_model(plan));
-    lines.push_back(describe_batches(options.image_stage, plan.image_placement));
-    if (options.gan.couples_rows()) {
-      lines.emplace_back(
-          "            BatchNorm and minibatch features are per tower and microbatch, so their "
-          "numbers change the result");
-    }
-  }
+  for (const StageKind& stage : stages_of(options)) describe_stage(plan, stage, lines);
   if (plan.privacy) describe_privacy(plan.privacy->planned, lines);
   const Footprint footprint = estimate_footprint(plan);
   lines.push_back(fmt::format(
@@ -157,18 +130,15 @@ std::string plan_to_json(const RunPlan& plan) {
       {"memory", footprint.memory}, {"run", footprint.run}, {"cache", footprint.cache}};
   if (plan.privacy)
     json["privacy"] = nlohmann::ordered_json::parse(plan.privacy->planned.to_json_text());
-  const auto add_stage = [&](const char* name, const StageOptions& stage,
-                             const Placement& placement) {
-    json["stages"][name] = {{"steps", stage.steps},
-                            {"global_batch", stage.batch_size},
-                            {"tower_batches", rows_per_tower(stage, placement)},
-                            {"devices", device_names(placement.devices)}};
-  };
-  if (!plan.borrowed)
-    add_stage(kControllerStage, plan.options().controller_stage, plan.controller_placement);
-  if (plan.options().images)
-    add_stage(kImageStage, plan.options().image_stage, plan.image_placement);
-  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+  for (const StageKind& kind : trained_stages_of(plan.options())) {
+    const StageOptions& stage = plan.options().*kind.options;
+    const Placement& placement = plan.*kind.placement;
+    json["stages"][kind.name] = {{"steps", stage.steps},
+                                 {"global_batch", stage.batch_size},
+                                 {"tower_batches", rows_per_tower(stage, placement)},
+                                 {"devices", device_names(placement.devices)}};
+  }
+  return dump_json(json);
 }
 
 Image preview_images(const RunPlan& plan) {

@@ -11,7 +11,7 @@ namespace causalgan {
 /// The plan as lines for people: the data, each node's kind, and each stage's batches and towers.
 std::vector<std::string> describe_plan(const RunPlan& plan);
 
-/// The same as a JSON document: what run.json will hold, plus `run` and `stages`.
+/// The plan as a JSON document: what run.json will hold, plus `run` and `stages`.
 std::string plan_to_json(const RunPlan& plan);
 
 /// Evenly spaced training pictures, framed as the networks get them. The plan must have images.

@@ -1,24 +1,14 @@
 #include "run/plan/footprint.h"
 
-#include "gan/image_objective.h"
+#include "gan/model_table.h"
 #include "report/paper_figures.h"
 
 namespace causalgan {
-namespace {
-
-/// Floats in memory for each pixel of a row and each unit of width. A default network's activations
-/// are about 1/2. With gradients and the libraries' copies, those of several are alive at once.
-int numbers_per_width(const GanOptions& gan) {
-  if (!gan.paper) return 4;
-  return gan.model == ImageModel::dcgan ? 6 : 16;
-}
-
-}  // namespace
 
 Footprint estimate_footprint(const RunPlan& plan) {
   constexpr std::uint64_t kProgram = 250'000'000;  // LibTorch, once it has run
-  constexpr std::uint64_t kCheckpointCopies =
-      8 * 3 + 1;  // some eight of weights and two moments each
+  // About eight checkpoints are kept, each with the weights and Adam's two moments.
+  constexpr std::uint64_t kCheckpointCopies = 8 * 3 + 1;
   const RunOptions& options = plan.options();
   const ControllerModel model(plan.record.schema, options.controller);
   std::uint64_t weights =
@@ -39,7 +29,8 @@ Footprint estimate_footprint(const RunPlan& plan) {
       rows = std::min<std::uint64_t>(rows, kRowsInCache * towers);
     footprint.memory +=
         sizeof(float) * rows * gan.image_size * gan.image_size *
-        (numbers_per_width(gan) * std::max(gan.width, gan.encoder_width()) + 8 * gan.channels);
+        (recipe_of(gan).floats_per_width * std::max(gan.width, gan.encoder_width()) +
+         8 * gan.channels);
     footprint.cache = PackedImages::file_bytes(plan.data.pictures(), plan.framing());
     const std::uint64_t figures =
         options.image_stage.steps / options.image_stage.checkpoint_every + 3;

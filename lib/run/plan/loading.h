@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include "data/tables/labels.h"
 #include "data/images/packed_images.h"
+#include "data/tables/labels.h"
 #include "ranks/ranks.h"
 #include "run/store/record.h"
 
@@ -13,7 +13,7 @@ struct LoadedData {
   Labels labels;
   std::unique_ptr<ImageSource> images;   ///< null without an image stage
   std::vector<std::int64_t> rows;        ///< the table's row of each row of `labels`
-  std::shared_ptr<PackedImages> packed;  ///< only if choosing those took the pack
+  std::shared_ptr<PackedImages> packed;  ///< only if --skip-bad-images has built the pack
   std::vector<std::uint32_t> groups;     ///< of each row, numbered from 0; empty without --group-by
   std::int64_t held_out_rows = 0;
 };
@@ -31,7 +31,7 @@ struct DataChoice {
   bool all_rows = false;  ///< ignores those options
 };
 
-/// In the run's own kinds, levels and framing. It reads the rows even if the run is private.
+/// Reads rows in the run's own kinds, levels and framing. It does so even if the run is private.
 LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
                          const DataChoice& choice);
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "data/images/packed_images.h"
-#include "ranks/ranks.h"
 #include "options/run_options.h"
+#include "ranks/ranks.h"
 
 namespace causalgan {
 

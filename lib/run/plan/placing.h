@@ -6,14 +6,16 @@
 // Where each stage of a run goes, given this rank's devices. Each fills what the user left open.
 namespace causalgan {
 
-/// For a rank with that many threads and rows of each batch.
+/// The default number of image towers for a rank with that many threads and rows of each batch.
 int image_towers_on_cpu(int threads, std::int64_t rows);
 
-/// How many of the original's devices this rank stands for: the towers of its last stage.
+/// The towers of this rank's last stage under the paper's preset, where each tower stands for one
+/// GPU of the paper's code.
 int paper_towers(const RunOptions& options, const Invocation& invocation,
                  const std::vector<c10::Device>& devices);
 
-/// With `--devices auto`, it stays on the CPU unless it is large enough to gain from a GPU.
+/// With `--devices auto`, the controller stays on the CPU unless it is large enough to gain from a
+/// GPU.
 Placement place_controller(const RunRecord& record, const std::vector<c10::Device>& devices,
                            const Ranks& ranks);
 

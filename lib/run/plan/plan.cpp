@@ -9,15 +9,16 @@
 #include "data/batch_plan.h"
 #include "data/demo/demo.h"
 #include "device/devices.h"
-#include "gan/models.h"
 #include "graph/load_graph.h"
 #include "nn/safetensors.h"
-#include "run/plan/agreement.h"
 #include "options/defaults.h"
+#include "options/private_defaults.h"
+#include "options/training_options.h"
+#include "run/plan/agreement.h"
 #include "run/plan/loading.h"
 #include "run/plan/placing.h"
-#include "options/private_defaults.h"
 #include "run/plan/resume.h"
+#include "run/stages.h"
 #include "run/store/weights.h"
 
 namespace causalgan {
@@ -32,7 +33,7 @@ void choose_sources(RunOptions& options) {
   }
 }
 
-/// So that the run can be resumed from any directory.
+/// With absolute paths, the run can be resumed from any directory.
 void make_paths_absolute(RunOptions& options) {
   const auto absolute = [](std::string& path) {
     if (!path.empty()) path = fs::absolute(path).lexically_normal().string();
@@ -77,9 +78,9 @@ RunFolder choose_folder(const Invocation& invocation, const Ranks& ranks) {
 std::int64_t steps_in_epochs(double epochs, std::int64_t rows, RunOptions& options) {
   const BatchPlan batches(rows, options.last_stage().batch_size, options.seed);
   const double per_step =
-      options.images ? batches_per_step(options.gan) : options.controller.critic_updates + 1;
-  return std::llround(
-      std::ceil(epochs * static_cast<double>(batches.steps_per_epoch()) / per_step));
+      stage_named(options.images ? kImageStage : kControllerStage).batches_per_step(options);
+  return std::llround(std::min(
+      std::ceil(epochs * static_cast<double>(batches.steps_per_epoch()) / per_step), kMostSteps));
 }
 
 void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) {
@@ -105,9 +106,9 @@ void warn_of_tiny_slices(const RunPlan& plan) {
 }
 
 void warn_of_small_data(const RunPlan& plan) {
-  const RunOptions& options = plan.options();
-  const std::int64_t batch = std::max(plan.borrowed ? 0 : options.controller_stage.batch_size,
-                                      options.images ? options.image_stage.batch_size : 0);
+  std::int64_t batch = 0;
+  for (const StageKind& stage : trained_stages_of(plan.options()))
+    batch = std::max(batch, (plan.options().*stage.options).batch_size);
   if (plan.data.rows() < batch) {
     log_warning("the data has {}, fewer than a batch of {}; such a batch reads all of them",
                 count_of(plan.data.rows(), "row"), batch);
@@ -134,6 +135,7 @@ std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ra
 }
 
 RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) {
+  require_valid(options, invocation);
   RunPlan plan;
   plan.ranks = ranks;
   plan.resumes = resumed_options(invocation, ranks).has_value();
@@ -163,13 +165,14 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   }
   choose_lengths(options, invocation.epochs, data);
   make_paths_absolute(options);
+  require_complete(options);  // The run must be able to read its own run.json.
 
   plan.data = TrainingData(std::move(data), options);
   plan.record = {std::move(options), std::move(invocation),   plan.data.schema(),
                  plan.data.rows(),   plan.data.labels_hash(), plan.data.held_out_rows()};
   to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
-  plan.controller_placement = place_controller(plan.record, devices, ranks);
-  plan.image_placement = place_images(plan.record, devices, ranks);
+  for (const StageKind& stage : stage_kinds())
+    plan.*stage.placement = stage.place(plan.record, devices, ranks);
   require_agreement(plan);
   if (plan.resumes && ranks.leads()) {
     require_resumable(plan.folder, read_record(plan.folder), plan.record);

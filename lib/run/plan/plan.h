@@ -6,8 +6,8 @@
 
 #include "controller/controller.h"
 #include "run/plan/privacy_plan.h"
-#include "run/store/record.h"
 #include "run/plan/training_data.h"
+#include "run/store/record.h"
 #include "towers/placement.h"
 
 namespace causalgan {

@@ -4,12 +4,14 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "data/batch_plan.h"
+#include "gan/model_table.h"
 #include "options/private_defaults.h"
+#include "run/stages.h"
 
 namespace causalgan {
 namespace {
 
-/// To four digits, so that it can be typed.
+/// Rounds the noise up to four digits, so that a user can type it as --dp-noise.
 double rounded_up(double noise) {
   const double scale = std::pow(10.0, 3 - std::floor(std::log10(noise)));
   return std::min(std::ceil(noise * scale) / scale, kMostNoise);
@@ -55,8 +57,8 @@ class BudgetPlanner {
           "the controller or the earlier steps were clipped without noise, so no guarantee can "
           "follow. Start a new run without them.");
     }
-    if (options_.controller_run.empty()) plan_stage(kControllerStage, options_.controller_stage);
-    if (options_.images) plan_stage(kImageStage, options_.image_stage);
+    for (const StageKind& stage : trained_stages_of(options_))
+      plan_stage(stage.name, options_.*stage.options);
     return {ledger_, planned_, ""};
   }
 
@@ -100,7 +102,8 @@ class BudgetPlanner {
   double find_noise(const Charge& charge, std::int64_t updates) const {
     const bool shares = options_.images && charge.stage == kControllerStage;
     const double budget = privacy_.epsilon * (shares ? privacy_.controller_share : 1);
-    // What a search for the noise leaves over would buy only useless steps.
+    // The search for an earlier stage's noise leaves up to 1% of the budget, which is too little to
+    // train anything.
     if (const double spent = planned_.epsilon().value_or(0); spent > 0.99 * budget) {
       throw InputError(
           "epsilon {} is spent already, which leaves nothing of {:.3g} for the {} stage. "
@@ -170,8 +173,7 @@ PrivacyPlan plan_on_leader(const RunOptions& options, std::int64_t units, const 
 }  // namespace
 
 std::int64_t updates_per_step(const RunOptions& options, const std::string& stage) {
-  if (stage == kImageStage) return options.gan.discriminator_updates;
-  return options.controller.soft ? options.controller.critic_updates + 1 : 1;
+  return std::llround(stage_named(stage).batches_per_step(options));
 }
 
 void require_private_options(const RunOptions& options, const Invocation& invocation) {
@@ -183,13 +185,11 @@ void require_private_options(const RunOptions& options, const Invocation& invoca
         "--dp-delta, --dp-updates and --dp-insecure-seed do not switch privacy on. Add "
         "--dp-epsilon, or --dp-noise.");
   }
-  if (options.images && options.gan.paper) {
-    throw InputError(
-        "the image models of --preset paper cannot be trained privately: {}. Use the default "
-        "preset.",
-        options.gan.couples_rows() ? "BatchNorm and minibatch features couple the rows of a batch, "
-                                     "so no row has a gradient of its own"
-                                   : "the margins are steered by the exact losses of real rows");
+  if (const ImageRecipe& recipe = recipe_of(options.gan);
+      options.images && !recipe.why_not_private.empty()) {
+    throw InputError("{} cannot be trained privately: {}. Use the default {}.",
+                     options.gan.paper ? "the image models of --preset paper" : recipe.title,
+                     recipe.why_not_private, options.gan.paper ? "preset" : "model");
   }
   if (options.images && invocation.precision != Precision::fp32) {
     throw InputError(

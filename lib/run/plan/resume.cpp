@@ -4,6 +4,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "gan/model_table.h"
+#include "options/training_options.h"
+#include "run/stages.h"
 
 namespace causalgan {
 namespace {
@@ -48,51 +51,70 @@ void compare_schemas(const Comparison& compare, const Schema& saved, const Schem
   compare.same("the graph's node count", saved.size(), now.size());
 }
 
-void compare_privacy(const Comparison& compare, const RunOptions& saved, const RunOptions& now) {
+std::string describe_change(const Option& saved, const Option& now) {
+  const std::string before = to_text(saved.get());
+  const std::string after = to_text(now.get());
+  using enum Option::Kind;
+  if ((now.kind == whole || now.kind == real || now.kind == seed) && !now.may_be_unset)
+    return fmt::format("{} was {} and is now {}", now.name(), before, after);
+  return fmt::format(R"({} has changed from "{}" to "{}")", now.name(), before, after);
+}
+
+/// Holds each option to the rule in its declaration.
+void compare_options(const Comparison& compare, const RunFolder& folder, RunOptions saved,
+                     RunOptions now) {
+  // The default of --discriminator-width may be spelled out.
+  for (GanOptions* gan : {&saved.gan, &now.gan}) gan->discriminator_width = gan->encoder_width();
+  const OptionList before = declare_run_options(saved);
+  const OptionList after = declare_run_options(now);
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    const Option& option = after[i];
+    if (before[i].get() == option.get()) continue;
+    if (!option.stage.empty() && !stage_named(option.stage).is_in(saved)) continue;
+    const auto refuse_if = [&](bool is_broken, std::string_view reason) {
+      if (is_broken) compare.refuse(describe_change(before[i], option).append(reason));
+    };
+    constexpr std::string_view kReliedOn = ", but a later stage has already learnt from this one";
+    switch (option.on_resume) {
+      case OnResume::may_change:
+        break;
+      case OnResume::fixed:
+        refuse_if(true, "");
+        break;
+      case OnResume::fixed_if_private:
+        refuse_if(now.privacy.is_on(), ", which a private run does not allow");
+        break;
+      case OnResume::fixed_after_stage:
+        refuse_if(folder.has_begun_after(option.stage), kReliedOn);
+        break;
+      case OnResume::stays_off:
+        refuse_if(to_text(before[i].get()) == "0", ", but the run lacks what that switches on");
+        break;
+      case OnResume::stays_on_after_stage:
+        refuse_if(to_text(option.get()) == "0" && folder.has_begun_after(option.stage), kReliedOn);
+        break;
+    }
+  }
+}
+
+void compare_kinds_of_run(const Comparison& compare, const RunOptions& saved,
+                          const RunOptions& now) {
   if (saved.privacy.is_on() != now.privacy.is_on()) {
     compare.refuse(now.privacy.is_on()
                        ? "it has trained without privacy, so it cannot become private"
                        : "it is private, and must stay so");
   }
-  if (!now.privacy.is_on()) return;
-  if (saved.privacy.insecure_seed != now.privacy.insecure_seed)
-    compare.refuse("--dp-insecure-seed has changed");
-  if (saved.group_by != now.group_by)
+  if (now.privacy.is_on() && saved.group_by != now.group_by)
     compare.refuse("--group-by, and so the protected unit, has changed");
-  compare.same("--critic-updates", saved.controller.critic_updates, now.controller.critic_updates);
-  if (saved.images && now.images)
-    compare.same("--dp-updates", saved.gan.discriminator_updates, now.gan.discriminator_updates);
-}
-
-void compare_image_options(const Comparison& compare, const RunOptions& saved,
-                           const RunOptions& now) {
+  if (!saved.images) return;
   if (!now.images) compare.refuse("it was started with train, which pretrain cannot continue");
-  compare.same("--model", std::string(model_title(saved.gan.model)),
-               std::string(model_title(now.gan.model)));
-  compare.same("--image-size", saved.gan.image_size, now.gan.image_size);
-  compare.same("--channels", saved.gan.channels, now.gan.channels);
-  compare.same("--width", saved.gan.width, now.gan.width);
-  compare.same("--discriminator-width", saved.gan.encoder_width(), now.gan.encoder_width());
-  compare.same("--decoder-labels", saved.gan.decoder_reads_labels, now.gan.decoder_reads_labels);
-  compare.same("--code-size", saved.gan.code_size, now.gan.code_size);
-  if (saved.gan.label_input != now.gan.label_input) compare.refuse("--label-input has changed");
-  compare.same("--noise-size", saved.gan.noise_size, now.gan.noise_size);
-  compare.same("--crop", saved.crop.value_or(0), now.crop.value_or(0));
-  if (saved.window != now.window) compare.refuse("--window has changed");
-  if (saved.resize != now.resize) compare.refuse("--resize has changed");
-  if (saved.fit != now.fit) compare.refuse("--fit has changed");
-  if (saved.gan.anti_labeler_weight == 0 && now.gan.anti_labeler_weight > 0) {
-    compare.refuse("--anti-labeler-weight was 0, so the run has no anti-labeler");
-  }
-  if (saved.gan.average_decay == 0 && now.gan.average_decay > 0) {
-    compare.refuse("--average-decay was 0, so the run has no moving average");
-  }
+  compare.same("--model", recipe_of(saved.gan).title, recipe_of(now.gan).title);
 }
 
 }  // namespace
 
 void require_same_pictures(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
-  if (now.invocation.allow_changed_pictures || !folder.has_begun_images() ||
+  if (now.invocation.allow_changed_pictures || !folder.has_begun(kImageStage) ||
       saved.pictures_hash == now.pictures_hash)
     return;
   Comparison(folder).refuse(
@@ -101,35 +123,14 @@ void require_same_pictures(const RunFolder& folder, const RunRecord& saved, cons
 
 void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
   const Comparison compare(folder);
-  compare_privacy(compare, saved.options, now.options);
+  compare_kinds_of_run(compare, saved.options, now.options);
   compare.same("the count of held-out rows", saved.held_out_rows, now.held_out_rows);
   compare_schemas(compare, saved.schema, now.schema);
   compare.same("the data's row count", saved.rows, now.rows);
   if (saved.labels_hash != now.labels_hash || saved.schema != now.schema) {
     compare.refuse("the data's labels have changed");
   }
-  const RunOptions& before = saved.options;
-  if (before.preset != now.options.preset) compare.refuse("--preset has changed");
-  compare.same("--node-layers", before.controller.node_layers, now.options.controller.node_layers);
-  compare.same("--critic-layers", before.controller.critic_layers,
-               now.options.controller.critic_layers);
-  compare.same("--seed", before.seed, now.options.seed);
-  compare.same("--node-width", before.controller.node_width, now.options.controller.node_width);
-  compare.same("--critic-width", before.controller.critic_width,
-               now.options.controller.critic_width);
-  if (before.controller_run != now.options.controller_run)
-    compare.refuse("--controller has changed");
-  if (before.controller.loss != now.options.controller.loss)
-    compare.refuse("--controller-loss has changed");
-  if (before.images) compare_image_options(compare, before, now.options);
-  if (folder.has_begun_images()) {
-    // The generator has learnt from this controller, so it must stay as it is.
-    compare.same("--controller-steps", before.controller_stage.steps,
-                 now.options.controller_stage.steps);
-    if (before.controller.stop_tvd > 0 && now.options.controller.stop_tvd == 0) {
-      compare.refuse("the controller could stop early, and now cannot (see --stop-tvd)");
-    }
-  }
+  compare_options(compare, folder, saved.options, now.options);
 }
 
 }  // namespace causalgan

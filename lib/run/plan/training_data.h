@@ -22,12 +22,12 @@ class TrainingData {
   /// What a private run protects: rows, or groups.
   std::int64_t units() const;
   std::int64_t held_out_rows() const { return data_.held_out_rows; }
-  /// In the whole dataset; 0 without an image stage.
+  /// How many pictures the whole dataset has; 0 without an image stage.
   std::int64_t pictures() const { return data_.images ? data_.images->rows() : 0; }
 
-  /// Null in a private run.
+  /// The rows themselves, or null in a private run.
   const LoadedData* disclosed() const { return options_.privacy.is_on() ? nullptr : &data_; }
-  /// Empty in a private run.
+  /// A hash of the labels, which is empty in a private run.
   std::string labels_hash() const;
 
   // All ranks make these calls.
@@ -37,14 +37,14 @@ class TrainingData {
   /// Opens or builds the pack, which `image_objective` needs. Throws InputError for a picture that
   /// cannot be used.
   void pack(const Invocation& invocation, const Ranks& ranks) const;
-  /// After that. Empty in a private run, and without an image stage.
+  /// A hash of the packed pictures. It is empty in a private run, and without an image stage.
   std::string pictures_hash() const;
-  /// Likewise. Throws in a private run.
+  /// A row's packed picture. It throws in a private run.
   Image picture(std::int64_t row) const;
   /// A private run needs the stage's `charge`, and draws a new key.
   BatchPlan batch_plan(std::int64_t batch_size, const Charge* charge, const Ranks& ranks) const;
 
-  // This must outlive both.
+  // This object must outlive the objectives that it makes.
   std::unique_ptr<ControllerObjective> controller_objective(at::Device device) const;
   std::unique_ptr<ImageObjective> image_objective(const Controller& controller,
                                                   at::Device device) const;
@@ -55,7 +55,7 @@ class TrainingData {
   mutable std::shared_ptr<PackedImages> packed_;
 };
 
-/// Rows, or groups.
+/// The number of groups under --group-by, and otherwise of rows.
 std::int64_t count_units(const LoadedData& data);
 
 }  // namespace causalgan

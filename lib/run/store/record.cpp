@@ -1,83 +1,16 @@
 #include "run/store/record.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/version.h"
-
-template <typename T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(ordered_json& json, const std::optional<T>& value) {
-    json = value ? ordered_json(*value) : ordered_json();
-  }
-  static void from_json(const ordered_json& json, std::optional<T>& value) {
-    value = json.is_null() ? std::nullopt : std::optional(json.get<T>());
-  }
-};
+#include "options/option_json.h"
+#include "options/training_options.h"
+#include "run/stages.h"
 
 namespace causalgan {
-
-// NOLINTBEGIN(modernize-avoid-c-arrays): these macros expand to them
-NLOHMANN_JSON_SERIALIZE_ENUM(Fit,
-                             {{Fit::crop, "crop"}, {Fit::pad, "pad"}, {Fit::stretch, "stretch"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ControllerLoss, {{ControllerLoss::hybrid, "hybrid"},
-                                              {ControllerLoss::wgan_gp, "wgan-gp"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ControllerStep, {{ControllerStep::automatic, "auto"},
-                                              {ControllerStep::fused, "fused"},
-                                              {ControllerStep::autograd, "autograd"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::fp32, "fp32"},
-                                         {Precision::tf32, "tf32"},
-                                         {Precision::bf16, "bf16"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Missing, {{Missing::error, "error"},
-                                       {Missing::drop, "drop"},
-                                       {Missing::level, "level"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Preset, {{Preset::standard, "default"}, {Preset::paper, "paper"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Resize, {{Resize::area, "area"},
-                                      {Resize::bilinear, "bilinear"},
-                                      {Resize::bicubic, "bicubic"},
-                                      {Resize::nearest, "nearest"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ImageModel,
-                             {{ImageModel::dcgan, "dcgan"}, {ImageModel::began, "began"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(LabelLossKind, {{LabelLossKind::cross_entropy, "cross-entropy"},
-                                             {LabelLossKind::swapped, "swapped"},
-                                             {LabelLossKind::squared, "squared"},
-                                             {LabelLossKind::absolute, "absolute"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(AdversarialLoss, {{AdversarialLoss::non_saturating, "non-saturating"},
-                                               {AdversarialLoss::minimax, "minimax"},
-                                               {AdversarialLoss::both, "both"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(LabelInput,
-                             {{LabelInput::logits, "logits"}, {LabelInput::labels, "labels"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Accountant, {{Accountant::prv, "prv"}, {Accountant::rdp, "rdp"}})
-// NOLINTEND(modernize-avoid-c-arrays)
-
-// An option that a file lacks keeps its default, so that options can be added within a format.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Window, low, high)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Margin, ratio, rate)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PrivacyOptions, epsilon, delta, noise, clip,
-                                                controller_share, accountant, insecure_seed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOptions, steps, batch_size, log_every,
-                                                checkpoint_every)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ControllerOptions, loss, step, node_width,
-                                                critic_width, rate, critic_rate, penalty_weight,
-                                                likelihood_weight, node_layers, critic_layers, soft,
-                                                critic_updates, stop_tvd, stop_after)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
-    GanOptions, image_size, channels, width, noise_size, generator_rate, discriminator_rate,
-    penalty_weight, labeler_weight, anti_labeler_weight, anti_labeler_decay, altered_share,
-    average_decay, model, paper, discriminator_width, beta1, beta2, halving_steps, label_loss,
-    round_labels, discriminator_updates, adversarial_loss, label_input, label_noise, code_size,
-    image_margin, label_margin, third_margin, has_third_margin, decoder_reads_labels, labeler_noise,
-    variety_weight, variety_limit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunOptions, images, graph, data, nodes, image_node,
-                                                controller_run, seed, controller_stage, controller,
-                                                image_stage, gan, crop, flip, fit, window, missing,
-                                                skip_bad_images, holdout, group_by, preset, resize,
-                                                figures_every, privacy)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Invocation, resume, epochs, minutes, devices,
-                                                  towers, threads, microbatches, precision, capture,
-                                                  cache_dir)
-
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -116,16 +49,22 @@ Variable node_from_json(const Json& json) {
     node.mean = json.at("mean");
     node.scale = json.at("scale");
   }
-  const bool sound = node.is_discrete()
-                         ? node.levels.size() >= (node.kind == NodeKind::binary ? 2U : 1U)
+  const bool sound = node.kind == NodeKind::binary ? node.levels.size() == 2
+                     : node.is_discrete()
+                         ? !node.levels.empty() && node.levels.size() <= kMostLevels + 1
                          : node.scale > 0 && node.range.low <= node.range.high;
-  if (!sound) throw InputError(R"(node "{}" has no possible value)", node.name);
+  if (!sound) throw InputError(R"(node "{}" has levels or a range that it cannot have)", node.name);
   return node;
 }
 
 Schema schema_from_json(const Json& json) {
   Schema schema;
-  for (const Json& node : json.at("nodes")) schema.push_back(node_from_json(node));
+  std::set<std::string> names;
+  for (const Json& node : json.at("nodes")) {
+    schema.push_back(node_from_json(node));
+    if (!names.insert(schema.back().name).second)
+      throw InputError(R"(it has two nodes named "{}")", schema.back().name);
+  }
   if (std::ranges::none_of(schema, &Variable::conditions_image))
     throw InputError("it has no nodes");
   const auto find = [&](const Json& name) {
@@ -137,7 +76,10 @@ Schema schema_from_json(const Json& json) {
     if (child == schema.end() || parent >= child) {
       throw InputError("the edge {} does not lead from a node to a later one", edge.dump());
     }
-    child->parents.push_back(static_cast<int>(parent - schema.begin()));
+    const auto index = static_cast<int>(parent - schema.begin());
+    if (std::ranges::count(child->parents, index) > 0)
+      throw InputError("it has the edge {} twice", edge.dump());
+    child->parents.push_back(index);
   }
   return schema;
 }
@@ -147,16 +89,15 @@ Schema schema_from_json(const Json& json) {
 std::string to_json_text(const RunRecord& record) {
   Json nodes = Json::array();
   for (const Variable& node : record.schema) nodes.push_back(node_to_json(node));
-  Json json = {{"format_version", kRunFormat},
-               {"program_version", version()},
-               {"options", record.options},
-               {"invocation", record.invocation},
-               {"data",
-                {{"rows", record.rows},
-                 {"held_out_rows", record.held_out_rows},
-                 {"labels_hash", record.labels_hash}}},
-               {"graph", schema_graph_to_json(record.schema)},
-               {"nodes", nodes}};
+  Json json = {{"format_version", kRunFormat}, {"program_version", version()}};
+  RunOptions options = record.options;
+  Invocation invocation = record.invocation;
+  write_options(declare_training_options(options, invocation), json);
+  json["data"] = {{"rows", record.rows},
+                  {"held_out_rows", record.held_out_rows},
+                  {"labels_hash", record.labels_hash}};
+  json["graph"] = schema_graph_to_json(record.schema);
+  json["nodes"] = nodes;
   if (record.labels_hash.empty()) json["data"].erase("labels_hash");
   if (!record.pictures_hash.empty()) json["data"]["pictures_hash"] = record.pictures_hash;
   if (record.exported) json["exported"] = true;
@@ -170,29 +111,45 @@ std::string to_json_text(const RunRecord& record) {
   }
 }
 
+void require_complete(const RunOptions& options) {
+  require_valid(options);
+  for (const StageKind& stage : trained_stages_of(options)) {
+    const StageOptions& chosen = options.*stage.options;
+    if (chosen.steps == 0 || chosen.batch_size == 0)
+      throw InputError("the {} stage needs at least 1 step and 1 row in a batch", stage.name);
+  }
+  if (options.images && (options.gan.image_size == 0 || options.gan.channels == 0))
+    throw InputError("the image stage needs an image size and a number of channels");
+}
+
+RunRecord parse_record(const std::string& text, const std::string& source) try {
+  const Json json = parse_json(text);
+  if (const Json& format = json.at("format_version"); format != kRunFormat) {
+    throw InputError("it has format {}, but this program reads format {}. Use a newer causalgan.",
+                     format.dump(), kRunFormat);
+  }
+  RunRecord record;
+  read_options(declare_run_options(record.options), json);
+  require_complete(record.options);
+  record.schema = schema_from_json(json);
+  const Json& data = json.at("data");
+  record.rows = count_in(data, "rows", 1);
+  if (data.contains("held_out_rows")) record.held_out_rows = count_in(data, "held_out_rows", 0);
+  record.labels_hash = data.value("labels_hash", "");
+  record.pictures_hash = data.value("pictures_hash", "");
+  record.exported = json.value("exported", false);
+  return record;
+} catch (const std::exception& error) {
+  throw InputError("cannot use {}: {}", source, plain_message(error));
+}
+
 RunRecord read_record(const RunFolder& folder, const Ranks& ranks) {
   if (ranks.leads() && !folder.holds_run()) {
     throw InputError("{} is not a run: {}", folder.path.string(),
                      fs::exists(folder.path) ? "it has no run.json" : "it does not exist");
   }
-  const std::string text = ranks.broadcast(ranks.leads() ? read_text_file(folder.record()) : "");
-  try {
-    const Json json = Json::parse(text);
-    if (const Json& format = json.at("format_version"); format != kRunFormat) {
-      throw InputError("it has format {}, but this program reads format {}. Use a newer causalgan.",
-                       format.dump(), kRunFormat);
-    }
-    return {json.at("options").get<RunOptions>(),
-            {},
-            schema_from_json(json),
-            json.at("data").at("rows"),
-            json.at("data").value("labels_hash", ""),
-            json.at("data").value("held_out_rows", std::int64_t{0}),
-            json.value("exported", false),
-            json.at("data").value("pictures_hash", "")};
-  } catch (const std::exception& error) {
-    throw InputError("cannot use {}: {}", folder.record().string(), error.what());
-  }
+  return parse_record(ranks.broadcast(ranks.leads() ? read_text_file(folder.record()) : ""),
+                      folder.record().string());
 }
 
 }  // namespace causalgan

@@ -19,11 +19,18 @@ struct RunRecord {
   std::string labels_hash;  ///< empty in a private run, and in an export
   std::int64_t held_out_rows = 0;
   bool exported = false;
-  std::string pictures_hash =
-      {};  ///< of the training pictures as framed; empty where `labels_hash` is
+  /// A hash of the training pictures as the networks see them. It is empty where `labels_hash` is.
+  std::string pictures_hash = {};
 };
 
 std::string to_json_text(const RunRecord& record);
+
+/// Throws InputError unless the options are valid, and leave nothing open that a plan must choose.
+void require_complete(const RunOptions& options);
+
+/// Reads the text of a run.json, whose options get the same checks as flags. Throws InputError,
+/// which names `source`.
+RunRecord parse_record(const std::string& text, const std::string& source);
 
 /// Throws InputError if the folder has no run.json, or a damaged or newer one.
 /// Rank 0 reads it for all.

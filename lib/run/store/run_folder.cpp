@@ -1,11 +1,27 @@
 #include "run/store/run_folder.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "run/stages.h"
 
 namespace causalgan {
+
+bool RunFolder::has_begun_after(const std::string& stage) const {
+  for (const StageKind& later : std::views::reverse(stage_kinds())) {
+    if (later.name == stage) break;
+    if (has_begun(later.name)) return true;
+  }
+  return false;
+}
+
+Checkpoints RunFolder::last_checkpoints() const {
+  return checkpoints(std::ranges::find_if(stage_kinds(), [&](const StageKind& stage) {
+                       return !has_begun_after(stage.name);
+                     })->name);
+}
 
 void RunFolder::require_free(bool is_private) const {
   if (holds_run()) {

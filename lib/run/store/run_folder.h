@@ -3,12 +3,10 @@
 #include <string>
 
 #include "core/files.h"
+#include "options/run_options.h"
 #include "train/checkpoints.h"
 
 namespace causalgan {
-
-inline constexpr const char* kControllerStage = "controller";
-inline constexpr const char* kImageStage = "image";
 
 /// The names of a run's files.
 struct RunFolder {
@@ -27,11 +25,13 @@ struct RunFolder {
   fs::path lock() const { return path / ".lock"; }
   Checkpoints checkpoints(const std::string& stage) const { return {path / "checkpoints", stage}; }
 
-  /// Of the last stage that has any.
-  Checkpoints last_checkpoints() const {
-    return checkpoints(has_begun_images() ? kImageStage : kControllerStage);
-  }
-  bool has_begun_images() const { return checkpoints(kImageStage).newest_step() > 0; }
+  /// A stage has begun once it has a checkpoint.
+  bool has_begun(const std::string& stage) const { return checkpoints(stage).newest_step() > 0; }
+  bool has_begun_images() const { return has_begun(kImageStage); }
+  /// Whether any stage after this one has begun, and so relies on its result.
+  bool has_begun_after(const std::string& stage) const;
+  /// The checkpoints of the last stage that has begun, or else of the first stage.
+  Checkpoints last_checkpoints() const;
   bool holds_run() const { return fs::exists(record()); }
 
   /// Throws InputError unless a new run can start here without overwriting anything.

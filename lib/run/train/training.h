@@ -11,7 +11,7 @@
 
 namespace causalgan {
 
-/// Each may be empty.
+/// Each of these may be empty.
 struct RunCallbacks {
   std::function<void()> on_start;  ///< after packing, when there begins to be something to save
   std::function<void(const Progress&)> on_step;

@@ -6,10 +6,11 @@
 namespace causalgan {
 
 struct Question {
-  std::vector<std::string> targets;  ///< conditions that are to hold together, or one node's name
+  /// Either conditions whose joint probability is wanted, or a single node's name.
+  std::vector<std::string> targets;
   std::vector<std::string> interventions;
   std::vector<std::string> evidence;
-  std::vector<std::string> against;  ///< other interventions, to compare those with
+  std::vector<std::string> against;  ///< other interventions, to compare `interventions` with
   Sampling sampling;
 };
 
@@ -21,12 +22,14 @@ struct Answer {
 };
 
 struct Answers {
-  std::string condition;  ///< as describe_query has it
+  std::string condition;  ///< the query, as describe_query formats it
   std::string against;
-  std::vector<Answer> answers;  ///< one, or for a categorical node's name, one for each level
+  /// There is one answer, or one for each level if the target is a categorical node's name.
+  std::vector<Answer> answers;
 };
 
-/// Logs warnings about answers that rest on little data.
+/// Answers a question from the run's controller. It logs a warning if an answer rests on little
+/// data.
 Answers ask(const TrainedRun& run, const Question& question);
 
 }  // namespace causalgan

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t kRowsInBlock = 8192;
 
-/// Two rows for each individual.
+/// Writes CSV with a factual and a counterfactual row for each generated individual.
 void write_pairs(WorldSampler& sampler, const Schema& schema, const Query& seen,
                  const Query& action, std::int64_t count, const TextSink& sink) {
   const LabelCsv before(schema, seen);
@@ -35,7 +35,8 @@ void write_pairs(WorldSampler& sampler, const Schema& schema, const Query& seen,
   }
 }
 
-/// A continuous value that stays keeps all of its digits.
+/// Writes the counterfactual rows as CSV. A continuous value that did not change is taken from
+/// `columns`, so that it keeps all of its digits.
 void write_changed_rows(const std::vector<Column>& columns, const Worlds& worlds,
                         const Schema& schema, const Query& action, const TextSink& sink) {
   const LabelCsv csv(schema, action);
@@ -114,7 +115,8 @@ std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
   const Schema& schema = run.record.schema;
   std::vector<float> changed =
       counterfactual_rows(run.controller, observed, action.interventions, seed);
-  // Only the action's descendants are predicted.
+  // Only the descendants of the intervened nodes are predicted, so only they are checked for gaps
+  // in the data.
   std::vector<bool> moved(schema.size());
   std::vector<bool> predicted(schema.size());
   for (const Assignment& set : action.interventions) moved[set.node] = true;

@@ -7,12 +7,15 @@ namespace causalgan {
 
 struct CounterfactualOptions {
   std::vector<std::string> interventions;
-  std::vector<std::string> evidence;  ///< about generated individuals, before the action
-  std::string rows;                   ///< a table of observed rows
-  std::string data;                   ///< a dataset with real pictures
-  bool held_out = false;              ///< takes the real pictures that the run held out
-  std::int64_t count = 0;             ///< 0 for all of `rows`, and otherwise for 64
-  int steps = 200;                    ///< of the search for a real picture's noise
+  /// Conditions that generated individuals must meet before the interventions.
+  std::vector<std::string> evidence;
+  std::string rows;       ///< the path of a table of observed rows
+  std::string data;       ///< the path of a dataset with real pictures
+  bool held_out = false;  ///< whether to use the real pictures that the run held out
+  /// The number of individuals. 0 means the whole table if `rows` is given, and otherwise 64.
+  std::int64_t count = 0;
+  /// The number of steps in the search for the noise that reproduces a real picture.
+  int steps = 200;
   std::uint64_t seed = 0;
   std::string out;
 
@@ -21,19 +24,23 @@ struct CounterfactualOptions {
 
 struct CounterfactualResult {
   std::int64_t rows = 0;
-  std::optional<double> reconstruction_error;  ///< of real pictures: the mean over them
+  /// The mean distance between real pictures and their reconstructions, if real pictures were used.
+  std::optional<double> reconstruction_error;
 };
 
-/// Writes to `options.out`, or without one, CSV into `sink`.
+/// Computes counterfactuals and writes them to `options.out`. If that is empty, it writes CSV into
+/// `sink`.
 CounterfactualResult write_counterfactuals(const TrainedRun& run,
                                            const CounterfactualOptions& options,
                                            const TextSink& sink);
 
-/// Its part for real pictures.
+/// Does the work of write_counterfactuals for real pictures, and writes it into the folder
+/// `options.out`.
 CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Query& action,
                                                 const CounterfactualOptions& options);
 
-/// Observed rows under the action, with a warning where that leaves the data.
+/// Returns what the observed rows would have been under the interventions of `action`. It logs a
+/// warning if that takes a mechanism to parent values that are rare in the data.
 std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
                                std::span<const float> observed, std::uint64_t seed);
 

@@ -8,7 +8,8 @@
 namespace causalgan {
 namespace {
 
-/// In random order, and no more than memory holds with ease.
+/// Loads the data's pictures in random order. It takes at most 100,000 pictures or 1 GB, so that
+/// they fit in memory with ease.
 PictureSet load_pictures(const LoadedData& data, const Framing& framing, std::uint64_t seed) {
   constexpr std::size_t kMostBytes = 1'000'000'000;
 

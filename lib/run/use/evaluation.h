@@ -7,8 +7,8 @@
 namespace causalgan {
 
 struct EvaluationOptions {
-  std::string data;      ///< empty for the run's own
-  std::string features;  ///< a TorchScript file
+  std::string data;      ///< the dataset to compare with; empty means the run's own
+  std::string features;  ///< the path of a TorchScript model that computes image features
   bool labels_only = false;
   ImageScoring scoring;
 };
@@ -16,11 +16,12 @@ struct EvaluationOptions {
 struct Evaluation {
   LabelScores labels;
   std::optional<ImageScores> images;
-  bool has_unseen_pictures =
-      false;  ///< whether the run was kept from the pictures that count as held out
+  /// Whether the pictures that count as held out were really left out of the run's training.
+  bool has_unseen_pictures = false;
 };
 
-/// Reads real rows, also those of a private run, and writes nothing but the image cache.
+/// Scores a run against real data. It reads real rows even if the run is private, and writes
+/// nothing but the image cache.
 Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options);
 
 }  // namespace causalgan

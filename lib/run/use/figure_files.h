@@ -8,7 +8,7 @@
 
 namespace causalgan {
 
-/// Writes marginals.csv and pairs.csv, and returns what they were made from.
+/// Writes marginals.csv and pairs.csv, and returns the comparison that they show.
 LabelFit write_label_tables(const fs::path& folder, const Controller& controller,
                             const LabelComparison& comparison, std::uint64_t seed);
 
@@ -19,16 +19,16 @@ std::vector<std::string> write_paper_figures(const fs::path& folder, const Contr
 
 struct FigureOptions {
   RunChoice run;
-  std::string out;                 ///< empty for the run's own figures/
-  std::string data;                ///< empty for what the run trained on
-  std::vector<std::string> nodes;  ///< empty for all
+  std::string out;                 ///< the output folder; empty means figures/ in the run's folder
+  std::string data;                ///< the dataset; empty means the one that the run trained on
+  std::vector<std::string> nodes;  ///< the nodes to draw figures of; empty means all
   std::uint64_t seed = 0;
 };
 
 struct FigureResult {
   fs::path folder;
   std::vector<std::string> files;
-  LabelFit fit;  ///< empty if the run's data is gone
+  LabelFit fit;  ///< empty if the tables were left out, as for a private run or missing data
 };
 
 /// Writes the tables, and if the run has a generator, the pictures.

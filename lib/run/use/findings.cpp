@@ -9,7 +9,8 @@
 namespace causalgan {
 namespace {
 
-/// Only as much as costs a moment.
+/// Returns warnings about up to three edges that the graph probably lacks. The check is skipped if
+/// the data is so large that it would take more than a moment.
 std::vector<std::string> graph_warnings(const Labels& data) {
   constexpr std::int64_t kMostWork = 30'000'000;
   const std::int64_t nodes = std::ssize(data.schema);

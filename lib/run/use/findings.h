@@ -5,7 +5,8 @@
 
 namespace causalgan {
 
-/// What a run without privacy notes of its data, so that a report can be written without it.
+/// What a run without privacy records about its data, so that a report can be written later without
+/// reading the data.
 struct Findings {
   std::optional<double> tvd;
   std::vector<Marginal> marginals;
@@ -16,7 +17,7 @@ struct Findings {
 LabelFit record_findings(const RunFolder& folder, const Controller& controller, const Labels& data,
                          std::uint64_t seed);
 
-/// Nothing if the run has none, or they are damaged.
+/// Reads the findings that a run recorded. Returns nothing if the file is missing or damaged.
 std::optional<Findings> read_findings(const RunFolder& folder);
 
 }  // namespace causalgan

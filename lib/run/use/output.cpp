@@ -30,7 +30,7 @@ void write_picture(const fs::path& out, const Image& picture) {
 
 void require_fits_in_grid(std::int64_t count, int side) {
   constexpr std::int64_t kMostPixels = 100'000'000;
-  const int shown = std::max(side, 100);  // small pictures are enlarged
+  const int shown = std::max(side, 100);  // a grid enlarges small pictures
   if (const std::int64_t most = kMostPixels / shown / shown; count > most) {
     throw InputError(
         "{} pictures are too many for one grid; the most is {}. Lower -n, or write a folder "

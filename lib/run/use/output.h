@@ -8,8 +8,8 @@ namespace causalgan {
 
 enum class OutputForm { stream, table, picture, folder };
 
-/// What an `--out` stands for: nothing, a .csv file, a .png file or a folder. Throws InputError for
-/// any other ending.
+/// Returns the form of output that `--out` asks for. An empty path means a stream, and any other is
+/// a .csv file, a .png file or a folder. Throws InputError for any other extension.
 OutputForm output_form(const fs::path& out);
 
 inline bool shows_pictures(OutputForm form) {
@@ -18,8 +18,8 @@ inline bool shows_pictures(OutputForm form) {
 
 using TextSink = std::function<void(std::string_view)>;
 
-/// Lets `write` fill the file `out`, which appears whole or not at all. Without one, it fills
-/// `sink`.
+/// Calls `write` with a sink that fills the file `out`, which appears whole or not at all. If `out`
+/// is empty, `write` gets `sink` instead.
 void write_text(const fs::path& out, const TextSink& sink,
                 const std::function<void(const TextSink&)>& write);
 

@@ -3,8 +3,8 @@
 #include "gan/inversion.h"
 #include "query/label_csv.h"
 #include "report/grid.h"
-#include "run/use/counterfactuals.h"
 #include "run/plan/loading.h"
+#include "run/use/counterfactuals.h"
 #include "run/use/sharing.h"
 
 namespace causalgan {
@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array kPictureKinds = {"original", "reconstruction", "counterfactual", "difference"};
 
-/// Grey where nothing changes.
+/// Returns a picture of the difference `after` - `before`, which is mid-grey where nothing changes.
 Image difference_of(const Image& before, Image after) {
   std::ranges::transform(after.pixels, before.pixels, after.pixels.begin(),
                          [](int a, int b) { return static_cast<std::uint8_t>((256 + a - b) / 2); });

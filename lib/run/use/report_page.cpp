@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "eval/image_scores.h"
+#include "gan/model_table.h"
 #include "graph/writers.h"
 #include "query/example.h"
 #include "report/figures.h"
@@ -22,7 +23,8 @@ std::vector<Curve> read_curves(const fs::path& metrics) {
   std::map<std::string, Curve> by_title;
   for (const std::string& line : split(fs::exists(metrics) ? read_file(metrics) : "", '\n')) {
     const auto entry = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
-    if (!entry.is_object()) continue;  // half a line, of a run that is still training
+    // A run that is still training may have written only half of its last line.
+    if (!entry.is_object()) continue;
     nlohmann::json values = entry.value("loss", nlohmann::json::object());
     values.update(entry.value("fit", nlohmann::json::object()));
     if (entry.contains("epsilon")) values["epsilon"] = entry["epsilon"];
@@ -38,7 +40,8 @@ std::vector<Curve> read_curves(const fs::path& metrics) {
   return curves;
 }
 
-/// Of a binary node, only the share of 1.
+/// Whether the report's tables show this marginal. For a binary node, they show only the share of
+/// 1.
 bool is_shown(const Schema& schema, const Marginal& marginal) {
   const auto node = std::ranges::find(schema, marginal.node, &Variable::name);
   return node == schema.end() || node->kind != NodeKind::binary || marginal.value == "1";
@@ -79,7 +82,7 @@ class Report {
         {"data", count_of(run_.record.rows, "row")},
         {"graph", count_of(std::ssize(schema_), "node")}};
     if (options.images)
-      facts.emplace_back("images", fmt::format("{}, {} x {}", model_title(options.gan.model),
+      facts.emplace_back("images", fmt::format("{}, {} x {}", recipe_of(options.gan).title,
                                                options.gan.image_size, options.gan.image_size));
     if (!run_.ledger)
       facts.emplace_back("privacy", "none: this model may reveal its training data");
@@ -118,7 +121,8 @@ class Report {
         "common cause.");
   }
 
-  /// A row for each value, from a column of marginals for each name.
+  /// Adds a table with a row for each of `marginals` and a column for each of `names`. `shares(i)`
+  /// gives the numbers in the row of marginal i.
   void add_table(const std::vector<std::string>& names, const std::vector<Marginal>& marginals,
                  const std::function<std::vector<double>(std::size_t)>& shares) {
     std::vector<Shares> rows;
@@ -161,7 +165,8 @@ class Report {
     std::vector<Panel> panels;
     for (const Query& query : queries) {
       names.push_back(describe_query(schema_, query));
-      // The paper's controller finds evidence by rejection alone.
+      // The paper's controller meets evidence only by rejection, which is slow, so it draws fewer
+      // rows.
       const std::int64_t rows = run_.controller.model.is_soft() ? 1000 : samples();
       columns.push_back(
           cells_.marginals(cells_.count(LabelSampler(run_.controller, query, seed_).next(rows))));
@@ -174,7 +179,8 @@ class Report {
     add_counterfactuals(action);
   }
 
-  /// For the example's action, and for one on a cause of its node.
+  /// Adds the counterfactuals of the example's intervention, and of an intervention on one parent
+  /// of the example's node.
   void add_counterfactuals(const std::vector<Assignment>& example) {
     page_.add_heading("Counterfactuals");
     std::vector<Assignment> actions = example;

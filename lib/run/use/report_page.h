@@ -4,7 +4,8 @@
 
 namespace causalgan {
 
-/// report.html. It reads the run's folder and never its data, so it is as private as the run.
+/// Returns the content of report.html. It reads the run's folder and never the data, so the page is
+/// as private as the run.
 std::string report_page(const TrainedRun& run);
 
 }  // namespace causalgan

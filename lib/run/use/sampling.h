@@ -20,9 +20,9 @@ struct SampleOptions {
   std::string out = {};  ///< a .csv file, a .png file, a new or empty folder, or empty
 };
 
-/// Samples a run into `options.out`, or without one, as CSV into `sink`. Every form of output
-/// shows the same rows for the same seed. A file appears whole or not at all.
-/// Returns a private run's ledger, which also goes with the output.
+/// Writes samples of a run to `options.out`, or if that is empty, as CSV into `sink`. Every form of
+/// output shows the same rows for the same seed, and a file appears whole or not at all. For a
+/// private run, it saves the ledger with the output, and returns the ledger.
 std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink);
 
 }  // namespace causalgan

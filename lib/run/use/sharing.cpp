@@ -55,7 +55,8 @@ Export export_run(TrainedRun run, const fs::path& to) {
                to_tensor(controller.weights, {-1}, at::kCPU));
   if (generator) save_weights(copy.generator(), generator->network.layout(), generator->weights);
   attach_statement(to, result.ledger);
-  write_file_atomically(copy.record(), to_json_text(record));  // last, as it makes the folder a run
+  // The record is written last, because its presence makes the folder count as a run.
+  write_file_atomically(copy.record(), to_json_text(record));
   for (const fs::path& file : visible_entries(to)) result.files.push_back(file.filename().string());
   return result;
 }

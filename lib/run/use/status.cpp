@@ -2,18 +2,22 @@
 #include <fmt/format.h>
 #include "privacy/spending.h"
 #include "run/plan/privacy_plan.h"
+#include "run/stages.h"
 
 namespace causalgan {
 namespace {
 
-RunStatus stage_status(const RunFolder& folder, const RunOptions& options, const char* stage,
-                       std::int64_t steps, std::optional<Ledger>& ledger) {
-  const Position position = folder.checkpoints(stage).newest_position();
-  const std::int64_t last = ledger ? Spending(*ledger, {}, stage, updates_per_step(options, stage))
-                                         .last_step(position.step, steps)
-                                   : steps;
-  const bool converged = position.converged && options.controller.stop_tvd > 0;
-  return {position.step > 0 && (position.step >= last || converged), stage, position.step, steps};
+RunStatus stage_status(const RunFolder& folder, const RunOptions& options, const StageKind& stage,
+                       std::optional<Ledger>& ledger) {
+  const Position position = folder.checkpoints(stage.name).newest_position();
+  const std::int64_t steps = (options.*stage.options).steps;
+  const std::int64_t last =
+      ledger ? Spending(*ledger, {}, stage.name, updates_per_step(options, stage.name))
+                   .last_step(position.step, steps)
+             : steps;
+  const bool converged = position.converged && stage.may_converge(options);
+  return {position.step > 0 && (position.step >= last || converged), stage.name, position.step,
+          steps};
 }
 
 }  // namespace
@@ -25,13 +29,13 @@ std::string RunStatus::describe() const {
 
 RunStatus run_status(const RunFolder& folder, const RunRecord& record,
                      std::optional<Ledger> ledger) {
-  const RunOptions& options = record.options;
-  if (!folder.has_begun_images() && options.controller_run.empty()) {
-    RunStatus status =
-        stage_status(folder, options, kControllerStage, options.controller_stage.steps, ledger);
-    if (!options.images || !status.finished) return status;
+  RunStatus status;
+  for (const StageKind& stage : trained_stages_of(record.options)) {
+    if (folder.has_begun_after(stage.name)) continue;
+    status = stage_status(folder, record.options, stage, ledger);
+    if (!status.finished) break;
   }
-  return stage_status(folder, options, kImageStage, options.image_stage.steps, ledger);
+  return status;
 }
 
 }  // namespace causalgan

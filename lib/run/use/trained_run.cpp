@@ -2,6 +2,7 @@
 #include <ranges>
 #include "core/error.h"
 #include "core/log.h"
+#include "nn/safetensors.h"
 #include "nn/tensors.h"
 #include "query/coverage.h"
 #include "query/label_sampler.h"
@@ -13,7 +14,7 @@ namespace causalgan {
 namespace {
 
 Controller controller_at(std::int64_t step, const RunFolder& folder, const RunRecord& record) {
-  if (step == 0 || folder.has_begun_images()) return load_controller(folder, record);
+  if (step == 0 || folder.has_begun_after(kControllerStage)) return load_controller(folder, record);
   const ControllerModel model(record.schema, record.options.controller);
   return {model,
           values_of(folder.last_checkpoints().sampling_weights(step, "controller", model.layout))};
@@ -69,11 +70,16 @@ TrainedRun open_run(const RunChoice& choice, bool with_pictures) {
   const RunRecord record = read_record(folder);
   TrainedRun run{folder, record, controller_at(choice.checkpoint, folder, record), {}, {}};
   if (choice.checkpoint > 0) {
-    if (folder.has_begun_images()) run.generator = generator_at(choice.checkpoint, run);
+    if (folder.has_begun(kImageStage) && with_pictures) {
+      run.generator = generator_at(choice.checkpoint, run);
+    } else if (folder.has_begun(kImageStage)) {
+      folder.last_checkpoints().load(choice.checkpoint);  // A step that has none is still refused.
+    }
   } else if (with_pictures && record.options.images && fs::exists(folder.generator())) {
     run.generator = load_generator(folder, record);
   }
-  // Last, as training charges steps before it takes them.
+  // Training charges for steps before it takes them, so a ledger that is read last covers the
+  // weights that were read before it.
   if (record.options.privacy.is_on()) run.ledger = read_ledger(folder);
   return run;
 }

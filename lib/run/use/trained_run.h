@@ -8,33 +8,34 @@
 
 namespace causalgan {
 
-/// All that can be asked of a run. It may still be training.
+/// A run's saved models and records, loaded to answer queries. The run may still be training.
 struct TrainedRun {
   RunFolder folder;
   RunRecord record;
   Controller controller;
-  std::optional<Generator> generator;  ///< once the image stage has saved one
-  std::optional<Ledger> ledger;        ///< of a private run; it covers these weights
+  std::optional<Generator> generator;  ///< set once the image stage has saved a generator
+  std::optional<Ledger> ledger;        ///< set for a private run; it covers these weights
 
-  /// The generator. Throws InputError, with the remedy, if there is none.
+  /// Returns the generator. Throws InputError, with the remedy, if the run has none.
   const Generator& pictures() const;
 
-  /// Logs a warning for `used` mechanisms that `values`, [rows, nodes], take beyond the data. A
-  /// private run and an export cannot know.
+  /// Logs a warning if `values`, [rows, nodes], give a `used` node parent values that are rare in
+  /// the training data. Private and exported runs keep no record of that, so they never warn.
   void warn_of_gaps(std::span<const float> values, const std::vector<bool>& used) const;
-  /// The same for a query, and also if its evidence is nearly impossible. Empty `wanted` means all
-  /// nodes.
+  /// Applies warn_of_gaps to samples of a query, and also warns if its evidence is nearly
+  /// impossible. `wanted` lists the nodes of interest, and is empty for all nodes.
   void warn_about(const Query& query, std::span<const int> wanted = {}) const;
 };
 
 struct RunChoice {
   std::string folder;
-  std::int64_t checkpoint =
-      0;  ///< a step of the last stage that has begun; 0 for the newest weights
+  /// A step of the last stage that has begun, whose checkpoint is loaded. 0 means the newest
+  /// weights.
+  std::int64_t checkpoint = 0;
 };
 
-/// Reads generator.safetensors only `with_pictures`. Throws InputError if a file is missing or
-/// damaged.
+/// Loads a run from its folder. It reads generator.safetensors only if `with_pictures` is true.
+/// Throws InputError if a file is missing or damaged.
 TrainedRun open_run(const RunChoice& choice, bool with_pictures = true);
 
 }  // namespace causalgan

@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include "commands.h"
+#include "console.h"
+#include "flags.h"
+
+namespace causalgan::app {
+namespace {
+
+/// Markdown would read these as the end of a table's cell, or as HTML.
+std::string table_cell(const std::string& text) {
+  std::string cell;
+  for (const char c : text) cell += c == '|' || c == '<' ? std::string{'\\', c} : std::string{c};
+  return cell;
+}
+
+const char* resume_rule(OnResume rule) {
+  switch (rule) {
+    case OnResume::may_change:
+      break;
+    case OnResume::fixed:
+      return " A resumed run cannot change it.";
+    case OnResume::fixed_if_private:
+      return " A resumed private run cannot change it.";
+    case OnResume::fixed_after_stage:
+      return " It is fixed once the next stage has begun.";
+    case OnResume::stays_off:
+      return " A resumed run cannot raise it from 0.";
+    case OnResume::stays_on_after_stage:
+      return " It cannot become 0 once the next stage has begun.";
+  }
+  return "";
+}
+
+std::string flag_row(const Command& command, const Option& option) {
+  const std::string placeholder = placeholder_of(option);
+  std::string spelling = option.positional     ? placeholder
+                         : placeholder.empty() ? option.name()
+                                               : option.name() + " " + placeholder;
+  if (option.letter != 0) spelling = fmt::format("-{}, {}", option.letter, spelling);
+  if (option.negatable) spelling += ", --no-" + option.flag;
+  const bool is_number = option.kind == Option::Kind::whole || option.kind == Option::Kind::real;
+  const bool resumes = find_option(command.options, "resume") != nullptr;
+  return fmt::format(
+      "| `{}` | {} | {}{} |\n", table_cell(spelling),
+      is_number ? fmt::format("{:g} to {:g}", option.bounds.low, option.bounds.high) : "",
+      table_cell(full_help(command, option)), resumes ? resume_rule(option.on_resume) : "");
+}
+
+std::string command_section(const Command& command) {
+  std::string text = fmt::format("\n## {}\n\n{}.\n", command_name(*command.parser),
+                                 command.parser->get_description());
+  std::optional<std::string> group;
+  for (const Option* option : offered_options(command)) {
+    if (const std::string own = is_advanced(*option) ? option->group : ""; group != own) {
+      if (!own.empty()) text += fmt::format("\n### {}\n", own);
+      text += "\n| flag | range | meaning |\n| --- | --- | --- |\n";
+      group = own;
+    }
+    text += flag_row(command, *option);
+  }
+  return text;
+}
+
+std::string reference_text(const std::vector<Command>& commands) {
+  std::string text = R"(# Flags
+
+`causalgan reference` prints this page from the declarations of the options, so do not edit it by
+hand. Every command also takes `--help`, `--help-all` and [`--config`](commands.md#config-files).
+Whole numbers are decimal, even with leading zeros.
+)";
+  for (const Command& command : commands) {
+    if (command_name(*command.parser) != "pretrain") {
+      text += command_section(command);
+      continue;
+    }
+    text += fmt::format(
+        "\n## pretrain\n\n{}. It takes the flags of [`train`](#train) that do not concern images, "
+        "and its `--steps` counts the controller's steps.\n",
+        command.parser->get_description());
+  }
+  return text;
+}
+
+}  // namespace
+
+Command add_reference(CLI::App& app, const std::vector<Command>& commands) {
+  CLI::App& command =
+      *app.add_subcommand("reference", "Print every flag of every command, as Markdown");
+  command.footer(R"(Examples:
+  causalgan reference > flags.md)");
+  return {&command, {}, [&commands](const Settings& /*settings*/) {
+            print_result(reference_text(commands));
+            return kDone;
+          }};
+}
+
+}  // namespace causalgan::app

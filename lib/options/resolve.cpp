@@ -1,0 +1,75 @@
+#include "options/resolve.h"
+
+#include "gan/model_table.h"
+#include "options/defaults.h"
+#include "options/private_defaults.h"
+#include "options/training_options.h"
+
+namespace causalgan {
+namespace {
+
+RunOptions starting_options(const RunOptions& given, std::optional<RunOptions> saved) {
+  RunOptions defaults =
+      default_options(saved ? saved->preset : given.preset, given.gan.model, given.images);
+  if ((saved ? saved->privacy : given.privacy).is_on()) use_private_defaults(defaults);
+  if (!saved) return defaults;
+  if (!saved->images) {  // A stage that the run lacks starts from its own defaults.
+    saved->gan = defaults.gan;
+    saved->image_stage = defaults.image_stage;
+  }
+  saved->images = given.images;
+  return *std::move(saved);
+}
+
+OptionList options_of(TrainingRequest& request) {
+  return declare_training_options(request.options, request.invocation);
+}
+
+/// Adds the defaults of those flags that apply to `options`, unless they are there already.
+void add_defaults(RunOptions options, std::map<std::string, std::string>& defaults) {
+  TrainingRequest request{std::move(options), {}};
+  std::map<std::string, std::string> found;
+  for (const Option& option : options_of(request)) {
+    if (!std::ranges::all_of(option.only_for, &Condition::holds) || !option.is_offered ||
+        (option.stage == kImageStage && !request.options.images))
+      continue;
+    std::string& text = found[option.flag];
+    text += (text.empty() ? "" : " for the controller and ") + shown_default(option) +
+            (text.empty() ? "" : " for images");
+  }
+  defaults.merge(found);
+}
+
+}  // namespace
+
+TrainingRequest read_request(const Settings& settings, bool images) {
+  TrainingRequest request;
+  request.options.images = images;
+  apply_settings(options_of(request), settings);
+  return request;
+}
+
+TrainingRequest resolve_request(const Settings& settings, bool images,
+                                const std::optional<RunOptions>& resumed) {
+  TrainingRequest request{starting_options(read_request(settings, images).options, resumed), {}};
+  apply_settings(options_of(request), settings);
+  // Whoever counts the controller's steps wants them all taken.
+  const bool counted = images ? is_given(settings, "controller-steps")
+                              : is_given(settings, "steps") || is_given(settings, "epochs");
+  if (counted && !is_given(settings, "stop-tvd")) request.options.controller.stop_tvd = 0;
+  require_effect(options_of(request), settings);
+  return request;
+}
+
+std::map<std::string, std::string> training_defaults(bool images) {
+  std::map<std::string, std::string> defaults;
+  for (const ImageRecipe& recipe : image_recipes()) {
+    add_defaults(default_options(recipe.defaults.paper ? Preset::paper : Preset::standard,
+                                 recipe.defaults.model, images),
+                 defaults);
+  }
+  add_defaults(resolve_request({{"dp-epsilon", "1"}}, images, std::nullopt).options, defaults);
+  return defaults;
+}
+
+}  // namespace causalgan

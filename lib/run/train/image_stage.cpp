@@ -1,0 +1,67 @@
+#include "gan/model_table.h"
+#include "gan/models.h"
+#include "run/plan/placing.h"
+#include "run/store/weights.h"
+#include "run/train/sample_sheets.h"
+#include "run/train/stage_training.h"
+
+// The stage that learns to draw images for the controller's labels.
+namespace causalgan {
+namespace {
+
+Position train_images(StageTraining& training, const StageKind& kind) {
+  if (!training.controller) throw std::logic_error("the image stage needs a controller");
+  const RunPlan& plan = training.plan;
+  const Controller& controller = *training.controller;
+  const auto objective =
+      plan.data.image_objective(controller, plan.image_placement.devices.front());
+  Generator generator(plan.data.schema(), plan.options().gan);
+  SampleSheets sheets(plan, controller, generator);
+  const auto publish = [&](const Position& position) {
+    generator.adopt(objective->groups[ImageObjective::kGenerator].sampling_weights(), controller,
+                    plan.options().seed);
+    save_weights(plan.folder.generator(), generator.network.layout(), generator.weights);
+    sheets.at_checkpoint(position.step);
+  };
+  const Position position =
+      train_stage(*objective, training.begin(kind),
+                  {training.callbacks.on_step, training.callbacks.should_stop, publish});
+  if (plan.ranks.leads()) {
+    training.result.figure =
+        sheets.at_end(position.step, training.result.examples, training.is_asked_to_stop());
+  }
+  return position;
+}
+
+std::vector<std::string> describe_images(const RunPlan& plan) {
+  const GanOptions& gan = plan.options().gan;
+  const Framing framing = plan.framing();
+  std::vector lines = {
+      fmt::format("{}{} of width {}, {} x {} {}{}{}, in {}", gan.paper ? "the paper's " : "",
+                  recipe_of(gan).title, gan.width, framing.size, framing.size,
+                  framing.channels == 3 ? "colour" : "grey",
+                  framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
+                  plan.options().flip == true ? ", with flips" : "",
+                  precision_name(plan.image_placement.precision))};
+  if (gan.couples_rows()) {
+    lines.emplace_back(
+        "BatchNorm and minibatch features are per tower and microbatch, so their numbers change "
+        "the result");
+  }
+  return lines;
+}
+
+}  // namespace
+
+StageKind image_stage_kind() {
+  return {.name = kImageStage,
+          .options = &RunOptions::image_stage,
+          .placement = &RunPlan::image_placement,
+          .is_in = [](const RunOptions& run) { return run.images; },
+          .batches_per_step = [](const RunOptions& run) { return batches_per_step(run.gan); },
+          .place = place_images,
+          .describe = describe_images,
+          .train = train_images};
+}
+
+}  // namespace causalgan

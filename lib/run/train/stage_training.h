@@ -1,0 +1,31 @@
+#pragma once
+
+#include "run/stages.h"
+#include "run/train/training.h"
+#include "train/loop.h"
+
+namespace causalgan {
+
+/// What the stages of one invocation share while they train.
+class StageTraining {
+ public:
+  /// Both must outlive this.
+  StageTraining(const RunPlan& plan, const RunCallbacks& callbacks);
+
+  /// What train_stage needs to know of a stage. In a private run, this opens the stage's account in
+  /// the ledger, and closes that of the stage before.
+  Stage begin(const StageKind& kind);
+
+  bool is_asked_to_stop() const { return callbacks.should_stop && callbacks.should_stop(); }
+
+  const RunPlan& plan;
+  const RunCallbacks& callbacks;
+  RunResult result;                      ///< Each stage adds what it has found or drawn.
+  std::optional<Controller> controller;  ///< The first stage leaves it here for the others.
+
+ private:
+  Clock::time_point deadline_ = Clock::time_point::max();
+  std::optional<Spending> spending_;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,167 @@
+#include "run/use/command_options.h"
+
+#include "options/training_options.h"
+
+namespace causalgan {
+namespace {
+
+void declare_actions(const OptionSection& section, std::vector<std::string>& actions,
+                     bool required = false) {
+  section.add(actions, {.flag = "do",
+                        .placeholder = "NAME=VALUE",
+                        .help = "An action: set a node to a value, whatever its causes are",
+                        .required = required});
+}
+
+void declare_evidence(const OptionSection& section, std::vector<std::string>& evidence) {
+  section.add(evidence, {.flag = "given",
+                         .placeholder = "NAME=VALUE",
+                         .help = "An observation: keep only the rows that have this value, or one "
+                                 "in a range such as 'x>3' or x=2..4"});
+}
+
+void declare_seed(const OptionSection& section, std::uint64_t& seed) {
+  section.add(seed, {.flag = "seed", .help = "The seed of every random value"});
+}
+
+}  // namespace
+
+OptionList declare_run_folder(std::string& folder) {
+  OptionList list;
+  OptionSection{list}.add(folder, {.flag = "run",
+                                   .placeholder = "RUN",
+                                   .help = "The run's folder",
+                                   .positional = true,
+                                   .required = true});
+  return list;
+}
+
+OptionList declare_run_choice(RunChoice& run) {
+  OptionList list = declare_run_folder(run.folder);
+  OptionSection{list}.add(run.checkpoint,
+                          {.flag = "checkpoint",
+                           .bounds = {1, kMostSteps, kZeroIsUnset},
+                           .placeholder = "STEP",
+                           .help = "Use the weights of this step (default: the newest weights)"});
+  return list;
+}
+
+OptionList declare_sample_options(SampleOptions& options) {
+  OptionList list = declare_run_choice(options.run);
+  const OptionSection section{list};
+  section.add(
+      options.count,
+      {.flag = "count", .bounds = {1, 1e15}, .help = "How many samples to draw", .letter = 'n'});
+  declare_actions(section, options.interventions);
+  declare_evidence(section, options.evidence);
+  declare_seed(section, options.seed);
+  section.add(options.out, {.flag = "out",
+                            .placeholder = "PATH",
+                            .help = "Where the samples go: labels.csv, grid.png, or a folder/ of "
+                                    "images (default: CSV on standard output)"});
+  return list;
+}
+
+OptionList declare_query_options(RunChoice& run, Question& question) {
+  OptionList list = declare_run_choice(run);
+  const OptionSection section{list};
+  section.add(question.targets,
+              {.flag = "target",
+               .placeholder = "A=v",
+               .help = "Values or ranges, for the probability that all of them hold; or a node's "
+                       "name, for its mean or the probabilities of its levels",
+               .positional = true,
+               .required = true});
+  declare_actions(section, question.interventions);
+  declare_evidence(section, question.evidence);
+  section.add(
+      question.against,
+      {.flag = "against",
+       .placeholder = "NAME=VALUE",
+       .help = "A second action. The effect is the answer under --do minus that under this"});
+  section.add(question.sampling.samples,
+              {.flag = "samples",
+               .bounds = {100, 1e8},
+               .help = "How many rows to draw for an answer that cannot be computed exactly"});
+  declare_seed(section, question.sampling.seed);
+  return list;
+}
+
+OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions& options) {
+  OptionList list = declare_run_choice(run);
+  const OptionSection section{list};
+  declare_actions(section, options.interventions, /*required=*/true);
+  section.add(options.evidence,
+              {.flag = "given",
+               .placeholder = "NAME=VALUE",
+               .help = "Generate only individuals who have this value before the action"});
+  section.add(options.rows, {.flag = "rows",
+                             .placeholder = "FILE",
+                             .help = "Take the individuals from this table of observed rows",
+                             .excludes = {"given"}});
+  section.add(options.data, {.flag = "data",
+                             .placeholder = "D",
+                             .help = "Take the individuals from this dataset of real pictures",
+                             .excludes = {"rows", "given"}});
+  section.add(options.held_out, {.flag = "held-out",
+                                 .help = "Take the real pictures that the run held out of training",
+                                 .excludes = {"rows", "given"}});
+  section.add(options.count,
+              {.flag = "count",
+               .bounds = {1, 1e15, kZeroIsUnset},
+               .help = "How many individuals to take (default: all of --rows, and otherwise 64)",
+               .letter = 'n'});
+  section.add(options.steps,
+              {.flag = "search-steps",
+               .bounds = {0, 1e6},
+               .help = "Steps of the search for the noise with which the generator redraws a real "
+                       "picture"});
+  declare_seed(section, options.seed);
+  section.add(options.out, {.flag = "out",
+                            .placeholder = "PATH",
+                            .help = "Where the result goes: labels.csv, grid.png, or for real "
+                                    "pictures a folder/ (default: CSV on standard output)"});
+  return list;
+}
+
+OptionList declare_evaluation_options(RunChoice& run, EvaluationOptions& options) {
+  OptionList list = declare_run_choice(run);
+  const OptionSection section{list};
+  section.add(options.data, {.flag = "data",
+                             .placeholder = "D",
+                             .help = "The real data to compare with (default: the run's own)"});
+  section.add(options.features,
+              {.flag = "features",
+               .placeholder = "FILE.pt",
+               .help = "A TorchScript model whose features give the Frechet distance, precision "
+                       "and recall (default: a classifier that is trained on the spot)"});
+  section.add(options.labels_only,
+              {.flag = "labels-only", .help = "Measure the labels, and leave the images out"});
+  section.add(options.scoring.count, {.flag = "count",
+                                      .bounds = {2, 20'000},
+                                      .help = "The most real and generated pictures to compare",
+                                      .letter = 'n'});
+  section.add(options.scoring.classifier_steps,
+              {.flag = "classifier-steps",
+               .bounds = {1, 1e7},
+               .help = "Training steps of each classifier that reads labels from pictures"});
+  declare_seed(section, options.scoring.seed);
+  return list;
+}
+
+OptionList declare_figure_options(FigureOptions& options) {
+  OptionList list = declare_run_choice(options.run);
+  const OptionSection section{list};
+  section.add(options.nodes,
+              {.flag = "of", .placeholder = "NODE", .help = "Draw only this node's figures"});
+  section.add(options.data, {.flag = "data",
+                             .placeholder = "D",
+                             .help = "The real data for the tables (default: the run's own)"});
+  declare_seed(section, options.seed);
+  section.add(options.out, {.flag = "out",
+                            .placeholder = "DIR",
+                            .help = "The folder to write to (default: RUN/figures)"});
+  return list;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/option.h"
+#include "run/use/asking.h"
+#include "run/use/counterfactuals.h"
+#include "run/use/evaluation.h"
+#include "run/use/figure_files.h"
+#include "run/use/sampling.h"
+
+// The options of the commands that use a trained run. Each list is bound to the arguments.
+namespace causalgan {
+
+/// The run's folder alone, as a positional argument.
+OptionList declare_run_folder(std::string& folder);
+/// The run's folder, and --checkpoint.
+OptionList declare_run_choice(RunChoice& run);
+
+OptionList declare_sample_options(SampleOptions& options);
+OptionList declare_query_options(RunChoice& run, Question& question);
+OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions& options);
+OptionList declare_evaluation_options(RunChoice& run, EvaluationOptions& options);
+OptionList declare_figure_options(FigureOptions& options);
+
+}  // namespace causalgan
