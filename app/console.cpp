@@ -22,6 +22,7 @@ std::atomic<bool> bar_is_showing = false;
 int console_rank = 0;
 bool every_rank_warns = false;
 bool shows_information = true;
+std::vector<std::string> warnings_so_far;
 
 void erase_bar() {
   if (bar_is_showing) fmt::print(stderr, "\r\x1b[K");
@@ -93,6 +94,7 @@ bool is_time_to_show(std::chrono::milliseconds pause) {
 
 void start_console() {
   set_log_sink([](LogLevel level, const std::string& message) {
+    if (level == LogLevel::warning) warnings_so_far.push_back(message);
     if (level == LogLevel::info && !shows_information) return;
     if (console_rank == 0) {
       write_log(level == LogLevel::warning ? spdlog::level::warn : spdlog::level::info, message);
@@ -112,6 +114,10 @@ void drop_information() {
 
 void show_warnings_of_every_rank() {
   every_rank_warns = true;
+}
+
+const std::vector<std::string>& logged_warnings() {
+  return warnings_so_far;
 }
 
 std::string json_text(const nlohmann::ordered_json& json) {

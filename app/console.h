@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "privacy/ledger.h"
 #include "train/progress.h"
@@ -18,6 +19,9 @@ void set_console_rank(int rank);
 void drop_information();
 /// Lets every rank log its warnings. Before training starts, they would only repeat rank 0's.
 void show_warnings_of_every_rank();
+
+/// The warnings that have been logged so far.
+const std::vector<std::string>& logged_warnings();
 
 /// A document as `--json` prints it.
 std::string json_text(const nlohmann::ordered_json& json);

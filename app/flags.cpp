@@ -70,6 +70,7 @@ std::string full_help(const Command& command, const Option& option) {
   if (option.required && !option.positional) help += " It is required.";
   if (option.kind == Option::Kind::list && !option.positional) help += " It may be repeated.";
   std::vector<std::string> scopes;
+  scopes.reserve(option.only_for.size());
   for (const Condition& condition : option.only_for) scopes.push_back(condition.text);
   if (!scopes.empty())
     help += fmt::format(" It applies only to {}.", fmt::join(scopes, ", and only to "));

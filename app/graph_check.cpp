@@ -1,4 +1,5 @@
 #include "eval/graph_check.h"
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include "commands.h"
@@ -75,8 +76,11 @@ std::string check_text(const Labels& data, const GraphCheck& check, double level
 ExitCode run_check(CheckFlags flags) {
   flags.options.images = false;
   flags.options.holdout = 0;
-  const Labels data = load_data(flags.options, {}, nullptr).labels;
-  const GraphCheck check = check_graph(data, flags.level);
+  // The tests need whole rows.
+  if (flags.options.missing == Missing::model) flags.options.missing = Missing::drop;
+  const LoadedData loaded = load_data(flags.options, {}, nullptr);
+  const Labels& data = loaded.labels;
+  const GraphCheck check = check_graph(data, flags.level, loaded.groups);
   print_result(flags.json ? check_json(data, check, flags.level)
                           : check_text(data, check, flags.level));
   return flags.strict && !check.violations.empty() ? kFailed : kDone;
@@ -93,6 +97,11 @@ Command add_graph_check(CLI::App& group) {
                           {"graph", "data", "node", "image-node", "missing"});
   options[0].positional = options[0].required = options[1].required = true;
   const OptionSection section{options};
+  section.add(flags->options.group_by,
+              {.flag = "group-by",
+               .placeholder = "COLUMN",
+               .help = "Allow for dependence between rows with equal values in this column, such "
+                       "as a patient's"});
   section.add(flags->level, {.flag = "level",
                              .bounds = {1e-12, 0.5},
                              .help = "The chance that any test fails although the graph is right"});

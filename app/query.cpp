@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include "commands.h"
 #include "console.h"
@@ -15,37 +16,59 @@ struct QueryFlags {
   bool json = false;
 };
 
-nlohmann::ordered_json estimate_json(const Estimate& estimate, const char* name) {
-  return {{name, estimate.value},
-          {"standard_error", estimate.standard_error},
-          {"exact", estimate.is_exact}};
+nlohmann::ordered_json estimate_json(const Estimate& estimate, const std::optional<Range>& interval,
+                                     const char* name) {
+  nlohmann::ordered_json json = {{name, estimate.value},
+                                 {"interval", nullptr},
+                                 {"standard_error", estimate.standard_error},
+                                 {"exact", estimate.is_exact}};
+  if (interval) json["interval"] = {interval->low, interval->high};
+  return json;
 }
 
 nlohmann::ordered_json answer_json(const Answer& answer) {
   const char* name = answer.is_mean ? "mean" : "probability";
-  nlohmann::ordered_json json = estimate_json(answer.estimate, name);
+  nlohmann::ordered_json json = estimate_json(answer.estimate, answer.interval, name);
   json["of"] = answer.subject;
   if (answer.against) {
-    json["against"] = estimate_json(*answer.against, name);
-    json["effect"] = estimate_json(difference(answer.estimate, *answer.against), "difference");
+    json["against"] = estimate_json(*answer.against, answer.against_interval, name);
+    json["effect"] = estimate_json(difference(answer.estimate, *answer.against),
+                                   answer.effect_interval, "difference");
   }
   return json;
 }
 
-std::string estimate_text(const Estimate& estimate) {
-  return estimate.is_exact
-             ? fmt::format("{:.4g}\n", estimate.value)
-             : fmt::format("{:.5g} +- {:.2g}\n", estimate.value, estimate.standard_error);
+/// Rounds a value at the second digit of its error.
+std::string as_precise_as(double value, double error) {
+  if (!(error > 1e-9 * std::abs(value)) || !std::isfinite(error))
+    return fmt::format("{:.6g}", value);
+  const int decimals = 1 - static_cast<int>(std::floor(std::log10(error)));
+  const double unit = std::pow(10.0, -decimals);
+  return fmt::format("{:.{}f}", std::round(value / unit) * unit + 0.0, std::max(decimals, 0));
+}
+
+std::string estimate_text(const Estimate& estimate, const std::optional<Range>& interval) {
+  if (interval) {
+    const double error = (interval->high - interval->low) / 2;
+    return fmt::format("{}   (95% interval: {} to {})\n", as_precise_as(estimate.value, error),
+                       as_precise_as(interval->low, error), as_precise_as(interval->high, error));
+  }
+  if (estimate.is_exact) return fmt::format("{:.4g}\n", estimate.value);
+  const double error = estimate.standard_error;
+  return fmt::format("{} +- {}\n", as_precise_as(estimate.value, error),
+                     as_precise_as(error, error));
 }
 
 std::string answer_text(const Answers& all, const Answer& answer) {
-  const auto line = [&](const std::string& condition, const Estimate& estimate) {
+  const auto line = [&](const std::string& condition, const std::string& value) {
     return fmt::format("{}({}{}{}) = {}", answer.is_mean ? "mean" : "P", answer.subject,
-                       condition.empty() ? "" : " | ", condition, estimate_text(estimate));
+                       condition.empty() ? "" : " | ", condition, value);
   };
-  if (!answer.against) return line(all.condition, answer.estimate);
-  return line(all.condition, answer.estimate) + line(all.against, *answer.against) +
-         "effect = " + estimate_text(difference(answer.estimate, *answer.against));
+  std::string text = line(all.condition, estimate_text(answer.estimate, answer.interval));
+  if (!answer.against) return text;
+  return text + line(all.against, estimate_text(*answer.against, answer.against_interval)) +
+         "effect = " +
+         estimate_text(difference(answer.estimate, *answer.against), answer.effect_interval);
 }
 
 ExitCode run_query(const QueryFlags& flags) {
@@ -54,11 +77,23 @@ ExitCode run_query(const QueryFlags& flags) {
   attach_statement({}, run.ledger);
   std::string text;
   nlohmann::ordered_json json;
+  if (all.mean) json = answer_json(*all.mean);
   for (const Answer& answer : all.answers) {
     text += answer_text(all, answer);
     json["levels"].push_back(answer_json(answer));
   }
+  if (all.mean) text += answer_text(all, *all.mean);
   if (all.answers.size() == 1) json = answer_json(all.answers.front());
+  json["warnings"] = logged_warnings();
+  if (!all.why_no_intervals.empty()) {
+    const std::string caveat = fmt::format(
+        "There is no interval, because {}. Any +- is the sampling's alone, and the error of the "
+        "fit "
+        "may be far larger.",
+        all.why_no_intervals);
+    text += caveat + '\n';
+    json["warnings"].push_back(caveat);
+  }
   add_statement(json, run.ledger);
   print_result(flags.json ? json_text(json) : text);
   return kDone;

@@ -1,14 +1,14 @@
 # A folder includes only those above it. Those of causalgan_base do not include LibTorch.
 add_library(causalgan_base STATIC)
 causalgan_add_folder(causalgan_base core
-  allocator encoding files hash json log option records text thread_team version)
+  allocator encoding files hash json log option records student text thread_team version)
 causalgan_add_folder(causalgan_base ranks ranks session)
 causalgan_add_folder(causalgan_base graph
   arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
   parent_lists parse_graph scanner svg tetrad writers)
 causalgan_add_folder(causalgan_base privacy accountant fourier ledger prv rdp secure_random spending)
 causalgan_add_folder(causalgan_base data/tables
-  declared_labels infer labels missing schema table table_shape thousands)
+  declared_labels infer labels missing schema table table_shape thousands traits)
 causalgan_add_folder(causalgan_base data/images
   decoding framing idx image image_files jpeg packed_images png)
 causalgan_add_folder(causalgan_base data/demo cartoon demo)
@@ -25,26 +25,32 @@ causalgan_add_folder(causalgan_lib nn/cpu convolution group_norm modulation wino
 causalgan_add_folder(causalgan_lib device devices reducer stream torch_settings)
 causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
-  autograd_replica autograd_step controller fused_step model objective parent_table
-  soft_autograd_step soft_fused_step soft_tile_controller spline tensor_heads tile_clipper
-  tile_controller tile_critic tile_heads tile_mlp)
+  autograd_replica autograd_step controller fused_step mixture model objective parent_table
+  regression soft_autograd_step soft_fused_step soft_tile_controller spline tensor_heads
+  tensor_mixture tile_clipper tile_controller tile_critic tile_heads tile_mlp)
+causalgan_add_folder(causalgan_lib refit
+  basis imputer likelihood mean_calibration missing_values node_fit normal_mixture refit resampling
+  solver)
 causalgan_add_folder(causalgan_lib gan
   began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)
 causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib query
-  conditional constraints counterfactual coverage enumeration estimate example label_csv
-  label_sampler query weighting)
-causalgan_add_folder(causalgan_lib report figures grid html label_fit paper_figures text_drawing)
+  conditional constraints counterfactual coverage enumeration estimate example intervals label_csv
+  label_sampler query spelling weighting)
+causalgan_add_folder(causalgan_lib report
+  figures grid html label_fit mechanism_fit paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib eval
-  classifier distances graph_check image_scores independence label_scores picture_set)
+  classifier distances graph_check image_scores independence label_scores neighbours
+  pair_regression picture_set)
 causalgan_add_folder(causalgan_lib options
   config_file defaults network_options option_json private_defaults resolve settings
   training_options)
 causalgan_add_folder(causalgan_lib run stages)
-causalgan_add_folder(causalgan_lib run/store record run_folder weights)
+causalgan_add_folder(causalgan_lib run/store record regression_file run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
-  agreement describe footprint loading packing placing plan privacy_plan resume training_data)
+  agreement describe footprint loading packing placing plan privacy_plan refit_plan resume
+  training_data)
 causalgan_add_folder(causalgan_lib run/use
   asking command_options counterfactuals evaluation figure_files findings output
   real_counterfactuals report_page sampling sharing status trained_run)

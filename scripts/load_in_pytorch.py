@@ -46,7 +46,11 @@ def features(node: dict[str, Any], text: str) -> list[float]:
     elif node["kind"] == "categorical":
         values = [float(level == text) for level in node["levels"]]
     else:
-        values = [(float(text) - node["mean"]) / node["scale"]]
+        x = float(text)
+        if "outliers" in node:  # The generator reads them as just outside the range.
+            low, high = node["range"]
+            x = min(max(x, low - 2 * node["scale"]), high + 2 * node["scale"])
+        values = [(x - node["mean"]) / node["scale"]]
     return values if node.get("conditions_image", True) else [0.0] * len(values)
 
 

@@ -14,7 +14,7 @@ causalgan_add_folder(causalgan_tests core files_test random_test text_test threa
 causalgan_add_folder(causalgan_tests graph formats_test graph_test)
 causalgan_add_folder(causalgan_tests privacy accountant_test)
 causalgan_add_folder(causalgan_tests data
-  batch_plan_test dataset_test demo_test image_test labels_test table_test)
+  batch_plan_test dataset_test demo_test image_test labels_test table_test traits_test)
 causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
 if(CAUSALGAN_DOWNLOADS)
   causalgan_add_folder(causalgan_tests download extract_test transfer_test)
@@ -28,18 +28,21 @@ causalgan_add_folder(causalgan_tests nn
 causalgan_add_folder(causalgan_tests device devices_test gpu_test)
 causalgan_add_folder(causalgan_tests towers
   clipping_test equivalence_test noise_test recording_test towers_test)
-causalgan_add_folder(causalgan_tests controller learning_test soft_step_test spline_test step_test)
+causalgan_add_folder(causalgan_tests controller
+  learning_test mixture_test soft_step_test spline_test step_test)
+causalgan_add_folder(causalgan_tests refit refit_test)
 causalgan_add_folder(causalgan_tests gan causal_began_test causal_gan_test paper_gan_test)
 causalgan_add_folder(causalgan_tests train checkpoints_test event_file_test)
-causalgan_add_folder(causalgan_tests query inference_test query_test)
-causalgan_add_folder(causalgan_tests report grid_test label_fit_test paper_figures_test)
+causalgan_add_folder(causalgan_tests query coverage_test inference_test query_test)
+causalgan_add_folder(causalgan_tests report
+  grid_test label_fit_test mechanism_fit_test paper_figures_test)
 causalgan_add_folder(causalgan_tests eval graph_check_test scores_test)
-causalgan_add_folder(causalgan_tests run placing_test public_api_test record_test)
+causalgan_add_folder(causalgan_tests run findings_test placing_test public_api_test record_test)
 causalgan_add_folder(causalgan_tests options config_file_test option_test)
 causalgan_add_folder(causalgan_tests cli
   data_test doctor_test extension_test faults_test flags_test manual_test original_flags_test
-  paper_test privacy_test private_run_test program questions_test ranks_test released_flags_test
-  resume_test sample_test train_test)
+  paper_test privacy_test private_run_test program questions_test ranks_test real_columns_test
+  released_flags_test resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_TOY_PROGRAM="$<TARGET_FILE:causalgan_toy>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"

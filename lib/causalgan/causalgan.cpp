@@ -99,8 +99,10 @@ std::vector<Run::Value> Run::query(const std::vector<std::string>& targets,
   std::vector<Value> values;
   for (const Answer& answer :
        ask(state_->trained, {targets, scenario.actions, scenario.given, {}, {.seed = seed}})
-           .answers)
+           .answers) {
     values.push_back({answer.subject, answer.estimate.value, answer.estimate.standard_error});
+    if (answer.interval) values.back().interval = {answer.interval->low, answer.interval->high};
+  }
   return values;
 }
 

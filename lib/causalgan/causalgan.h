@@ -53,6 +53,8 @@ class Run {
     std::string of;  ///< Such as "smoker=1" for a probability, or "age" for a mean.
     double value = 0;
     double standard_error = 0;  ///< Of the sampling alone. It is 0 for an exact sum.
+    /// The 95% interval, which covers the error of the fit. A run without replicates has none.
+    std::optional<std::pair<double, double>> interval = std::nullopt;
   };
 
   /// Trains the controller, which generates labels, and then the image generator.

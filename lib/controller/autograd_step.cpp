@@ -80,7 +80,7 @@ class HardAutogradReplica final : public AutogradReplica {
       at::Tensor values =
           sample_head(node, outputs.detach(), noise.narrow(1, model().offsets[n], node.features()));
       if (scored) logs.push_back(log_probability(node, outputs, values));
-      if (!node.is_discrete()) {
+      if (has_spline(node)) {
         values = values.clamp(node.standardise(node.range.low), node.standardise(node.range.high));
       }
       features.push_back(encode_values(node, values));

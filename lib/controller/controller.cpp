@@ -1,5 +1,6 @@
 #include "controller/controller.h"
 #include <algorithm>
+#include "controller/regression.h"
 #include "controller/soft_tile_controller.h"
 
 namespace causalgan {
@@ -21,10 +22,29 @@ std::vector<float> generate_in_tiles(const Controller& controller, std::int64_t 
   return values;
 }
 
+std::vector<float> generate_from_regressions(const Controller& controller, std::int64_t rows,
+                                             const RandomOfRow& random,
+                                             Interventions interventions) {
+  const int nodes = controller.model.nodes();
+  std::vector<Random> noise;
+  noise.reserve(rows);
+  for (std::int64_t r = 0; r < rows; ++r) noise.push_back(random(r));
+  std::vector<float> values(rows * nodes);
+  for (int n = 0; n < nodes; ++n) {
+    if (const auto set = interventions.empty() ? std::nullopt : interventions[n]) {
+      for (std::int64_t r = 0; r < rows; ++r) values[r * nodes + n] = *set;
+    } else {
+      draw_from_regression(controller, n, values, noise);
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 std::vector<float> Controller::generate_unrounded(std::int64_t rows, const RandomOfRow& random,
                                                   Interventions interventions) const {
+  if (regressions) return generate_from_regressions(*this, rows, random, interventions);
   return model.is_soft() ? generate_in_tiles<SoftTileController>(*this, rows, random, interventions)
                          : generate_in_tiles<TileController>(*this, rows, random, interventions);
 }

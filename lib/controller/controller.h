@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "controller/model.h"
@@ -11,6 +12,9 @@ namespace causalgan {
 inline float rounded_output(float output) {
   return output > 0.5F ? 1 : 0;
 }
+
+struct Regression;
+using Regressions = std::vector<Regression>;
 
 /// A trained controller: all that generating labels needs.
 struct Controller {
@@ -25,6 +29,9 @@ struct Controller {
 
   ControllerModel model;
   std::vector<float> weights;  ///< in the model's layout
+  /// One for each node, in place of its network's head, if the run has been refitted.
+  std::shared_ptr<const Regressions> regressions = nullptr;
+  int replicate = 0;  ///< Which of the regressions' fits answers. 0 is the fit to the data itself.
 };
 
 }  // namespace causalgan

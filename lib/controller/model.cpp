@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "controller/regression.h"
 #include "controller/spline.h"
 #include "core/error.h"
 
@@ -46,7 +47,8 @@ ControllerModel::ControllerModel(Schema schema, const ControllerOptions& options
   for (const Variable& node : this->schema) {
     int inputs = soft_noise;
     for (const int parent : node.parents) inputs += this->schema[parent].features();
-    const int outputs = node.is_discrete() ? node.features() : Spline::kParameters;
+    const int outputs =
+        has_spline(node) ? Spline::kParameters : head_size(node, network_form(node));
     mechanisms.push_back(
         add_mlp(layout, node.name + ".",
                 layer_sizes(inputs, options.node_layers, options.node_width, outputs),
@@ -70,7 +72,7 @@ void ControllerModel::draw_noise(Random random, float* out, std::ptrdiff_t strid
   }
   for (int n = 0; n < nodes(); ++n) {
     for (int f = offsets[n]; f < offsets[n + 1]; ++f) {
-      out[f * stride] = schema[n].is_discrete() ? random.uniform() : random.normal();
+      out[f * stride] = has_spline(schema[n]) ? random.normal() : random.uniform();
     }
   }
 }

@@ -12,6 +12,11 @@ namespace causalgan {
 /// The slope, for negative inputs, of the leaky ReLU after each hidden layer.
 inline constexpr float kLeakySlope = 0.2F;
 
+/// Whether a network's head for the node is a spline.
+inline bool has_spline(const Variable& node) {
+  return !node.is_discrete() && node.traits.is_plain();
+}
+
 struct Dense {
   int inputs = 0;
   int outputs = 0;
@@ -27,7 +32,8 @@ using Mlp = std::vector<Dense>;
 /// A head turns the MLP's outputs and the node's own noise into a value:
 ///   binary       1 if u < sigmoid(logit), with u uniform; the same as Gumbel-max over two levels
 ///   categorical  the arg max of logits + Gumbel noise
-///   continuous   a monotone spline of one normal value (spline.h)
+///   continuous   a monotone spline of one normal value (spline.h); or if the node has
+///                ValueTraits, a Mixture, which reads one uniform value
 ///
 /// A *soft* model, the paper's, has only binary nodes and no such heads. An MLP reads uniform noise
 /// and then its parents' outputs, and its own output is the sigmoid of its last layer.

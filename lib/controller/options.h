@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace causalgan {
 
@@ -34,6 +35,11 @@ struct ControllerOptions {
   int critic_updates = 0;          ///< if soft: of the critic alone, before each update of both
   double stop_tvd = 0;             ///< if soft: stop once the TVD from the data is below this
   std::int64_t stop_after = 5000;  ///< but not before this step
+
+  /// Whether regressions replace the networks' heads after training (lib/refit), and how often they
+  /// are fitted again for intervals. If unset, the plan decides by what that would cost.
+  std::optional<bool> refit = std::nullopt;
+  std::optional<int> replicates = std::nullopt;
 
   /// Without the likelihood, the mechanisms must move far slower than the critic that guides them.
   double resolved_rate() const {

@@ -8,6 +8,7 @@
 #include <ATen/ops/zeros_like.h>
 
 #include "controller/spline.h"
+#include "controller/tensor_mixture.h"
 
 namespace causalgan {
 namespace {
@@ -55,18 +56,22 @@ struct TensorSpline {
 
 at::Tensor sample_head(const Variable& node, const at::Tensor& head, const at::Tensor& noise) {
   if (node.kind == NodeKind::binary) return (noise < head.sigmoid()).to(head.dtype());
+  if (!node.traits.is_plain()) return sample_mixture(node, head, noise);
   if (node.kind == NodeKind::continuous) return TensorSpline(head).value(noise);
   return (head - (-noise.log()).log()).argmax(1, /*keepdim=*/true).to(head.dtype());
 }
 
 at::Tensor log_probability(const Variable& node, const at::Tensor& head, const at::Tensor& values) {
   if (node.kind == NodeKind::binary) return at::log_sigmoid(encode_values(node, values) * head);
+  if (!node.traits.is_plain()) return mixture_log_probability(node, head, values);
   if (node.kind == NodeKind::continuous) return TensorSpline(head).log_density(values);
   return head.log_softmax(1).gather(1, values.to(at::kLong));
 }
 
 at::Tensor encode_values(const Variable& node, const at::Tensor& values) {
   if (node.kind == NodeKind::binary) return 2 * values - 1;
+  if (!node.traits.outliers.empty())
+    return values.clamp(node.tamed(-INFINITY), node.tamed(INFINITY));
   if (node.kind == NodeKind::continuous) return values;
   return (values == at::arange(node.features(), values.options())).to(values.dtype());
 }

@@ -46,7 +46,7 @@ void TileController::run_mechanisms(Interventions interventions) {
     run_mechanism(n);
     heads_.sample(node, mechanisms_[n].output(), noise_[model_->offsets[n]], values_[n], rows_);
     encode(n);
-    if (node.is_discrete()) continue;
+    if (!has_spline(node)) continue;
     for (float& x : std::span(features_[model_->offsets[n]], rows_)) x = node.clamp(x);
   }
 }

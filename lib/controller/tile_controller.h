@@ -49,8 +49,8 @@ class TileController {
 
   /// The value of a node. A continuous one is clamped to its range, unless an intervention set it.
   float value(int node, int row) const {
-    return model_->schema[node].is_discrete() ? values_[node][row]
-                                              : features_[model_->offsets[node]][row];
+    return has_spline(model_->schema[node]) ? features_[model_->offsets[node]][row]
+                                            : values_[node][row];
   }
 
  private:

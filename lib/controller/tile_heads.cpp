@@ -4,7 +4,33 @@
 #include <limits>
 #include <numeric>
 
+#include "controller/mixture.h"
+
 namespace causalgan {
+namespace {
+
+Mixture::Head head_of_row(const Lines& head, int row) {
+  Mixture::Head outputs;
+  for (int k = 0; k < head.count(); ++k) outputs[k] = head[k][row];
+  return outputs;
+}
+
+float score_mixture(const Variable& node, const Lines& head, const float* values,
+                    const float* weights, Lines& gradient, int rows) {
+  const Mixture mixture(node, network_form(node));
+  double total = 0;
+  for (int r = 0; r < rows; ++r) {
+    Mixture::Head slopes;
+    total += mixture.log_probability(head_of_row(head, r).data(), mixture.locate(values[r]),
+                                     slopes.data());
+    // Subnormal floats would slow the backward pass down.
+    for (int k = 0; k < head.count(); ++k)
+      gradient[k][r] = std::abs(slopes[k]) < 1e-20 ? 0 : static_cast<float>(weights[r] * slopes[k]);
+  }
+  return static_cast<float>(total);
+}
+
+}  // namespace
 
 void TileHeads::compute_slopes(const Lines& head, int rows) {
   for (int k = 0; k < Spline::kKnots; ++k) tile_softplus(head[1 + k], scratch_[k], rows);
@@ -18,6 +44,11 @@ Spline TileHeads::spline(const Lines& head, int row) const {
 
 void TileHeads::sample(const Variable& node, const Lines& head, float* noise, float* values,
                        int rows) {
+  if (!node.traits.is_plain()) {
+    const Mixture mixture(node, network_form(node));
+    for (int r = 0; r < rows; ++r) values[r] = mixture.draw(head_of_row(head, r).data(), noise[r]);
+    return;
+  }
   switch (node.kind) {
     case NodeKind::binary:
       tile_sigmoid(head[0], values, rows);
@@ -56,6 +87,7 @@ float TileHeads::score(const Variable& node, const Lines& head, const float* val
   if (node.kind == NodeKind::categorical) {
     return score_categorical(head, values, weights, gradient, rows);
   }
+  if (!node.traits.is_plain()) return score_mixture(node, head, values, weights, gradient, rows);
   return score_continuous(head, values, weights, gradient, rows);
 }
 

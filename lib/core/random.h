@@ -29,6 +29,8 @@ enum class Purpose : std::uint8_t {
   acceptance = 17,
   abduction = 18,
   evaluation = 19,
+  replicate = 20,
+  missing_values = 21,
 };
 
 /// The SplitMix64 generator (Steele, Lea and Flood, 2014), whose value i is a hash of key + i *

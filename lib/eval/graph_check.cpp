@@ -53,7 +53,7 @@ std::string Violation::describe(const Schema& schema) const {
                                    : "weak");
 }
 
-GraphCheck check_graph(const Labels& data, double level) {
+GraphCheck check_graph(const Labels& data, double level, std::span<const std::uint32_t> groups) {
   constexpr int kMostMissingParents = 6;
   const Schema& schema = data.schema;
   const LabelComparison cells(data);
@@ -63,7 +63,7 @@ GraphCheck check_graph(const Labels& data, double level) {
   const auto violations_of = [&](int node, const std::vector<int>& given) {
     std::vector<Violation> found;
     if (std::ssize(given) == node) return found;
-    const IndependenceTest test(data, cells, node, given);
+    const IndependenceTest test(data, cells, node, given, groups);
     for (int other = 0; other < node; ++other) {
       if (std::ranges::count(given, other) > 0) continue;
       Dependence dependence = test.against(other);

@@ -66,6 +66,7 @@ at::Tensor LabelLoss::targets(std::span<const float> values) const {
   std::vector<float> host(rows * 2 * features);
   for (std::int64_t i = 0; i < std::ssize(values); ++i) {
     const std::int64_t n = i % nodes;
+    if (std::isnan(values[i])) continue;  // A missing label keeps a weight of 0.
     const Variable& node = schema_[n];
     float* goal = &host[i / nodes * 2 * features + offsets_[n]];
     node.encode(values[i], goal);

@@ -8,7 +8,7 @@
 namespace causalgan {
 namespace {
 
-constexpr std::array kNodeAttributes = {"node_id",  "kind",   "levels",     "range",
+constexpr std::array kNodeAttributes = {"node_id",  "kind",   "levels",     "range", "traits",
                                         "observed", "latent", "unobserved", "hidden"};
 
 using DotGraph =

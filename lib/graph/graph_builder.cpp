@@ -24,7 +24,8 @@ void GraphBuilder::add_node(const std::string& name, const Attributes& attribute
     const auto found = attributes.find(key);
     return found == attributes.end() ? std::string() : found->second;
   };
-  Declaration declaration = parse_declaration(name, value("kind"), value("levels"), value("range"));
+  Declaration declaration =
+      parse_declaration(name, value("kind"), value("levels"), value("range"), value("traits"));
   if (declaration.kind) declared = std::move(declaration);
 
   if (means_no(value("observed"))) latent_.insert(name);

@@ -25,6 +25,7 @@ std::string attribute_list(const Declaration& declared) {
   }
   if (declared.range)
     text += fmt::format(R"(, range="{},{}")", declared.range->low, declared.range->high);
+  if (declared.traits) text += ", traits=" + dot_string(traits_text(*declared.traits));
   return text + "]";
 }
 

@@ -57,6 +57,13 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
   const bool counted = images ? is_given(settings, "controller-steps")
                               : is_given(settings, "steps") || is_given(settings, "epochs");
   if (counted && !is_given(settings, "stop-tvd")) request.options.controller.stop_tvd = 0;
+  // A resumed run has both of these settled, so a new value for one reopens the other.
+  ControllerOptions& controller = request.options.controller;
+  if (is_given(settings, "refit") != is_given(settings, "replicates") && resumed) {
+    if (controller.replicates > 0 && is_given(settings, "replicates")) controller.refit.reset();
+    if (is_given(settings, "refit") && controller.refit != resumed->controller.refit)
+      controller.replicates.reset();
+  }
   require_effect(options_of(request), settings);
   return request;
 }

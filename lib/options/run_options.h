@@ -58,6 +58,8 @@ struct RunOptions {
   std::int64_t figures_every = 5000;
 
   PrivacyOptions privacy;
+  /// Whether continuous nodes get their ValueTraits from the data. Older runs have none.
+  bool infers_traits = true;
 
   /// The stage whose length `--steps` and `--epochs` set.
   StageOptions& last_stage() { return images ? image_stage : controller_stage; }

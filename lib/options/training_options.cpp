@@ -23,6 +23,7 @@ Window parse_window(const OptionValue& value) {
 void declare_input(OptionList& list, RunOptions& run) {
   const OptionSection input{list, "Input", "options."};
   input.add(run.images, {.key = "images"});
+  input.add(run.infers_traits, {.key = "infers_traits"});
   input.add(run.graph,
             {.flag = "graph",
              .key = "graph",
@@ -37,21 +38,25 @@ void declare_input(OptionList& list, RunOptions& run) {
   input.add(run.nodes, {.flag = "node",
                         .key = "nodes",
                         .placeholder = "NAME:KIND[:...]",
-                        .help = "Declare the kind of a node, as in age:continuous:0,100 or "
-                                "size:categorical:S,M,L",
+                        .help = "Declare the kind of a node, as in age:continuous:0,100, "
+                                "size:categorical:S,M,L, visits:count or cost:continuous:mass=0",
                         .common = true});
   input.add(run.image_node, {.flag = "image-node",
                              .key = "image_node",
                              .placeholder = "NAME",
                              .help = "The node of the graph that stands for the image. The image "
                                      "then depends only on that node's parents"});
-  input.add(run.missing,
-            {{"error", Missing::error}, {"drop", Missing::drop}, {"level", Missing::level}},
-            {.flag = "missing",
-             .key = "missing",
-             .help = "What to do about a missing value: stop, leave its row out, or treat it as "
-                     "one more level of its node",
-             .common = true});
+  input.add(
+      run.missing,
+      {{"error", Missing::error},
+       {"drop", Missing::drop},
+       {"level", Missing::level},
+       {"model", Missing::model}},
+      {.flag = "missing",
+       .key = "missing",
+       .help = "What to do about a missing value: stop, leave its row out, treat it as one more "
+               "level of its node, or model it from the rest of its row",
+       .common = true});
   input.add(run.holdout, {.flag = "holdout",
                           .key = "holdout",
                           .bounds = {0, 0.999},
@@ -62,7 +67,7 @@ void declare_input(OptionList& list, RunOptions& run) {
                            .key = "group_by",
                            .placeholder = "COLUMN",
                            .help = "Treat rows with equal values in this column, such as a "
-                                   "patient's, as one unit for --holdout and for privacy",
+                                   "patient's, as one unit for intervals, --holdout and privacy",
                            .on_resume = OnResume::fixed_if_private,
                            .common = true});
   OptionSection of_train = input;

@@ -1,7 +1,6 @@
 #include "query/conditional.h"
-#include <boost/math/special_functions/erf.hpp>
-#include <numbers>
 #include <numeric>
+#include "controller/regression.h"
 #include "core/normal.h"
 
 namespace causalgan {
@@ -9,7 +8,7 @@ namespace {
 
 Spline spline_of(const Variable& node, std::span<const float> head) {
   Spline::Slopes slopes{};
-  if (node.is_discrete()) return {0, slopes};
+  if (!has_spline(node)) return {0, slopes};
   for (int k = 0; k < Spline::kKnots; ++k) {
     slopes[k] = Spline::kLeastSlope + std::max(head[1 + k], 0.0F) +
                 std::log1p(std::exp(-std::abs(head[1 + k])));
@@ -17,14 +16,35 @@ Spline spline_of(const Variable& node, std::span<const float> head) {
   return {head[0], slopes};
 }
 
+/// The allowed values as a closed interval.
+std::pair<float, float> closed_bounds(const Allowed& allowed) {
+  return {allowed.excludes_low ? std::nextafter(allowed.low, INFINITY) : allowed.low,
+          allowed.excludes_high ? std::nextafter(allowed.high, -INFINITY) : allowed.high};
+}
+
+/// The splines' samples depend on which end of an interval a uniform value counts from.
 double draw_normal_between(double low, double high, double uniform) {
-  if (low < -high) return -draw_normal_between(-high, -low, uniform);
-  const double tail = std::lerp(upper_tail(high), upper_tail(low), uniform);
-  if (!(tail > 0)) return low;
-  return std::numbers::sqrt2 *
-         boost::math::erfc_inv(
-             2 * std::min(tail, 1 - 0x1p-53),
-             boost::math::policies::make_policy(boost::math::policies::promote_double<false>()));
+  return normal_quantile_between(low, high, low < -high ? uniform : 1 - uniform);
+}
+
+std::vector<Conditional> conditionals_of_regression(const Controller& controller, int index,
+                                                    std::span<const float> values) {
+  const Variable& node = controller.model.schema[index];
+  const MixtureForm form = (*controller.regressions)[index].form;
+  const auto mixture = std::make_shared<const Mixture>(node, form);
+  const std::vector<double> heads = regression_heads(controller, index, values);
+  std::vector<float> logits(head_size(node, form));
+  std::vector<Conditional> all;
+  all.reserve(heads.size() / logits.size());
+  for (std::span rest(heads); !rest.empty(); rest = rest.subspan(logits.size())) {
+    if (node.is_discrete()) {
+      std::ranges::copy(rest.first(logits.size()), logits.begin());
+      all.emplace_back(node, logits);
+    } else {
+      all.emplace_back(node, mixture, rest.first(logits.size()));
+    }
+  }
+  return all;
 }
 
 double exponential(Random& random) {
@@ -35,8 +55,12 @@ double exponential(Random& random) {
 
 Conditional::Conditional(const Variable& node, std::span<const float> head)
     : node_(&node), spline_(spline_of(node, head)) {
-  if (!node.is_discrete()) return;
+  if (has_spline(node)) return;
   probabilities_.assign(head.begin(), head.end());
+  if (!node.is_discrete()) {
+    mixture_ = std::make_shared<const Mixture>(node, network_form(node));
+    return;
+  }
   if (node.kind == NodeKind::binary) probabilities_.insert(probabilities_.begin(), 0);
   const double highest = std::ranges::max(probabilities_);
   for (double& p : probabilities_) p = std::exp(std::max(p - highest, -600.0));
@@ -44,12 +68,26 @@ Conditional::Conditional(const Variable& node, std::span<const float> head)
   for (double& p : probabilities_) p /= total;
 }
 
+Conditional::Conditional(const Variable& node, std::shared_ptr<const Mixture> mixture,
+                         std::span<const double> head)
+    : node_(&node),
+      probabilities_(head.begin(), head.end()),
+      spline_(0, {}),
+      mixture_(std::move(mixture)) {}
+
 std::pair<double, double> Conditional::noise_between(const Allowed& allowed) const {
   return {spline_.noise(allowed.low), spline_.noise(allowed.high)};
 }
 
 double Conditional::mass(const Allowed& allowed) const {
   if (!allowed.is_observed) return 1;
+  if (mixture_) {
+    const double* head = probabilities_.data();
+    const auto [low, high] = closed_bounds(allowed);
+    return allowed.point
+               ? std::exp(mixture_->log_probability(head, mixture_->locate(*allowed.point)))
+               : mixture_->mass(head, low, high);
+  }
   if (allowed.point)
     return std::exp(double{spline_.score(spline_.noise(*allowed.point)).log_density});
   if (!node_->is_discrete()) return std::apply(normal_between, noise_between(allowed));
@@ -61,6 +99,11 @@ double Conditional::mass(const Allowed& allowed) const {
 
 float Conditional::draw(const Allowed& allowed, Random& random) const {
   if (allowed.point) return *allowed.point;
+  if (mixture_) {
+    const auto [low, high] = closed_bounds(allowed);
+    const double for_piece = random.fine_uniform();
+    return mixture_->draw(probabilities_.data(), low, high, for_piece, random.fine_uniform());
+  }
   if (!node_->is_discrete()) {
     const auto [low, high] = noise_between(allowed);
     const float value =
@@ -81,6 +124,10 @@ float Conditional::draw(const Allowed& allowed, Random& random) const {
 // Given the winner, its time is standard exponential, and each other level arrives at that time
 // plus a fresh e_k / p_k (Maddison, Tarlow and Minka 2014; Oberst and Sontag 2019).
 float Conditional::counterfactual(float observed, const Conditional& other, Random& random) const {
+  if (mixture_) {
+    return mixture_->same_rank(probabilities_.data(), observed, other.probabilities_.data(),
+                               random.fine_uniform());
+  }
   if (!node_->is_discrete()) return node_->clamp(other.spline_.value(spline_.noise(observed)));
   const double first = exponential(random);
   std::vector<double> times(probabilities_.size());
@@ -93,6 +140,7 @@ float Conditional::counterfactual(float observed, const Conditional& other, Rand
 
 std::vector<Conditional> conditionals(const Controller& controller, int node,
                                       std::span<const float> values) {
+  if (controller.regressions) return conditionals_of_regression(controller, node, values);
   const Schema& schema = controller.model.schema;
   const std::int64_t nodes = std::ssize(schema);
   const std::int64_t rows = std::ssize(values) / nodes;

@@ -6,17 +6,22 @@
 
 namespace causalgan {
 
+class Mixture;
+
 /// A node's distribution given its parents' values in one row. The paper's controller has no such
 /// explicit distributions.
 class Conditional {
  public:
   /// `head` is the output of the node's mechanism for the row. `node` must outlive this object.
   Conditional(const Variable& node, std::span<const float> head);
+  /// The distribution of a continuous node whose head is `mixture`.
+  Conditional(const Variable& node, std::shared_ptr<const Mixture> mixture,
+              std::span<const double> head);
 
   /// Returns the probability of each level of a discrete node.
   const std::vector<double>& probabilities() const { return probabilities_; }
   /// Returns the probability of the allowed values, or the density if only one point of a
-  /// continuous node is allowed.
+  /// continuous node is allowed, and that point has no probability.
   double mass(const Allowed& allowed) const;
   /// Draws a value from this distribution, restricted to the allowed values.
   float draw(const Allowed& allowed, Random& random) const;
@@ -31,8 +36,9 @@ class Conditional {
   std::pair<double, double> noise_between(const Allowed& allowed) const;
 
   const Variable* node_;
-  std::vector<double> probabilities_;
-  Spline spline_;  // maps noise to values; used only for a continuous node
+  std::vector<double> probabilities_;  // Or with a mixture, the outputs of its head.
+  Spline spline_;                      // Maps noise to values, for other continuous nodes.
+  std::shared_ptr<const Mixture> mixture_;
 };
 
 /// Returns the node's distribution for each row of `values`, [rows, nodes]. Only the values of the

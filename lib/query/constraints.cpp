@@ -1,5 +1,7 @@
 #include "query/constraints.h"
 
+#include "data/tables/traits.h"
+
 namespace causalgan {
 namespace {
 
@@ -8,11 +10,23 @@ namespace {
 /// an upper bound that the high end meets.
 void narrow(const Variable& node, const Assignment& bound, Allowed& allowed) {
   const bool from_below = bound.relation == Relation::above || bound.relation == Relation::at_least;
-  const bool low_end = bound.holds(node, node.standardise(node.range.low));
-  const bool high_end = bound.holds(node, node.standardise(node.range.high));
-  if (from_below && !low_end) allowed.low = std::max(allowed.low, bound.value);
-  if (!from_below && !high_end) allowed.high = std::min(allowed.high, bound.value);
-  allowed.is_empty |= (!low_end && !high_end) || allowed.low >= allowed.high;
+  const std::vector<double>& outliers = node.traits.outliers;
+  const Range ends = {std::min(node.range.low, outliers.empty() ? HUGE_VAL : outliers.front()),
+                      std::max(node.range.high, outliers.empty() ? -HUGE_VAL : outliers.back())};
+  const bool low_end = bound.holds(node, node.standardise(ends.low));
+  const bool high_end = bound.holds(node, node.standardise(ends.high));
+  const bool is_strict = !bound.holds(node, bound.value);
+  if (from_below && !low_end && bound.value >= allowed.low) {
+    allowed.excludes_low = is_strict || (allowed.excludes_low && bound.value == allowed.low);
+    allowed.low = bound.value;
+  }
+  if (!from_below && !high_end && bound.value <= allowed.high) {
+    allowed.excludes_high = is_strict || (allowed.excludes_high && bound.value == allowed.high);
+    allowed.high = bound.value;
+  }
+  const bool leaves_one_value = allowed.low == allowed.high && node.has_probability(allowed.low) &&
+                                !allowed.excludes_low && !allowed.excludes_high;
+  allowed.is_empty |= (!low_end && !high_end) || (allowed.low >= allowed.high && !leaves_one_value);
 }
 
 }  // namespace
@@ -26,8 +40,9 @@ Constraints::Constraints(const Schema& schema, const Query& query)
     set[act.node] = act.value;
   }
   for (const Assignment& seen : query.evidence) {
-    if (seen.relation == Relation::equal && !schema[seen.node].is_discrete())
-      nodes[seen.node].point = seen.value;
+    if (seen.relation != Relation::equal || schema[seen.node].is_discrete()) continue;
+    nodes[seen.node].point = seen.value;
+    nodes[seen.node].is_empty |= !set[seen.node] && !can_occur(schema[seen.node], seen.value);
   }
   for (const Assignment& seen : query.evidence) {
     const Variable& node = schema[seen.node];

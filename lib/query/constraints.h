@@ -18,6 +18,9 @@ struct Allowed {
   /// Whether the evidence is about this node, and no intervention sets it.
   bool is_observed = false;
   bool is_empty = false;
+  /// Whether the bounds themselves are excluded, which matters where one value has a probability.
+  bool excludes_low = false;
+  bool excludes_high = false;
 };
 
 /// A query's interventions and evidence, arranged by node.

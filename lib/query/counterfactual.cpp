@@ -45,7 +45,11 @@ WorldSampler::WorldSampler(const Controller& controller, std::vector<Assignment>
       interventions_(std::move(interventions)),
       seed_(seed),
       factual_(controller, {{}, evidence}, seed) {
-  if (evidence.empty()) acted_.emplace(controller, Query{interventions_, {}}, seed);
+  // A mixture's noise does not keep a value's rank, so its counterfactuals are inferred instead.
+  const bool has_mixture = std::ranges::any_of(controller.model.schema, [&](const Variable& node) {
+    return !node.is_discrete() && (controller.regressions || !has_spline(node));
+  });
+  if (evidence.empty() && !has_mixture) acted_.emplace(controller, Query{interventions_, {}}, seed);
 }
 
 Worlds WorldSampler::next(std::int64_t rows) {

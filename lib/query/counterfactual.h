@@ -35,7 +35,8 @@ class WorldSampler {
   std::vector<Assignment> interventions_;
   std::uint64_t seed_;
   LabelSampler factual_;
-  // Samples the intervened world from the same noise as factual_. It is unset if there is evidence.
+  // Samples the intervened world from the same noise as factual_. It is unset if the noise must be
+  // inferred.
   std::optional<LabelSampler> acted_;
   std::int64_t taken_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include "data/tables/labels.h"
@@ -18,8 +19,19 @@ class Coverage {
   Coverage(const Schema& schema, const std::string& text);
   std::string to_json_text() const;
 
-  /// Returns a warning for each of the `used` nodes whose parents have rare values clearly more
-  /// often in `values`, [rows, nodes], than in the data. The worst nodes come first.
+  /// Rows that an action has produced.
+  struct Cases {
+    std::span<const float> values;  ///< [rows, nodes]
+    std::vector<bool> used;         ///< marks the nodes whose mechanisms the answer needs
+    std::vector<bool> moved;        ///< marks the nodes that the action sets, and their descendants
+  };
+
+  /// Returns at most one warning for each used node, if one of the actions often gives a moved
+  /// parent a value that the data lacks, either altogether or beside the other parents' values.
+  /// Combinations that are rare only because the table is small do not count. The worst nodes come
+  /// first.
+  std::vector<std::string> gaps(std::span<const Cases> actions) const;
+  /// Returns the gaps of one action that may have moved any node. `values` is [rows, nodes].
   std::vector<std::string> gaps(std::span<const float> values, const std::vector<bool>& used) const;
 
  private:
@@ -27,10 +39,14 @@ class Coverage {
   struct Node {
     std::set<Cells> covered;
     double rare_share = 0;  // the share of the data's rows whose parent values are rare
+    // The number of rows with each combination. If there are very many combinations, only a sample
+    // of the rows is counted. A file without counts leaves this and `singles` empty.
+    std::map<Cells, std::int64_t> counts;
+    std::vector<std::map<int, std::int64_t>> singles;  // the rows in each cell of each parent
   };
+  class Search;
 
   Cells cells_of(std::size_t node, std::span<const float> row) const;
-  std::string describe(std::size_t node, const Cells& cells) const;
 
   Schema schema_;
   std::vector<Node> nodes_;

@@ -20,9 +20,8 @@ class Enumeration::Builder {
     }
   }
 
-  std::optional<Enumeration> build() {
+  std::optional<Enumeration> build(std::size_t most_ways) {
     constexpr std::size_t kMostValues = 8'000'000;  // limits the combinations of one step
-    constexpr std::size_t kMostWays = 2'000'000;    // limits the ways of all steps together
     std::size_t ways = 0;
     for (int n = 0; n < std::ssize(schema_); ++n) {
       if (!relevant_[n]) continue;
@@ -31,7 +30,7 @@ class Enumeration::Builder {
       const std::size_t branches =
           std::max<std::size_t>(std::ranges::count(allowed.levels, true), 1);
       ways += masses_.size() * branches;
-      if (ways > kMostWays || combinations_.size() * branches > kMostValues) return std::nullopt;
+      if (ways > most_ways || combinations_.size() * branches > kMostValues) return std::nullopt;
       add_step(n);
     }
     result_.mass_ = masses_.front();
@@ -88,13 +87,14 @@ class Enumeration::Builder {
 };
 
 std::optional<Enumeration> Enumeration::of(const Controller& controller,
-                                           const Constraints& constraints) {
+                                           const Constraints& constraints, std::size_t most_ways) {
   if (constraints.is_empty()) {
     Enumeration impossible;
     impossible.mass_ = 0;
     return impossible;
   }
-  return controller.model.is_soft() ? std::nullopt : Builder(controller, constraints).build();
+  return controller.model.is_soft() ? std::nullopt
+                                    : Builder(controller, constraints).build(most_ways);
 }
 
 // Walks back from the last step. No value is needed after the last node, so that step has only one

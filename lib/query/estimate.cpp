@@ -35,17 +35,25 @@ Estimate estimate(const Controller& controller, const Query& query, const Target
   Query joint = query;
   for (const Assignment& condition : target.conditions) {
     const Variable& node = schema[condition.node];
-    if (!node.is_discrete() && condition.relation == Relation::equal) {
+    if (node.is_discrete() || condition.relation != Relation::equal) {
+      joint.evidence.push_back(condition);
+      continue;
+    }
+    if (!node.has_probability(condition.value)) {
       throw InputError(
           R"("{}" is continuous, so one value has no probability. Ask for a range, or name it alone for its mean.)",
           node.name);
     }
-    joint.evidence.push_back(condition);
+    // As a range, a value between two steps gets no probability.
+    for (const Relation relation : {Relation::at_least, Relation::at_most})
+      joint.evidence.push_back({condition.node, condition.value, condition.spelling, relation});
   }
   const Weighting given(controller, query, sampling.seed);
   const Weighting both(controller, joint, sampling.seed);
-  if (const auto part = is_mean ? std::nullopt : Enumeration::of(controller, both.constraints())) {
-    const auto whole = Enumeration::of(controller, given.constraints());
+  if (const auto part =
+          is_mean ? std::nullopt
+                  : Enumeration::of(controller, both.constraints(), sampling.most_combinations)) {
+    const auto whole = Enumeration::of(controller, given.constraints(), sampling.most_combinations);
     if (whole && whole->mass() > 0)
       return {std::min(part->mass() / whole->mass(), 1.0), 0, true, {}};
   }

@@ -23,6 +23,7 @@ struct Estimate {
 struct Sampling {
   std::int64_t samples = 200'000;
   std::uint64_t seed = 0;
+  std::size_t most_combinations = 2'000'000;  ///< Beyond this, sampling replaces the exact sum.
 };
 
 /// Estimates `target` under `query`, by enumeration where that is cheap, and otherwise by

@@ -151,7 +151,8 @@ Query parse_query(const Schema& schema, std::span<const std::string> interventio
       seen.push_back(condition.describe(schema));
       (acts ? query.interventions : query.evidence).push_back(condition);
       if (is_value && !schema[n].is_discrete() &&
-          schema[n].clamp(condition.value) != condition.value) {
+          schema[n].clamp(condition.value) != condition.value &&
+          !schema[n].exact_number(condition.value)) {
         log_warning(R"({} is outside what the model saw of "{}", which is {}: it must extrapolate)",
                     condition.spelling, schema[n].name, schema[n].describe());
       }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include "core/text.h"
+#include "query/spelling.h"
 
 namespace causalgan {
 namespace {
@@ -60,16 +61,26 @@ LabelComparison::Cells LabelComparison::continuous_cells(const Labels& data, std
   for (std::int64_t r = 0; r < data.rows(); ++r) column[r] = data.row(r)[node];
   std::ranges::sort(column);
   Cells cells;
+  const Variable& variable = data.schema[node];
   std::string above;
+  auto first = column.begin();
   for (const std::size_t quarter : {1, 2, 3}) {
     const float end = column[(column.size() - 1) * quarter / 4];
     if (!cells.ends.empty() && end == cells.ends.back()) continue;
-    const std::string spelled = data.schema[node].format(end, /*digits=*/2);
-    cells.names.push_back(fmt::format("{}{}up to {}", above, above.empty() ? "" : " ", spelled));
+    const auto next = std::ranges::upper_bound(column, end);
+    // The bound has enough digits to divide the data exactly where the cell does.
+    const std::string spelled = *first == end || next == column.end()
+                                    ? spell_exactly(variable, end)
+                                    : spell_within(variable, end, end, *next);
+    cells.names.push_back(
+        *first == end ? spelled
+                      : fmt::format("{}{}up to {}", above, above.empty() ? "" : " ", spelled));
     cells.ends.push_back(end);
     above = "above " + spelled;
+    first = next;
   }
-  cells.names.push_back(above);
+  const bool has_one_value = first != column.end() && *first == column.back();
+  cells.names.push_back(has_one_value ? spell_exactly(variable, *first) : above);
   return cells;
 }
 

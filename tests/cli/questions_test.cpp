@@ -39,7 +39,7 @@ TEST_F(Questions, AGapInTheDataGetsAWarningUnlessTheRunIsPrivate) {
   succeed(command + "--out private --dp-noise 1");
   const std::string question = " size=S --do bright=1 --do shade=40";
   EXPECT_THAT(run("query r" + question).err, HasSubstr("hardly covers"));
-  EXPECT_EQ(run("query r bright=1 --do shade=40").err, "");
+  EXPECT_THAT(run("query r bright=1 --do shade=40").err, testing::Not(HasSubstr("hardly covers")));
   EXPECT_THAT(run("query private" + question).err, testing::Not(HasSubstr("hardly covers")));
 }
 

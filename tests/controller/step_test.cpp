@@ -42,6 +42,14 @@ TEST(ControllerStep, FusedEqualsAutogradForBothLosses) {
   }
 }
 
+TEST(ControllerStep, FusedEqualsAutogradForEveryTrait) {
+  const Labels labels = awkward_labels(300);
+  ASSERT_EQ(
+      std::ranges::count_if(labels.schema, [](const Variable& v) { return !v.traits.is_plain(); }),
+      5);
+  for (const int batch : {17, 300}) expect_equal_steps(labels, {}, batch);
+}
+
 TEST(ControllerStep, BothSteerByTheMeanScoreOfTheLastFakes) {
   const Labels labels = nine_labels(50);
   for (const ControllerStep step : {ControllerStep::fused, ControllerStep::autograd}) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/encoding.h"
+#include "core/error.h"
 #include "data/images/idx.h"
 #include "data/tables/labels.h"
 #include "download/manifest.h"
@@ -41,7 +42,7 @@ void parse_table(const std::string& bytes) {
   std::iota(rows.begin(), rows.end(), 0);
   handle_missing(columns, bytes.size() % 2 == 0 ? Missing::drop : Missing::level, "fuzz", rows);
   for (Column& column : columns) column = column.select(rows);
-  const Labels labels = make_labels(std::move(columns), graph, "fuzz");
+  const Labels labels = make_labels(std::move(columns), graph, "fuzz", {.infers_traits = true});
   encode_rows(labels.schema, labels.values);
   labels.schema.back().format(labels.values.back());
 }
@@ -63,7 +64,7 @@ void parse_page(const std::string& html) {
 }
 
 constexpr const char* kRecordSeed =
-    R"({"format_version":1,"options":{"images":true,"nodes":["b:continuous"],"seed":3,"crop":null,"holdout":0.1,"preset":"default","window":{"low":0,"high":9},"controller_stage":{"steps":2,"checkpoint_every":1},"image_stage":{"steps":2},"gan":{"image_size":16,"channels":1,"model":"began","beta2":0.9},"privacy":{"noise":2,"insecure_seed":1}},"data":{"rows":40,"held_out_rows":1},"graph":{"edges":[["a","b"]]},"nodes":[{"name":"a","kind":"categorical","levels":["x","y"]},{"name":"b","kind":"continuous","range":[0,1],"mean":0.5,"scale":0.1}]})";
+    R"({"format_version":1,"options":{"images":true,"nodes":["b:continuous"],"seed":3,"crop":null,"holdout":0.1,"preset":"default","window":{"low":0,"high":9},"controller_stage":{"steps":2,"checkpoint_every":1},"image_stage":{"steps":2},"gan":{"image_size":16,"channels":1,"model":"began","beta2":0.9},"privacy":{"noise":2,"insecure_seed":1}},"data":{"rows":40,"held_out_rows":1},"graph":{"edges":[["a","b"]]},"nodes":[{"name":"a","kind":"categorical","levels":["x","y"]},{"name":"b","kind":"continuous","range":[0,1],"mean":0.5,"scale":0.1,"traits":"whole mass=0","outliers":[9]}]})";
 
 /// A run.json that is accepted must be accepted again once it has been written.
 void parse_run_record(const std::string& text) {
@@ -120,7 +121,9 @@ std::vector<FuzzTarget> make_targets() {
   targets.insert(
       targets.end(),
       {{"graph", [](const std::string& text) { graph_to_json(parse_graph(text, "fuzz")); }, graphs},
-       {"node_flag", parse_node_flag, {"a:continuous:0,1", "a:b:categorical:x,y"}},
+       {"node_flag",
+        parse_node_flag,
+        {"a:continuous:0,1:mass=0,1:step=0.5", "a:count", "a:b:categorical:x,y"}},
        {"table",
         parse_table,
         {"Title\n,A,b\n0,yes,\"1,237.5\"\r\n1,NA,-2\n2,no,3\n", "2\na b\nx.jpg -1 é\ny.jpg 1 z\n",

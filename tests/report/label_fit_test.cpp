@@ -50,5 +50,17 @@ TEST(LabelComparison, JoinsRareLevelsAndCutsContinuousNodesIntoQuarters) {
   }
 }
 
+TEST(LabelComparison, NamesTheCellsOfASkewedColumnByItsOwnValues) {
+  std::string csv = "x\n";
+  for (int r = 0; r < 60; ++r) csv += "0\n";
+  for (int r = 1; r < 40; ++r) csv += fmt::format("{}\n", r / 8.0);
+  const Labels labels = labels_from("digraph { x }", csv + "20000\n");
+  const LabelComparison comparison(labels);
+  EXPECT_THAT(comparison.marginals(comparison.data_counts()),
+              testing::ElementsAre(testing::FieldsAre("x", "0", 0.6, 0.6),
+                                   testing::FieldsAre("x", "above 0 up to 1.88", 0.15, 0.15),
+                                   testing::FieldsAre("x", "above 1.88", 0.25, 0.25)));
+}
+
 }  // namespace
 }  // namespace causalgan

@@ -63,6 +63,27 @@ Labels mixed_labels(std::int64_t rows) {
       csv);
 }
 
+Labels labels_with_traits(const std::string& graph, const std::string& csv) {
+  const CausalGraph parsed = parse_graph(graph, "graph.txt");
+  return make_labels(read_node_columns(Table(csv, "labels.csv"), parsed.names(), "graph.txt"),
+                     parsed, "labels.csv", {.infers_traits = true});
+}
+
+Labels awkward_labels(std::int64_t rows) {
+  std::string csv = "cost,dose,height,score,smoked,t\n";
+  Random random(11);
+  for (std::int64_t r = 0; r < rows; ++r) {
+    const int t = random.uniform() < 0.5 ? 1 : 0;
+    const float cost = random.uniform() < 0.6 ? 0 : std::exp(random.normal());
+    const float height = r < 2 ? 9999 : 170 + 8 * random.normal();
+    const float score = std::min(95 + 6 * random.normal(), 100.0F);
+    const float smoked =
+        random.uniform() < 0.3 ? 20 : std::round(std::exp(2 + 0.7F * random.normal()));
+    csv += fmt::format("{},{},{},{},{},{}\n", cost, 0.5 + t, height, score, smoked, t);
+  }
+  return labels_with_traits("t -> dose -> cost -> smoked -> height -> score; t -> score", csv);
+}
+
 Controller trained_controller(const Labels& labels, std::int64_t steps,
                               const ControllerOptions& options) {
   ControllerObjective objective(labels, options, 0, at::kCPU);

@@ -22,6 +22,13 @@ Labels nine_labels(std::int64_t rows);
 /// Every kind of node, as a root, a parent and a child.
 Labels mixed_labels(std::int64_t rows);
 
+/// Labels whose continuous nodes have the traits that their columns show.
+Labels labels_with_traits(const std::string& graph, const std::string& csv);
+
+/// Every trait, each in a child and in a parent: zeros, counts with heaping, a ceiling, two exact
+/// values, and outliers.
+Labels awkward_labels(std::int64_t rows);
+
 /// Trains with the default options, and returns the mechanisms.
 Controller trained_controller(const Labels& labels, std::int64_t steps,
                               const ControllerOptions& options = {});

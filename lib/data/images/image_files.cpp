@@ -84,6 +84,13 @@ Image ImageFiles::load_centre(std::int64_t row, int side) const {
   return decode_image(read_file(folder_ / relative_path(name(row))), window_, side);
 }
 
+std::int64_t ImageFiles::add_unlisted() {
+  const std::vector<std::string> paths = unlisted();
+  for (const std::string& path : paths)
+    names_.append(fs::path(path).lexically_relative(folder_.lexically_normal()).string());
+  return std::ssize(paths);
+}
+
 std::vector<std::string> ImageFiles::unlisted() const {
   std::unordered_set<std::string> listed;
   std::set<fs::path> folders;

@@ -30,6 +30,8 @@ class ImageFiles final : public ImageSource {
   const Column& names() const { return names_; }
   /// Lists the pictures that no row names, in the folders that hold the named ones.
   std::vector<std::string> unlisted() const;
+  /// Gives each of those pictures a row after the table's, and returns how many there are.
+  std::int64_t add_unlisted();
 
  private:
   Column names_;

@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "data/tables/infer.h"
+#include "data/tables/traits.h"
 
 namespace causalgan {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 }
 
 Variable declared_variable(const CausalGraph::Node& node, const Column& column) {
-  const auto& [kind, levels, range] = node.declared;
+  const auto& [kind, levels, range, traits] = node.declared;
   Variable variable{node.name, node.parents, kind.value_or(NodeKind::binary), levels, {}};
   variable.conditions_image = node.conditions_image;
   if (variable.kind == NodeKind::binary) {
@@ -30,6 +31,7 @@ Variable declared_variable(const CausalGraph::Node& node, const Column& column) 
     variable.range = *range;
     variable.mean = range->low / 2 + range->high / 2;
     if (range->high > range->low) variable.scale = range->high / 4 - range->low / 4;
+    if (traits) adopt_traits(variable, *traits);
   }
   return variable;
 }

@@ -8,21 +8,34 @@
 #include "core/text.h"
 #include "data/tables/infer.h"
 #include "data/tables/thousands.h"
+#include "data/tables/traits.h"
 
 namespace causalgan {
 namespace {
 
+/// Which parts of a continuous node's description its values must meet.
+struct Enforced {
+  bool range = false;
+  bool traits = false;
+};
+
 /// The value of each of the column's spellings.
 std::vector<float> parse_spellings(const Variable& variable, const Column& column,
-                                   const std::string& source, bool enforce_range) {
+                                   const std::string& source, Enforced enforced,
+                                   const LabelRules& rules) {
   std::vector<float> values;
   for (std::size_t i = 0; i < column.spellings.size(); ++i) {
     const std::string& text = column.spellings[i];
+    if (rules.keeps_gaps && is_missing(text) && !variable.parse(kMissingLevel)) {
+      values.push_back(NAN);
+      continue;
+    }
     const std::optional<float> value =
         variable.parse(is_missing(text) ? kMissingLevel : std::string_view(text));
-    const bool outside = enforce_range && (parse_number(text) < variable.range.low ||
-                                           parse_number(text) > variable.range.high);
-    if (!value || outside) {
+    const bool outside = enforced.range && (parse_number(text) < variable.range.low ||
+                                            parse_number(text) > variable.range.high);
+    const bool is_foreign = value && enforced.traits && !can_occur(variable, *value);
+    if (!value || outside || is_foreign) {
       throw InputError(R"({}, line {}: "{}" is not a value of "{}", which is {})", source,
                        column.first_line[i], text, variable.name,
                        !value && !variable.is_discrete() ? "a number" : variable.describe());
@@ -32,22 +45,67 @@ std::vector<float> parse_spellings(const Variable& variable, const Column& colum
   return values;
 }
 
-/// Infers a node's kind from the values that are present. If any are missing, the node becomes
-/// categorical, with an extra level for them.
+/// Whether some level of one of the `parents` has values outside `usual` in several of its rows,
+/// and in most of them. A rare treatment with a large effect looks like that.
+bool level_explains(const Labels& labels, const std::vector<int>& parents, const Column& column,
+                    Range usual) {
+  std::vector<std::optional<double>> numbers;
+  numbers.reserve(column.spellings.size());
+  for (const std::string& text : column.spellings) numbers.push_back(parse_number(text));
+  for (const int parent : parents) {
+    const std::size_t levels = labels.schema[parent].levels.size();
+    std::vector<std::int64_t> inside(levels);
+    std::vector<std::int64_t> outside(levels);
+    for (std::int64_t r = 0; r < std::ssize(column.cells) && levels > 0; ++r) {
+      const float level = labels.row(r)[parent];
+      const std::optional<double> x = numbers[column.cells[r]];
+      if (x && !std::isnan(level))
+        ++(*x < usual.low || *x > usual.high ? outside : inside)[static_cast<std::size_t>(level)];
+    }
+    for (std::size_t k = 0; k < levels; ++k) {
+      if (outside[k] > 1 && outside[k] > inside[k]) return true;
+    }
+  }
+  return false;
+}
+
+/// Infers a node, and its traits if the rules ask, from a column that has no missing value.
+Variable infer_from_whole(const CausalGraph::Node& node, const Column& column,
+                          const std::string& source, const LabelRules& rules,
+                          const Explains& explains) {
+  Variable variable = infer_variable(node, column, source);
+  if (variable.is_discrete() || !(rules.infers_traits || node.declared.traits)) return variable;
+  // This throws for a cell that is no number, or that lies outside a declared range.
+  parse_spellings(variable, column, source, {node.declared.range.has_value()}, rules);
+  std::vector<double> spelled;
+  spelled.reserve(column.spellings.size());
+  for (const std::string& text : column.spellings)
+    spelled.push_back(parse_number(text).value_or(0));
+  std::vector<double> numbers;
+  numbers.reserve(column.cells.size());
+  for (const std::uint32_t cell : column.cells) numbers.push_back(spelled[cell]);
+  infer_traits(variable, node.declared, std::move(numbers), explains);
+  return variable;
+}
+
+/// Infers a node from the values that are present. If any are missing and the rules do not keep
+/// gaps, the node becomes categorical, with an extra level for them.
 Variable infer_with_missing(const CausalGraph::Node& node, const Column& column,
-                            const std::string& source) {
+                            const std::string& source, const LabelRules& rules,
+                            const Explains& explains) {
   if (std::ranges::none_of(column.spellings, is_missing))
-    return infer_variable(node, column, source);
+    return infer_from_whole(node, column, source, rules, explains);
   std::vector<std::int64_t> present;
   for (std::int64_t r = 0; r < std::ssize(column.cells); ++r) {
     if (!is_missing(column.cell(r))) present.push_back(r);
   }
   if (present.empty())
     throw InputError(R"({}: column "{}" has no value at all)", source, node.name);
-  Variable variable = infer_variable(node, column.select(present), source);
+  Variable variable = infer_from_whole(node, column.select(present), source, rules, explains);
+  if (rules.keeps_gaps) return variable;
   if (!variable.is_discrete()) {
     throw InputError(
-        R"({}: column "{}" is continuous, so "missing" cannot be a level of it. Use --missing drop.)",
+        R"({}: column "{}" is continuous, so "missing" cannot be a level of it. Use --missing model or --missing drop.)",
         source, node.name);
   }
   variable.kind = NodeKind::categorical;
@@ -91,28 +149,31 @@ std::vector<Column> read_node_columns(const Table& table, const std::vector<std:
   return columns;
 }
 
-Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
-                   const std::string& source) {
+Labels make_labels(std::vector<Column> columns, const CausalGraph& graph, const std::string& source,
+                   const LabelRules& rules) {
   Labels labels{Schema(columns.size()), {}};
   for (std::size_t n = 0; n < columns.size(); ++n) {
     const CausalGraph::Node& node = graph.nodes()[n];
     if (node.declared.kind != NodeKind::categorical) drop_thousands_separators(columns[n]);
-    labels.schema[n] = infer_with_missing(node, columns[n], source);
-    store_column(
-        labels, n, columns[n],
-        parse_spellings(labels.schema[n], columns[n], source, node.declared.range.has_value()));
+    labels.schema[n] = infer_with_missing(node, columns[n], source, rules, [&](Range usual) {
+      return level_explains(labels, node.parents, columns[n], usual);
+    });
+    store_column(labels, n, columns[n],
+                 parse_spellings(
+                     labels.schema[n], columns[n], source,
+                     {node.declared.range.has_value(), node.declared.traits.has_value()}, rules));
   }
   return labels;
 }
 
 Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source,
-                   bool enforce_ranges) {
+                   bool enforce_ranges, const LabelRules& rules) {
   Labels labels{schema, {}};
   for (std::size_t n = 0; n < schema.size(); ++n) {
     if (!schema[n].is_discrete()) drop_thousands_separators(columns[n]);
-    store_column(
-        labels, n, columns[n],
-        parse_spellings(schema[n], columns[n], source, enforce_ranges && !schema[n].is_discrete()));
+    const bool enforces = enforce_ranges && !schema[n].is_discrete();
+    store_column(labels, n, columns[n],
+                 parse_spellings(schema[n], columns[n], source, {enforces, enforces}, rules));
   }
   return labels;
 }

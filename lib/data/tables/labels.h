@@ -31,15 +31,21 @@ struct Labels {
 std::vector<Column> read_node_columns(const Table& table, const std::vector<std::string>& names,
                                       const std::string& graph_source);
 
+/// How `make_labels` reads columns.
+struct LabelRules {
+  bool infers_traits = false;  ///< Whether continuous nodes get their ValueTraits.
+  bool keeps_gaps = false;     ///< Whether a missing value becomes NaN, and not a level.
+};
+
 /// Converts columns to labels, and infers from them what the graph does not declare. `columns` must
 /// hold one column for each node, and must have been through handle_missing. `source` names the
 /// table in messages.
-Labels make_labels(std::vector<Column> columns, const CausalGraph& graph,
-                   const std::string& source);
+Labels make_labels(std::vector<Column> columns, const CausalGraph& graph, const std::string& source,
+                   const LabelRules& rules = {});
 /// Converts columns to labels under a schema that is already fixed, such as a trained controller's.
 /// With `enforce_ranges`, a continuous value outside its node's range is an error.
 Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source,
-                   bool enforce_ranges = false);
+                   bool enforce_ranges = false, const LabelRules& rules = {});
 
 /// Reads the graph's columns from every row of `table`, and converts them to labels. A missing
 /// value is an error.

@@ -76,7 +76,7 @@ std::string largest_shifts(const std::vector<Column>& columns, std::span<const s
 
 void handle_missing(const std::vector<Column>& columns, Missing policy, const std::string& source,
                     std::vector<std::int64_t>& rows, bool tell_shifts) {
-  if (policy == Missing::level) return;
+  if (policy == Missing::level || policy == Missing::model) return;
   std::vector<bool> incomplete(columns.front().cells.size());
   for (const Column& column : columns) {
     if (std::ranges::none_of(column.spellings, is_missing)) continue;
@@ -85,7 +85,7 @@ void handle_missing(const std::vector<Column>& columns, Missing policy, const st
       incomplete[row] = true;
       if (policy == Missing::drop) continue;
       throw InputError(R"({}, line {}: column "{}" has a missing value ("{}"). )"
-                       "Fill it in, or pass --missing drop or --missing level.",
+                       "Fill it in, or pass --missing model, --missing drop or --missing level.",
                        source, column.first_line[column.cells[row]], column.name, column.cell(row));
     }
   }

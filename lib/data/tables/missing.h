@@ -9,6 +9,7 @@ enum class Missing {
   error,
   drop,   ///< leave out the row that has the missing value
   level,  ///< make "missing" a level of the node
+  model,  ///< keep the row, with NaN for the missing value, and learn from the rest of it
 };
 
 /// Applies `policy` to the missing values in `rows`, and ignores all other rows. Under `error`, a

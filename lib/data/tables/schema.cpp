@@ -1,6 +1,6 @@
 #include "data/tables/schema.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -32,10 +32,27 @@ std::optional<float> Variable::parse(std::string_view text) const {
   return equal - levels.begin();
 }
 
+std::optional<double> Variable::exact_number(float value) const {
+  for (const std::vector<double>* numbers : {&traits.masses, &traits.outliers}) {
+    for (const double x : *numbers) {
+      if (standardise(x) == value) return x;
+    }
+  }
+  return std::nullopt;
+}
+
 std::string Variable::format(float value, int digits) const {
   if (is_discrete()) return levels[static_cast<std::size_t>(value)];
-  const int decimals = digits - static_cast<int>(std::floor(std::log10(scale)));
+  if (const std::optional<double> exact = exact_number(value)) return fmt::to_string(*exact + 0.0);
   const double x = mean + scale * value;
+  if (traits.step > 0)
+    return fmt::to_string(
+        step_value(std::round((mean + scale * clamp(value) - range.low) / traits.step)) + 0.0);
+  // A skewed node's small values need more decimals than its scale suggests, as far as a float
+  // beside its mean has them.
+  const double size =
+      traits.skewed ? std::min(std::max(std::abs(x), std::abs(mean) / 100), scale) : scale;
+  const int decimals = digits - static_cast<int>(std::floor(std::log10(size > 0 ? size : scale)));
   const double unit = std::pow(10.0, std::abs(decimals));
   const double rounded = decimals >= 0 ? std::round(x * unit) / unit : std::round(x / unit) * unit;
   // Adding 0.0 turns a negative zero into a positive one, so that "-0" is never written.
@@ -45,7 +62,18 @@ std::string Variable::format(float value, int digits) const {
 std::string Variable::describe() const {
   if (kind == NodeKind::binary) return "binary";
   if (kind == NodeKind::categorical) return fmt::format("categorical ({})", list_some(levels));
-  return fmt::format("continuous ({} to {})", range.low, range.high);
+  if (traits.only_masses && traits.outliers.empty())
+    return fmt::format("continuous (only {})", fmt::join(traits.masses, ", "));
+  std::string text = fmt::format("continuous ({} to {}", range.low, range.high);
+  if (traits.step > 0)
+    text += traits.step == 1 ? "; whole numbers" : fmt::format("; in steps of {}", traits.step);
+  if (!traits.masses.empty())
+    text += fmt::format("; often exactly {}", fmt::join(traits.masses, ", "));
+  if (traits.skewed) text += "; skewed";
+  if (traits.heavy_tailed) text += "; heavy tails";
+  if (traits.clustered) text += "; in clusters";
+  if (!traits.outliers.empty()) text += "; " + count_of(std::ssize(traits.outliers), "outlier");
+  return text + ")";
 }
 
 std::vector<std::string> variable_names(const Schema& schema) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -30,6 +31,7 @@ struct Variable {
   double mean = 0;
   double scale = 1;
   bool conditions_image = true;
+  ValueTraits traits = {};  ///< A continuous node's. Its range and scale leave its outliers out.
 
   bool is_discrete() const { return kind != NodeKind::continuous; }
   int features() const {
@@ -40,6 +42,26 @@ struct Variable {
   /// Returns the nearest value that lies within a continuous node's range.
   float clamp(float value) const {
     return std::clamp(value, standardise(range.low), standardise(range.high));
+  }
+
+  /// A continuous value as other nodes and the networks read it. An outlier would swamp them, so it
+  /// is moved to two deviations outside the range.
+  float tamed(float value) const {
+    if (traits.outliers.empty()) return value;
+    return std::clamp(value, standardise(range.low) - 2, standardise(range.high) + 2);
+  }
+
+  /// The number that lies so many of the node's steps above the low end of its range.
+  double step_value(double steps) const {
+    return std::round((range.low + steps * traits.step) * 1e6) / 1e6;
+  }
+
+  /// The number of the point mass or the outlier that has this value, if any.
+  std::optional<double> exact_number(float value) const;
+
+  /// Whether this one value of a continuous node has a probability, and not only a density.
+  bool has_probability(float value) const {
+    return traits.step > 0 || traits.only_masses || exact_number(value).has_value();
   }
 
   /// Converts `text` to a value, or returns nothing if it spells no value of this node. A
@@ -55,7 +77,7 @@ struct Variable {
     if (kind == NodeKind::categorical) {
       for (int k = 0; k < features(); ++k) out[k * stride] = k == static_cast<int>(value) ? 1 : 0;
     } else {
-      *out = kind == NodeKind::binary ? 2 * value - 1 : value;
+      *out = kind == NodeKind::binary ? 2 * value - 1 : tamed(value);
     }
   }
 

@@ -42,6 +42,12 @@ Column Column::select(std::span<const std::int64_t> rows) const {
   return part;
 }
 
+void Column::append(std::string text, std::int64_t rows) {
+  cells.insert(cells.end(), rows, spellings.size());
+  spellings.push_back(std::move(text));
+  first_line.push_back(0);
+}
+
 Table::Table(std::string text, std::string source, std::span<const std::string> expected)
     : text_(std::move(text)), source_(std::move(source)), shape_(detect_shape(text_, expected)) {
   RecordReader reader = reader_at_header();
@@ -76,6 +82,30 @@ std::vector<std::size_t> Table::places_of(const std::string& name) const {
   return exact.empty() ? in_any_case : exact;
 }
 
+void Table::for_each_row(const std::function<void(const RecordReader&)>& use) const {
+  RecordReader reader = reader_at_header();
+  const std::vector<std::string> spelled(reader.fields().begin(), reader.fields().end());
+  const std::size_t width = filled_part(header_).size();
+  while (reader.next()) {
+    const std::span<const std::string> fields = reader.fields();
+    // In a row with too many or too few fields, values may have moved to other columns, so the row
+    // is refused.
+    if (fields.size() < width || filled_part(fields).size() > header_.size()) {
+      throw InputError("{}, line {}: found {}, but the header has {}", source_, reader.line(),
+                       count_of(std::ssize(fields), "field"), header_.size());
+    }
+    // A repeat of the header is skipped. It appears where several files were joined.
+    if (width > 1 && std::ranges::equal(fields, spelled)) continue;
+    use(reader);
+  }
+}
+
+std::vector<std::int64_t> Table::lines() const {
+  std::vector<std::int64_t> starts;
+  for_each_row([&](const RecordReader& reader) { starts.push_back(reader.line()); });
+  return starts;
+}
+
 std::vector<Column> Table::read(std::span<const std::string> names) const {
   std::vector<Column> columns;
   std::vector<std::size_t> places;
@@ -89,21 +119,10 @@ std::vector<Column> Table::read(std::span<const std::string> names) const {
     columns.emplace_back().name = name;
   }
 
-  RecordReader reader = reader_at_header();
-  const std::vector<std::string> spelled(reader.fields().begin(), reader.fields().end());
-  const std::size_t width = filled_part(header_).size();
   std::vector<std::unordered_map<std::string, std::uint32_t>> known(names.size());
   const std::string none;
-  while (reader.next()) {
+  for_each_row([&](const RecordReader& reader) {
     const std::span<const std::string> fields = reader.fields();
-    // In a row with too many or too few fields, values may have moved to other columns, so the row
-    // is refused.
-    if (fields.size() < width || filled_part(fields).size() > header_.size()) {
-      throw InputError("{}, line {}: found {}, but the header has {}", source_, reader.line(),
-                       count_of(std::ssize(fields), "field"), header_.size());
-    }
-    // A repeat of the header is skipped. It appears where several files were joined.
-    if (width > 1 && std::ranges::equal(fields, spelled)) continue;
     for (std::size_t c = 0; c < columns.size(); ++c) {
       const std::string& cell = places[c] < fields.size() ? fields[places[c]] : none;
       const auto [entry, is_new] = known[c].try_emplace(cell, columns[c].spellings.size());
@@ -113,7 +132,7 @@ std::vector<Column> Table::read(std::span<const std::string> names) const {
       }
       columns[c].cells.push_back(entry->second);
     }
-  }
+  });
   if (!columns.empty() && columns.front().cells.empty()) {
     throw InputError("{} has a header but 0 rows to train on", source_);
   }

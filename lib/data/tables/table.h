@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -22,6 +23,8 @@ struct Column {
   const std::string& cell(std::int64_t row) const { return spellings[cells[row]]; }
   /// Returns a column that has only the given rows, and only the spellings that occur in them.
   Column select(std::span<const std::int64_t> rows) const;
+  /// Adds rows that the file does not have, all with this text, as a spelling of their own.
+  void append(std::string text, std::int64_t rows = 1);
 };
 
 /// Whether a cell marks a missing value: it is empty, or holds NA, N/A, NaN, ? or a similar mark.
@@ -48,8 +51,12 @@ class Table {
   /// Reads the named columns in one pass. The other columns are not stored.
   std::vector<Column> read(std::span<const std::string> names) const;
   Column read(const std::string& name) const { return std::move(read({&name, 1}).front()); }
+  /// Returns the line of the file on which each row starts.
+  std::vector<std::int64_t> lines() const;
 
  private:
+  /// Calls `use` with the reader at each row.
+  void for_each_row(const std::function<void(const RecordReader&)>& use) const;
   std::vector<std::size_t> places_of(const std::string& name) const;
   RecordReader reader_at_header() const;
 

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "data/demo/demo.h"
 #include "data/holdout.h"
+#include "data/images/image_files.h"
 #include "data/tables/declared_labels.h"
 #include "graph/load_graph.h"
 #include "options/defaults.h"
@@ -43,6 +44,55 @@ void skip_bad_images(LoadedData& data, const Framing& framing, const Invocation&
               count_of(std::ssize(skipped), "row"), list_bad_images(skipped));
 }
 
+/// Gives each picture that the table does not name a row without labels.
+void add_unlabelled_pictures(LoadedData& data, std::vector<Column>& columns) {
+  auto* files = dynamic_cast<ImageFiles*>(data.images.get());
+  const std::int64_t count = files != nullptr ? files->add_unlisted() : 0;
+  if (count == 0) return;
+  for (std::int64_t row = files->rows() - count; row < files->rows(); ++row)
+    data.rows.push_back(row);
+  for (Column& column : columns) column.append("", count);
+  log_warning(
+      "--missing model also trains on {} that the table does not name, such as {}. Move them to "
+      "another folder to leave them out.",
+      count_of(count, "picture"), files->name(files->rows() - count));
+}
+
+void warn_of_outliers(const LoadedData& data, const Table& table) {
+  std::vector<std::int64_t> lines;
+  for (int n = 0; const Variable& node : data.labels.schema) {
+    std::vector<std::string> places;
+    for (std::int64_t r = 0; r < data.labels.rows() && !node.traits.outliers.empty(); ++r) {
+      const float value = data.labels.row(r)[n];
+      if (std::isnan(value) || node.clamp(value) == value) continue;
+      if (lines.empty()) lines = table.lines();
+      places.push_back(fmt::format("{} on line {}", node.format(value), lines[data.rows[r]]));
+    }
+    ++n;
+    if (places.empty()) continue;
+    log_warning(
+        R"({}: column "{}" runs from {} to {}, apart from {}: {}. The model keeps them as rare values, so they count in means. If they are mistakes or codes, correct or blank them.)",
+        table.source(), node.name, node.range.low, node.range.high,
+        count_of(std::ssize(places), "outlier"), list_some(places));
+  }
+}
+
+void tell_of_gaps(const Labels& labels) {
+  std::vector<std::string> parts;
+  for (std::size_t n = 0; n < labels.schema.size(); ++n) {
+    std::int64_t gaps = 0;
+    for (std::int64_t r = 0; r < labels.rows(); ++r) gaps += std::isnan(labels.row(r)[n]) ? 1 : 0;
+    if (gaps > 0)
+      parts.push_back(fmt::format("{} in {}", labels.schema[n].name, count_of(gaps, "row")));
+  }
+  if (parts.empty()) return;
+  log_warning(
+      "values are missing: {}. --missing model assumes that whether a value is missing depends "
+      "only "
+      "on the values that its row has, and not on the missing value itself.",
+      list_some(parts));
+}
+
 }  // namespace
 
 LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
@@ -75,21 +125,31 @@ LoadedData load_data(RunOptions& options, const Invocation& invocation, const Sc
   if (options.images) {
     data.images = open_images(dataset, options.window);
     require_picture_count(dataset, *data.images, all_rows);
+    if (options.missing == Missing::model) add_unlabelled_pictures(data, columns);
     choose_image_defaults(options, dataset.layout, *data.images);
     ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
     if (options.skip_bad_images) skip_bad_images(data, framing_of(options), invocation, ranks);
   }
-  if (std::ssize(data.rows) < all_rows) {
+  const auto with_unlabelled = std::ssize(columns.front().cells);
+  data.dropped_rows = with_unlabelled - data.held_out_rows - std::ssize(data.rows);
+  if (std::ssize(data.rows) < with_unlabelled) {
     for (Column& column : columns) column = column.select(data.rows);
   }
-  if (!options.group_by.empty())
-    data.groups = dataset.table.read(options.group_by).select(data.rows).cells;
-  if (!graph) {
-    data.labels = make_labels(std::move(columns), *fixed, source);
-  } else {
-    data.labels = is_private ? make_declared_labels(std::move(columns), *graph, source)
-                             : make_labels(std::move(columns), *graph, source);
+  if (!options.group_by.empty()) {
+    Column groups = dataset.table.read(options.group_by);
+    for (std::int64_t row = all_rows; row < with_unlabelled; ++row) groups.append("");
+    data.groups = groups.select(data.rows).cells;
   }
+  const LabelRules rules{options.infers_traits, options.missing == Missing::model};
+  if (!graph) {
+    data.labels = make_labels(std::move(columns), *fixed, source, /*enforce_ranges=*/false, rules);
+  } else if (is_private) {
+    data.labels = make_declared_labels(std::move(columns), *graph, source);
+  } else {
+    data.labels = make_labels(std::move(columns), *graph, source, rules);
+    warn_of_outliers(data, dataset.table);
+  }
+  if (rules.keeps_gaps) tell_of_gaps(data.labels);
   return data;
 }
 
@@ -102,6 +162,8 @@ LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
                      folder.path.string(), options.data.empty() ? "" : ", at " + options.data);
   }
   options.images = choice.images;
+  // Scores and counterfactuals need whole rows.
+  if (options.missing == Missing::model) options.missing = Missing::drop;
   options.controller_run = folder.path.string();
   if (choice.all_rows) {
     options.holdout = 0;

@@ -17,6 +17,7 @@
 #include "run/plan/agreement.h"
 #include "run/plan/loading.h"
 #include "run/plan/placing.h"
+#include "run/plan/refit_plan.h"
 #include "run/plan/resume.h"
 #include "run/stages.h"
 #include "run/store/weights.h"
@@ -164,6 +165,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }
   choose_lengths(options, invocation.epochs, data);
+  if (!plan.borrowed) choose_refit(options, data.labels, data.groups);
   make_paths_absolute(options);
   require_complete(options);  // The run must be able to read its own run.json.
 

@@ -197,6 +197,12 @@ void require_private_options(const RunOptions& options, const Invocation& invoca
         "needs fp32.",
         precision_name(invocation.precision));
   }
+  if (options.missing == Missing::model) {
+    throw InputError(
+        "--missing model reads the real rows outside the noisy steps, which a private run must "
+        "not. "
+        "Use --missing level or --missing drop.");
+  }
   if (options.controller.stop_tvd > 0) {
     throw InputError("--stop-tvd reads the real rows, which a private run must not. Leave it out.");
   }

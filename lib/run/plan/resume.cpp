@@ -131,6 +131,9 @@ void require_resumable(const RunFolder& folder, const RunRecord& saved, const Ru
     compare.refuse("the data's labels have changed");
   }
   compare_options(compare, folder, saved.options, now.options);
+  if (saved.options.group_by != now.options.group_by && saved.options.controller.replicates > 0 &&
+      folder.has_begun_after(kControllerStage))
+    compare.refuse("--group-by has changed, but the controller and its intervals are final");
 }
 
 }  // namespace causalgan

@@ -33,6 +33,8 @@ Json node_to_json(const Variable& node) {
     json["range"] = {node.range.low, node.range.high};
     json["mean"] = node.mean;
     json["scale"] = node.scale;
+    if (!node.traits.is_plain()) json["traits"] = traits_text(node.traits);
+    if (!node.traits.outliers.empty()) json["outliers"] = node.traits.outliers;
   }
   return json;
 }
@@ -48,6 +50,9 @@ Variable node_from_json(const Json& json) {
     node.range = {json.at("range").at(0), json.at("range").at(1)};
     node.mean = json.at("mean");
     node.scale = json.at("scale");
+    node.traits = parse_traits(json.value("traits", ""));
+    node.traits.outliers = json.value("outliers", std::vector<double>());
+    std::ranges::sort(node.traits.outliers);
   }
   const bool sound = node.kind == NodeKind::binary ? node.levels.size() == 2
                      : node.is_discrete()
@@ -84,12 +89,21 @@ Schema schema_from_json(const Json& json) {
   return schema;
 }
 
+int format_of(const RunRecord& record) {
+  const bool has_traits = std::ranges::any_of(
+      record.schema, [](const Variable& node) { return !node.traits.is_plain(); });
+  return has_traits || record.options.controller.refit == true ||
+                 record.options.missing == Missing::model
+             ? 2
+             : 1;
+}
+
 }  // namespace
 
 std::string to_json_text(const RunRecord& record) {
   Json nodes = Json::array();
   for (const Variable& node : record.schema) nodes.push_back(node_to_json(node));
-  Json json = {{"format_version", kRunFormat}, {"program_version", version()}};
+  Json json = {{"format_version", format_of(record)}, {"program_version", version()}};
   RunOptions options = record.options;
   Invocation invocation = record.invocation;
   write_options(declare_training_options(options, invocation), json);
@@ -124,11 +138,16 @@ void require_complete(const RunOptions& options) {
 
 RunRecord parse_record(const std::string& text, const std::string& source) try {
   const Json json = parse_json(text);
-  if (const Json& format = json.at("format_version"); format != kRunFormat) {
-    throw InputError("it has format {}, but this program reads format {}. Use a newer causalgan.",
-                     format.dump(), kRunFormat);
+  if (const Json& format = json.at("format_version"); format != 1 && format != kRunFormat) {
+    throw InputError(
+        "it has format {}, but this program reads formats up to {}. Use a newer causalgan.",
+        format.dump(), kRunFormat);
   }
   RunRecord record;
+  // A run from before these options existed goes on without what they add.
+  record.options.infers_traits = false;
+  record.options.controller.refit = false;
+  record.options.controller.replicates = 0;
   read_options(declare_run_options(record.options), json);
   require_complete(record.options);
   record.schema = schema_from_json(json);

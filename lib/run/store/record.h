@@ -8,7 +8,9 @@
 
 namespace causalgan {
 
-inline constexpr int kRunFormat = 1;
+/// The newest format. A run that needs nothing of it is written in format 1, which older programs
+/// can read.
+inline constexpr int kRunFormat = 2;
 
 /// The content of run.json.
 struct RunRecord {

@@ -3,19 +3,24 @@
 #include "core/error.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
+#include "run/store/regression_file.h"
 
 namespace causalgan {
 namespace {
 
-at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
+TensorFile load_whole(const fs::path& path) {
   if (!fs::exists(path)) {
     throw InputError("{} does not exist: the run has not saved that stage yet", path.string());
   }
-  const TensorFile file = TensorFile::load(path);
+  TensorFile file = TensorFile::load(path);
   file.verify();
+  return file;
+}
+
+at::Tensor weights_in(const TensorFile& file, const ParameterLayout& layout) {
   at::Tensor weights = file.get("", layout);
   if (!weights.isfinite().all().item<bool>()) {
-    throw InputError("{} holds weights that are not finite", path.string());
+    throw InputError("{} holds weights that are not finite", file.source);
   }
   return weights;
 }
@@ -23,17 +28,32 @@ at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
 }  // namespace
 
 Controller load_controller(const RunFolder& folder, const RunRecord& record, const Ranks& ranks) {
-  ControllerModel model(record.schema, record.options.controller);
-  std::vector<float> weights = ranks.leads()
-                                   ? values_of(load_weights(folder.controller(), model.layout))
-                                   : std::vector<float>(model.layout.size());
-  ranks.broadcast(weights);
-  return {std::move(model), std::move(weights)};
+  // Only rank 0 sees the run's folder, so the others read a copy of the file.
+  fs::path path = folder.controller();
+  std::optional<TemporaryFolder> scratch;
+  TensorFile file = ranks.leads() ? load_whole(path) : TensorFile();
+  if (ranks.count > 1) {
+    const std::string bytes = ranks.broadcast(ranks.leads() ? read_file(path) : "");
+    if (!ranks.leads()) {
+      path = scratch.emplace().path() / path.filename();
+      write_file_atomically(path, bytes);
+      file = load_whole(path);
+    }
+  }
+  const ControllerModel model(record.schema, record.options.controller);
+  return {model, values_of(weights_in(file, model.layout)), get_regressions(file, model)};
+}
+
+void save_controller(const fs::path& path, const Controller& controller) {
+  TensorFile file;
+  file.put("", controller.model.layout, to_tensor(controller.weights, {-1}, at::kCPU));
+  put_regressions(file, controller);
+  file.save(path);
 }
 
 Generator load_generator(const RunFolder& folder, const RunRecord& record) {
   Generator generator(record.schema, record.options.gan);
-  generator.weights = load_weights(folder.generator(), generator.network.layout());
+  generator.weights = weights_in(load_whole(folder.generator()), generator.network.layout());
   return generator;
 }
 

@@ -12,6 +12,8 @@ Controller load_controller(const RunFolder& folder, const RunRecord& record,
                            const Ranks& ranks = {});
 Generator load_generator(const RunFolder& folder, const RunRecord& record);
 
+/// Writes the networks' weights, and the regressions if it has any.
+void save_controller(const fs::path& path, const Controller& controller);
 void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights);
 
 }  // namespace causalgan

@@ -1,9 +1,15 @@
+#include <ATen/Parallel.h>
+
 #include "controller/kernels.h"
 #include "controller/objective.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "nn/tensors.h"
+#include "query/coverage.h"
 #include "query/example.h"
+#include "refit/missing_values.h"
 #include "run/plan/placing.h"
+#include "run/plan/refit_plan.h"
 #include "run/store/weights.h"
 #include "run/train/stage_training.h"
 #include "run/use/findings.h"
@@ -33,16 +39,51 @@ Assessment assess(const RunOptions& options, const LabelComparison& comparison,
   return assessment;
 }
 
-Position fit_mechanisms(StageTraining& training, const StageKind& kind) {
+RefitOptions refit_options(const RunPlan& plan) {
+  return {plan.options().controller.replicates.value_or(0), plan.options().seed,
+          plan.data.disclosed()->groups};
+}
+
+/// A table with missing values gets its regressions first, as they fill it in for the networks.
+std::optional<FitWithGaps> fill_gaps(const RunPlan& plan) {
+  const LoadedData* data = plan.data.disclosed();
+  if (data == nullptr || !has_missing_values(data->labels)) return std::nullopt;
+  log_info("controller: fitting the rows with missing values");
+  at::set_num_threads(plan.record.invocation.threads);
+  return fit_with_missing_values({plan.data.schema(), plan.options().controller}, data->labels,
+                                 refit_options(plan));
+}
+
+/// The controller as it is saved. It gets its regressions once its last step is done.
+Controller finished_controller(const RunPlan& plan, Controller networks,
+                               const std::optional<FitWithGaps>& gaps) {
+  if (gaps) {
+    networks.regressions = std::make_shared<Regressions>(gaps->regressions);
+  } else if (plan.options().controller.refit == true) {
+    const RefitOptions options = refit_options(plan);
+    log_info("controller: refitting, with {}", count_of(options.replicates, "replicate"));
+    networks.regressions =
+        std::make_shared<Regressions>(refit(networks, plan.data.disclosed()->labels, options));
+  }
+  return networks;
+}
+
+Position fit_mechanisms(StageTraining& training, const StageKind& kind,
+                        const std::optional<FitWithGaps>& gaps) {
   const RunPlan& plan = training.plan;
   const RunOptions& options = plan.options();
-  const auto objective = plan.data.controller_objective(plan.controller_placement.devices.front());
+  const at::Device device = plan.controller_placement.devices.front();
+  const auto objective = gaps ? std::make_unique<ControllerObjective>(
+                                    gaps->completed, options.controller, options.seed, device)
+                              : plan.data.controller_objective(device);
   const ParameterGroup& mechanisms = objective->groups[ControllerObjective::kMechanisms];
   Stage stage = training.begin(kind);
-  StageCallbacks callbacks = {
-      training.callbacks.on_step, training.callbacks.should_stop, [&](const Position&) {
-        save_weights(plan.folder.controller(), mechanisms.layout, mechanisms.sampling_weights());
-      }};
+  const auto publish = [&](const Position& position) {
+    const Controller networks{objective->model, values_of(mechanisms.sampling_weights())};
+    save_controller(plan.folder.controller(),
+                    position.finished ? finished_controller(plan, networks, gaps) : networks);
+  };
+  StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
   if (const LoadedData* data = plan.data.disclosed(); data != nullptr && options.controller.soft) {
     stage.assess_every = kAssessEvery;
     callbacks.assess = [&, comparison = LabelComparison(data->labels)](std::int64_t step) {
@@ -60,14 +101,13 @@ Position train_controller(StageTraining& training, const StageKind& kind) {
   const RunFolder& folder = plan.folder;
   const bool is_relied_on = plan.ranks.leads() && folder.has_begun_after(kind.name);
   Position position{.step = plan.options().controller_stage.steps, .finished = true};
+  std::optional<FitWithGaps> gaps;
   if (plan.borrowed) {
-    if (plan.ranks.leads()) {
-      save_weights(folder.controller(), plan.borrowed->model.layout,
-                   to_tensor(plan.borrowed->weights, {-1}, at::kCPU));
-    }
+    if (plan.ranks.leads()) save_controller(folder.controller(), *plan.borrowed);
   } else if (!plan.ranks.any(is_relied_on && fs::exists(folder.controller()))) {
     // Once a later stage has learnt from the controller, it stays, whatever its checkpoints say.
-    position = fit_mechanisms(training, kind);
+    gaps = fill_gaps(plan);
+    position = fit_mechanisms(training, kind, gaps);
   }
 
   const Controller& controller =
@@ -75,8 +115,18 @@ Position train_controller(StageTraining& training, const StageKind& kind) {
   const std::array<Query, 2> examples = example_queries(controller);
   training.result.examples.assign(examples.begin(), examples.end());
   const LoadedData* data = plan.data.disclosed();
-  if (data != nullptr && plan.ranks.leads() && !training.is_asked_to_stop() && !is_relied_on)
-    training.result.fit = record_findings(folder, controller, data->labels, plan.options().seed);
+  if (data == nullptr || !plan.ranks.leads() || training.is_asked_to_stop() || is_relied_on)
+    return position;
+  const Labels whole = gaps ? gaps->completed : complete_rows(data->labels);
+  if (whole.rows() == 0) return position;
+  std::span<const std::uint32_t> groups = data->groups;
+  if (whole.rows() != data->labels.rows()) groups = {};
+  training.result.fit =
+      record_findings(folder, controller, whole, plan.options().seed, groups, data->dropped_rows);
+  // Values that the model has filled in must not hide a gap in the data.
+  if (const Labels seen = gaps ? complete_rows(data->labels) : Labels{whole.schema, {}};
+      seen.rows() > 0)
+    write_file_atomically(folder.coverage(), Coverage(seen).to_json_text());
   return position;
 }
 
@@ -84,12 +134,21 @@ std::vector<std::string> describe_controller(const RunPlan& plan) {
   if (plan.borrowed) return {"taken from " + plan.options().controller_run};
   const ControllerOptions& options = plan.options().controller;
   const bool fused = uses_fused_step(options, plan.controller_placement.devices.front());
-  return {
+  std::vector lines = {
       fmt::format("{}, {}",
                   options.soft                             ? "the paper's soft outputs and loss"
                   : options.loss == ControllerLoss::hybrid ? "hybrid loss"
                                                            : "wgan-gp loss",
                   fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step")};
+  if (options.replicates > 0) {
+    lines.push_back(fmt::format("then refitted exactly, with {} for 95% intervals",
+                                count_of(*options.replicates, "replicate")));
+  } else {
+    lines.push_back(fmt::format("{}answers have no intervals, because {}",
+                                options.refit == true ? "then refitted exactly; " : "",
+                                why_no_intervals(plan.options())));
+  }
+  return lines;
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include "gan/model_table.h"
 #include "gan/models.h"
 #include "run/plan/placing.h"

@@ -17,6 +17,8 @@ double least_variety(const RunPlan& plan) {
   std::vector<std::int64_t> rows;
   BatchPlan(data->labels.rows(), 200, 0).real_rows(1, rows);
   PictureSet set{{}, {data->labels.schema, data->labels.gather(rows)}};
+  // Pictures are paired by sorting their labels, in which a missing one counts as 0.
+  std::ranges::replace_if(set.labels.values, [](float x) { return std::isnan(x); }, 0.0F);
   for (const std::int64_t row : rows) set.pictures.push_back(plan.data.picture(row));
   return distance_within_labels(set) / 4;
 }

@@ -1,5 +1,10 @@
 #include "run/use/asking.h"
 #include <fmt/ranges.h>
+#include "controller/regression.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "query/intervals.h"
+#include "run/plan/refit_plan.h"
 
 namespace causalgan {
 namespace {
@@ -23,6 +28,73 @@ std::vector<Target> parse_targets(const Schema& schema, const std::vector<std::s
   return levels;
 }
 
+/// An estimate, and how far each replicate moves it.
+struct Shifted {
+  Estimate estimate = {0, 0, /*is_exact=*/true, {}};
+  std::vector<double> shifts = {};
+
+  /// Adds `factor` times another that shares its noise and its replicates.
+  void add(const Shifted& other, double factor) {
+    Estimate term = other.estimate;
+    term.value *= -factor;
+    for (double& influence : term.influences) influence *= -factor;
+    estimate = difference(estimate, term);
+    shifts.resize(other.shifts.size());
+    for (std::size_t i = 0; i < shifts.size(); ++i) shifts[i] += factor * other.shifts[i];
+  }
+};
+
+/// The lowest and the highest number that a numeric node can have.
+Range extent_of(const Variable& node) {
+  std::vector<double> numbers = node.traits.outliers;
+  for (const std::string& level : node.levels) numbers.push_back(parse_number(level).value_or(0));
+  if (!node.is_discrete()) numbers.insert(numbers.end(), {node.range.low, node.range.high});
+  return {std::ranges::min(numbers), std::ranges::max(numbers)};
+}
+
+/// `mean_of` is null for a probability. `worlds` has the answer under --do, and then any under
+/// --against.
+Answer make_answer(std::string subject, const Variable* mean_of, const std::vector<Shifted>& worlds,
+                   std::int64_t rows) {
+  const Range possible = mean_of != nullptr ? extent_of(*mean_of) : Range{0, 1};
+  const double width = possible.high - possible.low;
+  const bool is_measured = mean_of != nullptr && !mean_of->is_discrete();
+  const double one_row = (is_measured ? 2 * mean_of->scale : width) / static_cast<double>(rows);
+  const auto interval = [&](const Shifted& of, Range limits) {
+    std::optional<Range> range = interval_of(of.estimate, of.shifts, one_row);
+    // An action can set a node to a value outside its limits.
+    if (range && of.estimate.value >= limits.low && of.estimate.value <= limits.high)
+      range = {std::max(range->low, limits.low), std::min(range->high, limits.high)};
+    return range;
+  };
+  Answer answer{std::move(subject), mean_of != nullptr, worlds[0].estimate, std::nullopt,
+                interval(worlds[0], possible)};
+  if (worlds.size() == 1) return answer;
+  answer.against = worlds[1].estimate;
+  answer.against_interval = interval(worlds[1], possible);
+  Shifted effect = worlds[0];
+  effect.add(worlds[1], -1);
+  if (answer.interval) answer.effect_interval = interval(effect, {-width, width});
+  return answer;
+}
+
+std::string subject_of(const Schema& schema, const Target& target) {
+  std::vector<std::string> parts;
+  parts.reserve(target.conditions.size());
+  for (const Assignment& condition : target.conditions) parts.push_back(condition.describe(schema));
+  return parts.empty() ? schema[target.node].name : fmt::to_string(fmt::join(parts, ", "));
+}
+
+void warn_of_outliers_in_mean(const Variable& node) {
+  const std::vector<double>& outliers = node.traits.outliers;
+  if (outliers.empty()) return;
+  log_warning(
+      R"(the mean of "{}" includes {} of the data, from {} to {}, while its other values run from {} to {}. For the mean of those, add --given {})",
+      node.name, count_of(std::ssize(outliers), "outlier"), outliers.front(), outliers.back(),
+      node.range.low, node.range.high,
+      shell_word(fmt::format("{}={}..{}", node.name, node.range.low, node.range.high)));
+}
+
 }  // namespace
 
 Answers ask(const TrainedRun& run, const Question& question) {
@@ -35,20 +107,35 @@ Answers ask(const TrainedRun& run, const Question& question) {
   std::vector<int> wanted;
   for (const Assignment& condition : targets.front().conditions) wanted.push_back(condition.node);
   if (wanted.empty()) wanted.push_back(targets.front().node);
-  run.warn_about(query, wanted);
-  if (against) run.warn_about(*against, wanted);
+  run.warn_about(query, against, wanted);
 
   Answers result{
       describe_query(schema, query), against ? describe_query(schema, *against) : "", {}};
+  std::vector<Shifted> means(against ? 2 : 1);
+  bool has_mean = targets.size() > 1;
   for (const Target& target : targets) {
-    std::vector<std::string> parts;
-    parts.reserve(target.conditions.size());
-    for (const Assignment& condition : target.conditions)
-      parts.push_back(condition.describe(schema));
-    Answer& answer = result.answers.emplace_back(
-        parts.empty() ? schema[target.node].name : fmt::format("{}", fmt::join(parts, ", ")),
-        parts.empty(), estimate(run.controller, query, target, question.sampling), std::nullopt);
-    if (against) answer.against = estimate(run.controller, *against, target, question.sampling);
+    std::vector<Shifted> worlds;
+    for (const Query& world : against ? std::vector{query, *against} : std::vector{query}) {
+      worlds.push_back(
+          {estimate(run.controller, world, target, question.sampling),
+           replicate_shifts(run.controller, world, target, question.sampling, run.record.rows)});
+    }
+    const Variable* mean_of = target.conditions.empty() ? &schema[target.node] : nullptr;
+    if (mean_of != nullptr) warn_of_outliers_in_mean(*mean_of);
+    result.answers.push_back(
+        make_answer(subject_of(schema, target), mean_of, worlds, run.record.rows));
+    const auto number = has_mean ? parse_number(target.conditions[0].spelling) : std::nullopt;
+    has_mean = number.has_value();
+    for (std::size_t w = 0; w < worlds.size() && number; ++w) means[w].add(worlds[w], *number);
+  }
+  if (const Variable& node = schema[targets[0].node]; has_mean)
+    result.mean = make_answer(node.name, &node, means, run.record.rows);
+
+  const Answer& first = result.answers.front();
+  if (!(against ? first.effect_interval : first.interval)) {
+    result.why_no_intervals = count_replicates(run.controller) > 0
+                                  ? "the evidence is too rare for the replicates to meet it"
+                                  : why_no_intervals(run.record.options);
   }
   return result;
 }

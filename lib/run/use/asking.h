@@ -19,6 +19,11 @@ struct Answer {
   bool is_mean = false;
   Estimate estimate;
   std::optional<Estimate> against;
+  /// The 95% intervals of `estimate`, of `against` and of their difference. They cover the error of
+  /// the fit, and are unset if the run has no replicates.
+  std::optional<Range> interval = std::nullopt;
+  std::optional<Range> against_interval = std::nullopt;
+  std::optional<Range> effect_interval = std::nullopt;
 };
 
 struct Answers {
@@ -26,6 +31,9 @@ struct Answers {
   std::string against;
   /// There is one answer, or one for each level if the target is a categorical node's name.
   std::vector<Answer> answers;
+  /// For a categorical node whose levels are all numbers, such as a small count: their mean.
+  std::optional<Answer> mean = std::nullopt;
+  std::string why_no_intervals = {};  ///< A phrase that follows "because". Empty if there are some.
 };
 
 /// Answers a question from the run's controller. It logs a warning if an answer rests on little

@@ -95,8 +95,8 @@ CounterfactualResult write_for_generated(const TrainedRun& run, const Query& act
   const std::int64_t count = options.count > 0 ? options.count : 64;
   WorldSampler sampler(run.controller, action.interventions, seen.evidence, options.seed);
   sampler.warn();
-  run.warn_of_gaps(WorldSampler(sampler).next(1000).counterfactual,
-                   Constraints(schema, action).relevant(schema, all_nodes(schema)));
+  run.warn_about_counterfactuals(action, WorldSampler(sampler).next(1000).counterfactual,
+                                 /*were_observed=*/false);
   if (output_form(options.out) == OutputForm::picture) {
     require_fits_in_grid(2 * count, run.pictures().options.image_size);
     write_world_grid(run, sampler.next(count), action, options);
@@ -112,20 +112,9 @@ CounterfactualResult write_for_generated(const TrainedRun& run, const Query& act
 
 std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
                                std::span<const float> observed, std::uint64_t seed) {
-  const Schema& schema = run.record.schema;
   std::vector<float> changed =
       counterfactual_rows(run.controller, observed, action.interventions, seed);
-  // Only the descendants of the intervened nodes are predicted, so only they are checked for gaps
-  // in the data.
-  std::vector<bool> moved(schema.size());
-  std::vector<bool> predicted(schema.size());
-  for (const Assignment& set : action.interventions) moved[set.node] = true;
-  for (std::size_t n = 0; n < schema.size(); ++n) {
-    predicted[n] = !moved[n] && std::ranges::any_of(schema[n].parents, [&](int p) {
-      return moved[p] || predicted[p];
-    });
-  }
-  run.warn_of_gaps(changed, predicted);
+  run.warn_about_counterfactuals(action, changed, /*were_observed=*/true);
   return changed;
 }
 

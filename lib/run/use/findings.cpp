@@ -2,8 +2,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include "core/log.h"
+#include "core/text.h"
 #include "eval/graph_check.h"
 #include "query/coverage.h"
+#include "report/mechanism_fit.h"
 #include "run/use/figure_files.h"
 
 namespace causalgan {
@@ -11,12 +14,12 @@ namespace {
 
 /// Returns warnings about up to three edges that the graph probably lacks. The check is skipped if
 /// the data is so large that it would take more than a moment.
-std::vector<std::string> graph_warnings(const Labels& data) {
+std::vector<std::string> graph_warnings(const Labels& data, std::span<const std::uint32_t> groups) {
   constexpr std::int64_t kMostWork = 30'000'000;
   const std::int64_t nodes = std::ssize(data.schema);
   std::vector<std::string> warnings;
   if (data.rows() * nodes * nodes > kMostWork) return warnings;
-  const GraphCheck check = check_graph(data, 0.01);
+  const GraphCheck check = check_graph(data, 0.01, groups);
   for (const Violation& violation : check.missing | std::views::take(3)) {
     if (violation.dependence.size < 0.1) break;
     warnings.push_back(
@@ -27,23 +30,55 @@ std::vector<std::string> graph_warnings(const Labels& data) {
   return warnings;
 }
 
+std::vector<std::string> fit_warnings(const Findings& findings, const Schema& schema,
+                                      const std::vector<bool>& used) {
+  constexpr std::size_t kMostInFull = 5;
+  std::vector<std::string> warnings;
+  std::vector<std::string> others;
+  for (std::size_t n = 0; n < schema.size(); ++n) {
+    const auto found = findings.poor_fits.find(schema[n].name);
+    if (!used[n] || found == findings.poor_fits.end()) continue;
+    if (warnings.size() < kMostInFull) {
+      warnings.push_back(
+          fmt::format(R"(the mechanism of "{}" fits poorly: {})", found->first, found->second));
+    } else {
+      others.push_back(found->first);
+    }
+  }
+  if (!others.empty())
+    warnings.push_back(
+        fmt::format("the mechanisms of these nodes fit poorly too: {}", list_some(others)));
+  return warnings;
+}
+
 }  // namespace
 
+void warn_of_poor_fits(const Findings& findings, const Schema& schema,
+                       const std::vector<bool>& used) {
+  for (const std::string& warning : fit_warnings(findings, schema, used))
+    log_warning("{}", warning);
+}
+
 LabelFit record_findings(const RunFolder& folder, const Controller& controller, const Labels& data,
-                         std::uint64_t seed) {
+                         std::uint64_t seed, std::span<const std::uint32_t> groups,
+                         std::int64_t dropped_rows) {
   const LabelComparison comparison(data);
   LabelFit fit = write_label_tables(folder.samples(), controller, comparison, seed);
-  std::vector<std::string> warnings = graph_warnings(data);
+  std::vector<std::string> warnings = graph_warnings(data, groups);
   const std::vector<Marginal> marginals = comparison.marginals(fit.counts);
-  const Marginal worst =
-      std::ranges::max(marginals, {}, [](const Marginal& m) { return std::abs(m.data - m.model); });
-  if (std::abs(worst.data - worst.model) > 0.03 + 1 / std::sqrt(data.rows())) {
-    warnings.push_back(
-        fmt::format("The controller fits poorly: {} is {} in {:.0f}% of the data, but in {:.0f}% "
-                    "of the samples.",
-                    worst.node, worst.value, 100 * worst.data, 100 * worst.model));
+  Findings findings;
+  for (const auto& [node, text] : controller.model.is_soft()
+                                      ? find_marginal_misfits(comparison, fit.counts)
+                                      : find_misfits(controller, data, comparison, seed, groups))
+    findings.poor_fits[data.schema[node].name] = text;
+  for (const std::string& warning :
+       fit_warnings(findings, data.schema, std::vector(data.schema.size(), true))) {
+    log_warning("{}", warning);
+    // The report shows a warning as a sentence, and each of these begins with "the".
+    warnings.push_back('T' + warning.substr(1) + '.');
   }
-  nlohmann::ordered_json json = {{"warnings", warnings}};
+  nlohmann::ordered_json json = {
+      {"warnings", warnings}, {"poor_fits", findings.poor_fits}, {"dropped_rows", dropped_rows}};
   if (fit.tvd) json["tvd"] = *fit.tvd;
   for (const auto& [node, value, real, model] : marginals)
     json["marginals"].push_back(
@@ -57,6 +92,8 @@ std::optional<Findings> read_findings(const RunFolder& folder) try {
   if (!fs::exists(folder.fit())) return std::nullopt;
   const auto json = nlohmann::json::parse(read_file(folder.fit()));
   Findings findings{{}, {}, json.at("warnings")};
+  if (json.contains("poor_fits")) json["poor_fits"].get_to(findings.poor_fits);
+  findings.dropped_rows = json.value("dropped_rows", std::int64_t{0});
   if (json.contains("tvd")) findings.tvd = json["tvd"].get<double>();
   for (const nlohmann::json& entry : json.at("marginals"))
     findings.marginals.push_back(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "report/label_fit.h"
 #include "run/store/run_folder.h"
 
@@ -11,11 +12,22 @@ struct Findings {
   std::optional<double> tvd;
   std::vector<Marginal> marginals;
   std::vector<std::string> warnings;
+  /// How each poorly fitted mechanism disagrees with the data, by the name of its node.
+  std::map<std::string, std::string> poor_fits = {};
+  std::int64_t dropped_rows = 0;  ///< the rows left out for missing values or bad pictures
 };
 
-/// Writes the label tables, the findings and the coverage, and returns the controller's fit.
+/// Writes the label tables, the findings and the coverage, and returns the controller's fit. It
+/// logs a warning for each mechanism that fits poorly. `groups` holds each row's group, or is empty
+/// if the rows are independent.
 LabelFit record_findings(const RunFolder& folder, const Controller& controller, const Labels& data,
-                         std::uint64_t seed);
+                         std::uint64_t seed, std::span<const std::uint32_t> groups = {},
+                         std::int64_t dropped_rows = 0);
+
+/// Logs a warning for each of the `used` nodes that `findings` lists as poorly fitted. After the
+/// first few, one more warning names the rest.
+void warn_of_poor_fits(const Findings& findings, const Schema& schema,
+                       const std::vector<bool>& used);
 
 /// Reads the findings that a run recorded. Returns nothing if the file is missing or damaged.
 std::optional<Findings> read_findings(const RunFolder& folder);

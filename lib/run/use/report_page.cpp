@@ -81,6 +81,11 @@ class Report {
     std::vector<std::pair<std::string, std::string>> facts = {
         {"data", count_of(run_.record.rows, "row")},
         {"graph", count_of(std::ssize(schema_), "node")}};
+    if (findings_ && findings_->dropped_rows > 0) {
+      facts.emplace(
+          facts.begin() + 1, "dropped",
+          count_of(findings_->dropped_rows, "row") + " with missing values or bad pictures");
+    }
     if (options.images)
       facts.emplace_back("images", fmt::format("{}, {} x {}", recipe_of(options.gan).title,
                                                options.gan.image_size, options.gan.image_size));

@@ -3,7 +3,6 @@
 #include "core/log.h"
 #include "data/demo/demo.h"
 #include "graph/load_graph.h"
-#include "nn/tensors.h"
 #include "run/store/weights.h"
 
 namespace causalgan {
@@ -51,8 +50,7 @@ Export export_run(TrainedRun run, const fs::path& to) {
 
   make_empty_folder(to);
   const RunFolder copy{to};
-  save_weights(copy.controller(), controller.model.layout,
-               to_tensor(controller.weights, {-1}, at::kCPU));
+  save_controller(copy.controller(), controller);
   if (generator) save_weights(copy.generator(), generator->network.layout(), generator->weights);
   attach_statement(to, result.ledger);
   // The record is written last, because its presence makes the folder count as a run.

@@ -8,6 +8,7 @@
 #include "query/label_sampler.h"
 #include "run/plan/privacy_plan.h"
 #include "run/store/weights.h"
+#include "run/use/findings.h"
 
 namespace causalgan {
 
@@ -16,8 +17,13 @@ namespace {
 Controller controller_at(std::int64_t step, const RunFolder& folder, const RunRecord& record) {
   if (step == 0 || folder.has_begun_after(kControllerStage)) return load_controller(folder, record);
   const ControllerModel model(record.schema, record.options.controller);
-  return {model,
-          values_of(folder.last_checkpoints().sampling_weights(step, "controller", model.layout))};
+  Controller networks{model, values_of(folder.last_checkpoints().sampling_weights(
+                                 step, "controller", model.layout))};
+  // The regressions belong to the stage's last step.
+  const bool is_refitted = record.options.controller.refit == true &&
+                           step == record.options.controller_stage.steps &&
+                           step == folder.last_checkpoints().newest_step();
+  return is_refitted ? load_controller(folder, record) : networks;
 }
 
 Generator generator_at(std::int64_t step, const TrainedRun& run) {
@@ -41,28 +47,82 @@ const Generator& TrainedRun::pictures() const {
       folder.path.string());
 }
 
-void TrainedRun::warn_of_gaps(std::span<const float> values, const std::vector<bool>& used) const {
-  if (ledger || !fs::exists(folder.coverage())) return;
+namespace {
+
+/// Marks the nodes that the query's interventions set, and their descendants.
+std::vector<bool> moved_by(const Query& query, const Schema& schema) {
+  std::vector<bool> moved(schema.size());
+  for (const Assignment& set : query.interventions) moved[set.node] = true;
+  for (std::size_t n = 0; n < schema.size(); ++n) {
+    if (std::ranges::any_of(schema[n].parents, [&](int p) -> bool { return moved[p]; }))
+      moved[n] = true;
+  }
+  return moved;
+}
+
+void log_gaps(const TrainedRun& run, std::span<const Coverage::Cases> actions) {
+  const fs::path file = run.folder.coverage();
+  if (actions.empty() || run.ledger || !fs::exists(file)) return;
   try {
     const std::vector<std::string> gaps =
-        Coverage(record.schema, read_file(folder.coverage())).gaps(values, used);
+        Coverage(run.record.schema, read_file(file)).gaps(actions);
     for (const std::string& gap : gaps | std::views::take(3)) log_warning("{}", gap);
   } catch (const InputError& error) {
-    log_warning("{} is damaged, so gaps in the data go unnoticed: {}", folder.coverage().string(),
-                error.what());
+    log_warning("{} is damaged, so gaps in the data go unnoticed: {}", file.string(), error.what());
   }
 }
 
+void log_poor_fits(const TrainedRun& run, const std::vector<bool>& used) {
+  if (run.ledger) return;
+  if (const std::optional<Findings> findings = read_findings(run.folder))
+    warn_of_poor_fits(*findings, run.record.schema, used);
+}
+
+}  // namespace
+
+void TrainedRun::warn_of_gaps(std::span<const float> values, const std::vector<bool>& used) const {
+  const Coverage::Cases cases{values, used, std::vector(used.size(), true)};
+  log_gaps(*this, std::span(&cases, 1));
+}
+
 void TrainedRun::warn_about(const Query& query, std::span<const int> wanted) const {
-  if (query.interventions.empty() && query.evidence.empty()) return;
-  LabelSampler sampler(controller, query, 0);
-  sampler.warn();
-  // The paper's controller may need a million tries for each row.
-  const std::int64_t rows = controller.model.is_soft() && !query.evidence.empty() ? 0 : 1000;
-  const std::vector<int> all = all_nodes(record.schema);
-  warn_of_gaps(
-      sampler.next(rows),
-      Constraints(record.schema, query).relevant(record.schema, wanted.empty() ? all : wanted));
+  warn_about(query, std::nullopt, wanted);
+}
+
+void TrainedRun::warn_about(const Query& query, const std::optional<Query>& against,
+                            std::span<const int> wanted) const {
+  const Schema& schema = record.schema;
+  const std::vector<int> all = all_nodes(schema);
+  std::vector<Query> queries = {query};
+  if (against) queries.push_back(*against);
+  std::vector<bool> used_by_any(schema.size());
+  std::vector<std::vector<float>> samples(queries.size());
+  std::vector<Coverage::Cases> actions;
+  for (std::size_t q = 0; q < queries.size(); ++q) {
+    const Query& asked = queries[q];
+    const std::vector<bool> used =
+        Constraints(schema, asked).relevant(schema, wanted.empty() ? all : wanted);
+    for (const int n : all) used_by_any[n] = used_by_any[n] || used[n];
+    if (asked.interventions.empty() && asked.evidence.empty()) continue;
+    LabelSampler sampler(controller, asked, 0);
+    sampler.warn();
+    // The paper's controller may need a million tries for each row that meets some evidence.
+    if (asked.interventions.empty() || (controller.model.is_soft() && !asked.evidence.empty()))
+      continue;
+    samples[q] = sampler.next(1000);
+    actions.push_back({samples[q], used, moved_by(asked, schema)});
+  }
+  log_poor_fits(*this, used_by_any);
+  log_gaps(*this, actions);
+}
+
+void TrainedRun::warn_about_counterfactuals(const Query& action, std::span<const float> changed,
+                                            bool were_observed) const {
+  const std::vector<bool> moved = moved_by(action, record.schema);
+  Coverage::Cases cases{changed, moved, moved};
+  for (const Assignment& set : action.interventions) cases.used[set.node] = false;
+  log_poor_fits(*this, were_observed ? cases.used : std::vector(moved.size(), true));
+  log_gaps(*this, std::span(&cases, 1));
 }
 
 TrainedRun open_run(const RunChoice& choice, bool with_pictures) {

@@ -22,9 +22,17 @@ struct TrainedRun {
   /// Logs a warning if `values`, [rows, nodes], give a `used` node parent values that are rare in
   /// the training data. Private and exported runs keep no record of that, so they never warn.
   void warn_of_gaps(std::span<const float> values, const std::vector<bool>& used) const;
-  /// Applies warn_of_gaps to samples of a query, and also warns if its evidence is nearly
-  /// impossible. `wanted` lists the nodes of interest, and is empty for all nodes.
+  /// Logs the warnings for a query: that its evidence is nearly impossible, that a mechanism which
+  /// it uses fits poorly, and that its action takes a mechanism outside the data. `wanted` lists
+  /// the nodes of interest, and is empty for all nodes.
   void warn_about(const Query& query, std::span<const int> wanted = {}) const;
+  /// Does the same for two queries that are compared, and gives each warning once.
+  void warn_about(const Query& query, const std::optional<Query>& against,
+                  std::span<const int> wanted) const;
+  /// Logs the warnings for the rows `changed`, [rows, nodes], that `action` made of other rows. If
+  /// those were observed, only the mechanisms that the action moves were used.
+  void warn_about_counterfactuals(const Query& action, std::span<const float> changed,
+                                  bool were_observed) const;
 };
 
 struct RunChoice {

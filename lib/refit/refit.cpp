@@ -1,0 +1,92 @@
+#include "refit/refit.h"
+
+#include "nn/tensors.h"
+#include "refit/basis.h"
+#include "refit/mean_calibration.h"
+#include "refit/missing_values.h"
+#include "refit/node_fit.h"
+#include "refit/resampling.h"
+
+namespace causalgan {
+namespace {
+
+bool can_trust_network(const Mlp& network, std::int64_t rows) {
+  constexpr std::int64_t kRowsForEachWeight = 20;
+  std::int64_t weights = 0;
+  for (const Dense& layer : network) weights += layer.weight.size;
+  return network.size() > 1 && network.front().inputs > 0 && rows >= kRowsForEachWeight * weights;
+}
+
+}  // namespace
+
+Regression with_replicates(const Controller& networks, int node, const Labels& data, NodeFit fit,
+                           const RefitOptions& options) {
+  const Resampling resampling(data.rows(), options.groups, options.seed);
+  const Family family(networks, node, fit.regression, data.values);
+  const Likelihood likelihood(family, fit.regression);
+  const Solution& solution = fit.solution;
+  const std::vector<double> even = family.merge(std::vector<double>(data.rows(), 1));
+  const MeanCalibration calibration(family, fit);
+  const at::Tensor centre = calibration.apply(solution.coefficients, even);
+  std::vector<std::vector<float>>& fits = fit.regression.fits;
+  fits.assign(1 + options.replicates, values_of(centre.to(at::kFloat)));
+  in_parallel(options.replicates, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) {
+      const std::vector<double> weights = family.merge(resampling.weights(i, fit.row_weight));
+      const at::Tensor replicate = solve_replicate(
+          likelihood, weights, solution, solution.coefficients, resampling.random(i, node));
+      fits[1 + i] =
+          resampling.widened(calibration.apply(replicate, weights), centre, solution.degrees);
+    }
+  });
+  return std::move(fit.regression);
+}
+
+Regressions refit(const Controller& networks, const Labels& data, const RefitOptions& options) {
+  Regressions regressions;
+  for (int n = 0; n < networks.model.nodes(); ++n) {
+    const std::int64_t units =
+        options.groups.empty() ? data.rows() : std::ranges::max(options.groups) + 1;
+    NodeFit fit = fit_node(networks, n, data.values, options.groups,
+                           can_trust_network(networks.model.mechanisms[n], units));
+    regressions.push_back(with_replicates(networks, n, data, std::move(fit), options));
+  }
+  return regressions;
+}
+
+RefitCost estimate_refit_cost(const Labels& data) {
+  constexpr double kLargestLinearPart = 3000;
+  const auto rows = static_cast<double>(data.rows());
+  RefitCost cost;
+  for (int n = 0; n < std::ssize(data.schema); ++n) {
+    const Variable& node = data.schema[n];
+    const auto choices = [&](const Variable& v) {
+      return v.is_discrete() ? static_cast<double>(v.levels.size()) : rows;
+    };
+    double distinct = choices(node);
+    double linear = 1;
+    for (const int parent : node.parents) {
+      distinct = std::min(distinct * choices(data.schema[parent]), rows);
+      linear += data.schema[parent].features();
+    }
+    const double predictors = count_rich_predictors(node);
+    if (linear * predictors > kLargestLinearPart) cost.too_large = node.name;
+    const double flexible = predictors * bound_on_features(data.schema, n, data.rows());
+    const double size =
+        std::max(linear * predictors, std::min<double>({flexible, kMostCoefficients, 100 + rows}));
+    // A continuous node tries several mixtures, each of which costs more for a row.
+    const double pass = distinct * (size * 5e-10 + (node.is_discrete() ? 1e-8 * predictors : 1e-7));
+    const double hessian = (distinct + size) * size * size * 5e-11 + 5 * pass;
+    cost.fit_seconds += (node.is_discrete() ? 20 : 60) * hessian + rows * 2e-7 * linear;
+    cost.replicate_seconds += 4 * (pass + size * size * 3e-10 + 1e-5 * predictors) + rows * 5e-9;
+  }
+  if (has_missing_values(data)) {
+    // Each round draws the missing values and computes the features again.
+    const double round = 3 * cost.replicate_seconds + rows * std::ssize(data.schema) * 1e-6;
+    cost.fit_seconds = 4 * cost.fit_seconds + kLeastRounds * round;
+    cost.replicate_seconds = kRoundsForEachReplicate * round;
+  }
+  return cost;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "refit/likelihood.h"
+
+namespace causalgan {
+
+/// A normal prior around 0 that some coefficients share. Its variance is estimated from the data
+/// within the limits, by maximising the marginal likelihood.
+struct Prior {
+  std::vector<std::int64_t> members;
+  double variance;
+  double least;
+  double most;
+};
+
+/// The coefficients that are most probable given the rows and the priors.
+struct Solution {
+  at::Tensor coefficients;
+  std::vector<Prior> priors;
+  at::Tensor covariance = {};  ///< The inverse of the Hessian there.
+  double loss = 0;             ///< The negative log likelihood.
+  double degrees = 0;          ///< The effective number of parameters.
+  /// For each coefficient, the share of its prior's deviation by which a replicate moves the prior.
+  std::vector<double> doubts = {};
+
+  /// Of two models of the same rows, the one with the lower score predicts better.
+  double score() const { return loss + 1.5 * degrees; }
+};
+
+/// Runs Newton's method from `start`. With `tunes_priors`, it also estimates the priors' variances.
+Solution solve(const Likelihood& likelihood, std::span<const double> weights, Solution start,
+               bool tunes_priors = true);
+
+/// Solves again for other weights, and for priors that are centred on a draw from themselves. The
+/// first carries the rows' randomness, and the second the doubt about what the rows leave open.
+/// It starts at `start`, and relies on the curvature at `near`.
+at::Tensor solve_replicate(const Likelihood& likelihood, std::span<const double> weights,
+                           const Solution& near, const at::Tensor& start, Random random);
+
+}  // namespace causalgan

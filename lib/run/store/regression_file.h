@@ -1,0 +1,16 @@
+#pragma once
+
+#include "controller/controller.h"
+#include "nn/safetensors.h"
+
+// A controller's regressions in its safetensors file: their structure as JSON in the metadata, and
+// a tensor of coefficients, [1 + replicates, coefficients], for each node.
+namespace causalgan {
+
+void put_regressions(TensorFile& file, const Controller& controller);
+
+/// Returns null if the file has none. Throws InputError if they do not fit the model.
+std::shared_ptr<const Regressions> get_regressions(const TensorFile& file,
+                                                   const ControllerModel& model);
+
+}  // namespace causalgan
