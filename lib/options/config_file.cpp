@@ -70,7 +70,7 @@ class ConfigReader {
       const std::string key(name.str());
       const std::string place = fmt::format("{}, line {}", source_, name.source().begin.line);
       if (value.is_table()) {
-        const std::string inner = section.empty() ? key : section + " " + key;
+        const std::string inner = section.empty() ? key : fmt::format("{} {}", section, key);
         if (!commands_.contains(inner)) throw InputError("{}: [{}] is not a command", place, inner);
         read_section(*value.as_table(), inner);
         continue;

@@ -9,9 +9,9 @@ namespace causalgan {
 /// A node's rows as its regression sees them. Rows in which the node and its parents have equal
 /// values are kept once, which makes large discrete tables cheap.
 struct Family {
-  /// `values` is [rows, nodes], without missing values in the node or its parents.
-  Family(const Controller& controller, int node, const Regression& regression,
-         std::span<const float> values);
+  /// `table` is [rows, nodes], without missing values in the node `index` or its parents.
+  Family(const Controller& controller, int index, const Regression& regression,
+         std::span<const float> table);
 
   /// Adds up the weights of the table's rows for each distinct row.
   std::vector<double> merge(std::span<const double> row_weights) const;

@@ -273,7 +273,7 @@ class NodeFitter {
     constexpr double kRowsForEachDegree = 5;
     const Likelihood likelihood(family_, fit.regression);
     const auto* coefficients = fit.solution.coefficients.data_ptr<double>();
-    const double common = likelihood.predict(fit.solution.coefficients)[1].median().item<double>();
+    const auto common = likelihood.predict(fit.solution.coefficients)[1].median().item<double>();
     const std::size_t count = start.components.size();
     const auto rows = static_cast<double>(body_values(false).size());
     for (std::size_t k = 0; k < count; ++k) {

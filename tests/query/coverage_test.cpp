@@ -14,7 +14,7 @@ Labels study_rows(int rows, bool spares_the_old, std::uint64_t seed) {
     csv += fmt::format("{},{:d},{:d},{},{},{},{:d},{}\n", age, random.uniform() < 0.5,
                        random.uniform() < 0.2, random.normal(), random.uniform(1, 5),
                        std::max(1000 * random.normal(), 0.0F),
-                       random.uniform() < 0.5 && !(spares_the_old && age > 60), random.normal());
+                       random.uniform() < 0.5 && (!spares_the_old || age <= 60), random.normal());
   }
   return labels_from("digraph { age -> y; b -> y; c -> y; d -> y; dose -> y; e -> y; t -> y }",
                      csv);

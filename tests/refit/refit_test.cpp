@@ -64,9 +64,9 @@ TEST(Refit, ALinearStudyGivesTheEffectAndTheErrorOfLeastSquares) {
   }
   const at::Tensor inverse = at::linalg_inv(design.t().mm(design));
   const at::Tensor slopes = inverse.mv(design.t().mv(outcome));
-  const double error = ((outcome - design.mv(slopes)).square().sum() / (kRows - 3) * inverse[0][0])
-                           .sqrt()
-                           .item<double>();
+  const auto error = ((outcome - design.mv(slopes)).square().sum() / (kRows - 3) * inverse[0][0])
+                         .sqrt()
+                         .item<double>();
 
   const Labels data = labels_with_traits("z -> t; z -> y; t -> y", csv);
   const Effect effect = effect_on_y(refitted(data, {.replicates = 100}), kRows);

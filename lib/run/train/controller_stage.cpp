@@ -142,7 +142,7 @@ std::vector<std::string> describe_controller(const RunPlan& plan) {
                   fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step")};
   if (options.replicates > 0) {
     lines.push_back(fmt::format("then refitted exactly, with {} for 95% intervals",
-                                count_of(*options.replicates, "replicate")));
+                                count_of(options.replicates.value_or(0), "replicate")));
   } else {
     lines.push_back(fmt::format("{}answers have no intervals, because {}",
                                 options.refit == true ? "then refitted exactly; " : "",
