@@ -64,6 +64,11 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
     if (is_given(settings, "refit") && controller.refit != resumed->controller.refit)
       controller.replicates.reset();
   }
+  // A run cannot become private, and that refusal should not be hidden by one of its refit.
+  if (resumed && !resumed->privacy.is_on() && request.options.privacy.is_on()) {
+    controller.refit.reset();
+    controller.replicates.reset();
+  }
   require_effect(options_of(request), settings);
   return request;
 }

@@ -49,9 +49,15 @@ TEST_F(Faults, ADamagedFileStopsOnlyWhatNeedsIt) {
 
   succeed("pretrain --graph graph.dot --data data --steps 20 --out labels");
   const std::string whole = succeed("sample labels -n 5");
+  EXPECT_EQ(succeed("sample labels -n 5 --checkpoint 20"), whole);
   scratch.write("labels/controller.safetensors", "");
   expect_refusal("sample labels -n 5", "controller.safetensors");
-  EXPECT_EQ(succeed("sample labels -n 5 --checkpoint 20"), whole);
+  succeed("pretrain --graph graph.dot --data data --steps 20 --no-refit --out networks");
+  const Outcome rescued = run("sample labels -n 5 --checkpoint 20");
+  EXPECT_EQ(rescued.out, succeed("sample networks -n 5"));
+  EXPECT_THAT(rescued.err, HasSubstr("without the refit"));
+  succeed("pretrain --resume --out labels");
+  EXPECT_EQ(succeed("sample labels -n 5"), whole);
 }
 
 TEST_F(Faults, ANewerFormatIsRefusedAndNotTakenForDamage) {

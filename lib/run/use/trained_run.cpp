@@ -23,7 +23,13 @@ Controller controller_at(std::int64_t step, const RunFolder& folder, const RunRe
   const bool is_refitted = record.options.controller.refit == true &&
                            step == record.options.controller_stage.steps &&
                            step == folder.last_checkpoints().newest_step();
-  return is_refitted ? load_controller(folder, record) : networks;
+  try {
+    if (is_refitted) return load_controller(folder, record);
+  } catch (const InputError& error) {
+    log_warning("{}. The checkpoint's networks answer without the refit, which --resume repeats.",
+                error.what());
+  }
+  return networks;
 }
 
 Generator generator_at(std::int64_t step, const TrainedRun& run) {
