@@ -64,8 +64,11 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
     if (is_given(settings, "refit") && controller.refit != resumed->controller.refit)
       controller.replicates.reset();
   }
-  // A run cannot become private, and that refusal should not be hidden by one of its refit.
-  if (resumed && !resumed->privacy.is_on() && request.options.privacy.is_on()) {
+  // A saved refit is not a demand, so it gives way to flags that rule a refit out.
+  const bool has_no_refit = request.options.privacy.is_on() || controller.soft ||
+                            controller.loss != ControllerLoss::hybrid;
+  if (resumed && has_no_refit && controller.refit == true && !is_given(settings, "refit") &&
+      !is_given(settings, "replicates")) {
     controller.refit.reset();
     controller.replicates.reset();
   }
