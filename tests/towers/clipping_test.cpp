@@ -205,7 +205,9 @@ void expect_bounded_change(const Objective& objective, Labels& labels) {
     EXPECT_LE(change, kClip * (1 + 1e-5)) << value;
     EXPECT_LE(terms.scalars.sub(statistics).abs().max().item<float>(), 4.0001) << value;
     EXPECT_TRUE(value != 50 || change > kClip * 0.999) << change;
-    EXPECT_TRUE(!std::isnan(value) || change < kClip * 1e-4) << change;
+    // A picture whose label is missing still trains. To the controller, that row is not finite.
+    const bool is_dropped = dynamic_cast<const ControllerObjective*>(&objective) != nullptr;
+    EXPECT_TRUE(!std::isnan(value) || (change < kClip * 1e-4) == is_dropped) << change;
   }
   EXPECT_LT(relative_error(terms.real(rows_from(1, 20), kClip), without), 1e-6)
       << "a row left a trace";
