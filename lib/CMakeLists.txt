@@ -30,7 +30,7 @@ causalgan_add_folder(causalgan_lib controller
   tensor_mixture tile_clipper tile_controller tile_critic tile_heads tile_mlp)
 causalgan_add_folder(causalgan_lib refit
   basis imputer likelihood mean_calibration missing_values node_fit normal_mixture refit resampling
-  solver)
+  solver unseen_cells)
 causalgan_add_folder(causalgan_lib gan
   began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)

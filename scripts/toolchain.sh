@@ -134,6 +134,9 @@ create_environment() {
   MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} "$manager" create --quiet --yes \
     --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" </dev/null >&2 ||
     fail 1 "$manager could not create the environment. Check the network and the free disk space, and run this again."
+  # MPI loads UCX, whose hooks on memory calls would double the time that the program takes to
+  # start. They serve only its cache for InfiniBand, and UCX_MEM_EVENTS=yes brings them back.
+  if [[ -f $prefix/etc/ucx/ucx.conf ]]; then sed -i '1i UCX_MEM_EVENTS=no' "$prefix/etc/ucx/ucx.conf"; fi
   touch "$prefix/.complete"
 }
 

@@ -75,6 +75,14 @@ void choose_controller_defaults(RunOptions& options, std::int64_t rows) {
               : std::clamp<std::int64_t>(rows, 1000, 10'000);
 }
 
+std::string why_no_refit(const RunOptions& options) {
+  if (options.privacy.is_on()) return "a private run must not read its rows again";
+  if (options.controller.soft) return "the paper's controller has no likelihood";
+  return options.controller.loss == ControllerLoss::hybrid
+             ? ""
+             : "--controller-loss wgan-gp does not use the likelihood";
+}
+
 void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images) {
   const bool celeba = layout == Dataset::Layout::celeba;
   const bool demo = layout == Dataset::Layout::demo;

@@ -17,6 +17,9 @@ std::int64_t paper_batch_per_tower(std::optional<ImageModel> model);
 
 void choose_controller_defaults(RunOptions& options, std::int64_t rows);
 
+/// Why a run with these options cannot be refitted, as a phrase, or empty if it can.
+std::string why_no_refit(const RunOptions& options);
+
 /// Looks at a few of the pictures, for their size and whether they have colour.
 void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images);
 

@@ -65,13 +65,14 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
       controller.replicates.reset();
   }
   // A saved refit is not a demand, so it gives way to flags that rule a refit out.
-  const bool has_no_refit = request.options.privacy.is_on() || controller.soft ||
-                            controller.loss != ControllerLoss::hybrid;
-  if (resumed && has_no_refit && controller.refit == true && !is_given(settings, "refit") &&
-      !is_given(settings, "replicates")) {
+  if (resumed && !why_no_refit(request.options).empty() && controller.refit == true &&
+      !is_given(settings, "refit") && !is_given(settings, "replicates")) {
     controller.refit.reset();
     controller.replicates.reset();
   }
+  // Without the refit, the answers come from the networks, which then need their full training.
+  if (resumed && resumed->controller.refit == true && controller.refit == false && !counted)
+    request.options.controller_stage.steps = 0;
   require_effect(options_of(request), settings);
   return request;
 }

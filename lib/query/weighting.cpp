@@ -1,5 +1,7 @@
 #include "query/weighting.h"
 
+#include "controller/regression.h"
+
 namespace causalgan {
 
 Weighting::Weighting(const Controller& controller, const Query& query, std::uint64_t seed)
@@ -43,9 +45,12 @@ WeightedRows Weighting::draw_nodes(std::int64_t first, std::int64_t rows,
   const int width = controller_.model.nodes();
   WeightedRows drawn{std::vector<float>(rows * width, NAN),
                      std::vector<double>(rows, constraints_.is_empty() ? 0 : 1)};
-  const auto noise = [&](std::int64_t r) { return Random(seed_, Purpose::evidence, 0, first + r); };
+  std::vector<Random> streams;
+  streams.reserve(rows);
+  const Random of_all = Random(seed_).at(static_cast<std::uint64_t>(Purpose::evidence)).at(0);
+  for (std::int64_t r = 0; r < rows; ++r) streams.push_back(of_all.at(first + r));
   for (std::int64_t r = 0; r < rows && exact != nullptr; ++r)
-    exact->draw(noise(r), std::span(drawn.values).subspan(r * width, width));
+    exact->draw(streams[r], std::span(drawn.values).subspan(r * width, width));
 
   for (int n = 0; n < width; ++n) {
     if (const std::optional<float> set = constraints_.set[n]) {
@@ -53,9 +58,13 @@ WeightedRows Weighting::draw_nodes(std::int64_t first, std::int64_t rows,
     }
     if (!nodes[n] || rows == 0 || !std::isnan(drawn.values[n])) continue;
     const Allowed& allowed = constraints_.nodes[n];
+    if (controller_.regressions && !allowed.is_observed) {  // This way is faster.
+      draw_from_regression(controller_, n, drawn.values, streams);
+      continue;
+    }
     for (std::int64_t r = 0;
          const Conditional& conditional : conditionals(controller_, n, drawn.values)) {
-      Random random = noise(r).at(n);
+      Random random = streams[r].at(n);
       drawn.values[r * width + n] = conditional.draw(allowed, random);
       if (exact == nullptr) drawn.weights[r] *= conditional.mass(allowed);
       ++r;

@@ -10,6 +10,30 @@
 #include "nn/tensors.h"
 
 namespace causalgan {
+namespace {
+
+/// Replaces each short run of nearly equal values with its mean. That leaves a few hundred distinct
+/// values, and hardly changes their distribution. Point masses, outliers and the tails stay exact.
+void pool_neighbours(const Variable& node, std::vector<float>& column) {
+  constexpr float kWidest = 0.02F;  // in standard deviations
+  const Mixture mixture(node, {1, false});
+  std::vector<float*> sorted;
+  for (float& value : column) {
+    if (mixture.locate(value).piece < 0 && value > mixture.low() && value < mixture.high())
+      sorted.push_back(&value);
+  }
+  std::ranges::sort(sorted, {}, [](const float* value) { return *value; });
+  const std::size_t count = sorted.size();
+  for (std::size_t first = 0, end = 1; first < count; first = end++) {
+    const std::size_t most = std::min(count / 256, std::min(first, count - first) / 8);
+    double sum = *sorted[first];
+    while (end - first < most && *sorted[end] - *sorted[first] < kWidest) sum += *sorted[end++];
+    for (std::size_t i = first; i < end; ++i)
+      *sorted[i] = static_cast<float>(sum / static_cast<double>(end - first));
+  }
+}
+
+}  // namespace
 
 Family::Family(const Controller& controller, int index, const Regression& regression,
                std::span<const float> table)
@@ -18,14 +42,18 @@ Family::Family(const Controller& controller, int index, const Regression& regres
   std::unordered_map<std::string, std::int32_t> known;
   std::vector<float> distinct;
   std::vector<float> key(node->parents.size() + 1);
+  std::vector<float> own(table.size() / nodes);
+  for (std::size_t r = 0; r < own.size(); ++r) own[r] = table[r * nodes + index];
+  if (node->parents.empty() && !node->is_discrete() && node->traits.step == 0)
+    pool_neighbours(*node, own);
   for (; !table.empty(); table = table.subspan(nodes)) {
     std::ranges::transform(node->parents, key.begin(), [&](int p) { return table[p]; });
-    key.back() = table[index];
+    key.back() = own[of_row.size()];
     const auto [entry, is_new] =
         known.try_emplace(std::string(as_chars(std::span(key))), values.size());
     of_row.push_back(entry->second);
     if (!is_new) continue;
-    values.push_back(table[index]);
+    values.push_back(key.back());
     distinct.insert(distinct.end(), table.begin(),
                     table.begin() + std::ssize(controller.model.schema));
   }
@@ -67,7 +95,7 @@ Likelihood::Value Likelihood::evaluate(const at::Tensor& coefficients,
   constexpr std::int64_t kRowsAtOnce = 1024;
   const std::int64_t rows = std::ssize(weights);
   const std::int64_t count = std::ssize(predictors_);
-  Value value{0, at::empty({size()}, at::kDouble), {}, predict(coefficients)};
+  Value value{0, {}, {}, predict(coefficients)};
   const at::Tensor curvatures =
       at::empty({count, count, with_hessian ? kRowsAtOnce : 0}, at::kDouble);
   if (with_hessian) value.hessian = at::zeros({size(), size()}, at::kDouble);
@@ -103,12 +131,18 @@ Likelihood::Value Likelihood::evaluate(const at::Tensor& coefficients,
     if (with_hessian && (r + 1 == rows || (r + 1) % kRowsAtOnce == 0))
       add_hessian(curvatures.narrow(2, 0, r % kRowsAtOnce + 1), r - r % kRowsAtOnce, value.hessian);
   }
-  for (std::int64_t d = 0; d < count; ++d) {
-    at::Tensor part = value.gradient.slice(0, starts_[d], starts_[d + 1]);
-    at::mv_out(part, family_->features.narrow(0, 0, predictors_[d].features), value.by_row[d]);
-  }
+  value.gradient = gradient(value.by_row);
   if (with_hessian) value.hessian = value.hessian.triu().add_(value.hessian.triu(1).t());
   return value;
+}
+
+at::Tensor Likelihood::gradient(const at::Tensor& by_row) const {
+  at::Tensor whole = at::empty({size()}, at::kDouble);
+  for (std::int64_t d = 0; d < std::ssize(predictors_); ++d) {
+    at::Tensor part = whole.slice(0, starts_[d], starts_[d + 1]);
+    at::mv_out(part, family_->features.narrow(0, 0, predictors_[d].features), by_row[d]);
+  }
+  return whole;
 }
 
 // This fills the blocks on and above the diagonal.

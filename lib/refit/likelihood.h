@@ -47,6 +47,9 @@ class Likelihood {
   /// The predictors' values, [predictors, distinct rows].
   at::Tensor predict(const at::Tensor& coefficients) const;
 
+  /// The gradient by the coefficients that follows from a Value::by_row.
+  at::Tensor gradient(const at::Tensor& by_row) const;
+
  private:
   /// Adds the Hessian of the rows from `first` on, given each one's by the predictors.
   void add_hessian(const at::Tensor& curvatures, std::int64_t first,

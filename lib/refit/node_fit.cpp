@@ -30,8 +30,9 @@ class Design {
       // Only locations and logits have enough evidence for a prior on each curve.
       const bool is_main = role == Role::logit || role == Role::location;
       const auto key = std::pair(role, is_main ? block : std::min(block, 2));
-      priors_.try_emplace(key, prior_of(role, block))
-          .first->second.members.push_back(std::ssize(start_));
+      Prior& prior = priors_.try_emplace(key, prior_of(role, block)).first->second;
+      prior.members.push_back(std::ssize(start_));
+      prior.is_optional = is_main && block > 1;
       start_.push_back(f == 0 ? constant : 0);
     }
   }
@@ -74,22 +75,21 @@ class NodeFitter {
         rows_(std::ssize(values) / controller.model.nodes()),
         basis_(choose_basis(controller.model, node, values, reads_network, most_features())),
         family_(controller, node, {reads_network, {}, basis_.features}, values),
-        weights_(family_.merge(std::vector<double>(rows_, 1))) {}
+        weights_(family_.merge(std::vector<double>(rows_, 1))),
+        doubts_(basis_.features.size(), 1) {}
 
   NodeFit fit(std::span<const std::uint32_t> groups) {
     const std::vector<double> effects = design_effects(groups);
     const double row_weight =
         1 / *std::max_element(effects.begin(), effects.begin() + basis_.linear_end());
     for (double& weight : weights_) weight *= row_weight;
+    // A feature that varies within groups is known better than that weight claims.
+    for (int f = 0; f < all_features(); ++f)
+      doubts_[f] = std::sqrt(std::min(effects[f] * row_weight, 1.0));
     NodeFit best = node_.is_discrete() || node_.traits.only_masses
                        ? solved(first_guess(false, all_features()))
                        : best_mixture(row_weight);
     best.row_weight = row_weight;
-    // A feature that varies within groups is known better than that weight claims.
-    for (const auto& predictor : best.regression.predictors) {
-      for (int f = 0; f < predictor.features; ++f)
-        best.solution.doubts.push_back(std::sqrt(std::min(effects[f] * row_weight, 1.0)));
-    }
     best.calibrated_features = basis_.linear_end();
     if (!MeanCalibration(family_, best).suits(best.solution.coefficients, weights_))
       best.calibrated_features = 0;
@@ -104,6 +104,8 @@ class NodeFitter {
   int all_features() const { return static_cast<int>(basis_.features.size()); }
 
   NodeFit solved(NodeFit fit) const {
+    for (const Predictor& predictor : fit.regression.predictors)
+      std::copy_n(doubts_.begin(), predictor.features, std::back_inserter(fit.solution.doubts));
     fit.solution = solve(Likelihood(family_, fit.regression), weights_, std::move(fit.solution));
     return fit;
   }
@@ -323,6 +325,7 @@ class NodeFitter {
   Basis basis_;
   Family family_;
   std::vector<double> weights_;
+  std::vector<double> doubts_;  // Each feature's entry of Solution::doubts.
 };
 
 }  // namespace

@@ -1,11 +1,15 @@
 #include "refit/refit.h"
 
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/stack.h>
+
 #include "nn/tensors.h"
 #include "refit/basis.h"
 #include "refit/mean_calibration.h"
 #include "refit/missing_values.h"
 #include "refit/node_fit.h"
 #include "refit/resampling.h"
+#include "refit/unseen_cells.h"
 
 namespace causalgan {
 namespace {
@@ -17,7 +21,22 @@ bool can_trust_network(const Mlp& network, std::int64_t rows) {
   return network.size() > 1 && network.front().inputs > 0 && rows >= kRowsForEachWeight * weights;
 }
 
+/// How many replicates are always solved to the end, to see whether the others need to be.
+constexpr int kTrials = 8;
+
+/// Whether the steps after the first moved no coefficient by much of its own uncertainty.
+bool is_first_step_enough(const std::vector<at::Tensor>& shortfalls, const Solution& solution) {
+  constexpr double kMostDeviations = 0.35;
+  const at::Tensor shares = at::stack(shortfalls).square().mean(0) / solution.covariance.diagonal();
+  return shares.max().item<double>() < kMostDeviations * kMostDeviations;
+}
+
 }  // namespace
+
+bool refit_reads_networks(const ControllerModel& model, std::int64_t units) {
+  return std::ranges::any_of(model.mechanisms,
+                             [&](const Mlp& network) { return can_trust_network(network, units); });
+}
 
 Regression with_replicates(const Controller& networks, int node, const Labels& data, NodeFit fit,
                            const RefitOptions& options) {
@@ -30,15 +49,26 @@ Regression with_replicates(const Controller& networks, int node, const Labels& d
   const at::Tensor centre = calibration.apply(solution.coefficients, even);
   std::vector<std::vector<float>>& fits = fit.regression.fits;
   fits.assign(1 + options.replicates, values_of(centre.to(at::kFloat)));
-  in_parallel(options.replicates, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t i = begin; i < end; ++i) {
-      const std::vector<double> weights = family.merge(resampling.weights(i, fit.row_weight));
-      const at::Tensor replicate = solve_replicate(
-          likelihood, weights, solution, solution.coefficients, resampling.random(i, node));
-      fits[1 + i] =
-          resampling.widened(calibration.apply(replicate, weights), centre, solution.degrees);
-    }
-  });
+  const FirstStep first_step(likelihood, solution, std::ssize(even));
+  std::vector<at::Tensor> shortfalls(std::min(options.replicates, kTrials));
+  const auto solve_range = [&](std::int64_t first, std::int64_t count, bool is_exact) {
+    in_parallel(count, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = first + begin; i < first + end; ++i) {
+        const std::vector<double> weights = family.merge(resampling.weights(i, fit.row_weight));
+        const Random random = resampling.random(i, node);
+        const at::Tensor replicate =
+            is_exact ? solve_replicate(likelihood, weights, solution, solution.coefficients, random)
+                     : first_step(weights, random);
+        if (i < kTrials) shortfalls[i] = replicate - first_step(weights, random);
+        fits[1 + i] =
+            resampling.widened(calibration.apply(replicate, weights), centre, solution.degrees);
+      }
+    });
+  };
+  solve_range(0, std::ssize(shortfalls), /*is_exact=*/true);
+  if (options.replicates > kTrials)
+    solve_range(kTrials, options.replicates - kTrials, !is_first_step_enough(shortfalls, solution));
+  doubt_unseen_cells(networks, node, data, resampling, fit);
   return std::move(fit.regression);
 }
 

@@ -21,6 +21,9 @@ struct RefitOptions {
 /// hidden units only if there are so many rows that the network cannot have learnt their noise.
 Regressions refit(const Controller& networks, const Labels& data, const RefitOptions& options);
 
+/// Whether any regression would read its network, with this many rows or groups.
+bool refit_reads_networks(const ControllerModel& model, std::int64_t units);
+
 /// The last part of `refit` for one node: its regression, with the fit and the replicates.
 Regression with_replicates(const Controller& networks, int node, const Labels& data, NodeFit fit,
                            const RefitOptions& options);

@@ -6,6 +6,7 @@
 #include <ATen/ops/linalg_cholesky_ex.h>
 
 #include <ATen/ops/linalg_eigh.h>
+#include <ATen/ops/tensor.h>
 #include <cmath>
 #include <ranges>
 
@@ -25,6 +26,14 @@ at::Tensor precisions_of(const Solution& solution) {
       precisions.data_ptr<double>()[i] = 1 / prior.variance;
   }
   return precisions;
+}
+
+/// Where a replicate's priors are centred.
+at::Tensor draw_centre(const Solution& solution, const at::Tensor& precisions, Random random) {
+  at::Tensor centre = precisions.rsqrt();
+  for (std::int64_t i = 0; i < centre.numel(); ++i)
+    centre.data_ptr<double>()[i] *= solution.doubts[i] * random.normal();
+  return centre;
 }
 
 /// The loss with the prior's part, which both methods minimise.
@@ -87,7 +96,7 @@ double update_priors(Solution& solution, bool tunes) {
     double squares = 0;
     double degrees = 0;
     for (const std::int64_t i : prior.members) {
-      squares += coefficients[i] * coefficients[i];
+      squares += prior.is_idle ? 0 : std::pow(coefficients[i] / solution.doubts[i], 2);
       degrees += std::max(1 - covariance[i][i] / prior.variance, 1e-9);
     }
     solution.degrees += degrees;
@@ -101,6 +110,48 @@ double update_priors(Solution& solution, bool tunes) {
   return largest_change;
 }
 
+/// How many nats more probable the rows are with the coefficients of these priors than without
+/// them. This is the ratio of Savage and Dickey: the prior's density at zero over the posterior's.
+double evidence_for(const Solution& solution, std::span<Prior* const> priors) {
+  std::vector<std::int64_t> members;
+  double log_variances = 0;
+  double doubt = 0;
+  for (const Prior* prior : priors) {
+    for (const std::int64_t i : prior->members) {
+      members.push_back(i);
+      log_variances += std::log(prior->variance);
+      doubt += std::pow(solution.doubts[i], 2);
+    }
+  }
+  const at::Tensor index = at::tensor(members);
+  const auto [factor, failure] =
+      at::linalg_cholesky_ex(solution.covariance.index_select(0, index).index_select(1, index));
+  if (failure.item<int>() != 0) return HUGE_VAL;
+  const at::Tensor found = solution.coefficients.index_select(0, index);
+  const double distance = dot_of(found, found.unsqueeze(1).cholesky_solve(factor).squeeze(1));
+  return distance * static_cast<double>(members.size()) / doubt / 2 +
+         factor.diagonal().log().sum().item<double>() - log_variances / 2;
+}
+
+/// Sets optional priors idle if the rows give little evidence for them, and returns whether it did.
+/// Otherwise chance would often give a straight relation a curve, and its effect a wide interval.
+bool set_priors_idle(Solution& solution) {
+  constexpr double kLeastEvidence = 2;
+  std::vector<Prior*> weak;
+  std::pair<double, Prior*> weakest = {HUGE_VAL, nullptr};
+  for (Prior& prior : solution.priors) {
+    if (!prior.is_optional || prior.is_idle) continue;
+    const double evidence = evidence_for(solution, std::array{&prior});
+    if (!(evidence < kLeastEvidence)) continue;
+    weak.push_back(&prior);
+    if (evidence < weakest.first) weakest = {evidence, &prior};
+  }
+  // Priors that can stand in for each other all look weak, though one of them is needed.
+  if (weak.size() > 1 && evidence_for(solution, weak) >= kLeastEvidence) weak = {weakest.second};
+  for (Prior* prior : weak) prior->is_idle = true;
+  return !weak.empty();
+}
+
 }  // namespace
 
 Solution solve(const Likelihood& likelihood, std::span<const double> weights, Solution start,
@@ -108,6 +159,7 @@ Solution solve(const Likelihood& likelihood, std::span<const double> weights, So
   constexpr int kTuningSteps = 30;
   constexpr int kMostSteps = 60;
   Solution solution = std::move(start);
+  double change = HUGE_VAL;  // It is that of the priors' variances in the last step.
   for (int step = 0;; ++step) {
     const Posterior posterior{likelihood, weights, precisions_of(solution),
                               solution.coefficients * 0};
@@ -123,9 +175,28 @@ Solution solve(const Likelihood& likelihood, std::span<const double> weights, So
     // Variances are estimated only near a minimum, where the Hessian means something.
     const bool is_near = gain < 2 + 0.05 * static_cast<double>(likelihood.size());
     const bool tunes = tunes_priors && step < kTuningSteps;
-    const double change = update_priors(solution, tunes && is_near);
-    if ((gain < (tunes ? 0.1 : 0.01) && change < 0.15) || step == kMostSteps) return solution;
+    const bool was_judged = tunes && is_near && change < 0.5;
+    const bool has_idled = was_judged && set_priors_idle(solution);
+    change = update_priors(solution, tunes && is_near);
+    if (!is_near) change = HUGE_VAL;
+    if ((gain < (tunes ? 0.1 : 0.01) && change < 0.15 && !has_idled && (was_judged || !tunes)) ||
+        step == kMostSteps)
+      return solution;
   }
+}
+
+FirstStep::FirstStep(const Likelihood& likelihood, const Solution& solution, std::int64_t rows)
+    : likelihood_(likelihood),
+      solution_(solution),
+      precisions_(precisions_of(solution)),
+      by_row_(likelihood.evaluate(solution.coefficients, std::vector<double>(rows, 1)).by_row) {}
+
+at::Tensor FirstStep::operator()(std::span<const double> weights, Random random) const {
+  const at::Tensor& start = solution_.coefficients;
+  const at::Tensor gradient =
+      likelihood_.gradient(by_row_ * at::tensor(at::ArrayRef(weights.data(), weights.size()))) +
+      precisions_ * (start - draw_centre(solution_, precisions_, random));
+  return start - solution_.covariance.mv(gradient);
 }
 
 // This is L-BFGS, with the inverse Hessian of the fit as its first guess.
@@ -133,10 +204,7 @@ at::Tensor solve_replicate(const Likelihood& likelihood, std::span<const double>
                            const Solution& near, const at::Tensor& start, Random random) {
   constexpr int kMostSteps = 12;
   const at::Tensor precisions = precisions_of(near);
-  const at::Tensor centre = precisions.rsqrt();
-  for (std::int64_t i = 0; i < centre.numel(); ++i)
-    centre.data_ptr<double>()[i] *= near.doubts[i] * random.normal();
-  const Posterior posterior{likelihood, weights, precisions, centre};
+  const Posterior posterior{likelihood, weights, precisions, draw_centre(near, precisions, random)};
 
   struct Move {
     at::Tensor step;

@@ -11,6 +11,11 @@ struct Prior {
   double variance;
   double least;
   double most;
+  /// Whether the rows may well have no use for these coefficients, as with a curve.
+  bool is_optional = false;
+  /// Whether the rows have shown too little use for them. The variance is then not estimated, but
+  /// kept just large enough for the intervals to carry some doubt.
+  bool is_idle = false;
 };
 
 /// The coefficients that are most probable given the rows and the priors.
@@ -20,7 +25,8 @@ struct Solution {
   at::Tensor covariance = {};  ///< The inverse of the Hessian there.
   double loss = 0;             ///< The negative log likelihood.
   double degrees = 0;          ///< The effective number of parameters.
-  /// For each coefficient, the share of its prior's deviation by which a replicate moves the prior.
+  /// For each coefficient, its error as a share of what the weighted likelihood claims. This is
+  /// below 1 for a feature that varies within groups, whose rows have been given a small weight.
   std::vector<double> doubts = {};
 
   /// Of two models of the same rows, the one with the lower score predicts better.
@@ -36,5 +42,22 @@ Solution solve(const Likelihood& likelihood, std::span<const double> weights, So
 /// It starts at `start`, and relies on the curvature at `near`.
 at::Tensor solve_replicate(const Likelihood& likelihood, std::span<const double> weights,
                            const Solution& near, const at::Tensor& start, Random random);
+
+/// The first Newton step of `solve_replicate`, from the solution itself. It is far cheaper, because
+/// the rows' scores there are the same in every replicate, and with many rows it is all that is
+/// needed.
+class FirstStep {
+ public:
+  /// Both must outlive this. `rows` is the number of the likelihood's distinct rows.
+  FirstStep(const Likelihood& likelihood, const Solution& solution, std::int64_t rows);
+
+  at::Tensor operator()(std::span<const double> weights, Random random) const;
+
+ private:
+  const Likelihood& likelihood_;
+  const Solution& solution_;
+  at::Tensor precisions_;
+  at::Tensor by_row_;
+};
 
 }  // namespace causalgan

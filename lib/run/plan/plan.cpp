@@ -90,6 +90,7 @@ void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) 
   if (is_private) choose_private_batches(options, units);
   if (epochs > 0) options.last_stage().steps = steps_in_epochs(epochs, units, options);
   if (is_private) choose_private_steps(options, units);
+  if (options.controller_run.empty()) choose_refit(options, data.labels, data.groups);
   choose_controller_defaults(options, units);
 }
 
@@ -165,7 +166,6 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }
   choose_lengths(options, invocation.epochs, data);
-  if (!plan.borrowed) choose_refit(options, data.labels, data.groups);
   make_paths_absolute(options);
   require_complete(options);  // The run must be able to read its own run.json.
 

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "options/defaults.h"
 #include "refit/missing_values.h"
 
 namespace causalgan {
@@ -40,16 +41,10 @@ void warn_of_few_groups(const Labels& data, std::span<const std::uint32_t> group
 
 }  // namespace
 
-std::string why_no_refit(const RunOptions& options) {
-  if (options.privacy.is_on()) return "a private run must not read its rows again";
-  if (options.controller.soft) return "the paper's controller has no likelihood";
-  return options.controller.loss == ControllerLoss::hybrid
-             ? ""
-             : "--controller-loss wgan-gp does not use the likelihood";
-}
-
 void choose_refit(RunOptions& options, const Labels& data, std::span<const std::uint32_t> groups) {
   constexpr double kMostSeconds = 50;
+  // No answer depends on networks that the refit replaces whole, so they train only briefly.
+  constexpr std::int64_t kStepsOfUnreadNetworks = 100;
   ControllerOptions& controller = options.controller;
   const bool has_gaps = options.missing == Missing::model && has_missing_values(data);
   const char* demand = has_gaps                    ? "--missing model"
@@ -80,6 +75,10 @@ void choose_refit(RunOptions& options, const Labels& data, std::span<const std::
             : static_cast<int>(std::min<double>(affordable, kDefaultReplicates));
   }
   if (controller.replicates > 0 && !groups.empty()) warn_of_few_groups(data, groups);
+  const std::int64_t units = groups.empty() ? data.rows() : std::ranges::max(groups) + 1;
+  if (controller.refit == true && options.controller_stage.steps == 0 &&
+      (has_gaps || !refit_reads_networks({data.schema, controller}, units)))
+    options.controller_stage.steps = kStepsOfUnreadNetworks;
   const double seconds =
       cost.fit_seconds + controller.replicates.value_or(0) * cost.replicate_seconds;
   if (controller.refit == true && seconds > 3 * kMostSeconds)

@@ -5,12 +5,10 @@
 
 namespace causalgan {
 
-/// Why a run with these options cannot be refitted, as a phrase, or empty if it can.
-std::string why_no_refit(const RunOptions& options);
-
 /// Settles whether the controller is refitted, and how many replicates it gets. Throws InputError
 /// if the options ask for a refit that the run cannot have. A private run's data is not read.
-/// `groups` has each row's group, or is empty.
+/// If the refit will read no network, it also shortens the networks' training, unless their steps
+/// are set. `groups` has each row's group, or is empty.
 void choose_refit(RunOptions& options, const Labels& data,
                   std::span<const std::uint32_t> groups = {});
 

@@ -5,7 +5,6 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "nn/tensors.h"
-#include "query/coverage.h"
 #include "query/example.h"
 #include "refit/missing_values.h"
 #include "run/plan/placing.h"
@@ -121,12 +120,9 @@ Position train_controller(StageTraining& training, const StageKind& kind) {
   if (whole.rows() == 0) return position;
   std::span<const std::uint32_t> groups = data->groups;
   if (whole.rows() != data->labels.rows()) groups = {};
-  training.result.fit =
-      record_findings(folder, controller, whole, plan.options().seed, groups, data->dropped_rows);
-  // Values that the model has filled in must not hide a gap in the data.
-  if (const Labels seen = gaps ? complete_rows(data->labels) : Labels{whole.schema, {}};
-      seen.rows() > 0)
-    write_file_atomically(folder.coverage(), Coverage(seen).to_json_text());
+  const Labels seen = gaps ? complete_rows(data->labels) : Labels{whole.schema, {}};
+  training.result.fit = record_findings(folder, controller, whole, plan.options().seed, groups,
+                                        data->dropped_rows, seen.rows() > 0 ? &seen : nullptr);
   return position;
 }
 

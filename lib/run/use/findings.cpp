@@ -61,7 +61,7 @@ void warn_of_poor_fits(const Findings& findings, const Schema& schema,
 
 LabelFit record_findings(const RunFolder& folder, const Controller& controller, const Labels& data,
                          std::uint64_t seed, std::span<const std::uint32_t> groups,
-                         std::int64_t dropped_rows) {
+                         std::int64_t dropped_rows, const Labels* observed) {
   const LabelComparison comparison(data);
   LabelFit fit = write_label_tables(folder.samples(), controller, comparison, seed);
   std::vector<std::string> warnings = graph_warnings(data, groups);
@@ -84,7 +84,8 @@ LabelFit record_findings(const RunFolder& folder, const Controller& controller, 
     json["marginals"].push_back(
         {{"node", node}, {"value", value}, {"data", real}, {"model", model}});
   write_file_atomically(folder.fit(), json.dump(1) + '\n');
-  write_file_atomically(folder.coverage(), Coverage(data).to_json_text());
+  write_file_atomically(folder.coverage(),
+                        Coverage(observed != nullptr ? *observed : data).to_json_text());
   return fit;
 }
 

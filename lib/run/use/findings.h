@@ -19,10 +19,11 @@ struct Findings {
 
 /// Writes the label tables, the findings and the coverage, and returns the controller's fit. It
 /// logs a warning for each mechanism that fits poorly. `groups` holds each row's group, or is empty
-/// if the rows are independent.
+/// if the rows are independent. If the model has filled in some of `data`, the coverage is that of
+/// `observed`, so that those values cannot hide a gap.
 LabelFit record_findings(const RunFolder& folder, const Controller& controller, const Labels& data,
                          std::uint64_t seed, std::span<const std::uint32_t> groups = {},
-                         std::int64_t dropped_rows = 0);
+                         std::int64_t dropped_rows = 0, const Labels* observed = nullptr);
 
 /// Logs a warning for each of the `used` nodes that `findings` lists as poorly fitted. After the
 /// first few, one more warning names the rest.
