@@ -92,9 +92,10 @@ ExitCode run_pack(const DataFlags& flags) {
   return flags.finish({{"pack", path.string()},
                        {"images", images},
                        {"image_size", framing.size},
+                       {"image_height", framing.height()},
                        {"channels", framing.channels}},
-                      fmt::format("Packed {0} of {1} x {1} in {2}\n", count_of(images, "image"),
-                                  framing.size, path.string()));
+                      fmt::format("Packed {} of {} x {} in {}\n", count_of(images, "image"),
+                                  framing.size, framing.height(), path.string()));
 }
 
 ExitCode run_demo(const DataFlags& flags) {

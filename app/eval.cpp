@@ -61,6 +61,11 @@ EvalJson images_json(const Schema& schema, const ImageScores& scores, const std:
                    {"real", set_json(schema, scores.real)},
                    {"generated", set_json(schema, scores.generated)},
                    {"warnings", scores.warnings}};
+  for (const auto& [key, nodes] :
+       {std::pair("unreadable", &scores.unreadable), {"exaggerated", &scores.exaggerated}}) {
+    json[key] = EvalJson::array();
+    for (const int n : *nodes) json[key].push_back(schema[n].name);
+  }
   for (const auto& [node, done, kept] : scores.edits)
     json["counterfactuals"][schema[node].name] = {{"done", done}, {"others_kept", kept}};
   return json;
@@ -98,6 +103,8 @@ std::string images_text(const Schema& schema, const ImageScores& scores,
   add("agreement with the labels", mean_score(real.agreement), mean_score(generated.agreement));
   for (std::size_t n = 0; n < schema.size(); ++n)
     add("  " + schema[n].name, real.agreement[n], generated.agreement[n]);
+  for (const int n : scores.unreadable)
+    text += fmt::format("    {:39} cannot be read from real pictures\n", schema[n].name);
   add("train on this kind, test on real", mean_score(real.teaching),
       mean_score(generated.teaching));
   add("variety within a label", real.variety, generated.variety);

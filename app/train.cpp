@@ -53,6 +53,13 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
                                                    result.stage, result.step);
   text += describe_fit(result.fit);
   if (result.ledger) text += result.ledger->statement() + '\n';
+  if (const std::int64_t best = result.best_checkpoint; best > 0) {
+    text += best == result.step ? "The last checkpoint is the best.\n"
+                                : fmt::format(
+                                      "The best checkpoint is that of step {0}. Commands use it "
+                                      "with --checkpoint {0}.\n",
+                                      best);
+  }
   if (!result.figure.empty()) text += fmt::format("Look at {}\n", result.figure.string());
   if (!result.report.empty()) text += fmt::format("The report is {}\n", result.report.string());
   text += "Try next:\n";
@@ -79,6 +86,7 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
                                  {"step", result.step}};
   if (!result.figure.empty()) json["figure"] = result.figure.string();
   if (!result.report.empty()) json["report"] = result.report.string();
+  if (result.best_checkpoint > 0) json["best_checkpoint"] = result.best_checkpoint;
   add_fit(json, result.fit);
   add_statement(json, result.ledger);
   return json_text(json);
@@ -144,7 +152,8 @@ Command add_train(CLI::App& app, const Ranks& ranks) {
       "train", "Train a model of the labels and then of the images, by default on the demo");
   command.footer(R"(Examples:
   causalgan train
-  causalgan train --graph big_causal_graph --data data/celeba --image-size 32 --minutes 10
+  causalgan train --graph big_causal_graph --data data/celeba --image-size 32 --plan-minutes 10
+  causalgan train --graph clinic.dot --data scans/ --init runs/001 --image-size 64x48
   causalgan train --controller runs/labels --data photos/ --towers 4 --dry-run
   causalgan train --graph faces.dot --data photos/ --dp-epsilon 8 --group-by person
   causalgan train --resume --out runs/001 --steps 40000

@@ -7,6 +7,7 @@ namespace {
 
 std::mutex log_mutex;
 LogSink log_sink;
+thread_local int quiet_logs = 0;
 
 }  // namespace
 
@@ -15,7 +16,16 @@ void set_log_sink(LogSink sink) {
   log_sink = std::move(sink);
 }
 
+QuietLog::QuietLog() {
+  ++quiet_logs;
+}
+
+QuietLog::~QuietLog() {
+  --quiet_logs;
+}
+
 void log_message(LogLevel level, const std::string& message) {
+  if (quiet_logs > 0 && level == LogLevel::info) return;
   const std::scoped_lock lock(log_mutex);
   if (log_sink) log_sink(level, message);
 }

@@ -17,6 +17,15 @@ void set_log_sink(LogSink sink);
 
 void log_message(LogLevel level, const std::string& message);
 
+/// Drops this thread's messages of level `info` for as long as it lives.
+class QuietLog {
+ public:
+  QuietLog();
+  ~QuietLog();
+  QuietLog(const QuietLog&) = delete;
+  QuietLog& operator=(const QuietLog&) = delete;
+};
+
 template <typename... Args>
 void log_info(fmt::format_string<Args...> format, Args&&... args) {
   log_message(LogLevel::info, fmt::format(format, std::forward<Args>(args)...));

@@ -31,6 +31,9 @@ enum class Purpose : std::uint8_t {
   evaluation = 19,
   replicate = 20,
   missing_values = 21,
+  real_augmentation = 22,
+  generated_augmentation = 23,
+  hidden_labels = 24,
 };
 
 /// The SplitMix64 generator (Steele, Lea and Flood, 2014), whose value i is a hash of key + i *

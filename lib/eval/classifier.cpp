@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include "gan/generator.h"
 #include "gan/label_loss.h"
-#include "nn/layers.h"
+#include "nn/layer_options.h"
 #include "nn/parameter_group.h"
 #include "nn/tensors.h"
 
@@ -11,17 +11,20 @@ namespace {
 
 constexpr int kHiddenFeatures = 64;
 
-Network make_body(int side, int inputs) {
+Network make_body(const Image& picture) {
   Network body;
-  for (int level = 0, outputs = 16; side > 4; ++level, outputs = std::min(2 * outputs, 64)) {
+  Extent extent{picture.width, picture.height};
+  int inputs = picture.channels;
+  for (int level = 0, outputs = 16; std::min(extent.width, extent.height) > 4;
+       ++level, outputs = std::min(2 * outputs, 64)) {
     add_downsample(body, fmt::format("down{}", level), inputs, outputs, 3);
     add_group_norm(body, fmt::format("norm{}", level), outputs);
     add_leaky_relu(body, 0.1);
-    side = (side + 1) / 2;
+    extent = {(extent.width + 1) / 2, (extent.height + 1) / 2};
     inputs = outputs;
   }
-  add_flatten(body, inputs, side);
-  add_linear(body, "hidden", side * side * inputs, kHiddenFeatures);
+  add_flatten(body, inputs, extent);
+  add_linear(body, "hidden", extent.width * extent.height * inputs, kHiddenFeatures);
   add_elu(body);
   return body;
 }
@@ -54,7 +57,7 @@ double node_accuracy(const Variable& node,
 }  // namespace
 
 Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed)
-    : body_(make_body(examples.pictures.front().width, examples.pictures.front().channels)) {
+    : body_(make_body(examples.pictures.front())) {
   constexpr int kBatch = 64;
   const Schema& schema = examples.labels.schema;
   add_linear(head_, "output", kHiddenFeatures, feature_offsets(schema).back());

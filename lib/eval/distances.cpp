@@ -4,6 +4,7 @@
 #include <ATen/ops/linalg_qr.h>
 #include <ATen/ops/linalg_svdvals.h>
 #include <numeric>
+#include "gan/generator.h"
 
 namespace causalgan {
 namespace {
@@ -60,6 +61,24 @@ Neighbours nearest_pictures(const PictureSet& pictures, const PictureSet& among)
         pixel_distance(pictures.pictures[r], among.pictures[nearest.rows.back()])));
   }
   return nearest;
+}
+
+double share_of_copies(std::span<const Image> pictures, std::span<const Image> training,
+                       bool mirrors) {
+  const auto flat = [](const at::Tensor& images) {
+    return images.permute({0, 2, 3, 1}).flatten(1);
+  };
+  const at::Tensor known = flat(images_to_tensor(training));
+  const at::Tensor asked = images_to_tensor(pictures);
+  const auto is_copy = [&](const at::Tensor& images) {
+    const auto [distances, nearest] = at::cdist(flat(images), known).min(1);
+    const at::Tensor around = at::cdist(known.index_select(0, nearest), known);
+    // Pictures that differ by less than about one grey level in 64 count as the same one.
+    const double same = std::sqrt(known.size(1)) / 32;
+    return 2 * distances < around.masked_fill(around < same, INFINITY).amin(1);
+  };
+  const at::Tensor copies = mirrors ? is_copy(asked) | is_copy(asked.flip(3)) : is_copy(asked);
+  return copies.to(at::kDouble).mean().item<double>();
 }
 
 double mean_distance(std::span<const Image> a, std::span<const Image> b) {

@@ -23,6 +23,12 @@ struct Neighbours {
 /// Finds the nearest picture in `among` for each of `pictures`.
 Neighbours nearest_pictures(const PictureSet& pictures, const PictureSet& among);
 
+/// Returns the share of `pictures` that copy one of `training`, which needs at least 2. A copy lies
+/// less than half as far from a training picture as that picture's nearest different one does. With
+/// `mirrors`, a mirrored copy counts too.
+double share_of_copies(std::span<const Image> pictures, std::span<const Image> training,
+                       bool mirrors);
+
 /// Returns the mean of pixel_distance(a[i], b[i]) over all i.
 double mean_distance(std::span<const Image> a, std::span<const Image> b);
 

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "eval/classifier.h"
 #include "eval/distances.h"
+#include "eval/readability.h"
 #include "query/counterfactual.h"
 #include "report/grid.h"
 
@@ -33,7 +34,8 @@ float other_value(const Variable& node, float value) {
 }
 
 EditScores score_edits(const Controller& controller, const Generator& generator,
-                       const Classifier& classifier, int node, std::int64_t count,
+                       const Classifier& classifier, int node,
+                       std::span<const double> real_agreement, std::int64_t count,
                        std::uint64_t seed) {
   const Schema& schema = generator.schema;
   const auto noise_from = [seed](std::int64_t first) {
@@ -54,17 +56,48 @@ EditScores score_edits(const Controller& controller, const Generator& generator,
     const std::size_t n = i % schema.size();
     if (std::cmp_equal(n, node)) {
       done.push_back(reads_same(readings[i], changed[i]) ? 1 : 0);
-    } else if (schema[n].conditions_image && changed[i] == before.labels.values[i]) {
+    } else if (!std::isnan(real_agreement[n]) && changed[i] == before.labels.values[i]) {
       kept.push_back(reads_same(readings[i], old_readings[i]) ? 1 : 0);
     }
   }
-  return {node, mean_score(done), mean_score(kept)};
+  return {node, std::isnan(real_agreement[node]) ? NAN : mean_score(done), mean_score(kept)};
 }
 
-std::vector<std::string> image_warnings(const ImageScores& scores) {
+/// Finds the nodes that cannot be read or are exaggerated, and removes the agreement of the former.
+void judge_agreement(const Labels& real, ImageScores& scores) {
+  for (const int n : all_nodes(real.schema)) {
+    double& on_real = scores.real.agreement[n];
+    double& on_generated = scores.generated.agreement[n];
+    if (!real.schema[n].conditions_image) continue;
+    if (!is_readable(real, n, on_real)) {
+      scores.unreadable.push_back(n);
+      on_real = on_generated = NAN;
+    } else if (is_exaggerated(real, n, on_real, on_generated)) {
+      scores.exaggerated.push_back(n);
+    }
+  }
+}
+
+std::vector<std::string> image_warnings(const Schema& schema, const ImageScores& scores) {
   const SetScores& real = scores.real;
   const SetScores& generated = scores.generated;
   std::vector<std::string> found;
+  const auto names_of = [&](const std::vector<int>& nodes) {
+    std::vector<std::string> names(nodes.size());
+    std::ranges::transform(nodes, names.begin(), [&](int n) { return schema[n].name; });
+    return list_some(names);
+  };
+  if (!scores.unreadable.empty()) {
+    found.push_back(
+        fmt::format("the classifier cannot read {} from real pictures clearly better than by "
+                    "guessing, so no agreement is given for that",
+                    names_of(scores.unreadable)));
+  }
+  if (!scores.exaggerated.empty()) {
+    found.push_back(fmt::format(
+        "the generator exaggerates {}: its pictures show that more plainly than real ones do",
+        names_of(scores.exaggerated)));
+  }
   if (generated.variety < 0.25 * real.variety) {
     found.push_back(
         fmt::format("the generator has collapsed: it nearly repeats one image for each label (its "
@@ -152,9 +185,10 @@ ImageScores score_images(const Controller& controller, const Generator& generato
   scores.generated.variety =
       generated_variety(controller, generator, std::min(count, kMostLookedUp), seed);
 
+  judge_agreement(held_out.labels, scores);
   for (const int n : all_nodes(generator.schema)) {
     if (!generator.schema[n].conditions_image || scores.edits.size() == kMostEditedNodes) continue;
-    scores.edits.push_back(score_edits(controller, generator, classifier, n,
+    scores.edits.push_back(score_edits(controller, generator, classifier, n, scores.real.agreement,
                                        std::min<std::int64_t>(scoring.count, 256), seed));
   }
   const std::span shown =
@@ -162,7 +196,7 @@ ImageScores score_images(const Controller& controller, const Generator& generato
   scores.nearest_sheet = draw_grid(
       std::array{Panel{"generated", generated.first(std::ssize(shown)).pictures},
                  Panel{"the nearest training pictures", training.select(shown).pictures}});
-  scores.warnings = image_warnings(scores);
+  scores.warnings = image_warnings(generator.schema, scores);
   return scores;
 }
 

@@ -10,6 +10,7 @@ namespace causalgan {
 /// could reach.
 struct SetScores {
   /// For each node, how well the pictures show their labels, as Classifier::accuracy measures it.
+  /// It is NaN for a node that the classifier cannot read from real pictures.
   std::vector<double> agreement;
   /// For each node, the accuracy on held-out real pictures of a classifier that was trained on
   /// pictures of this kind, real or generated.
@@ -42,7 +43,10 @@ struct ImageScores {
   SetScores generated;
   std::vector<EditScores> edits;
   std::vector<std::string> warnings;
-  Image nearest_sheet;  ///< generated pictures beside their nearest training pictures
+  Image nearest_sheet;               ///< generated pictures beside their nearest training pictures
+  std::vector<int> unreadable = {};  ///< nodes that the classifier cannot read from real pictures
+  std::vector<int> exaggerated =
+      {};  ///< nodes that generated pictures show more plainly than those
 };
 
 struct ImageScoring {

@@ -88,15 +88,6 @@ class CausalGanReplica final : public ImageReplica {
   const CausalGan& gan_;
 };
 
-void declare_image_penalty(const OptionSection& section, GanOptions& options) {
-  section.add(options.penalty_weight,
-              {.flag = "image-penalty-weight",
-               .key = "penalty_weight",
-               .bounds = {0, 1e12},
-               .help = "Weight of the penalty on the discriminator's gradient",
-               .only_for = {{options.discriminator_updates == 0, "runs without privacy"}}});
-}
-
 }  // namespace
 
 ImageRecipe causal_gan_recipe() {

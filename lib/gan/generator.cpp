@@ -82,9 +82,11 @@ std::vector<Image> Generator::draw(std::span<const float> values, const RandomOf
 }
 
 std::vector<Image> Generator::draw(const at::Tensor& input) const {
-  constexpr std::int64_t kRowsAtOnce = 64;  // bounds the memory that activations take
+  // This bounds the memory that activations take.
+  const std::int64_t rows_at_once =
+      std::clamp((1 << 20) / (options.image_size * options.height()), 1, 64);
   std::vector<Image> images;
-  for (const at::Tensor& part : input.split(kRowsAtOnce)) {
+  for (const at::Tensor& part : input.split(rows_at_once)) {
     const at::Tensor pixels = network.infer(weights, part.to(weights.device()))
                                   .clamp_(-1, 1)
                                   .permute({0, 2, 3, 1})
@@ -92,7 +94,7 @@ std::vector<Image> Generator::draw(const at::Tensor& input) const {
                                   .contiguous();
     const float* next = pixels.data_ptr<float>();
     for (std::int64_t r = 0; r < part.size(0); ++r) {
-      Image& image = images.emplace_back(options.image_size, options.image_size, options.channels);
+      Image& image = images.emplace_back(options.image_size, options.height(), options.channels);
       for (std::uint8_t& byte : image.pixels)
         byte = static_cast<std::uint8_t>(*next++ * 127.5F + 128);
     }

@@ -15,7 +15,7 @@ namespace {
 at::Tensor gather_pictures(const PackedImages& images, const Slice& slice) {
   const Framing& framing = images.framing();
   const at::Tensor pictures =
-      at::empty({slice.count, framing.size, framing.size, framing.channels}, at::kByte);
+      at::empty({slice.count, framing.height(), framing.size, framing.channels}, at::kByte);
   auto* out = pictures.data_ptr<std::uint8_t>();
   for (const std::int64_t row : slice.rows) out = std::ranges::copy(images.row(row), out).out;
   return pictures;
@@ -102,7 +102,7 @@ at::Tensor all_pictures(const PackedImages& images) {
   const Framing& framing = images.framing();
   return at::from_blob(const_cast<std::uint8_t*>(images.pixels().data()),
                        {std::ssize(images.pixels())}, at::kByte)
-      .view({-1, framing.size, framing.size, framing.channels});
+      .view({-1, framing.height(), framing.size, framing.channels});
 }
 
 at::Tensor real_images(const ImageData& data, const TermInputs& inputs,

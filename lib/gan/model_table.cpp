@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "gan/causal_began.h"
 #include "gan/causal_gan.h"
+#include "gan/modulated/modulated_gan.h"
 #include "gan/paper_gan.h"
 
 namespace causalgan {
@@ -27,6 +28,7 @@ std::deque<ImageRecipe>& model_table() {
     for (const auto make_recipe : {
              causal_gan_recipe,
              causal_began_recipe,
+             modulated_gan_recipe,
              paper_gan_recipe,
              paper_began_recipe,
          })

@@ -52,9 +52,16 @@ struct ImageRecipe {
   /// How the generator reads a binary value, if not as -1 or 1. `random` is that of the row.
   float (*binary_feature)(float value, const GanOptions&, const Random& random) = nullptr;
   bool blurs_labels = false;  ///< Whether generated rows have the input kBlurredLogits.
+
+  std::int64_t log_every = 100;
+  std::int64_t checkpoint_every = 1000;
+  bool draws_rectangles = false;
+  int fewest_rows_for_tower = 16;  ///< On the CPU, a further tower must have this many to pay.
+  /// Changes its defaults for a run on GPUs.
+  void (*use_gpu_defaults)(GanOptions&, std::int64_t& batch_size) = nullptr;
 };
 
-/// The table of models. Its first row is the default model.
+/// The table of models. options/resolve.cpp chooses the default.
 const std::deque<ImageRecipe>& image_recipes();
 
 /// Appends a row, for a program that brings its own model. It must be called before any other

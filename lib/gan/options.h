@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <cstdint>
 #include <map>
@@ -8,12 +9,13 @@
 namespace causalgan {
 
 inline constexpr int kSmallestImage = 16;
-inline constexpr int kLargestImage = 256;
+inline constexpr int kLargestImage = 512;
 
-/// A name in the table of models (gan/model_table.h), which numbers further names from 2.
+/// A name in the table of models (gan/model_table.h), which numbers further names from 3.
 enum class ImageModel {
-  dcgan,  ///< CausalGAN
-  began,  ///< CausalBEGAN
+  dcgan,      ///< CausalGAN
+  began,      ///< CausalBEGAN
+  modulated,  ///< the CausalGAN of gan/modulated/
 };
 
 /// How a labeler's probability p is scored against a binary label y.
@@ -87,6 +89,10 @@ struct GanOptions {
   /// Further options of a model, in a struct that its own files define. See `own`.
   std::map<std::type_index, std::any> own_options = {};
 
+  int image_height = 0;  ///< 0 stands for `image_size`, which is the width.
+  int height() const { return image_height > 0 ? image_height : image_size; }
+  int longer_side() const { return std::max(image_size, image_height); }
+
   /// The struct of that type in `own_options`, which starts with its default values.
   template <typename Own>
   Own& own() {
@@ -108,6 +114,7 @@ GanOptions gan_defaults(ImageModel model, bool paper);
 /// The title of a model that ImageModel names. ImageRecipe has the title of every model.
 constexpr const char* model_title(ImageModel model) {
   if (model == ImageModel::dcgan) return "CausalGAN";
+  if (model == ImageModel::modulated) return "modulated CausalGAN";
   return model == ImageModel::began ? "CausalBEGAN" : "an image model";
 }
 

@@ -24,6 +24,15 @@ std::vector<NamedNetwork> causal_gan_networks(const GanOptions& options, int lab
   return networks;
 }
 
+void declare_image_penalty(const OptionSection& section, GanOptions& options) {
+  section.add(options.penalty_weight,
+              {.flag = "image-penalty-weight",
+               .key = "penalty_weight",
+               .bounds = {0, 1e12},
+               .help = "Weight of the penalty on the discriminator's gradient",
+               .only_for = {{options.discriminator_updates == 0, "runs without privacy"}}});
+}
+
 void declare_altered_share(const OptionSection& section, GanOptions& options) {
   section.add(options.altered_share,
               {.flag = "altered-share",

@@ -12,6 +12,7 @@ GanOptions paper_model_defaults();
 std::vector<NamedNetwork> causal_gan_networks(const GanOptions& options, int label_features,
                                               int anti_labeler_width);
 
+void declare_image_penalty(const OptionSection& section, GanOptions& options);
 void declare_altered_share(const OptionSection& section, GanOptions& options);
 void declare_anti_labeler(const OptionSection& section, GanOptions& options);
 void declare_label_rounding(const OptionSection& section, GanOptions& options);

@@ -129,11 +129,12 @@ void add_modulation(Network& network, const std::string& name, Network::Value st
 }
 
 void add_projection_head(Network& network, const std::string& name, Network::Value condition,
-                         int condition_width, int features) {
-  const Network::Value unconditional =
-      add_branch(network, network.current(), [&] { add_linear(network, name, features, 1); });
+                         int condition_width, int features, LayerOptions options) {
+  const Network::Value unconditional = add_branch(
+      network, network.current(), [&] { add_linear(network, name, features, 1, options); });
+  options.bias = false;
   const Network::Value embedding = add_branch(network, condition, [&] {
-    add_linear(network, name + ".embedding", condition_width, features, {.bias = false});
+    add_linear(network, name + ".embedding", condition_width, features, options);
   });
   network.join(std::make_shared<RowDot>(), embedding);
   add_sum(network, unconditional);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "nn/network.h"
+#include "nn/layer_options.h"
 
 // Ways for a condition to steer a network. In each, the value that steers is usually
 // Network::condition() or an MLP of it (see add_branch), and it may steer any number of layers.
@@ -24,6 +24,6 @@ void add_modulation(Network& network, const std::string& name, Network::Value st
 /// called `name` and `name`.embedding. The second has no bias, which would only repeat the first's
 /// weight.
 void add_projection_head(Network& network, const std::string& name, Network::Value condition,
-                         int condition_width, int features);
+                         int condition_width, int features, LayerOptions options = {});
 
 }  // namespace causalgan

@@ -14,7 +14,7 @@ std::int64_t padding_for(std::int64_t kernel) {
 
 class Convolution final : public WeightedLayer {
  public:
-  Convolution(Parameter weight, Parameter bias, int stride, bool transposed, std::int64_t extra)
+  Convolution(Parameter weight, Parameter bias, int stride, bool transposed, Extent extra)
       : WeightedLayer(std::move(weight), std::move(bias)),
         stride_(stride),
         transposed_(transposed),
@@ -76,21 +76,24 @@ class Convolution final : public WeightedLayer {
     const int kernel = extent(2);
     const auto padding = static_cast<int>(padding_for(kernel));
     const auto stride = static_cast<int>(stride_);
-    const auto side = static_cast<int>(input.size(2));
-    const int large =
-        transposed_ ? (side - 1) * stride - 2 * padding + kernel + static_cast<int>(extra_) : side;
-    return {kernel,   stride,    padding,
-            large,    extent(1), (large + 2 * padding - kernel) / stride + 1,
-            extent(0)};
+    const auto large = [&](int dimension, int extra) {
+      const auto side = static_cast<int>(input.size(dimension));
+      return transposed_ ? (side - 1) * stride - 2 * padding + kernel + extra : side;
+    };
+    const auto small = [&](int side) { return (side + 2 * padding - kernel) / stride + 1; };
+    const int height = large(2, extra_.height);
+    const int width = large(3, extra_.width);
+    return {kernel,       stride,    padding, width,        extent(1),
+            small(width), extent(0), height,  small(height)};
   }
 
   at::Tensor convolve(const at::Tensor& input, const at::Tensor& weights,
                       const at::Tensor& offset) const {
     const CpuConvolution cpu = on_cpu(input);
     if (!suits_simd(input) || !suits_simd(weights)) {
-      return at::convolution(input, weight(weights), offset, {stride_, stride_},
-                             {cpu.padding, cpu.padding},
-                             /*dilation=*/{1, 1}, transposed_, {extra_, extra_}, /*groups=*/1);
+      return at::convolution(
+          input, weight(weights), offset, {stride_, stride_}, {cpu.padding, cpu.padding},
+          /*dilation=*/{1, 1}, transposed_, {extra_.height, extra_.width}, /*groups=*/1);
     }
     const float* kernel = flat_weight(weights).data_ptr<float>();
     const float* start = offset.defined() ? offset.data_ptr<float>() : nullptr;
@@ -115,14 +118,14 @@ class Convolution final : public WeightedLayer {
     mask[2] = mask[2] && has_bias();
     return at::convolution_backward(output_gradient, input, kernel, {output_gradient.size(1)},
                                     {stride_, stride_}, {padding, padding}, /*dilation=*/{1, 1},
-                                    transposed_, {extra_, extra_}, /*groups=*/1, mask);
+                                    transposed_, {extra_.height, extra_.width}, /*groups=*/1, mask);
   }
 
   std::int64_t stride_;
   bool transposed_;
-  /// 1 if a transposed convolution needs one more row and column to restore the side that was
-  /// halved, and otherwise 0.
-  std::int64_t extra_;
+  /// For each side, 1 if a transposed convolution needs one more pixel to restore what was halved,
+  /// and otherwise 0.
+  Extent extra_;
 };
 
 }  // namespace
@@ -130,19 +133,26 @@ class Convolution final : public WeightedLayer {
 void add_convolution(Network& network, const std::string& name, int inputs, int outputs, int kernel,
                      LayerOptions options) {
   add_with_options<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, options,
-                                /*stride=*/1, /*transposed=*/false, 0);
+                                /*stride=*/1, /*transposed=*/false, Extent());
 }
 
 void add_downsample(Network& network, const std::string& name, int inputs, int outputs, int kernel,
                     LayerOptions options) {
   add_with_options<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, options,
-                                /*stride=*/2, /*transposed=*/false, 0);
+                                /*stride=*/2, /*transposed=*/false, Extent());
 }
 
-void add_upsample(Network& network, const std::string& name, int inputs, int outputs, int side,
+void add_upsample(Network& network, const std::string& name, int inputs, int outputs, Extent to,
                   int kernel, LayerOptions options) {
   add_with_options<Convolution>(network, name, {inputs, outputs, kernel, kernel}, outputs, options,
-                                /*stride=*/2, /*transposed=*/true, (side + kernel) % 2);
+                                /*stride=*/2, /*transposed=*/true,
+                                Extent{(to.width + kernel) % 2, (to.height + kernel) % 2});
+}
+
+void add_transposed_convolution(Network& network, const std::string& name, int inputs, int outputs,
+                                int kernel, LayerOptions options) {
+  add_with_options<Convolution>(network, name, {inputs, outputs, kernel, kernel}, outputs, options,
+                                /*stride=*/1, /*transposed=*/true, Extent());
 }
 
 void add_convolution(Network& network, const std::string& name, int inputs, int outputs,
@@ -157,7 +167,7 @@ void add_downsample(Network& network, const std::string& name, int inputs, int o
 
 void add_upsample(Network& network, const std::string& name, int inputs, int outputs, int side,
                   int kernel) {
-  add_upsample(network, name, inputs, outputs, side, kernel, LayerOptions());
+  add_upsample(network, name, inputs, outputs, {side, side}, kernel, LayerOptions());
 }
 
 }  // namespace causalgan

@@ -142,7 +142,7 @@ class Enlarge final : public Layer {
 /// Turns images into vectors, or vectors into images, depending on which it is given.
 class Reshape final : public Layer {
  public:
-  Reshape(int channels, int side) : channels_(channels), side_(side) {}
+  Reshape(int channels, Extent extent) : channels_(channels), extent_(extent) {}
 
   at::Tensor forward(const at::Tensor& /*weights*/, const at::Tensor& input,
                      Saved& /*saved*/) const override {
@@ -165,11 +165,11 @@ class Reshape final : public Layer {
  private:
   at::Tensor turn(const at::Tensor& x) const {
     if (x.dim() == 4) return x.permute({0, 2, 3, 1}).flatten(1);
-    return x.view({-1, side_, side_, channels_}).permute({0, 3, 1, 2});
+    return x.view({-1, extent_.height, extent_.width, channels_}).permute({0, 3, 1, 2});
   }
 
   int channels_;
-  int side_;
+  Extent extent_;
 };
 
 }  // namespace
@@ -199,12 +199,20 @@ void add_tanh(Network& network) {
   network.add(std::make_shared<Tanh>());
 }
 
+void add_flatten(Network& network, int channels, Extent extent) {
+  network.add(std::make_shared<Reshape>(channels, extent));
+}
+
+void add_unflatten(Network& network, int channels, Extent extent) {
+  network.add(std::make_shared<Reshape>(channels, extent));
+}
+
 void add_flatten(Network& network, int channels, int side) {
-  network.add(std::make_shared<Reshape>(channels, side));
+  add_flatten(network, channels, Extent{side, side});
 }
 
 void add_unflatten(Network& network, int channels, int side) {
-  network.add(std::make_shared<Reshape>(channels, side));
+  add_unflatten(network, channels, Extent{side, side});
 }
 
 }  // namespace causalgan

@@ -4,7 +4,7 @@
 
 #include "nn/network.h"
 
-// Each function appends a layer to a network. Images are [rows, channels, side, side], stored
+// Each function appends a layer to a network. Images are [rows, channels, height, width], stored
 // channels-last. Parameters are named `name`.weight and `name`.bias, and shaped as PyTorch's are.
 namespace causalgan {
 

@@ -1,11 +1,26 @@
 #include "nn/layout.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <span>
 
 namespace causalgan {
+namespace {
+
+/// Makes each kernel its first value times the bilinear kernel. They are stored channels-last.
+void smooth_kernels(std::span<float> weights, std::int64_t channels) {
+  constexpr std::array kShares = {0.25F, 0.75F, 0.75F, 0.25F};
+  // Going backwards leaves each kernel's first value unchanged for as long as it is needed.
+  for (std::int64_t i = std::ssize(weights) - 1; i >= 0; --i) {
+    const std::int64_t place = i / channels % 16;
+    weights[i] = weights[i - place * channels] * kShares[place / 4] * kShares[place % 4];
+  }
+}
+
+}  // namespace
 
 Parameter ParameterLayout::add(std::string name, std::vector<std::int64_t> shape, float centre,
                                float spread) {
@@ -20,6 +35,13 @@ Parameter ParameterLayout::add_scaled(std::string name, std::vector<std::int64_t
                                       std::int64_t fan_in) {
   const float spread = 1 / std::sqrt(static_cast<float>(std::max<std::int64_t>(fan_in, 1)));
   return add(std::move(name), std::move(shape), 0, spread);
+}
+
+Parameter ParameterLayout::add_smooth(std::string name, std::vector<std::int64_t> shape,
+                                      float spread) {
+  add(std::move(name), std::move(shape), 0, spread);
+  parameters_.back().smooth = true;
+  return parameters_.back();
 }
 
 Parameter ParameterLayout::add_weight(const std::string& name, std::vector<std::int64_t> shape) {
@@ -45,6 +67,8 @@ std::vector<float> ParameterLayout::initial_values(Random random) const {
       return parameter.centre +
              parameter.spread * (parameter.normal ? random.normal() : random.uniform(-1, 1));
     });
+    if (parameter.smooth)
+      smooth_kernels(std::span(values).last(parameter.size), parameter.shape[1]);
   }
   return values;
 }

@@ -17,6 +17,7 @@ struct Parameter {
   float centre = 0;  ///< the initial values are uniform in centre +- spread
   float spread = 0;
   bool normal = false;  ///< if set, they are normal instead, with `spread` as the deviation
+  bool smooth = false;  ///< see ParameterLayout::add_smooth
 };
 
 /// How weights and biases start.
@@ -37,6 +38,10 @@ class ParameterLayout {
 
   /// Adds a parameter that starts within 1 / sqrt(fan_in) of zero, as PyTorch's layers do.
   Parameter add_scaled(std::string name, std::vector<std::int64_t> shape, std::int64_t fan_in);
+
+  /// Adds 4 x 4 kernels, each of which starts as the kernel of bilinear upsampling times a factor
+  /// within `spread` of zero.
+  Parameter add_smooth(std::string name, std::vector<std::int64_t> shape, float spread);
 
   /// Adds `name`.weight. The shape is [outputs, inputs], followed by a kernel's sides.
   Parameter add_weight(const std::string& name, std::vector<std::int64_t> shape);

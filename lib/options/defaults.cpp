@@ -45,7 +45,8 @@ RunOptions default_options(Preset preset, ImageModel model, bool images) {
   options.images = images;
   options.preset = preset;
   options.gan = gan_defaults(model, preset == Preset::paper);
-  options.image_stage.batch_size = recipe_of(options.gan).batch_size;
+  const ImageRecipe& recipe = recipe_of(options.gan);
+  options.image_stage = {0, recipe.batch_size, recipe.log_every, recipe.checkpoint_every};
   if (preset == Preset::paper) {
     options.controller = paper_controller_options();
     options.controller_stage.batch_size = options.image_stage.batch_size = 0;

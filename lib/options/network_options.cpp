@@ -167,14 +167,16 @@ void declare_image_options(OptionList& list, RunOptions& run) {
     models.emplace_back(recipe.name, recipe.defaults.model);
     titles.push_back(fmt::format("{} is {}", recipe.name, recipe.title));
   }
-  section.add(gan.model, models,
-              {.flag = "model",
-               .key = "model",
-               .help = fmt::format("The image model: {}. Each model has its own defaults for the "
-                                   "other flags, which --dry-run --json shows",
-                                   fmt::join(titles, ", and ")),
-               .on_resume = OnResume::fixed,
-               .common = true});
+  section.add(
+      gan.model, models,
+      {.flag = "model",
+       .key = "model",
+       .help = fmt::format("The image model: {}. Each model has its own defaults for the "
+                           "other flags, which --dry-run --json shows. Private runs, --preset "
+                           "paper and flags that only dcgan has make dcgan the default",
+                           fmt::join(titles, ", ")),
+       .on_resume = OnResume::fixed,
+       .common = true});
   section.add(gan.paper, {.key = "paper", .on_resume = OnResume::fixed});
   section.add(gan.width, {.flag = "width",
                           .key = "width",

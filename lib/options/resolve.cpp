@@ -1,5 +1,6 @@
 #include "options/resolve.h"
 
+#include "device/gpu.h"
 #include "gan/model_table.h"
 #include "options/defaults.h"
 #include "options/private_defaults.h"
@@ -8,10 +9,41 @@
 namespace causalgan {
 namespace {
 
-RunOptions starting_options(const RunOptions& given, std::optional<RunOptions> saved) {
+OptionList options_of(TrainingRequest& request) {
+  return declare_training_options(request.options, request.invocation);
+}
+
+bool names_gpus(const std::string& devices) {
+  return devices == "auto" ? gpu::count() > 0 : devices.starts_with("cuda");
+}
+
+/// The model that the settings name, or else the default that suits them.
+ImageModel choose_model(const Settings& settings, const RunOptions& given, const RunOptions& run) {
+  if (is_given(settings, "model")) return given.gan.model;
+  if (!given.images || run.preset == Preset::paper || run.privacy.is_on()) return ImageModel::dcgan;
+  const auto count_refused = [&](ImageModel model) {
+    TrainingRequest request{given, {}};
+    request.options.gan.model = model;
+    request.options.gan.paper = false;
+    return std::ranges::count_if(options_of(request), [&](const Option& option) {
+      return is_given(settings, option.flag) &&
+             !std::ranges::all_of(option.only_for, &Condition::holds);
+    });
+  };
+  return count_refused(ImageModel::dcgan) < count_refused(ImageModel::modulated)
+             ? ImageModel::dcgan
+             : ImageModel::modulated;
+}
+
+RunOptions starting_options(const Settings& settings, const RunOptions& given,
+                            std::optional<RunOptions> saved, bool has_gpu) {
+  const RunOptions& run = saved ? *saved : given;
   RunOptions defaults =
-      default_options(saved ? saved->preset : given.preset, given.gan.model, given.images);
-  if ((saved ? saved->privacy : given.privacy).is_on()) use_private_defaults(defaults);
+      default_options(run.preset, choose_model(settings, given, run), given.images);
+  if (const auto use_gpu_defaults = recipe_of(defaults.gan).use_gpu_defaults;
+      has_gpu && use_gpu_defaults != nullptr)
+    use_gpu_defaults(defaults.gan, defaults.image_stage.batch_size);
+  if (run.privacy.is_on()) use_private_defaults(defaults);
   if (!saved) return defaults;
   if (!saved->images) {  // A stage that the run lacks starts from its own defaults.
     saved->gan = defaults.gan;
@@ -19,10 +51,6 @@ RunOptions starting_options(const RunOptions& given, std::optional<RunOptions> s
   }
   saved->images = given.images;
   return *std::move(saved);
-}
-
-OptionList options_of(TrainingRequest& request) {
-  return declare_training_options(request.options, request.invocation);
 }
 
 /// Adds the defaults of those flags that apply to `options`, unless they are there already.
@@ -51,7 +79,10 @@ TrainingRequest read_request(const Settings& settings, bool images) {
 
 TrainingRequest resolve_request(const Settings& settings, bool images,
                                 const std::optional<RunOptions>& resumed) {
-  TrainingRequest request{starting_options(read_request(settings, images).options, resumed), {}};
+  const TrainingRequest given = read_request(settings, images);
+  TrainingRequest request{starting_options(settings, given.options, resumed,
+                                           images && names_gpus(given.invocation.devices)),
+                          {}};
   apply_settings(options_of(request), settings);
   // Whoever counts the controller's steps wants them all taken.
   const bool counted = images ? is_given(settings, "controller-steps")
@@ -79,12 +110,15 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
 
 std::map<std::string, std::string> training_defaults(bool images) {
   std::map<std::string, std::string> defaults;
+  add_defaults(resolve_request({{"devices", "cpu"}}, images, std::nullopt).options, defaults);
   for (const ImageRecipe& recipe : image_recipes()) {
     add_defaults(default_options(recipe.defaults.paper ? Preset::paper : Preset::standard,
                                  recipe.defaults.model, images),
                  defaults);
   }
-  add_defaults(resolve_request({{"dp-epsilon", "1"}}, images, std::nullopt).options, defaults);
+  add_defaults(
+      resolve_request({{"dp-epsilon", "1"}, {"devices", "cpu"}}, images, std::nullopt).options,
+      defaults);
   return defaults;
 }
 

@@ -60,6 +60,7 @@ struct RunOptions {
   PrivacyOptions privacy;
   /// Whether continuous nodes get their ValueTraits from the data. Older runs have none.
   bool infers_traits = true;
+  std::string init_run;  ///< a run whose image networks this one starts from
 
   /// The stage whose length `--steps` and `--epochs` set.
   StageOptions& last_stage() { return images ? image_stage : controller_stage; }
@@ -67,8 +68,8 @@ struct RunOptions {
 
 /// How the run's pictures are cropped and resized. The plan must have chosen the defaults.
 inline Framing framing_of(const RunOptions& options) {
-  return {options.gan.image_size, options.gan.channels, options.crop.value_or(0), options.fit,
-          options.resize};
+  return {options.gan.image_size, options.gan.channels,    options.crop.value_or(0), options.fit,
+          options.resize,         options.gan.image_height};
 }
 
 /// Where, and for how long, a run is carried out this time. A resumed run may differ in all of it.
@@ -88,6 +89,7 @@ struct Invocation {
   Precision precision = Precision::fp32;  ///< of the image stage
   bool capture = true;                    ///< on GPUs, replay steps as CUDA graphs
   std::string cache_dir;                  ///< empty for the user's cache folder
+  double plan_minutes = 0;  ///< if positive, sets the steps so that a new run takes about that long
 };
 
 }  // namespace causalgan

@@ -20,6 +20,47 @@ Window parse_window(const OptionValue& value) {
   return {low, high};
 }
 
+/// The width, and the height or 0 for a square.
+std::pair<int, int> parse_image_size(const OptionValue& value) {
+  const std::vector<std::string> parts = split(to_lower(to_text(value)), 'x');
+  std::vector<int> sides;
+  for (const std::string& part : parts) {
+    const double side = parse_number(part).value_or(0);
+    if (side >= kSmallestImage && side <= kLargestImage && side == std::floor(side))
+      sides.push_back(static_cast<int>(side));
+  }
+  if (sides.size() != parts.size() || sides.size() > 2) {
+    throw InputError(R"(expected a whole number from {} to {}, or two as WIDTHxHEIGHT, not "{}")",
+                     kSmallestImage, kLargestImage, to_text(value));
+  }
+  return {sides.front(), sides.back() == sides.front() ? 0 : sides.back()};
+}
+
+void declare_image_size(const OptionSection& section, GanOptions& gan) {
+  Option both_sides{{.flag = "image-size",
+                     .placeholder = "N|WxH",
+                     .help = "The side of the images in pixels, or their width and height, as in "
+                             "256x192 (default: the data's shorter side, up to 64)",
+                     .on_resume = OnResume::fixed,
+                     .require =
+                         [](const OptionValue& value) {
+                           if (!to_text(value).empty()) parse_image_size(value);
+                         },
+                     .common = true}};
+  both_sides.get = [&gan] {
+    if (gan.image_size == 0) return std::string();
+    return gan.image_height > 0 ? fmt::format("{}x{}", gan.image_size, gan.image_height)
+                                : fmt::to_string(gan.image_size);
+  };
+  both_sides.set = [&gan](const OptionValue& value) {
+    std::tie(gan.image_size, gan.image_height) = parse_image_size(value);
+  };
+  section.add(both_sides);
+  constexpr Bounds kSides = {kSmallestImage, kLargestImage, kZeroIsUnset};
+  section.add(gan.image_size, {.key = "gan.image_size", .bounds = kSides});
+  section.add(gan.image_height, {.key = "gan.image_height", .bounds = kSides});
+}
+
 void declare_input(OptionList& list, RunOptions& run) {
   const OptionSection input{list, "Input", "options."};
   input.add(run.images, {.key = "images"});
@@ -78,17 +119,21 @@ void declare_input(OptionList& list, RunOptions& run) {
                 .placeholder = "RUN",
                 .help = "Take the controller and the graph of this run, and train only the images",
                 .on_resume = OnResume::fixed});
+  of_train.stage = kImageStage;
+  of_train.add(run.init_run,
+               {.flag = "init",
+                .key = "init_run",
+                .placeholder = "RUN",
+                .help = "Start the image networks from those of this run, which may have other "
+                        "data and another graph",
+                .on_resume = OnResume::fixed,
+                .only_for = {{!run.privacy.is_on(), "runs without privacy",
+                              "The guarantee could not cover what the other run has learnt."}}});
 }
 
 void declare_pictures(OptionList& list, RunOptions& run) {
   const OptionSection pictures{list, "Pictures", "options.", kImageStage, run.images};
-  pictures.add(run.gan.image_size,
-               {.flag = "image-size",
-                .key = "gan.image_size",
-                .bounds = {kSmallestImage, kLargestImage, kZeroIsUnset},
-                .help = "The side of the images in pixels (default: the data's, up to 64)",
-                .on_resume = OnResume::fixed,
-                .common = true});
+  declare_image_size(pictures, run.gan);
   pictures.add(run.gan.channels,
                {.flag = "channels",
                 .key = "gan.channels",
@@ -108,7 +153,7 @@ void declare_pictures(OptionList& list, RunOptions& run) {
   pictures.add(run.fit, {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
                {.flag = "fit",
                 .key = "fit",
-                .help = "How a picture that is not square becomes square",
+                .help = "How a picture of another shape gets the shape of the images",
                 .on_resume = OnResume::fixed});
   pictures.add(run.resize,
                {{"area", Resize::area},
@@ -288,6 +333,15 @@ void declare_invocation(OptionList& list, Invocation& now, const RunOptions& run
                             .bounds = {1e-9, 1e7, kZeroIsUnset},
                             .help = "Save and stop after training for this many minutes",
                             .common = true});
+  section.add(
+      now.plan_minutes,
+      {.flag = "plan-minutes",
+       .key = "plan_minutes",
+       .bounds = {1e-3, 1e7, kZeroIsUnset},
+       .help =
+           "Choose the steps so that the whole run takes about this many minutes on this machine",
+       .excludes = {"steps", "epochs"},
+       .common = true});
   section.add(now.checkpoint_minutes,
               {.flag = "checkpoint-minutes",
                .bounds = {0, 1e7},
@@ -367,6 +421,10 @@ void require_valid(RunOptions options, Invocation invocation) {
     throw InputError(
         "--controller-loss hybrid needs a likelihood, which the controller of --preset paper "
         "lacks");
+  }
+  if (options.gan.height() != options.gan.image_size && !recipe_of(options.gan).draws_rectangles) {
+    throw InputError("--image-size {}x{} is not square, which only --model modulated allows",
+                     options.gan.image_size, options.gan.height());
   }
   if (options.gan.label_loss == LabelLossKind::swapped &&
       recipe_of(options.gan).defaults.label_loss != LabelLossKind::swapped) {

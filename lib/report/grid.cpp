@@ -28,7 +28,8 @@ std::vector<std::string_view> wrap(std::string_view text, std::size_t width) {
 
 struct PanelLayout {
   int zoom;
-  int pitch;  // the distance in pixels from one picture's corner to the next
+  int pitch;       // the distance in pixels from one picture's corner to the next
+  int line_pitch;  // the same distance downwards
   int columns;
   int width;
   int height;  // without the caption
@@ -39,9 +40,10 @@ struct PanelLayout {
     const auto count = static_cast<int>(panel.images.size());
     zoom = (kSmallestCell + side - 1) / side;
     pitch = side * zoom + kGap;
+    line_pitch = panel.images.front().height * zoom + kGap;
     columns = panel.columns > 0 ? panel.columns : static_cast<int>(std::ceil(std::sqrt(count)));
     width = std::max(columns * pitch - kGap, kNarrowestPanel);
-    height = (count + columns - 1) / columns * pitch - kGap;
+    height = (count + columns - 1) / columns * line_pitch - kGap;
     caption = wrap(panel.caption, width / kCharacterWidth);
   }
 };
@@ -60,10 +62,11 @@ Image draw_tiles(const Panel& panel) {
   const int columns = PanelLayout(panel).columns;
   const auto count = static_cast<int>(panel.images.size());
   const int pitch = panel.images.front().width + 1;
-  Image sheet(columns * pitch - 1, (count + columns - 1) / columns * pitch - 1,
+  const int line_pitch = panel.images.front().height + 1;
+  Image sheet(columns * pitch - 1, (count + columns - 1) / columns * line_pitch - 1,
               panel.images.front().channels, 255);
   for (int i = 0; i < count; ++i)
-    paste(sheet, i % columns * pitch, i / columns * pitch, panel.images[i], 1);
+    paste(sheet, i % columns * pitch, i / columns * line_pitch, panel.images[i], 1);
   return sheet;
 }
 
@@ -88,7 +91,7 @@ Image draw_grid(std::span<const Panel> panels) {
     }
     for (int i = 0; i < std::ssize(panels[p].images); ++i) {
       paste(sheet, left + i % layout.columns * layout.pitch,
-            top + i / layout.columns * layout.pitch, panels[p].images[i], layout.zoom);
+            top + i / layout.columns * layout.line_pitch, panels[p].images[i], layout.zoom);
     }
     left += layout.width + 2 * kMargin;
   }

@@ -169,7 +169,8 @@ std::vector<std::int64_t> steps_to_thin(const std::vector<std::int64_t>& steps) 
   return dropped;
 }
 
-void Checkpoints::save(const Objective& objective, const Position& position) const {
+void Checkpoints::save(const Objective& objective, const Position& position,
+                       std::int64_t kept_step) const {
   TensorFile file;
   for (const ParameterGroup& group : objective.groups) {
     for_each_buffer(group, [&](const std::string& prefix, const at::Tensor& flat) {
@@ -183,8 +184,9 @@ void Checkpoints::save(const Objective& objective, const Position& position) con
 
   const auto found = by_step();
   const auto steps = std::views::keys(found);
-  for (const std::int64_t step : steps_to_thin({steps.begin(), steps.end()}))
-    fs::remove(found.at(step));
+  for (const std::int64_t step : steps_to_thin({steps.begin(), steps.end()})) {
+    if (step != kept_step) fs::remove(found.at(step));
+  }
 }
 
 /// Loads the newest undamaged checkpoint into `objective`, and returns its state as JSON.

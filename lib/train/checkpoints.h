@@ -38,8 +38,10 @@ class Checkpoints {
   at::Tensor sampling_weights(std::int64_t step, const std::string& group,
                               const ParameterLayout& layout) const;
 
-  /// Saves a checkpoint atomically, and then deletes the older ones that steps_to_thin picks.
-  void save(const Objective& objective, const Position& position) const;
+  /// Saves a checkpoint atomically, and then deletes the older ones that steps_to_thin picks,
+  /// except that of `kept_step`.
+  void save(const Objective& objective, const Position& position, std::int64_t kept_step = 0) const;
+  bool has(std::int64_t step) const { return by_step().contains(step); }
 
   /// Loads the newest checkpoint into `objective`. If there is none, it changes nothing and returns
   /// step 0. Rank 0 reads the file, and sends its content to the other ranks.

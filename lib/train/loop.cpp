@@ -55,17 +55,13 @@ std::int64_t last_step_of(const Stage& stage, std::int64_t resumed) {
   return last;
 }
 
-/// Assesses the model if that is due at this step, and returns whether it was.
-bool assess(const Stage& stage, const StageCallbacks& callbacks, Towers& towers,
+void assess(const Stage& stage, const StageCallbacks& callbacks, Towers& towers,
             Progress& progress) {
-  progress.fit.clear();
-  if (stage.assess_every == 0 || progress.position.step % stage.assess_every != 0) return false;
   towers.settle();
   Assessment assessment = callbacks.assess(progress.position.step);
   progress.fit = std::move(assessment.fit);
   progress.position.converged =
       stage.placement.ranks.any(stage.may_converge && assessment.good_enough);
-  return true;
 }
 
 }  // namespace
@@ -99,7 +95,9 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     if (stage.spending != nullptr) stage.spending->pay(step, steps);
     towers.run_step(step, steps);
 
-    const bool assessed = assess(stage, callbacks, towers, progress);
+    progress.fit.clear();
+    const bool assessed = stage.assess_every > 0 && step % stage.assess_every == 0;
+    if (assessed) assess(stage, callbacks, towers, progress);
     position.finished = step == steps || position.converged;
     const bool stops =
         Clock::now() >= stage.deadline || (callbacks.should_stop && callbacks.should_stop());
@@ -107,7 +105,11 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
                             seconds_between(saved, Clock::now()) >= stage.checkpoint_seconds;
     const bool must_save = position.finished || ranks.any(stops || is_overdue);
     progress.last = position.finished || (must_save && ranks.any(stops));
-    progress.logged = step == 1 || step % stage.log_every == 0 || assessed || progress.last;
+    const bool saves = step % stage.checkpoint_every == 0 || must_save;
+    const bool is_rated = saves && stage.assesses_checkpoints;
+    if (is_rated) assess(stage, callbacks, towers, progress);
+    progress.logged =
+        step == 1 || step % stage.log_every == 0 || assessed || is_rated || progress.last;
     if (stage.spending == nullptr) {
       position.rows_seen += towers.real_rows();
       read_clock(stage, resumed, start, progress);
@@ -128,12 +130,12 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     }
     if (callbacks.on_step) callbacks.on_step(progress);
 
-    if (step % stage.checkpoint_every != 0 && !must_save) continue;
+    if (!saves) continue;
     towers.require_sound();
     if (metrics) {  // only rank 0 has a metrics log
       metrics->sync();
       if (callbacks.publish) callbacks.publish(position);
-      stage.checkpoints.save(objective, position);
+      stage.checkpoints.save(objective, position, callbacks.kept_step ? callbacks.kept_step() : 0);
     }
     saved = Clock::now();
   }

@@ -35,6 +35,7 @@ struct Stage {
   double checkpoint_seconds = 0;
   /// Charges the steps to the ledger. It must be set if the plan is private, and only then.
   Spending* spending = nullptr;
+  bool assesses_checkpoints = false;  ///< Whether each step that is saved is assessed too.
 };
 
 /// How well the model fits after a step.
@@ -43,7 +44,7 @@ struct Assessment {
   bool good_enough = false;
 };
 
-/// Hooks into the training loop. Each may be null, except that a stage with `assess_every` needs
+/// Hooks into the training loop. Each may be null, except that a stage with assessments needs
 /// `assess`.
 struct StageCallbacks {
   std::function<void(const Progress&)> on_step;
@@ -54,6 +55,8 @@ struct StageCallbacks {
   std::function<void(const Position&)> publish;
 
   std::function<Assessment(std::int64_t step)> assess = nullptr;  ///< called on every rank
+  /// The step of a checkpoint that thinning must keep. It is asked only on rank 0.
+  std::function<std::int64_t()> kept_step = nullptr;
 };
 
 /// Trains from the newest checkpoint, if any, until the last step, convergence, the deadline or a

@@ -87,7 +87,7 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
 }
 
 TEST(CausalGan, BuildsEverySizeFrom16To256) {
-  for (int size = kSmallestImage; size <= kLargestImage; ++size) {
+  for (int size = kSmallestImage; size <= 256; ++size) {
     const GanOptions options{
         .image_size = size, .channels = size % 3 == 0 ? 1 : 3, .width = 1, .noise_size = 2};
     const Network generator = make_generator(options, 1);

@@ -76,6 +76,54 @@ TEST(Refit, ALinearStudyGivesTheEffectAndTheErrorOfLeastSquares) {
   EXPECT_EQ(effect_on_y(refitted(data, {.seed = 9}, 2), kRows).value, effect.value);
 }
 
+// With 3,000 rows, most replicates take only the first step, and the root's values are pooled.
+TEST(Refit, ManyRowsKeepTheErrorsOfAMeanAndOfAnEffect) {
+  constexpr int kRows = 3000;
+  std::string csv = "t,y\n";
+  Random random(5);
+  for (int r = 0; r < kRows; ++r) csv += fmt::format("{},{}\n", r % 2, r % 2 + 2 * random.normal());
+  for (const bool has_cause : {true, false}) {
+    const Labels data = labels_from(has_cause ? "digraph { t -> y }" : "digraph { t; y }", csv);
+    const Effect effect = effect_on_y(refitted(data, {.replicates = 200}), kRows, has_cause);
+    const double error = has_cause ? 4 / std::sqrt(kRows) : std::sqrt(4.25 / kRows);
+    EXPECT_NEAR(effect.value, has_cause ? 1 : 0.5, 3 * error);
+    EXPECT_NEAR(effect.error, error, 0.15 * error);
+  }
+}
+
+TEST(Refit, ACombinationThatNoRowHasIsDoubtedAsMuchAsTheOthersVary) {
+  // Eight cells of a 3 x 3 table are nearly certain, in a pattern that no sum of effects explains.
+  constexpr std::array kOnes = {1, 0, 1, 0, 1, 1, 1, 1};
+  std::string csv = "a,b,y\n";
+  for (int r = 0; r < 1600; ++r)
+    csv += fmt::format("a{},b{},{}\n", r % 8 / 3, r % 8 % 3, r < 40 ? 1 - kOnes[r % 8] : kOnes[r % 8]);
+  const Controller controller = refitted(labels_from("digraph { a -> y; b -> y }", csv), {.replicates = 200});
+  const Schema& schema = controller.model.schema;
+  const Target y{parse_condition(schema, "", "y=1")};
+  const auto interval = [&](const Words& cell) {
+    const Query query = parse_query(schema, cell, {});
+    return interval_of(estimate(controller, query, y, {}), replicate_shifts(controller, query, y, {}, 1600), 0).value_or(Range{});
+  };
+  EXPECT_GT(interval({"a=a2", "b=b1"}).low, 0.9);
+  EXPECT_LT(interval({"a=a2", "b=b2"}).low, 0.5);
+  EXPECT_GT(interval({"a=a2", "b=b2"}).high, 0.95);
+}
+
+TEST(Refit, ChanceDoesNotBendAStraightResponseToADose) {
+  constexpr int kRows = 500;
+  for (int seed = 0; seed < 6; ++seed) {
+    std::string csv = "z,t,y\n";
+    Random random(seed);
+    for (int r = 0; r < kRows; ++r) {
+      const double z = random.normal();
+      const double t = 0.5 + z + random.normal();
+      csv += fmt::format("{},{},{}\n", z, t, t + z + random.normal());
+    }
+    const Effect effect = effect_on_y(refitted(labels_from("digraph { z -> t -> y; z -> y }", csv), {.replicates = 100}), kRows);
+    EXPECT_LT(effect.error, 1.5 / std::sqrt(kRows)) << seed;  // Least squares has 1 / sqrt(rows).
+  }
+}
+
 TEST(Refit, RemovesCurvedConfounding) {
   std::string csv = "z,t,y\n";
   Random random(4);

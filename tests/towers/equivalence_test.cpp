@@ -3,11 +3,12 @@
 #include "support/gradients.h"
 #include "support/property.h"
 #include "support/stages.h"
+#include "gan/modulated/modulated_gan.h"
 
 namespace causalgan {
 namespace {
 
-enum class StageKind { fused, autograd, image, began };
+enum class StageKind { fused, autograd, image, began, modulated };
 
 /// However a batch is cut, its gradient and its losses are those of one tower's single pass.
 class TowerEquivalence : public testing::TestWithParam<StageKind> {
@@ -23,6 +24,16 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
       auto began = std::make_unique<CausalBegan>(inputs.data(), options, 5, at::kCPU);
       began->steering.fill_(0.5);
       return began;
+    }
+    if (GetParam() == StageKind::modulated) {
+      GanOptions options = gan_defaults(ImageModel::modulated, /*paper=*/false);
+      options.image_size = 16;
+      options.channels = options.width = 3;
+      auto gan = std::make_unique<ModulatedGan>(inputs.data(), options, 5, at::kCPU);
+      gan->steering.fill_(0.5);
+      // The discriminator's last layer starts at zero, which would leave all else without gradient.
+      for (const ParameterGroup& group : gan->groups) group.weights.add_(random_tensor(group.weights.sizes(), 1), 0.05);
+      return gan;
     }
     const auto step =
         GetParam() == StageKind::fused ? ControllerStep::fused : ControllerStep::autograd;
@@ -138,12 +149,12 @@ TEST(Towers, ThatShareTheWorkTrainAsOneDoesAndRepeatBitForBit) {
 }
 
 std::string stage_name(const testing::TestParamInfo<StageKind>& test) {
-  return std::array{"Fused", "Autograd", "Image", "Began"}.at(test.index);
+  return std::array{"Fused", "Autograd", "Image", "Began", "Modulated"}.at(test.index);
 }
 
 INSTANTIATE_TEST_SUITE_P(Stages, TowerEquivalence,
                          testing::Values(StageKind::fused, StageKind::autograd, StageKind::image,
-                                         StageKind::began),
+                                         StageKind::began, StageKind::modulated),
                          stage_name);
 
 }  // namespace

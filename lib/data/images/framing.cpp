@@ -40,14 +40,13 @@ Coverage cover_point(Resize resize, double position, int extent) {
 }
 
 /// Spreads a central window of the axis over `size` pixels. What overhangs the source is black.
-std::vector<Coverage> cover_axis(int extent, int window, const Framing& framing) {
-  const int size = framing.size;
+std::vector<Coverage> cover_axis(int extent, int window, int size, Resize resize) {
   const int start = (extent - window) / 2;
   const double step = static_cast<double>(window) / size;
   std::vector<Coverage> axis(size);
   for (int i = 0; i < size; ++i) {
-    if (framing.resize != Resize::area) {
-      axis[i] = cover_point(framing.resize, start + (i + 0.5) * step, extent);
+    if (resize != Resize::area) {
+      axis[i] = cover_point(resize, start + (i + 0.5) * step, extent);
       continue;
     }
     const double low = std::max(start + i * step, 0.0);
@@ -63,15 +62,20 @@ std::vector<Coverage> cover_axis(int extent, int window, const Framing& framing)
 }
 
 std::pair<int, int> window_size(const Image& source, const Framing& framing) {
-  const auto [shorter, longer] = std::minmax(source.width, source.height);
-  if (framing.crop > shorter) {
+  if (framing.crop > std::min(source.width, source.height)) {
     throw InputError("it is {} x {}, smaller than the crop of {}; --crop 0 switches that off",
                      source.width, source.height, framing.crop);
   }
-  if (framing.crop > 0) return {framing.crop, framing.crop};
-  if (framing.fit == Fit::stretch) return {source.width, source.height};
-  const int side = framing.fit == Fit::crop ? shorter : longer;
-  return {side, side};
+  const int width = framing.crop > 0 ? framing.crop : source.width;
+  const int height = framing.crop > 0 ? framing.crop : source.height;
+  if (framing.fit == Fit::stretch) return {width, height};
+  const auto [inside, around] = std::minmax(
+      {static_cast<double>(width) / framing.size, static_cast<double>(height) / framing.height()});
+  const double scale = framing.fit == Fit::pad && framing.crop == 0 ? around : inside;
+  const auto scaled = [&](int side) {
+    return std::max(static_cast<int>(std::lround(side * scale)), 1);
+  };
+  return {scaled(framing.size), scaled(framing.height())};
 }
 
 /// A pixel in one vector. The values beyond its channels mean nothing.
@@ -101,17 +105,19 @@ void store_colour(Pixel colour, int source_channels, int channels, float* out) {
 
 Image frame_image(const Image& source, const Framing& framing) {
   const auto [window_width, window_height] = window_size(source, framing);
-  const std::vector<Coverage> columns = cover_axis(source.width, window_width, framing);
-  const std::vector<Coverage> rows = cover_axis(source.height, window_height, framing);
+  const std::vector<Coverage> columns =
+      cover_axis(source.width, window_width, framing.size, framing.resize);
+  const std::vector<Coverage> rows =
+      cover_axis(source.height, window_height, framing.height(), framing.resize);
   const int unread =
       std::max((source.width - window_width) / 2 - kResamplingReach, 0) * source.channels;
   const int length = source.width * source.channels;
 
-  Image framed(framing.size, framing.size, framing.channels);
-  const std::size_t width = framing.bytes() / framing.size;
+  Image framed(framing.size, framing.height(), framing.channels);
+  const std::size_t width = framing.bytes() / framing.height();
   std::vector<float> line(length + Pixel().size());
   std::vector<float> shrunk(width + Pixel().size());
-  for (int y = 0; y < framing.size; ++y) {
+  for (int y = 0; y < framing.height(); ++y) {
     std::fill(&line[unread], &line[length - unread], 0.0F);
     for (int source_y = rows[y].first; const float share : rows[y].shares) {
       const std::uint8_t* in = source.at(0, source_y++);

@@ -4,9 +4,9 @@
 
 namespace causalgan {
 
-/// How a picture that is not square is made square.
+/// How a picture of another shape gets that of the networks' images.
 enum class Fit {
-  crop,     ///< keep the central square
+  crop,     ///< keep the central part
   pad,      ///< keep the whole picture, between black bars
   stretch,  ///< keep the whole picture, and distort it
 };
@@ -20,13 +20,15 @@ inline constexpr int kResamplingReach = 2;
 
 /// How a source picture is cropped, resized and coloured before the networks see it.
 struct Framing {
-  int size = 64;
+  int size = 64;  ///< the width, and the height too unless `image_height` is set
   int channels = 3;
   int crop = 0;  ///< the side of a central square to cut first, in source pixels; 0 for none
   Fit fit = Fit::crop;
   Resize resize = Resize::area;
+  int image_height = 0;
 
-  std::size_t bytes() const { return static_cast<std::size_t>(size) * size * channels; }
+  int height() const { return image_height > 0 ? image_height : size; }
+  std::size_t bytes() const { return static_cast<std::size_t>(size) * height() * channels; }
 };
 
 /// Crops and resizes. Throws InputError if the crop does not fit.

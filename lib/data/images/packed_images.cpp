@@ -62,8 +62,10 @@ PackedImages::PackedImages(const ImageSource& source, const Framing& framing,
     : framing_(framing) {
   // The name leaves the fingerprint out, so that a rebuilt pack replaces the stale one.
   const std::string recipe =
-      fmt::format("size {} channels {} crop {} fit {} resize {}", framing.size, framing.channels,
-                  framing.crop, fmt::underlying(framing.fit), fmt::underlying(framing.resize));
+      fmt::format("size {}{} channels {} crop {} fit {} resize {}", framing.size,
+                  framing.height() == framing.size ? "" : fmt::format("x{}", framing.height()),
+                  framing.channels, framing.crop, fmt::underlying(framing.fit),
+                  fmt::underlying(framing.resize));
   path_ = cache_folder / (hash_hex(source.identity() + recipe) + ".pack");
   const std::string header = fmt::format(
       "{:{}}\n", fmt::format("causalgan pack {} {} {}", kPackVersion, source.fingerprint(), recipe),

@@ -31,17 +31,20 @@ class PackedImages {
 
   /// Returns the index in `pixels()` of a row's picture.
   std::int64_t place(std::int64_t row) const { return selected_.empty() ? row : selected_[row]; }
-  /// Returns the pixels of one row's picture, as [size, size, channels].
+  /// Returns the pixels of one row's picture, as [height, width, channels].
   std::span<const std::uint8_t> row(std::int64_t index) const {
     return pixels_.subspan(place(index) * framing_.bytes(), framing_.bytes());
   }
-  Image image(std::int64_t index) const {
-    Image copy(framing_.size, framing_.size, framing_.channels);
-    std::ranges::copy(row(index), copy.pixels.begin());
+  Image image(std::int64_t index) const { return image_at(place(index)); }
+  /// Returns the picture of one of the source's rows, selected or not.
+  Image image_at(std::int64_t source_row) const {
+    Image copy(framing_.size, framing_.height(), framing_.channels);
+    std::ranges::copy(pixels_.subspan(source_row * framing_.bytes(), framing_.bytes()),
+                      copy.pixels.begin());
     return copy;
   }
   /// Returns the pixels of every picture, selected or not, as
-  /// [the source's rows, size, size, channels].
+  /// [the source's rows, height, width, channels].
   std::span<const std::uint8_t> pixels() const { return pixels_; }
 
  private:

@@ -9,8 +9,8 @@
 namespace causalgan {
 namespace {
 
-at::Tensor empty_images(std::int64_t rows, int channels, int side) {
-  return at::empty({rows, channels, side, side}, at::kFloat, at::MemoryFormat::ChannelsLast);
+at::Tensor empty_images(std::int64_t rows, int channels, int height, int width) {
+  return at::empty({rows, channels, height, width}, at::kFloat, at::MemoryFormat::ChannelsLast);
 }
 
 /// A *chunk* is a buffer for a few large images, each surrounded by its padding. A *patch*, the
@@ -20,17 +20,17 @@ class Chunk {
   Chunk(const CpuConvolution& c, std::int64_t rows)
       : run(c.kernel * c.large_channels),
         line((c.large_side + 2 * c.padding) * c.large_channels),
-        places(c.small_side * c.small_side),
+        places(c.small_height * c.small_side),
         // A chunk has enough patches to make reading the weights worthwhile, and few enough to fit
         // the first-level cache.
         images(static_cast<int>(std::min<std::int64_t>(std::max(kPlaces / places, 1), rows))),
         c_(c),
         // A panel's last columns may reach past a run, but never into another row's image.
-        size_(line * (c.large_side + 2 * c.padding) + panel_width()),
+        size_(line * (c.large_height + 2 * c.padding) + panel_width()),
         values_(static_cast<std::size_t>(images) * size_) {
     patches_.reserve(static_cast<std::size_t>(images) * places);
     for (int i = 0; i < images; ++i) {
-      for (int y = 0; y < c.small_side; ++y) {
+      for (int y = 0; y < c.small_height; ++y) {
         for (int x = 0; x < c.small_side; ++x)
           patches_.push_back(i * size_ + c.stride * (y * line + x * c.large_channels));
       }
@@ -77,9 +77,9 @@ class Chunk {
   template <typename Use>
   void for_each_line(std::int64_t first, int count, const Use& use) {
     for (int i = 0; i < count; ++i) {
-      for (int y = 0; y < c_.large_side; ++y) {
+      for (int y = 0; y < c_.large_height; ++y) {
         use(&values_[i * size_ + (y + c_.padding) * line + c_.padding * c_.large_channels],
-            ((first + i) * c_.large_side + y) * width());
+            ((first + i) * c_.large_height + y) * width());
       }
     }
   }
@@ -150,7 +150,7 @@ class WeightProducts {
 at::Tensor CpuConvolution::gather(const at::Tensor& large, const float* weights,
                                   const float* bias) const {
   const at::Tensor input = pixels_of(large).contiguous();
-  at::Tensor small = empty_images(large.size(0), small_channels, small_side);
+  at::Tensor small = empty_images(large.size(0), small_channels, small_height, small_side);
   if (suits_winograd(*this)) {
     winograd_gather(*this, large.size(0), input.data_ptr<float>(), weights, bias,
                     small.data_ptr<float>());
@@ -190,7 +190,7 @@ at::Tensor CpuConvolution::gather(const at::Tensor& large, const float* weights,
 at::Tensor CpuConvolution::spread(const at::Tensor& small, const float* weights,
                                   const float* bias) const {
   const at::Tensor input = pixels_of(small).contiguous();
-  at::Tensor large = empty_images(small.size(0), large_channels, large_side);
+  at::Tensor large = empty_images(small.size(0), large_channels, large_height, large_side);
   if (suits_winograd(*this)) {
     winograd_spread(*this, small.size(0), input.data_ptr<float>(), weights, bias,
                     large.data_ptr<float>());

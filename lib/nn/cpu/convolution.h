@@ -7,7 +7,7 @@ namespace causalgan {
 /// A convolution from *large* images to *small* ones, in float32 on the CPU. Its three passes also
 /// serve a transposed convolution, whose forward pass is `spread`.
 ///
-/// Images are [rows, channels, side, side], and come out channels-last. Weights are contiguous,
+/// Images are [rows, channels, height, width], and come out channels-last. Weights are contiguous,
 /// [small channels, kernel, kernel, large channels]. A bias may be null.
 ///
 /// LibTorch's convolution spends most of its time outside the products at these sizes. This one
@@ -29,6 +29,9 @@ struct CpuConvolution {
   int large_channels;
   int small_side;
   int small_channels;
+  // The sides above are the widths. These heights differ from them only for rectangles.
+  int large_height = large_side;
+  int small_height = small_side;
 };
 
 }  // namespace causalgan

@@ -10,8 +10,11 @@
 namespace causalgan {
 namespace {
 
-int tiles_across(const CpuConvolution& c) {
-  return (c.small_side + kWinogradTile - 1) / kWinogradTile;
+int tiles_along(int side) {
+  return (side + kWinogradTile - 1) / kWinogradTile;
+}
+int tiles_in_image(const CpuConvolution& c) {
+  return tiles_along(c.small_side) * tiles_along(c.small_height);
 }
 
 /// One matrix for each of Winograd's points. The values are not initialised.
@@ -45,22 +48,23 @@ class PointMatrices {
 class LiftedImages : public PointMatrices {
  public:
   LiftedImages(const CpuConvolution& c, WinogradPart part, int rows)
-      : PointMatrices(rows * tiles_across(c) * tiles_across(c),
+      : PointMatrices(rows * tiles_in_image(c),
                       part == WinogradPart::input ? 4 * c.large_channels : c.small_channels, 16),
         part_(part),
         block_(part == WinogradPart::input ? 2 : 1),
         side_(block_ == 2 ? c.large_side : c.small_side),
+        height_(block_ == 2 ? c.large_height : c.small_height),
         channels_(block_ == 2 ? c.large_channels : c.small_channels),
-        across_(tiles_across(c)),
-        padded_side_(block_ * (across_ * kWinogradTile + block_ - 1)) {}
+        across_(tiles_along(c.small_side)),
+        down_(tiles_along(c.small_height)) {}
 
   /// Lifts `count` rows of `images`, from `first` on, into the matrices.
   void lift(const float* images, std::int64_t first, int count) const {
     in_parallel(count, [&](std::int64_t begin, std::int64_t end) {
-      std::vector<float> padded(padded_side_ * line());
+      std::vector<float> padded(padded_side(down_) * line());
       for (std::int64_t i = begin; i < end; ++i) {
-        for (int y = 0; y < side_; ++y)
-          std::copy_n(images + ((first + i) * side_ + y) * width(), width(), &padded[inside(y)]);
+        for (int y = 0; y < height_; ++y)
+          std::copy_n(images + ((first + i) * height_ + y) * width(), width(), &padded[inside(y)]);
         for_each_tile(i, [&](std::ptrdiff_t corner, float* points) {
           winograd_lift(part_, {&padded[corner], of_pixels(), points, of_points(), run(), block_});
         });
@@ -70,7 +74,7 @@ class LiftedImages : public PointMatrices {
 
   /// Lowers the matrices into those rows of `images`. It adds `bias`, unless that is null.
   void lower(const float* bias, float* images, std::int64_t first, int count) const {
-    std::vector<float> start(padded_side_ * line());
+    std::vector<float> start(padded_side(down_) * line());
     for (std::size_t at = 0; at < start.size() && bias != nullptr; at += channels_)
       std::copy_n(bias, channels_, &start[at]);
     in_parallel(count, [&](std::int64_t begin, std::int64_t end) {
@@ -80,29 +84,30 @@ class LiftedImages : public PointMatrices {
         for_each_tile(i, [&](std::ptrdiff_t corner, const float* points) {
           winograd_lower(part_, {points, of_points(), &padded[corner], of_pixels(), run(), block_});
         });
-        for (int y = 0; y < side_; ++y)
-          std::copy_n(&padded[inside(y)], width(), images + ((first + i) * side_ + y) * width());
+        for (int y = 0; y < height_; ++y)
+          std::copy_n(&padded[inside(y)], width(), images + ((first + i) * height_ + y) * width());
       }
     });
   }
 
   /// Where the tiles of the first `count` images start.
   std::span<const int> tiles(int count) const {
-    return std::span(row_starts).first(count * across_ * across_);
+    return std::span(row_starts).first(count * across_ * down_);
   }
 
  private:
   int run() const { return block_ * channels_; }  // the values in one line of a block
   std::ptrdiff_t width() const { return side_ * channels_; }
-  std::ptrdiff_t line() const { return padded_side_ * channels_; }
+  int padded_side(int tiles) const { return block_ * (tiles * kWinogradTile + block_ - 1); }
+  std::ptrdiff_t line() const { return padded_side(across_) * channels_; }
   std::ptrdiff_t inside(int y) const { return y * line() + (block_ - 1) * (line() + channels_); }
   Strides of_pixels() const { return {block_ * line(), run(), line()}; }
   Strides of_points() const { return {strides().down, strides().across, run()}; }
 
   template <typename Use>
   void for_each_tile(std::int64_t image, const Use& use) const {
-    auto tile = static_cast<int>(image) * across_ * across_;
-    for (int y = 0; y < across_; ++y) {
+    auto tile = static_cast<int>(image) * across_ * down_;
+    for (int y = 0; y < down_; ++y) {
       for (int x = 0; x < across_; ++x)
         use(kWinogradTile * (y * of_pixels().down + x * run()), at(0, tile++));
     }
@@ -111,9 +116,10 @@ class LiftedImages : public PointMatrices {
   WinogradPart part_;
   int block_;
   int side_;
+  int height_;
   int channels_;
   int across_;
-  int padded_side_;
+  int down_;
 };
 
 /// Cuts the rows into nearly equal chunks, and calls use(large, small, first row, count) for each.
@@ -123,7 +129,7 @@ void for_each_chunk(const CpuConvolution& c, std::int64_t rows, const Use& use) 
   // The weights are lifted again for each chunk. With this many tiles, that cost is small.
   constexpr int kTiles = 128;
   if (rows == 0) return;
-  const int most = std::max(kTiles / (tiles_across(c) * tiles_across(c)), 1);
+  const int most = std::max(kTiles / tiles_in_image(c), 1);
   const auto size = static_cast<int>((rows - 1) / ((rows - 1) / most + 1) + 1);
   const LiftedImages large(c, WinogradPart::input, size);
   const LiftedImages small(c, WinogradPart::output, size);
@@ -146,10 +152,12 @@ std::ptrdiff_t kernel_start(const CpuConvolution& c, std::int64_t column) {
 }  // namespace
 
 bool suits_winograd(const CpuConvolution& shape) {
-  const int covered = tiles_across(shape) * kWinogradTile;
+  const auto fills_tiles = [](int side) {
+    return 4 * tiles_along(side) * kWinogradTile < 5 * side;
+  };
   return shape.kernel == 4 && shape.stride == 2 && shape.padding == 1 &&
          shape.large_channels % kWinogradRun == 0 && shape.small_channels % kWinogradRun == 0 &&
-         4 * covered < 5 * shape.small_side;
+         fills_tiles(shape.small_side) && fills_tiles(shape.small_height);
 }
 
 void winograd_gather(const CpuConvolution& shape, std::int64_t rows, const float* large,

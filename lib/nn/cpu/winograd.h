@@ -9,7 +9,7 @@
 // winograd_transforms.h applies. Each 4 x 4 pixels of the small image are one tile, and at each of
 // Winograd's points the convolution is one matrix product over the channels.
 //
-// Images are [rows, side, side, channels], and contiguous.
+// Images are [rows, height, width, channels], and contiguous.
 
 namespace causalgan {
 

@@ -28,7 +28,7 @@ Footprint estimate_footprint(const RunPlan& plan) {
     if (plan.privacy && placement.on_cpu())
       rows = std::min<std::uint64_t>(rows, kRowsInCache * towers);
     footprint.memory +=
-        sizeof(float) * rows * gan.image_size * gan.image_size *
+        sizeof(float) * rows * gan.image_size * gan.height() *
         (recipe_of(gan).floats_per_width * std::max(gan.width, gan.encoder_width()) +
          8 * gan.channels);
     footprint.cache = PackedImages::file_bytes(plan.data.pictures(), plan.framing());

@@ -113,9 +113,8 @@ LoadedData load_data(RunOptions& options, const Invocation& invocation, const Sc
   const auto all_rows = std::ssize(columns.front().cells);
   const std::vector<bool> held =
       held_out_rows(dataset, all_rows, options.holdout, options.group_by);
-  for (std::int64_t row = 0; row < all_rows; ++row) {
-    if (held[row] == held_out) data.rows.push_back(row);
-  }
+  for (std::int64_t row = 0; row < all_rows; ++row)
+    (held[row] == held_out ? data.rows : data.other_rows).push_back(row);
   if (data.rows.empty())
     throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
                      source);

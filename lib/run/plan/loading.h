@@ -16,7 +16,8 @@ struct LoadedData {
   std::shared_ptr<PackedImages> packed;  ///< only if --skip-bad-images has built the pack
   std::vector<std::uint32_t> groups;     ///< of each row, numbered from 0; empty without --group-by
   std::int64_t held_out_rows = 0;
-  std::int64_t dropped_rows = 0;  ///< for a missing value or a bad picture
+  std::int64_t dropped_rows = 0;              ///< for a missing value or a bad picture
+  std::vector<std::int64_t> other_rows = {};  ///< the table's rows on the other side of the holdout
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such

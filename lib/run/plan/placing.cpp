@@ -4,6 +4,7 @@
 
 #include "controller/model.h"
 #include "core/log.h"
+#include "gan/model_table.h"
 
 namespace causalgan {
 namespace {
@@ -39,10 +40,9 @@ Placement place(const Invocation& invocation, std::vector<c10::Device> devices, 
 
 }  // namespace
 
-int image_towers_on_cpu(int threads, std::int64_t rows) {
+int image_towers_on_cpu(int threads, std::int64_t rows, int fewest_rows) {
   // Towers scale better than threads within an operation, as long as each has enough rows.
-  constexpr std::int64_t kFewestRows = 16;
-  int towers = static_cast<int>(std::clamp<std::int64_t>(rows / kFewestRows, 1, threads));
+  int towers = static_cast<int>(std::clamp<std::int64_t>(rows / fewest_rows, 1, threads));
   while (threads % towers != 0) --towers;  // leaves no thread idle
   return towers;
 }
@@ -70,7 +70,10 @@ Placement place_images(const RunRecord& record, const std::vector<c10::Device>& 
   const Invocation& invocation = record.invocation;
   const std::int64_t rows = record.options.image_stage.batch_size / ranks.count;
   // In the paper's preset, the number of towers is part of the model.
-  const int towers = record.options.gan.paper ? 1 : image_towers_on_cpu(invocation.threads, rows);
+  const int towers = record.options.gan.paper
+                         ? 1
+                         : image_towers_on_cpu(invocation.threads, rows,
+                                               recipe_of(record.options.gan).fewest_rows_for_tower);
   Placement placement = place(invocation, devices, towers, ranks);
   placement.precision = invocation.precision;
   if (placement.on_cpu() && placement.precision == Precision::tf32) {

@@ -7,7 +7,7 @@
 namespace causalgan {
 
 /// The default number of image towers for a rank with that many threads and rows of each batch.
-int image_towers_on_cpu(int threads, std::int64_t rows);
+int image_towers_on_cpu(int threads, std::int64_t rows, int fewest_rows = 16);
 
 /// The towers of this rank's last stage under the paper's preset, where each tower stands for one
 /// GPU of the paper's code.

@@ -19,6 +19,8 @@
 #include "run/plan/placing.h"
 #include "run/plan/refit_plan.h"
 #include "run/plan/resume.h"
+#include "run/plan/starting_run.h"
+#include "run/plan/time_budget.h"
 #include "run/stages.h"
 #include "run/store/weights.h"
 
@@ -42,6 +44,7 @@ void make_paths_absolute(RunOptions& options) {
   if (options.data != kDemoName) absolute(options.data);
   if (!is_built_in_graph(options.graph)) absolute(options.graph);
   absolute(options.controller_run);
+  absolute(options.init_run);
 }
 
 /// Takes the controller, and with it the graph and the nodes' kinds, from another run.
@@ -140,7 +143,9 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   require_valid(options, invocation);
   RunPlan plan;
   plan.ranks = ranks;
-  plan.resumes = resumed_options(invocation, ranks).has_value();
+  const Clock::time_point start = Clock::now();
+  const std::optional<RunOptions> resumed = resumed_options(invocation, ranks);
+  plan.resumes = resumed.has_value();
   plan.folder = choose_folder(invocation, ranks);
   if (!plan.resumes && ranks.leads()) plan.folder.require_free(options.privacy.is_on());
   if (invocation.checkpoint > 0 && ranks.leads())
@@ -157,6 +162,11 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
                                : RunFolder{options.controller_run};
   require_private_options(options, invocation);
   if (!options.controller_run.empty()) plan.borrowed = borrow_controller(lender, options, ranks);
+
+  ranks.require_same_flag("--init", !options.init_run.empty());
+  if (!options.init_run.empty() &&
+      !ranks.any(ranks.leads() && plan.resumes && plan.folder.has_begun_images()))
+    match_starting_run(options, ranks);
 
   LoadedData data =
       load_data(options, invocation, plan.borrowed ? &plan.borrowed->model.schema : nullptr, ranks);
@@ -175,6 +185,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
   for (const StageKind& stage : stage_kinds())
     plan.*stage.placement = stage.place(plan.record, devices, ranks);
+  ranks.require_same_flag("--plan-minutes", plan.record.invocation.plan_minutes > 0);
+  if (plan.record.invocation.plan_minutes > 0) fit_steps_to_time(plan, resumed, start);
   require_agreement(plan);
   if (plan.resumes && ranks.leads()) {
     require_resumable(plan.folder, read_record(plan.folder), plan.record);

@@ -45,6 +45,19 @@ Image TrainingData::picture(std::int64_t row) const {
   return packed_->image(row);
 }
 
+std::vector<Image> TrainingData::some_pictures(std::int64_t count, bool held_out) const {
+  if (disclosed() == nullptr)
+    throw std::logic_error("a private run's pictures are for its objectives alone");
+  const std::vector<std::int64_t>& among = held_out ? data_.other_rows : data_.rows;
+  count = std::min<std::int64_t>(count, std::ssize(among));
+  std::vector<Image> pictures;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t row = among[i * std::ssize(among) / count];
+    if (!packed_->bad().contains(row)) pictures.push_back(packed_->image_at(row));
+  }
+  return pictures;
+}
+
 BatchPlan TrainingData::batch_plan(std::int64_t batch_size, const Charge* charge,
                                    const Ranks& ranks) const {
   if (disclosed() != nullptr) return {rows(), batch_size, options_.seed};

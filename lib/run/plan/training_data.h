@@ -41,6 +41,9 @@ class TrainingData {
   std::string pictures_hash() const;
   /// A row's packed picture. It throws in a private run.
   Image picture(std::int64_t row) const;
+  /// Up to `count` usable pictures, spread evenly over the training rows or over the held-out ones.
+  /// It throws in a private run.
+  std::vector<Image> some_pictures(std::int64_t count, bool held_out) const;
   /// A private run needs the stage's `charge`, and draws a new key.
   BatchPlan batch_plan(std::int64_t batch_size, const Charge* charge, const Ranks& ranks) const;
 

@@ -93,7 +93,8 @@ int format_of(const RunRecord& record) {
   const bool has_traits = std::ranges::any_of(
       record.schema, [](const Variable& node) { return !node.traits.is_plain(); });
   return has_traits || record.options.controller.refit == true ||
-                 record.options.missing == Missing::model
+                 record.options.missing == Missing::model || !record.options.init_run.empty() ||
+                 (record.options.images && record.options.gan.model == ImageModel::modulated)
              ? 2
              : 1;
 }

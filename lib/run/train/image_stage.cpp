@@ -2,7 +2,10 @@
 #include "gan/model_table.h"
 #include "gan/models.h"
 #include "run/plan/placing.h"
+#include "run/plan/starting_run.h"
+#include "run/store/ratings.h"
 #include "run/store/weights.h"
+#include "run/train/quality_watch.h"
 #include "run/train/sample_sheets.h"
 #include "run/train/stage_training.h"
 
@@ -18,15 +21,34 @@ Position train_images(StageTraining& training, const StageKind& kind) {
       plan.data.image_objective(controller, plan.image_placement.devices.front());
   Generator generator(plan.data.schema(), plan.options().gan);
   SampleSheets sheets(plan, controller, generator);
-  const auto publish = [&](const Position& position) {
+  const auto adopt = [&] {
     generator.adopt(objective->groups[ImageObjective::kGenerator].sampling_weights(), controller,
                     plan.options().seed);
+  };
+  const auto publish = [&](const Position& position) {
+    adopt();
     save_weights(plan.folder.generator(), generator.network.layout(), generator.weights);
     sheets.at_checkpoint(position.step);
   };
-  const Position position =
-      train_stage(*objective, training.begin(kind),
-                  {training.callbacks.on_step, training.callbacks.should_stop, publish});
+  // Only rank 0 needs them, as the stage begins by sending its weights to the others.
+  if (!plan.options().init_run.empty() && plan.ranks.leads() && !plan.folder.has_begun(kind.name))
+    start_from_run(*objective, {plan.options().init_run});
+
+  Stage stage = training.begin(kind);
+  StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
+  stage.assesses_checkpoints = QualityWatch::suits(plan);
+  std::optional<QualityWatch> watch;
+  if (stage.assesses_checkpoints && plan.ranks.leads()) watch.emplace(plan, controller);
+  callbacks.assess = [&](std::int64_t step) {
+    if (!watch || training.is_asked_to_stop()) return Assessment();
+    adopt();
+    return Assessment{watch->rate(generator, step)};
+  };
+  callbacks.kept_step = [&] {
+    return training.result.best_checkpoint =
+               best_rating(read_ratings(plan.folder)).value_or(Rating()).step;
+  };
+  const Position position = train_stage(*objective, stage, callbacks);
   if (plan.ranks.leads()) {
     training.result.figure =
         sheets.at_end(position.step, training.result.examples, training.is_asked_to_stop());
@@ -39,11 +61,13 @@ std::vector<std::string> describe_images(const RunPlan& plan) {
   const Framing framing = plan.framing();
   std::vector lines = {
       fmt::format("{}{} of width {}, {} x {} {}{}{}, in {}", gan.paper ? "the paper's " : "",
-                  recipe_of(gan).title, gan.width, framing.size, framing.size,
+                  recipe_of(gan).title, gan.width, framing.size, framing.height(),
                   framing.channels == 3 ? "colour" : "grey",
                   framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
                   plan.options().flip == true ? ", with flips" : "",
                   precision_name(plan.image_placement.precision))};
+  if (!plan.options().init_run.empty())
+    lines.push_back("starting from the networks of " + plan.options().init_run);
   if (gan.couples_rows()) {
     lines.emplace_back(
         "BatchNorm and minibatch features are per tower and microbatch, so their numbers change "

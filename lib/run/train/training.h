@@ -28,6 +28,9 @@ struct RunResult {
   std::vector<Query> examples;   ///< queries worth trying on this model
   LabelFit fit;                  ///< on rank 0, unless the image stage had begun before
   std::optional<Ledger> ledger;  ///< of a private run
+  /// The step of the image checkpoint whose pictures were nearest to real ones; 0 if none was
+  /// rated.
+  std::int64_t best_checkpoint = 0;
 };
 
 /// Packs the pictures, trains each stage from where it stands, and writes the run folder.

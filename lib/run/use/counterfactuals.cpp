@@ -77,7 +77,7 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Query& acti
   Worlds worlds{{labels.values.begin(), labels.values.begin() + count * std::ssize(schema)}, {}};
   worlds.counterfactual = act_on_rows(run, action, worlds.factual, options.seed);
   if (output_form(options.out) == OutputForm::picture) {
-    require_fits_in_grid(2 * count, run.pictures().options.image_size);
+    require_fits_in_grid(2 * count, run.pictures().options.longer_side());
     write_world_grid(run, worlds, action, options);
   } else {
     write_text(options.out, sink, [&](const TextSink& to) {
@@ -98,7 +98,7 @@ CounterfactualResult write_for_generated(const TrainedRun& run, const Query& act
   run.warn_about_counterfactuals(action, WorldSampler(sampler).next(1000).counterfactual,
                                  /*were_observed=*/false);
   if (output_form(options.out) == OutputForm::picture) {
-    require_fits_in_grid(2 * count, run.pictures().options.image_size);
+    require_fits_in_grid(2 * count, run.pictures().options.longer_side());
     write_world_grid(run, sampler.next(count), action, options);
   } else {
     write_text(options.out, sink,

@@ -10,6 +10,7 @@
 #include "query/example.h"
 #include "report/figures.h"
 #include "report/html.h"
+#include "run/store/ratings.h"
 #include "run/use/findings.h"
 #include "run/use/status.h"
 
@@ -88,7 +89,7 @@ class Report {
     }
     if (options.images)
       facts.emplace_back("images", fmt::format("{}, {} x {}", recipe_of(options.gan).title,
-                                               options.gan.image_size, options.gan.image_size));
+                                               options.gan.image_size, options.gan.height()));
     if (!run_.ledger)
       facts.emplace_back("privacy", "none: this model may reveal its training data");
     std::vector<std::string> warnings =
@@ -103,6 +104,16 @@ class Report {
         generated_variety(run_.controller, *run_.generator, 16, seed_) < kCollapsedVariety) {
       warnings.emplace_back(
           "The generator has collapsed: it draws nearly one image for each label.");
+    }
+    const std::vector<Rating> ratings = read_ratings(run_.folder);
+    if (const std::optional<Rating> best = best_rating(ratings)) {
+      facts.emplace_back("best checkpoint",
+                         fmt::format("step {}, at a distance of {:.3g} from real pictures",
+                                     best->step, best->distance));
+      if (ratings.back().copies > kMostCopies)
+        warnings.push_back(
+            fmt::format("{:.0f}% of the generated pictures are near copies of training pictures.",
+                        100 * ratings.back().copies));
     }
     page_.add_facts(facts);
     page_.add_notice(warnings, /*is_alarm=*/true);

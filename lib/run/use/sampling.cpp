@@ -38,7 +38,7 @@ void write_labels(const Controller& controller, const Query& query, const Sample
 
 void write_grid(const Controller& controller, const Generator& generator, const Query& query,
                 const SampleOptions& options) {
-  require_fits_in_grid(options.count, generator.options.image_size);
+  require_fits_in_grid(options.count, generator.options.longer_side());
   write_picture(options.out, draw_samples(controller, generator, std::span(&query, 1),
                                           options.count, options.seed));
 }

@@ -44,6 +44,7 @@ Export export_run(TrainedRun run, const fs::path& to) {
   if (options.data != kDemoName) options.data.clear();
   if (!is_built_in_graph(options.graph)) options.graph.clear();
   options.controller_run.clear();
+  options.init_run.clear();
   record.labels_hash.clear();
   record.pictures_hash.clear();
   record.exported = true;

@@ -1,0 +1,90 @@
+#include "gan/modulated/rare_labels.h"
+
+#include <algorithm>
+
+namespace causalgan {
+
+RareLabels::RareLabels(Schema schema, std::vector<float> samples)
+    : schema_(std::move(schema)),
+      samples_(std::move(samples)),
+      rows_(std::ssize(samples_) / std::ssize(schema_)) {
+  constexpr std::size_t kMostNodes = 100;
+  constexpr std::size_t kMostLevels = 32;
+  const auto sample = [&](std::int64_t r) {
+    return std::span(samples_).subspan(r * schema_.size(), schema_.size());
+  };
+  for (std::size_t n = 0; n < schema_.size() && shown_.size() < kMostNodes; ++n) {
+    const Variable& node = schema_[n];
+    if (!node.conditions_image || node.levels.size() > kMostLevels) continue;
+    Shown& shown = shown_.emplace_back(Shown{n, bins_});
+    if (!node.is_discrete()) {
+      std::vector<float> sorted(rows_);
+      for (std::int64_t r = 0; r < rows_; ++r) sorted[r] = sample(r)[n];
+      std::ranges::sort(sorted);
+      for (const int percent : {15, 40, 60, 85})
+        shown.edges.push_back(sorted[rows_ * percent / 100]);
+    }
+    bins_ += static_cast<int>(node.is_discrete() ? node.levels.size() : shown.edges.size() + 1);
+  }
+  together_.resize(static_cast<std::size_t>(bins_) * bins_);
+  std::vector<int> bins(shown_.size());
+  for (std::int64_t r = 0; r < rows_; ++r) {
+    std::ranges::transform(shown_, bins.begin(),
+                           [&](const Shown& s) { return bin_of(s, sample(r)[s.node]); });
+    for (const int a : bins) {
+      for (const int b : bins) ++together_[a * bins_ + b];
+    }
+  }
+  Random random(0);
+  for (std::int64_t r = 0; r < std::min<std::int64_t>(rows_, 200) && !shown_.empty() && !exist_;
+       ++r) {
+    std::vector<float> row(sample(r).begin(), sample(r).end());
+    exist_ = alter(row, random) > 0.5F;
+  }
+}
+
+int RareLabels::bin_of(const Shown& shown, float value) const {
+  if (schema_[shown.node].is_discrete()) return shown.first_bin + static_cast<int>(value);
+  return shown.first_bin +
+         static_cast<int>(std::ranges::lower_bound(shown.edges, value) - shown.edges.begin());
+}
+
+float RareLabels::novelty(std::span<const float> row, const Shown& changed, float value) const {
+  constexpr float kPriorCount = 3;  // A pair that is expected only a few times is not called novel.
+  const int own = bin_of(changed, value);
+  float least = 1;
+  for (const Shown& other : shown_) {
+    if (other.node == changed.node) continue;
+    const int bin = bin_of(other, row[other.node]);
+    const float expected =
+        together_[own * bins_ + own] * together_[bin * bins_ + bin] / static_cast<float>(rows_);
+    least =
+        std::min(least, (together_[own * bins_ + bin] + kPriorCount) / (expected + kPriorCount));
+  }
+  return (1 - least) * (1 - least);
+}
+
+float RareLabels::alter(std::span<float> row, Random& random) const {
+  constexpr int kChoices = 6;
+  struct Choice {
+    float score = -1;
+    float novelty = 0;
+    std::size_t node = 0;
+    float value = 0;
+  } best;
+  for (int i = 0; i < kChoices; ++i) {
+    const Shown& shown = shown_[random.bits() % shown_.size()];
+    const Variable& node = schema_[shown.node];
+    const float value = node.is_discrete()
+                            ? static_cast<float>(random.bits() % node.levels.size())
+                            : samples_[random.bits() % rows_ * schema_.size() + shown.node];
+    const float found = novelty(row, shown, value);
+    // The random part lets all very novel combinations take turns.
+    const float score = found + random.uniform(0, 0.25F);
+    if (score > best.score) best = {score, found, shown.node, value};
+  }
+  row[best.node] = best.value;
+  return best.novelty;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,117 @@
+#include "run/plan/time_budget.h"
+
+#include "core/log.h"
+#include "core/text.h"
+#include "data/demo/demo.h"
+#include "gan/models.h"
+#include "options/training_options.h"
+#include "refit/refit.h"
+#include "towers/towers.h"
+
+namespace causalgan {
+namespace {
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// Rows of the run's shape from an untrained controller. Timing reads no real row, so it tells
+/// nothing about a private run's data.
+struct MadeUpRows {
+  explicit MadeUpRows(const RunPlan& plan)
+      : controller{ControllerModel(plan.record.schema, plan.options().controller), {}} {
+    controller.weights = controller.model.layout.initial_values(Random(1));
+  }
+
+  Labels draw(std::int64_t rows) const {
+    return {controller.model.schema,
+            controller.generate(rows, [](std::int64_t r) { return Random(1).at(r); })};
+  }
+
+  Controller controller;
+};
+
+/// Trains for about `seconds`, and returns the time of one step. Every rank gets the same result.
+double time_step(Objective& objective, std::int64_t rows, std::int64_t batch_size,
+                 const RunPlan& plan, const Placement& placement, double seconds) {
+  // Some models do more at every fourth step, so steps are timed in fours.
+  constexpr int kRound = 4;
+  Towers towers(objective,
+                plan.options().privacy.is_on()
+                    ? BatchPlan(rows, batch_size, 0, DpSgd{1, 1, SecureKey::from_seed(0, "timing")})
+                    : BatchPlan(rows, batch_size, 0),
+                placement);
+  std::int64_t step = 0;
+  const auto train_for = [&](double least) {
+    const Clock::time_point start = Clock::now();
+    const std::int64_t first = step;
+    do {
+      for (int i = 0; i < kRound; ++i) towers.run_step(++step, std::int64_t{1} << 40);
+      towers.settle();
+    } while (plan.ranks.any(seconds_since(start) < least));
+    return seconds_since(start) / static_cast<double>(step - first);
+  };
+  train_for(seconds / 4);  // The first steps are slow.
+  return std::stod(plan.ranks.broadcast(fmt::to_string(train_for(seconds))));
+}
+
+std::int64_t steps_within(double seconds, double for_each, const Ranks& ranks) {
+  return std::stoll(ranks.broadcast(
+      fmt::to_string(std::llround(std::clamp(seconds / for_each, 1.0, kMostSteps)))));
+}
+
+/// Shortens the controller's stage to `most` seconds if it must, and returns its expected time.
+double fit_controller(RunPlan& plan, const MadeUpRows& made_up, double most) {
+  RunOptions& options = plan.record.options;
+  StageOptions& stage = options.controller_stage;
+  const Labels labels = made_up.draw(std::min(plan.data.rows(), 4 * stage.batch_size));
+  ControllerObjective objective(labels, options.controller, 0,
+                                plan.controller_placement.devices.front());
+  const double step =
+      time_step(objective, labels.rows(), stage.batch_size, plan, plan.controller_placement, 0.2);
+  stage.steps = std::min(stage.steps, steps_within(most, step, plan.ranks));
+  const RefitCost refit = options.controller.refit == true
+                              ? estimate_refit_cost(plan.data.disclosed()->labels)
+                              : RefitCost();
+  return step * static_cast<double>(stage.steps) + refit.fit_seconds +
+         options.controller.replicates.value_or(0) * refit.replicate_seconds;
+}
+
+double time_image_step(const RunPlan& plan, const MadeUpRows& made_up, double seconds) {
+  const RunOptions& options = plan.options();
+  const std::int64_t batch_size = options.image_stage.batch_size;
+  const Labels labels = made_up.draw(std::min(plan.data.rows(), 4 * batch_size));
+  Framing framing = plan.framing();
+  framing.crop = 0;
+  const PackedImages images = [&] {
+    const QuietLog quiet;
+    return PackedImages(*demo_images(labels.rows()), framing, TemporaryFolder().path(), 1);
+  }();
+  const auto objective =
+      make_image_objective({labels, images, made_up.controller, options.flip == true}, options.gan,
+                           0, plan.image_placement.devices.front());
+  return time_step(*objective, labels.rows(), batch_size, plan, plan.image_placement, seconds);
+}
+
+}  // namespace
+
+void fit_steps_to_time(RunPlan& plan, const std::optional<RunOptions>& resumed,
+                       Clock::time_point start) {
+  // Checkpoints, their ratings and the figures take about this share of the image stage's time.
+  constexpr double kOverhead = 0.03;
+  RunOptions& options = plan.record.options;
+  if (resumed && resumed->images == options.images)
+    return log_info("--plan-minutes: the run keeps the steps that were planned when it began");
+  const double budget = 60 * plan.record.invocation.plan_minutes;
+  const MadeUpRows made_up(plan);
+  const double reserved = resumed || plan.borrowed
+                              ? 0
+                              : fit_controller(plan, made_up, options.images ? budget / 5 : budget);
+  if (!options.images) return;
+  const double step = time_image_step(plan, made_up, std::min(budget / 100, 20.0));
+  const double left = (budget - reserved - seconds_since(start)) * (1 - kOverhead);
+  options.image_stage.steps = steps_within(left, step, plan.ranks);
+  if (left < step) log_warning("--plan-minutes leaves no time for the images, which get one step");
+}
+
+}  // namespace causalgan

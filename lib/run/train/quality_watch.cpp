@@ -1,0 +1,71 @@
+#include "run/train/quality_watch.h"
+
+#include <ATen/TensorOperators.h>
+#include "core/log.h"
+#include "core/text.h"
+#include "eval/distances.h"
+#include "query/label_sampler.h"
+#include "run/store/ratings.h"
+
+namespace causalgan {
+namespace {
+
+constexpr std::int64_t kFewestRated = 100;
+
+/// Drawing and rating a picture costs less than a fifth of training on one.
+std::int64_t pictures_to_rate(const RunPlan& plan) {
+  constexpr std::int64_t kMostBytes = 50'000'000;
+  const StageOptions& stage = plan.options().image_stage;
+  const std::int64_t trained = std::min(stage.checkpoint_every, stage.steps) * stage.batch_size;
+  const auto fitting = static_cast<std::int64_t>(kMostBytes / plan.framing().bytes());
+  return std::min(trained / 8, std::clamp<std::int64_t>(fitting, kFewestRated, 2000));
+}
+
+}  // namespace
+
+bool QualityWatch::suits(const RunPlan& plan) {
+  return plan.data.disclosed() != nullptr && plan.data.rows() > 1 &&
+         pictures_to_rate(plan) >= kFewestRated;
+}
+
+QualityWatch::QualityWatch(const RunPlan& plan, const Controller& controller)
+    : plan_(plan), controller_(controller), features_(plan.framing().channels) {
+  constexpr std::int64_t kFewestHeldOut = 50;
+  constexpr std::uint64_t kMostBytesSearched = 200'000'000;
+  std::vector<Image> real = plan.data.some_pictures(pictures_to_rate(plan), /*held_out=*/true);
+  const bool is_held_out = std::ssize(real) >= kFewestHeldOut;
+  if (!is_held_out) real = plan.data.some_pictures(pictures_to_rate(plan), /*held_out=*/false);
+  log_info("image: each checkpoint's distance is measured from {}{}",
+           count_of(std::ssize(real), is_held_out ? "held-out picture" : "training picture"),
+           is_held_out
+               ? ""
+               : fmt::format(", as fewer than {} are held out (see --holdout)", kFewestHeldOut));
+  reference_ = features_(real);
+  if (plan.data.rows() <= 5000 && plan.data.rows() * plan.framing().bytes() <= kMostBytesSearched)
+    training_ = plan.data.some_pictures(plan.data.rows(), /*held_out=*/false);
+}
+
+NamedValues QualityWatch::rate(const Generator& generator, std::int64_t step) {
+  const std::uint64_t seed = plan_.options().seed;
+  const std::vector<Image> drawn =
+      generator.draw(LabelSampler(controller_, {}, seed).next(pictures_to_rate(plan_)), seed, 0);
+  // In units of the real pictures' own deviations, no one feature outweighs the others.
+  const at::Tensor scale = reference_.std(0).add(reference_.std(0).mean() / 10 + 1e-6);
+  NamedValues values = {
+      {kDistanceMetric, frechet_distance(features_(drawn) / scale, reference_ / scale)}};
+  if (training_.empty()) return values;
+
+  const double copies = share_of_copies(std::span(drawn).first(kFewestRated), training_,
+                                        plan_.options().flip == true);
+  values.emplace_back(kCopiesMetric, copies);
+  if (!std::exchange(was_copying_, copies > kMostCopies) && was_copying_) {
+    log_warning(
+        "at step {}, {:.0f}% of the generated pictures are near copies of training pictures. Use "
+        "an "
+        "earlier checkpoint, fewer steps or more pictures.",
+        step, 100 * copies);
+  }
+  return values;
+}
+
+}  // namespace causalgan
