@@ -20,6 +20,7 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 GAMMA = 0x9E3779B97F4A7C15
+Weights = dict[str, torch.Tensor]
 
 
 def mix(z: int) -> int:
@@ -54,24 +55,60 @@ def features(node: dict[str, Any], text: str) -> list[float]:
     return values if node.get("conditions_image", True) else [0.0] * len(values)
 
 
-def generate(weights: dict[str, torch.Tensor], inputs: torch.Tensor, size: int) -> torch.Tensor:
-    """Maps noise and features to pictures, [rows, channels, size, size], from -1 to 1."""
+def layer(weights: Weights, name: str) -> tuple[torch.Tensor, torch.Tensor]:
+    return weights[f"{name}.weight"], weights[f"{name}.bias"]
 
-    def layer(name: str) -> tuple[torch.Tensor, torch.Tensor]:
-        return weights[f"{name}.weight"], weights[f"{name}.bias"]
 
+def normalise(weights: Weights, name: str, x: torch.Tensor) -> torch.Tensor:
+    groups = next(g for g in (8, 4, 2, 1) if g == 1 or x.size(1) % g == 0 and x.size(1) >= 4 * g)
+    return functional.group_norm(x, groups, *layer(weights, name))
+
+
+def generate_modulated(
+    weights: Weights, inputs: torch.Tensor, width: int, height: int
+) -> torch.Tensor:
+    def leaky(x: torch.Tensor) -> torch.Tensor:
+        return functional.leaky_relu(x, 0.2)
+
+    style = leaky(functional.linear(inputs, *layer(weights, "style0")))
+    style = leaky(functional.linear(style, *layer(weights, "style1")))
+
+    def modulate(name: str, x: torch.Tensor) -> torch.Tensor:
+        amounts = functional.linear(style, *layer(weights, f"{name}.modulation"))
+        scale, shift = amounts[:, :, None, None].chunk(2, 1)
+        return x * (1 + scale) + shift
+
+    levels = sum(name.endswith(".up.weight") for name in weights)
+    x = functional.linear(inputs, *layer(weights, "input"))
+    x = x.view(len(inputs), height >> levels, width >> levels, -1).permute(0, 3, 1, 2)
+    for level in range(levels, -1, -1):
+        name = f"level{level}"
+        blocks = sum(key.startswith(f"{name}.") and key.endswith(".in.weight") for key in weights)
+        for block in (f"{name}.block{i}" for i in range(blocks)):
+            inner = functional.conv2d(modulate(block, x), *layer(weights, f"{block}.in"), padding=1)
+            x = x + functional.conv2d(leaky(inner), weights[f"{block}.out.weight"], padding=1)
+        x = leaky(modulate(name, normalise(weights, f"{name}.norm", x)))
+        if level > 0:
+            odd = ((height >> level - 1) % 2, (width >> level - 1) % 2)
+            x = functional.conv_transpose2d(x, *layer(weights, f"{name}.up"), 2, 1, odd)
+    return functional.conv_transpose2d(x, *layer(weights, "output"), padding=1).clamp(-1, 1)
+
+
+def generate(
+    weights: Weights, inputs: torch.Tensor, size: int, height: int = 0
+) -> torch.Tensor:
+    """Maps noise and features to pictures, [rows, channels, height or size, size], from -1 to 1."""
+    if "style0.weight" in weights:
+        return generate_modulated(weights, inputs, size, height or size)
     levels = sum(name.startswith("up") for name in weights) // 2
     side = size >> levels
-    x = functional.linear(inputs, *layer("input")).view(len(inputs), side, side, -1)
+    x = functional.linear(inputs, *layer(weights, "input")).view(len(inputs), side, side, -1)
     x = x.permute(0, 3, 1, 2)
     for i in range(levels):
-        groups = next(
-            g for g in (8, 4, 2, 1) if g == 1 or x.size(1) % g == 0 and x.size(1) >= 4 * g
-        )
-        x = functional.group_norm(x, groups, *layer(f"norm{i}")).relu()
+        x = normalise(weights, f"norm{i}", x).relu()
         odd = (size >> (levels - 1 - i)) % 2
         x = functional.conv_transpose2d(
-            x, *layer(f"up{i}"), stride=2, padding=1, output_padding=odd
+            x, *layer(weights, f"up{i}"), stride=2, padding=1, output_padding=odd
         )
     return x.tanh()
 
@@ -87,7 +124,7 @@ def main(run: Path, samples: Path, seed: int) -> None:
         for r, row in enumerate(rows)
     ]
     weights = load_file(run / "generator.safetensors")
-    pictures = generate(weights, torch.tensor(inputs), gan["image_size"])
+    pictures = generate(weights, torch.tensor(inputs), gan["image_size"], gan.get("image_height", 0))
     ours = (pictures * 127.5 + 128).floor().permute(0, 2, 3, 1).numpy()
     theirs = np.stack([np.atleast_3d(Image.open(samples / row["file_name"])) for row in rows])
     print(f"{len(rows)} pictures differ by {abs(ours - theirs).max():.0f} of 255 at most")

@@ -59,6 +59,12 @@ Parameter ParameterLayout::add_bias(const std::string& name, std::int64_t size,
   return add(name + ".bias", {size}, 0, start_ == Start::pytorch ? weight.spread : 0);
 }
 
+void ParameterLayout::set_rate(const std::string& name, float rate) {
+  for (Parameter& parameter : parameters_) {
+    if (parameter.name == name) parameter.rate = rate;
+  }
+}
+
 std::vector<float> ParameterLayout::initial_values(Random random) const {
   std::vector<float> values;
   values.reserve(size_);

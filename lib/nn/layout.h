@@ -18,6 +18,7 @@ struct Parameter {
   float spread = 0;
   bool normal = false;  ///< if set, they are normal instead, with `spread` as the deviation
   bool smooth = false;  ///< see ParameterLayout::add_smooth
+  float rate = 1;       ///< a factor on the optimiser's learning rate
 };
 
 /// How weights and biases start.
@@ -47,6 +48,9 @@ class ParameterLayout {
   Parameter add_weight(const std::string& name, std::vector<std::int64_t> shape);
   /// Adds `name`.bias, for the layer that has `weight`.
   Parameter add_bias(const std::string& name, std::int64_t size, const Parameter& weight);
+
+  /// Sets Parameter::rate of the parameter with this name.
+  void set_rate(const std::string& name, float rate);
 
   const std::vector<Parameter>& parameters() const { return parameters_; }
   std::int64_t size() const { return size_; }

@@ -19,6 +19,15 @@ double average_step(const ParameterGroup& group) {
   return std::max(1 - group.adam.average_decay, 10 / (9 + updates));
 }
 
+at::Tensor rates_of(const ParameterLayout& layout, at::Device device) {
+  if (std::ranges::all_of(layout.parameters(), [](const Parameter& p) { return p.rate == 1; }))
+    return {};
+  std::vector<float> rates;
+  for (const Parameter& parameter : layout.parameters())
+    rates.insert(rates.end(), parameter.size, parameter.rate);
+  return to_tensor(rates, {-1}, device);
+}
+
 }  // namespace
 
 ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOptions adam,
@@ -29,12 +38,13 @@ ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOpt
       weights(to_tensor(this->layout.initial_values(random), {-1}, device)),
       first_moment(at::zeros_like(weights)),
       second_moment(at::zeros_like(weights)),
-      average(adam.average_decay > 0 ? weights.clone() : at::Tensor()) {}
+      average(adam.average_decay > 0 ? weights.clone() : at::Tensor()),
+      rates(rates_of(this->layout, device)) {}
 
 ParameterGroup ParameterGroup::copy_to(at::Device device) const {
   ParameterGroup copy = *this;
   for (at::Tensor* buffer :
-       {&copy.weights, &copy.first_moment, &copy.second_moment, &copy.average}) {
+       {&copy.weights, &copy.first_moment, &copy.second_moment, &copy.average, &copy.rates}) {
     *buffer = copy_of(*buffer, device);
   }
   return copy;
@@ -62,10 +72,15 @@ void ParameterGroup::step_part(const at::Tensor& gradient, double rate_factor, i
   const std::span<float> w = part_of(weights, part, parts);
   const std::span<float> m = part_of(first_moment, part, parts);
   const std::span<float> v = part_of(second_moment, part, parts);
-  for (std::size_t i = 0; i < w.size(); ++i) {
-    m[i] += gain1 * (g[i] - m[i]);
-    v[i] += gain2 * (g[i] * g[i] + kTiny - v[i]);
-    w[i] -= rate * m[i] / (std::sqrt(v[i] * correction) + epsilon);
+  const std::int64_t first = w.data() - weights.data_ptr<float>();
+  for (const Parameter& parameter : layout.parameters()) {
+    const float own_rate = rate * parameter.rate;
+    const std::int64_t end = std::min(parameter.offset + parameter.size - first, std::ssize(w));
+    for (std::int64_t i = std::max<std::int64_t>(parameter.offset - first, 0); i < end; ++i) {
+      m[i] += gain1 * (g[i] - m[i]);
+      v[i] += gain2 * (g[i] * g[i] + kTiny - v[i]);
+      w[i] -= own_rate * m[i] / (std::sqrt(v[i] * correction) + epsilon);
+    }
   }
   if (!average.defined()) return;
   const auto share = static_cast<float>(average_step(*this));
@@ -75,10 +90,12 @@ void ParameterGroup::step_part(const at::Tensor& gradient, double rate_factor, i
 
 void ParameterGroup::step_in_libtorch(const at::Tensor& gradient, double rate_factor) {
   const at::Tensor count = at::full({}, ++updates, weights.options());
+  const at::Tensor before = rates.defined() ? weights.clone() : at::Tensor();
   at::_fused_adam_(weights, gradient, first_moment, second_moment, {}, count,
                    adam.rate * rate_factor, adam.beta1, adam.beta2, /*weight_decay=*/0,
                    adam.epsilon,
                    /*amsgrad=*/false, /*maximize=*/false);
+  if (rates.defined()) weights.sub_(before).mul_(rates).add_(before);
   if (average.defined()) average.lerp_(weights, average_step(*this));
 }
 

@@ -47,6 +47,7 @@ struct ParameterGroup {
   at::Tensor second_moment;
   at::Tensor average;
   std::int64_t updates = 0;
+  at::Tensor rates;  ///< each weight's Parameter::rate; undefined if all are 1
 };
 
 }  // namespace causalgan

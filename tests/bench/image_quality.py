@@ -116,6 +116,11 @@ def judge(run, read_real_rows):
     for name, on_real, on_fake in zip(names, *scores, strict=True):
         print(f"{name:22} {on_real:.3f} {on_fake:.3f}")
     variety = distance_within_labels(*fake) / distance_within_labels(*real)
+    action = ["--do", "Mustache=1", "--given", "Male=0"]
+    women, _ = written_rows(["sample", run, "-n", "1000", *action, "--out"], names, size)
+    seen = dict(zip(names, (classifier(women) > 0).float().mean(0), strict=True))
+    print(f"women under do Mustache=1: {seen['Mustache']:.2f} show one, ", end="")
+    print(f"and {1 - seen['Male']:.2f} are read as women")
     print(f"pixel distance within equal labels, generated / real: {variety:.3f}")
 
 

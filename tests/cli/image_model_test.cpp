@@ -10,7 +10,8 @@ using ImageModels = ProgramTest;
 
 TEST_F(ImageModels, TheDefaultGivesWayToFlagsThatOnlyDcganHas) {
   const auto model_with = [&](const std::string& flags) {
-    return nlohmann::json::parse(succeed("train --dry-run --json " + flags))["options"]["gan"]["model"];
+    return nlohmann::json::parse(
+        succeed("train --dry-run --json " + flags))["options"]["gan"]["model"];
   };
   EXPECT_EQ(model_with(""), "modulated");
   EXPECT_EQ(model_with("--altered-share 0.2"), "modulated");
@@ -35,31 +36,39 @@ TEST_F(ImageModels, RectanglesKeepTheirShapeInEveryCommand) {
 TEST_F(ImageModels, InitStartsFromARunOnOtherDataAndAnotherGraph) {
   succeed("train --width 2 --image-size 16 --steps 8 --replicates 0 --figures-every 0 --out first");
   train("--init first --steps 1 --generator-rate 0 --discriminator-rate 0 --out second");
-  const auto first = TensorFile::load(scratch / "first/checkpoints/image-00000008.safetensors").tensors;
-  const auto second = TensorFile::load(scratch / "second/checkpoints/image-00000001.safetensors").tensors;
-  for (const char* name : {"generator/weights/level1.up.weight", "discriminator/weights/level1.down.weight"})
+  const auto first =
+      TensorFile::load(scratch / "first/checkpoints/image-00000008.safetensors").tensors;
+  const auto second =
+      TensorFile::load(scratch / "second/checkpoints/image-00000001.safetensors").tensors;
+  for (const char* name :
+       {"generator/weights/level1.up.weight", "discriminator/weights/level1.down.weight"})
     EXPECT_TRUE(first.at(name).equal(second.at(name))) << name;
   const std::string input = "generator/weights/input.weight";
   EXPECT_TRUE(first.at(input).slice(1, 0, 64).equal(second.at(input).slice(1, 0, 64)));
 
   expect_refusal("train --init first", "To start from them, pass --width 2");
-  expect_refusal("train --init first --width 2 --dp-epsilon 1", "--init applies only to runs without privacy");
+  expect_refusal("train --init first --width 2 --dp-epsilon 1",
+                 "--init applies only to runs without privacy");
   fs::remove_all(scratch / "first");
   succeed("train --resume --out second --steps 2");
 }
 
 TEST_F(ImageModels, PlannedStepsAreRecordedAndSurviveAResume) {
   train("--plan-minutes 0.05 --minutes 0.0001 --out run");
-  const auto steps = [&] { return json_file("run/run.json")["options"]["image_stage"]["steps"].get<int>(); };
+  const auto steps = [&] {
+    return json_file("run/run.json")["options"]["image_stage"]["steps"].get<int>();
+  };
   const int planned = steps();
-  EXPECT_NE(planned, nlohmann::json::parse(train("--dry-run --json"))["options"]["image_stage"]["steps"]);
+  EXPECT_NE(planned,
+            nlohmann::json::parse(train("--dry-run --json"))["options"]["image_stage"]["steps"]);
   train("--plan-minutes 50 --minutes 0.0001 --resume --out run");
   EXPECT_EQ(steps(), planned);
   expect_refusal("train --plan-minutes 1 --steps 5", "excludes");
 }
 
 TEST_F(ImageModels, EachCheckpointIsRatedAndTheBestIsNamedAndKept) {
-  const auto result = nlohmann::json::parse(train("--steps 400 --checkpoint-every 50 --json --out run"));
+  const auto result =
+      nlohmann::json::parse(train("--steps 400 --checkpoint-every 50 --json --out run"));
   std::map<double, int> steps_by_distance;
   for (const nlohmann::json& line : metrics("run", "image")) {
     if (line.contains("fit")) steps_by_distance[line["fit"]["distance"]] = line["step"];
@@ -73,7 +82,8 @@ TEST_F(ImageModels, EachCheckpointIsRatedAndTheBestIsNamedAndKept) {
 
 TEST_F(ImageModels, EvalGivesNoAgreementForALabelThatPicturesDoNotShow) {
   train("--steps 2 --out run");
-  const auto images = nlohmann::json::parse(succeed("eval run --json --classifier-steps 30"))["images"];
+  const auto images =
+      nlohmann::json::parse(succeed("eval run --json --classifier-steps 30"))["images"];
   EXPECT_THAT(images["unreadable"].get<std::vector<std::string>>(), testing::Contains("size"));
   EXPECT_TRUE(images["generated"]["nodes"]["size"]["agreement"].is_null());
   EXPECT_THAT(images["warnings"].dump(), HasSubstr("cannot read"));

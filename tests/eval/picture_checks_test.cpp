@@ -27,7 +27,9 @@ TEST(Copies, AreFoundThroughNoiseButNotAmongNewPictures) {
 TEST(RandomFeatures, GiveADistanceThatGrowsWithTheDamage) {
   const RandomFeatures features(3);
   const at::Tensor real = features(demo_faces(0, 150));
-  const auto distance = [&](int noise) { return frechet_distance(features(demo_faces(150, 150, noise)), real); };
+  const auto distance = [&](int noise) {
+    return frechet_distance(features(demo_faces(150, 150, noise)), real);
+  };
   EXPECT_LT(2 * distance(0), distance(20));
   EXPECT_LT(2 * distance(20), distance(60));
 }

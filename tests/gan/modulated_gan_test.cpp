@@ -6,9 +6,9 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include "gan/modulated/modulated_networks.h"
+#include "query/query.h"
 #include "support/gradients.h"
 #include "support/stages.h"
-#include "query/query.h"
 
 namespace causalgan {
 namespace {
@@ -16,7 +16,8 @@ namespace {
 /// Nobody has both a and b, while c is independent of them.
 Labels exclusive_labels(int rows) {
   std::string csv = "a,b,c\n";
-  for (int r = 0; r < rows; ++r) csv += fmt::format("{:d},{:d},{}\n", r % 3 == 0, r % 3 == 1, r / 3 % 2);
+  for (int r = 0; r < rows; ++r)
+    csv += fmt::format("{:d},{:d},{}\n", r % 3 == 0, r % 3 == 1, r / 3 % 2);
   return labels_from("digraph { a -> b; c }", csv);
 }
 
@@ -48,12 +49,14 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
 
   std::vector<std::int64_t> rows;
   plan.real_rows(step, rows);
-  auto [real, generated] = gan.make_replica(state)->load({{1, step, 0, 0, kRows, rows, 0}, {1, step, 0, 0, kRows, {}, 0}});
+  auto [real, generated] = gan.make_replica(state)->load(
+      {{1, step, 0, 0, kRows, rows, 0}, {1, step, 0, 0, kRows, {}, 0}});
   for (at::Tensor& input : generated) input = input.to(at::kDouble);
   const at::Tensor& natural = generated[kNatural];
   ASSERT_GT(generated[ModulatedGan::kNovelty].sum().item<double>(), 1);
   const auto judge = [&](const at::Tensor& images, const at::Tensor& labels) {
-    const at::Tensor output = gan.networks[kDiscriminator].infer(weights[1], images, labels.to(at::kDouble));
+    const at::Tensor output =
+        gan.networks[kDiscriminator].infer(weights[1], images, labels.to(at::kDouble));
     const at::Tensor logits = output.slice(1, 0, 1);
     const at::Tensor slope = torch::autograd::grad({logits.sum()}, {images}, {}, true, true)[0];
     return std::tuple(logits, output.slice(1, 1), slope.square().sum({1, 2, 3}).unsqueeze(1));
@@ -64,20 +67,24 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   };
   const at::Tensor pictures = real_images(gan.data, real, {}).to(at::kDouble).requires_grad_();
   const auto [on_real, read_real, steep_real] = judge(
-      augment(pictures, augmentation_settings(real[ModulatedGan::kRealDraws], gan.steering).to(at::kDouble)),
+      augment(pictures,
+              augmentation_settings(real[ModulatedGan::kRealDraws], gan.steering).to(at::kDouble)),
       real[ModulatedGan::kRealCondition]);
-  const auto [on_fake, read_fake, steep_fake] = judge(
-      augment(gan.networks[kGenerator].infer(weights[0], generated[kGeneratorInput]),
-              augmentation_settings(generated[ModulatedGan::kGeneratedDraws], 0.6 * natural)),
-      generated[ModulatedGan::kGeneratedCondition]);
+  const auto [on_fake, read_fake, steep_fake] =
+      judge(augment(gan.networks[kGenerator].infer(weights[0], generated[kGeneratorInput]),
+                    augmentation_settings(generated[ModulatedGan::kGeneratedDraws], 0.6 * natural)),
+            generated[ModulatedGan::kGeneratedCondition]);
 
   // The penalty has four steps' weight, on a quarter of 32 x 32 pixels.
-  const at::Tensor extra = step == 4 ? 3 * (steep_real + steep_fake * natural / 0.7) : misread(read_real, real[kRealTargets]);
+  const at::Tensor extra = step == 4 ? 3 * (steep_real + steep_fake * natural / 0.7)
+                                     : misread(read_real, real[kRealTargets]);
   const std::array losses = {
-      -at::log_sigmoid(on_fake) + 2 * generated[ModulatedGan::kNovelty] * misread(read_fake, generated[kGeneratedTargets]),
+      -at::log_sigmoid(on_fake) +
+          2 * generated[ModulatedGan::kNovelty] * misread(read_fake, generated[kGeneratedTargets]),
       -at::log_sigmoid(on_real) - at::log_sigmoid(-on_fake) * natural / 0.7 + extra};
   for (std::size_t g = 0; g < losses.size(); ++g) {
-    const at::Tensor expected = torch::autograd::grad({losses[g].mean()}, {weights[g]}, {}, true)[0];
+    const at::Tensor expected =
+        torch::autograd::grad({losses[g].mean()}, {weights[g]}, {}, true)[0];
     EXPECT_LT(relative_error(actual[g], expected), 1e-4) << gan.groups[g].name;
   }
 }
@@ -92,14 +99,18 @@ TEST(ModulatedGan, OurKernelsAgreeWithLibTorchOnRectangles) {
     options.image_height = height;
     options.channels = 3;
     for (const bool draws : {true, false}) {
-      const Network network = draws ? modulated_generator(options, 2) : conditional_discriminator(options, 2);
-      const at::Tensor input = draws ? random_tensor({3, options.noise_size + 2}, 1)
-                                     : random_tensor({3, height, width, 3}, 1).permute({0, 3, 1, 2});
+      const Network network =
+          draws ? modulated_generator(options, 2) : conditional_discriminator(options, 2);
+      const at::Tensor input = draws
+                                   ? random_tensor({3, options.noise_size + 2}, 1)
+                                   : random_tensor({3, height, width, 3}, 1).permute({0, 3, 1, 2});
       const auto results = [&](at::ScalarType type) {
         const at::Tensor weights = random_tensor({network.layout().size()}, 2).to(type) / 10;
         const at::Tensor sums = at::zeros(weights.sizes(), type);
-        const Pass pass = network.forward(weights, input.to(type), random_tensor({3, 2}, 3).to(type));
-        const at::Tensor by_input = network.backward(pass, random_tensor(pass.output.sizes(), 4).to(type), {sums, true});
+        const Pass pass =
+            network.forward(weights, input.to(type), random_tensor({3, 2}, 3).to(type));
+        const at::Tensor by_input =
+            network.backward(pass, random_tensor(pass.output.sizes(), 4).to(type), {sums, true});
         return std::array{pass.output, by_input, sums};
       };
       const auto ours = results(at::kFloat);

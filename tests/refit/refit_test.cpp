@@ -96,13 +96,17 @@ TEST(Refit, ACombinationThatNoRowHasIsDoubtedAsMuchAsTheOthersVary) {
   constexpr std::array kOnes = {1, 0, 1, 0, 1, 1, 1, 1};
   std::string csv = "a,b,y\n";
   for (int r = 0; r < 1600; ++r)
-    csv += fmt::format("a{},b{},{}\n", r % 8 / 3, r % 8 % 3, r < 40 ? 1 - kOnes[r % 8] : kOnes[r % 8]);
-  const Controller controller = refitted(labels_from("digraph { a -> y; b -> y }", csv), {.replicates = 200});
+    csv +=
+        fmt::format("a{},b{},{}\n", r % 8 / 3, r % 8 % 3, r < 40 ? 1 - kOnes[r % 8] : kOnes[r % 8]);
+  const Controller controller =
+      refitted(labels_from("digraph { a -> y; b -> y }", csv), {.replicates = 200});
   const Schema& schema = controller.model.schema;
   const Target y{parse_condition(schema, "", "y=1")};
   const auto interval = [&](const Words& cell) {
     const Query query = parse_query(schema, cell, {});
-    return interval_of(estimate(controller, query, y, {}), replicate_shifts(controller, query, y, {}, 1600), 0).value_or(Range{});
+    return interval_of(estimate(controller, query, y, {}),
+                       replicate_shifts(controller, query, y, {}, 1600), 0)
+        .value_or(Range{});
   };
   EXPECT_GT(interval({"a=a2", "b=b1"}).low, 0.9);
   EXPECT_LT(interval({"a=a2", "b=b2"}).low, 0.5);
@@ -119,7 +123,8 @@ TEST(Refit, ChanceDoesNotBendAStraightResponseToADose) {
       const double t = 0.5 + z + random.normal();
       csv += fmt::format("{},{},{}\n", z, t, t + z + random.normal());
     }
-    const Effect effect = effect_on_y(refitted(labels_from("digraph { z -> t -> y; z -> y }", csv), {.replicates = 100}), kRows);
+    const Effect effect = effect_on_y(
+        refitted(labels_from("digraph { z -> t -> y; z -> y }", csv), {.replicates = 100}), kRows);
     EXPECT_LT(effect.error, 1.5 / std::sqrt(kRows)) << seed;  // Least squares has 1 / sqrt(rows).
   }
 }

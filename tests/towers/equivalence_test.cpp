@@ -1,9 +1,9 @@
 
 #include "gan/causal_began.h"
+#include "gan/modulated/modulated_gan.h"
 #include "support/gradients.h"
 #include "support/property.h"
 #include "support/stages.h"
-#include "gan/modulated/modulated_gan.h"
 
 namespace causalgan {
 namespace {
@@ -32,7 +32,8 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
       auto gan = std::make_unique<ModulatedGan>(inputs.data(), options, 5, at::kCPU);
       gan->steering.fill_(0.5);
       // The discriminator's last layer starts at zero, which would leave all else without gradient.
-      for (const ParameterGroup& group : gan->groups) group.weights.add_(random_tensor(group.weights.sizes(), 1), 0.05);
+      for (const ParameterGroup& group : gan->groups)
+        group.weights.add_(random_tensor(group.weights.sizes(), 1), 0.05);
       return gan;
     }
     const auto step =

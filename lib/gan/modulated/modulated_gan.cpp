@@ -220,7 +220,7 @@ ImageRecipe modulated_gan_recipe() {
   defaults.generator_rate = 1.5e-3;
   defaults.discriminator_rate = 1.5e-3;
   defaults.penalty_weight = 0.02;
-  defaults.labeler_weight = 1;
+  defaults.labeler_weight = 3;
   defaults.anti_labeler_weight = 0;
   defaults.altered_share = 0.1;
   defaults.average_decay = 0.999;

@@ -55,6 +55,28 @@ void add_blocks(Network& network, const std::string& prefix, int count, int chan
   }
 }
 
+void equalise_rates(Network& network) {
+  ParameterLayout& layout = network.layout();
+  for (const Parameter& p : layout.parameters()) {
+    if (p.shape.size() < 2) continue;
+    const bool is_up = p.name.ends_with(".up.weight");
+    const bool is_out = p.name == "output.weight" && p.shape.size() == 4;
+    const double fan_in = is_up ? 4 * p.shape[0] : is_out ? 9 * p.shape[0] : p.size / p.shape[0];
+    double rate = std::pow(256 / fan_in, knob("POW", 0.5));
+    if (p.name == "output.embedding.weight")
+      rate = std::pow(256.0 / p.shape[0], knob("POW", 0.5)) * knob("EMB", 0.3);
+    else if (is_out)
+      rate *= knob("OUT", 0.2);
+    else if (p.name == "output.weight" || p.name == "labels.weight")
+      rate *= knob("HEAD", 1);
+    else if (p.name.ends_with("modulation.weight"))
+      rate *= knob("MODR", 0.3);
+    else if (p.name.starts_with("style"))
+      rate *= knob("STYR", 0.3);
+    layout.set_rate(p.name, rate);
+  }
+}
+
 }  // namespace
 
 // Layers are named by their number of halvings, so that a run at another size has the same names
@@ -87,10 +109,11 @@ Network modulated_generator(const GanOptions& options, int label_features) {
     const Scale& finer = scales[level - 1];
     add_upsample(
         network, prefix + ".up", channels, finer.channels, finer.extent, 4,
-        {.deviation = knob("UPGAIN", 1) * std::sqrt(2.0 / channels), .starts_smooth = true});
+        {.deviation = knob("UPGAIN", 0.5) * std::sqrt(2.0 / channels), .starts_smooth = true});
   }
   add_transposed_convolution(network, "output", options.width, options.channels, 3,
                              {.deviation = 0.1 / std::sqrt(options.width)});
+  equalise_rates(network);
   return network;
 }
 
@@ -104,7 +127,7 @@ Network conditional_discriminator(const GanOptions& options, int label_features)
     const int inputs = scales[level - 1].channels;
     const std::string prefix = fmt::format("level{}", level);
     add_downsample(network, prefix + ".down", inputs, scales[level].channels, 4,
-                   knob("DSMOOTH", 0) ? LayerOptions{.deviation = std::sqrt(2.0 / inputs) / 4,
+                   knob("DSMOOTH", 1) ? LayerOptions{.deviation = std::sqrt(2.0 / inputs) / 4,
                                                      .starts_smooth = true}
                                       : he_start(16 * inputs));
     add_blocks(network, prefix, options.own<ModulatedOptions>().blocks, scales[level].channels,
@@ -124,6 +147,7 @@ Network conditional_discriminator(const GanOptions& options, int label_features)
   add_projection_head(network, "output", Network::condition(), label_features, features,
                       {.starts_at_zero = true});
   add_concatenation(network, readings);
+  equalise_rates(network);
   return network;
 }
 
