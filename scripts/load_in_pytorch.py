@@ -87,7 +87,7 @@ def generate_modulated(
         for block in (f"{name}.block{i}" for i in range(blocks)):
             inner = functional.conv2d(modulate(block, x), *layer(weights, f"{block}.in"), padding=1)
             x = x + functional.conv2d(leaky(inner), weights[f"{block}.out.weight"], padding=1)
-        x = leaky(modulate(name, normalise(weights, f"{name}.norm", x)))
+        x = leaky(modulate(name, x))
         if level > 0:
             odd = ((height >> level - 1) % 2, (width >> level - 1) % 2)
             x = functional.conv_transpose2d(x, *layer(weights, f"{name}.up"), 2, 1, odd)

@@ -31,11 +31,12 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   tiny.controller = trained_controller(tiny.labels, 400);
   tiny.use(ImageModel::modulated, false);
   tiny.options.own<ModulatedOptions>().blocks = 1;
-  tiny.options.penalty_weight = 3;
+  tiny.options.penalty_weight = 1.5;
   tiny.options.labeler_weight = 2;
   tiny.options.altered_share = 0.3;
   ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
-  gan.steering.fill_(0.6);
+  gan.steering[ModulatedGan::kProbability].fill_(0.6);
+  gan.steering[ModulatedGan::kLogPenaltyFactor].fill_(std::log(2));
   std::vector<at::Tensor> weights;
   ReplicaState state{{}, gan.steering, {}};
   for (const ParameterGroup& group : gan.groups) {
@@ -53,7 +54,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
       {{1, step, 0, 0, kRows, rows, 0}, {1, step, 0, 0, kRows, {}, 0}});
   for (at::Tensor& input : generated) input = input.to(at::kDouble);
   const at::Tensor& natural = generated[kNatural];
-  ASSERT_GT(generated[ModulatedGan::kNovelty].sum().item<double>(), 1);
+  ASSERT_GT((generated[kGeneratedTargets].select(1, 1) * (1 - natural)).sum().item<double>(), 2);
   const auto judge = [&](const at::Tensor& images, const at::Tensor& labels) {
     const at::Tensor output =
         gan.networks[kDiscriminator].infer(weights[1], images, labels.to(at::kDouble));
@@ -68,19 +69,19 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor pictures = real_images(gan.data, real, {}).to(at::kDouble).requires_grad_();
   const auto [on_real, read_real, steep_real] = judge(
       augment(pictures,
-              augmentation_settings(real[ModulatedGan::kRealDraws], gan.steering).to(at::kDouble)),
+              augmentation_settings(real[ModulatedGan::kRealDraws], gan.steering[0]).to(at::kDouble)),
       real[ModulatedGan::kRealCondition]);
   const auto [on_fake, read_fake, steep_fake] =
       judge(augment(gan.networks[kGenerator].infer(weights[0], generated[kGeneratorInput]),
                     augmentation_settings(generated[ModulatedGan::kGeneratedDraws], 0.6 * natural)),
             generated[ModulatedGan::kGeneratedCondition]);
 
-  // The penalty has four steps' weight, on a quarter of 32 x 32 pixels.
+  // The penalty has four steps' weight and the steering's factor of 2, on a quarter of 32 x 32 pixels.
   const at::Tensor extra = step == 4 ? 3 * (steep_real + steep_fake * natural / 0.7)
                                      : misread(read_real, real[kRealTargets]);
   const std::array losses = {
       -at::log_sigmoid(on_fake) +
-          2 * generated[ModulatedGan::kNovelty] * misread(read_fake, generated[kGeneratedTargets]),
+          2 * (1 - natural) * misread(read_fake, generated[kGeneratedTargets]),
       -at::log_sigmoid(on_real) - at::log_sigmoid(-on_fake) * natural / 0.7 + extra};
   for (std::size_t g = 0; g < losses.size(); ++g) {
     const at::Tensor expected =
@@ -124,17 +125,25 @@ TEST(ModulatedGan, OurKernelsAgreeWithLibTorchOnRectangles) {
   }
 }
 
-TEST(ModulatedGan, AugmentsOnlyWhileTheDiscriminatorIsTooSure) {
-  TinyImageData tiny(nine_labels(4));
-  tiny.use(ImageModel::modulated, false);
-  tiny.options.generator_rate = 0;  // The discriminator then soon knows the four real pictures.
-  ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
-  Towers towers(gan, BatchPlan(4, 4, 1), {});
-  towers.run_step(1, 1000);
-  EXPECT_EQ(gan.steering.item<float>(), 0);
-  for (int step = 2; step <= 150; ++step) towers.run_step(step, 1000);
-  EXPECT_GT(gan.steering.item<float>(), 0.01);
-  EXPECT_EQ(towers.scalars()[ModulatedGan::kAugmentation], gan.steering.item<float>());
+TEST(ModulatedGan, RestrainsATooSureDiscriminatorByAugmentationOnlyAfterManyPasses) {
+  const auto restraints_with = [](int rows) {
+    TinyImageData tiny(nine_labels(rows));
+    tiny.use(ImageModel::modulated, false);
+    tiny.options.generator_rate = 0;  // The discriminator then soon knows what is real.
+    ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
+    Towers towers(gan, BatchPlan(rows, 4, 1), {});
+    towers.run_step(1, 1000);
+    EXPECT_EQ(towers.scalars()[ModulatedGan::kPenaltyFactor], 1);
+    for (int step = 2; step <= 200; ++step) towers.run_step(step, 1000);
+    return std::pair(towers.scalars()[ModulatedGan::kAugmentation],
+                     towers.scalars()[ModulatedGan::kPenaltyFactor]);
+  };
+  const auto [probability, factor] = restraints_with(4);
+  EXPECT_GT(probability, 0.01);
+  EXPECT_EQ(factor, 1);
+  const auto [early_probability, early_factor] = restraints_with(100);  // That makes 8 passes.
+  EXPECT_EQ(early_probability, 0);
+  EXPECT_GT(early_factor, 1.05);
 }
 
 TEST(RareLabels, AlterARowTowardsThePairThatNeverOccurs) {
@@ -148,7 +157,10 @@ TEST(RareLabels, AlterARowTowardsThePairThatNeverOccurs) {
   for (int i = 0; i < 200; ++i) {
     std::vector<float> row(3);
     row[a] = 1;
-    const float novelty = rare.alter(row, random);
+    const std::vector<float> novelties = rare.alter(row, random);
+    const float novelty = novelties[a];
+    EXPECT_EQ(novelties[b], novelty);
+    EXPECT_LT(novelties[find_node(labels.schema, "", "c")], 0.01);
     EXPECT_EQ(novelty > 0.9, row[a] == 1 && row[b] == 1);
     novel += novelty > 0.9 ? 1 : 0;
   }

@@ -21,6 +21,7 @@ class ModulatedReplica final : public ImageReplica {
   using enum ModulatedGan::Group;
   using enum ModulatedGan::Scalar;
   using enum ModulatedGan::OwnScalar;
+  using enum ModulatedGan::Steering;
   using enum ModulatedGan::OwnRealInput;
   using enum ModulatedGan::OwnGeneratedInput;
 
@@ -40,7 +41,7 @@ class ModulatedReplica final : public ImageReplica {
   }
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
-    const at::Tensor settings = augmentation_settings(inputs[kRealDraws], steering());
+    const at::Tensor settings = augmentation_settings(inputs[kRealDraws], steering()[kProbability]);
     const Pass judged =
         forward(kDiscriminator, augment(images_of(inputs), settings), inputs[kRealCondition]);
     const auto [logits, readings] = halves(judged);
@@ -48,15 +49,14 @@ class ModulatedReplica final : public ImageReplica {
         gan_.label_loss(readings, inputs[kRealTargets], slice.weight);
     sums.scalars[kDiscriminatorLoss].add_(at::softplus(-logits).sum(), slice.weight);
     sums.scalars[kLabelerLoss].add_(label_loss);
-    // This is a smooth form of the logit's sign, which rounding cannot flip.
-    sums.scalars[kSureness].add_((4 * logits).tanh().sum(), slice.weight);
+    sums.scalars[kPasses].add_(static_cast<double>(slice.count) /
+                               static_cast<double>(gan_.data.labels.rows()));
 
     const at::Tensor by_logits = (-logits).sigmoid() * -slice.weight;
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
     const double penalty = gan_.penalty_weight(slice.step);
     if (penalty == 0) {
-      static const double aux = knob("AUX", 1);
-      discriminator_.backward(judged, at::cat({by_logits, by_readings * aux}, 1), {gradient});
+      discriminator_.backward(judged, at::cat({by_logits, by_readings}, 1), {gradient});
       return;
     }
     std::vector<at::Tensor> trail;
@@ -65,7 +65,7 @@ class ModulatedReplica final : public ImageReplica {
     const at::Tensor slope =
         discriminator_.backward(judged, of_logit, {{}, /*input=*/true}, &trail);
     discriminator_.add_weighted_gradient(judged, trail, by_logits, gradient);
-    discriminator_.add_penalty_gradient(judged, trail, slope * (2 * penalty * slice.weight),
+    discriminator_.add_penalty_gradient(judged, trail, slope * (penalty_factor() * (2 * penalty * slice.weight)),
                                         gradient);
   }
 
@@ -77,7 +77,7 @@ class ModulatedReplica final : public ImageReplica {
     const at::Tensor is_natural = natural > 0;
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
     const at::Tensor settings =
-        augmentation_settings(inputs[kGeneratedDraws], steering() * natural);
+        augmentation_settings(inputs[kGeneratedDraws], steering()[kProbability] * natural);
     const Pass judged =
         forward(kDiscriminator, augment(drawn.output, settings), inputs[kGeneratedCondition]);
     const auto [logits, readings] = halves(judged);
@@ -86,12 +86,12 @@ class ModulatedReplica final : public ImageReplica {
     const at::Tensor shown = natural * (slice.weight / (1 - gan_.altered_share));
     sums.scalars[kGeneratorLoss].add_(at::softplus(-logits).sum(), slice.weight);
     sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
-    sums.scalars[kGeneratedLabelLoss].add_(label_losses.sum(), slice.weight);
+    sums.scalars[kGeneratedLabelLoss].add_((label_losses * shown).sum());
 
     const at::Tensor by_logits = -(-logits).sigmoid();
     const at::Tensor by_output =
         at::cat({natural.where(is_natural, by_logits),
-                 by_readings * (inputs[kNovelty] * options().labeler_weight)},
+                 by_readings * ((1 - natural) * options().labeler_weight)},
                 1);
     std::vector<at::Tensor> trail;
     const at::Tensor slope =
@@ -99,22 +99,36 @@ class ModulatedReplica final : public ImageReplica {
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
     discriminator_.add_weighted_gradient(judged, trail, logits.sigmoid() * shown, gradient);
     if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0)
-      discriminator_.add_penalty_gradient(judged, trail, scale_rows(slope, shown * (2 * penalty)),
+      discriminator_.add_penalty_gradient(judged, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))),
                                           gradient);
     const at::Tensor by_image = scale_rows(slope, by_logits.where(is_natural, 1) * slice.weight);
     backward(kGenerator, drawn, augment_backward(by_image, settings), {sums.gradients[kGenerator]});
   }
 
   void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
-    static const double kMostSureness = knob("SURE", 0.6);
-    static const double kRate = knob("ARATE", 2e-3);
-    steering()
-        .add_(scalars[kSureness] - kMostSureness, kRate)
-        .clamp_(0, options().own<ModulatedOptions>().most_augmentation);
-    scalars[kAugmentation].copy_(steering()[0]);
+    constexpr double kLeastLoss = 0.95;  // A discriminator that guesses has a loss of 1.39.
+    constexpr double kRate = 2e-3;
+    constexpr double kLogFactorPerRestraint = 5;
+    constexpr double kMostLogFactor = 3.5;
+    // The limit of the probability rises from 0 to its highest between these numbers of passes.
+    constexpr double kFirstPass = 10;
+    constexpr double kLastPass = 30;
+    const at::Tensor passes = steering()[kPassesSoFar].add_(scalars[kPasses]).clamp_max_(kLastPass);
+    const at::Tensor limit = (passes - kFirstPass).relu() * (options().own<ModulatedOptions>().most_augmentation / (kLastPass - kFirstPass));
+    const at::Tensor restraint =
+        (steering()[kProbability] + steering()[kLogPenaltyFactor] / kLogFactorPerRestraint +
+         kRate * (kLeastLoss - scalars[kDiscriminatorLoss])).relu();
+    const at::Tensor probability = restraint.minimum(limit);
+    steering()[kProbability].copy_(probability);
+    steering()[kLogPenaltyFactor].copy_(
+        (kLogFactorPerRestraint * (restraint - probability)).clamp_max(kMostLogFactor));
+    scalars[kAugmentation].copy_(probability);
+    scalars[kPenaltyFactor].copy_(penalty_factor());
   }
 
  private:
+  at::Tensor penalty_factor() const { return steering()[kLogPenaltyFactor].exp(); }
+
   /// The discriminator's logits, and its readings of the labels.
   static std::pair<at::Tensor, at::Tensor> halves(const Pass& judged) {
     return {judged.output.slice(1, 0, 1), judged.output.slice(1, 1)};
@@ -125,6 +139,25 @@ class ModulatedReplica final : public ImageReplica {
                               gan_.augmentations);
   }
 
+  /// The label loss's targets. An altered row's weights turn the mean over the nodes into a sum, in
+  /// which each node counts by its novelty.
+  at::Tensor targets_of(std::span<const float> values, std::span<const float> natural,
+                        std::span<const float> novelty) const {
+    const Schema& schema = gan_.data.labels.schema;
+    const std::vector<int> offsets = feature_offsets(schema);
+    const auto shown =
+        static_cast<float>(std::ranges::count_if(schema, &Variable::conditions_image));
+    at::Tensor targets = gan_.label_loss.targets(values);
+    for (std::size_t r = 0; r < natural.size(); ++r) {
+      float* weights = targets.data_ptr<float>() + (2 * r + 1) * offsets.back();
+      for (std::size_t n = 0; n < schema.size() && natural[r] == 0; ++n) {
+        for (int i = offsets[n]; i < offsets[n + 1]; ++i)
+          weights[i] *= shown * novelty[r * schema.size() + n];
+      }
+    }
+    return targets;
+  }
+
   TermInputs load_generated(const Slice& slice) const {
     const Labels& labels = gan_.data.labels;
     const std::size_t nodes = labels.schema.size();
@@ -132,13 +165,13 @@ class ModulatedReplica final : public ImageReplica {
         slice.count, [&](std::int64_t r) { return slice.random(Purpose::generated_labels, r); });
     std::vector<float> told = values;  // These are the labels that the discriminator gets.
     std::vector<float> natural(slice.count, 1);
-    std::vector<float> novelty(slice.count);
+    std::vector<float> novelty(slice.count * nodes);
     for (std::int64_t r = 0; r < slice.count; ++r) {
       const std::span<float> row = std::span(values).subspan(r * nodes, nodes);
       if (Random random = slice.random(Purpose::altered_labels, r);
           random.uniform() < gan_.altered_share) {
         natural[r] = 0;
-        novelty[r] = gan_.rare_labels.alter(row, random);
+        std::ranges::copy(gan_.rare_labels.alter(row, random), &novelty[r * nodes]);
       }
       // A row lacks the labels that a random real one lacks. Otherwise a missing label would tell
       // the discriminator that a picture is real.
@@ -150,10 +183,9 @@ class ModulatedReplica final : public ImageReplica {
     TermInputs inputs = {
         generator_input(labels.schema, values, options(),
                         [&](std::int64_t r) { return slice.random(Purpose::image_noise, r); }),
-        gan_.label_loss.targets(values), to_tensor(natural, {slice.count, 1}, at::kCPU)};
+        targets_of(values, natural, novelty), to_tensor(natural, {slice.count, 1}, at::kCPU)};
     put_input(inputs, kGeneratedCondition, label_features(labels.schema, told));
     put_input(inputs, kGeneratedDraws, draws(slice, Purpose::generated_augmentation));
-    put_input(inputs, kNovelty, to_tensor(novelty, {slice.count, 1}, at::kCPU));
     return inputs;
   }
 
@@ -192,9 +224,9 @@ ModulatedGan::ModulatedGan(const ImageData& data, const GanOptions& options, std
                                            })),
       altered_share(rare_labels.exist() ? options.altered_share : 0),
       augmentations(safe_augmentations(data.labels, data.images)) {
-  scalar_names.insert(scalar_names.end(), {"augmentation", knob("SHOW", 0) ? "sure" : ""});
+  scalar_names.insert(scalar_names.end(), {"augmentation", "penalty_factor", ""});
   private_scalar_names.resize(scalar_names.size());
-  steering = at::zeros({1}, groups.front().weights.options());
+  steering = at::zeros({kPassesSoFar + 1}, groups.front().weights.options());
 }
 
 std::unique_ptr<Replica> ModulatedGan::make_replica(const ReplicaState& state) const {
@@ -203,12 +235,11 @@ std::unique_ptr<Replica> ModulatedGan::make_replica(const ReplicaState& state) c
 
 double ModulatedGan::rate_factor(std::int64_t step, std::int64_t steps) const {
   const double left = static_cast<double>(steps - step + 1) / static_cast<double>(steps);
-  static const double k = knob("DECAY", 2);
-  return ImageObjective::rate_factor(step, steps) * std::min(k * left, 1.0);
+  return ImageObjective::rate_factor(step, steps) * std::min(2 * left, 1.0);
 }
 
 double ModulatedGan::penalty_weight(std::int64_t step) const {
-  static const int kEvery = knob("EVERY", 4);
+  constexpr int kEvery = 4;
   if (step % kEvery != 0) return 0;
   // Spread over more pixels, the same function has a smaller squared gradient.
   return kEvery * options.penalty_weight * options.image_size * options.height() / (32 * 32);
@@ -220,9 +251,9 @@ ImageRecipe modulated_gan_recipe() {
   defaults.generator_rate = 1.5e-3;
   defaults.discriminator_rate = 1.5e-3;
   defaults.penalty_weight = 0.02;
-  defaults.labeler_weight = 3;
+  defaults.labeler_weight = 0.15;
   defaults.anti_labeler_weight = 0;
-  defaults.altered_share = 0.1;
+  defaults.altered_share = 0.125;
   defaults.average_decay = 0.999;
   return {.name = "modulated",
           .title = model_title(ImageModel::modulated),
@@ -237,7 +268,7 @@ ImageRecipe modulated_gan_recipe() {
           .make_objective = construct_objective<ModulatedGan>,
           .batch_size = 16,
           .steps = 80'000,
-          .demo_steps = 16'000,
+          .demo_steps = 8000,
           .floats_per_width = 16,
           .log_every = 500,
           .checkpoint_every = 5000,

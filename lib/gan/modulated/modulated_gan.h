@@ -20,18 +20,21 @@ namespace causalgan {
 /// That makes pictures as true to their labels as real ones are, but only for combinations of
 /// labels that the data has. So in a share of the generated rows, RareLabels *alters* one label.
 /// The discriminator does not learn from these rows, and the generator's loss on them gains
-/// labeler_weight x novelty x S(L(x'), y').
+/// labeler_weight x S(L(x'), y'). There, S is a sum over the nodes, each weighted by its novelty, so it
+/// asks for both labels of a rare pair and leaves the others alone.
 ///
-/// The one steering value is the probability of each augmentation. It rises while the discriminator
-/// is too sure of the real pictures, which means that it is learning them by heart.
+/// A discriminator that wins too easily teaches little, so a *restraint* rises while its loss is low.
+/// After many passes over the data, it is probably learning the pictures by heart, and the restraint
+/// is spent on the probability of augmentation. What is left becomes a factor of w.
 class ModulatedGan final : public ImageObjective {
  public:
-  enum OwnScalar : std::size_t { kAugmentation = kGeneratedLabelLoss + 1, kSureness };
+  enum OwnScalar : std::size_t { kAugmentation = kGeneratedLabelLoss + 1, kPenaltyFactor, kPasses };
+  /// The last is the number of passes over the data, as far as it matters.
+  enum Steering : std::int64_t { kProbability, kLogPenaltyFactor, kPassesSoFar };
   enum OwnRealInput : std::size_t { kRealCondition = kFirstOwnRealInput, kRealDraws };
   enum OwnGeneratedInput : std::size_t {
     kGeneratedCondition = kFirstOwnGeneratedInput,
     kGeneratedDraws,
-    kNovelty,  ///< [rows, 1], and 0 for a row that is not altered
   };
 
   ModulatedGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,

@@ -8,10 +8,6 @@
 #include "nn/skips.h"
 
 namespace causalgan {
-double knob(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}
 namespace {
 
 constexpr double kLeak = 0.2;
@@ -30,7 +26,7 @@ std::vector<Scale> scales_of(const GanOptions& options, int width) {
   while (std::min(scales.back().extent.width, scales.back().extent.height) > 5) {
     const auto [extent, channels] = scales.back();
     scales.push_back({{extent.width / 2, extent.height / 2},
-                      std::min(2 * channels, int(knob("CAP", 8)) * width)});
+                      std::min(2 * channels, 8 * width)});
   }
   return scales;
 }
@@ -55,25 +51,27 @@ void add_blocks(Network& network, const std::string& prefix, int count, int chan
   }
 }
 
+/// Adam moves every weight equally fast, which would change a layer with many inputs far more than
+/// one with few. So a weight's rate falls with the root of its layer's inputs, as in StyleGAN.
+/// Layers that act on a whole picture at once, or that draw its pixels, are slower still.
 void equalise_rates(Network& network) {
+  constexpr double kUsualInputs = 256;
   ParameterLayout& layout = network.layout();
   for (const Parameter& p : layout.parameters()) {
     if (p.shape.size() < 2) continue;
-    const bool is_up = p.name.ends_with(".up.weight");
-    const bool is_out = p.name == "output.weight" && p.shape.size() == 4;
-    const double fan_in = is_up ? 4 * p.shape[0] : is_out ? 9 * p.shape[0] : p.size / p.shape[0];
-    double rate = std::pow(256 / fan_in, knob("POW", 0.5));
-    if (p.name == "output.embedding.weight")
-      rate = std::pow(256.0 / p.shape[0], knob("POW", 0.5)) * knob("EMB", 0.3);
-    else if (is_out)
-      rate *= knob("OUT", 0.2);
-    else if (p.name == "output.weight" || p.name == "labels.weight")
-      rate *= knob("HEAD", 1);
-    else if (p.name.ends_with("modulation.weight"))
-      rate *= knob("MODR", 0.3);
-    else if (p.name.starts_with("style"))
-      rate *= knob("STYR", 0.3);
-    layout.set_rate(p.name, rate);
+    const auto set = [&](std::int64_t inputs, double factor) {
+      layout.set_rate(p.name, static_cast<float>(factor * std::sqrt(kUsualInputs / static_cast<double>(inputs))));
+    };
+    if (p.name.ends_with(".up.weight")) {
+      set(4 * p.shape[0], 1);
+    } else if (p.name == "output.weight" && p.shape.size() == 4) {
+      set(9 * p.shape[0], 0.2);
+    } else if (p.name.ends_with(".embedding.weight")) {
+      set(p.shape[0], 0.3);  // Its outputs are summed, and so count as inputs of the logit.
+    } else {
+      const bool is_style = p.name.starts_with("style") || p.name.ends_with(".modulation.weight");
+      set(p.size / p.shape[0], is_style ? 0.3 : 1);
+    }
   }
 }
 
@@ -84,7 +82,7 @@ void equalise_rates(Network& network) {
 Network modulated_generator(const GanOptions& options, int label_features) {
   const std::vector<Scale> scales = scales_of(options, options.width);
   const int inputs = options.noise_size + label_features;
-  const int style_width = knob("STYLE", 8) * options.width;
+  const int style_width = 8 * options.width;
   Network network;
   const Network::Value style = add_branch(network, Network::input(), [&] {
     add_linear(network, "style0", inputs, style_width, he_start(inputs));
@@ -102,14 +100,13 @@ Network modulated_generator(const GanOptions& options, int label_features) {
     };
     if (level > 0)
       add_blocks(network, prefix, options.own<ModulatedOptions>().blocks, channels, modulate);
-    if (level >= knob("NORMFROM", 0)) add_group_norm(network, prefix + ".norm", channels);
-    if (level >= knob("MODFROM", 0)) modulate(prefix);
+    modulate(prefix);
     add_leaky_relu(network, kLeak);
     if (level == 0) break;
     const Scale& finer = scales[level - 1];
     add_upsample(
         network, prefix + ".up", channels, finer.channels, finer.extent, 4,
-        {.deviation = knob("UPGAIN", 0.5) * std::sqrt(2.0 / channels), .starts_smooth = true});
+        {.deviation = std::sqrt(2.0 / channels), .starts_smooth = true});
   }
   add_transposed_convolution(network, "output", options.width, options.channels, 3,
                              {.deviation = 0.1 / std::sqrt(options.width)});
@@ -127,20 +124,13 @@ Network conditional_discriminator(const GanOptions& options, int label_features)
     const int inputs = scales[level - 1].channels;
     const std::string prefix = fmt::format("level{}", level);
     add_downsample(network, prefix + ".down", inputs, scales[level].channels, 4,
-                   knob("DSMOOTH", 1) ? LayerOptions{.deviation = std::sqrt(2.0 / inputs) / 4,
-                                                     .starts_smooth = true}
-                                      : he_start(16 * inputs));
+                   {.deviation = std::sqrt(2.0 / inputs) / 4, .starts_smooth = true});
     add_blocks(network, prefix, options.own<ModulatedOptions>().blocks, scales[level].channels,
                [](const std::string& /*name*/) {});
     add_leaky_relu(network, kLeak);
   }
   add_flatten(network, scales.back().channels, scales.back().extent);
-  int features = scales.back().values();
-  if (int hidden = knob("HID", 0)) {
-    add_linear(network, "hidden", features, hidden, he_start(features));
-    add_leaky_relu(network, kLeak);
-    features = hidden;
-  }
+  const int features = scales.back().values();
   const Network::Value readings = add_branch(network, network.current(), [&] {
     add_linear(network, "labels", features, label_features, {.starts_at_zero = true});
   });

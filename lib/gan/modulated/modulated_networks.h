@@ -21,6 +21,4 @@ Network modulated_generator(const GanOptions& options, int label_features);
 /// read the labels from the image alone.
 Network conditional_discriminator(const GanOptions& options, int label_features);
 
-double knob(const char* name, double value);
-
 }  // namespace causalgan

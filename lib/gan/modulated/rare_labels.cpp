@@ -39,7 +39,7 @@ RareLabels::RareLabels(Schema schema, std::vector<float> samples)
   for (std::int64_t r = 0; r < std::min<std::int64_t>(rows_, 200) && !shown_.empty() && !exist_;
        ++r) {
     std::vector<float> row(sample(r).begin(), sample(r).end());
-    exist_ = alter(row, random) > 0.5F;
+    exist_ = std::ranges::max(alter(row, random)) > 0.5F;
   }
 }
 
@@ -49,26 +49,28 @@ int RareLabels::bin_of(const Shown& shown, float value) const {
          static_cast<int>(std::ranges::lower_bound(shown.edges, value) - shown.edges.begin());
 }
 
-float RareLabels::novelty(std::span<const float> row, const Shown& changed, float value) const {
+std::vector<float> RareLabels::novelties(std::span<const float> row, const Shown& changed, float value) const {
   constexpr float kPriorCount = 3;  // A pair that is expected only a few times is not called novel.
   const int own = bin_of(changed, value);
-  float least = 1;
+  std::vector<float> found(row.size());
   for (const Shown& other : shown_) {
     if (other.node == changed.node) continue;
     const int bin = bin_of(other, row[other.node]);
     const float expected =
         together_[own * bins_ + own] * together_[bin * bins_ + bin] / static_cast<float>(rows_);
-    least =
-        std::min(least, (together_[own * bins_ + bin] + kPriorCount) / (expected + kPriorCount));
+    const float lacking =
+        std::max(1 - (together_[own * bins_ + bin] + kPriorCount) / (expected + kPriorCount), 0.0F);
+    found[other.node] = lacking * lacking;
   }
-  return (1 - least) * (1 - least);
+  found[changed.node] = std::ranges::max(found);
+  return found;
 }
 
-float RareLabels::alter(std::span<float> row, Random& random) const {
+std::vector<float> RareLabels::alter(std::span<float> row, Random& random) const {
   constexpr int kChoices = 6;
   struct Choice {
     float score = -1;
-    float novelty = 0;
+    std::vector<float> novelties = {};
     std::size_t node = 0;
     float value = 0;
   } best;
@@ -78,13 +80,13 @@ float RareLabels::alter(std::span<float> row, Random& random) const {
     const float value = node.is_discrete()
                             ? static_cast<float>(random.bits() % node.levels.size())
                             : samples_[random.bits() % rows_ * schema_.size() + shown.node];
-    const float found = novelty(row, shown, value);
+    const std::vector<float> found = novelties(row, shown, value);
     // The random part lets all very novel combinations take turns.
-    const float score = found + random.uniform(0, 0.25F);
+    const float score = found[shown.node] + random.uniform(0, 0.25F);
     if (score > best.score) best = {score, found, shown.node, value};
   }
   row[best.node] = best.value;
-  return best.novelty;
+  return best.novelties;
 }
 
 }  // namespace causalgan

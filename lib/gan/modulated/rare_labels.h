@@ -9,8 +9,8 @@
 namespace causalgan {
 
 /// Finds combinations of labels that `do` can ask for and the data all but lacks, such as a woman
-/// with a mustache. A combination's *novelty* comes from its rarest pair of values: it is 1 if that
-/// pair never occurs, and 0 if it is as common as it would be between independent nodes.
+/// with a mustache. The *novelty* of a pair of values is 1 if it
+/// never occurs, and 0 if it is as common as it would be between independent nodes.
 class RareLabels {
  public:
   /// `samples` is [rows, nodes], from the controller.
@@ -19,8 +19,9 @@ class RareLabels {
   /// Whether changing one node can give a novel combination at all.
   bool exist() const { return exist_; }
 
-  /// Changes one node of `row`, to the most novel of a few random choices, and returns its novelty.
-  float alter(std::span<float> row, Random& random) const;
+  /// Changes one node of `row`, to the most novel of a few random choices. Returns for each node the
+  /// novelty of its pair with the changed one, and for the changed one the highest of those.
+  std::vector<float> alter(std::span<float> row, Random& random) const;
 
  private:
   /// A node that conditions the image. Its levels, or ranges of its values, are its *bins*.
@@ -31,7 +32,7 @@ class RareLabels {
   };
 
   int bin_of(const Shown& shown, float value) const;
-  float novelty(std::span<const float> row, const Shown& changed, float value) const;
+  std::vector<float> novelties(std::span<const float> row, const Shown& changed, float value) const;
 
   Schema schema_;
   std::vector<float> samples_;
