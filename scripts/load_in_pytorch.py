@@ -94,9 +94,7 @@ def generate_modulated(
     return functional.conv_transpose2d(x, *layer(weights, "output"), padding=1).clamp(-1, 1)
 
 
-def generate(
-    weights: Weights, inputs: torch.Tensor, size: int, height: int = 0
-) -> torch.Tensor:
+def generate(weights: Weights, inputs: torch.Tensor, size: int, height: int = 0) -> torch.Tensor:
     """Maps noise and features to pictures, [rows, channels, height or size, size], from -1 to 1."""
     if "style0.weight" in weights:
         return generate_modulated(weights, inputs, size, height or size)
@@ -124,7 +122,9 @@ def main(run: Path, samples: Path, seed: int) -> None:
         for r, row in enumerate(rows)
     ]
     weights = load_file(run / "generator.safetensors")
-    pictures = generate(weights, torch.tensor(inputs), gan["image_size"], gan.get("image_height", 0))
+    pictures = generate(
+        weights, torch.tensor(inputs), gan["image_size"], gan.get("image_height", 0)
+    )
     ours = (pictures * 127.5 + 128).floor().permute(0, 2, 3, 1).numpy()
     theirs = np.stack([np.atleast_3d(Image.open(samples / row["file_name"])) for row in rows])
     print(f"{len(rows)} pictures differ by {abs(ours - theirs).max():.0f} of 255 at most")

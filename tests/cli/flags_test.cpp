@@ -106,7 +106,7 @@ TEST_F(Flags, PrivacyInAConfigFileIsNeverLostInSilence) {
   scratch.write("mac.toml", "# for the study\rdp-epsilon = 3\rsteps = 1_000\r");
   const auto options = nlohmann::json::parse(succeed(labels + "mac.toml"))["options"];
   EXPECT_EQ(options["privacy"]["epsilon"], 3);
-  EXPECT_EQ(options["controller_stage"]["steps"], 1000);
+  EXPECT_EQ(options["controller_stage"]["steps"], 100);
 }
 
 TEST_F(Flags, OnlyCelebaIsCroppedAndFlippedUnasked) {

@@ -33,6 +33,22 @@ TEST_F(ImageModels, RectanglesKeepTheirShapeInEveryCommand) {
   expect_refusal("train --image-size 24x600", "from 16 to 512, or two as WIDTHxHEIGHT");
 }
 
+TEST_F(ImageModels, AModulatedRunOfFormat2OpensWhole) {
+  shell("cp -r " CAUSALGAN_SOURCE "/tests/cli/format-2/modulated fixture; mv fixture/run r");
+  const auto distance_of_sample_from = [&](const std::string& name) {
+    succeed("sample r -n 4 --do shade=100 --out " + name + "/");
+    return pixel_distance(decode_image(file(name + "/000003.png")),
+                          decode_image(file("fixture/" + name + ".png")));
+  };
+  EXPECT_LT(distance_of_sample_from("step-2"), 0.002);
+  // The next step depends on the optimisers and the discriminator too.
+  succeed("train --resume --out r --graph graph.dot --data data --steps 3 --towers 1");
+  EXPECT_LT(distance_of_sample_from("step-3"), 0.002);
+  EXPECT_GT(pixel_distance(decode_image(file("step-2/000003.png")),
+                           decode_image(file("step-3/000003.png"))),
+            0.01);
+}
+
 TEST_F(ImageModels, InitStartsFromARunOnOtherDataAndAnotherGraph) {
   succeed("train --width 2 --image-size 16 --steps 8 --replicates 0 --figures-every 0 --out first");
   train("--init first --steps 1 --generator-rate 0 --discriminator-rate 0 --out second");

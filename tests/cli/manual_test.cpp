@@ -27,6 +27,9 @@ class Manual : public ProgramTest {
               kLeftOut, [&](const char* word) { return line.find(word) != std::string::npos; }))
         continue;
       if (line.starts_with("scripts/")) line.erase(0, 8);
+      // The steps in quick.toml take the place of a planned time.
+      if (const std::size_t at = line.find("--plan-minutes"); at != std::string::npos)
+        line.erase(at, line.find("--", at + 2) - at);
       const Outcome outcome = shell("causalgan() { $P \"$@\" --config quick.toml; }\n" + line);
       EXPECT_EQ(outcome.status, 0) << line << '\n' << outcome.err;
       ++count;

@@ -182,6 +182,18 @@ TEST(Framing, CropsPadsOrStretches) {
   EXPECT_THAT([&] { frame_image(wide, {2, 1, 3}); }, refuses("4 x 2", "crop of 3"));
 }
 
+TEST(Framing, GivesAPictureTheShapeOfARectangle) {
+  const Image square = grey_image(2, 2, {10, 20, 30, 40});
+  const Image tall = grey_image(2, 3, {10, 20, 30, 40, 50, 60});
+  const auto framed = [](const Image& source, int width, int height, Fit fit) {
+    return frame_image(source, {.size = width, .channels = 1, .fit = fit, .image_height = height})
+        .pixels;
+  };
+  EXPECT_THAT(framed(tall, 2, 1, Fit::crop), ElementsAre(30, 40));
+  EXPECT_THAT(framed(square, 2, 1, Fit::stretch), ElementsAre(20, 30));
+  EXPECT_THAT(framed(square, 4, 2, Fit::pad), ElementsAre(0, 10, 20, 0, 0, 30, 40, 0));
+}
+
 TEST(Framing, CutsCelebasCropFromTheCentre) {
   Image image(178, 218, 1, 255);
   for (int y = 55; y < 55 + 108; ++y) std::fill_n(image.at(35, y), 108, 7);

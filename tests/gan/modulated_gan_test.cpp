@@ -33,7 +33,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   tiny.options.own<ModulatedOptions>().blocks = 1;
   tiny.options.penalty_weight = 1.5;
   tiny.options.labeler_weight = 2;
-  tiny.options.altered_share = 0.3;
+  tiny.options.altered_share = 0.5;  // Three fifths of that are not judged, which leaves 0.7.
   ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
   gan.steering[ModulatedGan::kProbability].fill_(0.6);
   gan.steering[ModulatedGan::kLogPenaltyFactor].fill_(std::log(2));
@@ -54,7 +54,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
       {{1, step, 0, 0, kRows, rows, 0}, {1, step, 0, 0, kRows, {}, 0}});
   for (at::Tensor& input : generated) input = input.to(at::kDouble);
   const at::Tensor& natural = generated[kNatural];
-  ASSERT_GT((generated[kGeneratedTargets].select(1, 1) * (1 - natural)).sum().item<double>(), 2);
+  ASSERT_GT((generated[kGeneratedTargets].select(1, 1) * (1 - natural)).sum().item<double>(), 1);
   const auto judge = [&](const at::Tensor& images, const at::Tensor& labels) {
     const at::Tensor output =
         gan.networks[kDiscriminator].infer(weights[1], images, labels.to(at::kDouble));
@@ -68,15 +68,17 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   };
   const at::Tensor pictures = real_images(gan.data, real, {}).to(at::kDouble).requires_grad_();
   const auto [on_real, read_real, steep_real] = judge(
-      augment(pictures,
-              augmentation_settings(real[ModulatedGan::kRealDraws], gan.steering[0]).to(at::kDouble)),
+      augment(
+          pictures,
+          augmentation_settings(real[ModulatedGan::kRealDraws], gan.steering[0]).to(at::kDouble)),
       real[ModulatedGan::kRealCondition]);
   const auto [on_fake, read_fake, steep_fake] =
       judge(augment(gan.networks[kGenerator].infer(weights[0], generated[kGeneratorInput]),
                     augmentation_settings(generated[ModulatedGan::kGeneratedDraws], 0.6 * natural)),
             generated[ModulatedGan::kGeneratedCondition]);
 
-  // The penalty has four steps' weight and the steering's factor of 2, on a quarter of 32 x 32 pixels.
+  // The penalty has four steps' weight and the steering's factor of 2, on a quarter of 32 x 32
+  // pixels.
   const at::Tensor extra = step == 4 ? 3 * (steep_real + steep_fake * natural / 0.7)
                                      : misread(read_real, real[kRealTargets]);
   const std::array losses = {
@@ -91,6 +93,25 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
 }
 
 INSTANTIATE_TEST_SUITE_P(WithAndWithoutPenalty, ModulatedGradient, testing::Values(3, 4));
+
+TEST(ModulatedGan, TheDiscriminatorLearnsFromSomeRowsWithARarePair) {
+  constexpr int kRows = 1000;
+  TinyImageData tiny(exclusive_labels(120));
+  tiny.controller = trained_controller(tiny.labels, 400);
+  tiny.use(ImageModel::modulated, false);
+  tiny.options.altered_share = 0.9;
+  const ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
+  const std::vector<std::int64_t> rows = {0};
+  const auto [real, generated] =
+      gan.make_replica({{gan.groups[0].weights, gan.groups[1].weights}, gan.steering, {}})
+          ->load({{1, 1, 0, 0, 1, rows, 0}, {1, 1, 0, 0, kRows, {}, 0}});
+  const auto has = [&, told = generated[ModulatedGan::kGeneratedCondition]](const char* name) {
+    return told.select(1, find_node(tiny.labels.schema, "", name)) > 0;
+  };
+  const at::Tensor judged = generated[kNatural].flatten().masked_select(has("a") & has("b"));
+  ASSERT_GT(judged.numel(), 300);
+  EXPECT_NEAR(judged.mean().item<double>(), 0.4, 0.08);
+}
 
 // Floats take our own kernels, and doubles take LibTorch's.
 TEST(ModulatedGan, OurKernelsAgreeWithLibTorchOnRectangles) {

@@ -34,6 +34,19 @@ TEST(Adam, TheCpuLoopMatchesLibTorch) {
   EXPECT_LT(relative_error(ours.average, theirs.average), 1e-6);
 }
 
+TEST(Adam, MovesEachParameterAtItsOwnRate) {
+  ParameterLayout layout;
+  layout.add("usual", {3}, 0, 0);
+  layout.add("slow", {2}, 0, 0);
+  layout.set_rate("slow", 0.25);
+  for (const auto step : {&ParameterGroup::step, &ParameterGroup::step_in_libtorch}) {
+    ParameterGroup group("group", layout, {.rate = 0.1}, Random(1), at::kCPU);
+    (group.*step)(group.weights.new_ones({5}), 1);  // Adam's first step is as long as its rate.
+    for (int i = 0; i < 5; ++i)
+      EXPECT_NEAR(group.weights[i].item<double>(), i < 3 ? -0.1 : -0.025, 1e-6);
+  }
+}
+
 TEST(Adam, TheAverageLagsASteadyDriftByItsMemory) {
   // Behind a drift of d a step, an average with decay a settles at a lag of d * a / (1 - a).
   ParameterGroup group = small_group(0.8);

@@ -17,6 +17,9 @@
 namespace causalgan {
 namespace {
 
+/// This share of the altered rows is treated like the natural ones.
+constexpr double kJudgedShare = 0.4;
+
 class ModulatedReplica final : public ImageReplica {
   using enum ModulatedGan::Group;
   using enum ModulatedGan::Scalar;
@@ -65,8 +68,8 @@ class ModulatedReplica final : public ImageReplica {
     const at::Tensor slope =
         discriminator_.backward(judged, of_logit, {{}, /*input=*/true}, &trail);
     discriminator_.add_weighted_gradient(judged, trail, by_logits, gradient);
-    discriminator_.add_penalty_gradient(judged, trail, slope * (penalty_factor() * (2 * penalty * slice.weight)),
-                                        gradient);
+    discriminator_.add_penalty_gradient(
+        judged, trail, slope * (penalty_factor() * (2 * penalty * slice.weight)), gradient);
   }
 
   // One backward pass through the discriminator serves everything. A natural row gets the logit's
@@ -83,24 +86,24 @@ class ModulatedReplica final : public ImageReplica {
     const auto [logits, readings] = halves(judged);
     const auto [label_losses, by_readings] =
         gan_.label_loss.by_output(readings, inputs[kGeneratedTargets], 1);
-    const at::Tensor shown = natural * (slice.weight / (1 - gan_.altered_share));
+    const at::Tensor shown =
+        natural * (slice.weight / (1 - gan_.altered_share * (1 - kJudgedShare)));
     sums.scalars[kGeneratorLoss].add_(at::softplus(-logits).sum(), slice.weight);
     sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
     sums.scalars[kGeneratedLabelLoss].add_((label_losses * shown).sum());
 
     const at::Tensor by_logits = -(-logits).sigmoid();
-    const at::Tensor by_output =
-        at::cat({natural.where(is_natural, by_logits),
-                 by_readings * ((1 - natural) * options().labeler_weight)},
-                1);
+    const at::Tensor by_output = at::cat({natural.where(is_natural, by_logits),
+                                          by_readings * ((1 - natural) * options().labeler_weight)},
+                                         1);
     std::vector<at::Tensor> trail;
     const at::Tensor slope =
         discriminator_.backward(judged, by_output, {{}, /*input=*/true}, &trail);
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
     discriminator_.add_weighted_gradient(judged, trail, logits.sigmoid() * shown, gradient);
     if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0)
-      discriminator_.add_penalty_gradient(judged, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))),
-                                          gradient);
+      discriminator_.add_penalty_gradient(
+          judged, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))), gradient);
     const at::Tensor by_image = scale_rows(slope, by_logits.where(is_natural, 1) * slice.weight);
     backward(kGenerator, drawn, augment_backward(by_image, settings), {sums.gradients[kGenerator]});
   }
@@ -114,10 +117,13 @@ class ModulatedReplica final : public ImageReplica {
     constexpr double kFirstPass = 10;
     constexpr double kLastPass = 30;
     const at::Tensor passes = steering()[kPassesSoFar].add_(scalars[kPasses]).clamp_max_(kLastPass);
-    const at::Tensor limit = (passes - kFirstPass).relu() * (options().own<ModulatedOptions>().most_augmentation / (kLastPass - kFirstPass));
+    const at::Tensor limit =
+        (passes - kFirstPass).relu() *
+        (options().own<ModulatedOptions>().most_augmentation / (kLastPass - kFirstPass));
     const at::Tensor restraint =
         (steering()[kProbability] + steering()[kLogPenaltyFactor] / kLogFactorPerRestraint +
-         kRate * (kLeastLoss - scalars[kDiscriminatorLoss])).relu();
+         kRate * (kLeastLoss - scalars[kDiscriminatorLoss]))
+            .relu();
     const at::Tensor probability = restraint.minimum(limit);
     steering()[kProbability].copy_(probability);
     steering()[kLogPenaltyFactor].copy_(
@@ -170,7 +176,7 @@ class ModulatedReplica final : public ImageReplica {
       const std::span<float> row = std::span(values).subspan(r * nodes, nodes);
       if (Random random = slice.random(Purpose::altered_labels, r);
           random.uniform() < gan_.altered_share) {
-        natural[r] = 0;
+        natural[r] = random.uniform() < kJudgedShare ? 1 : 0;
         std::ranges::copy(gan_.rare_labels.alter(row, random), &novelty[r * nodes]);
       }
       // A row lacks the labels that a random real one lacks. Otherwise a missing label would tell
@@ -209,7 +215,7 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
                .key = "most_augmentation",
                .bounds = {0, 0.95},
                .help = "The highest probability of each augmentation, which is raised only as far "
-                       "as the discriminator overfits; 0 for none"});
+                       "as the discriminator needs restraining; 0 for none"});
 }
 
 }  // namespace
@@ -251,9 +257,9 @@ ImageRecipe modulated_gan_recipe() {
   defaults.generator_rate = 1.5e-3;
   defaults.discriminator_rate = 1.5e-3;
   defaults.penalty_weight = 0.02;
-  defaults.labeler_weight = 0.15;
+  defaults.labeler_weight = 0.3;
   defaults.anti_labeler_weight = 0;
-  defaults.altered_share = 0.125;
+  defaults.altered_share = 0.15;
   defaults.average_decay = 0.999;
   return {.name = "modulated",
           .title = model_title(ImageModel::modulated),

@@ -19,13 +19,15 @@ namespace causalgan {
 ///
 /// That makes pictures as true to their labels as real ones are, but only for combinations of
 /// labels that the data has. So in a share of the generated rows, RareLabels *alters* one label.
-/// The discriminator does not learn from these rows, and the generator's loss on them gains
-/// labeler_weight x S(L(x'), y'). There, S is a sum over the nodes, each weighted by its novelty, so it
-/// asks for both labels of a rare pair and leaves the others alone.
+/// The discriminator does not learn from most of these rows, and the generator's loss on those
+/// gains labeler_weight x S(L(x'), y'). There, S is a sum over the nodes, each weighted by its
+/// novelty, so it asks for both labels of a rare pair and leaves the others alone. The other
+/// altered rows count as natural ones. Without them nothing would object to noise that merely fools
+/// the discriminator, and a long run would come to draw that noise for every rare pair.
 ///
-/// A discriminator that wins too easily teaches little, so a *restraint* rises while its loss is low.
-/// After many passes over the data, it is probably learning the pictures by heart, and the restraint
-/// is spent on the probability of augmentation. What is left becomes a factor of w.
+/// A discriminator that wins too easily teaches little, so a *restraint* rises while its loss is
+/// low. After many passes over the data, it is probably learning the pictures by heart, and the
+/// restraint is spent on the probability of augmentation. What is left becomes a factor of w.
 class ModulatedGan final : public ImageObjective {
  public:
   enum OwnScalar : std::size_t { kAugmentation = kGeneratedLabelLoss + 1, kPenaltyFactor, kPasses };

@@ -25,8 +25,7 @@ std::vector<Scale> scales_of(const GanOptions& options, int width) {
   std::vector<Scale> scales = {{{options.image_size, options.height()}, width}};
   while (std::min(scales.back().extent.width, scales.back().extent.height) > 5) {
     const auto [extent, channels] = scales.back();
-    scales.push_back({{extent.width / 2, extent.height / 2},
-                      std::min(2 * channels, 8 * width)});
+    scales.push_back({{extent.width / 2, extent.height / 2}, std::min(2 * channels, 8 * width)});
   }
   return scales;
 }
@@ -60,7 +59,8 @@ void equalise_rates(Network& network) {
   for (const Parameter& p : layout.parameters()) {
     if (p.shape.size() < 2) continue;
     const auto set = [&](std::int64_t inputs, double factor) {
-      layout.set_rate(p.name, static_cast<float>(factor * std::sqrt(kUsualInputs / static_cast<double>(inputs))));
+      layout.set_rate(p.name, static_cast<float>(
+                                  factor * std::sqrt(kUsualInputs / static_cast<double>(inputs))));
     };
     if (p.name.ends_with(".up.weight")) {
       set(4 * p.shape[0], 1);
@@ -104,9 +104,8 @@ Network modulated_generator(const GanOptions& options, int label_features) {
     add_leaky_relu(network, kLeak);
     if (level == 0) break;
     const Scale& finer = scales[level - 1];
-    add_upsample(
-        network, prefix + ".up", channels, finer.channels, finer.extent, 4,
-        {.deviation = std::sqrt(2.0 / channels), .starts_smooth = true});
+    add_upsample(network, prefix + ".up", channels, finer.channels, finer.extent, 4,
+                 {.deviation = std::sqrt(2.0 / channels), .starts_smooth = true});
   }
   add_transposed_convolution(network, "output", options.width, options.channels, 3,
                              {.deviation = 0.1 / std::sqrt(options.width)});

@@ -49,7 +49,8 @@ int RareLabels::bin_of(const Shown& shown, float value) const {
          static_cast<int>(std::ranges::lower_bound(shown.edges, value) - shown.edges.begin());
 }
 
-std::vector<float> RareLabels::novelties(std::span<const float> row, const Shown& changed, float value) const {
+std::vector<float> RareLabels::novelties(std::span<const float> row, const Shown& changed,
+                                         float value) const {
   constexpr float kPriorCount = 3;  // A pair that is expected only a few times is not called novel.
   const int own = bin_of(changed, value);
   std::vector<float> found(row.size());

@@ -19,8 +19,8 @@ class RareLabels {
   /// Whether changing one node can give a novel combination at all.
   bool exist() const { return exist_; }
 
-  /// Changes one node of `row`, to the most novel of a few random choices. Returns for each node the
-  /// novelty of its pair with the changed one, and for the changed one the highest of those.
+  /// Changes one node of `row`, to the most novel of a few random choices. Returns for each node
+  /// the novelty of its pair with the changed one, and for the changed one the highest of those.
   std::vector<float> alter(std::span<float> row, Random& random) const;
 
  private:
