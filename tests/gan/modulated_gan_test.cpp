@@ -33,7 +33,8 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   tiny.options.own<ModulatedOptions>().blocks = 1;
   tiny.options.penalty_weight = 1.5;
   tiny.options.labeler_weight = 2;
-  tiny.options.altered_share = 0.5;  // Three fifths of that are not judged, which leaves 0.7.
+  tiny.options.altered_share = 0.125;  // That is a quarter of the rows, at odd steps.
+  tiny.options.own<ModulatedOptions>().guide_weight = 5;
   ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
   gan.steering[ModulatedGan::kProbability].fill_(0.6);
   gan.steering[ModulatedGan::kLogPenaltyFactor].fill_(std::log(2));
@@ -54,7 +55,8 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
       {{1, step, 0, 0, kRows, rows, 0}, {1, step, 0, 0, kRows, {}, 0}});
   for (at::Tensor& input : generated) input = input.to(at::kDouble);
   const at::Tensor& natural = generated[kNatural];
-  ASSERT_GT((generated[kGeneratedTargets].select(1, 1) * (1 - natural)).sum().item<double>(), 1);
+  const at::Tensor& guided = generated[ModulatedGan::kGuided];
+  ASSERT_EQ(guided.sum().item<double>() > 1, step == 3);
   const auto judge = [&](const at::Tensor& images, const at::Tensor& labels) {
     const at::Tensor output =
         gan.networks[kDiscriminator].infer(weights[1], images, labels.to(at::kDouble));
@@ -72,19 +74,29 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
           pictures,
           augmentation_settings(real[ModulatedGan::kRealDraws], gan.steering[0]).to(at::kDouble)),
       real[ModulatedGan::kRealCondition]);
+  const auto draw = [&](const at::Tensor& input) {
+    return gan.networks[kGenerator].infer(weights[0], input);
+  };
+  const at::Tensor drawn = draw(generated[kGeneratorInput]);
+  const auto example = [&](int i) {
+    return draw(generated[ModulatedGan::kGuideInputs].select(1, i)).detach();
+  };
+  const at::Tensor off_guide =
+      (drawn - (example(0) + example(2) - example(1))).square().mean({1, 2, 3}).unsqueeze(1);
   const auto [on_fake, read_fake, steep_fake] =
-      judge(augment(gan.networks[kGenerator].infer(weights[0], generated[kGeneratorInput]),
+      judge(augment(drawn,
                     augmentation_settings(generated[ModulatedGan::kGeneratedDraws], 0.6 * natural)),
             generated[ModulatedGan::kGeneratedCondition]);
 
   // The penalty has four steps' weight and the steering's factor of 2, on a quarter of 32 x 32
   // pixels.
-  const at::Tensor extra = step == 4 ? 3 * (steep_real + steep_fake * natural / 0.7)
-                                     : misread(read_real, real[kRealTargets]);
+  const at::Tensor extra =
+      step == 4 ? 3 * (steep_real + steep_fake) : misread(read_real, real[kRealTargets]);
   const std::array losses = {
-      -at::log_sigmoid(on_fake) +
+      -at::log_sigmoid(on_fake) * (1 - guided) + 5 * guided * off_guide +
           2 * (1 - natural) * misread(read_fake, generated[kGeneratedTargets]),
-      -at::log_sigmoid(on_real) - at::log_sigmoid(-on_fake) * natural / 0.7 + extra};
+      -at::log_sigmoid(on_real) - at::log_sigmoid(-on_fake) * natural / (step == 4 ? 1 : 0.75) +
+          extra};
   for (std::size_t g = 0; g < losses.size(); ++g) {
     const at::Tensor expected =
         torch::autograd::grad({losses[g].mean()}, {weights[g]}, {}, true)[0];
@@ -93,25 +105,6 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
 }
 
 INSTANTIATE_TEST_SUITE_P(WithAndWithoutPenalty, ModulatedGradient, testing::Values(3, 4));
-
-TEST(ModulatedGan, TheDiscriminatorLearnsFromSomeRowsWithARarePair) {
-  constexpr int kRows = 1000;
-  TinyImageData tiny(exclusive_labels(120));
-  tiny.controller = trained_controller(tiny.labels, 400);
-  tiny.use(ImageModel::modulated, false);
-  tiny.options.altered_share = 0.9;
-  const ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
-  const std::vector<std::int64_t> rows = {0};
-  const auto [real, generated] =
-      gan.make_replica({{gan.groups[0].weights, gan.groups[1].weights}, gan.steering, {}})
-          ->load({{1, 1, 0, 0, 1, rows, 0}, {1, 1, 0, 0, kRows, {}, 0}});
-  const auto has = [&, told = generated[ModulatedGan::kGeneratedCondition]](const char* name) {
-    return told.select(1, find_node(tiny.labels.schema, "", name)) > 0;
-  };
-  const at::Tensor judged = generated[kNatural].flatten().masked_select(has("a") & has("b"));
-  ASSERT_GT(judged.numel(), 300);
-  EXPECT_NEAR(judged.mean().item<double>(), 0.4, 0.08);
-}
 
 // Floats take our own kernels, and doubles take LibTorch's.
 TEST(ModulatedGan, OurKernelsAgreeWithLibTorchOnRectangles) {
@@ -178,12 +171,17 @@ TEST(RareLabels, AlterARowTowardsThePairThatNeverOccurs) {
   for (int i = 0; i < 200; ++i) {
     std::vector<float> row(3);
     row[a] = 1;
-    const std::vector<float> novelties = rare.alter(row, random);
+    const auto [novelties, before, after] = rare.alter(row, random);
     const float novelty = novelties[a];
     EXPECT_EQ(novelties[b], novelty);
     EXPECT_LT(novelties[find_node(labels.schema, "", "c")], 0.01);
     EXPECT_EQ(novelty > 0.9, row[a] == 1 && row[b] == 1);
-    novel += novelty > 0.9 ? 1 : 0;
+    if (novelty <= 0.9) continue;
+    ++novel;
+    // The only way to see what b does is without a.
+    ASSERT_EQ(before.size(), 3);
+    EXPECT_THAT((std::array{before[a], before[b], after[a], after[b]}),
+                testing::ElementsAre(0, 0, 0, 1));
   }
   EXPECT_NEAR(novel, 200 * (1 - std::pow(5.0 / 6, 6)), 25);  // One of six choices must set b to 1.
 

@@ -82,7 +82,7 @@ TEST(Branches, LayersWithoutABiasHaveNoParameterForIt) {
   Network net;
   add_convolution(net, "same", 1, 1, 3, {.bias = false});
   add_downsample(net, "down", 1, 1, 4, {.bias = false});
-  add_upsample(net, "up", 1, 1, 4, 4, {.bias = false});
+  add_upsample(net, "up", 1, 1, {4, 4}, 4, {.bias = false});
   add_flatten(net, 1, 4);
   add_projection_head(net, "head", Network::condition(), 2, 16);
   std::vector<std::string> names;

@@ -3,6 +3,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/softplus.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 
@@ -17,7 +18,7 @@
 namespace causalgan {
 namespace {
 
-/// This share of the altered rows is treated like the natural ones.
+/// This share of the altered rows that have no example is treated like the natural ones.
 constexpr double kJudgedShare = 0.4;
 
 class ModulatedReplica final : public ImageReplica {
@@ -86,16 +87,16 @@ class ModulatedReplica final : public ImageReplica {
     const auto [logits, readings] = halves(judged);
     const auto [label_losses, by_readings] =
         gan_.label_loss.by_output(readings, inputs[kGeneratedTargets], 1);
-    const at::Tensor shown =
-        natural * (slice.weight / (1 - gan_.altered_share * (1 - kJudgedShare)));
+    const at::Tensor shown = natural * (slice.weight / natural_share(slice));
     sums.scalars[kGeneratorLoss].add_(at::softplus(-logits).sum(), slice.weight);
     sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
     sums.scalars[kGeneratedLabelLoss].add_((label_losses * shown).sum());
 
     const at::Tensor by_logits = -(-logits).sigmoid();
-    const at::Tensor by_output = at::cat({natural.where(is_natural, by_logits),
-                                          by_readings * ((1 - natural) * options().labeler_weight)},
-                                         1);
+    const at::Tensor by_output =
+        at::cat({natural.where(is_natural, by_logits * (1 - inputs[kGuided])),
+                 by_readings * ((1 - natural) * options().labeler_weight)},
+                1);
     std::vector<at::Tensor> trail;
     const at::Tensor slope =
         discriminator_.backward(judged, by_output, {{}, /*input=*/true}, &trail);
@@ -105,7 +106,9 @@ class ModulatedReplica final : public ImageReplica {
       discriminator_.add_penalty_gradient(
           judged, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))), gradient);
     const at::Tensor by_image = scale_rows(slope, by_logits.where(is_natural, 1) * slice.weight);
-    backward(kGenerator, drawn, augment_backward(by_image, settings), {sums.gradients[kGenerator]});
+    const at::Tensor by_drawn = augment_backward(by_image, settings);
+    add_guidance(slice, inputs, drawn.output, by_drawn);
+    backward(kGenerator, drawn, by_drawn, {sums.gradients[kGenerator]});
   }
 
   void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
@@ -140,13 +143,44 @@ class ModulatedReplica final : public ImageReplica {
     return {judged.output.slice(1, 0, 1), judged.output.slice(1, 1)};
   }
 
+  bool alters(const Slice& slice) const { return gan_.altered_every > 0 && slice.step % 2 == 1; }
+
+  /// The place in the slice of its first altered row, which may lie beyond its end.
+  std::int64_t first_altered(const Slice& slice) const {
+    return alters(slice) ? gan_.altered_every - 1 - slice.first % gan_.altered_every : slice.count;
+  }
+
+  /// The share of the whole batch that is not altered.
+  double natural_share(const Slice& slice) const {
+    const std::int64_t batch = std::llround(1 / slice.weight);
+    const std::int64_t altered = alters(slice) ? batch / gan_.altered_every : 0;
+    return 1 - static_cast<double>(altered) * slice.weight;
+  }
+
+  /// Adds to `gradient` the pull of each altered row's picture towards its guide.
+  void add_guidance(const Slice& slice, const TermInputs& inputs, const at::Tensor& pictures,
+                    const at::Tensor& gradient) const {
+    if (first_altered(slice) >= slice.count) return;
+    const auto altered = [&](const at::Tensor& rows) {
+      return rows.slice(0, first_altered(slice), slice.count, gan_.altered_every);
+    };
+    const at::Tensor drawn = forward(kGenerator, altered(inputs[kGuideInputs]).flatten(0, 1))
+                                 .output.unflatten(0, {-1, 3});
+    const at::Tensor guides = drawn.select(1, 0) + drawn.select(1, 2) - drawn.select(1, 1);
+    const double weight = 2 * options().own<ModulatedOptions>().guide_weight * slice.weight /
+                          static_cast<double>(pictures[0].numel());
+    altered(gradient).add_(scale_rows(altered(pictures) - guides, altered(inputs[kGuided])),
+                           weight);
+  }
+
   at::Tensor draws(const Slice& slice, Purpose purpose) const {
     return draw_augmentations(slice, purpose, {options().image_size, options().height()},
                               gan_.augmentations);
   }
 
   /// The label loss's targets. An altered row's weights turn the mean over the nodes into a sum, in
-  /// which each node counts by its novelty.
+  /// which each node counts by its novelty. Rare levels keep only a little of their extra weight,
+  /// or a woman would turn into a man for the sake of her mustache.
   at::Tensor targets_of(std::span<const float> values, std::span<const float> natural,
                         std::span<const float> novelty) const {
     const Schema& schema = gan_.data.labels.schema;
@@ -158,40 +192,59 @@ class ModulatedReplica final : public ImageReplica {
       float* weights = targets.data_ptr<float>() + (2 * r + 1) * offsets.back();
       for (std::size_t n = 0; n < schema.size() && natural[r] == 0; ++n) {
         for (int i = offsets[n]; i < offsets[n + 1]; ++i)
-          weights[i] *= shown * novelty[r * schema.size() + n];
+          weights[i] = std::pow(shown * weights[i], 0.25F) * novelty[r * schema.size() + n];
       }
     }
     return targets;
   }
 
-  TermInputs load_generated(const Slice& slice) const {
+  /// Takes from each row the labels that a random real row lacks. Otherwise a missing label would
+  /// tell the discriminator that a picture is real.
+  std::vector<float> with_gaps(const Slice& slice, std::vector<float> values) const {
     const Labels& labels = gan_.data.labels;
-    const std::size_t nodes = labels.schema.size();
+    for (std::int64_t r = 0; r < slice.count; ++r) {
+      const std::uint64_t bits = slice.random(Purpose::hidden_labels, r).bits();
+      const auto like = labels.row(static_cast<std::int64_t>(bits % labels.rows()));
+      for (std::size_t n = 0; n < labels.schema.size(); ++n) {
+        if (std::isnan(like[n])) values[r * labels.schema.size() + n] = NAN;
+      }
+    }
+    return values;
+  }
+
+  TermInputs load_generated(const Slice& slice) const {
+    const Schema& schema = gan_.data.labels.schema;
+    const std::size_t nodes = schema.size();
     std::vector<float> values = gan_.data.controller.generate(
         slice.count, [&](std::int64_t r) { return slice.random(Purpose::generated_labels, r); });
-    std::vector<float> told = values;  // These are the labels that the discriminator gets.
+    std::array guide_labels = {values, values, values};
     std::vector<float> natural(slice.count, 1);
+    std::vector<float> guided(slice.count);
     std::vector<float> novelty(slice.count * nodes);
-    for (std::int64_t r = 0; r < slice.count; ++r) {
-      const std::span<float> row = std::span(values).subspan(r * nodes, nodes);
-      if (Random random = slice.random(Purpose::altered_labels, r);
-          random.uniform() < gan_.altered_share) {
-        natural[r] = random.uniform() < kJudgedShare ? 1 : 0;
-        std::ranges::copy(gan_.rare_labels.alter(row, random), &novelty[r * nodes]);
-      }
-      // A row lacks the labels that a random real one lacks. Otherwise a missing label would tell
-      // the discriminator that a picture is real.
-      const auto like = labels.row(static_cast<std::int64_t>(
-          slice.random(Purpose::hidden_labels, r).bits() % labels.rows()));
-      for (std::size_t n = 0; n < nodes; ++n)
-        told[r * nodes + n] = std::isnan(like[n]) ? NAN : row[n];
+    for (std::int64_t r = first_altered(slice); r < slice.count; r += gan_.altered_every) {
+      Random random = slice.random(Purpose::altered_labels, r);
+      const auto [novelties, before, after] =
+          gan_.rare_labels.alter(std::span(values).subspan(r * nodes, nodes), random);
+      if (before.empty() && random.uniform() < kJudgedShare) continue;
+      natural[r] = 0;
+      std::ranges::copy(novelties, &novelty[r * nodes]);
+      guided[r] = before.empty() ? 0 : std::ranges::max(novelties);
+      std::ranges::copy(before, &guide_labels[1][r * nodes]);
+      std::ranges::copy(after, &guide_labels[2][r * nodes]);
     }
-    TermInputs inputs = {
-        generator_input(labels.schema, values, options(),
-                        [&](std::int64_t r) { return slice.random(Purpose::image_noise, r); }),
-        targets_of(values, natural, novelty), to_tensor(natural, {slice.count, 1}, at::kCPU)};
-    put_input(inputs, kGeneratedCondition, label_features(labels.schema, told));
+    const at::Tensor input = generator_input(schema, values, options(), [&](std::int64_t r) {
+      return slice.random(Purpose::image_noise, r);
+    });
+    const auto guide_input = [&](int i) {
+      return at::cat(
+          {input.slice(1, 0, options().noise_size), label_features(schema, guide_labels[i])}, 1);
+    };
+    TermInputs inputs = {input, targets_of(values, natural, novelty),
+                         to_tensor(natural, {slice.count, 1}, at::kCPU)};
+    put_input(inputs, kGeneratedCondition, label_features(schema, with_gaps(slice, values)));
     put_input(inputs, kGeneratedDraws, draws(slice, Purpose::generated_augmentation));
+    put_input(inputs, kGuideInputs, at::stack({guide_input(0), guide_input(1), guide_input(2)}, 1));
+    put_input(inputs, kGuided, to_tensor(guided, {slice.count, 1}, at::kCPU));
     return inputs;
   }
 
@@ -210,6 +263,12 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
                        "On GPUs the default is 1, with a --width of 64 and a --batch-size of 64",
                .on_resume = OnResume::fixed,
                .common = true});
+  section.add(own.guide_weight,
+              {.flag = "guide-weight",
+               .key = "guide_weight",
+               .bounds = {0, 1e12},
+               .help = "How strongly a label is made to look the same in combinations that the "
+                       "data lacks as in those that it has"});
   section.add(own.most_augmentation,
               {.flag = "augment",
                .key = "most_augmentation",
@@ -228,7 +287,9 @@ ModulatedGan::ModulatedGan(const ImageData& data, const GanOptions& options, std
                                            [&](std::int64_t r) {
                                              return Random(seed, Purpose::generated_labels, 0, r);
                                            })),
-      altered_share(rare_labels.exist() ? options.altered_share : 0),
+      altered_every(rare_labels.exist() && options.altered_share > 1e-9
+                        ? std::max(std::llround(0.5 / options.altered_share), 2LL)
+                        : 0),
       augmentations(safe_augmentations(data.labels, data.images)) {
   scalar_names.insert(scalar_names.end(), {"augmentation", "penalty_factor", ""});
   private_scalar_names.resize(scalar_names.size());
@@ -257,9 +318,9 @@ ImageRecipe modulated_gan_recipe() {
   defaults.generator_rate = 1.5e-3;
   defaults.discriminator_rate = 1.5e-3;
   defaults.penalty_weight = 0.02;
-  defaults.labeler_weight = 0.3;
+  defaults.labeler_weight = 0.6;
   defaults.anti_labeler_weight = 0;
-  defaults.altered_share = 0.15;
+  defaults.altered_share = 0.0625;
   defaults.average_decay = 0.999;
   return {.name = "modulated",
           .title = model_title(ImageModel::modulated),

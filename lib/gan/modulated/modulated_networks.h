@@ -10,6 +10,7 @@ struct ModulatedOptions {
   int blocks = 0;  ///< Residual blocks at each size below the full one, in both networks.
   /// The highest probability with which each augmentation is applied; 0 for no augmentation.
   double most_augmentation = 0.85;
+  double guide_weight = 60;  ///< See ModulatedGan.
 };
 
 /// From noise and labels to images. A small MLP of that input, the *style*, scales and shifts the

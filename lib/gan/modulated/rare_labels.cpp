@@ -10,9 +10,6 @@ RareLabels::RareLabels(Schema schema, std::vector<float> samples)
       rows_(std::ssize(samples_) / std::ssize(schema_)) {
   constexpr std::size_t kMostNodes = 100;
   constexpr std::size_t kMostLevels = 32;
-  const auto sample = [&](std::int64_t r) {
-    return std::span(samples_).subspan(r * schema_.size(), schema_.size());
-  };
   for (std::size_t n = 0; n < schema_.size() && shown_.size() < kMostNodes; ++n) {
     const Variable& node = schema_[n];
     if (!node.conditions_image || node.levels.size() > kMostLevels) continue;
@@ -27,11 +24,13 @@ RareLabels::RareLabels(Schema schema, std::vector<float> samples)
     bins_ += static_cast<int>(node.is_discrete() ? node.levels.size() : shown.edges.size() + 1);
   }
   together_.resize(static_cast<std::size_t>(bins_) * bins_);
+  samples_of_bins_.resize(bins_);
   std::vector<int> bins(shown_.size());
   for (std::int64_t r = 0; r < rows_; ++r) {
     std::ranges::transform(shown_, bins.begin(),
                            [&](const Shown& s) { return bin_of(s, sample(r)[s.node]); });
     for (const int a : bins) {
+      samples_of_bins_[a].push_back(r);
       for (const int b : bins) ++together_[a * bins_ + b];
     }
   }
@@ -39,7 +38,7 @@ RareLabels::RareLabels(Schema schema, std::vector<float> samples)
   for (std::int64_t r = 0; r < std::min<std::int64_t>(rows_, 200) && !shown_.empty() && !exist_;
        ++r) {
     std::vector<float> row(sample(r).begin(), sample(r).end());
-    exist_ = std::ranges::max(alter(row, random)) > 0.5F;
+    exist_ = std::ranges::max(alter(row, random).novelties) > 0.5F;
   }
 }
 
@@ -67,12 +66,33 @@ std::vector<float> RareLabels::novelties(std::span<const float> row, const Shown
   return found;
 }
 
-std::vector<float> RareLabels::alter(std::span<float> row, Random& random) const {
+std::span<const float> RareLabels::find_example(std::span<const float> row, const Shown& changed,
+                                                float value, Random& random) const {
+  constexpr int kCandidates = 24;
+  constexpr float kMostNovelty = 0.7F;
+  const std::vector<std::int64_t>& among = samples_of_bins_[bin_of(changed, value)];
+  std::span<const float> best;
+  std::int64_t most = -1;
+  for (int i = 0; i < kCandidates && !among.empty(); ++i) {
+    const std::span<const float> other = sample(among[random.bits() % among.size()]);
+    const std::int64_t shared = std::ranges::count_if(
+        shown_, [&](const Shown& s) { return bin_of(s, other[s.node]) == bin_of(s, row[s.node]); });
+    const auto is_novel_with = [&](float own) {
+      return novelties(other, changed, own)[changed.node] > kMostNovelty;
+    };
+    if (shared <= most || is_novel_with(value) || is_novel_with(row[changed.node])) continue;
+    most = shared;
+    best = other;
+  }
+  return best;
+}
+
+RareLabels::Alteration RareLabels::alter(std::span<float> row, Random& random) const {
   constexpr int kChoices = 6;
   struct Choice {
     float score = -1;
     std::vector<float> novelties = {};
-    std::size_t node = 0;
+    const Shown* shown = nullptr;
     float value = 0;
   } best;
   for (int i = 0; i < kChoices; ++i) {
@@ -84,10 +104,17 @@ std::vector<float> RareLabels::alter(std::span<float> row, Random& random) const
     const std::vector<float> found = novelties(row, shown, value);
     // The random part lets all very novel combinations take turns.
     const float score = found[shown.node] + random.uniform(0, 0.25F);
-    if (score > best.score) best = {score, found, shown.node, value};
+    if (score > best.score) best = {score, found, &shown, value};
   }
-  row[best.node] = best.value;
-  return best.novelties;
+  const std::size_t node = best.shown->node;
+  Alteration alteration{best.novelties};
+  if (schema_[node].is_discrete()) {
+    const std::span<const float> example = find_example(row, *best.shown, best.value, random);
+    alteration.example_before = alteration.example_after = {example.begin(), example.end()};
+    if (!example.empty()) alteration.example_before[node] = row[node];
+  }
+  row[node] = best.value;
+  return alteration;
 }
 
 }  // namespace causalgan

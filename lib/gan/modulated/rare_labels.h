@@ -19,9 +19,18 @@ class RareLabels {
   /// Whether changing one node can give a novel combination at all.
   bool exist() const { return exist_; }
 
-  /// Changes one node of `row`, to the most novel of a few random choices. Returns for each node
-  /// the novelty of its pair with the changed one, and for the changed one the highest of those.
-  std::vector<float> alter(std::span<float> row, Random& random) const;
+  struct Alteration {
+    /// For each node, the novelty of its pair with the changed one. The changed one has the
+    /// highest.
+    std::vector<float> novelties;
+    /// Two rows that are not novel and differ by the same change, or two empty ones.
+    std::vector<float> example_before = {};
+    std::vector<float> example_after = {};
+  };
+
+  /// Changes one node of `row`, to the most novel of a few random choices. Only a discrete node's
+  /// change can have an example.
+  Alteration alter(std::span<float> row, Random& random) const;
 
  private:
   /// A node that conditions the image. Its levels, or ranges of its values, are its *bins*.
@@ -31,6 +40,13 @@ class RareLabels {
     std::vector<float> edges = {};  // Between the bins of a continuous node.
   };
 
+  std::span<const float> sample(std::int64_t row) const {
+    return std::span(samples_).subspan(row * schema_.size(), schema_.size());
+  }
+  /// A sample that is like `row`, has `value`, and would not be novel with the value of `row`. It
+  /// is empty if none is found.
+  std::span<const float> find_example(std::span<const float> row, const Shown& changed, float value,
+                                      Random& random) const;
   int bin_of(const Shown& shown, float value) const;
   std::vector<float> novelties(std::span<const float> row, const Shown& changed, float value) const;
 
@@ -40,6 +56,7 @@ class RareLabels {
   std::vector<Shown> shown_;
   int bins_ = 0;
   std::vector<float> together_;  // [bins, bins]: how many samples have both.
+  std::vector<std::vector<std::int64_t>> samples_of_bins_;
   bool exist_ = false;
 };
 
