@@ -138,7 +138,7 @@ BranchedNetwork modulated_generator() {
         add_group_norm(net, "norm0", 16);
         add_modulation(net, "modulation0", style, kStyleWidth, 16);
         add_leaky_relu(net, 0);
-        add_upsample(net, "up", 16, 16, 8, 4, {.bias = false, .starts_at_zero = true});
+        add_upsample(net, "up", 16, 16, {8, 8}, 4, {.bias = false, .starts_at_zero = true});
       },
       [&] { add_enlarge(net, 4, 8); });
   add_group_norm(net, "norm1", 16);

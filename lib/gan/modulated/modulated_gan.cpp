@@ -178,22 +178,17 @@ class ModulatedReplica final : public ImageReplica {
                               gan_.augmentations);
   }
 
-  /// The label loss's targets. An altered row's weights turn the mean over the nodes into a sum, in
-  /// which each node counts by its novelty. Rare levels keep only a little of their extra weight,
-  /// or a woman would turn into a man for the sake of her mustache.
+  /// The label loss's targets, in which an altered row weighs each node by its novelty alone. If a
+  /// rare level kept its extra weight, a woman would turn into a man for the sake of her mustache.
   at::Tensor targets_of(std::span<const float> values, std::span<const float> natural,
                         std::span<const float> novelty) const {
-    const Schema& schema = gan_.data.labels.schema;
-    const std::vector<int> offsets = feature_offsets(schema);
-    const auto shown =
-        static_cast<float>(std::ranges::count_if(schema, &Variable::conditions_image));
+    const std::vector<int> offsets = feature_offsets(gan_.data.labels.schema);
+    const std::size_t nodes = offsets.size() - 1;
     at::Tensor targets = gan_.label_loss.targets(values);
     for (std::size_t r = 0; r < natural.size(); ++r) {
       float* weights = targets.data_ptr<float>() + (2 * r + 1) * offsets.back();
-      for (std::size_t n = 0; n < schema.size() && natural[r] == 0; ++n) {
-        for (int i = offsets[n]; i < offsets[n + 1]; ++i)
-          weights[i] = std::pow(shown * weights[i], 0.25F) * novelty[r * schema.size() + n];
-      }
+      for (std::size_t n = 0; n < nodes && natural[r] == 0; ++n)
+        std::fill(weights + offsets[n], weights + offsets[n + 1], novelty[r * nodes + n]);
     }
     return targets;
   }
@@ -318,7 +313,7 @@ ImageRecipe modulated_gan_recipe() {
   defaults.generator_rate = 1.5e-3;
   defaults.discriminator_rate = 1.5e-3;
   defaults.penalty_weight = 0.02;
-  defaults.labeler_weight = 0.6;
+  defaults.labeler_weight = 1;
   defaults.anti_labeler_weight = 0;
   defaults.altered_share = 0.0625;
   defaults.average_decay = 0.999;
