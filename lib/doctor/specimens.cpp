@@ -6,8 +6,10 @@
 #include "data/demo/demo.h"
 #include "gan/model_table.h"
 #include "gan/models.h"
+#include "gan/modulated/modulated_gan.h"
 #include "graph/load_graph.h"
 #include "graph/parse_graph.h"
+#include "nn/tensors.h"
 #include "options/defaults.h"
 
 namespace causalgan {
@@ -54,19 +56,38 @@ Specimen controller_specimen(std::string name, const Labels& labels,
           [=](at::Device device) { return make(ControllerStep::automatic, device); }};
 }
 
+/// A layer that starts at zero would hide faults in all that lies before it, and so would an
+/// augmentation that is never applied.
+std::unique_ptr<Objective> with_all_parts_in_use(const ImageData& data, const GanOptions& gan,
+                                                 at::Device device) {
+  std::unique_ptr<Objective> objective = make_image_objective(data, gan, 1, device);
+  if (gan.model != ImageModel::modulated) return objective;
+  Random random(2);
+  for (const ParameterGroup& group : objective->groups) {
+    std::vector<float> noise(group.layout.size());
+    for (const Parameter& parameter : group.layout.parameters()) {
+      if (parameter.spread == 0)
+        std::generate_n(&noise[parameter.offset], parameter.size,
+                        [&] { return 0.02F * random.normal(); });
+    }
+    group.weights.add_(to_tensor(noise, {-1}, device));
+  }
+  objective->steering[ModulatedGan::kProbability].fill_(0.5);
+  return objective;
+}
+
 Specimen image_specimen(const ImageData& data, const ImageRecipe& recipe) {
   GanOptions gan = recipe.defaults;
   gan.image_size = data.images.framing().size;
   gan.channels = data.images.framing().channels;
   if (gan.paper) gan.width = 4;
-  Specimen specimen = {
-      fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"), recipe.title,
-                  gan.width),
-      recipe.batch_size,
-      true,
-      [=](at::Device device) { return make_image_objective(data, gan, 1, device); },
-      nullptr,
-      recipe.couples_rows};
+  Specimen specimen = {fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"),
+                                   recipe.title, gan.width),
+                       recipe.batch_size,
+                       true,
+                       [=](at::Device device) { return with_all_parts_in_use(data, gan, device); },
+                       nullptr,
+                       recipe.couples_rows};
   if (!recipe.why_not_private.empty()) return specimen;
   gan.discriminator_updates = 1;
   specimen.make_private = [=](at::Device device) {

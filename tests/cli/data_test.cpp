@@ -48,7 +48,8 @@ TEST_F(DataCommand, SkippingBadImagesTrainsAsIfTheirRowsWereGone) {
   train("--skip-bad-images --steps 3 --out skipped");
   succeed("train --resume --out skipped --steps 4");
   ASSERT_EQ(shell("sed -i '/^5.png/d' data/metadata.csv").status, 0);
-  train("--steps 4 --out removed");
+  train("--steps 3 --out removed");
+  succeed("train --resume --out removed --steps 4");
   EXPECT_TRUE(file("skipped/generator.safetensors") == file("removed/generator.safetensors"));
 }
 

@@ -102,8 +102,10 @@ TEST_F(Faults, ACollapseGetsAWarningAndAnOlderCheckpointUndoesIt) {
   succeed("train --resume --out r --steps 4");
   const fs::path newest = scratch / "r/checkpoints/image-00000004.safetensors";
   const TensorFile deaf = TensorFile::load(newest);
-  for (const char* name : {"generator/weights/input.weight", "generator/average/input.weight"})
-    deaf.tensors.at(name).zero_();
+  for (const char* buffer : {"weights", "average"}) {
+    for (const char* layer : {"input", "style0"})
+      deaf.tensors.at(fmt::format("generator/{}/{}.weight", buffer, layer)).zero_();
+  }
   deaf.save(newest);
   EXPECT_THAT(run("train --resume --out r --steps 5 --generator-rate 0").err,
               HasSubstr("at step 5, the generator has collapsed"));

@@ -19,7 +19,7 @@ TEST_F(Flags, BadUsageExitsWith2AndNamesTheCause) {
   expect_refusal("train --batchsize 4", "Did you mean --batch-size?");
   expect_refusal("train --batch-size 0", "--batch-size: expected a number from 1");
   expect_refusal("train --towers 1.5", "--towers");
-  expect_refusal("train --image-size 257", "from 16 to 256");
+  expect_refusal("train --image-size 513", "from 16 to 512");
   expect_refusal("train --critic-rate nan", "\"nan\"");
   expect_refusal("train --seed -1", "--seed");
   expect_refusal("train --steps 1 --epochs 1", "excludes");
@@ -106,7 +106,7 @@ TEST_F(Flags, PrivacyInAConfigFileIsNeverLostInSilence) {
   scratch.write("mac.toml", "# for the study\rdp-epsilon = 3\rsteps = 1_000\r");
   const auto options = nlohmann::json::parse(succeed(labels + "mac.toml"))["options"];
   EXPECT_EQ(options["privacy"]["epsilon"], 3);
-  EXPECT_EQ(options["controller_stage"]["steps"], 100);
+  EXPECT_EQ(options["controller_stage"]["steps"], 1000);
 }
 
 TEST_F(Flags, OnlyCelebaIsCroppedAndFlippedUnasked) {

@@ -6,9 +6,9 @@ namespace causalgan {
 namespace {
 
 using testing::HasSubstr;
-using ImageModels = ProgramTest;
+using ImageTraining = ProgramTest;
 
-TEST_F(ImageModels, TheDefaultGivesWayToFlagsThatOnlyDcganHas) {
+TEST_F(ImageTraining, TheDefaultGivesWayToFlagsThatOnlyDcganHas) {
   const auto model_with = [&](const std::string& flags) {
     return nlohmann::json::parse(
         succeed("train --dry-run --json " + flags))["options"]["gan"]["model"];
@@ -20,7 +20,7 @@ TEST_F(ImageModels, TheDefaultGivesWayToFlagsThatOnlyDcganHas) {
   expect_refusal("train --model dcgan --blocks 1", "--blocks applies only to --model modulated");
 }
 
-TEST_F(ImageModels, RectanglesKeepTheirShapeInEveryCommand) {
+TEST_F(ImageTraining, RectanglesKeepTheirShapeInEveryCommand) {
   train("--image-size 24x17 --blocks 1 --steps 4 --out run");
   succeed("sample run -n 2 --out drawn");
   const Image picture = decode_image(file("drawn/000000.png"));
@@ -33,7 +33,7 @@ TEST_F(ImageModels, RectanglesKeepTheirShapeInEveryCommand) {
   expect_refusal("train --image-size 24x600", "from 16 to 512, or two as WIDTHxHEIGHT");
 }
 
-TEST_F(ImageModels, AModulatedRunOfFormat2OpensWhole) {
+TEST_F(ImageTraining, AModulatedRunOfFormat2OpensWhole) {
   shell("cp -r " CAUSALGAN_SOURCE "/tests/cli/format-2/modulated fixture; mv fixture/run r");
   const auto distance_of_sample_from = [&](const std::string& name) {
     succeed("sample r -n 4 --do shade=100 --out " + name + "/");
@@ -49,7 +49,7 @@ TEST_F(ImageModels, AModulatedRunOfFormat2OpensWhole) {
             0.01);
 }
 
-TEST_F(ImageModels, InitStartsFromARunOnOtherDataAndAnotherGraph) {
+TEST_F(ImageTraining, InitStartsFromARunOnOtherDataAndAnotherGraph) {
   succeed("train --width 2 --image-size 16 --steps 8 --replicates 0 --figures-every 0 --out first");
   train("--init first --steps 1 --generator-rate 0 --discriminator-rate 0 --out second");
   const auto first =
@@ -69,7 +69,7 @@ TEST_F(ImageModels, InitStartsFromARunOnOtherDataAndAnotherGraph) {
   succeed("train --resume --out second --steps 2");
 }
 
-TEST_F(ImageModels, PlannedStepsAreRecordedAndSurviveAResume) {
+TEST_F(ImageTraining, PlannedStepsAreRecordedAndSurviveAResume) {
   train("--plan-minutes 0.05 --minutes 0.0001 --out run");
   const auto steps = [&] {
     return json_file("run/run.json")["options"]["image_stage"]["steps"].get<int>();
@@ -82,7 +82,7 @@ TEST_F(ImageModels, PlannedStepsAreRecordedAndSurviveAResume) {
   expect_refusal("train --plan-minutes 1 --steps 5", "excludes");
 }
 
-TEST_F(ImageModels, EachCheckpointIsRatedAndTheBestIsNamedAndKept) {
+TEST_F(ImageTraining, EachCheckpointIsRatedAndTheBestIsNamedAndKept) {
   const auto result =
       nlohmann::json::parse(train("--steps 400 --checkpoint-every 50 --json --out run"));
   std::map<double, int> steps_by_distance;
@@ -96,7 +96,7 @@ TEST_F(ImageModels, EachCheckpointIsRatedAndTheBestIsNamedAndKept) {
   succeed(fmt::format("sample run --checkpoint {} -n 1 --out best.png", best));
 }
 
-TEST_F(ImageModels, EvalGivesNoAgreementForALabelThatPicturesDoNotShow) {
+TEST_F(ImageTraining, EvalGivesNoAgreementForALabelThatPicturesDoNotShow) {
   train("--steps 2 --out run");
   const auto images =
       nlohmann::json::parse(succeed("eval run --json --classifier-steps 30"))["images"];

@@ -124,7 +124,7 @@ TEST(Refit, ChanceDoesNotBendAStraightResponseToADose) {
       csv += fmt::format("{},{},{}\n", z, t, t + z + random.normal());
     }
     const Effect effect = effect_on_y(
-        refitted(labels_from("digraph { z -> t -> y; z -> y }", csv), {.replicates = 100}), kRows);
+        refitted(labels_from("digraph { z -> t -> y; z -> y }", csv), {.replicates = 400}), kRows);
     EXPECT_LT(effect.error, 1.5 / std::sqrt(kRows)) << seed;  // Least squares has 1 / sqrt(rows).
   }
 }
