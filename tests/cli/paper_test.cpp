@@ -95,7 +95,7 @@ TEST_F(PaperPreset, RefusesWhatItsModelsLack) {
   expect_refusal(kQuick + std::string(" --label-loss swapped"), "--preset paper");
   train("--steps 1 --out r");
   expect_refusal("train --resume --out r --model began",
-                 "--model was CausalGAN and is now CausalBEGAN");
+                 "--model was modulated CausalGAN and is now CausalBEGAN");
   succeed(fmt::format("pretrain{} --steps 1 --out labels", kData));
   expect_refusal("pretrain --resume --out labels --preset paper --controller-loss wgan-gp",
                  "--preset has changed");

@@ -92,7 +92,9 @@ TEST_F(SeveralRanks, ShareTheBatchByTowersAndSpeakOnce) {
 }
 
 TEST_F(SeveralRanks, ResumeWhatAnotherCountSavedThoughOnlyRankZeroSeesTheFolder) {
+  // The learning rates of dcgan do not depend on --steps, which lets it stop where the test wants.
   expect_success(R"(
+    T="$T --model dcgan"
     $T --towers 1 --steps 6 --out one &&
     $T --towers 3 --minutes 1e-9 --out moved &&
     mkdir elsewhere && R="$PWD/$P train --resume --devices cpu --out moved" &&

@@ -133,8 +133,10 @@ Network conditional_discriminator(const GanOptions& options, int label_features)
   const Network::Value readings = add_branch(network, network.current(), [&] {
     add_linear(network, "labels", features, label_features, {.starts_at_zero = true});
   });
+  // From zero, the gradients of real and generated rows would cancel exactly. Adam would then turn
+  // their rounding errors, which depend on the towers, into a whole step.
   add_projection_head(network, "output", Network::condition(), label_features, features,
-                      {.starts_at_zero = true});
+                      {.deviation = 0.1 / std::sqrt(features)});
   add_concatenation(network, readings);
   equalise_rates(network);
   return network;
