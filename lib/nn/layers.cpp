@@ -19,7 +19,8 @@ void add_product(const at::Tensor& sums, const at::Tensor& left, const at::Tenso
   if (sums.scalar_type() == left.scalar_type()) {
     sums.addmm_(left, right);
   } else {
-    sums.add_(left.mm(right));
+    // In bf16 on the CPU, LibTorch 2.10 misreads a single row whose values lie apart.
+    sums.add_((left.size(0) == 1 ? left.contiguous() : left).mm(right));
   }
 }
 
