@@ -30,7 +30,7 @@ class ModulatedReplica final : public ImageReplica {
   using enum ModulatedGan::OwnGeneratedInput;
 
  public:
-  ModulatedReplica(const ModulatedGan& gan, ReplicaState state)
+  ModulatedReplica(const ModulatedGan& gan, const ReplicaState& state)
       : ImageReplica(gan, state),
         gan_(gan),
         discriminator_(gan.networks[kDiscriminator]),
