@@ -8,6 +8,7 @@
 
 #include <numeric>
 
+#include <ranges>
 #include "nn/tensors.h"
 
 namespace causalgan {
@@ -33,9 +34,9 @@ std::vector<float> unseen_rows(const Labels& data, const Variable& node) {
     if (seen[cell]) continue;
     std::vector<float> row(data.schema.size());
     std::size_t rest = cell;
-    for (auto p = node.parents.rbegin(); p != node.parents.rend(); ++p) {
-      row[*p] = static_cast<float>(rest % data.schema[*p].levels.size());
-      rest /= data.schema[*p].levels.size();
+    for (const int p : std::views::reverse(node.parents)) {
+      row[p] = static_cast<float>(rest % data.schema[p].levels.size());
+      rest /= data.schema[p].levels.size();
     }
     rows.insert(rows.end(), row.begin(), row.end());
   }

@@ -5,6 +5,8 @@
 #include <ATen/ops/zeros.h>
 #include <torch/csrc/autograd/autograd.h>
 
+#include <numbers>
+
 #include "gan/modulated/modulated_networks.h"
 #include "query/query.h"
 #include "support/gradients.h"
@@ -37,7 +39,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   tiny.options.own<ModulatedOptions>().guide_weight = 5;
   ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
   gan.steering[ModulatedGan::kProbability].fill_(0.6);
-  gan.steering[ModulatedGan::kLogPenaltyFactor].fill_(std::log(2));
+  gan.steering[ModulatedGan::kLogPenaltyFactor].fill_(std::numbers::ln2);
   std::vector<at::Tensor> weights;
   ReplicaState state{{}, gan.steering, {}};
   for (const ParameterGroup& group : gan.groups) {
