@@ -7,8 +7,8 @@
 #include <ATen/ops/linalg_eigh.h>
 
 #include <numeric>
-
 #include <ranges>
+
 #include "nn/tensors.h"
 
 namespace causalgan {
