@@ -25,10 +25,12 @@ ExitCode run_counterfactual(const CounterfactualFlags& flags) {
   std::string text = fmt::format("Wrote {} to {}\n", count_of(rows, "counterfactual"), options.out);
   if (error) {
     json["reconstruction_error"] = *error;
-    text += fmt::format(
-        "The reconstructions are off by {:.3f} of the range from black to white. Look at {}\n",
-        *error, (fs::path(options.out) / "sheet.png").string());
+    json["method"] = run.editor ? "editor" : "difference";
+    if (!run.editor)
+      text += fmt::format("The reconstructions are off by {:.3f} of the range from black to white.\n", *error);
   }
+  if (output_form(options.out) == OutputForm::folder)
+    text += fmt::format("Look at {}\n", (fs::path(options.out) / "sheet.png").string());
   if (options.rows.empty() && !options.has_real_pictures()) {
     add_statement(json, run.ledger);
   } else {
@@ -49,7 +51,8 @@ Command add_counterfactual(CLI::App& app) {
   command.footer(R"(Examples:
   causalgan counterfactual runs/001 --do Male=1 --given Male=0 --out grid.png
   causalgan counterfactual runs/001 --do Smiling=1 --rows observed.csv --out labels.csv
-  causalgan counterfactual runs/001 --do Eyeglasses=1 --data photos/ --out edited/)");
+  causalgan counterfactual runs/001 --do Eyeglasses=1 --data photos/ --out edited/
+  causalgan counterfactual runs/001 --do age=@target_age --held-out --given sex=F --out edited/)");
   return {&command, options,
           [flags](const Settings& /*settings*/) { return run_counterfactual(*flags); }};
 }

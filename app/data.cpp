@@ -10,6 +10,7 @@
 #include "download/checksums.h"
 #include "flags.h"
 #include "graph/load_graph.h"
+#include "query/query.h"
 #include "run/plan/packing.h"
 
 namespace causalgan::app {
@@ -21,6 +22,8 @@ struct DataFlags {
   RunOptions run;  // Its `data` is also the folder that verify and demo take.
   Invocation invocation;
   std::int64_t count = 2000;
+  std::int64_t first = 0;
+  std::vector<std::string> actions;
   bool json = false;
 
   ExitCode finish(const nlohmann::ordered_json& result, const std::string& text) const {
@@ -100,7 +103,13 @@ ExitCode run_pack(const DataFlags& flags) {
 
 ExitCode run_demo(const DataFlags& flags) {
   const std::string& folder = flags.run.data;
-  write_demo(folder, flags.count);
+  Schema schema;
+  for (const std::string& name : demo_names())
+    schema.push_back({name, {}, NodeKind::binary, {"0", "1"}, {}});
+  DemoAction action;
+  for (const Assignment& set : parse_query(schema, flags.actions, {}).interventions)
+    action.at(set.node) = set.value > 0;
+  write_demo(folder, flags.first, flags.count, action);
   return flags.finish({{"folder", folder}, {"rows", flags.count}},
                       fmt::format("Wrote {} to {}\nTry next:\n  {} train --graph {} --data {}\n",
                                   count_of(flags.count, "face"), folder, program_name(), kDemoGraph,
@@ -172,9 +181,20 @@ OptionList folder_options(DataFlags& flags, const char* help,
 
 OptionList demo_options(DataFlags& flags) {
   OptionList options = folder_options(flags, "A new or empty folder", {});
-  OptionSection{options}.add(
+  const OptionSection section{options};
+  section.add(
       flags.count,
       {.flag = "count", .bounds = {1, 1e7}, .help = "How many faces to draw", .letter = 'n'});
+  section.add(flags.first,
+              {.flag = "first",
+               .bounds = {0, 1e15},
+               .help = fmt::format("The number of the first face. Training on the built-in demo "
+                                   "never sees those from {} on",
+                                   kDemoRows)});
+  section.add(flags.actions,
+              {.flag = "do",
+               .placeholder = "NAME=VALUE",
+               .help = "Draw the same individuals after this action: their true counterfactuals"});
   return options;
 }
 

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "flags.h"
+#include "run/store/edit_scores_file.h"
 #include "run/use/command_options.h"
 #include "run/use/evaluation.h"
 #include "run/use/output.h"
@@ -121,6 +122,21 @@ std::string images_text(const Schema& schema, const ImageScores& scores,
   return text;
 }
 
+std::string edits_text(const Schema& schema, const RealEditScores& scores) {
+  const auto cell = [](double x) { return std::isnan(x) ? "-" : fmt::format("{:.3f}", x); };
+  constexpr const char* kRow = "{:30} {:15}{:14}{:13}{:8}{}\n";
+  std::string text = fmt::format("\nThe editor, on {}\n", count_of(scores.pictures, "real picture"));
+  text += fmt::format(kRow, "", "effectiveness", "on originals", "others stay", "change",
+                      "reversibility");
+  for (const NodeEditScores& node : scores.nodes) {
+    text += fmt::format(kRow, "  do " + schema[node.node].name, cell(node.effectiveness),
+                        cell(node.on_originals), cell(node.others_kept), cell(node.change),
+                        cell(node.reversibility));
+  }
+  return text + fmt::format("  composition, the change under a null action: {}\n",
+                            cell(scores.composition));
+}
+
 ExitCode run_eval(const EvalFlags& flags) {
   const TrainedRun run = open_run(flags.run, !flags.options.labels_only);
   require_outside_private_run(run, flags.out);
@@ -137,6 +153,12 @@ ExitCode run_eval(const EvalFlags& flags) {
     for (const std::string& warning : images->warnings) log_warning("{}", warning);
     if (!flags.out.empty())
       write_picture(fs::path(flags.out) / "nearest.png", images->nearest_sheet);
+  }
+  if (const auto& edits = evaluation.edits) {
+    json["editor"] = edit_scores_json(run.record.schema, *edits);
+    text += edits_text(run.record.schema, *edits);
+    for (const std::string& warning : edits->warnings) log_warning("{}", warning);
+    if (!flags.out.empty()) write_picture(fs::path(flags.out) / "edits.png", edits->sheet);
   }
   add_lack_of_cover(json, run.ledger);
   if (run.ledger) text += fmt::format("\n{}\n", kNotCovered);
@@ -155,8 +177,8 @@ Command add_eval(CLI::App& app) {
   OptionSection{options}.add(
       flags->out, {.flag = "out",
                    .placeholder = "DIR",
-                   .help = "Also write eval.json into this folder, and nearest.png, which "
-                           "shows generated pictures beside the nearest real ones"});
+                   .help = "Also write into this folder eval.json, nearest.png with the real "
+                           "pictures nearest to generated ones, and an editor's edits.png"});
   add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan eval runs/001

@@ -54,7 +54,7 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
   text += describe_fit(result.fit);
   if (result.ledger) text += result.ledger->statement() + '\n';
   if (const std::int64_t best = result.best_checkpoint; best > 0) {
-    text += best == result.step ? "The last checkpoint is the best.\n"
+    text += best == plan.folder.last_checkpoints().newest_step() ? "The last checkpoint is the best.\n"
                                 : fmt::format(
                                       "The best checkpoint is that of step {0}. Commands use it "
                                       "with --checkpoint {0}.\n",
@@ -76,6 +76,12 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
   }
   if (!result.figure.empty())
     text += fmt::format("  {} sample {} -n 1000 --out generated/\n", program, run);
+  if (result.stage == kEditorStage && !result.examples.empty()) {
+    text += fmt::format("  {} counterfactual {}{} {} --out edited/\n", program, run,
+                        query_flags(plan.record.schema, result.examples.back()),
+                        plan.record.held_out_rows > 0 ? "--held-out"
+                                                      : "--data " + shell_word(plan.options().data));
+  }
   return text;
 }
 
@@ -157,6 +163,7 @@ Command add_train(CLI::App& app, const Ranks& ranks) {
   causalgan train --controller runs/labels --data photos/ --towers 4 --dry-run
   causalgan train --graph faces.dot --data photos/ --dp-epsilon 8 --group-by person
   causalgan train --resume --out runs/001 --steps 40000
+  causalgan train --resume --out runs/001 --editor --plan-minutes 10
   mpiexec -n 4 causalgan train --graph big_causal_graph --data data/celeba --batch-size 256
   causalgan train --config train.toml    (flags as TOML keys: batch-size = 128))");
   return add_training_command(command, ranks, /*images=*/true);

@@ -35,29 +35,32 @@ causalgan_add_folder(causalgan_lib gan
   began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)
 causalgan_add_folder(causalgan_lib gan/modulated
-  augmentation modulated_gan modulated_networks rare_labels safe_augmentations)
+  augmentation modulated_gan modulated_networks network_parts rare_labels safe_augmentations)
 causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib query
   conditional constraints counterfactual coverage enumeration estimate example intervals label_csv
   label_sampler query spelling weighting)
+causalgan_add_folder(causalgan_lib editor edit_targets editor networks objective warp)
 causalgan_add_folder(causalgan_lib report
   figures grid html label_fit mechanism_fit paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib eval
-  classifier distances graph_check image_scores independence label_scores neighbours
+  classifier distances edit_scores graph_check image_scores independence label_scores neighbours
   pair_regression picture_set random_features readability)
 causalgan_add_folder(causalgan_lib options
   config_file defaults network_options option_json private_defaults resolve settings
   training_options)
 causalgan_add_folder(causalgan_lib run stages)
-causalgan_add_folder(causalgan_lib run/store ratings record regression_file run_folder weights)
+causalgan_add_folder(causalgan_lib run/store
+  edit_scores_file held_out_list ratings record regression_file run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
   agreement describe footprint loading packing placing plan privacy_plan refit_plan resume
   starting_run time_budget training_data)
 causalgan_add_folder(causalgan_lib run/use
-  asking command_options counterfactuals evaluation figure_files findings output
-  real_counterfactuals report_page sampling sharing status trained_run)
+  actions asking command_options counterfactuals evaluation figure_files findings individuals
+  label_guesser output pair_folder real_counterfactuals report_page sampling sharing status
+  trained_run)
 causalgan_add_folder(causalgan_lib run/train
-  controller_stage image_stage quality_watch sample_sheets stage_training training)
+  controller_stage editor_stage image_stage quality_watch sample_sheets stage_training training)
 causalgan_add_folder(causalgan_lib causalgan causalgan)
 causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
 

@@ -33,6 +33,7 @@ causalgan_add_folder(causalgan_tests controller
 causalgan_add_folder(causalgan_tests refit refit_test)
 causalgan_add_folder(causalgan_tests gan
   augmentation_test causal_began_test causal_gan_test modulated_gan_test paper_gan_test)
+causalgan_add_folder(causalgan_tests editor editor_test)
 causalgan_add_folder(causalgan_tests train checkpoints_test event_file_test)
 causalgan_add_folder(causalgan_tests query coverage_test inference_test query_test)
 causalgan_add_folder(causalgan_tests report
@@ -41,9 +42,9 @@ causalgan_add_folder(causalgan_tests eval graph_check_test picture_checks_test s
 causalgan_add_folder(causalgan_tests run findings_test placing_test public_api_test record_test)
 causalgan_add_folder(causalgan_tests options config_file_test option_test)
 causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test extension_test faults_test flags_test image_model_test manual_test
-  original_flags_test paper_test privacy_test private_run_test program questions_test ranks_test
-  real_columns_test released_flags_test resume_test sample_test train_test)
+  data_test doctor_test editing_test extension_test faults_test flags_test image_model_test
+  manual_test original_flags_test paper_test privacy_test private_run_test program questions_test
+  ranks_test real_columns_test released_flags_test resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_TOY_PROGRAM="$<TARGET_FILE:causalgan_toy>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"

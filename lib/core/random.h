@@ -34,6 +34,7 @@ enum class Purpose : std::uint8_t {
   real_augmentation = 22,
   generated_augmentation = 23,
   hidden_labels = 24,
+  edit_targets = 25,
 };
 
 /// The SplitMix64 generator (Steele, Lea and Flood, 2014), whose value i is a hash of key + i *

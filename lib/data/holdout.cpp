@@ -18,6 +18,12 @@ struct Groups {
   std::vector<std::uint64_t> keys;  // a hash of each group's name, which orders the groups
 };
 
+Random stream_of_name(const std::string& name) {
+  Random random(0);
+  for (const unsigned char byte : name) random = random.at(byte);
+  return random;
+}
+
 Groups read_groups(const Table& table, std::int64_t rows, const std::string& name) {
   Groups groups;
   if (name.empty()) {
@@ -36,9 +42,7 @@ Groups read_groups(const Table& table, std::int64_t rows, const std::string& nam
       throw InputError(R"({}, line {}: column "{}" has a missing value, so the row has no group)",
                        table.source(), column.first_line[i], name);
     }
-    Random random(0);
-    for (const unsigned char byte : column.spellings[i]) random = random.at(byte);
-    groups.keys.push_back(random.bits());
+    groups.keys.push_back(stream_of_name(column.spellings[i]).bits());
   }
   groups.of_row = std::move(column.cells);
   return groups;
@@ -100,6 +104,13 @@ std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
         "all of the {} would be held out, which leaves 0 rows. Pass a lower --holdout.",
         count_of(rows, "row"));
   }
+  return held;
+}
+
+std::vector<bool> held_out_by_name(const Column& names, double share) {
+  std::vector<bool> held(names.cells.size());
+  for (std::int64_t row = 0; row < std::ssize(held); ++row)
+    held[row] = stream_of_name(names.cell(row)).fine_uniform() < share;
   return held;
 }
 

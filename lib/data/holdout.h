@@ -13,4 +13,8 @@ namespace causalgan {
 std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
                                 std::optional<double> share, const std::string& group_by);
 
+/// Holds out each row with the probability `share`, by a hash of its value in `names`. A row's side
+/// thus depends on no other row, and not on its place in the table.
+std::vector<bool> held_out_by_name(const Column& names, double share);
+
 }  // namespace causalgan

@@ -86,20 +86,9 @@ Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed
 }
 
 std::vector<float> Classifier::read(const PictureSet& set) const {
-  const std::vector<float> outputs = values_of(set.map(
-      [&](const at::Tensor& images) { return head_.infer(head_weights_, features(images)); }));
-  std::vector<float> values;
-  for (auto next = outputs.begin(); next != outputs.end();) {
-    for (const Variable& node : set.labels.schema) {
-      float value = *next;
-      if (node.kind == NodeKind::binary) value = value > 0 ? 1 : 0;
-      if (node.kind == NodeKind::categorical)
-        value = static_cast<float>(std::max_element(next, next + node.features()) - next);
-      values.push_back(value);
-      next += node.features();
-    }
-  }
-  return values;
+  return likeliest_values(set.labels.schema, set.map([&](const at::Tensor& images) {
+    return head_.infer(head_weights_, features(images));
+  }));
 }
 
 std::vector<double> Classifier::accuracy(const PictureSet& set) const {

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "eval/classifier.h"
 #include "eval/distances.h"
+#include "eval/edit_scores.h"
 #include "eval/readability.h"
 #include "query/counterfactual.h"
 #include "report/grid.h"
@@ -17,20 +18,6 @@ PictureSet draw_set(const Generator& generator, std::vector<float> values, std::
 double median_of(std::vector<float> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
-}
-
-/// Whether two values are the same level, or for a continuous node, lie within half a standard
-/// deviation of each other.
-bool reads_same(float a, float b) {
-  return std::abs(a - b) < 0.5F;
-}
-
-/// Returns a value that clearly differs from `value`. That is the next level, or for a continuous
-/// node, a move of 1.5 standard deviations towards the mean, which may pass it.
-float other_value(const Variable& node, float value) {
-  if (node.is_discrete())
-    return static_cast<float>((static_cast<std::size_t>(value) + 1) % node.levels.size());
-  return node.clamp(value + (value > 0 ? -1.5F : 1.5F));
 }
 
 EditScores score_edits(const Controller& controller, const Generator& generator,
@@ -191,6 +178,7 @@ ImageScores score_images(const Controller& controller, const Generator& generato
     scores.edits.push_back(score_edits(controller, generator, classifier, n, scores.real.agreement,
                                        std::min<std::int64_t>(scoring.count, 256), seed));
   }
+  if (scoring.with_classifier) scoring.with_classifier(classifier);
   const std::span shown =
       std::span(nearest.rows).first(std::min<std::size_t>(nearest.rows.size(), 36));
   scores.nearest_sheet = draw_grid(

@@ -6,6 +6,8 @@
 
 namespace causalgan {
 
+class Classifier;
+
 /// The scores of one set of pictures. The scores of held-out real pictures show what a generator
 /// could reach.
 struct SetScores {
@@ -54,6 +56,8 @@ struct ImageScoring {
   int classifier_steps = 800;
   std::uint64_t seed = 0;
   FeatureFunction features = nullptr;  ///< if null, the classifier's own features are used
+  /// If set, it is called with the classifier of real pictures, so that other scores can share it.
+  std::function<void(const Classifier&)> with_classifier = nullptr;
 };
 
 /// Scores generated pictures against real ones. Both sets must be in random order. `training` needs

@@ -17,6 +17,15 @@ PictureSet PictureSet::range(std::int64_t begin, std::int64_t count) const {
   return select(rows);
 }
 
+PictureSet PictureSet::whole_rows() const {
+  std::vector<std::int64_t> rows;
+  for (std::int64_t r = 0; r < size(); ++r) {
+    if (std::ranges::none_of(labels.row(r), [](float value) { return std::isnan(value); }))
+      rows.push_back(r);
+  }
+  return select(rows);
+}
+
 at::Tensor PictureSet::map(const std::function<at::Tensor(const at::Tensor&)>& function) const {
   constexpr std::int64_t kAtOnce = 64;
   std::vector<at::Tensor> parts;

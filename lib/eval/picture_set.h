@@ -16,6 +16,8 @@ struct PictureSet {
   PictureSet first(std::int64_t count) const { return range(0, std::min(count, size())); }
   PictureSet last(std::int64_t count) const { return range(size() - count, count); }
   PictureSet range(std::int64_t begin, std::int64_t count) const;
+  /// The pictures that have all of their labels.
+  PictureSet whole_rows() const;
 
   /// Converts the pictures to the networks' input format, applies `function` to a few at a time,
   /// and concatenates the results.

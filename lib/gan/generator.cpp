@@ -65,6 +65,22 @@ at::Tensor images_to_tensor(std::span<const Image> images) {
   return bytes_to_images(bytes);
 }
 
+std::vector<Image> tensor_to_images(const at::Tensor& images) {
+  const at::Tensor pixels = images.clamp(-1, 1).permute({0, 2, 3, 1}).cpu().contiguous();
+  const auto extent = [&](int dimension) { return static_cast<int>(pixels.size(dimension)); };
+  std::vector<Image> pictures(pixels.size(0), Image(extent(2), extent(1), extent(3)));
+  const float* next = pixels.data_ptr<float>();
+  for (Image& picture : pictures) {
+    for (std::uint8_t& byte : picture.pixels)
+      byte = static_cast<std::uint8_t>(*next++ * 127.5F + 128);
+  }
+  return pictures;
+}
+
+std::int64_t pictures_at_once(const GanOptions& options) {
+  return std::clamp((1 << 20) / (options.image_size * options.height()), 1, 64);
+}
+
 Generator::Generator(Schema schema, const GanOptions& options)
     : schema(std::move(schema)),
       options(options),
@@ -82,22 +98,10 @@ std::vector<Image> Generator::draw(std::span<const float> values, const RandomOf
 }
 
 std::vector<Image> Generator::draw(const at::Tensor& input) const {
-  // This bounds the memory that activations take.
-  const std::int64_t rows_at_once =
-      std::clamp((1 << 20) / (options.image_size * options.height()), 1, 64);
   std::vector<Image> images;
-  for (const at::Tensor& part : input.split(rows_at_once)) {
-    const at::Tensor pixels = network.infer(weights, part.to(weights.device()))
-                                  .clamp_(-1, 1)
-                                  .permute({0, 2, 3, 1})
-                                  .cpu()
-                                  .contiguous();
-    const float* next = pixels.data_ptr<float>();
-    for (std::int64_t r = 0; r < part.size(0); ++r) {
-      Image& image = images.emplace_back(options.image_size, options.height(), options.channels);
-      for (std::uint8_t& byte : image.pixels)
-        byte = static_cast<std::uint8_t>(*next++ * 127.5F + 128);
-    }
+  for (const at::Tensor& part : input.split(pictures_at_once(options))) {
+    std::ranges::move(tensor_to_images(network.infer(weights, part.to(weights.device()))),
+                      std::back_inserter(images));
   }
   return images;
 }

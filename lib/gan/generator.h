@@ -25,6 +25,13 @@ at::Tensor bytes_to_images(const at::Tensor& bytes);
 /// Pictures of one size, as the networks read them.
 at::Tensor images_to_tensor(std::span<const Image> images);
 
+/// The reverse of images_to_tensor, from any device. Values beyond -1 and 1 are clamped.
+std::vector<Image> tensor_to_images(const at::Tensor& images);
+
+/// How many pictures of this shape to put through a network at a time, which bounds the memory
+/// that activations take.
+std::int64_t pictures_at_once(const GanOptions& options);
+
 /// A trained generator: all that drawing pictures needs.
 struct Generator {
   Generator(Schema schema, const GanOptions& options);

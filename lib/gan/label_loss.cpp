@@ -40,6 +40,22 @@ LossAndGradient elementwise_loss(NodeKind kind, LabelLossKind binary_kind,
 
 }  // namespace
 
+std::vector<float> likeliest_values(const Schema& schema, const at::Tensor& outputs) {
+  const std::vector<float> all = values_of(outputs);
+  std::vector<float> values;
+  for (auto next = all.begin(); next != all.end();) {
+    for (const Variable& node : schema) {
+      float value = *next;
+      if (node.kind == NodeKind::binary) value = value > 0 ? 1 : 0;
+      if (node.kind == NodeKind::categorical)
+        value = static_cast<float>(std::max_element(next, next + node.features()) - next);
+      values.push_back(value);
+      next += node.features();
+    }
+  }
+  return values;
+}
+
 LabelLoss::LabelLoss(Schema schema, std::span<const float> values, LabelLossKind kind)
     : schema_(std::move(schema)), kind_(kind), offsets_(feature_offsets(schema_)) {
   constexpr float kSmoothing = 0.02F;  // no level weighs more than 51 times an average one

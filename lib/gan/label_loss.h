@@ -20,6 +20,9 @@ struct LossAndGradient {
   at::Tensor gradient;
 };
 
+/// The values, [rows, nodes], that a labeler's outputs, [rows, features], stand for.
+std::vector<float> likeliest_values(const Schema& schema, const at::Tensor& outputs);
+
 /// How badly a labeler reads labels: the mean, over the nodes that condition the image, of a
 /// loss of the chosen kind for binary ones, a cross-entropy for categorical ones, and Huber's loss
 /// for continuous ones.

@@ -109,6 +109,14 @@ struct GanOptions {
   bool couples_rows() const;
 };
 
+/// The options of the editor's stage. Its pictures have the shape that GanOptions gives.
+struct EditorOptions {
+  int width = 16;  ///< channels next to the picture, in the editor and in its discriminator
+  int blocks = 0;  ///< residual blocks at each size below the full one
+  double rate = 1.5e-3;
+  double size_weight = 5;  ///< on the mean absolute change that an edit makes
+};
+
 GanOptions gan_defaults(ImageModel model, bool paper);
 
 /// The title of a model that ImageModel names. ImageRecipe has the title of every model.

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "gan/model_table.h"
+#include "options/training_options.h"
 
 namespace causalgan {
 namespace {
@@ -239,6 +240,50 @@ void declare_image_options(OptionList& list, RunOptions& run) {
                        "no average",
                .on_resume = OnResume::stays_off});
   declare_own_options(section, gan);
+}
+
+void declare_editor_options(OptionList& list, RunOptions& run) {
+  const OptionSection section{list, "Editor", "options.", kEditorStage, run.images};
+  section.add(run.has_editor,
+              {.flag = "editor",
+               .key = "has_editor",
+               .help = "Also train the editor, which gives the counterfactuals of real pictures. "
+                       "With --resume, add it to a run that has none",
+               .on_resume = OnResume::fixed,
+               .common = true});
+  section.add(run.editor_stage.steps,
+              {.flag = "editor-steps",
+               .key = "editor_stage.steps",
+               .bounds = {1, kMostSteps, kZeroIsUnset},
+               .help = fmt::format("Steps of the editor's stage, which this flag switches on "
+                                   "(default: {})",
+                                   kDefaultEditorSteps),
+               .excludes = {"plan-minutes"},
+               .common = true});
+  const OptionSection own = section.only({run.has_editor, "runs with --editor"});
+  own.add(run.editor.width,
+          {.flag = "editor-width",
+           .key = "editor.width",
+           .bounds = {1, 1024},
+           .help = "The size of the editor and of its discriminator, as the channels of their "
+                   "layers next to the picture",
+           .on_resume = OnResume::fixed});
+  own.add(run.editor.blocks,
+          {.flag = "editor-blocks",
+           .key = "editor.blocks",
+           .bounds = {0, 16},
+           .help = "Residual blocks at each size, which make both networks deeper and slower",
+           .on_resume = OnResume::fixed});
+  own.add(run.editor.rate, {.flag = "editor-rate",
+                            .key = "editor.rate",
+                            .bounds = {1e-12, 1},
+                            .help = "Learning rate of the editor and of its discriminator"});
+  own.add(run.editor.size_weight,
+          {.flag = "edit-cost",
+           .key = "editor.size_weight",
+           .bounds = {0, 1e6},
+           .help = "How strongly edits are kept small and reversible. With a lower cost they show "
+                   "the new labels more plainly, and change more besides"});
 }
 
 }  // namespace causalgan

@@ -13,5 +13,6 @@ void declare_controller_options(OptionList& list, RunOptions& run);
 
 /// Declares the options that all image models have, and then each model's own.
 void declare_image_options(OptionList& list, RunOptions& run);
+void declare_editor_options(OptionList& list, RunOptions& run);
 
 }  // namespace causalgan

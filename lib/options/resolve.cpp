@@ -59,7 +59,8 @@ void add_defaults(RunOptions options, std::map<std::string, std::string>& defaul
   std::map<std::string, std::string> found;
   for (const Option& option : options_of(request)) {
     if (!std::ranges::all_of(option.only_for, &Condition::holds) || !option.is_offered ||
-        (option.stage == kImageStage && !request.options.images))
+        (option.stage == kImageStage && !request.options.images) ||
+        (option.stage == kEditorStage && found.contains(option.flag)))
       continue;
     std::string& text = found[option.flag];
     text += (text.empty() ? "" : " for the controller and ") + shown_default(option) +
@@ -84,6 +85,7 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
                                            images && names_gpus(given.invocation.devices)),
                           {}};
   apply_settings(options_of(request), settings);
+  if (is_given(settings, "editor-steps")) request.options.has_editor = true;
   // Whoever counts the controller's steps wants them all taken.
   const bool counted = images ? is_given(settings, "controller-steps")
                               : is_given(settings, "steps") || is_given(settings, "epochs");
@@ -116,6 +118,9 @@ std::map<std::string, std::string> training_defaults(bool images) {
                                  recipe.defaults.model, images),
                  defaults);
   }
+  add_defaults(
+      resolve_request({{"editor", "true"}, {"devices", "cpu"}}, images, std::nullopt).options,
+      defaults);
   add_defaults(
       resolve_request({{"dp-epsilon", "1"}, {"devices", "cpu"}}, images, std::nullopt).options,
       defaults);

@@ -16,6 +16,7 @@ namespace causalgan {
 
 inline constexpr const char* kControllerStage = "controller";
 inline constexpr const char* kImageStage = "image";
+inline constexpr const char* kEditorStage = "editor";
 
 enum class Preset { standard, paper };
 
@@ -61,6 +62,12 @@ struct RunOptions {
   /// Whether continuous nodes get their ValueTraits from the data. Older runs have none.
   bool infers_traits = true;
   std::string init_run;  ///< a run whose image networks this one starts from
+
+  bool has_editor = false;
+  StageOptions editor_stage = {.batch_size = 16, .log_every = 500, .checkpoint_every = 2000};
+  EditorOptions editor = {};
+  /// Whether a private run's holdout goes by each picture's name. In older runs it goes by the row.
+  bool holds_out_by_name = true;
 
   /// The stage whose length `--steps` and `--epochs` set.
   StageOptions& last_stage() { return images ? image_stage : controller_stage; }

@@ -65,6 +65,7 @@ void declare_input(OptionList& list, RunOptions& run) {
   const OptionSection input{list, "Input", "options."};
   input.add(run.images, {.key = "images"});
   input.add(run.infers_traits, {.key = "infers_traits"});
+  input.add(run.holds_out_by_name, {.key = "holds_out_by_name"});
   input.add(run.graph,
             {.flag = "graph",
              .key = "graph",
@@ -237,6 +238,7 @@ void declare_schedule(OptionList& list, RunOptions& run) {
   declare_stage(labels, run.controller_stage);
   // These are offered to `pretrain` too, whose run.json has the same values for both stages.
   declare_stage({list, "Run", "options.image_stage.", kImageStage}, run.image_stage);
+  declare_stage({list, "Run", "options.editor_stage.", kEditorStage, run.images}, run.editor_stage);
   OptionSection{list, "Run", "options.", kImageStage, run.images}.add(
       run.figures_every, {.flag = "figures-every",
                           .key = "figures_every",
@@ -405,6 +407,7 @@ OptionList declare_run_options(RunOptions& options) {
   declare_pictures(list, options);
   declare_controller_options(list, options);
   declare_image_options(list, options);
+  declare_editor_options(list, options);
   return list;
 }
 
@@ -421,6 +424,11 @@ void require_valid(RunOptions options, Invocation invocation) {
     throw InputError(
         "--controller-loss hybrid needs a likelihood, which the controller of --preset paper "
         "lacks");
+  }
+  if (options.has_editor && options.controller.soft) {
+    throw InputError(
+        "--editor needs the counterfactuals of observed labels, which the controller of --preset "
+        "paper cannot give");
   }
   if (options.gan.height() != options.gan.image_size && !recipe_of(options.gan).draws_rectangles) {
     throw InputError("--image-size {}x{} is not square, which only --model modulated allows",

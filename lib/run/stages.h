@@ -33,7 +33,10 @@ struct StageKind {
   bool (*is_borrowed)(const RunOptions&) = [](const RunOptions& /*options*/) { return false; };
   /// Whether the stage may end before its last step, once it is good enough.
   bool (*may_converge)(const RunOptions&) = [](const RunOptions& /*options*/) { return false; };
-  /// How many batches of real rows a step reads. In a private run, each is one noisy update.
+  /// Whether the stages before it must stay as they are once it has begun.
+  bool fixes_earlier_stages = true;
+  /// How many batches of real rows a step reads. In a private run, each is one noisy update, and a
+  /// stage that reads none costs no budget.
   double (*batches_per_step)(const RunOptions&);
 
   Placement (*place)(const RunRecord&, const std::vector<c10::Device>&, const Ranks&);
@@ -54,5 +57,6 @@ std::vector<StageKind> trained_stages_of(const RunOptions& options);
 
 StageKind controller_stage_kind();
 StageKind image_stage_kind();
+StageKind editor_stage_kind();
 
 }  // namespace causalgan

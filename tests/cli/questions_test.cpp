@@ -55,9 +55,9 @@ TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsPictures) {
   const std::vector<std::string> rows =
       split(trim(succeed("counterfactual r --do bright=1 --rows seen.csv")), '\n');
   ASSERT_EQ(rows.size(), 3);
-  EXPECT_EQ(rows[1], "1,181.23456789,M");
-  EXPECT_THAT(rows[2], testing::AllOf(testing::StartsWith("1,"), testing::EndsWith(",S"),
-                                      testing::Ne("1,40,S")));
+  EXPECT_EQ(rows[1], "1,181.23456789,M,7");
+  EXPECT_THAT(rows[2], testing::AllOf(testing::StartsWith("1,"), testing::EndsWith(",S,8"),
+                                      testing::Ne("1,40,S,8")));
   expect_refusal("counterfactual r --do bright=1 --rows seen.csv --out seen.csv", "overwrite");
 
   succeed("counterfactual r --do bright=1 -n 4 --out grid.png");

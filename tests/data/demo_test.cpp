@@ -58,6 +58,18 @@ TEST(Demo, ShowsEveryLabelOnEveryFace) {
   }
 }
 
+TEST(Demo, AnActionMovesDescendantsByTheirMechanismsAndNothingElse) {
+  double open = 0;
+  for (std::int64_t row = 0; row < kDemoRows; ++row) {
+    const FaceLabels face = demo_labels(row);
+    const FaceLabels twin = demo_labels(row, {{{}, {}, {}, {}, {}, /*Smiling=*/true}});
+    ASSERT_TRUE(twin.smiling && twin.male == face.male && twin.lipstick == face.lipstick);
+    ASSERT_GE(twin.mouth_open, face.mouth_open);
+    open += twin.mouth_open ? 1.0 / kDemoRows : 0;
+  }
+  EXPECT_NEAR(open, 0.23 * 0.75 + 0.77 * 0.77, 0.01);
+}
+
 TEST(Demo, VariesWithinEqualLabels) {
   EXPECT_GE(differing_pixels(draw_face({}, Random(1)), draw_face({}, Random(2))), 200);
 }

@@ -1,4 +1,5 @@
 
+#include "editor/objective.h"
 #include "gan/causal_began.h"
 #include "gan/modulated/modulated_gan.h"
 #include "support/gradients.h"
@@ -8,7 +9,7 @@
 namespace causalgan {
 namespace {
 
-enum class StageKind { fused, autograd, image, began, modulated };
+enum class StageKind { fused, autograd, image, began, modulated, editor };
 
 /// However a batch is cut, its gradient and its losses are those of one tower's single pass.
 class TowerEquivalence : public testing::TestWithParam<StageKind> {
@@ -35,6 +36,13 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
       for (const ParameterGroup& group : gan->groups)
         group.weights.add_(random_tensor(group.weights.sizes(), 1), 0.05);
       return gan;
+    }
+    if (GetParam() == StageKind::editor) {
+      auto editor = std::make_unique<EditorObjective>(inputs.data(), inputs.options,
+                                                      EditorOptions{.width = 2}, 5, at::kCPU);
+      for (const ParameterGroup& group : editor->groups)
+        group.weights.add_(random_tensor(group.weights.sizes(), 1), 0.05);
+      return editor;
     }
     const auto step =
         GetParam() == StageKind::fused ? ControllerStep::fused : ControllerStep::autograd;
@@ -150,12 +158,12 @@ TEST(Towers, ThatShareTheWorkTrainAsOneDoesAndRepeatBitForBit) {
 }
 
 std::string stage_name(const testing::TestParamInfo<StageKind>& test) {
-  return std::array{"Fused", "Autograd", "Image", "Began", "Modulated"}.at(test.index);
+  return std::array{"Fused", "Autograd", "Image", "Began", "Modulated", "Editor"}.at(test.index);
 }
 
 INSTANTIATE_TEST_SUITE_P(Stages, TowerEquivalence,
                          testing::Values(StageKind::fused, StageKind::autograd, StageKind::image,
-                                         StageKind::began, StageKind::modulated),
+                                         StageKind::began, StageKind::modulated, StageKind::editor),
                          stage_name);
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "doctor/comparisons.h"
+#include "editor/objective.h"
 #include "gan/models.h"
 #include "support/gradients.h"
 #include "support/stages.h"
@@ -45,6 +46,14 @@ TEST_F(Recording, ReplayedStepsOnSeveralDevicesEqualEagerOnesOnOneTower) {
   for (const bool images : {false, true}) {
     EXPECT_LT(training_error(specimen(images), like_gpus(repeat_as_recorded), {}), 1e-5) << images;
   }
+}
+
+TEST_F(Recording, SoDoThoseOfTheEditor) {
+  const auto make = [this](at::Device device) {
+    return std::make_unique<EditorObjective>(tiny.data(), tiny.options, EditorOptions{.width = 2},
+                                             1, device);
+  };
+  EXPECT_LT(training_error({"", 0, false, make, nullptr}, like_gpus(repeat_as_recorded), {}), 1e-4);
 }
 
 TEST_F(Recording, SoDoThoseOfCausalBeganAndOfThePapersModels) {

@@ -9,6 +9,18 @@
 namespace causalgan {
 namespace {
 
+constexpr std::string_view kDemoHeader =
+    "Young,Male,Eyeglasses,Bald,Mustache,Smiling,Wearing_Lipstick,Mouth_Slightly_Open,Narrow_Eyes\n";
+
+std::string demo_line(const FaceLabels& f) {
+  return fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male, f.eyeglasses,
+                     f.bald, f.mustache, f.smiling, f.lipstick, f.mouth_open, f.narrow_eyes);
+}
+
+Image demo_face(std::int64_t row, const FaceLabels& labels) {
+  return draw_face(labels, Random(0, Purpose::demo_style, 0, row));
+}
+
 class DemoImages final : public ImageSource {
  public:
   explicit DemoImages(std::int64_t rows) : rows_(rows) {}
@@ -29,7 +41,7 @@ class DemoImages final : public ImageSource {
   }
 
   Image load(std::int64_t row) const override {
-    return draw_face(demo_labels(row), Random(0, Purpose::demo_style, 0, row));
+    return demo_face(row, demo_labels(row));
   }
 
  private:
@@ -38,14 +50,23 @@ class DemoImages final : public ImageSource {
 
 }  // namespace
 
+std::vector<std::string> demo_names() {
+  return split(kDemoHeader, ',');
+}
+
 FaceLabels demo_labels(std::int64_t row) {
+  return demo_labels(row, {});
+}
+
+FaceLabels demo_labels(std::int64_t row, const DemoAction& action) {
   Random random(0, Purpose::demo_labels, 0, row);
+  std::size_t label = 0;
   // The tables below hold CelebA's conditional frequencies, rounded. The parents' values, read as
   // binary digits, give the index into a table.
   const auto draw = [&](std::initializer_list<float> table, auto... parents) {
     int index = 0;
     ((index = 2 * index + (parents ? 1 : 0)), ...);
-    return random.uniform() < table.begin()[index];
+    return action.at(label++).value_or(random.uniform() < table.begin()[index]);
   };
   FaceLabels f;
   f.young = draw({0.77F});
@@ -62,15 +83,8 @@ FaceLabels demo_labels(std::int64_t row) {
 }
 
 std::string demo_csv(std::int64_t rows) {
-  std::string text =
-      "Young,Male,Eyeglasses,Bald,Mustache,Smiling,Wearing_Lipstick,Mouth_Slightly_Open,"
-      "Narrow_Eyes\n";
-  for (std::int64_t row = 0; row < rows; ++row) {
-    const FaceLabels f = demo_labels(row);
-    text +=
-        fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male, f.eyeglasses,
-                    f.bald, f.mustache, f.smiling, f.lipstick, f.mouth_open, f.narrow_eyes);
-  }
+  std::string text(kDemoHeader);
+  for (std::int64_t row = 0; row < rows; ++row) text += demo_line(demo_labels(row));
   return text;
 }
 
@@ -79,10 +93,16 @@ Table demo_table() {
 }
 
 void write_demo(const fs::path& folder, std::int64_t rows) {
-  const std::vector<std::string> lines = split(demo_csv(rows), '\n');
-  const DemoImages images(rows);
-  DatasetWriter writer(folder, lines.front() + '\n');
-  for (std::int64_t row = 0; row < rows; ++row) writer.add(images.load(row), lines[row + 1] + '\n');
+  write_demo(folder, 0, rows, {});
+}
+
+void write_demo(const fs::path& folder, std::int64_t first, std::int64_t rows,
+                const DemoAction& action) {
+  DatasetWriter writer(folder, kDemoHeader);
+  for (std::int64_t row = first; row < first + rows; ++row) {
+    const FaceLabels labels = demo_labels(row, action);
+    writer.add(demo_face(row, labels), demo_line(labels));
+  }
   writer.commit();
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "core/files.h"
@@ -16,8 +18,16 @@ inline constexpr std::string_view kDemoName = "demo";
 inline constexpr std::string_view kDemoGraph = "big_causal_graph";
 inline constexpr std::int64_t kDemoRows = 20'000;
 
+/// For each of the demo's labels, in the order of its table, the value that an action sets.
+using DemoAction = std::array<std::optional<bool>, 9>;
+
+/// The names of the demo's labels, in that order.
+std::vector<std::string> demo_names();
+
 /// Draws one row from the causal model.
 FaceLabels demo_labels(std::int64_t row);
+/// The same individual after an action. Each label keeps the uniform value that decides it.
+FaceLabels demo_labels(std::int64_t row, const DemoAction& action);
 
 /// Returns the labels of the first `rows` rows as CSV, with a header.
 std::string demo_csv(std::int64_t rows);
@@ -27,5 +37,8 @@ std::unique_ptr<ImageSource> demo_images(std::int64_t rows = kDemoRows);
 
 /// Writes PNG files and metadata.csv into a new or empty folder.
 void write_demo(const fs::path& folder, std::int64_t rows);
+/// The same for the rows from `first` on, each as it would be after `action`.
+void write_demo(const fs::path& folder, std::int64_t first, std::int64_t rows,
+                const DemoAction& action);
 
 }  // namespace causalgan

@@ -1,6 +1,7 @@
 #include "data/tables/table.h"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
 #include "core/encoding.h"
@@ -107,7 +108,6 @@ std::vector<std::int64_t> Table::lines() const {
 }
 
 std::vector<Column> Table::read(std::span<const std::string> names) const {
-  std::vector<Column> columns;
   std::vector<std::size_t> places;
   for (const std::string& name : names) {
     const std::vector<std::size_t> found = places_of(name);
@@ -116,10 +116,25 @@ std::vector<Column> Table::read(std::span<const std::string> names) const {
                        count_of(std::ssize(found), "column"), name);
     }
     places.push_back(found.front());
-    columns.emplace_back().name = name;
   }
+  std::vector<Column> columns = read_places(places);
+  for (std::size_t c = 0; c < columns.size(); ++c) columns[c].name = names[c];
+  return columns;
+}
 
-  std::vector<std::unordered_map<std::string, std::uint32_t>> known(names.size());
+std::vector<Column> Table::read_all_but(std::span<const std::string> names) const {
+  std::vector<std::size_t> places(filled_part(header_).size());
+  std::iota(places.begin(), places.end(), 0);
+  for (const std::string& name : names) {
+    for (const std::size_t place : places_of(name)) std::erase(places, place);
+  }
+  return read_places(places);
+}
+
+std::vector<Column> Table::read_places(const std::vector<std::size_t>& places) const {
+  std::vector<Column> columns(places.size());
+  for (std::size_t c = 0; c < columns.size(); ++c) columns[c].name = header_[places[c]];
+  std::vector<std::unordered_map<std::string, std::uint32_t>> known(places.size());
   const std::string none;
   for_each_row([&](const RecordReader& reader) {
     const std::span<const std::string> fields = reader.fields();

@@ -51,12 +51,15 @@ class Table {
   /// Reads the named columns in one pass. The other columns are not stored.
   std::vector<Column> read(std::span<const std::string> names) const;
   Column read(const std::string& name) const { return std::move(read({&name, 1}).front()); }
+  /// Reads every column that none of `names` stands for, in the order of the header.
+  std::vector<Column> read_all_but(std::span<const std::string> names) const;
   /// Returns the line of the file on which each row starts.
   std::vector<std::int64_t> lines() const;
 
  private:
   /// Calls `use` with the reader at each row.
   void for_each_row(const std::function<void(const RecordReader&)>& use) const;
+  std::vector<Column> read_places(const std::vector<std::size_t>& places) const;
   std::vector<std::size_t> places_of(const std::string& name) const;
   RecordReader reader_at_header() const;
 

@@ -66,6 +66,15 @@ std::vector<float> RareLabels::novelties(std::span<const float> row, const Shown
   return found;
 }
 
+float RareLabels::novelty(std::span<const float> before, std::span<const float> after) const {
+  float most = 0;
+  for (const Shown& shown : shown_) {
+    if (before[shown.node] != after[shown.node])
+      most = std::max(most, novelties(after, shown, after[shown.node])[shown.node]);
+  }
+  return most;
+}
+
 std::span<const float> RareLabels::find_example(std::span<const float> row, const Shown& changed,
                                                 float value, Random& random) const {
   constexpr int kCandidates = 24;

@@ -32,6 +32,9 @@ class RareLabels {
   /// change can have an example.
   Alteration alter(std::span<float> row, Random& random) const;
 
+  /// The highest novelty among the pairs of values that `after` has and `before` lacks.
+  float novelty(std::span<const float> before, std::span<const float> after) const;
+
  private:
   /// A node that conditions the image. Its levels, or ranges of its values, are its *bins*.
   struct Shown {

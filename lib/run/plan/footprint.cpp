@@ -1,5 +1,6 @@
 #include "run/plan/footprint.h"
 
+#include "editor/editor.h"
 #include "gan/model_table.h"
 #include "report/paper_figures.h"
 
@@ -23,6 +24,10 @@ Footprint estimate_footprint(const RunPlan& plan) {
     towers = placement.towers;
     for (const Network& network : make_image_networks(gan, model.features()))
       weights += network.layout().size();
+    if (options.has_editor) {
+      const Editor editor(plan.record.schema, gan, options.editor);
+      weights += editor.network.layout().size() + editor.judge.layout().size();
+    }
     std::uint64_t rows =
         options.image_stage.batch_size / plan.ranks.count / placement.microbatches + 1;
     if (plan.privacy && placement.on_cpu())

@@ -1,6 +1,9 @@
 #include "run/plan/loading.h"
 
+#include <set>
+
 #include "core/error.h"
+#include "core/hash.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "data/demo/demo.h"
@@ -10,6 +13,7 @@
 #include "graph/load_graph.h"
 #include "options/defaults.h"
 #include "run/plan/packing.h"
+#include "run/store/held_out_list.h"
 
 namespace causalgan {
 namespace {
@@ -93,10 +97,40 @@ void tell_of_gaps(const Labels& labels) {
       list_some(parts));
 }
 
-}  // namespace
+/// Marks a dataset's held-out rows.
+using HoldoutRule = std::function<std::vector<bool>(const Dataset&, std::int64_t rows)>;
 
-LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
-                     const Ranks& ranks, bool held_out) {
+/// A private run may keep no list of names, so its rule itself must not depend on the rows' order.
+bool holdout_goes_by_name(const RunOptions& options, const Dataset& dataset) {
+  return options.privacy.is_on() && options.holds_out_by_name && options.holdout > 0 &&
+         (!options.group_by.empty() || names_images(dataset.table));
+}
+
+HoldoutRule holdout_rule(const RunOptions& options) {
+  return [&options](const Dataset& dataset, std::int64_t rows) {
+    // This also checks the column of groups.
+    std::vector<bool> held = held_out_rows(dataset, rows, options.holdout, options.group_by);
+    if (!holdout_goes_by_name(options, dataset)) return held;
+    return held_out_by_name(options.group_by.empty() ? read_file_names(dataset.table)
+                                                     : dataset.table.read(options.group_by),
+                            options.holdout.value_or(0));
+  };
+}
+
+std::vector<std::string> names_held_out(const Table& table, const std::vector<bool>& held) {
+  const Column names = read_file_names(table);
+  std::set<std::string> found;
+  for (std::int64_t row = 0; row < std::ssize(held); ++row) {
+    if (held[row]) found.insert(names.cell(row));
+  }
+  for (std::int64_t row = 0; row < std::ssize(held); ++row) {
+    if (!held[row]) found.erase(names.cell(row));
+  }
+  return {found.begin(), found.end()};
+}
+
+LoadedData load_side(RunOptions& options, const Invocation& invocation, const Schema* fixed,
+                     const Ranks& ranks, bool held_out, const HoldoutRule& rule) {
   const bool is_private = options.privacy.is_on();
   std::optional<CausalGraph> graph;
   if (fixed == nullptr) {
@@ -111,13 +145,16 @@ LoadedData load_data(RunOptions& options, const Invocation& invocation, const Sc
 
   LoadedData data;
   const auto all_rows = std::ssize(columns.front().cells);
-  const std::vector<bool> held =
-      held_out_rows(dataset, all_rows, options.holdout, options.group_by);
+  const std::vector<bool> held = rule(dataset, all_rows);
   for (std::int64_t row = 0; row < all_rows; ++row)
     (held[row] == held_out ? data.rows : data.other_rows).push_back(row);
-  if (data.rows.empty())
+  if (data.rows.empty() && held_out)
     throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
                      source);
+  if (data.rows.empty())
+    throw InputError("every row of {} is held out, which leaves 0 rows", source);
+  if (!data.other_rows.empty() && names_images(dataset.table))
+    data.held_out_names = names_held_out(dataset.table, held);
   data.held_out_rows = all_rows - std::ssize(data.rows);
   handle_missing(columns, options.missing, source, data.rows, /*tell_shifts=*/!is_private);
 
@@ -152,23 +189,80 @@ LoadedData load_data(RunOptions& options, const Invocation& invocation, const Sc
   return data;
 }
 
+std::string data_of_run(const RunFolder& folder, const RunRecord& record, const std::string& data) {
+  const std::string& own = record.options.data;
+  if (data.empty() && own != kDemoName && !fs::exists(own)) {
+    throw InputError("the data of {} is not where it was{}. Name it with --data.",
+                     folder.path.string(), own.empty() ? "" : ", at " + own);
+  }
+  return data.empty() ? own : data;
+}
+
+/// Whether the rows that are not `held` have the labels that the run trained on, in their order.
+bool has_training_labels(const RunRecord& record, const Dataset& dataset,
+                         const std::vector<bool>& held) {
+  std::vector<Column> columns =
+      read_node_columns(dataset.table, variable_names(record.schema), "the run");
+  Labels labels = make_labels(std::move(columns), record.schema, dataset.table.source(),
+                              /*enforce_ranges=*/false, {.keeps_gaps = true});
+  std::vector<std::int64_t> rows;
+  for (std::int64_t row = 0; row < std::ssize(held); ++row) {
+    const bool is_dropped = record.options.missing == Missing::drop &&
+        std::ranges::any_of(labels.row(row), [](float value) { return std::isnan(value); });
+    if (!held[row] && !is_dropped) rows.push_back(row);
+  }
+  const std::vector<float> values = labels.gather(rows);
+  return hash_hex(as_chars(std::span(values))) == record.labels_hash;
+}
+
+}  // namespace
+
+LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
+                     const Ranks& ranks, bool held_out) {
+  return load_side(options, invocation, fixed, ranks, held_out, holdout_rule(options));
+}
+
+Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record,
+                         const std::string& data) {
+  return open_dataset(data_of_run(folder, record, data), variable_names(record.schema));
+}
+
+std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord& record,
+                                       const Dataset& dataset) {
+  if (auto listed = rows_in_held_out_list(folder, dataset)) return *std::move(listed);
+  const RunOptions& options = record.options;
+  std::vector<bool> held = holdout_rule(options)(dataset, std::ssize(dataset.table.lines()));
+  const bool goes_by_place = options.holdout > 0 && !holdout_goes_by_name(options, dataset);
+  // The pictures of the demo and of IDX files are themselves known by their places.
+  if (!goes_by_place || !names_images(dataset.table)) return held;
+  if (record.labels_hash.empty() || options.skip_bad_images) {
+    log_warning(
+        "{} knows its held-out rows only by their places, so they are right only if {} has not "
+        "changed since training",
+        folder.path.string(), dataset.table.source());
+  } else if (!has_training_labels(record, dataset, held)) {
+    throw InputError(
+        "{} knows its held-out rows only by their places, and {} has changed since training. Put "
+        "the table back as it was.",
+        folder.path.string(), dataset.table.source());
+  }
+  return held;
+}
+
 LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
                          const DataChoice& choice) {
   RunOptions options = record.options;
-  if (!choice.data.empty()) options.data = choice.data;
-  if (choice.data.empty() && options.data != kDemoName && !fs::exists(options.data)) {
-    throw InputError("the data of {} is not where it was{}. Name it with --data.",
-                     folder.path.string(), options.data.empty() ? "" : ", at " + options.data);
-  }
+  options.data = data_of_run(folder, record, choice.data);
   options.images = choice.images;
   // Scores and counterfactuals need whole rows.
   if (options.missing == Missing::model) options.missing = Missing::drop;
   options.controller_run = folder.path.string();
-  if (choice.all_rows) {
-    options.holdout = 0;
-    options.group_by.clear();
-  }
-  return load_data(options, {}, &record.schema, {}, choice.held_out);
+  if (choice.all_rows) options.group_by.clear();
+  return load_side(options, record.invocation, &record.schema, {}, choice.held_out,
+                   [&](const Dataset& dataset, std::int64_t rows) {
+                     return choice.all_rows ? std::vector<bool>(rows)
+                                            : rows_held_out_by_run(folder, record, dataset);
+                   });
 }
 
 }  // namespace causalgan

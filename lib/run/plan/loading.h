@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include "data/dataset.h"
 #include "data/images/packed_images.h"
 #include "data/tables/labels.h"
 #include "ranks/ranks.h"
@@ -18,6 +19,8 @@ struct LoadedData {
   std::int64_t held_out_rows = 0;
   std::int64_t dropped_rows = 0;              ///< for a missing value or a bad picture
   std::vector<std::int64_t> other_rows = {};  ///< the table's rows on the other side of the holdout
+  /// The names of the held-out pictures that no training row shares, if the table names pictures.
+  std::optional<std::vector<std::string>> held_out_names = std::nullopt;
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such
@@ -32,6 +35,14 @@ struct DataChoice {
   bool held_out = false;  ///< those that the run's options hold out, in place of the others
   bool all_rows = false;  ///< ignores those options
 };
+
+/// Opens `data`, or the run's own dataset if that is empty.
+Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record, const std::string& data);
+
+/// Marks the rows of `dataset` that the run held out. It throws InputError if they are known only by
+/// their places, and the table has changed since.
+std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord& record,
+                                       const Dataset& dataset);
 
 /// Reads rows in the run's own kinds, levels and framing. It does so even if the run is private.
 LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,

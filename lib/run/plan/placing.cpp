@@ -82,4 +82,15 @@ Placement place_images(const RunRecord& record, const std::vector<c10::Device>& 
   return placement;
 }
 
+Placement place_editor(const RunRecord& record, const std::vector<c10::Device>& devices,
+                       const Ranks& ranks) {
+  constexpr int kFewestRows = 4;
+  const Invocation& invocation = record.invocation;
+  const std::int64_t rows = record.options.editor_stage.batch_size / ranks.count;
+  Placement placement =
+      place(invocation, devices, image_towers_on_cpu(invocation.threads, rows, kFewestRows), ranks);
+  placement.precision = invocation.precision;
+  return placement;
+}
+
 }  // namespace causalgan

@@ -22,4 +22,7 @@ Placement place_controller(const RunRecord& record, const std::vector<c10::Devic
 Placement place_images(const RunRecord& record, const std::vector<c10::Device>& devices,
                        const Ranks& ranks);
 
+Placement place_editor(const RunRecord& record, const std::vector<c10::Device>& devices,
+                       const Ranks& ranks);
+
 }  // namespace causalgan

@@ -79,6 +79,13 @@ RunFolder choose_folder(const Invocation& invocation, const Ranks& ranks) {
   return {ranks.broadcast(numbered ? next_numbered_run("runs").path.string() : invocation.out)};
 }
 
+/// A resumed run keeps its cache's folder. With an absolute path, later commands find it too.
+void choose_cache(Invocation& invocation, const Invocation& earlier) {
+  if (invocation.cache_dir.empty()) invocation.cache_dir = earlier.cache_dir;
+  if (!invocation.cache_dir.empty())
+    invocation.cache_dir = fs::absolute(invocation.cache_dir).lexically_normal().string();
+}
+
 std::int64_t steps_in_epochs(double epochs, std::int64_t rows, RunOptions& options) {
   const BatchPlan batches(rows, options.last_stage().batch_size, options.seed);
   const double per_step =
@@ -93,6 +100,8 @@ void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) 
   if (is_private) choose_private_batches(options, units);
   if (epochs > 0) options.last_stage().steps = steps_in_epochs(epochs, units, options);
   if (is_private) choose_private_steps(options, units);
+  if (options.has_editor && options.editor_stage.steps == 0)
+    options.editor_stage.steps = kDefaultEditorSteps;
   if (options.controller_run.empty()) choose_refit(options, data.labels, data.groups);
   choose_controller_defaults(options, units);
 }
@@ -154,6 +163,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   const std::vector<c10::Device> devices = choose_devices(invocation.devices, ranks);
   const int threads = choose_threads(ranks);
   if (invocation.threads == 0) invocation.threads = threads;
+  choose_cache(invocation, plan.resumes ? read_record(plan.folder, ranks).invocation : Invocation());
 
   ranks.require_same_flag("--controller", !options.controller_run.empty());
   // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.

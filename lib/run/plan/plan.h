@@ -23,6 +23,7 @@ struct RunPlan {
   Placement controller_placement;
   Placement image_placement;
   Ranks ranks;
+  Placement editor_placement = {};
 
   const RunOptions& options() const { return record.options; }
   Framing framing() const { return framing_of(options()); }

@@ -65,6 +65,7 @@ class BudgetPlanner {
  private:
   void plan_stage(const std::string& name, const StageOptions& stage) {
     const std::int64_t per_step = updates_per_step(options_, name);
+    if (per_step == 0) return;
     const std::int64_t charged = ledger_.updates_of(name);
     const std::int64_t saved = folder_.checkpoints(name).newest_step() * per_step;
     if (charged < saved) {

@@ -3,9 +3,11 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "data/demo/demo.h"
+#include "editor/objective.h"
 #include "gan/models.h"
 #include "options/training_options.h"
 #include "refit/refit.h"
+#include "run/stages.h"
 #include "towers/towers.h"
 
 namespace causalgan {
@@ -32,15 +34,17 @@ struct MadeUpRows {
 };
 
 /// Trains for about `seconds`, and returns the time of one step. Every rank gets the same result.
-double time_step(Objective& objective, std::int64_t rows, std::int64_t batch_size,
-                 const RunPlan& plan, const Placement& placement, double seconds) {
+double time_step(Objective& objective, std::int64_t rows, const RunPlan& plan,
+                 const StageKind& stage, double seconds) {
   // Some models do more at every fourth step, so steps are timed in fours.
   constexpr int kRound = 4;
+  const RunOptions& options = plan.options();
+  const std::int64_t batch_size = (options.*stage.options).batch_size;
   Towers towers(objective,
-                plan.options().privacy.is_on()
+                options.privacy.is_on() && stage.batches_per_step(options) > 0
                     ? BatchPlan(rows, batch_size, 0, DpSgd{1, 1, SecureKey::from_seed(0, "timing")})
                     : BatchPlan(rows, batch_size, 0),
-                placement);
+                plan.*stage.placement);
   std::int64_t step = 0;
   const auto train_for = [&](double least) {
     const Clock::time_point start = Clock::now();
@@ -68,7 +72,7 @@ double fit_controller(RunPlan& plan, const MadeUpRows& made_up, double most) {
   ControllerObjective objective(labels, options.controller, 0,
                                 plan.controller_placement.devices.front());
   const double step =
-      time_step(objective, labels.rows(), stage.batch_size, plan, plan.controller_placement, 0.2);
+      time_step(objective, labels.rows(), plan, stage_named(kControllerStage), 0.2);
   stage.steps = std::min(stage.steps, steps_within(most, step, plan.ranks));
   const RefitCost refit = options.controller.refit == true
                               ? estimate_refit_cost(plan.data.disclosed()->labels)
@@ -77,9 +81,11 @@ double fit_controller(RunPlan& plan, const MadeUpRows& made_up, double most) {
          options.controller.replicates.value_or(0) * refit.replicate_seconds;
 }
 
-double time_image_step(const RunPlan& plan, const MadeUpRows& made_up, double seconds) {
+/// The time of a step of the image stage, or of the editor's.
+double time_picture_step(const RunPlan& plan, const StageKind& stage, const MadeUpRows& made_up,
+                         double seconds) {
   const RunOptions& options = plan.options();
-  const std::int64_t batch_size = options.image_stage.batch_size;
+  const std::int64_t batch_size = (options.*stage.options).batch_size;
   const Labels labels = made_up.draw(std::min(plan.data.rows(), 4 * batch_size));
   Framing framing = plan.framing();
   framing.crop = 0;
@@ -87,31 +93,43 @@ double time_image_step(const RunPlan& plan, const MadeUpRows& made_up, double se
     const QuietLog quiet;
     return PackedImages(*demo_images(labels.rows()), framing, TemporaryFolder().path(), 1);
   }();
-  const auto objective =
-      make_image_objective({labels, images, made_up.controller, options.flip == true}, options.gan,
-                           0, plan.image_placement.devices.front());
-  return time_step(*objective, labels.rows(), batch_size, plan, plan.image_placement, seconds);
+  const ImageData data{labels, images, made_up.controller, options.flip == true};
+  const at::Device device = (plan.*stage.placement).devices.front();
+  if (stage.options == &RunOptions::image_stage)
+    return time_step(*make_image_objective(data, options.gan, 0, device), labels.rows(), plan, stage, seconds);
+  EditorObjective objective(data, options.gan, options.editor, 0, device);
+  return time_step(objective, labels.rows(), plan, stage, seconds);
 }
 
 }  // namespace
 
 void fit_steps_to_time(RunPlan& plan, const std::optional<RunOptions>& resumed,
                        Clock::time_point start) {
-  // Checkpoints, their ratings and the figures take about this share of the image stage's time.
+  // Checkpoints, their ratings and the figures take about this share of the time for pictures.
   constexpr double kOverhead = 0.03;
+  constexpr double kEditorShare = 0.6;
   RunOptions& options = plan.record.options;
-  if (resumed && resumed->images == options.images)
+  std::vector<StageKind> stages = stages_of(options);
+  std::erase_if(stages, [&](const StageKind& stage) { return resumed && stage.is_in(*resumed); });
+  if (stages.empty())
     return log_info("--plan-minutes: the run keeps the steps that were planned when it began");
   const double budget = 60 * plan.record.invocation.plan_minutes;
   const MadeUpRows made_up(plan);
   const double reserved = resumed || plan.borrowed
                               ? 0
                               : fit_controller(plan, made_up, options.images ? budget / 5 : budget);
-  if (!options.images) return;
-  const double step = time_image_step(plan, made_up, std::min(budget / 100, 20.0));
+  if (!resumed) stages.erase(stages.begin());
+  std::vector<double> step_times(stages.size());
+  std::ranges::transform(stages, step_times.begin(), [&](const StageKind& stage) {
+    return time_picture_step(plan, stage, made_up, std::min(budget / 100, 20.0));
+  });
   const double left = (budget - reserved - seconds_since(start)) * (1 - kOverhead);
-  options.image_stage.steps = steps_within(left, step, plan.ranks);
-  if (left < step) log_warning("--plan-minutes leaves no time for the images, which get one step");
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    const double own = left * (stages.size() == 1 ? 1 : i == 0 ? 1 - kEditorShare : kEditorShare);
+    (options.*stages[i].options).steps = steps_within(own, step_times[i], plan.ranks);
+    if (own < step_times[i])
+      log_warning("--plan-minutes leaves no time for the {} stage, which gets one step", stages[i].name);
+  }
 }
 
 }  // namespace causalgan

@@ -4,6 +4,14 @@
 #include "run/plan/packing.h"
 
 namespace causalgan {
+namespace {
+
+void require_disclosed(const TrainingData& data) {
+  if (data.disclosed() == nullptr)
+    throw std::logic_error("a private run's pictures are for its objectives alone");
+}
+
+}  // namespace
 
 std::int64_t count_units(const LoadedData& data) {
   return data.groups.empty() ? data.labels.rows() : std::ranges::max(data.groups) + 1;
@@ -40,14 +48,12 @@ std::string TrainingData::pictures_hash() const {
 }
 
 Image TrainingData::picture(std::int64_t row) const {
-  if (disclosed() == nullptr)
-    throw std::logic_error("a private run's pictures are for its objectives alone");
+  require_disclosed(*this);
   return packed_->image(row);
 }
 
 std::vector<Image> TrainingData::some_pictures(std::int64_t count, bool held_out) const {
-  if (disclosed() == nullptr)
-    throw std::logic_error("a private run's pictures are for its objectives alone");
+  require_disclosed(*this);
   const std::vector<std::int64_t>& among = held_out ? data_.other_rows : data_.rows;
   count = std::min<std::int64_t>(count, std::ssize(among));
   std::vector<Image> pictures;
@@ -56,6 +62,11 @@ std::vector<Image> TrainingData::some_pictures(std::int64_t count, bool held_out
     if (!packed_->bad().contains(row)) pictures.push_back(packed_->image_at(row));
   }
   return pictures;
+}
+
+ImageData TrainingData::image_data(const Controller& controller) const {
+  require_disclosed(*this);
+  return {data_.labels, *packed_, controller, options_.flip == true};
 }
 
 BatchPlan TrainingData::batch_plan(std::int64_t batch_size, const Charge* charge,

@@ -44,6 +44,8 @@ class TrainingData {
   /// Up to `count` usable pictures, spread evenly over the training rows or over the held-out ones.
   /// It throws in a private run.
   std::vector<Image> some_pictures(std::int64_t count, bool held_out) const;
+  /// The packed pictures with their labels. It throws in a private run.
+  ImageData image_data(const Controller& controller) const;
   /// A private run needs the stage's `charge`, and draws a new key.
   BatchPlan batch_plan(std::int64_t batch_size, const Charge* charge, const Ranks& ranks) const;
 

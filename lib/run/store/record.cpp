@@ -92,9 +92,11 @@ Schema schema_from_json(const Json& json) {
 int format_of(const RunRecord& record) {
   const bool has_traits = std::ranges::any_of(
       record.schema, [](const Variable& node) { return !node.traits.is_plain(); });
-  return has_traits || record.options.controller.refit == true ||
-                 record.options.missing == Missing::model || !record.options.init_run.empty() ||
-                 (record.options.images && record.options.gan.model == ImageModel::modulated)
+  const RunOptions& options = record.options;
+  const bool holds_out_anew = options.privacy.is_on() && options.holds_out_by_name && options.holdout > 0;
+  return has_traits || holds_out_anew || options.has_editor || options.controller.refit == true ||
+                 options.missing == Missing::model || !options.init_run.empty() ||
+                 (options.images && options.gan.model == ImageModel::modulated)
              ? 2
              : 1;
 }
@@ -147,6 +149,7 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   RunRecord record;
   // A run from before these options existed goes on without what they add.
   record.options.infers_traits = false;
+  record.options.holds_out_by_name = false;
   record.options.controller.refit = false;
   record.options.controller.replicates = 0;
   read_options(declare_run_options(record.options), json);
@@ -157,6 +160,9 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   if (data.contains("held_out_rows")) record.held_out_rows = count_in(data, "held_out_rows", 0);
   record.labels_hash = data.value("labels_hash", "");
   record.pictures_hash = data.value("pictures_hash", "");
+  // The run may have moved to a machine that lacks its cache.
+  const std::string cache = json.value(Json::json_pointer("/invocation/cache_dir"), "");
+  if (std::error_code absent; fs::is_directory(cache, absent)) record.invocation.cache_dir = cache;
   record.exported = json.value("exported", false);
   return record;
 } catch (const std::exception& error) {

@@ -15,7 +15,7 @@ inline constexpr int kRunFormat = 2;
 /// The content of run.json.
 struct RunRecord {
   RunOptions options;
-  Invocation invocation;  ///< the latest one; for people, and never read back
+  Invocation invocation;  ///< the latest one; only its `cache_dir` is read back
   Schema schema;
   std::int64_t rows = 0;    ///< that it trains on
   std::string labels_hash;  ///< empty in a private run, and in an export

@@ -12,7 +12,7 @@ namespace causalgan {
 bool RunFolder::has_begun_after(const std::string& stage) const {
   for (const StageKind& later : std::views::reverse(stage_kinds())) {
     if (later.name == stage) break;
-    if (has_begun(later.name)) return true;
+    if (later.fixes_earlier_stages && has_begun(later.name)) return true;
   }
   return false;
 }
@@ -38,7 +38,7 @@ void RunFolder::require_free(bool is_private) const {
   }
   // Other files may stay: a job's log is often there before the program starts.
   for (const fs::path& own :
-       {metrics(), controller(), generator(), samples(), path / "checkpoints"}) {
+       {metrics(), controller(), generator(), editor(), held_out(), samples(), path / "checkpoints"}) {
     if (fs::exists(own)) {
       throw InputError(
           "{} has no run.json, and a new run would overwrite its {}. Choose another --out.",

@@ -16,11 +16,14 @@ struct RunFolder {
   fs::path metrics() const { return path / "metrics.jsonl"; }
   fs::path controller() const { return path / "controller.safetensors"; }
   fs::path generator() const { return path / "generator.safetensors"; }
+  fs::path editor() const { return path / "editor.safetensors"; }
+  fs::path held_out() const { return path / "held_out.txt"; }
   fs::path ledger() const { return path / "privacy.json"; }
   fs::path coverage() const { return path / "coverage.json"; }
   fs::path report() const { return path / "report.html"; }
   fs::path samples() const { return path / "samples"; }
   fs::path fit() const { return samples() / "fit.json"; }
+  fs::path edit_scores() const { return samples() / "edits.json"; }
   fs::path events(const std::string& name) const { return path / "tensorboard" / name; }
   fs::path lock() const { return path / ".lock"; }
   Checkpoints checkpoints(const std::string& stage) const { return {path / "checkpoints", stage}; }
@@ -28,9 +31,9 @@ struct RunFolder {
   /// A stage has begun once it has a checkpoint.
   bool has_begun(const std::string& stage) const { return checkpoints(stage).newest_step() > 0; }
   bool has_begun_images() const { return has_begun(kImageStage); }
-  /// Whether any stage after this one has begun, and so relies on its result.
+  /// Whether a later stage has begun that relies on this one's result. The editor does not.
   bool has_begun_after(const std::string& stage) const;
-  /// The checkpoints of the last stage that has begun, or else of the first stage.
+  /// The checkpoints of the image stage if it has begun, and otherwise of the controller.
   Checkpoints last_checkpoints() const;
   bool holds_run() const { return fs::exists(record()); }
 

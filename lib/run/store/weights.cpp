@@ -1,6 +1,7 @@
 #include "run/store/weights.h"
 
 #include "core/error.h"
+#include "editor/editor.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
 #include "run/store/regression_file.h"
@@ -17,8 +18,8 @@ TensorFile load_whole(const fs::path& path) {
   return file;
 }
 
-at::Tensor weights_in(const TensorFile& file, const ParameterLayout& layout) {
-  at::Tensor weights = file.get("", layout);
+at::Tensor weights_in(const TensorFile& file, const ParameterLayout& layout, const std::string& prefix = "") {
+  at::Tensor weights = file.get(prefix, layout);
   if (!weights.isfinite().all().item<bool>()) {
     throw InputError("{} holds weights that are not finite", file.source);
   }
@@ -55,6 +56,21 @@ Generator load_generator(const RunFolder& folder, const RunRecord& record) {
   Generator generator(record.schema, record.options.gan);
   generator.weights = weights_in(load_whole(folder.generator()), generator.network.layout());
   return generator;
+}
+
+Editor load_editor(const RunFolder& folder, const RunRecord& record) {
+  const TensorFile file = load_whole(folder.editor());
+  Editor editor(record.schema, record.options.gan, record.options.editor);
+  editor.weights = weights_in(file, editor.network.layout(), "editor.");
+  editor.judge_weights = weights_in(file, editor.judge.layout(), "judge.");
+  return editor;
+}
+
+void save_editor(const fs::path& path, const Editor& editor) {
+  TensorFile file;
+  file.put("editor.", editor.network.layout(), editor.weights);
+  file.put("judge.", editor.judge.layout(), editor.judge_weights);
+  file.save(path);
 }
 
 void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights) {

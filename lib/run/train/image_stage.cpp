@@ -49,6 +49,8 @@ Position train_images(StageTraining& training, const StageKind& kind) {
                best_rating(read_ratings(plan.folder)).value_or(Rating()).step;
   };
   const Position position = train_stage(*objective, stage, callbacks);
+  adopt();
+  training.generator.emplace(generator).weights = generator.weights.cpu();
   if (plan.ranks.leads()) {
     training.result.figure =
         sheets.at_end(position.step, training.result.examples, training.is_asked_to_stop());

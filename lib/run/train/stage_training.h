@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gan/generator.h"
 #include "run/stages.h"
 #include "run/train/training.h"
 #include "train/loop.h"
@@ -15,6 +16,8 @@ class StageTraining {
   /// What train_stage needs to know of a stage. In a private run, this opens the stage's account in
   /// the ledger, and closes that of the stage before.
   Stage begin(const StageKind& kind);
+  /// The same for a stage that reads no real row, and draws its batches from `rows` of its own.
+  Stage begin_without_data(const StageKind& kind, std::int64_t rows) const;
 
   bool is_asked_to_stop() const { return callbacks.should_stop && callbacks.should_stop(); }
 
@@ -22,8 +25,11 @@ class StageTraining {
   const RunCallbacks& callbacks;
   RunResult result;                      ///< Each stage adds what it has found or drawn.
   std::optional<Controller> controller;  ///< The first stage leaves it here for the others.
+  std::optional<Generator> generator;    ///< The image stage leaves it here, on the CPU.
 
  private:
+  Stage stage_with(const StageKind& kind, BatchPlan batches) const;
+
   Clock::time_point deadline_ = Clock::time_point::max();
   std::optional<Spending> spending_;
 };

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "device/torch_settings.h"
 #include "run/plan/resume.h"
+#include "run/store/held_out_list.h"
 #include "run/train/stage_training.h"
 #include "run/use/report_page.h"
 
@@ -72,6 +73,8 @@ void prepare_folder(const RunPlan& plan) {
   if (plan.privacy)
     write_file_atomically(plan.folder.ledger(), plan.privacy->ledger.to_json_text());
   write_file_atomically(plan.folder.record(), to_json_text(record));
+  if (const LoadedData* data = plan.data.disclosed(); data != nullptr && data->held_out_names)
+    save_held_out_list(plan.folder, *data->held_out_names);
 }
 
 }  // namespace

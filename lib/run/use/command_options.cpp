@@ -5,12 +5,10 @@
 namespace causalgan {
 namespace {
 
-void declare_actions(const OptionSection& section, std::vector<std::string>& actions,
-                     bool required = false) {
+void declare_actions(const OptionSection& section, std::vector<std::string>& actions) {
   section.add(actions, {.flag = "do",
                         .placeholder = "NAME=VALUE",
-                        .help = "An action: set a node to a value, whatever its causes are",
-                        .required = required});
+                        .help = "An action: set a node to a value, whatever its causes are"});
 }
 
 void declare_evidence(const OptionSection& section, std::vector<std::string>& evidence) {
@@ -90,22 +88,28 @@ OptionList declare_query_options(RunChoice& run, Question& question) {
 OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions& options) {
   OptionList list = declare_run_choice(run);
   const OptionSection section{list};
-  declare_actions(section, options.interventions, /*required=*/true);
+  section.add(options.interventions,
+              {.flag = "do",
+               .placeholder = "NAME=VALUE",
+               .help = "An action: set a node to a value, whatever its causes are. NAME=@COLUMN "
+                       "takes each observed individual's value from that column of their table",
+               .required = true});
   section.add(options.evidence,
               {.flag = "given",
                .placeholder = "NAME=VALUE",
-               .help = "Generate only individuals who have this value before the action"});
+               .help = "Take only individuals who have this value before the action"});
   section.add(options.rows, {.flag = "rows",
                              .placeholder = "FILE",
-                             .help = "Take the individuals from this table of observed rows",
-                             .excludes = {"given"}});
-  section.add(options.data, {.flag = "data",
-                             .placeholder = "D",
-                             .help = "Take the individuals from this dataset of real pictures",
-                             .excludes = {"rows", "given"}});
+                             .help = "Take the individuals from this table of observed rows"});
+  section.add(options.data,
+              {.flag = "data",
+               .placeholder = "D",
+               .help = "Take the individuals from this dataset, folder of pictures, or picture. "
+                       "Labels that they lack are predicted",
+               .excludes = {"rows"}});
   section.add(options.held_out, {.flag = "held-out",
                                  .help = "Take the real pictures that the run held out of training",
-                                 .excludes = {"rows", "given"}});
+                                 .excludes = {"rows"}});
   section.add(options.count,
               {.flag = "count",
                .bounds = {1, 1e15, kZeroIsUnset},
@@ -115,12 +119,12 @@ OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions&
               {.flag = "search-steps",
                .bounds = {0, 1e6},
                .help = "Steps of the search for the noise with which the generator redraws a real "
-                       "picture"});
+                       "picture, in a run without an editor"});
   declare_seed(section, options.seed);
   section.add(options.out, {.flag = "out",
                             .placeholder = "PATH",
-                            .help = "Where the result goes: labels.csv, grid.png, or for real "
-                                    "pictures a folder/ (default: CSV on standard output)"});
+                            .help = "Where the result goes: labels.csv, grid.png, or a folder/ of "
+                                    "pairs, which real pictures need (default: CSV on standard output)"});
   return list;
 }
 

@@ -1,16 +1,19 @@
 #include "run/use/counterfactuals.h"
+#include <fmt/ranges.h>
 #include "core/error.h"
 #include "core/text.h"
 #include "data/dataset.h"
-#include "data/tables/thousands.h"
 #include "query/label_csv.h"
 #include "report/figures.h"
+#include "run/use/individuals.h"
+#include "run/use/pair_folder.h"
 #include "run/use/sharing.h"
 
 namespace causalgan {
 namespace {
 
 constexpr std::int64_t kRowsInBlock = 8192;
+constexpr std::int64_t kPicturesInBlock = 64;
 
 /// Writes CSV with a factual and a counterfactual row for each generated individual.
 void write_pairs(WorldSampler& sampler, const Schema& schema, const Query& seen,
@@ -35,24 +38,68 @@ void write_pairs(WorldSampler& sampler, const Schema& schema, const Query& seen,
   }
 }
 
-/// Writes the counterfactual rows as CSV. A continuous value that did not change is taken from
-/// `columns`, so that it keeps all of its digits.
-void write_changed_rows(const std::vector<Column>& columns, const Worlds& worlds,
-                        const Schema& schema, const Query& action, const TextSink& sink) {
-  const LabelCsv csv(schema, action);
-  sink(csv.header());
-  for (std::size_t i = 0; i < worlds.factual.size();) {
-    std::string line;
-    for (std::size_t n = 0; n < schema.size(); ++n, ++i) {
-      const bool stays = !schema[n].is_discrete() && worlds.counterfactual[i] == worlds.factual[i];
-      const std::optional<double> number =
-          stays ? parse_number(columns[n].cell(static_cast<std::int64_t>(i / schema.size())))
-                : std::nullopt;
-      line += (number ? fmt::to_string(*number) : csv.field(n, worlds.counterfactual[i])) + ',';
-    }
-    line.back() = '\n';
-    sink(line);
+/// Draws the pictures of individuals from number `first` on, and adds them to `folder`. `fields`
+/// gives the cells of one of these rows.
+void add_drawn_pairs(const Generator& generator, const Worlds& worlds, std::int64_t first,
+                     std::uint64_t seed, const std::function<std::string(std::int64_t)>& fields,
+                     PairFolder& folder) {
+  const std::vector<Image> before = generator.draw(worlds.factual, seed, first);
+  const std::vector<Image> after = generator.draw(worlds.counterfactual, seed, first);
+  for (std::int64_t r = 0; r < std::ssize(before); ++r)
+    folder.add(before[r], nullptr, after[r], fields(r));
+}
+
+void write_generated_folder(const TrainedRun& run, WorldSampler& sampler, const Query& seen,
+                            const Query& action, std::int64_t count,
+                            const CounterfactualOptions& options) {
+  const Schema& schema = run.record.schema;
+  const Generator& generator = run.pictures();
+  const LabelCsv before(schema, seen);
+  const LabelCsv after(schema, action);
+  std::vector<std::string> names = variable_names(schema);
+  std::ranges::copy(factual_column_names(schema), std::back_inserter(names));
+  std::ranges::transform(names, names.begin(), csv_field);
+  PairFolder folder(options.out, fmt::to_string(fmt::join(names, ",")),
+                    describe_query(schema, action));
+  for (std::int64_t first = 0; first < count; first += kPicturesInBlock) {
+    const Worlds worlds = sampler.next(std::min(kPicturesInBlock, count - first));
+    const auto fields = [&](std::int64_t r) {
+      std::vector<std::string> cells(names.size());
+      for (std::size_t n = 0, i = r * schema.size(); n < schema.size(); ++n, ++i) {
+        const float value = worlds.counterfactual[i];
+        cells[n] = (value == worlds.factual[i] ? before : after).field(n, value);
+        cells[schema.size() + n] = before.field(n, worlds.factual[i]);
+      }
+      return fmt::to_string(fmt::join(cells, ","));
+    };
+    add_drawn_pairs(generator, worlds, first, options.seed, fields, folder);
   }
+  folder.commit();
+}
+
+Worlds worlds_of(const Individuals& individuals, std::int64_t first, std::int64_t count) {
+  const std::span before = individuals.before(first, count);
+  const std::span after = individuals.after(first, count);
+  return {{before.begin(), before.end()}, {after.begin(), after.end()}};
+}
+
+void write_observed_folder(const TrainedRun& run, const Individuals& individuals,
+                           const CounterfactualOptions& options) {
+  const Generator& generator = run.pictures();
+  std::vector<std::string> own = factual_column_names(run.record.schema);
+  PairFolder folder(options.out, individuals.header(own, {"file_name"}),
+                    individuals.actions().describe());
+  for (std::int64_t first = 0; first < individuals.count(); first += kPicturesInBlock) {
+    const auto fields = [&](std::int64_t r) {
+      for (const int n : all_nodes(run.record.schema))
+        own[n] = individuals.field_before(first + r, n);
+      return individuals.line(first + r, own);
+    };
+    const std::int64_t rows = std::min(kPicturesInBlock, individuals.count() - first);
+    add_drawn_pairs(generator, worlds_of(individuals, first, rows), first, options.seed, fields,
+                    folder);
+  }
+  folder.commit();
 }
 
 void write_world_grid(const TrainedRun& run, const Worlds& worlds, const Query& action,
@@ -61,36 +108,37 @@ void write_world_grid(const TrainedRun& run, const Worlds& worlds, const Query& 
                 draw_grid(draw_worlds(run.pictures(), worlds, action.interventions, options.seed)));
 }
 
-CounterfactualResult write_for_observed(const TrainedRun& run, const Query& action,
-                                        const CounterfactualOptions& options,
+CounterfactualResult write_for_observed(const TrainedRun& run, const CounterfactualOptions& options,
                                         const TextSink& sink) {
-  const Schema& schema = run.record.schema;
-  const std::vector<std::string> names = variable_names(schema);
-  const Dataset dataset = open_dataset(options.rows, names);
-  std::vector<Column> columns = read_node_columns(dataset.table, names, run.folder.path.string());
-  for (std::size_t n = 0; n < schema.size(); ++n) {
-    if (!schema[n].is_discrete()) drop_thousands_separators(columns[n]);
+  const Dataset dataset = open_dataset(options.rows, variable_names(run.record.schema));
+  Individuals individuals(run, dataset.table, options.interventions, options.evidence,
+                          /*has_pictures=*/false);
+  const Labels& labels = individuals.table_labels();
+  const std::int64_t most = options.count > 0 ? options.count : labels.rows();
+  for (std::int64_t row = 0; row < labels.rows() && individuals.count() < most; ++row) {
+    if (individuals.may_match(labels.row(row))) individuals.take(row, labels.row(row));
   }
-  const Labels labels = make_labels(columns, schema, dataset.table.source());
-  const std::int64_t count =
-      options.count > 0 ? std::min(options.count, labels.rows()) : labels.rows();
-  Worlds worlds{{labels.values.begin(), labels.values.begin() + count * std::ssize(schema)}, {}};
-  worlds.counterfactual = act_on_rows(run, action, worlds.factual, options.seed);
-  if (output_form(options.out) == OutputForm::picture) {
+  individuals.act(options.seed);
+  const std::int64_t count = individuals.count();
+  if (const OutputForm form = output_form(options.out); form == OutputForm::picture) {
     require_fits_in_grid(2 * count, run.pictures().options.longer_side());
-    write_world_grid(run, worlds, action, options);
+    write_world_grid(run, worlds_of(individuals, 0, count), individuals.actions().on_any_row(),
+                     options);
+  } else if (form == OutputForm::folder) {
+    write_observed_folder(run, individuals, options);
   } else {
     write_text(options.out, sink, [&](const TextSink& to) {
-      write_changed_rows(columns, worlds, schema, action, to);
+      to(individuals.header() + '\n');
+      for (std::int64_t i = 0; i < count; ++i) to(individuals.line(i) + '\n');
     });
   }
   return {count, {}};
 }
 
-CounterfactualResult write_for_generated(const TrainedRun& run, const Query& action,
-                                         const CounterfactualOptions& options,
+CounterfactualResult write_for_generated(const TrainedRun& run, const CounterfactualOptions& options,
                                          const TextSink& sink) {
   const Schema& schema = run.record.schema;
+  const Query action = Actions(schema, options.interventions, nullptr).shared();
   const Query seen = parse_query(schema, {}, options.evidence);
   const std::int64_t count = options.count > 0 ? options.count : 64;
   WorldSampler sampler(run.controller, action.interventions, seen.evidence, options.seed);
@@ -100,6 +148,8 @@ CounterfactualResult write_for_generated(const TrainedRun& run, const Query& act
   if (output_form(options.out) == OutputForm::picture) {
     require_fits_in_grid(2 * count, run.pictures().options.longer_side());
     write_world_grid(run, sampler.next(count), action, options);
+  } else if (output_form(options.out) == OutputForm::folder) {
+    write_generated_folder(run, sampler, seen, action, count, options);
   } else {
     write_text(options.out, sink,
                [&](const TextSink& to) { write_pairs(sampler, schema, seen, action, count, to); });
@@ -121,22 +171,17 @@ std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
 CounterfactualResult write_counterfactuals(const TrainedRun& run,
                                            const CounterfactualOptions& options,
                                            const TextSink& sink) {
-  const Query action = parse_query(run.record.schema, options.interventions, {});
-  if ((output_form(options.out) == OutputForm::folder) != options.has_real_pictures()) {
-    throw InputError("{}",
-                     options.has_real_pictures()
-                         ? "real pictures need --out FOLDER/"
-                         : "--out takes a folder only with --data. Name a .csv or a .png file.");
-  }
+  if (options.has_real_pictures() && output_form(options.out) != OutputForm::folder)
+    throw InputError("real pictures need --out FOLDER/");
   if (options.rows.empty() && !options.has_real_pictures())
-    return write_for_generated(run, action, options, sink);
+    return write_for_generated(run, options, sink);
 
   require_outside_private_run(run, options.out);
   if (std::error_code absent; fs::equivalent(options.out, options.rows, absent))
     throw InputError("--out {} would overwrite the observed rows", options.out);
   const CounterfactualResult result = options.rows.empty()
-                                          ? write_real_counterfactuals(run, action, options)
-                                          : write_for_observed(run, action, options, sink);
+                                          ? write_real_counterfactuals(run, {}, options)
+                                          : write_for_observed(run, options, sink);
   attach_statement(options.out, std::nullopt);
   return result;
 }

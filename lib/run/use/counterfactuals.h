@@ -7,14 +7,15 @@ namespace causalgan {
 
 struct CounterfactualOptions {
   std::vector<std::string> interventions;
-  /// Conditions that generated individuals must meet before the interventions.
+  /// Conditions that the individuals must meet before the interventions.
   std::vector<std::string> evidence;
   std::string rows;       ///< the path of a table of observed rows
   std::string data;       ///< the path of a dataset with real pictures
   bool held_out = false;  ///< whether to use the real pictures that the run held out
   /// The number of individuals. 0 means the whole table if `rows` is given, and otherwise 64.
   std::int64_t count = 0;
-  /// The number of steps in the search for the noise that reproduces a real picture.
+  /// The number of steps in the search for the noise that reproduces a real picture. A run with
+  /// an editor needs no search.
   int steps = 200;
   std::uint64_t seed = 0;
   std::string out;
@@ -35,7 +36,7 @@ CounterfactualResult write_counterfactuals(const TrainedRun& run,
                                            const TextSink& sink);
 
 /// Does the work of write_counterfactuals for real pictures, and writes it into the folder
-/// `options.out`.
+/// `options.out`. If `action` has interventions, they replace those of `options`.
 CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Query& action,
                                                 const CounterfactualOptions& options);
 

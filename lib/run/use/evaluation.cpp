@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "data/batch_plan.h"
+#include "eval/edit_scores.h"
 #include "run/plan/loading.h"
 #include "run/plan/packing.h"
 
@@ -10,11 +11,11 @@ namespace {
 
 /// Loads the data's pictures in random order. It takes at most 100,000 pictures or 1 GB, so that
 /// they fit in memory with ease.
-PictureSet load_pictures(const LoadedData& data, const Framing& framing, std::uint64_t seed) {
+PictureSet load_pictures(const LoadedData& data, const RunRecord& record, std::uint64_t seed) {
   constexpr std::size_t kMostBytes = 1'000'000'000;
-
+  const Framing framing = framing_of(record.options);
   const std::shared_ptr<PackedImages> pack =
-      data.packed ? data.packed : pack_images(*data.images, framing, {}, {});
+      data.packed ? data.packed : pack_images(*data.images, framing, record.invocation, {});
   pack->select(data.rows);
   std::vector<std::int64_t> order;
   BatchPlan(data.labels.rows(),
@@ -52,22 +53,27 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
                         is_own && run.record.held_out_rows > 1};
   if (!with_images) return evaluation;
 
-  const Framing framing = framing_of(run.record.options);
-  PictureSet training = load_pictures(data, framing, scoring.seed);
+  PictureSet training = load_pictures(data, run.record, scoring.seed);
   choice.held_out = true;
   const PictureSet held_out =
       evaluation.has_unseen_pictures
-          ? load_pictures(load_run_data(run.folder, run.record, choice), framing, scoring.seed)
+          ? load_pictures(load_run_data(run.folder, run.record, choice), run.record, scoring.seed)
           : split_off(training);
   if (training.size() < 6 || held_out.size() < 2) {
     throw InputError("{} are too few to evaluate pictures on; it takes 10. Pass --labels-only.",
                      count_of(data.labels.rows(), "row"));
   }
+  if (run.editor) {
+    scoring.with_classifier = [&](const Classifier& classifier) {
+      evaluation.edits = std::make_shared<const RealEditScores>(score_real_edits(
+          run.controller, *run.editor, classifier, held_out.first(scoring.count), scoring.seed));
+    };
+  }
   evaluation.images = score_images(run.controller, run.pictures(), training, held_out, scoring);
   if (is_own && !evaluation.has_unseen_pictures) {
     evaluation.images->warnings.emplace_back(
         "the run held nothing out (see --holdout), so the held-out pictures here are new to the "
-        "classifier, but not to the generator");
+        "classifier, but not to the run's networks");
   }
   return evaluation;
 }

@@ -6,6 +6,8 @@
 
 namespace causalgan {
 
+struct RealEditScores;
+
 struct EvaluationOptions {
   std::string data;      ///< the dataset to compare with; empty means the run's own
   std::string features;  ///< the path of a TorchScript model that computes image features
@@ -18,6 +20,8 @@ struct Evaluation {
   std::optional<ImageScores> images;
   /// Whether the pictures that count as held out were really left out of the run's training.
   bool has_unseen_pictures = false;
+  /// The editor's scores on the held-out pictures, if the run has an editor.
+  std::shared_ptr<const RealEditScores> edits = nullptr;
 };
 
 /// Scores a run against real data. It reads real rows even if the run is private, and writes

@@ -43,7 +43,7 @@ std::vector<std::string> write_paper_figures(const fs::path& folder, const Contr
 }
 
 FigureResult write_run_figures(const FigureOptions& options) {
-  const auto [run, record, controller, generator, ledger] = open_run(options.run);
+  const auto [run, record, controller, generator, ledger, editor] = open_run(options.run);
   const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
   FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
 

@@ -1,22 +1,115 @@
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "editor/editor.h"
 #include "gan/inversion.h"
-#include "query/label_csv.h"
-#include "report/grid.h"
 #include "run/plan/loading.h"
 #include "run/use/counterfactuals.h"
+#include "run/use/individuals.h"
+#include "run/use/label_guesser.h"
+#include "run/use/pair_folder.h"
 #include "run/use/sharing.h"
 
 namespace causalgan {
 namespace {
 
-constexpr std::array kPictureKinds = {"original", "reconstruction", "counterfactual", "difference"};
+/// Opens a dataset, or else makes one without labels of a picture or of a folder of pictures.
+Dataset open_pictures(const TrainedRun& run, const std::string& data) {
+  const fs::path path = data;
+  const bool is_folder = fs::is_directory(path);
+  const std::vector<fs::path> entries = is_folder ? visible_entries(path) : std::vector{path};
+  const auto is_picture = [](const fs::path& entry) { return is_image_name(entry.string()); };
+  const auto may_hold_labels = [](const fs::path& entry) {
+    const std::string extension = to_lower(entry.extension().string());
+    return fs::is_directory(entry) || extension == ".csv" || extension == ".tsv" ||
+           entry.stem() == "list_attr_celeba";
+  };
+  if (!fs::exists(path) || std::ranges::none_of(entries, is_picture) ||
+      std::ranges::any_of(entries, may_hold_labels))
+    return open_run_dataset(run.folder, run.record, data);
+  // The commas keep the reader from taking a space in a name for the separator.
+  const std::vector<std::string> names = {"file_name"};
+  std::string text = "file_name,\n";
+  for (const fs::path& entry : entries) {
+    if (is_picture(entry)) text += csv_field(entry.filename().string()) + ",\n";
+  }
+  return {Dataset::Layout::table, is_folder ? path : fs::absolute(path).parent_path(),
+          Table(text, data, names)};
+}
 
-/// Returns a picture of the difference `after` - `before`, which is mid-grey where nothing changes.
-Image difference_of(const Image& before, Image after) {
-  std::ranges::transform(after.pixels, before.pixels, after.pixels.begin(),
-                         [](int a, int b) { return static_cast<std::uint8_t>((256 + a - b) / 2); });
-  return after;
+/// Takes the first `count` individuals who match `--given`, and predicts the labels that they lack.
+void choose_individuals(const TrainedRun& run, const ImageSource& images,
+                        const std::vector<bool>& eligible, std::int64_t count, std::uint64_t seed,
+                        Individuals& individuals) {
+  LabelGuesser guesser(run, seed);
+  BadImages bad;
+  for (std::int64_t row = 0; row < std::ssize(eligible) && individuals.count() < count; ++row) {
+    const std::span<const float> known = individuals.table_labels().row(row);
+    if (!eligible[row] || !individuals.may_match(known)) continue;
+    Image picture;
+    try {
+      picture = load_framed(images, row, framing_of(run.record.options));
+    } catch (const InputError& error) {
+      if (!run.record.options.skip_bad_images) throw;
+      bad[row] = error.what();
+      continue;
+    }
+    const std::vector<float> labels = guesser.complete(known, picture, row);
+    if (individuals.may_match(labels)) individuals.take(row, labels);
+  }
+  if (!bad.empty()) {
+    log_warning("left out {} with an image that cannot be used:{}",
+                count_of(std::ssize(bad), "row"), list_bad_images(bad));
+  }
+}
+
+void tell_of_predictions(const Individuals& individuals) {
+  std::set<std::string> nodes;
+  std::int64_t pictures = 0;
+  for (std::int64_t i = 0; i < individuals.count(); ++i) {
+    const std::vector<std::string> gaps = individuals.gaps(i);
+    nodes.insert(gaps.begin(), gaps.end());
+    pictures += gaps.empty() ? 0 : 1;
+  }
+  if (pictures == 0) return;
+  log_warning(
+      "the model predicted labels that {} lacked ({}). A wrong prediction gives a wrong edit. The "
+      R"(column "predicted" of metadata.csv names them for each picture.)",
+      count_of(pictures, "picture"), list_some(std::vector(nodes.begin(), nodes.end())));
+}
+
+struct Edits {
+  std::vector<Image> reconstructions;
+  std::vector<Image> counterfactuals;
+};
+
+/// Without an editor, the generator redraws each picture with the old labels and with the new ones,
+/// and the difference between the two is added to the original.
+Edits add_drawn_difference(const Generator& generator, const std::vector<Image>& originals,
+                           std::span<const float> before, std::span<const float> after,
+                           const CounterfactualOptions& options) {
+  const at::Tensor noise = find_noise(generator, originals, before, options.steps, options.seed);
+  Edits edits{draw_with_noise(generator, before, noise), originals};
+  const std::vector<Image> redrawn = draw_with_noise(generator, after, noise);
+  for (std::size_t r = 0; r < originals.size(); ++r) {
+    for (std::size_t i = 0; std::uint8_t& byte : edits.counterfactuals[r].pixels) {
+      byte = static_cast<std::uint8_t>(
+          std::clamp(byte + redrawn[r].pixels[i] - edits.reconstructions[r].pixels[i], 0, 255));
+      ++i;
+    }
+  }
+  return edits;
+}
+
+void tell_of_missing_editor(const TrainedRun& run) {
+  log_warning(
+      "{0} has no editor, so the generator's change is added to each picture, which is slow and "
+      "fits it only roughly. To train one: causalgan train --resume --editor --out {1}",
+      run.folder.path.string(), run.record.exported ? "ORIGINAL_RUN" : shell_word(run.folder.path.string()));
 }
 
 }  // namespace
@@ -24,58 +117,62 @@ Image difference_of(const Image& before, Image after) {
 CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Query& action,
                                                 const CounterfactualOptions& options) {
   constexpr std::int64_t kAtOnce = 64;
-  constexpr std::int64_t kOnSheet = 36;
+  const Schema& schema = run.record.schema;
   const Generator& generator = run.pictures();
-  const LoadedData data = load_run_data(
-      run.folder, run.record,
-      {options.data, /*images=*/true, options.held_out, /*all_rows=*/!options.held_out});
-  const std::int64_t count = std::min(options.count > 0 ? options.count : 64, data.labels.rows());
-  const std::int64_t nodes = std::ssize(run.record.schema);
-  const std::span observed = std::span(data.labels.values).first(count * nodes);
-  const std::vector<float> changed = act_on_rows(run, action, observed, options.seed);
+  const Dataset dataset = open_pictures(run, options.data);
+  std::vector<std::string> interventions = options.interventions;
+  if (!action.interventions.empty()) interventions.clear();
+  for (const Assignment& set : action.interventions) interventions.push_back(set.describe(schema));
+  Individuals individuals(run, dataset.table, interventions, options.evidence, /*has_pictures=*/true);
+  const std::int64_t all = individuals.table_labels().rows();
+  const std::unique_ptr<ImageSource> images = open_images(dataset, run.record.options.window);
+  require_picture_count(dataset, *images, all);
+  const std::vector<bool> eligible = options.held_out
+                                         ? rows_held_out_by_run(run.folder, run.record, dataset)
+                                         : std::vector(all, true);
+  if (std::ranges::count(eligible, true) == 0) {
+    throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
+                     dataset.table.source());
+  }
+  choose_individuals(run, *images, eligible, options.count > 0 ? options.count : 64, options.seed,
+                     individuals);
+  individuals.act(options.seed);
+  tell_of_predictions(individuals);
+  if (!run.editor) tell_of_missing_editor(run);
 
-  const fs::path out = options.out;
-  make_empty_folder(out);
-  const LabelCsv csv(run.record.schema, action);
-  std::string table = "file_name,source,reconstruction_error," + csv.header();
-  std::vector<Panel> sheet;
+  std::vector<std::string> own = factual_column_names(schema);
+  own.emplace_back("predicted");
+  PairFolder folder(options.out,
+                    "source,reconstruction_error," +
+                        individuals.header(own, {"file_name", "source", "reconstruction_error"}),
+                    individuals.actions().describe());
+  const std::int64_t count = individuals.count();
   double errors = 0;
   for (std::int64_t first = 0; first < count; first += kAtOnce) {
     const std::int64_t rows = std::min(kAtOnce, count - first);
-    const std::span labels = observed.subspan(first * nodes, rows * nodes);
-    std::array<std::vector<Image>, 4> pictures;
-    auto& [originals, reconstructions, counterfactuals, differences] = pictures;
+    std::vector<Image> originals(rows);
     for (std::int64_t r = 0; r < rows; ++r)
-      originals.push_back(
-          load_framed(*data.images, data.rows[first + r], framing_of(run.record.options)));
-    const at::Tensor noise = find_noise(generator, originals, labels, options.steps, options.seed);
-    reconstructions = draw_with_noise(generator, labels, noise);
-    counterfactuals =
-        draw_with_noise(generator, std::span(changed).subspan(first * nodes, rows * nodes), noise);
-    std::ranges::transform(reconstructions, counterfactuals, std::back_inserter(differences),
-                           difference_of);
-
-    for (std::int64_t r = 0; r < rows; ++r) {
-      for (std::size_t k = 0; k < pictures.size(); ++k) {
-        File(out / fmt::format("{:06}-{}.png", first + r, kPictureKinds.at(k)), File::Mode::write)
-            .write(encode_png(pictures.at(k)[r]));
-      }
+      originals[r] =
+          load_framed(*images, individuals.table_row(first + r), framing_of(run.record.options));
+    const std::span before = individuals.before(first, rows);
+    const std::span after = individuals.after(first, rows);
+    const auto [reconstructions, counterfactuals] =
+        run.editor ? Edits{originals, run.editor->edit(originals, before, after)}
+                   : add_drawn_difference(generator, originals, before, after, options);
+    for (std::int64_t r = 0, i = first; r < rows; ++r, ++i) {
+      for (const int n : all_nodes(schema)) own[n] = individuals.field_before(i, n);
+      own.back() = csv_field(fmt::to_string(fmt::join(individuals.gaps(i), ";")));
       const double error = pixel_distance(originals[r], reconstructions[r]);
       errors += error;
-      table += fmt::format("{:06}-counterfactual.png,{},{:.4f},", first + r,
-                           csv_field(data.images->name(data.rows[first + r])), error);
-      csv.append_rows(std::span(changed).subspan((first + r) * nodes, nodes), table);
+      folder.add(originals[r], &reconstructions[r], counterfactuals[r],
+                 fmt::format("{},{:.4f},{}", csv_field(images->name(individuals.table_row(i))),
+                             error, individuals.line(i, own)));
     }
-    for (std::size_t k = 0; k < pictures.size() && first == 0; ++k) {
-      pictures.at(k).resize(std::min(rows, kOnSheet));
-      sheet.push_back({k == 2 ? describe_query(run.record.schema, action) : kPictureKinds.at(k),
-                       pictures.at(k)});
-    }
-    log_info("{} of {}", first + rows, count_of(count, "picture"));
+    if (!run.editor) log_info("{} of {}", first + rows, count_of(count, "picture"));
   }
-  write_picture(out / "sheet.png", draw_grid(sheet));
-  if (run.ledger) write_file_atomically(out / "NOT-PRIVATE.txt", fmt::format("{}\n", kNotCovered));
-  write_file_atomically(out / "metadata.csv", table);
+  if (run.ledger)
+    write_file_atomically(fs::path(options.out) / "NOT-PRIVATE.txt", fmt::format("{}\n", kNotCovered));
+  folder.commit();
   return {count, errors / static_cast<double>(count)};
 }
 

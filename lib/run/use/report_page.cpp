@@ -10,6 +10,7 @@
 #include "query/example.h"
 #include "report/figures.h"
 #include "report/html.h"
+#include "run/store/edit_scores_file.h"
 #include "run/store/ratings.h"
 #include "run/use/findings.h"
 #include "run/use/status.h"
@@ -63,6 +64,7 @@ class Report {
     add_graph();
     add_fit();
     add_examples();
+    add_editor();
     if (const std::vector<Curve> curves = read_curves(run_.folder.metrics()); !curves.empty()) {
       page_.add_heading("Training");
       page_.add_curves(curves);
@@ -225,6 +227,32 @@ class Report {
             {action}, seed_));
       page_.add_shares(std::array{std::string("changes in this share")}, moved);
     }
+  }
+
+  void add_editor() {
+    const std::optional<RealEditScores> scores =
+        run_.editor ? read_edit_scores(run_.folder, schema_) : std::nullopt;
+    if (!scores) return;
+    page_.add_heading("The editor");
+    page_.add_notice(scores->warnings, /*is_alarm=*/true);
+    page_.add_text(fmt::format(
+        "Each node was given another value in {} that the editor trained on; causalgan eval "
+        "measures held-out ones. Effectiveness is the share of edits in which a separate classifier "
+        "reads the new value. Change is the mean distance from the original, from 0 for none to 1 "
+        "for black against white. Reversibility is that distance after the edit has been undone, "
+        "and composition is that after an action that changes nothing.",
+        count_of(scores->pictures, run_.ledger ? "generated picture" : "real picture")));
+    const auto cell = [](double x) { return std::isnan(x) ? "unknown" : fmt::format("{:.3f}", x); };
+    std::vector<std::pair<std::string, std::string>> facts = {
+        {"composition", cell(scores->composition)}};
+    for (const NodeEditScores& node : scores->nodes) {
+      facts.emplace_back(
+          "do " + schema_[node.node].name,
+          fmt::format("effectiveness {}, other labels kept {}, change {}, reversibility {}",
+                      cell(node.effectiveness), cell(node.others_kept), cell(node.change),
+                      cell(node.reversibility)));
+    }
+    page_.add_facts(facts);
   }
 
   const TrainedRun& run_;

@@ -36,11 +36,13 @@ void require_outside_private_run(const TrainedRun& run, const fs::path& out) {
 }
 
 Export export_run(TrainedRun run, const fs::path& to) {
-  auto& [folder, record, controller, generator, ledger] = run;
+  auto& [folder, record, controller, generator, ledger, editor] = run;
   Export result{{}, ledger};
 
   RunOptions& options = record.options;
   options.images = generator.has_value();
+  options.has_editor = editor != nullptr;
+  record.invocation = {};
   if (options.data != kDemoName) options.data.clear();
   if (!is_built_in_graph(options.graph)) options.graph.clear();
   options.controller_run.clear();
@@ -53,6 +55,7 @@ Export export_run(TrainedRun run, const fs::path& to) {
   const RunFolder copy{to};
   save_controller(copy.controller(), controller);
   if (generator) save_weights(copy.generator(), generator->network.layout(), generator->weights);
+  if (editor) save_editor(copy.editor(), *editor);
   attach_statement(to, result.ledger);
   // The record is written last, because its presence makes the folder count as a run.
   write_file_atomically(copy.record(), to_json_text(record));

@@ -18,7 +18,7 @@ struct Export {
   std::optional<Ledger> ledger;
 };
 
-/// Copies what sampling needs into a new or empty folder. The copy holds no local paths and no hash
+/// Copies what sampling and editing need into a new or empty folder. The copy holds no local paths and no hash
 /// of the data.
 Export export_run(TrainedRun run, const fs::path& to);
 

@@ -11,10 +11,9 @@ RunStatus stage_status(const RunFolder& folder, const RunOptions& options, const
                        std::optional<Ledger>& ledger) {
   const Position position = folder.checkpoints(stage.name).newest_position();
   const std::int64_t steps = (options.*stage.options).steps;
+  const std::int64_t updates = updates_per_step(options, stage.name);
   const std::int64_t last =
-      ledger ? Spending(*ledger, {}, stage.name, updates_per_step(options, stage.name))
-                   .last_step(position.step, steps)
-             : steps;
+      ledger && updates > 0 ? Spending(*ledger, {}, stage.name, updates).last_step(position.step, steps) : steps;
   const bool converged = position.converged && stage.may_converge(options);
   return {position.step > 0 && (position.step >= last || converged), stage.name, position.step,
           steps};

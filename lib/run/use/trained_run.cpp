@@ -2,6 +2,7 @@
 #include <ranges>
 #include "core/error.h"
 #include "core/log.h"
+#include "editor/editor.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
 #include "query/coverage.h"
@@ -144,6 +145,8 @@ TrainedRun open_run(const RunChoice& choice, bool with_pictures) {
   } else if (with_pictures && record.options.images && fs::exists(folder.generator())) {
     run.generator = load_generator(folder, record);
   }
+  if (with_pictures && record.options.has_editor && fs::exists(folder.editor()))
+    run.editor = std::make_shared<const Editor>(load_editor(folder, record));
   // Training charges for steps before it takes them, so a ledger that is read last covers the
   // weights that were read before it.
   if (record.options.privacy.is_on()) run.ledger = read_ledger(folder);

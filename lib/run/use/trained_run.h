@@ -8,6 +8,8 @@
 
 namespace causalgan {
 
+struct Editor;
+
 /// A run's saved models and records, loaded to answer queries. The run may still be training.
 struct TrainedRun {
   RunFolder folder;
@@ -15,6 +17,7 @@ struct TrainedRun {
   Controller controller;
   std::optional<Generator> generator;  ///< set once the image stage has saved a generator
   std::optional<Ledger> ledger;        ///< set for a private run; it covers these weights
+  std::shared_ptr<const Editor> editor = nullptr;  ///< set once its stage has saved one
 
   /// Returns the generator. Throws InputError, with the remedy, if the run has none.
   const Generator& pictures() const;
@@ -37,13 +40,13 @@ struct TrainedRun {
 
 struct RunChoice {
   std::string folder;
-  /// A step of the last stage that has begun, whose checkpoint is loaded. 0 means the newest
-  /// weights.
+  /// The step whose checkpoint is loaded, of the image stage or else of the controller. 0 means the
+  /// newest weights. The editor's weights are always the newest.
   std::int64_t checkpoint = 0;
 };
 
-/// Loads a run from its folder. It reads generator.safetensors only if `with_pictures` is true.
-/// Throws InputError if a file is missing or damaged.
+/// Loads a run from its folder. It reads the generator and the editor only if `with_pictures` is
+/// true. Throws InputError if a file is missing or damaged.
 TrainedRun open_run(const RunChoice& choice, bool with_pictures = true);
 
 }  // namespace causalgan

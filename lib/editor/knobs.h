@@ -1,0 +1,3 @@
+#pragma once
+#include <cstdlib>
+#define KNOB(name, value) ([] { static const double v = std::getenv(name) ? std::atof(std::getenv(name)) : (value); return v; }())

@@ -1,0 +1,55 @@
+#include "run/store/edit_scores_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/json.h"
+#include "core/log.h"
+#include "query/query.h"
+
+namespace causalgan {
+namespace {
+
+constexpr std::array kNodeEditFields = {
+    std::pair("effectiveness", &NodeEditScores::effectiveness),
+    std::pair("on_originals", &NodeEditScores::on_originals),
+    std::pair("others_kept", &NodeEditScores::others_kept),
+    std::pair("change", &NodeEditScores::change),
+    std::pair("reversibility", &NodeEditScores::reversibility)};
+
+}  // namespace
+
+nlohmann::ordered_json edit_scores_json(const Schema& schema, const RealEditScores& scores) {
+  nlohmann::ordered_json json = {{"pictures", scores.pictures},
+                                 {"composition", scores.composition},
+                                 {"warnings", scores.warnings}};
+  for (const NodeEditScores& node : scores.nodes) {
+    for (const auto& [key, field] : kNodeEditFields)
+      json["nodes"][schema[node.node].name][key] = node.*field;
+  }
+  return json;
+}
+
+void save_edit_scores(const RunFolder& folder, const Schema& schema, const RealEditScores& scores) {
+  make_folder(folder.samples());
+  write_file_atomically(folder.edit_scores(), dump_json(edit_scores_json(schema, scores)) + '\n');
+}
+
+std::optional<RealEditScores> read_edit_scores(const RunFolder& folder, const Schema& schema) try {
+  if (!fs::exists(folder.edit_scores())) return std::nullopt;
+  const nlohmann::ordered_json json = parse_json(read_file(folder.edit_scores()));
+  RealEditScores scores;
+  scores.pictures = json.at("pictures");
+  scores.composition = json.at("composition");
+  json.at("warnings").get_to(scores.warnings);
+  for (const auto& [name, values] : json.at("nodes").items()) {
+    NodeEditScores& node = scores.nodes.emplace_back(NodeEditScores{find_node(schema, "nodes", name)});
+    for (const auto& [key, field] : kNodeEditFields)
+      node.*field = values.at(key).is_null() ? NAN : values.at(key).get<double>();
+  }
+  return scores;
+} catch (const std::exception& error) {
+  log_warning("{} is damaged, and is left out: {}", folder.edit_scores().string(), error.what());
+  return std::nullopt;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,37 @@
+#include "run/store/held_out_list.h"
+
+#include <set>
+
+#include "core/log.h"
+#include "core/text.h"
+#include "data/images/image_files.h"
+
+namespace causalgan {
+
+void save_held_out_list(const RunFolder& folder, std::span<const std::string> names) {
+  std::string text;
+  for (const std::string& name : names) text += csv_field(name) + '\n';
+  write_file_atomically(folder.held_out(), text);
+}
+
+std::optional<std::vector<bool>> rows_in_held_out_list(const RunFolder& folder,
+                                                       const Dataset& dataset) {
+  if (!fs::exists(folder.held_out())) return std::nullopt;
+  const std::string source = folder.held_out().string();
+  const std::string text = read_file(source);
+  std::set<std::string> listed;
+  for (RecordReader reader(text, ',', source); reader.next();) listed.insert(reader.fields().front());
+
+  const Column names = read_file_names(dataset.table);
+  std::vector<bool> held(names.cells.size());
+  for (std::int64_t row = 0; row < std::ssize(held); ++row)
+    held[row] = listed.contains(names.cell(row));
+  for (const std::string& name : names.spellings) listed.erase(name);
+  if (!listed.empty()) {
+    log_warning("{} lacks {} that the run held out, such as {}", dataset.table.source(),
+                count_of(std::ssize(listed), "picture"), *listed.begin());
+  }
+  return held;
+}
+
+}  // namespace causalgan

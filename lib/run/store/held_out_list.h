@@ -1,0 +1,18 @@
+#pragma once
+
+#include "data/dataset.h"
+#include "run/store/run_folder.h"
+
+// A run without privacy lists the names of the pictures that it held out, so that it knows them
+// again in a table whose rows have been sorted, added or removed.
+namespace causalgan {
+
+/// Writes one name on each line, quoted as a CSV field.
+void save_held_out_list(const RunFolder& folder, std::span<const std::string> names);
+
+/// Marks the rows of `dataset` that the run's list names, or returns nothing if there is no list.
+/// It warns of names that the table lacks.
+std::optional<std::vector<bool>> rows_in_held_out_list(const RunFolder& folder,
+                                                       const Dataset& dataset);
+
+}  // namespace causalgan

@@ -1,0 +1,128 @@
+#include <fmt/format.h>
+
+#include "core/log.h"
+#include "editor/objective.h"
+#include "eval/edit_scores.h"
+#include "query/label_sampler.h"
+#include "run/plan/placing.h"
+#include "run/store/edit_scores_file.h"
+#include "run/store/weights.h"
+#include "run/train/stage_training.h"
+
+// The stage that learns to edit pictures.
+namespace causalgan {
+namespace {
+
+/// A generator's pictures for given labels.
+class DrawnImages final : public ImageSource {
+ public:
+  DrawnImages(const Generator& generator, const Labels& labels, std::uint64_t seed)
+      : pictures_(generator.draw(labels.values, seed, 0)) {}
+
+  std::int64_t rows() const override { return std::ssize(pictures_); }
+  std::string identity() const override { return "generated"; }
+  std::string fingerprint() const override { return identity(); }
+  std::string name(std::int64_t row) const override { return fmt::format("sample {}", row); }
+  Image load(std::int64_t row) const override { return pictures_[row]; }
+
+ private:
+  std::vector<Image> pictures_;
+};
+
+/// What a private run's editor learns from. It is made from the private networks alone.
+struct DrawnData {
+  DrawnData(const RunPlan& plan, const Controller& controller, const Generator& generator)
+      : labels{plan.record.schema,
+               LabelSampler(controller, {}, plan.options().seed).next(count_for(plan))},
+        images(DrawnImages(generator, labels, plan.options().seed), uncropped(plan.framing()),
+               folder.path(), 1) {}
+
+  static std::int64_t count_for(const RunPlan& plan) {
+    constexpr std::int64_t kMostBytes = 1'000'000'000;
+    const auto fitting = static_cast<std::int64_t>(kMostBytes / plan.framing().bytes());
+    return std::min<std::int64_t>(fitting, 20'000);
+  }
+
+  static Framing uncropped(Framing framing) {
+    framing.crop = 0;
+    return framing;
+  }
+
+  TemporaryFolder folder;
+  Labels labels;
+  PackedImages images;
+};
+
+/// Up to `count` of the pictures, spread evenly over them.
+PictureSet some_of(const ImageData& data, std::int64_t count) {
+  std::vector<std::int64_t> rows(std::min(count, data.labels.rows()));
+  for (std::int64_t i = 0; i < std::ssize(rows); ++i)
+    rows[i] = i * data.labels.rows() / std::ssize(rows);
+  PictureSet set{{}, {data.labels.schema, data.labels.gather(rows)}};
+  for (const std::int64_t row : rows) set.pictures.push_back(data.images.image(row));
+  return set;
+}
+
+/// Scores the finished editor for the report, in a small part of the stage's time.
+void score_editor(const RunPlan& plan, const ImageData& data, const Editor& editor) {
+  const RunOptions& options = plan.options();
+  const auto fitting = static_cast<std::int64_t>(200'000'000 / plan.framing().bytes());
+  const PictureSet set = some_of(data, std::min<std::int64_t>(fitting, 10'000)).whole_rows();
+  if (set.size() < 20) return;
+  const std::int64_t tested = std::min<std::int64_t>(set.size() / 5, 500);
+  const auto steps = static_cast<int>(std::min<std::int64_t>(options.editor_stage.steps / 8, 800));
+  const Classifier classifier(set.first(set.size() - tested), steps, options.seed);
+  const RealEditScores scores =
+      score_real_edits(data.controller, editor, classifier, set.last(tested), options.seed);
+  for (const std::string& warning : scores.warnings) log_warning("{}", warning);
+  save_edit_scores(plan.folder, plan.record.schema, scores);
+}
+
+Position train_editor(StageTraining& training, const StageKind& kind) {
+  if (!training.controller || !training.generator)
+    throw std::logic_error("the editor's stage needs the two before it");
+  const RunPlan& plan = training.plan;
+  const RunOptions& options = plan.options();
+  const Controller& controller = *training.controller;
+  std::optional<DrawnData> drawn;
+  if (plan.privacy) drawn.emplace(plan, controller, *training.generator);
+  const ImageData data = drawn ? ImageData{drawn->labels, drawn->images, controller}
+                               : plan.data.image_data(controller);
+  EditorObjective objective(data, options.gan, options.editor, options.seed,
+                            plan.editor_placement.devices.front());
+  Editor editor(plan.record.schema, options.gan, options.editor);
+  const auto publish = [&](const Position& /*position*/) {
+    editor.weights = objective.groups[EditorObjective::kEditor].sampling_weights().cpu();
+    editor.judge_weights = objective.groups[EditorObjective::kJudge].sampling_weights().cpu();
+    fs::remove(plan.folder.edit_scores());  // They were those of other weights.
+    save_editor(plan.folder.editor(), editor);
+  };
+  const Position position = train_stage(
+      objective,
+      drawn ? training.begin_without_data(kind, data.labels.rows()) : training.begin(kind),
+      {training.callbacks.on_step, training.callbacks.should_stop, publish});
+  if (plan.ranks.leads() && !training.is_asked_to_stop()) score_editor(plan, data, editor);
+  return position;
+}
+
+std::vector<std::string> describe_editor(const RunPlan& plan) {
+  return {fmt::format("a U-Net of width {}, which learns from {}", plan.options().editor.width,
+                      plan.privacy ? "generated pictures alone, and so costs no privacy budget"
+                                   : "the real pictures")};
+}
+
+}  // namespace
+
+StageKind editor_stage_kind() {
+  return {.name = kEditorStage,
+          .options = &RunOptions::editor_stage,
+          .placement = &RunPlan::editor_placement,
+          .is_in = [](const RunOptions& run) { return run.images && run.has_editor; },
+          .fixes_earlier_stages = false,
+          .batches_per_step = [](const RunOptions& run) { return run.privacy.is_on() ? 0.0 : 1.0; },
+          .place = place_editor,
+          .describe = describe_editor,
+          .train = train_editor};
+}
+
+}  // namespace causalgan

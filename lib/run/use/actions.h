@@ -1,0 +1,43 @@
+#pragma once
+
+#include "data/tables/table.h"
+#include "query/query.h"
+
+namespace causalgan {
+
+/// The values of `--do` for observed individuals. NAME=@COLUMN takes each individual's value from a
+/// column of their table, where a missing value leaves the node alone.
+class Actions {
+ public:
+  /// `schema` must outlive this. `table` is null for generated individuals, who have no columns.
+  /// Throws InputError for an unknown column, or for a cell that is no value of its node.
+  Actions(const Schema& schema, std::span<const std::string> texts, const Table* table);
+
+  /// The interventions that are the same for everyone.
+  const Query& shared() const { return shared_; }
+  /// All interventions on the individual in this row of the table.
+  std::vector<Assignment> of_row(std::int64_t row) const;
+  /// An intervention on each node that is set for anyone. Only the nodes have a meaning.
+  Query on_any_row() const;
+  std::string describe() const;
+
+ private:
+  struct ByRow {
+    int node;
+    Column column;
+    std::vector<std::optional<Assignment>> of_spellings = {};
+  };
+
+  void add_column(int node, Column column, const std::string& source);
+
+  const Schema& schema_;
+  Query shared_;
+  std::vector<ByRow> by_row_;
+};
+
+/// Logs a warning if a continuous node's `values` lie outside what the model saw of it. NaN is
+/// ignored. `place` says where they come from.
+void warn_of_values_outside(const Variable& node, std::span<const float> values,
+                            const std::string& place);
+
+}  // namespace causalgan

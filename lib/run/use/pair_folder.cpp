@@ -1,0 +1,56 @@
+#include "run/use/pair_folder.h"
+
+#include <fmt/format.h>
+
+#include "run/use/output.h"
+
+namespace causalgan {
+namespace {
+
+constexpr std::array kPictureKinds = {"original", "reconstruction", "counterfactual", "difference"};
+
+/// Returns a picture of the difference `after` - `before`, which is mid-grey where nothing changes.
+Image difference_of(const Image& before, Image after) {
+  std::ranges::transform(after.pixels, before.pixels, after.pixels.begin(),
+                         [](int a, int b) { return static_cast<std::uint8_t>((256 + a - b) / 2); });
+  return after;
+}
+
+}  // namespace
+
+std::vector<std::string> factual_column_names(const Schema& schema) {
+  std::vector<std::string> names = variable_names(schema);
+  for (std::string& name : names) name.insert(0, "factual_");
+  return names;
+}
+
+PairFolder::PairFolder(fs::path folder, const std::string& header, std::string action)
+    : folder_(std::move(folder)), table_("file_name," + header + '\n'), action_(std::move(action)) {
+  make_empty_folder(folder_);
+}
+
+void PairFolder::add(const Image& original, const Image* reconstruction,
+                     const Image& counterfactual, const std::string& fields) {
+  constexpr std::int64_t kOnSheet = 36;
+  const Image difference = difference_of(original, counterfactual);
+  const std::array pictures = {&original, reconstruction, &counterfactual, &difference};
+  for (std::size_t k = 0; k < pictures.size(); ++k) {
+    if (pictures.at(k) == nullptr) continue;
+    File(folder_ / fmt::format("{:06}-{}.png", rows_, kPictureKinds.at(k)), File::Mode::write)
+        .write(encode_png(*pictures.at(k)));
+    if (rows_ < kOnSheet) sheet_.at(k).push_back(*pictures.at(k));
+  }
+  table_ += fmt::format("{:06}-counterfactual.png,{}\n", rows_++, fields);
+}
+
+void PairFolder::commit() {
+  std::vector<Panel> panels;
+  for (std::size_t k = 0; k < sheet_.size(); ++k) {
+    const bool says_nothing = k == 1 && (sheet_[1].empty() || sheet_[1] == sheet_[0]);
+    if (!says_nothing) panels.push_back({k == 2 ? action_ : kPictureKinds.at(k), sheet_.at(k)});
+  }
+  write_picture(folder_ / "sheet.png", draw_grid(panels));
+  write_file_atomically(folder_ / "metadata.csv", table_);
+}
+
+}  // namespace causalgan
