@@ -3,7 +3,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
-#include <ATen/ops/randn_like.h>
 #include <ATen/ops/softplus.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
@@ -27,7 +26,6 @@ at::Tensor through_clamp(const at::Tensor& gradient, const at::Tensor& excess) {
   return gradient * (gradient * excess).sign_().add_(1).clamp_max_(1);
 }
 
-at::Tensor change_mask(const at::Tensor& c) { return (c.abs() * 10).clamp_max(1); }
 class EditorReplica final : public Replica {
   using enum EditorObjective::Group;
   using enum EditorObjective::Scalar;
@@ -85,7 +83,7 @@ class EditorReplica final : public Replica {
     const Pass there = editor.forward(state_.weights[kEditor], original, inputs[kForward]);
     const at::Tensor edited = finish_edit(original, there.output);
     const at::Tensor clamped = there.output.clamp(-1, 1);
-    const Pass back = editor.forward(state_.weights[kEditor], KNOB("NOISE", 0) > 0 ? edited + at::randn_like(edited) * change_mask(edited - original) * KNOB("NOISE", 0) : edited, inputs[kBack]);
+    const Pass back = editor.forward(state_.weights[kEditor], edited, inputs[kBack]);
     const at::Tensor change = clamped - original;
     const at::Tensor miss = back.output.clamp(-1, 1) - original;
     const double per_value = slice.weight / static_cast<double>(original[0].numel());
@@ -127,7 +125,7 @@ class EditorReplica final : public Replica {
   /// The label loss's gradient by the readings, given `expected` minus the goals. The loss is a
   /// cross-entropy for a discrete node, and the absolute error for a continuous one.
   at::Tensor by_readings(const at::Tensor& errors) const {
-    constexpr double kLabelCorner = 0.1;
+    const double kLabelCorner = KNOB("KC", 0.1);
     return soft_sign(errors, kLabelCorner)
         .where(is_continuous_, errors.hardshrink(kNegligibleGradient));
   }
@@ -154,7 +152,7 @@ class EditorReplica final : public Replica {
     const at::Tensor& gradient = sums.gradients[kJudge];
     const double penalty = objective_.penalty_weight(slice.step);
     if (penalty == 0) {
-      judge.backward(pass, at::cat({by_logits, by_readings(readings - goals) * weights * KNOB("READ", 1)}, 1),
+      judge.backward(pass, at::cat({by_logits, by_readings(readings - goals) * weights * KNOB("READ", 4)}, 1),
                      {gradient});
       return readings;
     }
@@ -190,8 +188,8 @@ class EditorReplica final : public Replica {
 
     judge.backward(pass, at::cat({logits.sigmoid() * shown, at::zeros_like(goals)}, 1),
                    {sums.gradients[kJudge]});
-    const at::Tensor label_weights = (KNOB("KEEP", 1) + (KNOB("LAB", 1) - KNOB("KEEP", 1)) * inputs[kChanged]);
-    const at::Tensor by_output = at::cat({-(-logits).sigmoid() * (KNOB("ADV", 1) * (inputs[kUsual] + (1 - inputs[kUsual]) * KNOB("ADVN", 0.3))), by_readings(errors) * label_weights}, 1);
+    const at::Tensor label_weights = (KNOB("KEEP", 2) + (KNOB("LAB", 1) - KNOB("KEEP", 2)) * inputs[kChanged]).masked_fill(is_continuous_, KNOB("CONT", 2));
+    const at::Tensor by_output = at::cat({-(-logits).sigmoid() * (KNOB("ADV", 1) * (inputs[kUsual] + (1 - inputs[kUsual]) * KNOB("ADVN", 0.1))), by_readings(errors) * label_weights}, 1);
     return augment_backward(judge.backward(pass, by_output * slice.weight, {{}, /*input=*/true}),
                             inputs[kAugmentation]);
   }

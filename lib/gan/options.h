@@ -114,7 +114,7 @@ struct EditorOptions {
   int width = 16;  ///< channels next to the picture, in the editor and in its discriminator
   int blocks = 0;  ///< residual blocks at each size below the full one
   double rate = 1.5e-3;
-  double size_weight = 5;  ///< on the mean absolute change that an edit makes
+  double size_weight = 2.5;  ///< on the mean absolute change that an edit makes
 };
 
 GanOptions gan_defaults(ImageModel model, bool paper);
