@@ -96,6 +96,11 @@ class EditorReplica final : public Replica {
             .add(soft_sign(change, kPixelCorner), weight)
             .add_(editor.backward(back, soft_sign(miss, kPixelCorner).mul_(KNOB("CYC", 4) * weight),
                                   {sums.gradients[kEditor], /*input=*/true}), KNOB("THRU", 0.25));
+    if (KNOB("TV", 0) > 0) for (const int d : {2, 3}) {
+      const at::Tensor step = soft_sign(change.diff(1, d), 0.05).mul_(KNOB("TV", 0) * per_value);
+      by_edited.slice(d, 1).add_(step);
+      by_edited.slice(d, 0, -1).sub_(step);
+    }
     editor.backward(there, through_clamp(by_edited, there.output - clamped),
                     {sums.gradients[kEditor]});
   }
@@ -222,7 +227,7 @@ EditorObjective::EditorObjective(const ImageData& data, const GanOptions& shape,
       options(options),
       editor(editor_network(shape, options, data.controller.model.features())),
       judge(editor_judge(shape, options, data.controller.model.features())),
-      label_loss(data.labels.schema, {}),
+      label_loss(data.labels.schema, KNOB("BAL", 0) ? std::span<const float>(data.labels.values) : std::span<const float>()),
       targets(data.controller, seed),
       augmentations(editor_augmentations(data)),
       augmentation_probability(augmentation_for(data.labels.rows())) {
