@@ -1,6 +1,6 @@
 """Measures from the pixels what actions do to Morpho-MNIST digits. Needs PyTorch, NumPy and Pillow.
 
-morpho_digits.py RUN FOLDER    RUN was trained with --holdout on FOLDER's t10k-* files
+morpho_digits.py RUN FOLDER    RUN was trained on FOLDER's t10k-* files
 
 A classifier that learns from the rows of FOLDER says whether a digit stays the same.
 """
@@ -29,10 +29,9 @@ def measure(pixels):
     return ink.sum() / outline / 2, np.median(large[ink])
 
 
-def pictures_in(folder, kind=""):
+def pictures_in(folder):
     rows = list(csv.DictReader((folder / "metadata.csv").read_text().splitlines()))
-    names = (row["file_name"].replace("counterfactual", kind) for row in rows)
-    pixels = np.stack([np.asarray(Image.open(folder / name)) for name in names])
+    pixels = np.stack([np.asarray(Image.open(folder / row["file_name"])) for row in rows])
     return pixels, torch.tensor([int(row["label"]) for row in rows])
 
 
@@ -53,12 +52,6 @@ def main(trained, data, scratch):
         out = scratch / f"generated {action}"
         run("sample", trained, "-n", 500, *(["--do", action] if action else []), "--out", f"{out}/")
         show(out.name, *pictures_in(out))
-    for action in ACTIONS:
-        out = scratch / f"real {action}"
-        run("counterfactual", trained, "--do", action, "--held-out", "-n", 128, "--out", f"{out}/")
-        for kind in ("original", "reconstruction") if action == ACTIONS[0] else ():
-            show(f"real {kind}", *pictures_in(out, kind))
-        show(out.name, *pictures_in(out, "counterfactual"))
 
 
 if __name__ == "__main__":
