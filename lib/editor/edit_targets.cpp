@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "editor/editor.h"
-#include "editor/knobs.h"
 #include "query/counterfactual.h"
 
 namespace causalgan {
@@ -36,7 +35,7 @@ int EditTargets::pick_node(std::span<const float> row, Random& random) const {
     const float usualness =
         shares.empty() ? 1
                        : shares[static_cast<std::size_t>(row[n])] * static_cast<float>(shares.size());
-    const float weight = 1 / std::max(usualness, 0.1F);
+    const float weight = 1 / std::clamp(usualness, 0.1F, 1.0F);
     total += weight;
     if (random.uniform() * total < weight) picked = n;
   }
@@ -73,7 +72,9 @@ EditTargets::Target EditTargets::draw(std::span<const float> row, Random random)
     }
     std::vector<float> after = counterfactual_rows(controller_, whole, action, random.bits());
     const bool is_usual = random.uniform() >= rare_labels_.novelty(whole, after);
-    if (!is_usual && random.uniform() >= (is_continuous ? KNOB("NOVELC", 1) : KNOB("NOVEL", 0))) continue;
+    // A new level looks the same in any company, so usual rows teach it. A continuous node that
+    // follows its parents closely has hardly any usual edits.
+    if (!is_usual && !is_continuous) continue;
     for (std::size_t n = 0; n < row.size(); ++n) {
       if (std::isnan(row[n])) after[n] = NAN;
     }

@@ -21,6 +21,9 @@ class EditTargets {
   /// missing value stays missing. If no action is found that changes the picture, it returns `row`.
   Target draw(std::span<const float> row, Random random) const;
 
+  /// Labels that the controller drew, [rows, nodes].
+  std::span<const float> samples() const { return samples_; }
+
  private:
   /// Picks a node whose value `row` has. A rare level is picked more often, or the editor would
   /// hardly ever practise removing it. Returns -1 if all values are missing.

@@ -4,7 +4,6 @@
 #include <ATen/ops/cat.h>
 #include <fmt/format.h>
 
-#include "editor/knobs.h"
 #include "editor/warp.h"
 #include "gan/modulated/modulated_networks.h"
 #include "gan/modulated/network_parts.h"
@@ -48,7 +47,7 @@ at::Tensor edit_condition(const Schema& schema, std::span<const float> before,
                           std::span<const float> after) {
   const at::Tensor old = features_in_range(schema, before);
   return at::cat({features_in_range(schema, after) - old,
-                  KNOB("FULL", 0) ? old : old * changed_features(schema, before, after)},
+                  old * changed_features(schema, before, after)},
                  1);
 }
 
@@ -87,9 +86,8 @@ Network editor_network(const GanOptions& shape, const EditorOptions& options, in
   add_linear(network, "code", coarsest.values(), code_width, he_start(coarsest.values()));
   activate("code", code_width);
   // The code also steers the decoder, which can thus paint with the picture's own colours.
-  if (KNOB("CODE", 1)) {
   style = add_branch(network, network.current(), [&] { add_concatenation(network, style); });
-  style_width += code_width; }
+  style_width += code_width;
   add_linear(network, "decode", code_width, coarsest.values(), he_start(2 * code_width));
   add_unflatten(network, coarsest.channels, coarsest.extent);
 
@@ -104,7 +102,7 @@ Network editor_network(const GanOptions& shape, const EditorOptions& options, in
     }
     activate(prefix, channels);
     if (level == 0) break;
-    if (level == 1 && KNOB("WARP", 1) > 0) {
+    if (level == 1) {
       flow = add_branch(network, network.current(), [&] {
         add_upsample(network, "flow", channels, 2, scales[0].extent, 4,
                      {.deviation = 0.003 / std::sqrt(channels), .starts_smooth = true});
@@ -118,15 +116,17 @@ Network editor_network(const GanOptions& shape, const EditorOptions& options, in
                              {.deviation = 0.01 / std::sqrt(options.width)});
   const Network::Value amounts = network.current();
   network.continue_from(Network::input());
-  if (KNOB("WARP", 1) > 0) add_warp(network, flow);
+  add_warp(network, flow);
   add_scale_and_shift(network, amounts);
   equalise_rates(network);
-  if (KNOB("WARP", 1) > 0) { network.layout().set_rate("flow.weight", 0.1F * KNOB("WARP", 1)); network.layout().set_rate("flow.bias", 0.02F); }
+  // A small displacement changes a picture a lot, so the layer that gives it learns slowly.
+  network.layout().set_rate("flow.weight", 0.1F);
+  network.layout().set_rate("flow.bias", 0.02F);
   return network;
 }
 
 at::Tensor finish_edit(const at::Tensor& originals, const at::Tensor& output) {
-  const double kFaint = KNOB("TAU", 0.05);
+  constexpr double kFaint = 0.05;
   const at::Tensor change = output - originals;
   const at::Tensor squares = change.square();
   return (originals + change * squares / (squares + kFaint * kFaint)).clamp_(-1, 1);

@@ -7,13 +7,22 @@
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 
-#include "editor/knobs.h"
 #include "editor/networks.h"
 #include "gan/modulated/safe_augmentations.h"
 #include "nn/tensors.h"
 
 namespace causalgan {
 namespace {
+
+// The weights of the losses that the class's comment lists.
+constexpr double kReadingWeight = 4;
+constexpr double kUnusualRealismWeight = 0.1;
+constexpr double kNewLevelWeight = 0.7;
+constexpr double kOtherLabelWeight = 2;
+constexpr double kReturnWeight = 4;
+constexpr double kRoughnessWeight = 1;
+/// The share of the return's gradient that reaches the first edit.
+constexpr double kReturnShare = 0.25;
 
 /// The derivative of an absolute value whose corner is rounded within `corner` of zero.
 at::Tensor soft_sign(const at::Tensor& x, double corner) {
@@ -24,6 +33,18 @@ at::Tensor soft_sign(const at::Tensor& x, double corner) {
 /// gradient that would bring it back in.
 at::Tensor through_clamp(const at::Tensor& gradient, const at::Tensor& excess) {
   return gradient * (gradient * excess).sign_().add_(1).clamp_max_(1);
+}
+
+/// The gradient of the sum of the absolute differences between neighbouring pixels of `change`.
+at::Tensor roughness_gradient(const at::Tensor& change) {
+  constexpr double kCorner = 0.05;
+  at::Tensor gradient = at::zeros_like(change);
+  for (const int dimension : {2, 3}) {
+    const at::Tensor signs = soft_sign(change.diff(1, dimension), kCorner);
+    gradient.slice(dimension, 1).add_(signs);
+    gradient.slice(dimension, 0, -1).sub_(signs);
+  }
+  return gradient;
 }
 
 class EditorReplica final : public Replica {
@@ -91,16 +112,13 @@ class EditorReplica final : public Replica {
     sums.scalars[kReturnError].add_(miss.abs().sum(), per_value);
 
     const double weight = objective_.options.size_weight * per_value;
-    const at::Tensor by_edited =
-        judge_edit(slice, inputs, edited, readings, sums)
-            .add(soft_sign(change, kPixelCorner), weight)
-            .add_(editor.backward(back, soft_sign(miss, kPixelCorner).mul_(KNOB("CYC", 4) * weight),
-                                  {sums.gradients[kEditor], /*input=*/true}), KNOB("THRU", 0.25));
-    if (KNOB("TV", 0) > 0) for (const int d : {2, 3}) {
-      const at::Tensor step = soft_sign(change.diff(1, d), 0.05).mul_(KNOB("TV", 0) * per_value);
-      by_edited.slice(d, 1).add_(step);
-      by_edited.slice(d, 0, -1).sub_(step);
-    }
+    const at::Tensor by_return =
+        editor.backward(back, soft_sign(miss, kPixelCorner).mul_(kReturnWeight * weight),
+                        {sums.gradients[kEditor], /*input=*/true});
+    const at::Tensor by_edited = judge_edit(slice, inputs, edited, readings, sums)
+                                     .add(soft_sign(change, kPixelCorner), weight)
+                                     .add_(roughness_gradient(change), kRoughnessWeight * per_value)
+                                     .add_(by_return, kReturnShare);
     editor.backward(there, through_clamp(by_edited, there.output - clamped),
                     {sums.gradients[kEditor]});
   }
@@ -130,7 +148,7 @@ class EditorReplica final : public Replica {
   /// The label loss's gradient by the readings, given `expected` minus the goals. The loss is a
   /// cross-entropy for a discrete node, and the absolute error for a continuous one.
   at::Tensor by_readings(const at::Tensor& errors) const {
-    const double kLabelCorner = KNOB("KC", 0.1);
+    constexpr double kLabelCorner = 0.1;
     return soft_sign(errors, kLabelCorner)
         .where(is_continuous_, errors.hardshrink(kNegligibleGradient));
   }
@@ -157,8 +175,8 @@ class EditorReplica final : public Replica {
     const at::Tensor& gradient = sums.gradients[kJudge];
     const double penalty = objective_.penalty_weight(slice.step);
     if (penalty == 0) {
-      judge.backward(pass, at::cat({by_logits, by_readings(readings - goals) * weights * KNOB("READ", 4)}, 1),
-                     {gradient});
+      const at::Tensor by_labels = by_readings(readings - goals) * weights * kReadingWeight;
+      judge.backward(pass, at::cat({by_logits, by_labels}, 1), {gradient});
       return readings;
     }
     std::vector<at::Tensor> trail;
@@ -193,8 +211,13 @@ class EditorReplica final : public Replica {
 
     judge.backward(pass, at::cat({logits.sigmoid() * shown, at::zeros_like(goals)}, 1),
                    {sums.gradients[kJudge]});
-    const at::Tensor label_weights = (KNOB("KEEP", 2) + (KNOB("LAB", 1) - KNOB("KEEP", 2)) * inputs[kChanged]).masked_fill(is_continuous_, KNOB("CONT", 2));
-    const at::Tensor by_output = at::cat({-(-logits).sigmoid() * (KNOB("ADV", 1) * (inputs[kUsual] + (1 - inputs[kUsual]) * KNOB("ADVN", 0.1))), by_readings(errors) * label_weights}, 1);
+    const at::Tensor realism_weights =
+        kUnusualRealismWeight + (1 - kUnusualRealismWeight) * inputs[kUsual];
+    const at::Tensor label_weights =
+        (kOtherLabelWeight * inputs[kUsual].maximum(inputs[kChanged]))
+            .masked_fill_((inputs[kChanged] > 0) & ~is_continuous_, kNewLevelWeight);
+    const at::Tensor by_output =
+        at::cat({-(-logits).sigmoid() * realism_weights, by_readings(errors) * label_weights}, 1);
     return augment_backward(judge.backward(pass, by_output * slice.weight, {{}, /*input=*/true}),
                             inputs[kAugmentation]);
   }
@@ -215,7 +238,7 @@ Augmentations editor_augmentations(const ImageData& data) {
 
 double augmentation_for(std::int64_t pictures) {
   constexpr double kPlenty = 20'000;
-  return KNOB("AUG", -1) >= 0 ? KNOB("AUG", -1) : std::clamp(0.25 * std::log(kPlenty / static_cast<double>(pictures)), 0.0, 0.8);
+  return std::clamp(0.25 * std::log(kPlenty / static_cast<double>(pictures)), 0.2, 0.8);
 }
 
 }  // namespace
@@ -227,11 +250,11 @@ EditorObjective::EditorObjective(const ImageData& data, const GanOptions& shape,
       options(options),
       editor(editor_network(shape, options, data.controller.model.features())),
       judge(editor_judge(shape, options, data.controller.model.features())),
-      label_loss(data.labels.schema, KNOB("BAL", 0) ? std::span<const float>(data.labels.values) : std::span<const float>()),
       targets(data.controller, seed),
+      label_loss(data.labels.schema, targets.samples()),
       augmentations(editor_augmentations(data)),
       augmentation_probability(augmentation_for(data.labels.rows())) {
-  const AdamOptions adam{options.rate, /*beta1=*/KNOB("B1", 0.5), /*beta2=*/0.99, /*epsilon=*/1e-7,
+  const AdamOptions adam{options.rate, /*beta1=*/0.5, /*beta2=*/0.99, /*epsilon=*/1e-7,
                          /*average_decay=*/0.998};
   groups.emplace_back("editor", editor.layout(), adam,
                       Random(seed, Purpose::initial_weights, 2, kEditor), device);
@@ -254,7 +277,7 @@ double EditorObjective::rate_factor(std::int64_t step, std::int64_t steps) const
 
 double EditorObjective::penalty_weight(std::int64_t step) const {
   constexpr int kEvery = 4;
-  const double kWeight = KNOB("R1", 0.05);  // For 32 x 32 pictures.
+  constexpr double kWeight = 0.05;  // For 32 x 32 pictures.
   const Framing& framing = data.images.framing();
   return step % kEvery == 0 ? kEvery * kWeight * framing.size * framing.height() / (32 * 32) : 0;
 }

@@ -12,9 +12,17 @@ namespace causalgan {
 /// For a picture x with labels y, EditTargets gives counterfactual labels y'. The edit is
 /// x' = E(x, y -> y'), and the edit back is x'' = E(x', y' -> y). With the label loss S, the losses
 /// are:
-///   judge   softplus(-D(x, y)) + softplus(D(x', y')) + S(L(x), y) + w |grad D(x, y)|^2
-///   editor  softplus(-D(x', y')) + S(L(x'), goal) + size_weight (|x' - x| + 2 |x'' - x|)
-/// Every fourth step has the penalty, with four times its weight, in place of the judge's S.
+///   judge   softplus(-D(x, y)) + softplus(D(x', y')) + 4 S(L(x), y) + w |grad D(x, y)|^2
+///   editor  softplus(-D(x', y')) + S(L(x'), goal) + size_weight (|x' - x| + 4 |x'' - x|)
+///           + |differences between neighbouring pixels of x' - x|
+/// Every fourth step has the penalty, with four times its weight, in place of the judge's S. The
+/// judge's S is a mean over the nodes, with balanced levels. The editor's is a sum, in which a
+/// discrete node that changes weighs 0.7 and any other 2. Only a quarter of the gradient of
+/// |x'' - x| goes on into the first edit, which would otherwise hide the original in faint patterns.
+///
+/// If the data lacks labels like y', D does not learn from that row. The editor's first term then
+/// weighs a tenth, and its S leaves out the nodes that stay, as L has never seen them in such
+/// company.
 ///
 /// A discrete node that changes has its new level as the goal. One that stays has the reading L(x),
 /// so the editor gains nothing by making it plainer. A continuous node's goal is L(x) + b (y' - y),
@@ -61,8 +69,8 @@ class EditorObjective final : public Objective {
   const EditorOptions options;
   const Network editor;
   const Network judge;
-  const LabelLoss label_loss;
   const EditTargets targets;
+  const LabelLoss label_loss;
   const Augmentations augmentations;
   /// The fewer pictures there are, the sooner the judge would learn them by heart.
   const double augmentation_probability;

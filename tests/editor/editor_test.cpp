@@ -10,6 +10,7 @@
 #include "editor/objective.h"
 #include "editor/warp.h"
 #include "nn/tensors.h"
+#include "query/query.h"
 #include "support/gradients.h"
 #include "support/stages.h"
 
@@ -54,6 +55,17 @@ at::Tensor misread(const Schema& schema, const at::Tensor& readings, const at::T
   return at::cat(parts, 1);
 }
 
+/// Nodes of all kinds. y follows x closely, so most actions on y give a pair that no row has.
+Labels labels_with_close_pair(int rows) {
+  std::string csv = "x,y,colour,flag\n";
+  Random random(7);
+  for (int r = 0; r < rows; ++r) {
+    const float x = random.normal();
+    csv += fmt::format("{},{},c{},{}\n", x, x + random.normal() / 10, r % 3, r % 2);
+  }
+  return labels_from("digraph { x -> y; colour; flag }", csv);
+}
+
 class EditorGradient : public testing::TestWithParam<int> {};
 
 TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
@@ -61,7 +73,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   constexpr int kRows = 24;
   constexpr double kSlope = 0.75;
   const int step = GetParam();
-  TinyImageData tiny(mixed_labels(120));
+  TinyImageData tiny(labels_with_close_pair(120));
   tiny.controller = trained_controller(tiny.labels, 300);
   tiny.use(ImageModel::modulated, false);
   const Schema& schema = tiny.labels.schema;
@@ -110,11 +122,15 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor goals =
       (old + kSlope * (given(kNewFeatures) - given(kOldFeatures)))
           .where(is_continuous, given(kNewTargets).select(1, 0).where(changed, old));
-  const at::Tensor label_weights = 2 - (changed & ~is_continuous).to(at::kDouble);
+  const at::Tensor label_weights = 0.7 * (changed & ~is_continuous).to(at::kDouble) +
+                                   2 * (changed & is_continuous) + 2 * ~changed * usual;
+  const at::Tensor change = in_place_of(cut, cut.clamp(-1, 1)) - x;
+  const at::Tensor roughness = (rounded_abs(change.diff(1, 2), 0.05).sum() +
+                                rounded_abs(change.diff(1, 3), 0.05).sum()) / change.numel();
   const at::Tensor editor_loss =
       (-at::log_sigmoid(on_edit) * (0.1 + 0.9 * usual)).mean() +
       (misread(schema, read_edit, goals) * label_weights).sum(1).mean() +
-      3 * (size(in_place_of(cut, cut.clamp(-1, 1)) - x) +
+      roughness + 3 * (size(change) +
            4 * size(in_place_of(back, back.clamp(-1, 1)) - x));
   const std::vector<at::Tensor> direct =
       torch::autograd::grad({editor_loss}, {weights[0], cut}, {}, true);
