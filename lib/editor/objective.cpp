@@ -17,10 +17,10 @@ namespace {
 // The weights of the losses that the class's comment lists.
 constexpr double kReadingWeight = 4;
 constexpr double kUnusualRealismWeight = 0.1;
-constexpr double kNewLevelWeight = 0.7;
+constexpr double kNewLevelWeight = 1;
 constexpr double kOtherLabelWeight = 2;
 constexpr double kReturnWeight = 4;
-constexpr double kRoughnessWeight = 1;
+constexpr double kRoughnessWeight = 0.5;
 /// The share of the return's gradient that reaches the first edit.
 constexpr double kReturnShare = 0.25;
 
@@ -277,7 +277,7 @@ double EditorObjective::rate_factor(std::int64_t step, std::int64_t steps) const
 
 double EditorObjective::penalty_weight(std::int64_t step) const {
   constexpr int kEvery = 4;
-  constexpr double kWeight = 0.05;  // For 32 x 32 pictures.
+  constexpr double kWeight = 0.3;  // For 32 x 32 pictures.
   const Framing& framing = data.images.framing();
   return step % kEvery == 0 ? kEvery * kWeight * framing.size * framing.height() / (32 * 32) : 0;
 }

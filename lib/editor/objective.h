@@ -14,10 +14,10 @@ namespace causalgan {
 /// are:
 ///   judge   softplus(-D(x, y)) + softplus(D(x', y')) + 4 S(L(x), y) + w |grad D(x, y)|^2
 ///   editor  softplus(-D(x', y')) + S(L(x'), goal) + size_weight (|x' - x| + 4 |x'' - x|)
-///           + |differences between neighbouring pixels of x' - x|
+///           + 0.5 |differences between neighbouring pixels of x' - x|
 /// Every fourth step has the penalty, with four times its weight, in place of the judge's S. The
 /// judge's S is a mean over the nodes, with balanced levels. The editor's is a sum, in which a
-/// discrete node that changes weighs 0.7 and any other 2. Only a quarter of the gradient of
+/// discrete node that changes weighs 1 and any other 2. Only a quarter of the gradient of
 /// |x'' - x| goes on into the first edit, which would otherwise hide the original in faint patterns.
 ///
 /// If the data lacks labels like y', D does not learn from that row. The editor's first term then

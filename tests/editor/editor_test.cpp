@@ -122,7 +122,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor goals =
       (old + kSlope * (given(kNewFeatures) - given(kOldFeatures)))
           .where(is_continuous, given(kNewTargets).select(1, 0).where(changed, old));
-  const at::Tensor label_weights = 0.7 * (changed & ~is_continuous).to(at::kDouble) +
+  const at::Tensor label_weights = (changed & ~is_continuous).to(at::kDouble) +
                                    2 * (changed & is_continuous) + 2 * ~changed * usual;
   const at::Tensor change = in_place_of(cut, cut.clamp(-1, 1)) - x;
   const at::Tensor roughness = (rounded_abs(change.diff(1, 2), 0.05).sum() +
@@ -130,7 +130,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor editor_loss =
       (-at::log_sigmoid(on_edit) * (0.1 + 0.9 * usual)).mean() +
       (misread(schema, read_edit, goals) * label_weights).sum(1).mean() +
-      roughness + 3 * (size(change) +
+      0.5 * roughness + 3 * (size(change) +
            4 * size(in_place_of(back, back.clamp(-1, 1)) - x));
   const std::vector<at::Tensor> direct =
       torch::autograd::grad({editor_loss}, {weights[0], cut}, {}, true);
@@ -144,7 +144,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor slope = torch::autograd::grad({on_real.sum()}, {seen}, {}, true, true)[0];
   const at::Tensor targets = given(kRealTargets);
   const at::Tensor extra =
-      step == 4 ? 0.05 * slope.square().sum()
+      step == 4 ? 0.3 * slope.square().sum()
                 : 4 * (misread(schema, read_real, targets.select(1, 0)) * targets.select(1, 1)).sum();
   const at::Tensor judge_loss =
       extra - ((at::log_sigmoid(on_real) + at::log_sigmoid(-on_edit)) * usual).sum();
