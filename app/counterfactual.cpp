@@ -27,7 +27,8 @@ ExitCode run_counterfactual(const CounterfactualFlags& flags) {
     json["reconstruction_error"] = *error;
     json["method"] = run.editor ? "editor" : "difference";
     if (!run.editor)
-      text += fmt::format("The reconstructions are off by {:.3f} of the range from black to white.\n", *error);
+      text += fmt::format(
+          "The reconstructions are off by {:.3f} of the range from black to white.\n", *error);
   }
   if (output_form(options.out) == OutputForm::folder)
     text += fmt::format("Look at {}\n", (fs::path(options.out) / "sheet.png").string());

@@ -125,7 +125,8 @@ std::string images_text(const Schema& schema, const ImageScores& scores,
 std::string edits_text(const Schema& schema, const RealEditScores& scores) {
   const auto cell = [](double x) { return std::isnan(x) ? "-" : fmt::format("{:.3f}", x); };
   constexpr const char* kRow = "{:30} {:15}{:14}{:13}{:8}{}\n";
-  std::string text = fmt::format("\nThe editor, on {}\n", count_of(scores.pictures, "real picture"));
+  std::string text =
+      fmt::format("\nThe editor, on {}\n", count_of(scores.pictures, "real picture"));
   text += fmt::format(kRow, "", "effectiveness", "on originals", "others stay", "change",
                       "reversibility");
   for (const NodeEditScores& node : scores.nodes) {

@@ -29,8 +29,8 @@ ExitCode run_export(const ExportFlags& flags) {
 
 Command add_export(CLI::App& app) {
   const auto flags = std::make_shared<ExportFlags>();
-  CLI::App& command =
-      *app.add_subcommand("export", "Copy the parts of a run that sampling and editing need, to share them");
+  CLI::App& command = *app.add_subcommand(
+      "export", "Copy the parts of a run that sampling and editing need, to share them");
   OptionList options = declare_run_choice(flags->run);
   OptionSection{options}.add(flags->to, {.flag = "to",
                                          .placeholder = "DIR",

@@ -54,11 +54,12 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
   text += describe_fit(result.fit);
   if (result.ledger) text += result.ledger->statement() + '\n';
   if (const std::int64_t best = result.best_checkpoint; best > 0) {
-    text += best == plan.folder.last_checkpoints().newest_step() ? "The last checkpoint is the best.\n"
-                                : fmt::format(
-                                      "The best checkpoint is that of step {0}. Commands use it "
-                                      "with --checkpoint {0}.\n",
-                                      best);
+    text += best == plan.folder.last_checkpoints().newest_step()
+                ? "The last checkpoint is the best.\n"
+                : fmt::format(
+                      "The best checkpoint is that of step {0}. Commands use it "
+                      "with --checkpoint {0}.\n",
+                      best);
   }
   if (!result.figure.empty()) text += fmt::format("Look at {}\n", result.figure.string());
   if (!result.report.empty()) text += fmt::format("The report is {}\n", result.report.string());
@@ -77,10 +78,10 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
   if (!result.figure.empty())
     text += fmt::format("  {} sample {} -n 1000 --out generated/\n", program, run);
   if (result.stage == kEditorStage && !result.examples.empty()) {
-    text += fmt::format("  {} counterfactual {}{} {} --out edited/\n", program, run,
-                        query_flags(plan.record.schema, result.examples.back()),
-                        plan.record.held_out_rows > 0 ? "--held-out"
-                                                      : "--data " + shell_word(plan.options().data));
+    text += fmt::format(
+        "  {} counterfactual {}{} {} --out edited/\n", program, run,
+        query_flags(plan.record.schema, result.examples.back()),
+        plan.record.held_out_rows > 0 ? "--held-out" : "--data " + shell_word(plan.options().data));
   }
   return text;
 }

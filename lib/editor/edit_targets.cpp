@@ -32,9 +32,9 @@ int EditTargets::pick_node(std::span<const float> row, Random& random) const {
   for (int n = 0; n < std::ssize(row); ++n) {
     if (std::isnan(row[n])) continue;
     const std::vector<float>& shares = shares_[n];
-    const float usualness =
-        shares.empty() ? 1
-                       : shares[static_cast<std::size_t>(row[n])] * static_cast<float>(shares.size());
+    const float usualness = shares.empty() ? 1
+                                           : shares[static_cast<std::size_t>(row[n])] *
+                                                 static_cast<float>(shares.size());
     const float weight = 1 / std::clamp(usualness, 0.1F, 1.0F);
     total += weight;
     if (random.uniform() * total < weight) picked = n;

@@ -27,8 +27,9 @@ std::vector<Image> Editor::edit(std::span<const Image> pictures, std::span<const
   std::vector<Image> edited;
   for (const at::Tensor& condition : conditions.split(pictures_at_once(shape))) {
     const at::Tensor input = images_to_tensor(pictures.subspan(edited.size(), condition.size(0)));
-    std::ranges::move(tensor_to_images(finish_edit(input, network.infer(weights, input, condition))),
-                      std::back_inserter(edited));
+    std::ranges::move(
+        tensor_to_images(finish_edit(input, network.infer(weights, input, condition))),
+        std::back_inserter(edited));
   }
   for (std::size_t r = 0; r < pictures.size(); ++r) {
     if (!changes_picture(schema, before.subspan(r * nodes), after.subspan(r * nodes)))

@@ -39,25 +39,23 @@ at::Tensor changed_features(const Schema& schema, std::span<const float> before,
     const bool differs = node.conditions_image && std::islessgreater(before[i], after[i]);
     changed.insert(changed.end(), node.features(), differs ? 1 : 0);
   }
-  return to_tensor(changed, {std::ssize(before) / std::ssize(schema), feature_offsets(schema).back()},
-                   at::kCPU);
+  return to_tensor(
+      changed, {std::ssize(before) / std::ssize(schema), feature_offsets(schema).back()}, at::kCPU);
 }
 
 at::Tensor edit_condition(const Schema& schema, std::span<const float> before,
                           std::span<const float> after) {
   const at::Tensor old = features_in_range(schema, before);
-  return at::cat({features_in_range(schema, after) - old,
-                  old * changed_features(schema, before, after)},
-                 1);
+  return at::cat(
+      {features_in_range(schema, after) - old, old * changed_features(schema, before, after)}, 1);
 }
 
 Network editor_network(const GanOptions& shape, const EditorOptions& options, int label_features) {
   const std::vector<Scale> scales = scales_of(shape, options.width, /*most_growth=*/4);
   int style_width = 8 * options.width;
   Network network;
-  Network::Value style = add_branch(network, Network::condition(), [&] {
-    add_style(network, 2 * label_features, style_width);
-  });
+  Network::Value style = add_branch(network, Network::condition(),
+                                    [&] { add_style(network, 2 * label_features, style_width); });
   const auto modulate = [&](const std::string& name, int channels) {
     add_modulation(network, name + ".modulation", style, style_width, channels);
   };

@@ -21,8 +21,8 @@ at::Tensor edit_condition(const Schema& schema, std::span<const float> before,
                           std::span<const float> after);
 
 /// A U-Net from pictures x, with an edit_condition, to warp(x, f) (1 + g) + d. The displacement f
-/// has a value for each pixel, and the gain g and the offset d for each pixel and channel. All start
-/// near zero. `shape` gives the pictures' shape.
+/// has a value for each pixel, and the gain g and the offset d for each pixel and channel. All
+/// start near zero. `shape` gives the pictures' shape.
 Network editor_network(const GanOptions& shape, const EditorOptions& options, int label_features);
 
 /// Turns the editor network's `output` into the edited pictures. A change r becomes

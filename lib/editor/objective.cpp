@@ -78,8 +78,8 @@ class EditorReplica final : public Replica {
       usual.push_back(is_usual ? 1 : 0);
     }
     const Framing& framing = objective_.data.images.framing();
-    TermInputs inputs = load_real_inputs(objective_.data, objective_.label_loss, slice,
-                                         state_.resident.defined());
+    TermInputs inputs =
+        load_real_inputs(objective_.data, objective_.label_loss, slice, state_.resident.defined());
     put_input(inputs, kOldFeatures, label_features(schema_, before));
     put_input(inputs, kNewFeatures, label_features(schema_, after));
     put_input(inputs, kNewTargets, objective_.label_loss.targets(after));
@@ -157,8 +157,8 @@ class EditorReplica final : public Replica {
   at::Tensor judge_original(const Slice& slice, const TermInputs& inputs,
                             const at::Tensor& original, const Sums& sums) const {
     const Network& judge = objective_.judge;
-    const Pass pass = judge.forward(state_.weights[kJudge], augment(original, inputs[kAugmentation]),
-                                    inputs[kOldFeatures]);
+    const Pass pass = judge.forward(state_.weights[kJudge],
+                                    augment(original, inputs[kAugmentation]), inputs[kOldFeatures]);
     const at::Tensor logits = pass.output.slice(1, 0, 1);
     at::Tensor readings = expected(pass.output.slice(1, 1));
     const at::Tensor goals = inputs[kRealTargets].select(1, 0);

@@ -18,7 +18,8 @@ namespace causalgan {
 /// Every fourth step has the penalty, with four times its weight, in place of the judge's S. The
 /// judge's S is a mean over the nodes, with balanced levels. The editor's is a sum, in which a
 /// discrete node that changes weighs 1 and any other 2. Only a quarter of the gradient of
-/// |x'' - x| goes on into the first edit, which would otherwise hide the original in faint patterns.
+/// |x'' - x| goes on into the first edit, which would otherwise hide the original in faint
+/// patterns.
 ///
 /// If the data lacks labels like y', D does not learn from that row. The editor's first term then
 /// weighs a tenth, and its S leaves out the nodes that stay, as L has never seen them in such

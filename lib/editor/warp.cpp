@@ -29,8 +29,9 @@ class Warp final : public Junction {
       return at::arange(1 - count, count, 2, x.options().dtype(type)) / count;
     };
     const at::Tensor moves = flow.to(type);
-    saved = {x.to(type),
-             at::stack({moves.select(1, 0) + centres(3), moves.select(1, 1) + centres(2).unsqueeze(1)}, 3)};
+    saved = {x.to(type), at::stack({moves.select(1, 0) + centres(3),
+                                    moves.select(1, 1) + centres(2).unsqueeze(1)},
+                                   3)};
     return as_image(at::grid_sampler_2d(saved[0], saved[1], kBilinear, kRepeatBorder,
                                         /*align_corners=*/false),
                     x.scalar_type());

@@ -68,7 +68,8 @@ RealEditScores score_real_edits(const Controller& controller, const Editor& edit
 
   RealEditScores scores;
   scores.pictures = set.size();
-  scores.composition = mean_absolute_change(set.pictures, editor.edit(set.pictures, before, before));
+  scores.composition =
+      mean_absolute_change(set.pictures, editor.edit(set.pictures, before, before));
   std::vector<Panel> panels = {{"original", set.first(kOnSheet).pictures, 1}};
   for (const int node : all_nodes(schema)) {
     if (!schema[node].conditions_image || scores.nodes.size() == kMostNodes) continue;

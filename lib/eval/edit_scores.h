@@ -12,9 +12,11 @@ namespace causalgan {
 struct NodeEditScores {
   int node = 0;
   /// The share of edits in which the classifier finds the new value, which for a continuous node
-  /// means within half a standard deviation. It is NaN if the node cannot be read from real pictures.
+  /// means within half a standard deviation. It is NaN if the node cannot be read from real
+  /// pictures.
   double effectiveness = 0;
-  /// The same share for the unedited pictures and their own values, which is what to expect at best.
+  /// The same share for the unedited pictures and their own values, which is what to expect at
+  /// best.
   double on_originals = 0;
   /// Among the readable labels that do not change, the share whose reading stays too; NaN if none.
   double others_kept = 0;

@@ -56,7 +56,8 @@ TEST_F(Editing, AnEditorLearnsTheTrueChangeAndPredictsAbsentLabels) {
 
   scratch.write("new/a b.png", file("data/20.png"));
   scratch.write("new/c.png", file("data/21.png"));
-  EXPECT_THAT(run("counterfactual r --do bright=0 --data new --out p/").err, HasSubstr("predicted"));
+  EXPECT_THAT(run("counterfactual r --do bright=0 --data new --out p/").err,
+              HasSubstr("predicted"));
   EXPECT_THAT(cells("p/metadata.csv", "source"), ElementsAre("a b.png", "c.png"));
   EXPECT_THAT(cells("p/metadata.csv", "factual_bright"), ElementsAre("0", "1"));
   EXPECT_THAT(cells("p/metadata.csv", "predicted"), Each("bright;shade;size"));
@@ -65,7 +66,8 @@ TEST_F(Editing, AnEditorLearnsTheTrueChangeAndPredictsAbsentLabels) {
   succeed("counterfactual shared --do bright=1 --data data -n 4 --out again/");
   EXPECT_EQ(file("again/000002-counterfactual.png"), file("e/000002-counterfactual.png"));
 
-  const auto scores = nlohmann::json::parse(succeed("eval r --json --classifier-steps 60"))["editor"];
+  const auto scores =
+      nlohmann::json::parse(succeed("eval r --json --classifier-steps 60"))["editor"];
   EXPECT_EQ(scores["composition"], 0);
   EXPECT_NEAR(scores["nodes"]["bright"]["change"], 150.0 / 255, 0.12);
   EXPECT_LT(scores["nodes"]["bright"]["reversibility"], 0.1);
@@ -108,7 +110,8 @@ TEST_F(Editing, APrivateEditorCostsNoBudgetAndReadsNoRealPicture) {
 
 TEST_F(Editing, WithoutAnEditorTheDrawnDifferenceIsAddedToTheOriginal) {
   train("--steps 1 --replicates 0 --out r");
-  const Outcome outcome = run("counterfactual r --do bright=1 --data data -n 2 --search-steps 1 --out e/");
+  const Outcome outcome =
+      run("counterfactual r --do bright=1 --data data -n 2 --search-steps 1 --out e/");
   EXPECT_THAT(outcome.err, HasSubstr("train --resume --editor --out r"));
   EXPECT_EQ(decode_image(file("e/000001-counterfactual.png")), decode_image(file("data/1.png")));
   // The untrained generator draws a middle grey whatever its labels are.
@@ -160,7 +163,8 @@ TEST_F(Editing, ValuesOutsideTheRangeGetAWarningAndNeverNan) {
     const Outcome outcome = run("counterfactual " + refit + " --do bright=1 --rows data/far.csv");
     EXPECT_THAT(outcome.err, HasSubstr("outside what the model saw"));
     EXPECT_THAT(outcome.out, AllOf(Not(HasSubstr("nan")), HasSubstr("\n1,9000,M,2.png")));
-    succeed(fmt::format("counterfactual {0} --do shade=1e25 --data data/far.csv --out {0}-e/", refit));
+    succeed(
+        fmt::format("counterfactual {0} --do shade=1e25 --data data/far.csv --out {0}-e/", refit));
     EXPECT_THAT(file(refit + "-e/metadata.csv"), Not(HasSubstr("nan")));
     EXPECT_NEAR(grey_of(refit + "-e/000002-counterfactual.png"), 32, 20);
   }
@@ -173,7 +177,8 @@ TEST_F(Editing, HeldOutPicturesAreKnownAfterTheTableIsSorted) {
   fs::rename(scratch / "r/held_out.txt", scratch / "list");
   EXPECT_EQ(held_out("old"), names) << "a run without the list, as those of format 1 are";
   reverse_table();
-  expect_refusal("counterfactual r --do bright=1 --held-out --out no/", "has changed since training");
+  expect_refusal("counterfactual r --do bright=1 --held-out --out no/",
+                 "has changed since training");
   fs::rename(scratch / "list", scratch / "r/held_out.txt");
   EXPECT_EQ(held_out("after"), names);
 }

@@ -30,7 +30,8 @@ class Manual : public ProgramTest {
       // The steps in quick.toml take the place of a planned time.
       if (const std::size_t at = line.find("--plan-minutes"); at != std::string::npos)
         line.erase(at, line.find("--", at + 2) - at);
-      if (line.find("--editor") != std::string::npos) line.insert(line.find("--editor"), "--editor-steps 2 ");
+      if (line.find("--editor") != std::string::npos)
+        line.insert(line.find("--editor"), "--editor-steps 2 ");
       const Outcome outcome = shell("causalgan() { $P \"$@\" --config quick.toml; }\n" + line);
       EXPECT_EQ(outcome.status, 0) << line << '\n' << outcome.err;
       ++count;

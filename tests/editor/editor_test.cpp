@@ -125,13 +125,13 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor label_weights = (changed & ~is_continuous).to(at::kDouble) +
                                    2 * (changed & is_continuous) + 2 * ~changed * usual;
   const at::Tensor change = in_place_of(cut, cut.clamp(-1, 1)) - x;
-  const at::Tensor roughness = (rounded_abs(change.diff(1, 2), 0.05).sum() +
-                                rounded_abs(change.diff(1, 3), 0.05).sum()) / change.numel();
+  const at::Tensor roughness =
+      (rounded_abs(change.diff(1, 2), 0.05).sum() + rounded_abs(change.diff(1, 3), 0.05).sum()) /
+      change.numel();
   const at::Tensor editor_loss =
       (-at::log_sigmoid(on_edit) * (0.1 + 0.9 * usual)).mean() +
-      (misread(schema, read_edit, goals) * label_weights).sum(1).mean() +
-      0.5 * roughness + 3 * (size(change) +
-           4 * size(in_place_of(back, back.clamp(-1, 1)) - x));
+      (misread(schema, read_edit, goals) * label_weights).sum(1).mean() + 0.5 * roughness +
+      3 * (size(change) + 4 * size(in_place_of(back, back.clamp(-1, 1)) - x));
   const std::vector<at::Tensor> direct =
       torch::autograd::grad({editor_loss}, {weights[0], cut}, {}, true);
   // Beyond the range of pictures, only a gradient that leads back counts.
@@ -144,8 +144,9 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor slope = torch::autograd::grad({on_real.sum()}, {seen}, {}, true, true)[0];
   const at::Tensor targets = given(kRealTargets);
   const at::Tensor extra =
-      step == 4 ? 0.3 * slope.square().sum()
-                : 4 * (misread(schema, read_real, targets.select(1, 0)) * targets.select(1, 1)).sum();
+      step == 4
+          ? 0.3 * slope.square().sum()
+          : 4 * (misread(schema, read_real, targets.select(1, 0)) * targets.select(1, 1)).sum();
   const at::Tensor judge_loss =
       extra - ((at::log_sigmoid(on_real) + at::log_sigmoid(-on_edit)) * usual).sum();
   EXPECT_LT(relative_error(actual[1], torch::autograd::grad({judge_loss / kRows}, {weights[1]})[0]),

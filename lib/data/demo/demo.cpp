@@ -10,11 +10,13 @@ namespace causalgan {
 namespace {
 
 constexpr std::string_view kDemoHeader =
-    "Young,Male,Eyeglasses,Bald,Mustache,Smiling,Wearing_Lipstick,Mouth_Slightly_Open,Narrow_Eyes\n";
+    "Young,Male,Eyeglasses,Bald,Mustache,Smiling,Wearing_Lipstick,Mouth_Slightly_Open,Narrow_"
+    "Eyes\n";
 
 std::string demo_line(const FaceLabels& f) {
-  return fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male, f.eyeglasses,
-                     f.bald, f.mustache, f.smiling, f.lipstick, f.mouth_open, f.narrow_eyes);
+  return fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male,
+                     f.eyeglasses, f.bald, f.mustache, f.smiling, f.lipstick, f.mouth_open,
+                     f.narrow_eyes);
 }
 
 Image demo_face(std::int64_t row, const FaceLabels& labels) {
@@ -40,9 +42,7 @@ class DemoImages final : public ImageSource {
     return hash_hex(pixels);
   }
 
-  Image load(std::int64_t row) const override {
-    return demo_face(row, demo_labels(row));
-  }
+  Image load(std::int64_t row) const override { return demo_face(row, demo_labels(row)); }
 
  private:
   std::int64_t rows_;

@@ -12,7 +12,8 @@ std::vector<Scale> scales_of(const GanOptions& options, int width, int most_grow
   std::vector<Scale> scales = {{{options.image_size, options.height()}, width}};
   while (std::min(scales.back().extent.width, scales.back().extent.height) > 5) {
     const auto [extent, channels] = scales.back();
-    scales.push_back({{extent.width / 2, extent.height / 2}, std::min(2 * channels, most_growth * width)});
+    scales.push_back(
+        {{extent.width / 2, extent.height / 2}, std::min(2 * channels, most_growth * width)});
   }
   return scales;
 }

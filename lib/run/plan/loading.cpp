@@ -207,7 +207,8 @@ bool has_training_labels(const RunRecord& record, const Dataset& dataset,
                               /*enforce_ranges=*/false, {.keeps_gaps = true});
   std::vector<std::int64_t> rows;
   for (std::int64_t row = 0; row < std::ssize(held); ++row) {
-    const bool is_dropped = record.options.missing == Missing::drop &&
+    const bool is_dropped =
+        record.options.missing == Missing::drop &&
         std::ranges::any_of(labels.row(row), [](float value) { return std::isnan(value); });
     if (!held[row] && !is_dropped) rows.push_back(row);
   }

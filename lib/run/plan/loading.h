@@ -39,8 +39,8 @@ struct DataChoice {
 /// Opens `data`, or the run's own dataset if that is empty.
 Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record, const std::string& data);
 
-/// Marks the rows of `dataset` that the run held out. It throws InputError if they are known only by
-/// their places, and the table has changed since.
+/// Marks the rows of `dataset` that the run held out. It throws InputError if they are known only
+/// by their places, and the table has changed since.
 std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord& record,
                                        const Dataset& dataset);
 

@@ -163,7 +163,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   const std::vector<c10::Device> devices = choose_devices(invocation.devices, ranks);
   const int threads = choose_threads(ranks);
   if (invocation.threads == 0) invocation.threads = threads;
-  choose_cache(invocation, plan.resumes ? read_record(plan.folder, ranks).invocation : Invocation());
+  choose_cache(invocation,
+               plan.resumes ? read_record(plan.folder, ranks).invocation : Invocation());
 
   ranks.require_same_flag("--controller", !options.controller_run.empty());
   // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.

@@ -71,8 +71,7 @@ double fit_controller(RunPlan& plan, const MadeUpRows& made_up, double most) {
   const Labels labels = made_up.draw(std::min(plan.data.rows(), 4 * stage.batch_size));
   ControllerObjective objective(labels, options.controller, 0,
                                 plan.controller_placement.devices.front());
-  const double step =
-      time_step(objective, labels.rows(), plan, stage_named(kControllerStage), 0.2);
+  const double step = time_step(objective, labels.rows(), plan, stage_named(kControllerStage), 0.2);
   stage.steps = std::min(stage.steps, steps_within(most, step, plan.ranks));
   const RefitCost refit = options.controller.refit == true
                               ? estimate_refit_cost(plan.data.disclosed()->labels)
@@ -96,7 +95,8 @@ double time_picture_step(const RunPlan& plan, const StageKind& stage, const Made
   const ImageData data{labels, images, made_up.controller, options.flip == true};
   const at::Device device = (plan.*stage.placement).devices.front();
   if (stage.options == &RunOptions::image_stage)
-    return time_step(*make_image_objective(data, options.gan, 0, device), labels.rows(), plan, stage, seconds);
+    return time_step(*make_image_objective(data, options.gan, 0, device), labels.rows(), plan,
+                     stage, seconds);
   EditorObjective objective(data, options.gan, options.editor, 0, device);
   return time_step(objective, labels.rows(), plan, stage, seconds);
 }
@@ -128,7 +128,8 @@ void fit_steps_to_time(RunPlan& plan, const std::optional<RunOptions>& resumed,
     const double own = left * (stages.size() == 1 ? 1 : i == 0 ? 1 - kEditorShare : kEditorShare);
     (options.*stages[i].options).steps = steps_within(own, step_times[i], plan.ranks);
     if (own < step_times[i])
-      log_warning("--plan-minutes leaves no time for the {} stage, which gets one step", stages[i].name);
+      log_warning("--plan-minutes leaves no time for the {} stage, which gets one step",
+                  stages[i].name);
   }
 }
 

@@ -9,12 +9,11 @@
 namespace causalgan {
 namespace {
 
-constexpr std::array kNodeEditFields = {
-    std::pair("effectiveness", &NodeEditScores::effectiveness),
-    std::pair("on_originals", &NodeEditScores::on_originals),
-    std::pair("others_kept", &NodeEditScores::others_kept),
-    std::pair("change", &NodeEditScores::change),
-    std::pair("reversibility", &NodeEditScores::reversibility)};
+constexpr std::array kNodeEditFields = {std::pair("effectiveness", &NodeEditScores::effectiveness),
+                                        std::pair("on_originals", &NodeEditScores::on_originals),
+                                        std::pair("others_kept", &NodeEditScores::others_kept),
+                                        std::pair("change", &NodeEditScores::change),
+                                        std::pair("reversibility", &NodeEditScores::reversibility)};
 
 }  // namespace
 
@@ -42,7 +41,8 @@ std::optional<RealEditScores> read_edit_scores(const RunFolder& folder, const Sc
   scores.composition = json.at("composition");
   json.at("warnings").get_to(scores.warnings);
   for (const auto& [name, values] : json.at("nodes").items()) {
-    NodeEditScores& node = scores.nodes.emplace_back(NodeEditScores{find_node(schema, "nodes", name)});
+    NodeEditScores& node =
+        scores.nodes.emplace_back(NodeEditScores{find_node(schema, "nodes", name)});
     for (const auto& [key, field] : kNodeEditFields)
       node.*field = values.at(key).is_null() ? NAN : values.at(key).get<double>();
   }

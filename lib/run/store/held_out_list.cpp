@@ -20,7 +20,8 @@ std::optional<std::vector<bool>> rows_in_held_out_list(const RunFolder& folder,
   const std::string source = folder.held_out().string();
   const std::string text = read_file(source);
   std::set<std::string> listed;
-  for (RecordReader reader(text, ',', source); reader.next();) listed.insert(reader.fields().front());
+  for (RecordReader reader(text, ',', source); reader.next();)
+    listed.insert(reader.fields().front());
 
   const Column names = read_file_names(dataset.table);
   std::vector<bool> held(names.cells.size());

@@ -93,7 +93,8 @@ int format_of(const RunRecord& record) {
   const bool has_traits = std::ranges::any_of(
       record.schema, [](const Variable& node) { return !node.traits.is_plain(); });
   const RunOptions& options = record.options;
-  const bool holds_out_anew = options.privacy.is_on() && options.holds_out_by_name && options.holdout > 0;
+  const bool holds_out_anew =
+      options.privacy.is_on() && options.holds_out_by_name && options.holdout > 0;
   return has_traits || holds_out_anew || options.has_editor || options.controller.refit == true ||
                  options.missing == Missing::model || !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)

@@ -37,8 +37,8 @@ void RunFolder::require_free(bool is_private) const {
         path.string());
   }
   // Other files may stay: a job's log is often there before the program starts.
-  for (const fs::path& own :
-       {metrics(), controller(), generator(), editor(), held_out(), samples(), path / "checkpoints"}) {
+  for (const fs::path& own : {metrics(), controller(), generator(), editor(), held_out(), samples(),
+                              path / "checkpoints"}) {
     if (fs::exists(own)) {
       throw InputError(
           "{} has no run.json, and a new run would overwrite its {}. Choose another --out.",

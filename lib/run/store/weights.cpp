@@ -18,7 +18,8 @@ TensorFile load_whole(const fs::path& path) {
   return file;
 }
 
-at::Tensor weights_in(const TensorFile& file, const ParameterLayout& layout, const std::string& prefix = "") {
+at::Tensor weights_in(const TensorFile& file, const ParameterLayout& layout,
+                      const std::string& prefix = "") {
   at::Tensor weights = file.get(prefix, layout);
   if (!weights.isfinite().all().item<bool>()) {
     throw InputError("{} holds weights that are not finite", file.source);

@@ -12,9 +12,10 @@ Actions::Actions(const Schema& schema, std::span<const std::string> texts, const
   std::vector<std::string> plain;
   for (const std::string& text : texts) {
     const std::size_t at = text.find("=@");
-    const int node = at == std::string::npos ? -1
-                                             : find_node(schema, "--do " + text,
-                                                         trim(std::string_view(text).substr(0, at)));
+    const int node =
+        at == std::string::npos
+            ? -1
+            : find_node(schema, "--do " + text, trim(std::string_view(text).substr(0, at)));
     // A level may itself start with @.
     if (node < 0 || schema[node].parse(trim(std::string_view(text).substr(at + 1)))) {
       plain.push_back(text);

@@ -121,10 +121,11 @@ OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions&
                .help = "Steps of the search for the noise with which the generator redraws a real "
                        "picture, in a run without an editor"});
   declare_seed(section, options.seed);
-  section.add(options.out, {.flag = "out",
-                            .placeholder = "PATH",
-                            .help = "Where the result goes: labels.csv, grid.png, or a folder/ of "
-                                    "pairs, which real pictures need (default: CSV on standard output)"});
+  section.add(options.out,
+              {.flag = "out",
+               .placeholder = "PATH",
+               .help = "Where the result goes: labels.csv, grid.png, or a folder/ of "
+                       "pairs, which real pictures need (default: CSV on standard output)"});
   return list;
 }
 

@@ -135,7 +135,8 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
   return {count, {}};
 }
 
-CounterfactualResult write_for_generated(const TrainedRun& run, const CounterfactualOptions& options,
+CounterfactualResult write_for_generated(const TrainedRun& run,
+                                         const CounterfactualOptions& options,
                                          const TextSink& sink) {
   const Schema& schema = run.record.schema;
   const Query action = Actions(schema, options.interventions, nullptr).shared();

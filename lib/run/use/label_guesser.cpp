@@ -12,10 +12,9 @@ std::vector<float> LabelGuesser::read(const Image& picture) {
   if (!classifier_) {
     constexpr std::size_t kMostBytes = 200'000'000;
     log_info("training a classifier on generated pictures, to predict the missing labels");
-    const std::vector<float> values =
-        LabelSampler(run_.controller, {}, seed_)
-            .next(static_cast<std::int64_t>(
-                std::min<std::size_t>(kMostBytes / picture.pixels.size(), 5000)));
+    const std::vector<float> values = LabelSampler(run_.controller, {}, seed_)
+                                          .next(static_cast<std::int64_t>(std::min<std::size_t>(
+                                              kMostBytes / picture.pixels.size(), 5000)));
     classifier_.emplace(PictureSet{run_.pictures().draw(values, seed_, 0), {schema, values}},
                         /*steps=*/500, seed_);
   }

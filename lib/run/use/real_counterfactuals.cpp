@@ -109,7 +109,8 @@ void tell_of_missing_editor(const TrainedRun& run) {
   log_warning(
       "{0} has no editor, so the generator's change is added to each picture, which is slow and "
       "fits it only roughly. To train one: causalgan train --resume --editor --out {1}",
-      run.folder.path.string(), run.record.exported ? "ORIGINAL_RUN" : shell_word(run.folder.path.string()));
+      run.folder.path.string(),
+      run.record.exported ? "ORIGINAL_RUN" : shell_word(run.folder.path.string()));
 }
 
 }  // namespace
@@ -123,7 +124,8 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
   std::vector<std::string> interventions = options.interventions;
   if (!action.interventions.empty()) interventions.clear();
   for (const Assignment& set : action.interventions) interventions.push_back(set.describe(schema));
-  Individuals individuals(run, dataset.table, interventions, options.evidence, /*has_pictures=*/true);
+  Individuals individuals(run, dataset.table, interventions, options.evidence,
+                          /*has_pictures=*/true);
   const std::int64_t all = individuals.table_labels().rows();
   const std::unique_ptr<ImageSource> images = open_images(dataset, run.record.options.window);
   require_picture_count(dataset, *images, all);
@@ -171,7 +173,8 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
     if (!run.editor) log_info("{} of {}", first + rows, count_of(count, "picture"));
   }
   if (run.ledger)
-    write_file_atomically(fs::path(options.out) / "NOT-PRIVATE.txt", fmt::format("{}\n", kNotCovered));
+    write_file_atomically(fs::path(options.out) / "NOT-PRIVATE.txt",
+                          fmt::format("{}\n", kNotCovered));
   folder.commit();
   return {count, errors / static_cast<double>(count)};
 }

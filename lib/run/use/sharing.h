@@ -18,8 +18,8 @@ struct Export {
   std::optional<Ledger> ledger;
 };
 
-/// Copies what sampling and editing need into a new or empty folder. The copy holds no local paths and no hash
-/// of the data.
+/// Copies what sampling and editing need into a new or empty folder. The copy holds no local paths
+/// and no hash of the data.
 Export export_run(TrainedRun run, const fs::path& to);
 
 }  // namespace causalgan

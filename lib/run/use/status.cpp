@@ -13,7 +13,9 @@ RunStatus stage_status(const RunFolder& folder, const RunOptions& options, const
   const std::int64_t steps = (options.*stage.options).steps;
   const std::int64_t updates = updates_per_step(options, stage.name);
   const std::int64_t last =
-      ledger && updates > 0 ? Spending(*ledger, {}, stage.name, updates).last_step(position.step, steps) : steps;
+      ledger && updates > 0
+          ? Spending(*ledger, {}, stage.name, updates).last_step(position.step, steps)
+          : steps;
   const bool converged = position.converged && stage.may_converge(options);
   return {position.step > 0 && (position.step >= last || converged), stage.name, position.step,
           steps};
