@@ -24,11 +24,11 @@ class Warp final : public Junction {
                    inputs, "a warp needs two values for each pixel of each row");
     // bfloat16 cannot resolve a pixel's place.
     const at::ScalarType type = c10::promoteTypes(x.scalar_type(), at::kFloat);
-    const auto centres = [&](int dimension) {
-      const std::int64_t count = x.size(dimension);
-      return at::arange(1 - count, count, 2, x.options().dtype(type)) / count;
-    };
     const at::Tensor moves = flow.to(type);
+    const auto centres = [&](int dimension) {
+      const std::int64_t count = moves.size(dimension);
+      return at::arange(1 - count, count, 2, moves.options()) / count;
+    };
     saved = {x.to(type), at::stack({moves.select(1, 0) + centres(3),
                                     moves.select(1, 1) + centres(2).unsqueeze(1)},
                                    3)};

@@ -1,5 +1,7 @@
 #include "eval/edit_scores.h"
 
+#include <fmt/format.h>
+
 #include "core/text.h"
 #include "eval/image_scores.h"
 #include "eval/readability.h"

@@ -50,6 +50,10 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
                                                  at::kCPU);
   }
 
+  /// Rounding can put one of the editor's values on the other side of a corner, in a leaky ReLU or
+  /// between the pixels of its warp. One row of 128 with the wrong weight would still show.
+  static double tolerance() { return GetParam() == StageKind::editor ? 5e-4 : 1e-5; }
+
   static double worst_error(const std::vector<at::Tensor>& actual,
                             const std::vector<at::Tensor>& expected) {
     double worst = 0;
@@ -72,7 +76,7 @@ TEST_P(TowerEquivalence, HoldsForEveryTowerMicrobatchAndBatchCount) {
       for (const int microbatches : {1, 7, 250}) {
         EXPECT_LT(
             worst_error(reduced_sums(*objective, plan, kStep, towers, microbatches), expected),
-            1e-5)
+            tolerance())
             << "batch " << batch << ", " << towers << " towers, " << microbatches
             << " microbatches";
       }
@@ -104,7 +108,7 @@ TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
     const int towers = up_to(12);
     const int microbatches = up_to(12);
     RC_ASSERT(worst_error(reduced_sums(*objective, plan, step, towers, microbatches),
-                          reduced_sums(*objective, plan, step)) < 1e-5);
+                          reduced_sums(*objective, plan, step)) < tolerance());
   });
 }
 
