@@ -12,9 +12,10 @@ namespace causalgan {
 namespace {
 
 /// Returns the largest error that a check accepts. Rounding alone gives about 1e-6 in fp32, but
-/// gives more where it tips a leaky ReLU over its kink. A lost or doubled row gives 0.05 or more.
+/// up to 0.02 where it tips a leaky ReLU over its kink in a batch of three rows. A lost or doubled
+/// row gives 0.05 or more.
 double limit_for(Precision precision) {
-  if (precision == Precision::fp32) return 1e-2;
+  if (precision == Precision::fp32) return 0.03;
   return precision == Precision::tf32 ? 0.1 : 0.25;
 }
 

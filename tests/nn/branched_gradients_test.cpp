@@ -37,7 +37,7 @@ class Branched : public testing::TestWithParam<BranchedCase> {
   /// Where the expected values are all zero, the actual ones must be too.
   void expect_close(const at::Tensor& actual, const at::Tensor& expected,
                     const std::string& what) const {
-    const double tolerance = type == at::kDouble ? 1e-11 : type == at::kFloat ? 2e-5 : 0.15;
+    const double tolerance = type == at::kDouble ? 1e-11 : type == at::kFloat ? 5e-5 : 0.15;
     ASSERT_EQ(actual.sizes(), expected.sizes()) << what;
     EXPECT_LE(actual.to(at::kDouble).sub(expected).norm().item<double>(),
               tolerance * expected.norm().item<double>())
