@@ -1,7 +1,6 @@
 #include "editor/edit_targets.h"
 
-#include <numeric>
-
+#include "controller/reference_labels.h"
 #include "editor/editor.h"
 #include "query/counterfactual.h"
 
@@ -15,9 +14,7 @@ constexpr std::int64_t kTargetSamples = 20'000;
 EditTargets::EditTargets(const Controller& controller, std::uint64_t seed)
     : controller_(controller),
       schema_(controller.model.schema),
-      samples_(controller.generate(
-          kTargetSamples,
-          [&](std::int64_t r) { return Random(seed, Purpose::generated_labels, 0, r); })),
+      samples_(reference_labels(controller, kTargetSamples, seed)),
       rare_labels_(schema_, samples_) {
   for (std::size_t n = 0; n < schema_.size(); ++n) {
     std::vector<float>& shares = shares_.emplace_back(schema_[n].levels.size());

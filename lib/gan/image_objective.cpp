@@ -3,6 +3,7 @@
 #include <ATen/ops/full.h>
 #include <ATen/ops/softplus.h>
 #include <cmath>
+#include "controller/reference_labels.h"
 #include "gan/model_table.h"
 
 namespace causalgan {
@@ -12,11 +13,8 @@ namespace {
 LabelLoss make_label_loss(const Controller& controller, const GanOptions& options,
                           std::uint64_t seed) {
   const std::int64_t rows = options.paper ? 0 : 20'000;  // the paper does not balance
-  return LabelLoss(
-      controller.model.schema,
-      controller.generate(
-          rows, [&](std::int64_t r) { return Random(seed, Purpose::generated_labels, 0, r); }),
-      options.label_loss);
+  return LabelLoss(controller.model.schema, reference_labels(controller, rows, seed),
+                   options.label_loss);
 }
 
 }  // namespace

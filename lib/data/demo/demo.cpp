@@ -10,8 +10,8 @@ namespace causalgan {
 namespace {
 
 constexpr std::string_view kDemoHeader =
-    "Young,Male,Eyeglasses,Bald,Mustache,Smiling,Wearing_Lipstick,Mouth_Slightly_Open,Narrow_"
-    "Eyes\n";
+    "Young,Male,Eyeglasses,Bald,Mustache,Smiling,Wearing_Lipstick,"
+    "Mouth_Slightly_Open,Narrow_Eyes\n";
 
 std::string demo_line(const FaceLabels& f) {
   return fmt::format("{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d},{:d}\n", f.young, f.male,

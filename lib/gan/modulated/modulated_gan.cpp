@@ -9,6 +9,7 @@
 
 #include <cmath>
 
+#include "controller/reference_labels.h"
 #include "gan/generator.h"
 #include "gan/modulated/modulated_networks.h"
 #include "gan/modulated/safe_augmentations.h"
@@ -277,11 +278,7 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
 ModulatedGan::ModulatedGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
                            at::Device device)
     : ImageObjective(data, options, seed, device),
-      rare_labels(data.labels.schema,
-                  data.controller.generate(20'000,
-                                           [&](std::int64_t r) {
-                                             return Random(seed, Purpose::generated_labels, 0, r);
-                                           })),
+      rare_labels(data.labels.schema, reference_labels(data.controller, 20'000, seed)),
       altered_every(rare_labels.exist() && options.altered_share > 1e-9
                         ? std::max(std::llround(0.5 / options.altered_share), 2LL)
                         : 0),

@@ -238,10 +238,9 @@ class Report {
     page_.add_text(fmt::format(
         "Each node was given another value in {} that the editor trained on; causalgan eval "
         "measures held-out ones. Effectiveness is the share of edits in which a separate "
-        "classifier "
-        "reads the new value. Change is the mean distance from the original, from 0 for none to 1 "
-        "for black against white. Reversibility is that distance after the edit has been undone, "
-        "and composition is that after an action that changes nothing.",
+        "classifier reads the new value. Change is the mean distance from the original, from 0 for "
+        "none to 1 for black against white. Reversibility is that distance after the edit has been "
+        "undone, and composition is that after an action that changes nothing.",
         count_of(scores->pictures, run_.ledger ? "generated picture" : "real picture")));
     const auto cell = [](double x) { return std::isnan(x) ? "unknown" : fmt::format("{:.3f}", x); };
     std::vector<std::pair<std::string, std::string>> facts = {
