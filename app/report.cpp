@@ -3,6 +3,7 @@
 #include "console.h"
 #include "core/error.h"
 #include "flags.h"
+#include "run/store/covered_places.h"
 #include "run/use/command_options.h"
 #include "run/use/report_page.h"
 
@@ -19,6 +20,7 @@ ExitCode run_report(const ReportFlags& flags) {
   const TrainedRun run = open_run({flags.run});
   const fs::path out = flags.out.empty() ? run.folder.report() : fs::path(flags.out);
   if (out.extension() != ".html") throw InputError("--out {}: expected a .html file", flags.out);
+  require_true_statements("--out", out, run.ledger);
   make_folder(out.parent_path());
   write_file_atomically(out, report_page(run));
   nlohmann::ordered_json json = {{"out", out.string()}};

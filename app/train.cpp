@@ -13,7 +13,9 @@
 #include "options/resolve.h"
 #include "options/training_options.h"
 #include "run/plan/describe.h"
+#include "run/store/covered_places.h"
 #include "run/train/training.h"
+#include "run/use/sharing.h"
 
 // `train`, and `pretrain`, which is its first stage alone.
 namespace causalgan::app {
@@ -107,8 +109,10 @@ ExitCode run_training(const TrainingFlags& flags, const Settings& settings, cons
   const RunPlan plan = plan_run(options, invocation, ranks);
   if (!flags.preview.empty() && ranks.leads()) {
     const Image sheet = preview_images(plan);
+    require_true_statements("--preview", flags.preview, std::nullopt);
     make_folder(fs::path(flags.preview).parent_path());
     write_file_atomically(flags.preview, encode_png(sheet));
+    attach_statement(flags.preview, std::nullopt);
     log_info("{} shows what the networks see", flags.preview);
   }
   if (flags.invocation.dry_run) {

@@ -6,7 +6,8 @@ causalgan_add_folder(causalgan_base ranks ranks session)
 causalgan_add_folder(causalgan_base graph
   arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
   parent_lists parse_graph scanner svg tetrad writers)
-causalgan_add_folder(causalgan_base privacy accountant fourier ledger prv rdp secure_random spending)
+causalgan_add_folder(causalgan_base privacy
+  accountant fourier ledger prv rdp receipt release secure_random spending)
 causalgan_add_folder(causalgan_base data/tables
   declared_labels infer labels missing schema table table_shape thousands traits)
 causalgan_add_folder(causalgan_base data/images
@@ -25,9 +26,10 @@ causalgan_add_folder(causalgan_lib nn/cpu convolution group_norm modulation wino
 causalgan_add_folder(causalgan_lib device devices reducer stream torch_settings)
 causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
-  autograd_replica autograd_step controller fused_step mixture model objective parent_table
-  regression soft_autograd_step soft_fused_step soft_tile_controller spline tensor_heads
-  tensor_mixture tile_clipper tile_controller tile_critic tile_heads tile_mlp)
+  autograd_replica autograd_step controller fused_step mixture model noisy_tables objective
+  parent_table regression soft_autograd_step soft_fused_step soft_tile_controller spline
+  table_objective tensor_heads tensor_mixture tile_clipper tile_controller tile_critic tile_heads
+  tile_mlp)
 causalgan_add_folder(causalgan_lib refit
   basis imputer likelihood mean_calibration missing_values node_fit normal_mixture refit resampling
   solver unseen_cells)
@@ -35,7 +37,10 @@ causalgan_add_folder(causalgan_lib gan
   began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)
 causalgan_add_folder(causalgan_lib gan/modulated
-  augmentation modulated_gan modulated_networks network_parts rare_labels safe_augmentations)
+  augmentation modulated_gan modulated_networks network_parts private_gan rare_labels
+  safe_augmentations)
+causalgan_add_folder(causalgan_lib gan/start
+  cosine_basis label_geometry picture_model picture_release start_objective)
 causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib query
   conditional constraints counterfactual coverage enumeration estimate example intervals label_csv
@@ -51,16 +56,17 @@ causalgan_add_folder(causalgan_lib options
   training_options)
 causalgan_add_folder(causalgan_lib run stages)
 causalgan_add_folder(causalgan_lib run/store
-  edit_scores_file held_out_list ratings record regression_file run_folder weights)
+  covered_places edit_scores_file held_out_list ratings record regression_file run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
-  agreement describe footprint loading packing placing plan privacy_plan refit_plan resume
-  starting_run time_budget training_data)
+  agreement describe footprint ledger_reading loading packing placing plan privacy_advice
+  privacy_plan refit_plan resume starting_run time_budget training_data)
 causalgan_add_folder(causalgan_lib run/use
   actions asking command_options counterfactuals evaluation figure_files findings individuals
   label_guesser output pair_folder real_counterfactuals report_page sampling sharing status
   trained_run)
 causalgan_add_folder(causalgan_lib run/train
-  controller_stage editor_stage image_stage quality_watch sample_sheets stage_training training)
+  controller_stage editor_stage image_stage quality_watch sample_sheets stage_training start_stage
+  training)
 causalgan_add_folder(causalgan_lib causalgan causalgan)
 causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
 

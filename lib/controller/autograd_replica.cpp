@@ -91,6 +91,9 @@ void AutogradReplica::add_clipped_term(const Slice& slice, const TermInputs& inp
   for (Leaves* leaves : {&mechanisms_, &critic_}) leaves->spread(slice.count);
   add_real_term(unweighted, inputs, of_rows);
   for (Leaves* leaves : {&mechanisms_, &critic_}) leaves->spread(0);
+  // The rate is 0 for the weights of counted nodes, and 1 for all others.
+  if (const at::Tensor& rates = objective_.groups.front().rates; rates.defined())
+    of_rows.gradients.front().mul_(rates.to(like.device()));
 
   RowGradients rows;
   for (const std::size_t g : objective_.phases[slice.phase].clipped_groups)

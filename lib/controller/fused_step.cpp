@@ -21,6 +21,7 @@ class FusedReplica final : public Replica {
         held_(objective.model.features()) {
     critic_.show_terms(clipper_);
     for (int n = 0; n < objective.model.nodes() && objective.uses_likelihood(); ++n) {
+      if (objective.is_counted[n]) continue;
       const Mlp& layers = objective.model.mechanisms[n];
       for (std::size_t l = 0; l < layers.size(); ++l)
         clipper_.watch(kMechanisms, layers[l], {controller_.mechanism(n).term(l)});

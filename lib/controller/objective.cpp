@@ -1,5 +1,6 @@
 #include "controller/objective.h"
 
+#include "controller/noisy_tables.h"
 #include "core/error.h"
 
 namespace causalgan {
@@ -9,15 +10,24 @@ ControllerObjective::ControllerObjective(const Labels& labels, const ControllerO
     : labels(labels),
       options(options),
       model(labels.schema, options),
-      critic(model.features(), options) {
+      critic(model.features(), options),
+      is_counted(TablePlan(labels.schema, options.table_cells.value_or(0)).is_counted) {
   // Some of the critic's biases have a true gradient of zero. A smaller epsilon would turn its
   // rounding noise, which differs between tower counts, into full steps.
   const auto adam = [&](double rate) {
     return options.soft ? AdamOptions{rate} : AdamOptions{rate, 0, 0.99, 1e-5};
   };
   const Random random(seed, Purpose::initial_weights, 0, 0);
-  groups.emplace_back("controller", model.layout, adam(options.resolved_rate()),
-                      random.at(kMechanisms), device);
+  ParameterLayout layout = model.layout;
+  for (int n = 0; n < model.nodes(); ++n) {
+    if (!is_counted[n]) continue;
+    for (const Dense& dense : model.mechanisms[n]) {
+      layout.set_rate(dense.weight.name, 0);
+      if (dense.bias) layout.set_rate(dense.bias->name, 0);
+    }
+  }
+  groups.emplace_back("controller", layout, adam(options.resolved_rate()), random.at(kMechanisms),
+                      device);
   groups.emplace_back("critic", critic.layout, adam(options.critic_rate), random.at(kCritic),
                       device);
   if (options.soft)

@@ -48,6 +48,9 @@ class ControllerObjective final : public Objective {
   const ControllerOptions options;
   const ControllerModel model;
   const CriticModel critic;
+  /// The nodes that a private run has learnt from noisy counts. Their weights stay as they are, and
+  /// their gradients take no part of a row's clipping norm.
+  const std::vector<bool> is_counted;
 };
 
 /// Whether a tower on `device` takes the fused step. Throws InputError if the options demand that

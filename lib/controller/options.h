@@ -41,6 +41,11 @@ struct ControllerOptions {
   std::optional<bool> refit = std::nullopt;
   std::optional<int> replicates = std::nullopt;
 
+  /// The largest family whose counts a private run releases (see TablePlan). If unset, the plan
+  /// decides.
+  std::optional<int> table_cells = std::nullopt;
+  bool counts_every_node = false;  ///< The plan sets this if no node is left for DP-SGD.
+
   /// Without the likelihood, the mechanisms must move far slower than the critic that guides them.
   double resolved_rate() const {
     if (rate > 0) return rate;

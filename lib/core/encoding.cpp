@@ -86,7 +86,7 @@ std::string decode_entities(std::string_view text) {
   return decoded;
 }
 
-std::string decode_text(std::string bytes, const std::string& source) {
+std::string decode_text(std::string bytes, const std::string& source, bool by_line) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\x1f\x8b")) {
     throw InputError("{} is a spreadsheet or a compressed file. Save or unpack it as plain text.",
                      source);
@@ -106,7 +106,13 @@ std::string decode_text(std::string bytes, const std::string& source) {
   log_warning(
       "{} is not UTF-8, so it is read as Windows-1252. If names look wrong, save it as UTF-8.",
       source);
-  return to_utf8(bytes, "CP1252");
+  std::string text;
+  for (std::size_t start = 0, end = 0; start < bytes.size(); start = end) {
+    end = std::min(by_line ? bytes.find_first_of("\r\n", start + 1) : bytes.size(), bytes.size());
+    std::string part = bytes.substr(start, end - start);
+    text += to_utf8(part, "UTF-8") == part ? part : to_utf8(part, "CP1252");
+  }
+  return text;
 }
 
 }  // namespace causalgan

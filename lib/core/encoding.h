@@ -15,7 +15,8 @@ std::string fold_name(std::string_view text);
 std::string decode_entities(std::string_view text);
 
 /// Turns UTF-8, UTF-16 or, with a warning, Windows-1252 into UTF-8 without a byte order mark.
-/// Throws InputError if the bytes are not text. `source` names them in messages.
-std::string decode_text(std::string bytes, const std::string& source);
+/// Throws InputError if the bytes are not text. `source` names them in messages. With `by_line`,
+/// only the lines that are not UTF-8 are read as Windows-1252.
+std::string decode_text(std::string bytes, const std::string& source, bool by_line = false);
 
 }  // namespace causalgan

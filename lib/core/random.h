@@ -35,6 +35,9 @@ enum class Purpose : std::uint8_t {
   generated_augmentation = 23,
   hidden_labels = 24,
   edit_targets = 25,
+  label_cells = 26,
+  picture_components = 27,
+  start_noise = 28,
 };
 
 /// The SplitMix64 generator (Steele, Lea and Flood, 2014), whose value i is a hash of key + i *

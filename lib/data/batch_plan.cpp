@@ -86,7 +86,7 @@ void BatchPlan::sample_units(const SecureKey& key, RealBatch& batch) const {
   batch.rows.clear();
   batch.keys.clear();
   std::array<std::uint32_t, 1024> coins{};
-  for (std::int64_t unit = 0; unit < units(); ++unit) {
+  for (std::int64_t unit = 0; unit < present_units(); ++unit) {
     if (unit % coins.size() == 0) {
       key.fill(SecureKey::Use::sampling, batch.number, unit / 16,
                std::as_writable_bytes(std::span(coins)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -37,6 +38,10 @@ class BatchPlan {
   BatchPlan(std::int64_t rows, std::int64_t batch_size, std::uint64_t seed, const DpSgd& privacy,
             std::span<const std::uint32_t> groups = {});
 
+  /// Makes a private plan sample as if it had `count` units, of which those that it lacks add
+  /// nothing. The number of dropped rows then stays secret.
+  void set_public_units(std::int64_t count) { public_units_ = count; }
+
   /// Returns the privacy settings, or null if the plan is not private.
   const DpSgd* privacy() const { return privacy_ ? &*privacy_ : nullptr; }
   /// Returns the number by which a sum over `batch` is divided to give a mean. A private plan uses
@@ -55,13 +60,15 @@ class BatchPlan {
   void draw(std::int64_t number, RealBatch& batch) const;
 
  private:
-  std::int64_t units() const { return members_ ? std::ssize(*members_) : rows_; }
+  std::int64_t present_units() const { return members_ ? std::ssize(*members_) : rows_; }
+  std::int64_t units() const { return std::max(public_units_, present_units()); }
   void sample_units(const SecureKey& key, RealBatch& batch) const;
 
   std::int64_t rows_;
   std::int64_t batch_size_;
   std::uint64_t seed_;
   std::optional<DpSgd> privacy_;
+  std::int64_t public_units_ = 0;
   // The rows of each group. It is null unless the plan samples groups.
   std::shared_ptr<const std::vector<std::vector<std::int64_t>>> members_;
 };

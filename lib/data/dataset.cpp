@@ -21,14 +21,14 @@ fs::path first_existing(const fs::path& folder, std::initializer_list<const char
   return {};
 }
 
-Dataset open_table(const fs::path& table, const fs::path& root, Names expected) {
+Dataset open_table(const fs::path& table, const fs::path& root, Names expected, Reading reading) {
   const bool celeba = table.stem() == "list_attr_celeba";
   return {celeba ? Dataset::Layout::celeba : Dataset::Layout::table, root,
-          Table(read_text_file(table), table.string(), expected)};
+          Table::from_file(table, expected, reading)};
 }
 
-Dataset open_idx(const fs::path& images) {
-  return {Dataset::Layout::idx, images, read_idx_table(images)};
+Dataset open_idx(const fs::path& images, Names expected, Reading reading) {
+  return {Dataset::Layout::idx, images, read_idx_table(images, expected, reading)};
 }
 
 /// Returns the IDX file of pictures among `entries`, or an empty path. If there are several, it
@@ -58,7 +58,8 @@ fs::path find_only_table(const fs::path& folder, const std::vector<fs::path>& en
 /// Makes a dataset of the pictures that lie directly in each subfolder, with the subfolder's name
 /// as their `label`. Returns nothing unless at least two subfolders hold pictures.
 std::optional<Dataset> open_class_folders(const fs::path& folder,
-                                          const std::vector<fs::path>& subfolders) {
+                                          const std::vector<fs::path>& subfolders,
+                                          Reading reading) {
   std::string rows;
   int classes = 0;
   for (const fs::path& subfolder : subfolders) {
@@ -73,15 +74,16 @@ std::optional<Dataset> open_class_folders(const fs::path& folder,
   if (classes < 2) return std::nullopt;
   const std::vector<std::string> names = {"file_name", "label"};
   return Dataset{Dataset::Layout::class_folders, folder,
-                 Table("file_name,label\n" + rows, folder.string(), names)};
+                 Table("file_name,label\n" + rows, folder.string(), names, reading)};
 }
 
-std::optional<Dataset> open_folder(const fs::path& folder, Names expected, int depth) {
+std::optional<Dataset> open_folder(const fs::path& folder, Names expected, Reading reading,
+                                   int depth) {
   const fs::path known =
       first_existing(folder, {"list_attr_celeba.txt", "Anno/list_attr_celeba.txt",
                               "list_attr_celeba.csv", "metadata.csv", "labels.csv"});
   if (!known.empty()) {
-    Dataset dataset = open_table(known, folder, expected);
+    Dataset dataset = open_table(known, folder, expected, reading);
     if (dataset.layout == Dataset::Layout::celeba) {
       dataset.partition = first_existing(
           folder,
@@ -90,32 +92,34 @@ std::optional<Dataset> open_folder(const fs::path& folder, Names expected, int d
     return dataset;
   }
   std::vector<fs::path> entries = visible_entries(folder);
-  if (const fs::path idx = find_idx_images(entries); !idx.empty()) return open_idx(idx);
+  if (const fs::path idx = find_idx_images(entries); !idx.empty())
+    return open_idx(idx, expected, reading);
   if (const fs::path table = find_only_table(folder, entries); !table.empty()) {
-    return open_table(table, folder, expected);
+    return open_table(table, folder, expected, reading);
   }
   // Archives and other tools wrap a dataset in a folder, or split it into train/ and test/.
   const bool is_split = fs::is_directory(folder / "train");
   std::erase_if(entries, [](const fs::path& entry) { return !fs::is_directory(entry); });
   const fs::path inner = is_split ? folder / "train" : entries.size() == 1 ? entries.front() : "";
   if (depth < 3 && fs::is_directory(inner)) {
-    if (auto dataset = open_folder(inner, expected, depth + 1)) return dataset;
+    if (auto dataset = open_folder(inner, expected, reading, depth + 1)) return dataset;
   }
-  return is_split ? std::nullopt : open_class_folders(folder, entries);
+  return is_split ? std::nullopt : open_class_folders(folder, entries, reading);
 }
 
 }  // namespace
 
-Dataset open_dataset(const std::string& name_or_path, Names expected) {
+Dataset open_dataset(const std::string& name_or_path, Names expected, Reading reading) {
   if (name_or_path == kDemoName) return {Dataset::Layout::demo, {}, demo_table()};
   const fs::path path = name_or_path;
   if (!fs::exists(path)) {
     throw InputError(R"(the data "{}" does not exist. Expected a folder, a table, or "{}".)",
                      name_or_path, kDemoName);
   }
-  if (is_idx_images(path)) return open_idx(path);
-  if (!fs::is_directory(path)) return open_table(path, fs::absolute(path).parent_path(), expected);
-  if (auto dataset = open_folder(path, expected, 0)) return *std::move(dataset);
+  if (is_idx_images(path)) return open_idx(path, expected, reading);
+  if (!fs::is_directory(path))
+    return open_table(path, fs::absolute(path).parent_path(), expected, reading);
+  if (auto dataset = open_folder(path, expected, reading, 0)) return *std::move(dataset);
   throw InputError(
       "{} has no label table: expected a CSV file, CelebA's list_attr_celeba.txt, IDX files, or a "
       "folder of pictures for each class",

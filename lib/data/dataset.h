@@ -21,7 +21,8 @@ struct Dataset {
 
 /// Opens `demo`, a dataset folder, a table's file or an IDX file. It does not look for pictures.
 /// `expected` names columns, which helps to find the table's header.
-Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected = {});
+Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected = {},
+                     Reading reading = Reading::together);
 
 /// Opens the dataset's pictures. Throws InputError if the dataset has only labels.
 std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window = {});

@@ -114,4 +114,21 @@ std::vector<bool> held_out_by_name(const Column& names, double share) {
   return held;
 }
 
+std::vector<bool> held_out_by_content(const Dataset& dataset, double share) {
+  const std::vector<Column> columns = dataset.table.read_all_but({});
+  const auto rows = std::ssize(columns.front().cells);
+  const auto images = dataset.layout == Dataset::Layout::idx ? open_images(dataset) : nullptr;
+  if (images) require_picture_count(dataset, *images, rows);
+  std::unordered_map<std::uint64_t, std::uint64_t> seen;
+  std::vector<bool> held(rows);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const Image picture = images ? images->load(row) : Image();
+    std::string content(picture.pixels.begin(), picture.pixels.end());
+    for (const Column& column : columns) content += column.cell(row) + '\n';
+    const std::uint64_t key = stream_of_name(content).bits();
+    held[row] = Random(key).at(seen[key]++).fine_uniform() < share;
+  }
+  return held;
+}
+
 }  // namespace causalgan

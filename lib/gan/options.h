@@ -90,6 +90,10 @@ struct GanOptions {
   std::map<std::type_index, std::any> own_options = {};
 
   int image_height = 0;  ///< 0 stands for `image_size`, which is the width.
+  /// The share of a private run's budget for pictures that goes to the statistics from which the
+  /// generator starts. With 0, it starts from random weights.
+  double statistics_share = 0;
+
   int height() const { return image_height > 0 ? image_height : image_size; }
   int longer_side() const { return std::max(image_size, image_height); }
 

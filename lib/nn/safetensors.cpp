@@ -50,9 +50,7 @@ at::Tensor read_tensor(const std::string& name, const nlohmann::json& entry,
   return tensor;
 }
 
-}  // namespace
-
-TensorFile TensorFile::load(const fs::path& path) {
+TensorFile read_safetensors(const fs::path& path, bool with_tensors) {
   const MappedFile mapped(path);
   std::string_view bytes = mapped.bytes();
   TensorFile file;
@@ -67,7 +65,7 @@ TensorFile TensorFile::load(const fs::path& path) {
     for (const auto& [name, entry] : header.items()) {
       if (name == kMetadataKey) {
         entry.get_to(file.metadata);
-      } else {
+      } else if (with_tensors) {
         file.tensors[name] = read_tensor(name, entry, bytes.substr(length));
       }
     }
@@ -75,6 +73,16 @@ TensorFile TensorFile::load(const fs::path& path) {
     throw InputError("{} is not a valid safetensors file: {}", file.source, error.what());
   }
   return file;
+}
+
+}  // namespace
+
+TensorFile TensorFile::load(const fs::path& path) {
+  return read_safetensors(path, /*with_tensors=*/true);
+}
+
+std::map<std::string, std::string> TensorFile::load_metadata(const fs::path& path) {
+  return read_safetensors(path, /*with_tensors=*/false).metadata;
 }
 
 void TensorFile::verify() const {

@@ -18,6 +18,9 @@ struct TensorFile {
   /// Throws InputError if the file is not whole and well formed.
   static TensorFile load(const fs::path& path);
 
+  /// Reads only the metadata, and throws InputError if the file's header is not well formed.
+  static std::map<std::string, std::string> load_metadata(const fs::path& path);
+
   /// Throws InputError if the file has a checksum, and the tensors or the metadata differ from it.
   void verify() const;
 

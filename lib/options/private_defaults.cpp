@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "controller/table_objective.h"
 #include "gan/model_table.h"
 
 namespace causalgan {
@@ -20,6 +21,30 @@ void use_private_defaults(RunOptions& options) {
   if (const auto own = recipe_of(gan).use_private_defaults) own(gan);
 }
 
+void use_start_defaults(RunOptions& options) {
+  if (options.preset == Preset::paper) return;
+  GanOptions& gan = options.gan;
+  gan.statistics_share = 0.5;
+  gan.noise_size = 128;  // The statistics have up to this many directions.
+  gan.generator_rate = 5e-5;
+  options.image_stage.checkpoint_every = 100;
+}
+
+void choose_tables(RunOptions& options, const Schema& schema, std::int64_t units) {
+  ControllerOptions& controller = options.controller;
+  if (!controller.table_cells) {
+    // One count for this budget has noise of about 4 / epsilon. A table is worth releasing while
+    // its average cell holds four times that.
+    const double worthwhile = static_cast<double>(units) * options.privacy.epsilon / 16;
+    controller.table_cells =
+        options.privacy.plans_noise() && controller.loss == ControllerLoss::hybrid
+            ? static_cast<int>(std::clamp(worthwhile, 32.0, 4096.0))
+            : 0;
+  }
+  controller.counts_every_node =
+      TablePlan(schema, *controller.table_cells).counted_nodes() == std::ssize(schema);
+}
+
 void choose_private_batches(RunOptions& options, std::int64_t units) {
   if (options.privacy.delta == 0) {
     options.privacy.delta = 1 / std::pow(10.0, std::max(std::floor(std::log10(units)) + 1, 5.0));
@@ -35,10 +60,14 @@ void choose_private_batches(RunOptions& options, std::int64_t units) {
 }
 
 void choose_private_steps(RunOptions& options, std::int64_t units) {
+  if (options.controller_stage.steps == 0 && options.controller.counts_every_node)
+    options.controller_stage.steps = TableObjective::kUsualSteps;
   if (options.controller_stage.steps == 0)
     options.controller_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
   if (options.images && options.image_stage.steps == 0)
     options.image_stage.steps = std::clamp<std::int64_t>(units / 30, 500, 10'000);
+  if (options.has_start() && options.start_stage.steps == 0)
+    options.start_stage.steps = std::min<std::int64_t>(8 * options.image_stage.steps, 8000);
 }
 
 double clipping_norm(const RunOptions& options, const std::string& stage) {

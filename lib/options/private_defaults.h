@@ -1,11 +1,18 @@
 #pragma once
 
+#include "data/tables/schema.h"
 #include "options/run_options.h"
 
 namespace causalgan {
 
 /// Replaces the defaults that do not suit noisy gradients, before any flag is read over them.
 void use_private_defaults(RunOptions& options);
+
+/// Changes those defaults further, for a generator that starts from noisy statistics.
+void use_start_defaults(RunOptions& options);
+
+/// Decides which nodes are learnt from noisy counts. Call it after choose_private_batches.
+void choose_tables(RunOptions& options, const Schema& schema, std::int64_t units);
 
 /// Fills in what the user left open and what depends on the number of rows or groups.
 void choose_private_batches(RunOptions& options, std::int64_t units);

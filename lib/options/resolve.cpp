@@ -20,7 +20,9 @@ bool names_gpus(const std::string& devices) {
 /// The model that the settings name, or else the default that suits them.
 ImageModel choose_model(const Settings& settings, const RunOptions& given, const RunOptions& run) {
   if (is_given(settings, "model")) return given.gan.model;
-  if (!given.images || run.preset == Preset::paper || run.privacy.is_on()) return ImageModel::dcgan;
+  // From random weights, the modulated model learns less under noise than the plain one.
+  const bool lacks_start = run.privacy.is_on() && !run.privacy.plans_noise();
+  if (!given.images || run.preset == Preset::paper || lacks_start) return ImageModel::dcgan;
   const auto count_refused = [&](ImageModel model) {
     TrainingRequest request{given, {}};
     request.options.gan.model = model;
@@ -44,6 +46,9 @@ RunOptions starting_options(const Settings& settings, const RunOptions& given,
       has_gpu && use_gpu_defaults != nullptr)
     use_gpu_defaults(defaults.gan, defaults.image_stage.batch_size);
   if (run.privacy.is_on()) use_private_defaults(defaults);
+  const bool declines_start =
+      is_given(settings, "dp-statistics-share") && given.gan.statistics_share == 0;
+  if (run.privacy.plans_noise() && given.images && !declines_start) use_start_defaults(defaults);
   if (!saved) return defaults;
   if (!saved->images) {  // A stage that the run lacks starts from its own defaults.
     saved->gan = defaults.gan;

@@ -8,6 +8,7 @@
 #include "controller/options.h"
 #include "data/images/framing.h"
 #include "data/tables/missing.h"
+#include "data/tables/thousands.h"
 #include "gan/options.h"
 #include "privacy/options.h"
 #include "towers/precision.h"
@@ -15,6 +16,7 @@
 namespace causalgan {
 
 inline constexpr const char* kControllerStage = "controller";
+inline constexpr const char* kStartStage = "start";
 inline constexpr const char* kImageStage = "image";
 inline constexpr const char* kEditorStage = "editor";
 
@@ -66,8 +68,15 @@ struct RunOptions {
   bool has_editor = false;
   StageOptions editor_stage = {.batch_size = 16, .log_every = 500, .checkpoint_every = 2000};
   EditorOptions editor = {};
-  /// Whether a private run's holdout goes by each picture's name. In older runs it goes by the row.
+  /// Whether a private run's holdout goes by each row's name or content. In older runs it goes by
+  /// the row's place.
   bool holds_out_by_name = true;
+
+  DecimalMark decimal_mark = DecimalMark::unstated;  ///< It is read only by private runs.
+  StageOptions start_stage = {.batch_size = 32, .log_every = 500, .checkpoint_every = 2000};
+
+  /// Whether a stage before the image stage starts the generator from noisy statistics.
+  bool has_start() const { return images && gan.statistics_share > 0; }
 
   /// The stage whose length `--steps` and `--epochs` set.
   StageOptions& last_stage() { return images ? image_stage : controller_stage; }

@@ -289,6 +289,31 @@ void declare_privacy(OptionList& list, RunOptions& run) {
                   .help = "For tests: draw the noise and the batches from this seed. The run is "
                           "then NOT PRIVATE",
                   .on_resume = OnResume::fixed});
+  if_private.add(privacy.revision, {.key = "revision", .bounds = {1, 2}});
+  if_private.key_prefix = "options.";
+  if_private.add(run.decimal_mark,
+                 {{"unstated", DecimalMark::unstated},
+                  {"point", DecimalMark::point},
+                  {"comma", DecimalMark::comma}},
+                 {.flag = "decimal-mark",
+                  .key = "decimal_mark",
+                  .help = "Whether the table's 1,250 means 1250 (point) or 1.25 (comma). A private "
+                          "run cannot tell that from other rows"});
+  const Condition has_budget{privacy.epsilon > 0, "runs with --dp-epsilon"};
+  if_private.add(
+      run.controller.table_cells,
+      {.flag = "dp-table-cells",
+       .key = "controller.table_cells",
+       .bounds = {0, 65536},
+       .help = "Learn a node from noisy counts if it and its parents have at most this "
+               "many combinations of levels; 0 for no counts (default: chosen from the "
+               "rows and the budget)",
+       .on_resume = OnResume::fixed,
+       .only_for = {has_budget,
+                    trains_controller(run),
+                    {run.controller.loss == ControllerLoss::hybrid, "the hybrid loss"}}});
+  if_private.add(run.controller.counts_every_node, {.key = "controller.counts_every_node"});
+  if_private.key_prefix = "options.privacy.";
   if_private.is_offered = run.images;
   if_private.add(privacy.controller_share,
                  {.flag = "dp-controller-share",
@@ -306,6 +331,25 @@ void declare_privacy(OptionList& list, RunOptions& run) {
                   .bounds = {1, 1000, kZeroIsUnset},
                   .help = "Noisy updates of the discriminator in each image step",
                   .on_resume = OnResume::fixed_if_private});
+  if_private.add(run.gan.statistics_share,
+                 {.flag = "dp-statistics-share",
+                  .key = "statistics_share",
+                  .bounds = {0, 0.95},
+                  .help = "The share of the pictures' budget for the noisy statistics that the "
+                          "generator starts from; 0 starts it from random weights",
+                  .on_resume = OnResume::fixed,
+                  .only_for = {has_budget}});
+  if_private.key_prefix = "options.start_stage.";
+  if_private.stage = kStartStage;
+  if_private.add(
+      run.start_stage.steps,
+      {.flag = "dp-start-steps",
+       .key = "steps",
+       .bounds = {1, kMostSteps, kZeroIsUnset},
+       .help = "Steps in which the generator learns from those statistics, which cost no "
+               "privacy (default: chosen from --steps)",
+       .on_resume = OnResume::fixed_after_stage,
+       .only_for = {{run.gan.statistics_share > 0, "runs that start from statistics"}}});
 }
 
 void declare_invocation(OptionList& list, Invocation& now, const RunOptions& run) {

@@ -15,9 +15,16 @@ struct PrivacyOptions {
   double controller_share = 0.3;
   Accountant accountant = Accountant::prv;
   std::optional<std::uint64_t> insecure_seed = std::nullopt;
+  /// The rules that the run began under. From revision 2, its public number of rows includes the
+  /// dropped ones, and all of its weights have a receipt.
+  int revision = 2;
+
+  /// Whether the program divides the budget, and so may spend some on statistics that are released
+  /// once. A user who sets the noise gets only the noisy steps that they have reckoned with.
+  bool plans_noise() const { return epsilon > 0 && noise == 0; }
 
   bool adds_noise() const { return epsilon > 0 || noise > 0; }
-  /// Whether the run is private. Real rows then reach training only through clipped gradients, and
+  /// Whether the run is private. Real rows then reach training only through clipped sums, and
   /// nothing else may read them.
   bool is_on() const { return adds_noise() || clip > 0; }
 };

@@ -27,6 +27,12 @@ void Spending::refund() {
   if (paid_ahead_ > 0) add_steps(-paid_ahead_);
 }
 
+Ledger Spending::taken() const {
+  Ledger ledger = ledger_;
+  ledger.add_updates(stage_, -paid_ahead_ * updates_per_step_);
+  return ledger;
+}
+
 void Spending::add_steps(std::int64_t steps) {
   ledger_.add_updates(stage_, steps * updates_per_step_);
   if (!path_.empty()) {

@@ -28,6 +28,8 @@ class Spending {
 
   /// Returns the epsilon of all that has been charged, including steps charged in advance.
   std::optional<double> epsilon() const { return epsilon_; }
+  /// Returns the ledger without the steps that are charged in advance.
+  Ledger taken() const;
   bool has_guarantee() const { return ledger_.flaw().empty(); }
 
  private:

@@ -56,6 +56,7 @@ std::vector<StageKind> stages_of(const RunOptions& options);
 std::vector<StageKind> trained_stages_of(const RunOptions& options);
 
 StageKind controller_stage_kind();
+StageKind start_stage_kind();
 StageKind image_stage_kind();
 StageKind editor_stage_kind();
 

@@ -3,17 +3,15 @@
 #include <cmath>
 #include "core/error.h"
 #include "nn/tensors.h"
+#include "privacy/snapping.h"
 
 namespace causalgan {
 namespace {
 
 constexpr double kStatisticShare = 0.05;
 
-/// Adds noise to `sums`, and rounds the result to a grid. The gaps between floating-point numbers
-/// can betray the value that noise was added to (Mironov 2012). So the noise is added in doubles,
-/// and the grid is 2^36 times coarser than their gaps.
+/// Applies noisy_and_snapped to each of `sums`.
 void add_and_snap(const at::Tensor& sums, const at::Tensor& normal, double deviation) {
-  constexpr double kPointsPerDeviation = 0x1p16;
   const double spacing = deviation / kPointsPerDeviation;
   if (!sums.is_cpu()) {
     sums.copy_(sums.to(at::kDouble)
@@ -25,7 +23,7 @@ void add_and_snap(const at::Tensor& sums, const at::Tensor& normal, double devia
   }
   const double* noise = normal.data_ptr<double>();
   for (float& sum : floats_of(sums))
-    sum = static_cast<float>(std::rint(sum / spacing + *noise++ * kPointsPerDeviation) * spacing);
+    sum = static_cast<float>(noisy_and_snapped(sum, *noise++, deviation));
 }
 
 }  // namespace

@@ -66,11 +66,18 @@ void Tower::compute(const Batch& batch, const Inputs& inputs) {
   }
   buffer_.zero_();
   const bool clips = !clipped_sums_.empty();
+  const auto parts_for = [&](std::int64_t rows) {
+    return std::max<std::int64_t>(microbatches_, (rows - 1) / replica_->most_rows(clips) + 1);
+  };
   const std::int64_t rows = std::max(batch.real.count, batch.generated.count);
-  const std::int64_t parts =
-      std::max<std::int64_t>(microbatches_, (rows - 1) / replica_->most_rows(clips) + 1);
+  const std::int64_t parts = parts_for(rows);
+  // The number of real rows in a private batch is secret. If it decided where the generated rows
+  // are cut, it would show in the rounding of their sums, which get no noise.
+  const std::int64_t generated_parts = clips ? parts_for(batch.generated.count) : parts;
   for (std::int64_t i = 0; i < std::min(parts, rows); ++i) {
-    const auto [real, generated] = batch.part(i, parts);
+    const Slice real = batch.real.part(i, parts);
+    const Slice generated =
+        i < generated_parts ? batch.generated.part(i, generated_parts) : Slice();
     if (real.count > 0 && clips) {
       replica_->add_clipped_term(real, rows_of(inputs.real, batch.real, real),
                                  clipped_sums_[real.phase]);

@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
+#include "privacy/receipt.h"
 #include "towers/objective.h"
 
 namespace causalgan {
@@ -169,8 +170,8 @@ std::vector<std::int64_t> steps_to_thin(const std::vector<std::int64_t>& steps) 
   return dropped;
 }
 
-void Checkpoints::save(const Objective& objective, const Position& position,
-                       std::int64_t kept_step) const {
+void Checkpoints::save(const Objective& objective, const Position& position, std::int64_t kept_step,
+                       const std::string& receipt) const {
   TensorFile file;
   for (const ParameterGroup& group : objective.groups) {
     for_each_buffer(group, [&](const std::string& prefix, const at::Tensor& flat) {
@@ -179,6 +180,7 @@ void Checkpoints::save(const Objective& objective, const Position& position,
   }
   file.metadata = {{"format_version", std::to_string(kCheckpointFormat)},
                    {"state", state_text(objective, position)}};
+  if (!receipt.empty()) file.metadata[kReceiptKey] = receipt;
   make_folder(folder_);
   file.save(folder_ / fmt::format("{}-{:08}.safetensors", stage_, position.step));
 

@@ -39,8 +39,9 @@ class Checkpoints {
                               const ParameterLayout& layout) const;
 
   /// Saves a checkpoint atomically, and then deletes the older ones that steps_to_thin picks,
-  /// except that of `kept_step`.
-  void save(const Objective& objective, const Position& position, std::int64_t kept_step = 0) const;
+  /// except that of `kept_step`. A private run gives its `receipt`.
+  void save(const Objective& objective, const Position& position, std::int64_t kept_step = 0,
+            const std::string& receipt = "") const;
   bool has(std::int64_t step) const { return by_step().contains(step); }
 
   /// Loads the newest checkpoint into `objective`. If there is none, it changes nothing and returns

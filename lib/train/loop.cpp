@@ -135,7 +135,8 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     if (metrics) {  // only rank 0 has a metrics log
       metrics->sync();
       if (callbacks.publish) callbacks.publish(position);
-      stage.checkpoints.save(objective, position, callbacks.kept_step ? callbacks.kept_step() : 0);
+      stage.checkpoints.save(objective, position, callbacks.kept_step ? callbacks.kept_step() : 0,
+                             stage.receipt ? stage.receipt() : "");
     }
     saved = Clock::now();
   }

@@ -36,6 +36,8 @@ struct Stage {
   /// Charges the steps to the ledger. It must be set if the plan is private, and only then.
   Spending* spending = nullptr;
   bool assesses_checkpoints = false;  ///< Whether each step that is saved is assessed too.
+  /// In a private run, it returns the receipt for the steps that have been taken.
+  std::function<std::string()> receipt = nullptr;
 };
 
 /// How well the model fits after a step.

@@ -57,8 +57,11 @@ Column label_column(const fs::path& path) {
   return column;
 }
 
-std::vector<Column> side_columns(const fs::path& path) {
-  const Table table(read_text_file(path), path.string());
+std::vector<Column> side_columns(const fs::path& path, std::span<const std::string> expected,
+                                 Reading reading) {
+  std::vector<std::string> needed(expected.begin(), expected.end());
+  std::erase(needed, "label");  // It may come from the file of labels.
+  const Table table = Table::from_file(path, needed, reading);
   std::vector<std::string> names;
   for (const std::string& name : table.header()) {
     if (!name.empty() && std::ranges::count(table.header(), name) == 1) names.push_back(name);
@@ -113,7 +116,8 @@ bool is_idx_images(const fs::path& path) {
   return has_idx_ending(name, "images", "idx3") && fs::is_regular_file(path);
 }
 
-Table read_idx_table(const fs::path& images) {
+Table read_idx_table(const fs::path& images, std::span<const std::string> expected,
+                     Reading reading) {
   const auto labels =
       companions(images, [](const auto& name) { return has_idx_ending(name, "labels", "idx1"); });
   const auto tables = companions(images, [](const auto& name) { return name.ends_with(".csv"); });
@@ -122,7 +126,7 @@ Table read_idx_table(const fs::path& images) {
                      tables[1].string(), images.string());
   }
   std::vector<Column> columns =
-      tables.empty() ? std::vector<Column>() : side_columns(tables.front());
+      tables.empty() ? std::vector<Column>() : side_columns(tables.front(), expected, reading);
   if (!labels.empty() && std::ranges::find(columns, "label", &Column::name) == columns.end()) {
     columns.push_back(label_column(labels.front()));
   }
@@ -145,7 +149,8 @@ Table read_idx_table(const fs::path& images) {
       text += (column.cell(row).empty() ? "NA" : csv_field(column.cell(row))) + ',';
   }
   text.back() = '\n';
-  return Table(std::move(text), (tables.empty() ? labels : tables).front().string(), names);
+  return Table(std::move(text), (tables.empty() ? labels : tables).front().string(), names,
+               reading);
 }
 
 IdxImages::IdxImages(const fs::path& path, const Window& window)

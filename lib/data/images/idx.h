@@ -29,7 +29,8 @@ bool is_idx_images(const fs::path& path);
 /// Builds the table for the IDX file `images`. The file of labels beside it becomes the column
 /// `label`, and a CSV file beside it whose name starts alike (train-morpho.csv) adds its columns.
 /// Throws InputError if neither file exists.
-Table read_idx_table(const fs::path& images);
+Table read_idx_table(const fs::path& images, std::span<const std::string> expected = {},
+                     Reading reading = Reading::together);
 
 class IdxImages final : public ImageSource {
  public:

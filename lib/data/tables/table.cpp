@@ -6,6 +6,7 @@
 
 #include "core/encoding.h"
 #include "core/error.h"
+#include "core/files.h"
 #include "core/log.h"
 #include "core/text.h"
 
@@ -16,6 +17,24 @@ namespace {
 std::span<const std::string> filled_part(std::span<const std::string> fields) {
   while (!fields.empty() && fields.back().empty()) fields = fields.first(fields.size() - 1);
   return fields;
+}
+
+/// Whether a line that follows a line break within a cell has the separators of a whole row. Two
+/// stray quotes in different rows look like that, and would swallow the rows between them.
+bool may_hide_rows(std::span<const std::string> fields, char separator, std::size_t width) {
+  bool is_continued = false;
+  std::size_t count = 0;  // of the fields on the current line
+  for (const std::string& field : fields) {
+    ++count;
+    for (const char c : field) {
+      if (c == separator) ++count;
+      if (c != '\n' && c != '\r') continue;
+      if (is_continued && count >= width) return true;
+      is_continued = true;
+      count = 1;
+    }
+  }
+  return is_continued && count >= width;
 }
 
 }  // namespace
@@ -49,8 +68,13 @@ void Column::append(std::string text, std::int64_t rows) {
   first_line.push_back(0);
 }
 
-Table::Table(std::string text, std::string source, std::span<const std::string> expected)
-    : text_(std::move(text)), source_(std::move(source)), shape_(detect_shape(text_, expected)) {
+Table::Table(std::string text, std::string source, std::span<const std::string> expected,
+             Reading reading)
+    : text_(std::move(text)),
+      source_(std::move(source)),
+      reading_(reading),
+      shape_(reading == Reading::together ? detect_shape(text_, expected)
+                                          : shape_from_header(text_, expected)) {
   RecordReader reader = reader_at_header();
   header_.assign(reader.fields().begin(), reader.fields().end());
   if (shape_.title_records > (shape_.stated_rows < 0 ? 0U : 1U)) {
@@ -63,6 +87,12 @@ Table::Table(std::string text, std::string source, std::span<const std::string> 
     header_.insert(header_.begin(), "file_name");
   }
   for (std::size_t i = 0; i < header_.size(); ++i) places_.emplace(fold_name(header_[i]), i);
+}
+
+Table Table::from_file(const fs::path& path, std::span<const std::string> expected,
+                       Reading reading) {
+  return {decode_text(read_file(path), path.string(), reading == Reading::each_row_alone),
+          path.string(), expected, reading};
 }
 
 RecordReader Table::reader_at_header() const {
@@ -94,6 +124,12 @@ void Table::for_each_row(const std::function<void(const RecordReader&)>& use) co
     if (fields.size() < width || filled_part(fields).size() > header_.size()) {
       throw InputError("{}, line {}: found {}, but the header has {}", source_, reader.line(),
                        count_of(std::ssize(fields), "field"), header_.size());
+    }
+    if (reading_ == Reading::each_row_alone && may_hide_rows(fields, shape_.separator, width)) {
+      throw InputError(
+          "{}, line {}: a quoted cell runs on over lines that look like rows. Remove its line "
+          "breaks, or the stray quote.",
+          source_, reader.line());
     }
     // A repeat of the header is skipped. It appears where several files were joined.
     if (width > 1 && std::ranges::equal(fields, spelled)) continue;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <span>
@@ -30,6 +31,13 @@ struct Column {
 /// Whether a cell marks a missing value: it is empty, or holds NA, N/A, NaN, ? or a similar mark.
 bool is_missing(const std::string& cell);
 
+/// Whether rows may help to settle how a dataset is read.
+enum class Reading {
+  together,
+  /// For private runs: adding a row either leaves every other row as it was read, or is refused.
+  each_row_alone,
+};
+
 /// A text table with a header, whose fields are separated by commas, semicolons, tabs or spaces.
 ///
 /// CelebA's attribute file is such a table. It has a row count above the header, and no name for
@@ -38,8 +46,13 @@ class Table {
  public:
   /// `source` names the text in messages. The `expected` column names help to tell the header from
   /// title lines above it. Throws InputError if there is no header or no row.
-  Table(std::string text, std::string source, std::span<const std::string> expected = {});
+  Table(std::string text, std::string source, std::span<const std::string> expected = {},
+        Reading reading = Reading::together);
+  /// Reads and decodes a file.
+  static Table from_file(const std::filesystem::path& path, std::span<const std::string> expected,
+                         Reading reading);
 
+  Reading reading() const { return reading_; }
   const std::string& source() const { return source_; }
   const std::vector<std::string>& header() const { return header_; }
   const std::vector<std::string>& first_row() const { return first_row_; }
@@ -65,6 +78,7 @@ class Table {
 
   std::string text_;
   std::string source_;
+  Reading reading_;
   TableShape shape_;
   std::vector<std::string> header_;
   // Maps each column's name, after fold_name, to its index in header_.

@@ -1,6 +1,7 @@
 #include "data/tables/table_shape.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <tuple>
 
@@ -97,6 +98,29 @@ TableShape detect_shape(std::string_view text, std::span<const std::string> expe
     }
   }
   return best;
+}
+
+TableShape shape_from_header(std::string_view text, std::span<const std::string> expected) {
+  std::set<std::string> names;
+  for (const std::string& name : expected) names.insert(fold_name(name));
+  std::optional<TableShape> best;
+  std::size_t best_width = 0;
+  for (const char separator : {'\t', ';', ',', ' '}) {
+    const std::vector<Sketch> records = sketch_records(text, separator, names);
+    const auto header = std::ranges::find(records, names.size(), &Sketch::matches);
+    if (header == records.end()) continue;
+    const auto place = static_cast<std::size_t>(header - records.begin());
+    const std::int64_t count = place > 0 ? records[place - 1].count : -1;
+    // Spaces also occur within names, so they count only if nothing else splits the header.
+    const bool splits_better = separator == ' '
+                                   ? best_width == 1 && (header->width > 1 || count >= 0)
+                                   : header->width > best_width;
+    if (best && (place > best->title_records || (place == best->title_records && !splits_better)))
+      continue;
+    best = {separator, place, count};
+    best_width = header->width;
+  }
+  return best ? *best : detect_shape(text, expected);
 }
 
 }  // namespace causalgan

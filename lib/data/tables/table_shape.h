@@ -21,4 +21,8 @@ struct TableShape {
 /// the rows below it.
 TableShape detect_shape(std::string_view text, std::span<const std::string> expected);
 
+/// Finds the shape without looking at any row: the header is the first record that holds all
+/// `expected` names. If there is none, the table is of no use, and this gives `detect_shape`.
+TableShape shape_from_header(std::string_view text, std::span<const std::string> expected);
+
 }  // namespace causalgan

@@ -1,6 +1,7 @@
 #include "data/tables/thousands.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "core/text.h"
@@ -12,6 +13,9 @@ struct Convention {
   std::string_view thousands;
   char decimal;
 };
+
+constexpr std::array<std::string_view, 7> kThousandsMarks = {",",      ".", " ", "\u00a0",
+                                                             "\u202f", "'", "’"};
 
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
@@ -54,7 +58,7 @@ void drop_thousands_separators(Column& column) {
   if (is_plain && !(has('.') && has(','))) return;
 
   std::vector<std::vector<std::string>> readings;
-  for (const std::string_view thousands : {",", ".", " ", "\u00a0", "\u202f", "'", "’"}) {
+  for (const std::string_view thousands : kThousandsMarks) {
     for (const char decimal : {'.', ','}) {
       if (thousands.front() == decimal) continue;
       std::vector<std::string> reading;
@@ -70,6 +74,23 @@ void drop_thousands_separators(Column& column) {
   if (!readings.empty() && std::ranges::count(readings, readings.front()) == std::ssize(readings)) {
     column.spellings = std::move(readings.front());
   }
+}
+
+std::optional<double> read_number_alone(std::string_view text, DecimalMark mark) {
+  const auto read_with = [&](char decimal) -> std::optional<double> {
+    for (const std::string_view thousands : kThousandsMarks) {
+      if (thousands.front() == decimal) continue;
+      if (const auto plain = respell(text, {thousands, decimal})) return parse_number(*plain);
+    }
+    const bool has_other_mark = text.find(decimal == '.' ? ',' : '.') != std::string_view::npos;
+    return has_other_mark ? std::nullopt : parse_number(text);
+  };
+  const std::optional<double> by_point = read_with('.');
+  const std::optional<double> by_comma = read_with(',');
+  if (mark != DecimalMark::unstated) return mark == DecimalMark::point ? by_point : by_comma;
+  if (text.find('.') != std::string_view::npos) return by_point;
+  if (by_point && by_comma && by_point != by_comma) return std::nullopt;
+  return by_point ? by_point : by_comma;
 }
 
 }  // namespace causalgan

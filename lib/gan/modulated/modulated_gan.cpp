@@ -12,6 +12,7 @@
 #include "controller/reference_labels.h"
 #include "gan/generator.h"
 #include "gan/modulated/modulated_networks.h"
+#include "gan/modulated/private_gan.h"
 #include "gan/modulated/safe_augmentations.h"
 #include "gan/recipe_parts.h"
 #include "nn/tensors.h"
@@ -251,6 +252,7 @@ class ModulatedReplica final : public ImageReplica {
 
 void declare_modulated_options(const OptionSection& section, GanOptions& options) {
   auto& own = options.own<ModulatedOptions>();
+  const Condition is_plain{options.discriminator_updates == 0, "runs without privacy"};
   section.add(own.blocks,
               {.flag = "blocks",
                .key = "blocks",
@@ -264,13 +266,15 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
                .key = "guide_weight",
                .bounds = {0, 1e12},
                .help = "How strongly a label is made to look the same in combinations that the "
-                       "data lacks as in those that it has"});
+                       "data lacks as in those that it has",
+               .only_for = {is_plain}});
   section.add(own.most_augmentation,
               {.flag = "augment",
                .key = "most_augmentation",
                .bounds = {0, 0.95},
                .help = "The highest probability of each augmentation, which is raised only as far "
-                       "as the discriminator needs restraining; 0 for none"});
+                       "as the discriminator needs restraining; 0 for none",
+               .only_for = {is_plain}});
 }
 
 }  // namespace
@@ -324,10 +328,18 @@ ImageRecipe modulated_gan_recipe() {
                     {"generator", modulated_generator(options, label_features)},
                     {"discriminator", conditional_discriminator(options, label_features)}};
               },
-          .make_objective = construct_objective<ModulatedGan>,
+          .make_objective =
+              [](const ImageData& data, const GanOptions& options, std::uint64_t seed,
+                 at::Device device) {
+                return options.discriminator_updates > 0
+                           ? construct_objective<PrivateModulatedGan>(data, options, seed, device)
+                           : construct_objective<ModulatedGan>(data, options, seed, device);
+              },
           .batch_size = 16,
           .steps = 80'000,
           .demo_steps = 8000,
+          .why_not_private = "",
+          .use_private_defaults = [](GanOptions& options) { options.altered_share = 0; },
           .floats_per_width = 16,
           .log_every = 500,
           .checkpoint_every = 5000,

@@ -8,8 +8,10 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "device/devices.h"
+#include "privacy/release.h"
 #include "report/grid.h"
 #include "run/plan/footprint.h"
+#include "run/plan/privacy_advice.h"
 #include "run/stages.h"
 
 namespace causalgan {
@@ -61,9 +63,13 @@ void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
   }
   for (const auto& [stage, mechanism, clip] : planned.charges) {
     if (mechanism.steps == 0) continue;
+    const std::string what =
+        stage == kTablesCharge || stage == kPicturesCharge
+            ? "released once"
+            : fmt::format("{} at sample rate {:.3g}, clipped to {}",
+                          count_of(mechanism.steps, "update"), mechanism.sample_rate, clip);
     lines.push_back(fmt::format(
-        "            {}: {} at sample rate {:.3g}, clipped to {}, with noise {}{}", stage,
-        count_of(mechanism.steps, "update"), mechanism.sample_rate, clip, mechanism.noise,
+        "            {}: {}, with noise {}{}", stage, what, mechanism.noise,
         epsilon ? "; alone, epsilon " +
                       format_epsilon(epsilon_of({&mechanism, 1}, planned.delta, planned.accountant))
                 : ""));
@@ -128,8 +134,10 @@ std::string plan_to_json(const RunPlan& plan) {
   const Footprint footprint = estimate_footprint(plan);
   json["estimated_bytes"] = {
       {"memory", footprint.memory}, {"run", footprint.run}, {"cache", footprint.cache}};
-  if (plan.privacy)
+  if (plan.privacy) {
     json["privacy"] = nlohmann::ordered_json::parse(plan.privacy->planned.to_json_text());
+    json["budget_warnings"] = budget_warnings(plan);
+  }
   for (const StageKind& kind : trained_stages_of(plan.options())) {
     const StageOptions& stage = plan.options().*kind.options;
     const Placement& placement = plan.*kind.placement;

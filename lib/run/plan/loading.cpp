@@ -100,20 +100,24 @@ void tell_of_gaps(const Labels& labels) {
 /// Marks a dataset's held-out rows.
 using HoldoutRule = std::function<std::vector<bool>(const Dataset&, std::int64_t rows)>;
 
-/// A private run may keep no list of names, so its rule itself must not depend on the rows' order.
-bool holdout_goes_by_name(const RunOptions& options, const Dataset& dataset) {
-  return options.privacy.is_on() && options.holds_out_by_name && options.holdout > 0 &&
-         (!options.group_by.empty() || names_images(dataset.table));
+Reading reading_of(const RunOptions& options) {
+  return options.privacy.is_on() ? Reading::each_row_alone : Reading::together;
+}
+
+/// In a private run, a row's side must depend neither on the other rows nor on their order.
+bool holds_out_rows_alone(const RunOptions& options) {
+  return options.privacy.is_on() && options.holds_out_by_name && options.holdout > 0;
 }
 
 HoldoutRule holdout_rule(const RunOptions& options) {
   return [&options](const Dataset& dataset, std::int64_t rows) {
     // This also checks the column of groups.
     std::vector<bool> held = held_out_rows(dataset, rows, options.holdout, options.group_by);
-    if (!holdout_goes_by_name(options, dataset)) return held;
-    return held_out_by_name(options.group_by.empty() ? read_file_names(dataset.table)
-                                                     : dataset.table.read(options.group_by),
-                            options.holdout.value_or(0));
+    if (!holds_out_rows_alone(options)) return held;
+    const std::string name = options.group_by.empty() ? "file_name" : options.group_by;
+    const double share = options.holdout.value_or(0);
+    return dataset.table.has_column(name) ? held_out_by_name(dataset.table.read(name), share)
+                                          : held_out_by_content(dataset, share);
   };
 }
 
@@ -130,7 +134,7 @@ std::vector<std::string> names_held_out(const Table& table, const std::vector<bo
 }
 
 LoadedData load_side(RunOptions& options, const Invocation& invocation, const Schema* fixed,
-                     const Ranks& ranks, bool held_out, const HoldoutRule& rule) {
+                     const Ranks& ranks, bool held_out, const HoldoutRule& rule, bool trains) {
   const bool is_private = options.privacy.is_on();
   std::optional<CausalGraph> graph;
   if (fixed == nullptr) {
@@ -138,7 +142,7 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
     graph = load_graph(options.graph, options.nodes, options.image_node);
   }
   const std::vector<std::string> names = graph ? graph->names() : variable_names(*fixed);
-  const Dataset dataset = open_dataset(options.data, names);
+  const Dataset dataset = open_dataset(options.data, names, reading_of(options));
   const std::string& source = dataset.table.source();
   std::vector<Column> columns =
       read_node_columns(dataset.table, names, graph ? graph->source() : options.controller_run);
@@ -153,9 +157,10 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
                      source);
   if (data.rows.empty())
     throw InputError("every row of {} is held out, which leaves 0 rows", source);
-  if (!data.other_rows.empty() && names_images(dataset.table))
+  if (!is_private && !data.other_rows.empty() && names_images(dataset.table))
     data.held_out_names = names_held_out(dataset.table, held);
   data.held_out_rows = all_rows - std::ssize(data.rows);
+  const std::vector<std::int64_t> before_dropping = data.rows;
   handle_missing(columns, options.missing, source, data.rows, /*tell_shifts=*/!is_private);
 
   if (options.images) {
@@ -168,19 +173,28 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
   }
   const auto with_unlabelled = std::ssize(columns.front().cells);
   data.dropped_rows = with_unlabelled - data.held_out_rows - std::ssize(data.rows);
+  const bool hides_drops = is_private && options.privacy.revision >= 2;
+  if (hides_drops) data.hidden_rows = data.dropped_rows;
   if (std::ssize(data.rows) < with_unlabelled) {
     for (Column& column : columns) column = column.select(data.rows);
   }
   if (!options.group_by.empty()) {
     Column groups = dataset.table.read(options.group_by);
     for (std::int64_t row = all_rows; row < with_unlabelled; ++row) groups.append("");
-    data.groups = groups.select(data.rows).cells;
+    const Column kept = groups.select(data.rows);
+    data.groups = kept.cells;
+    if (hides_drops) {
+      data.hidden_groups =
+          std::ssize(groups.select(before_dropping).spellings) - std::ssize(kept.spellings);
+    }
   }
   const LabelRules rules{options.infers_traits, options.missing == Missing::model};
-  if (!graph) {
+  if (!graph && is_private) {
+    data.labels = read_cells_alone(columns, *fixed, source, options.decimal_mark, trains);
+  } else if (!graph) {
     data.labels = make_labels(std::move(columns), *fixed, source, /*enforce_ranges=*/false, rules);
   } else if (is_private) {
-    data.labels = make_declared_labels(std::move(columns), *graph, source);
+    data.labels = make_declared_labels(std::move(columns), *graph, source, options.decimal_mark);
   } else {
     data.labels = make_labels(std::move(columns), *graph, source, rules);
     warn_of_outliers(data, dataset.table);
@@ -220,12 +234,14 @@ bool has_training_labels(const RunRecord& record, const Dataset& dataset,
 
 LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
                      const Ranks& ranks, bool held_out) {
-  return load_side(options, invocation, fixed, ranks, held_out, holdout_rule(options));
+  return load_side(options, invocation, fixed, ranks, held_out, holdout_rule(options),
+                   /*trains=*/true);
 }
 
 Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record,
                          const std::string& data) {
-  return open_dataset(data_of_run(folder, record, data), variable_names(record.schema));
+  return open_dataset(data_of_run(folder, record, data), variable_names(record.schema),
+                      reading_of(record.options));
 }
 
 std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord& record,
@@ -233,7 +249,7 @@ std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord&
   if (auto listed = rows_in_held_out_list(folder, dataset)) return *std::move(listed);
   const RunOptions& options = record.options;
   std::vector<bool> held = holdout_rule(options)(dataset, std::ssize(dataset.table.lines()));
-  const bool goes_by_place = options.holdout > 0 && !holdout_goes_by_name(options, dataset);
+  const bool goes_by_place = options.holdout > 0 && !holds_out_rows_alone(options);
   // The pictures of the demo and of IDX files are themselves known by their places.
   if (!goes_by_place || !names_images(dataset.table)) return held;
   if (record.labels_hash.empty() || options.skip_bad_images) {
@@ -259,11 +275,13 @@ LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
   if (options.missing == Missing::model) options.missing = Missing::drop;
   options.controller_run = folder.path.string();
   if (choice.all_rows) options.group_by.clear();
-  return load_side(options, record.invocation, &record.schema, {}, choice.held_out,
-                   [&](const Dataset& dataset, std::int64_t rows) {
-                     return choice.all_rows ? std::vector<bool>(rows)
-                                            : rows_held_out_by_run(folder, record, dataset);
-                   });
+  return load_side(
+      options, record.invocation, &record.schema, {}, choice.held_out,
+      [&](const Dataset& dataset, std::int64_t rows) {
+        return choice.all_rows ? std::vector<bool>(rows)
+                               : rows_held_out_by_run(folder, record, dataset);
+      },
+      /*trains=*/false);
 }
 
 }  // namespace causalgan

@@ -21,6 +21,10 @@ struct LoadedData {
   std::vector<std::int64_t> other_rows = {};  ///< the table's rows on the other side of the holdout
   /// The names of the held-out pictures that no training row shares, if the table names pictures.
   std::optional<std::vector<std::string>> held_out_names = std::nullopt;
+  /// The dropped rows, and the groups that had no other row, which a private run counts as if they
+  /// were there. Otherwise its public numbers would tell how many were dropped.
+  std::int64_t hidden_rows = 0;
+  std::int64_t hidden_groups = 0;
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such

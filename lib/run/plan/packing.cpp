@@ -4,13 +4,19 @@
 
 #include "core/hash.h"
 #include "options/defaults.h"
+#include "run/store/covered_places.h"
 
 namespace causalgan {
 
+fs::path cache_folder(const Invocation& invocation) {
+  return invocation.cache_dir.empty() ? user_cache_folder() / "packs"
+                                      : fs::path(invocation.cache_dir);
+}
+
 std::shared_ptr<PackedImages> pack_images(const ImageSource& images, const Framing& framing,
                                           const Invocation& invocation, const Ranks& ranks) {
-  const fs::path cache =
-      invocation.cache_dir.empty() ? user_cache_folder() / "packs" : fs::path(invocation.cache_dir);
+  const fs::path cache = cache_folder(invocation);
+  require_true_statements("--cache-dir", cache, std::nullopt);
   // Rank 0, then one rank on each other machine, then the rest: whoever shares a cache with an
   // earlier rank finds the pack made.
   const int own_turn = ranks.leads() ? 0 : ranks.index == ranks.machine ? 1 : 2;

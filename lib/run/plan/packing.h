@@ -6,6 +6,9 @@
 
 namespace causalgan {
 
+/// The folder that holds the packs of this invocation.
+fs::path cache_folder(const Invocation& invocation);
+
 /// Opens or builds the pack in the invocation's cache. All ranks call it, and it refuses them if
 /// their pictures differ.
 std::shared_ptr<PackedImages> pack_images(const ImageSource& images, const Framing& framing,

@@ -55,6 +55,8 @@ int paper_towers(const RunOptions& options, const Invocation& invocation,
 
 Placement place_controller(const RunRecord& record, const std::vector<c10::Device>& devices,
                            const Ranks& ranks) {
+  if (record.options.controller.counts_every_node)
+    return place(record.invocation, {c10::kCPU}, 1, ranks);
   if (record.invocation.devices != "auto") return place(record.invocation, devices, 1, ranks);
   // The controller is so small that only a private run's large batches pay for waking more towers.
   const std::int64_t rows =
@@ -80,6 +82,14 @@ Placement place_images(const RunRecord& record, const std::vector<c10::Device>& 
     log_warning("--precision tf32 has no effect on a CPU, which computes in fp32");
   }
   return placement;
+}
+
+Placement place_start(const RunRecord& record, const std::vector<c10::Device>& devices,
+                      const Ranks& ranks) {
+  constexpr int kFewestRows = 4;
+  const std::int64_t rows = record.options.start_stage.batch_size / ranks.count;
+  return place(record.invocation, devices,
+               image_towers_on_cpu(record.invocation.threads, rows, kFewestRows), ranks);
 }
 
 Placement place_editor(const RunRecord& record, const std::vector<c10::Device>& devices,

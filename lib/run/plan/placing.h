@@ -22,6 +22,9 @@ Placement place_controller(const RunRecord& record, const std::vector<c10::Devic
 Placement place_images(const RunRecord& record, const std::vector<c10::Device>& devices,
                        const Ranks& ranks);
 
+Placement place_start(const RunRecord& record, const std::vector<c10::Device>& devices,
+                      const Ranks& ranks);
+
 Placement place_editor(const RunRecord& record, const std::vector<c10::Device>& devices,
                        const Ranks& ranks);
 

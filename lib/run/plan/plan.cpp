@@ -16,12 +16,15 @@
 #include "options/training_options.h"
 #include "run/plan/agreement.h"
 #include "run/plan/loading.h"
+#include "run/plan/packing.h"
 #include "run/plan/placing.h"
+#include "run/plan/privacy_advice.h"
 #include "run/plan/refit_plan.h"
 #include "run/plan/resume.h"
 #include "run/plan/starting_run.h"
 #include "run/plan/time_budget.h"
 #include "run/stages.h"
+#include "run/store/covered_places.h"
 #include "run/store/weights.h"
 
 namespace causalgan {
@@ -86,6 +89,20 @@ void choose_cache(Invocation& invocation, const Invocation& earlier) {
     invocation.cache_dir = fs::absolute(invocation.cache_dir).lexically_normal().string();
 }
 
+/// Keeps the run and its cache of real pictures away from statements that are not true of them.
+void require_places_apart(const RunPlan& plan, const RunOptions& options,
+                          const Invocation& invocation) {
+  if (!plan.resumes && plan.ranks.leads())
+    require_true_statements("--out", fs::absolute(plan.folder.path / "..").lexically_normal(), {});
+  if (!options.images || !options.privacy.is_on()) return;
+  if (const fs::path cache = cache_folder(invocation); lies_in(cache, plan.folder.path)) {
+    throw InputError(
+        "the image cache {} holds real pictures, so it cannot lie in the private run's folder. "
+        "Choose another --cache-dir.",
+        cache.string());
+  }
+}
+
 std::int64_t steps_in_epochs(double epochs, std::int64_t rows, RunOptions& options) {
   const BatchPlan batches(rows, options.last_stage().batch_size, options.seed);
   const double per_step =
@@ -98,7 +115,12 @@ void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) 
   const bool is_private = options.privacy.is_on();
   const std::int64_t units = is_private ? count_units(data) : data.labels.rows();
   if (is_private) choose_private_batches(options, units);
-  if (epochs > 0) options.last_stage().steps = steps_in_epochs(epochs, units, options);
+  if (is_private && options.controller_run.empty())
+    choose_tables(options, data.labels.schema, units);
+  // Fitting counts makes no passes over the rows.
+  const bool reads_batches = options.images || !options.controller.counts_every_node;
+  if (epochs > 0 && reads_batches)
+    options.last_stage().steps = steps_in_epochs(epochs, units, options);
   if (is_private) choose_private_steps(options, units);
   if (options.has_editor && options.editor_stage.steps == 0)
     options.editor_stage.steps = kDefaultEditorSteps;
@@ -165,6 +187,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   if (invocation.threads == 0) invocation.threads = threads;
   choose_cache(invocation,
                plan.resumes ? read_record(plan.folder, ranks).invocation : Invocation());
+  require_places_apart(plan, options, invocation);
 
   ranks.require_same_flag("--controller", !options.controller_run.empty());
   // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
@@ -203,9 +226,10 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
     require_resumable(plan.folder, read_record(plan.folder), plan.record);
   }
   if (plan.options().privacy.is_on()) {
-    plan.privacy =
-        plan_privacy(plan.options(), plan.data.units(), plan.folder, plan.resumes, lender, ranks);
+    plan.privacy = plan_privacy(plan.options(), plan.data.units(), plan.folder, plan.resumes,
+                                lender, ranks, plan.record.schema);
   }
+  for (const std::string& warning : budget_warnings(plan)) log_warning("{}", warning);
   warn_of_small_data(plan);
   warn_of_tiny_slices(plan);
   return plan;

@@ -24,6 +24,7 @@ struct RunPlan {
   Placement image_placement;
   Ranks ranks;
   Placement editor_placement = {};
+  Placement start_placement = {};
 
   const RunOptions& options() const { return record.options; }
   Framing framing() const { return framing_of(options()); }

@@ -1,5 +1,6 @@
 #include "run/plan/privacy_plan.h"
 #include <cmath>
+#include "controller/noisy_tables.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
@@ -17,6 +18,19 @@ double rounded_up(double noise) {
   return std::min(std::ceil(noise * scale) / scale, kMostNoise);
 }
 
+bool is_controllers(const Charge& charge) {
+  return charge.stage == kControllerStage || charge.stage == kTablesCharge;
+}
+
+/// The counts' share of the controller's budget. A node needs more of it under DP-SGD.
+double share_of_tables(const RunOptions& options, const Schema& schema) {
+  constexpr double kWeightOfOthers = 4;
+  const TablePlan plan(schema, options.controller.table_cells.value_or(0));
+  const auto tables = static_cast<double>(plan.tables.size());
+  const auto others = static_cast<double>(std::ssize(schema) - plan.counted_nodes());
+  return tables == 0 ? 0 : tables / (tables + kWeightOfOthers * others);
+}
+
 /// The charges of another run's controller, which are then this run's too.
 std::vector<Charge> borrowed_charges(const RunFolder& lender, const Ledger& own) {
   const std::string name = lender.path.string();
@@ -28,8 +42,7 @@ std::vector<Charge> borrowed_charges(const RunFolder& lender, const Ledger& own)
         name, remedy);
   }
   Ledger ledger = read_ledger(lender);
-  std::erase_if(ledger.charges,
-                [](const Charge& charge) { return charge.stage != kControllerStage; });
+  std::erase_if(ledger.charges, std::not_fn(is_controllers));
   if (ledger.insecure_seed && !own.insecure_seed) {
     throw InputError("the controller of {} is not private: {}. {}", name, ledger.flaw(), remedy);
   }
@@ -51,29 +64,42 @@ class BudgetPlanner {
         ledger_(std::move(ledger)),
         planned_(ledger_) {}
 
-  PrivacyPlan plan() {
+  PrivacyPlan plan(const Schema& schema) {
     if (privacy_.adds_noise() && !ledger_.epsilon()) {
       throw InputError(
           "the controller or the earlier steps were clipped without noise, so no guarantee can "
           "follow. Start a new run without them.");
     }
-    for (const StageKind& stage : trained_stages_of(options_))
-      plan_stage(stage.name, options_.*stage.options);
+    for (const StageKind& stage : trained_stages_of(options_)) {
+      const std::string name = stage.name;
+      if (name == kControllerStage) plan_release(kTablesCharge, share_of_tables(options_, schema));
+      if (name == kStartStage) plan_release(kPicturesCharge, options_.gan.statistics_share);
+      plan_stage(name, options_.*stage.options);
+    }
+    if (privacy_.epsilon > 0 && planned_.epsilon() > privacy_.epsilon) {
+      throw InputError("epsilon {} is spent already, which is beyond the budget of {}",
+                       format_epsilon(planned_.epsilon().value_or(0)), privacy_.epsilon);
+    }
     return {ledger_, planned_, ""};
   }
 
  private:
+  /// Gives statistics that are released once a share of what their stage may spend. Gaussian
+  /// mechanisms add up by their inverse variances, so that is what is shared.
+  void plan_release(const std::string& name, double share) {
+    if (share == 0 || ledger_.updates_of(name) > 0) return;
+    Charge charge{name, {1, 0, 0}, 1};
+    charge.mechanism.noise = rounded_up(find_noise(charge, 1) / std::sqrt(share));
+    ledger_.charges.push_back(charge);
+    planned_.charges.push_back(charge);
+    planned_.add_updates(name, 1);
+  }
+
   void plan_stage(const std::string& name, const StageOptions& stage) {
     const std::int64_t per_step = updates_per_step(options_, name);
     if (per_step == 0) return;
     const std::int64_t charged = ledger_.updates_of(name);
     const std::int64_t saved = folder_.checkpoints(name).newest_step() * per_step;
-    if (charged < saved) {
-      throw InputError(
-          "{} has {} of the {} stage, but a checkpoint has {}. Put the newest ledger back, or "
-          "start a new run.",
-          folder_.ledger().string(), count_of(charged, "update"), name, saved);
-    }
     Charge next{name,
                 {sample_rate(stage.batch_size, ledger_.units), privacy_.noise, 0},
                 clipping_norm(options_, name)};
@@ -101,7 +127,7 @@ class BudgetPlanner {
   }
 
   double find_noise(const Charge& charge, std::int64_t updates) const {
-    const bool shares = options_.images && charge.stage == kControllerStage;
+    const bool shares = options_.images && is_controllers(charge);
     const double budget = privacy_.epsilon * (shares ? privacy_.controller_share : 1);
     // The search for an earlier stage's noise leaves up to 1% of the budget, which is too little to
     // train anything.
@@ -109,7 +135,7 @@ class BudgetPlanner {
       throw InputError(
           "epsilon {} is spent already, which leaves nothing of {:.3g} for the {} stage. "
           "--dp-epsilon is the total of both stages, so raise it.",
-          format_epsilon(spent), budget, charge.stage);
+          format_epsilon(spent), budget, is_controllers(charge) ? kControllerStage : kImageStage);
     }
     try {
       return rounded_up(noise_for(charge.mechanism.sample_rate, updates, budget, ledger_.delta,
@@ -141,7 +167,7 @@ class BudgetPlanner {
 };
 
 PrivacyPlan plan_on_leader(const RunOptions& options, std::int64_t units, const RunFolder& folder,
-                           bool resumes, const RunFolder& lender) {
+                           bool resumes, const RunFolder& lender, const Schema& schema) {
   const PrivacyOptions& privacy = options.privacy;
   Ledger ledger{options.group_by,
                 units,
@@ -155,13 +181,12 @@ PrivacyPlan plan_on_leader(const RunOptions& options, std::int64_t units, const 
   if (resumes) ledger.charges = read_ledger(folder).charges;
   if (!options.controller_run.empty() && lender.path != folder.path) {
     const std::vector<Charge> borrowed = borrowed_charges(lender, ledger);
-    std::erase_if(ledger.charges,
-                  [](const Charge& charge) { return charge.stage == kControllerStage; });
+    std::erase_if(ledger.charges, is_controllers);
     ledger.charges.insert(ledger.charges.begin(), borrowed.begin(), borrowed.end());
   }
   std::erase_if(ledger.charges, [](const Charge& charge) { return charge.mechanism.steps == 0; });
 
-  PrivacyPlan plan = BudgetPlanner(options, folder, std::move(ledger)).plan();
+  PrivacyPlan plan = BudgetPlanner(options, folder, std::move(ledger)).plan(schema);
   plan.found = found;
   if (privacy.adds_noise() && privacy.delta * static_cast<double>(units) >= 1) {
     log_warning(
@@ -210,26 +235,16 @@ void require_private_options(const RunOptions& options, const Invocation& invoca
 }
 
 PrivacyPlan plan_privacy(const RunOptions& options, std::int64_t units, const RunFolder& folder,
-                         bool resumes, const RunFolder& lender, const Ranks& ranks) {
-  PrivacyPlan plan =
-      ranks.leads() ? plan_on_leader(options, units, folder, resumes, lender) : PrivacyPlan();
+                         bool resumes, const RunFolder& lender, const Ranks& ranks,
+                         const Schema& schema) {
+  PrivacyPlan plan = ranks.leads() ? plan_on_leader(options, units, folder, resumes, lender, schema)
+                                   : PrivacyPlan();
   if (ranks.count == 1) return plan;
   for (Ledger* ledger : {&plan.ledger, &plan.planned}) {
     *ledger =
         Ledger::parse(ranks.broadcast(ranks.leads() ? ledger->to_json_text() : ""), "of rank 0");
   }
   return plan;
-}
-
-Ledger read_ledger(const RunFolder& folder) {
-  const std::string path = folder.ledger().string();
-  if (!fs::exists(path)) {
-    throw InputError(
-        "the privacy ledger {} is missing, so what the run has spent is unknown. Put it back, or "
-        "start a new run.",
-        path);
-  }
-  return Ledger::parse(read_text_file(path), path);
 }
 
 }  // namespace causalgan

@@ -21,11 +21,13 @@ void require_private_options(const RunOptions& options, const Invocation& invoca
 /// Finds each stage's noise. Throws InputError if the budget cannot be kept.
 ///
 /// `lender` holds the controller, if that is borrowed. All ranks call it, and rank 0 reads the
-/// files.
+/// files. `schema` is needed only if the options have nodes counted.
 PrivacyPlan plan_privacy(const RunOptions& options, std::int64_t units, const RunFolder& folder,
-                         bool resumes, const RunFolder& lender, const Ranks& ranks);
+                         bool resumes, const RunFolder& lender, const Ranks& ranks,
+                         const Schema& schema = {});
 
-/// Throws InputError if it is missing or damaged.
+/// Throws InputError if it is missing or damaged, or if any of the run's weights have cost privacy
+/// that it does not show.
 Ledger read_ledger(const RunFolder& folder);
 
 }  // namespace causalgan

@@ -5,6 +5,7 @@
 #include "data/demo/demo.h"
 #include "editor/objective.h"
 #include "gan/models.h"
+#include "gan/start/start_objective.h"
 #include "options/training_options.h"
 #include "refit/refit.h"
 #include "run/stages.h"
@@ -67,6 +68,7 @@ std::int64_t steps_within(double seconds, double for_each, const Ranks& ranks) {
 /// Shortens the controller's stage to `most` seconds if it must, and returns its expected time.
 double fit_controller(RunPlan& plan, const MadeUpRows& made_up, double most) {
   RunOptions& options = plan.record.options;
+  if (options.controller.counts_every_node) return 0;  // That takes a moment.
   StageOptions& stage = options.controller_stage;
   const Labels labels = made_up.draw(std::min(plan.data.rows(), 4 * stage.batch_size));
   ControllerObjective objective(labels, options.controller, 0,
@@ -78,6 +80,20 @@ double fit_controller(RunPlan& plan, const MadeUpRows& made_up, double most) {
                               : RefitCost();
   return step * static_cast<double>(stage.steps) + refit.fit_seconds +
          options.controller.replicates.value_or(0) * refit.replicate_seconds;
+}
+
+/// Shortens the generator's start to `most` seconds if it must, and returns its expected time.
+double fit_start(RunPlan& plan, const MadeUpRows& made_up, double most) {
+  RunOptions& options = plan.record.options;
+  const GanOptions& gan = options.gan;
+  const auto grey = [&](const at::Tensor& input) {
+    return input.new_zeros({input.size(0), gan.channels, gan.height(), gan.image_size});
+  };
+  StartObjective objective(made_up.controller, gan, grey, 0, plan.start_placement.devices.front());
+  const double step = time_step(objective, 1, plan, stage_named(kStartStage), 0.5);
+  std::int64_t& steps = options.start_stage.steps;
+  steps = std::min(steps, steps_within(most, step, plan.ranks));
+  return step * static_cast<double>(steps);
 }
 
 /// The time of a step of the image stage, or of the editor's.
@@ -115,10 +131,14 @@ void fit_steps_to_time(RunPlan& plan, const std::optional<RunOptions>& resumed,
     return log_info("--plan-minutes: the run keeps the steps that were planned when it began");
   const double budget = 60 * plan.record.invocation.plan_minutes;
   const MadeUpRows made_up(plan);
-  const double reserved = resumed || plan.borrowed
-                              ? 0
-                              : fit_controller(plan, made_up, options.images ? budget / 5 : budget);
+  double reserved = resumed || plan.borrowed
+                        ? 0
+                        : fit_controller(plan, made_up, options.images ? budget / 5 : budget);
   if (!resumed) stages.erase(stages.begin());
+  if (!stages.empty() && stages.front().options == &RunOptions::start_stage) {
+    reserved += fit_start(plan, made_up, budget / 3);
+    stages.erase(stages.begin());
+  }
   std::vector<double> step_times(stages.size());
   std::ranges::transform(stages, step_times.begin(), [&](const StageKind& stage) {
     return time_picture_step(plan, stage, made_up, std::min(budget / 100, 20.0));

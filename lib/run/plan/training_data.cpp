@@ -1,6 +1,9 @@
 #include "run/plan/training_data.h"
+#include "controller/noisy_tables.h"
 #include "core/hash.h"
 #include "gan/models.h"
+#include "gan/start/picture_release.h"
+#include "nn/tensors.h"
 #include "run/plan/packing.h"
 
 namespace causalgan {
@@ -14,7 +17,8 @@ void require_disclosed(const TrainingData& data) {
 }  // namespace
 
 std::int64_t count_units(const LoadedData& data) {
-  return data.groups.empty() ? data.labels.rows() : std::ranges::max(data.groups) + 1;
+  return data.groups.empty() ? data.labels.rows() + data.hidden_rows
+                             : std::ranges::max(data.groups) + 1 + data.hidden_groups;
 }
 
 TrainingData::TrainingData(LoadedData data, RunOptions options)
@@ -75,11 +79,41 @@ BatchPlan TrainingData::batch_plan(std::int64_t batch_size, const Charge* charge
   if (charge == nullptr || charge->mechanism.sample_rate != sample_rate(batch_size, units())) {
     throw std::logic_error("a private stage must read the batches that the ledger charges for");
   }
-  const std::optional<std::uint64_t>& seed = options_.privacy.insecure_seed;
-  const SecureKey own = seed ? SecureKey::from_seed(*seed, charge->stage) : SecureKey::fresh();
   const DpSgd privacy{charge->clip, charge->mechanism.noise,
-                      SecureKey::from_bytes(ranks.broadcast(own.bytes()))};
-  return {rows(), batch_size, options_.seed, privacy, data_.groups};
+                      SecureKey::from_bytes(ranks.broadcast(key_for(*charge).bytes()))};
+  BatchPlan plan(data_.labels.rows(), batch_size, options_.seed, privacy, data_.groups);
+  plan.set_public_units(units());
+  return plan;
+}
+
+SecureKey TrainingData::key_for(const Charge& charge) const {
+  const std::optional<std::uint64_t>& seed = options_.privacy.insecure_seed;
+  return seed ? SecureKey::from_seed(*seed, charge.stage) : SecureKey::fresh();
+}
+
+std::vector<std::int64_t> TrainingData::row_of_each_unit(const SecureKey& key) const {
+  std::vector<std::int64_t> chosen;
+  BatchPlan(data_.labels.rows(), units(), 0, {1, 1, key}, data_.groups).real_rows(1, chosen);
+  return chosen;
+}
+
+TensorFile TrainingData::noisy_tables(const Charge& charge) const {
+  const SecureKey key = key_for(charge);
+  Release release(key, charge.mechanism.noise);
+  const TablePlan plan(schema(), options_.controller.table_cells.value_or(0));
+  const CountTables tables = release_tables(plan, data_.labels, row_of_each_unit(key), release);
+  TensorFile file;
+  for (std::size_t t = 0; t < tables.size(); ++t)
+    file.tensors[schema()[plan.tables[t].node].name] = to_tensor(tables[t], {-1}, at::kCPU);
+  return file;
+}
+
+TensorFile TrainingData::noisy_pictures(const Charge& charge, const Controller& controller) const {
+  const SecureKey key = key_for(charge);
+  Release release(key, charge.mechanism.noise);
+  return release_picture_model({data_.labels, *packed_, controller}, row_of_each_unit(key), units(),
+                               options_.gan, options_.seed, release)
+      .to_file();
 }
 
 std::unique_ptr<ControllerObjective> TrainingData::controller_objective(at::Device device) const {

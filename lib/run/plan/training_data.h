@@ -3,6 +3,7 @@
 #include "controller/objective.h"
 #include "data/batch_plan.h"
 #include "gan/image_objective.h"
+#include "nn/safetensors.h"
 #include "privacy/ledger.h"
 #include "run/plan/loading.h"
 
@@ -10,15 +11,17 @@ namespace causalgan {
 
 /// The gate to a run's real rows.
 ///
-/// In a private run, it hands them to the objectives alone, and every batch plan that it makes is
-/// private. The rest of the program learns only the schema and the counts.
+/// In a private run, it hands them only to the objectives and to the releases of noisy statistics,
+/// and every batch plan that it makes is private. The rest of the program learns only the schema
+/// and the public counts.
 class TrainingData {
  public:
   TrainingData() = default;
   TrainingData(LoadedData data, RunOptions options);
 
   const Schema& schema() const { return data_.labels.schema; }
-  std::int64_t rows() const { return data_.labels.rows(); }
+  /// In a private run, this includes the rows that were dropped.
+  std::int64_t rows() const { return data_.labels.rows() + data_.hidden_rows; }
   /// What a private run protects: rows, or groups.
   std::int64_t units() const;
   std::int64_t held_out_rows() const { return data_.held_out_rows; }
@@ -49,18 +52,29 @@ class TrainingData {
   /// A private run needs the stage's `charge`, and draws a new key.
   BatchPlan batch_plan(std::int64_t batch_size, const Charge* charge, const Ranks& ranks) const;
 
+  // These spend `charge`, and the caller must record that in the ledger. One rank calls them.
+
+  /// The noisy counts of the run's TablePlan, each under the name of its node.
+  TensorFile noisy_tables(const Charge& charge) const;
+  /// A PictureModel. The pictures must be packed.
+  TensorFile noisy_pictures(const Charge& charge, const Controller& controller) const;
+
   // This object must outlive the objectives that it makes.
   std::unique_ptr<ControllerObjective> controller_objective(at::Device device) const;
   std::unique_ptr<ImageObjective> image_objective(const Controller& controller,
                                                   at::Device device) const;
 
  private:
+  SecureKey key_for(const Charge& charge) const;
+  /// The rows that a release reads: all of them, or a random one of each group.
+  std::vector<std::int64_t> row_of_each_unit(const SecureKey& key) const;
+
   LoadedData data_;
   RunOptions options_;
   mutable std::shared_ptr<PackedImages> packed_;
 };
 
-/// The number of groups under --group-by, and otherwise of rows.
+/// The number of groups under --group-by, and otherwise of rows. It includes hidden ones.
 std::int64_t count_units(const LoadedData& data);
 
 }  // namespace causalgan

@@ -93,9 +93,10 @@ int format_of(const RunRecord& record) {
   const bool has_traits = std::ranges::any_of(
       record.schema, [](const Variable& node) { return !node.traits.is_plain(); });
   const RunOptions& options = record.options;
-  const bool holds_out_anew =
-      options.privacy.is_on() && options.holds_out_by_name && options.holdout > 0;
-  return has_traits || holds_out_anew || options.has_editor || options.controller.refit == true ||
+  const bool is_private_anew =
+      options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
+                                  (options.holds_out_by_name && options.holdout > 0));
+  return has_traits || is_private_anew || options.has_editor || options.controller.refit == true ||
                  options.missing == Missing::model || !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)
              ? 2
@@ -151,6 +152,8 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   // A run from before these options existed goes on without what they add.
   record.options.infers_traits = false;
   record.options.holds_out_by_name = false;
+  record.options.privacy.revision = 1;
+  record.options.controller.table_cells = 0;
   record.options.controller.refit = false;
   record.options.controller.replicates = 0;
   read_options(declare_run_options(record.options), json);

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "privacy/ledger.h"
 #include "run/stages.h"
 
 namespace causalgan {
@@ -31,14 +32,28 @@ void RunFolder::require_free(bool is_private) const {
   if (fs::exists(path) && !fs::is_directory(path)) {
     throw InputError("--out {} is a file; expected a folder", path.string());
   }
-  if (!is_private && fs::exists(ledger())) {
+  // A private run that died at its very start has left a ledger without any step in it.
+  if (fs::exists(ledger()) &&
+      !(is_private &&
+        Ledger::parse(read_text_file(ledger()), ledger().string()).mechanisms().empty())) {
     throw InputError(
         "{} has a privacy.json, which would not be true of this run. Choose another --out.",
         path.string());
   }
+  for (const fs::path& file :
+       is_private&& fs::exists(path) ? visible_entries(path) : std::vector<fs::path>()) {
+    const fs::path name = file.filename();
+    if (name == "marginals.csv" || name == "pairs.csv" || name == "eval.json" ||
+        name.extension() == ".pack") {
+      throw InputError(
+          "{} is made from real rows, so it cannot lie beside a privacy statement. Choose another "
+          "--out.",
+          file.string());
+    }
+  }
   // Other files may stay: a job's log is often there before the program starts.
-  for (const fs::path& own : {metrics(), controller(), generator(), editor(), held_out(), samples(),
-                              path / "checkpoints"}) {
+  for (const fs::path& own : {metrics(), controller(), start(), generator(), editor(), held_out(),
+                              samples(), releases(), path / "checkpoints"}) {
     if (fs::exists(own)) {
       throw InputError(
           "{} has no run.json, and a new run would overwrite its {}. Choose another --out.",

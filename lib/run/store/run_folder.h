@@ -16,6 +16,8 @@ struct RunFolder {
   fs::path metrics() const { return path / "metrics.jsonl"; }
   fs::path controller() const { return path / "controller.safetensors"; }
   fs::path generator() const { return path / "generator.safetensors"; }
+  fs::path start() const { return path / "start.safetensors"; }
+  fs::path releases() const { return path / "statistics"; }
   fs::path editor() const { return path / "editor.safetensors"; }
   fs::path held_out() const { return path / "held_out.txt"; }
   fs::path ledger() const { return path / "privacy.json"; }

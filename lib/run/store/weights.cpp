@@ -4,6 +4,7 @@
 #include "editor/editor.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
+#include "privacy/receipt.h"
 #include "run/store/regression_file.h"
 
 namespace causalgan {
@@ -27,35 +28,44 @@ at::Tensor weights_in(const TensorFile& file, const ParameterLayout& layout,
   return weights;
 }
 
+void save_with_receipt(TensorFile& file, const fs::path& path, const std::string& receipt) {
+  if (!receipt.empty()) file.metadata[kReceiptKey] = receipt;
+  file.save(path);
+}
+
 }  // namespace
 
-Controller load_controller(const RunFolder& folder, const RunRecord& record, const Ranks& ranks) {
-  // Only rank 0 sees the run's folder, so the others read a copy of the file.
-  fs::path path = folder.controller();
-  std::optional<TemporaryFolder> scratch;
+TensorFile load_on_every_rank(const fs::path& path, const Ranks& ranks) {
   TensorFile file = ranks.leads() ? load_whole(path) : TensorFile();
-  if (ranks.count > 1) {
-    const std::string bytes = ranks.broadcast(ranks.leads() ? read_file(path) : "");
-    if (!ranks.leads()) {
-      path = scratch.emplace().path() / path.filename();
-      write_file_atomically(path, bytes);
-      file = load_whole(path);
-    }
-  }
+  if (ranks.count == 1) return file;
+  const std::string bytes = ranks.broadcast(ranks.leads() ? read_file(path) : "");
+  if (ranks.leads()) return file;
+  const TemporaryFolder scratch;
+  write_file_atomically(scratch.path() / path.filename(), bytes);
+  return load_whole(scratch.path() / path.filename());
+}
+
+at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
+  return weights_in(load_whole(path), layout);
+}
+
+Controller load_controller(const RunFolder& folder, const RunRecord& record, const Ranks& ranks) {
+  const TensorFile file = load_on_every_rank(folder.controller(), ranks);
   const ControllerModel model(record.schema, record.options.controller);
   return {model, values_of(weights_in(file, model.layout)), get_regressions(file, model)};
 }
 
-void save_controller(const fs::path& path, const Controller& controller) {
+void save_controller(const fs::path& path, const Controller& controller,
+                     const std::string& receipt) {
   TensorFile file;
   file.put("", controller.model.layout, to_tensor(controller.weights, {-1}, at::kCPU));
   put_regressions(file, controller);
-  file.save(path);
+  save_with_receipt(file, path, receipt);
 }
 
 Generator load_generator(const RunFolder& folder, const RunRecord& record) {
   Generator generator(record.schema, record.options.gan);
-  generator.weights = weights_in(load_whole(folder.generator()), generator.network.layout());
+  generator.weights = load_weights(folder.generator(), generator.network.layout());
   return generator;
 }
 
@@ -67,17 +77,18 @@ Editor load_editor(const RunFolder& folder, const RunRecord& record) {
   return editor;
 }
 
-void save_editor(const fs::path& path, const Editor& editor) {
+void save_editor(const fs::path& path, const Editor& editor, const std::string& receipt) {
   TensorFile file;
   file.put("editor.", editor.network.layout(), editor.weights);
   file.put("judge.", editor.judge.layout(), editor.judge_weights);
-  file.save(path);
+  save_with_receipt(file, path, receipt);
 }
 
-void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights) {
+void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights,
+                  const std::string& receipt) {
   TensorFile file;
   file.put("", layout, weights);
-  file.save(path);
+  save_with_receipt(file, path, receipt);
 }
 
 }  // namespace causalgan

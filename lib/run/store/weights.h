@@ -8,6 +8,12 @@
 namespace causalgan {
 
 struct Editor;
+struct TensorFile;
+
+/// Reads and verifies a file that only rank 0 can see. All ranks call it.
+TensorFile load_on_every_rank(const fs::path& path, const Ranks& ranks);
+/// The weights that `save_weights` wrote.
+at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout);
 
 /// Rank 0 reads it for all.
 Controller load_controller(const RunFolder& folder, const RunRecord& record,
@@ -15,9 +21,13 @@ Controller load_controller(const RunFolder& folder, const RunRecord& record,
 Generator load_generator(const RunFolder& folder, const RunRecord& record);
 Editor load_editor(const RunFolder& folder, const RunRecord& record);
 
+// A private run saves its `receipt` with the weights (see privacy/receipt.h).
+
 /// Writes the networks' weights, and the regressions if it has any.
-void save_controller(const fs::path& path, const Controller& controller);
-void save_editor(const fs::path& path, const Editor& editor);
-void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights);
+void save_controller(const fs::path& path, const Controller& controller,
+                     const std::string& receipt = "");
+void save_editor(const fs::path& path, const Editor& editor, const std::string& receipt = "");
+void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights,
+                  const std::string& receipt = "");
 
 }  // namespace causalgan

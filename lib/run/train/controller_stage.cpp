@@ -2,6 +2,7 @@
 
 #include "controller/kernels.h"
 #include "controller/objective.h"
+#include "controller/table_objective.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "nn/tensors.h"
@@ -12,6 +13,7 @@
 #include "run/store/weights.h"
 #include "run/train/stage_training.h"
 #include "run/use/findings.h"
+#include "towers/towers.h"
 
 // The first stage of every run, which learns the labels along the graph.
 namespace causalgan {
@@ -67,20 +69,66 @@ Controller finished_controller(const RunPlan& plan, Controller networks,
   return networks;
 }
 
+/// Releases a private run's counts, and returns the objective that fits mechanisms to them.
+std::unique_ptr<TableObjective> objective_of_counts(StageTraining& training,
+                                                    const TablePlan& tables) {
+  const RunPlan& plan = training.plan;
+  const Schema& schema = plan.data.schema();
+  double noise = 0;
+  const TensorFile file = training.release_once(
+      kTablesCharge, [&](const Charge& charge) { return plan.data.noisy_tables(charge); });
+  if (const auto& ledger = training.result.ledger)
+    noise = ledger->open_charge(kTablesCharge)->mechanism.noise;
+  CountTables noisy;
+  for (const TablePlan::Counts& table : tables.tables) {
+    ParameterLayout layout;
+    layout.add(schema[table.node].name, {table.cells}, 0, 0);
+    noisy.push_back(values_of(file.get("", layout)));
+  }
+  return std::make_unique<TableObjective>(ControllerModel(schema, plan.options().controller),
+                                          estimate_families(tables, schema, noisy, noise),
+                                          plan.options().seed);
+}
+
+/// The whole stage of a private run whose nodes are all counted.
+Position fit_counts(StageTraining& training, const StageKind& kind, const TablePlan& tables) {
+  const auto objective = objective_of_counts(training, tables);
+  const auto publish = [&](const Position& /*position*/) {
+    save_controller(training.plan.folder.controller(),
+                    {objective->model, values_of(objective->groups.front().weights)},
+                    training.receipt());
+  };
+  return train_stage(*objective, training.begin_without_data(kind, 1),
+                     {training.callbacks.on_step, training.callbacks.should_stop, publish});
+}
+
+/// The weights that DP-SGD starts from, in which the counted nodes are fitted already.
+at::Tensor weights_from_counts(StageTraining& training, const TablePlan& tables) {
+  const auto objective = objective_of_counts(training, tables);
+  Towers towers(*objective, {1, 1, 0}, {});
+  for (std::int64_t step = 1; step <= TableObjective::kUsualSteps; ++step)
+    towers.run_step(step, TableObjective::kUsualSteps);
+  return objective->groups.front().weights;
+}
+
 Position fit_mechanisms(StageTraining& training, const StageKind& kind,
                         const std::optional<FitWithGaps>& gaps) {
   const RunPlan& plan = training.plan;
   const RunOptions& options = plan.options();
+  const TablePlan tables(plan.data.schema(), options.controller.table_cells.value_or(0));
+  if (options.controller.counts_every_node) return fit_counts(training, kind, tables);
   const at::Device device = plan.controller_placement.devices.front();
   const auto objective = gaps ? std::make_unique<ControllerObjective>(
                                     gaps->completed, options.controller, options.seed, device)
                               : plan.data.controller_objective(device);
   const ParameterGroup& mechanisms = objective->groups[ControllerObjective::kMechanisms];
+  if (!tables.tables.empty()) mechanisms.weights.copy_(weights_from_counts(training, tables));
   Stage stage = training.begin(kind);
   const auto publish = [&](const Position& position) {
     const Controller networks{objective->model, values_of(mechanisms.sampling_weights())};
     save_controller(plan.folder.controller(),
-                    position.finished ? finished_controller(plan, networks, gaps) : networks);
+                    position.finished ? finished_controller(plan, networks, gaps) : networks,
+                    training.receipt());
   };
   StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
   if (const LoadedData* data = plan.data.disclosed(); data != nullptr && options.controller.soft) {
@@ -102,7 +150,8 @@ Position train_controller(StageTraining& training, const StageKind& kind) {
   Position position{.step = plan.options().controller_stage.steps, .finished = true};
   std::optional<FitWithGaps> gaps;
   if (plan.borrowed) {
-    if (plan.ranks.leads()) save_controller(folder.controller(), *plan.borrowed);
+    if (plan.ranks.leads())
+      save_controller(folder.controller(), *plan.borrowed, training.receipt());
   } else if (!plan.ranks.any(is_relied_on && fs::exists(folder.controller()))) {
     // Once a later stage has learnt from the controller, it stays, whatever its checkpoints say.
     gaps = fill_gaps(plan);
@@ -136,6 +185,13 @@ std::vector<std::string> describe_controller(const RunPlan& plan) {
                   : options.loss == ControllerLoss::hybrid ? "hybrid loss"
                                                            : "wgan-gp loss",
                   fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step")};
+  if (const TablePlan tables(plan.record.schema, options.table_cells.value_or(0));
+      !tables.tables.empty()) {
+    if (options.counts_every_node) lines.clear();
+    lines.push_back(fmt::format("{} fitted to {} of noisy counts",
+                                count_of(tables.counted_nodes(), "node"),
+                                count_of(std::ssize(tables.tables), "table")));
+  }
   if (options.replicates > 0) {
     lines.push_back(fmt::format("then refitted exactly, with {} for 95% intervals",
                                 count_of(options.replicates.value_or(0), "replicate")));
@@ -160,6 +216,7 @@ StageKind controller_stage_kind() {
           [](const RunOptions& run) { return run.controller.soft && run.controller.stop_tvd > 0; },
       .batches_per_step =
           [](const RunOptions& run) {
+            if (run.controller.counts_every_node) return 0.0;
             return run.controller.soft ? run.controller.critic_updates + 1.0 : 1.0;
           },
       .place = place_controller,

@@ -95,7 +95,7 @@ Position train_editor(StageTraining& training, const StageKind& kind) {
     editor.weights = objective.groups[EditorObjective::kEditor].sampling_weights().cpu();
     editor.judge_weights = objective.groups[EditorObjective::kJudge].sampling_weights().cpu();
     fs::remove(plan.folder.edit_scores());  // They were those of other weights.
-    save_editor(plan.folder.editor(), editor);
+    save_editor(plan.folder.editor(), editor, training.receipt());
   };
   const Position position = train_stage(
       objective,

@@ -27,12 +27,18 @@ Position train_images(StageTraining& training, const StageKind& kind) {
   };
   const auto publish = [&](const Position& position) {
     adopt();
-    save_weights(plan.folder.generator(), generator.network.layout(), generator.weights);
+    save_weights(plan.folder.generator(), generator.network.layout(), generator.weights,
+                 training.receipt());
     sheets.at_checkpoint(position.step);
   };
   // Only rank 0 needs them, as the stage begins by sending its weights to the others.
   if (!plan.options().init_run.empty() && plan.ranks.leads() && !plan.folder.has_begun(kind.name))
     start_from_run(*objective, {plan.options().init_run});
+  if (plan.options().has_start() && plan.ranks.leads() && !plan.folder.has_begun(kind.name)) {
+    const ParameterGroup& group = objective->groups[ImageObjective::kGenerator];
+    group.weights.copy_(load_weights(plan.folder.start(), group.layout));
+    if (group.average.defined()) group.average.copy_(group.weights);
+  }
 
   Stage stage = training.begin(kind);
   StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};

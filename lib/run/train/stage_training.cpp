@@ -1,5 +1,11 @@
 #include "run/train/stage_training.h"
 
+#include <ATen/Parallel.h>
+
+#include "core/error.h"
+#include "privacy/receipt.h"
+#include "run/store/weights.h"
+
 namespace causalgan {
 
 StageTraining::StageTraining(const RunPlan& plan, const RunCallbacks& callbacks)
@@ -22,6 +28,7 @@ Stage StageTraining::stage_with(const StageKind& kind, BatchPlan batches) const 
               plan.folder.checkpoints(kind.name),
               plan.folder.metrics(),
               deadline_};
+  stage.receipt = [this] { return receipt(); };
   stage.may_converge = kind.may_converge(plan.options());
   // A step's duration reveals its batch size, so private stages neither log times nor save by the
   // clock.
@@ -42,6 +49,38 @@ Stage StageTraining::begin(const StageKind& kind) {
                                         kind.name, updates_per_step(plan.options(), kind.name));
   }
   return stage;
+}
+
+TensorFile StageTraining::release_once(const std::string& name,
+                                       const std::function<TensorFile(const Charge&)>& release) {
+  const Charge* charge = result.ledger ? result.ledger->open_charge(name) : nullptr;
+  if (charge == nullptr) throw std::logic_error("the plan has no charge for " + name);
+  Ledger& ledger = *result.ledger;
+  const fs::path path = plan.folder.releases() / (name + ".safetensors");
+  if (ledger.updates_of(name) == 0) {
+    at::set_num_threads(plan.record.invocation.threads);
+    // Nothing has left this process yet, so being killed during the work costs no privacy.
+    TensorFile file = plan.ranks.leads() ? release(*charge) : TensorFile();
+    ledger.add_updates(name, 1);
+    if (plan.ranks.leads()) {
+      file.metadata[kReceiptKey] = receipt();
+      make_folder(plan.folder.releases());
+      write_file_atomically(plan.folder.ledger(), ledger.to_json_text());
+      file.save(path);
+    }
+  } else if (plan.ranks.leads() && !fs::exists(path)) {
+    throw InputError(
+        "{} is missing, and releasing its statistics again would exceed the budget. Put it back, "
+        "or "
+        "start a new run.",
+        path.string());
+  }
+  return load_on_every_rank(path, plan.ranks);
+}
+
+std::string StageTraining::receipt() const {
+  if (!result.ledger) return "";
+  return receipt_of(spending_ ? spending_->taken() : *result.ledger);
 }
 
 Stage StageTraining::begin_without_data(const StageKind& kind, std::int64_t rows) const {

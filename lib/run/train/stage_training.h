@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gan/generator.h"
+#include "nn/safetensors.h"
 #include "run/stages.h"
 #include "run/train/training.h"
 #include "train/loop.h"
@@ -18,6 +19,14 @@ class StageTraining {
   Stage begin(const StageKind& kind);
   /// The same for a stage that reads no real row, and draws its batches from `rows` of its own.
   Stage begin_without_data(const StageKind& kind, std::int64_t rows) const;
+
+  /// Returns the statistics that the ledger charges for under `name`. The first time, rank 0 gets
+  /// them from `release`, charges them and saves them. After that they come from their file.
+  TensorFile release_once(const std::string& name,
+                          const std::function<TensorFile(const Charge&)>& release);
+  /// What the steps taken so far have cost, to be saved with weights. It is empty unless the run is
+  /// private.
+  std::string receipt() const;
 
   bool is_asked_to_stop() const { return callbacks.should_stop && callbacks.should_stop(); }
 

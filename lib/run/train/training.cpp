@@ -49,7 +49,8 @@ std::unique_ptr<File> claim_folder(const RunPlan& plan) {
 
 /// Deletes the files that a killed process left half written.
 void remove_partial_files(const RunFolder& folder) {
-  for (const fs::path& place : {folder.path, folder.path / "checkpoints", folder.samples()}) {
+  for (const fs::path& place :
+       {folder.path, folder.path / "checkpoints", folder.samples(), folder.releases()}) {
     if (!fs::is_directory(place)) continue;
     for (const fs::path& path : visible_entries(place)) {
       const fs::path meant = path.stem().stem().extension();

@@ -5,6 +5,7 @@
 #include "data/dataset.h"
 #include "query/label_csv.h"
 #include "report/figures.h"
+#include "run/store/covered_places.h"
 #include "run/use/individuals.h"
 #include "run/use/pair_folder.h"
 #include "run/use/sharing.h"
@@ -139,6 +140,7 @@ CounterfactualResult write_for_generated(const TrainedRun& run,
                                          const CounterfactualOptions& options,
                                          const TextSink& sink) {
   const Schema& schema = run.record.schema;
+  require_true_statements("--out", options.out, run.ledger);
   const Query action = Actions(schema, options.interventions, nullptr).shared();
   const Query seen = parse_query(schema, {}, options.evidence);
   const std::int64_t count = options.count > 0 ? options.count : 64;

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "data/demo/demo.h"
 #include "run/plan/loading.h"
+#include "run/store/covered_places.h"
 #include "run/use/sharing.h"
 
 namespace causalgan {
@@ -46,6 +47,8 @@ FigureResult write_run_figures(const FigureOptions& options) {
   const auto [run, record, controller, generator, ledger, editor] = open_run(options.run);
   const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
   FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
+  const bool is_own_folder = lies_in(result.folder, run.path) && lies_in(run.path, result.folder);
+  if (!is_own_folder) require_folder_for_statement("--out", result.folder, ledger);
 
   const std::string& data = record.options.data;
   if (ledger) {
@@ -65,12 +68,13 @@ FigureResult write_run_figures(const FigureOptions& options) {
     result.files = {"marginals.csv", "pairs.csv"};
   }
   if (generator) {
+    make_folder(result.folder);
+    // The statement comes first, so that figures which were cut short can be made again.
+    if (!is_own_folder) attach_statement(result.folder, ledger);
     std::ranges::move(
         write_paper_figures(result.folder, controller, *generator, nodes, options.seed),
         std::back_inserter(result.files));
   }
-  if (fs::weakly_canonical(result.folder) != fs::weakly_canonical(run.path))
-    attach_statement(result.folder, ledger);
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "query/label_csv.h"
 #include "query/label_sampler.h"
 #include "report/figures.h"
+#include "run/store/covered_places.h"
 #include "run/use/sharing.h"
 
 namespace causalgan {
@@ -66,7 +67,7 @@ std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& s
   const OutputForm form = output_form(options.out);
   const TrainedRun run = open_run(options.run, shows_pictures(form));
   const Query query = parse_query(run.record.schema, options.interventions, options.evidence);
-
+  require_true_statements("--out", options.out, run.ledger);
   run.warn_about(query);
 
   switch (form) {

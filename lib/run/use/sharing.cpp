@@ -3,6 +3,8 @@
 #include "core/log.h"
 #include "data/demo/demo.h"
 #include "graph/load_graph.h"
+#include "privacy/receipt.h"
+#include "run/store/covered_places.h"
 #include "run/store/weights.h"
 
 namespace causalgan {
@@ -22,17 +24,14 @@ void attach_statement(const fs::path& output, const std::optional<Ledger>& ledge
 }
 
 void require_outside_private_run(const TrainedRun& run, const fs::path& out) {
-  if (!run.ledger) return;
-  if (!out.empty()) {
-    const fs::path way =
-        fs::weakly_canonical(fs::absolute(out)).lexically_relative(fs::canonical(run.folder.path));
-    if (*way.begin() != "..")
-      throw InputError(
-          "--out {} lies in the private run's folder, where nothing of real rows may go. Choose "
-          "another place.",
-          out.string());
+  if (run.ledger && !out.empty() && lies_in(out, run.folder.path)) {
+    throw InputError(
+        "--out {} lies in the private run's folder, where nothing of real rows may go. Choose "
+        "another place.",
+        out.string());
   }
-  log_warning("{}", kNotCovered);
+  require_true_statements("--out", out, std::nullopt);
+  if (run.ledger) log_warning("{}", kNotCovered);
 }
 
 Export export_run(TrainedRun run, const fs::path& to) {
@@ -51,11 +50,14 @@ Export export_run(TrainedRun run, const fs::path& to) {
   record.pictures_hash.clear();
   record.exported = true;
 
+  require_true_statements("--to", to, ledger);
   make_empty_folder(to);
+  const std::string receipt = ledger ? receipt_of(*ledger) : "";
   const RunFolder copy{to};
-  save_controller(copy.controller(), controller);
-  if (generator) save_weights(copy.generator(), generator->network.layout(), generator->weights);
-  if (editor) save_editor(copy.editor(), *editor);
+  save_controller(copy.controller(), controller, receipt);
+  if (generator)
+    save_weights(copy.generator(), generator->network.layout(), generator->weights, receipt);
+  if (editor) save_editor(copy.editor(), *editor, receipt);
   attach_statement(to, result.ledger);
   // The record is written last, because its presence makes the folder count as a run.
   write_file_atomically(copy.record(), to_json_text(record));

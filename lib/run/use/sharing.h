@@ -9,8 +9,9 @@ namespace causalgan {
 /// NAME.privacy.json that an earlier output left beside the file. An empty `output` gets no file.
 void attach_statement(const fs::path& output, const std::optional<Ledger>& ledger);
 
-/// Call this before writing output that is made from real rows. If the run is private, it warns
-/// that no guarantee covers the output, and throws InputError if `out` lies in the run's folder.
+/// Call this before writing output that is made from real rows. It throws InputError if `out` lies
+/// in any folder that has a privacy statement. If the run is private, it warns that no guarantee
+/// covers the output.
 void require_outside_private_run(const TrainedRun& run, const fs::path& out);
 
 struct Export {

@@ -1,0 +1,78 @@
+#include "run/plan/privacy_advice.h"
+
+#include <cmath>
+
+#include "controller/noisy_tables.h"
+#include "core/text.h"
+
+namespace causalgan {
+namespace {
+
+// Each of these is a number of rows for each unit of noise. docs/performance.md has the quality
+// that was measured near them.
+constexpr double kRowsForCell = 10;
+constexpr double kRowsForGradients = 200;
+constexpr double kRowsForPictures = 2000;
+
+/// The noise of one sum over all rows that would cost as much as the charges with these names.
+double equivalent_noise(const Ledger& ledger, std::initializer_list<std::string_view> names) {
+  Ledger part = ledger;
+  std::erase_if(part.charges,
+                [&](const Charge& charge) { return std::ranges::count(names, charge.stage) == 0; });
+  const double epsilon = part.epsilon().value_or(0);
+  if (epsilon <= 0) return kMostNoise;
+  double low = kLeastNoise;
+  double high = kMostNoise;
+  while (high > 1.05 * low) {
+    const Mechanism middle{1, std::sqrt(low * high), 1};
+    (epsilon_of({&middle, 1}, ledger.delta, Accountant::rdp) > epsilon ? low : high) = middle.noise;
+  }
+  return 0.92 * high;  // The quick accountant asks for about this much more noise.
+}
+
+}  // namespace
+
+std::vector<std::string> budget_warnings(const RunPlan& plan) {
+  if (!plan.privacy || !plan.privacy->planned.epsilon()) return {};
+  const Ledger& ledger = plan.privacy->planned;
+  const Schema& schema = plan.record.schema;
+  const auto units = static_cast<double>(ledger.units);
+  const char* unit = ledger.group_by.empty() ? "row" : "group";
+  std::vector<std::string> warnings;
+  const auto warn_below = [&](double needed, const std::string& result) {
+    if (units >= needed) return;
+    const double step = std::pow(10.0, std::floor(std::log10(needed)) - 1);
+    warnings.push_back(
+        fmt::format("the privacy budget is too small for {}: {}. That takes about {}, or a higher "
+                    "--dp-epsilon.",
+                    count_of(ledger.units, unit), result,
+                    count_of(std::llround(std::ceil(needed / step) * step), unit)));
+  };
+
+  const TablePlan tables(schema, plan.options().controller.table_cells.value_or(0));
+  if (const Charge* charge = ledger.open_charge(kTablesCharge);
+      charge != nullptr && !tables.tables.empty()) {
+    const TablePlan::Counts& largest =
+        *std::ranges::max_element(tables.tables, {}, &TablePlan::Counts::cells);
+    const double noise = charge->mechanism.noise / std::sqrt(largest.share);
+    warn_below(
+        kRowsForCell * noise * static_cast<double>(largest.cells),
+        fmt::format(R"(each of the {} counts of "{}"{} will be off by about {:.2g}, so only )"
+                    "answers about common values can be trusted, and not the rest",
+                    largest.cells, schema[largest.node].name,
+                    schema[largest.node].parents.empty() ? "" : " with its parents", noise));
+  }
+  if (const std::int64_t others = std::ssize(schema) - tables.counted_nodes(); others > 0) {
+    warn_below(kRowsForGradients * std::sqrt(others) * equivalent_noise(ledger, {kControllerStage}),
+               fmt::format("noise will hide much of what the causes of {} do, and effects will not "
+                           "be reliable",
+                           count_of(others, "node")));
+  }
+  if (plan.options().images) {
+    warn_below(kRowsForPictures * equivalent_noise(ledger, {kPicturesCharge, kImageStage}),
+               "the pictures will be blurred averages at best, and will not be clear");
+  }
+  return warnings;
+}
+
+}  // namespace causalgan

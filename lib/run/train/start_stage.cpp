@@ -1,0 +1,58 @@
+#include "core/log.h"
+#include "gan/start/picture_model.h"
+#include "gan/start/start_objective.h"
+#include "privacy/release.h"
+#include "run/plan/placing.h"
+#include "run/store/weights.h"
+#include "run/train/stage_training.h"
+
+// The stage of a private run that teaches the generator what noisy statistics say of the pictures.
+namespace causalgan {
+namespace {
+
+Position train_start(StageTraining& training, const StageKind& kind) {
+  if (!training.controller) throw std::logic_error("the generator's start needs a controller");
+  const RunPlan& plan = training.plan;
+  const RunOptions& options = plan.options();
+  const Controller& controller = *training.controller;
+  if (plan.ranks.any(plan.ranks.leads() && plan.folder.has_begun_after(kind.name)))
+    return {.step = options.start_stage.steps, .finished = true};
+
+  const PictureModel model = PictureModel::from_file(
+      training.release_once(kPicturesCharge,
+                            [&](const Charge& charge) {
+                              log_info("start: releasing noisy statistics of the pictures");
+                              return plan.data.noisy_pictures(charge, controller);
+                            }),
+      options.gan, controller.model.features());
+  const CosineBasis basis(options.gan, model.centre.numel());
+  StartObjective objective(
+      controller, options.gan,
+      [&](const at::Tensor& input) { return basis.images(model.draw(input)); }, options.seed,
+      plan.start_placement.devices.front());
+  const auto publish = [&](const Position& /*position*/) {
+    save_weights(plan.folder.start(), objective.generator.layout(),
+                 objective.groups.front().weights, training.receipt());
+  };
+  return train_stage(objective, training.begin_without_data(kind, 1),
+                     {training.callbacks.on_step, training.callbacks.should_stop, publish});
+}
+
+}  // namespace
+
+StageKind start_stage_kind() {
+  return {.name = kStartStage,
+          .options = &RunOptions::start_stage,
+          .placement = &RunPlan::start_placement,
+          .is_in = [](const RunOptions& run) { return run.has_start(); },
+          .batches_per_step = [](const RunOptions& /*run*/) { return 0.0; },
+          .place = place_start,
+          .describe =
+              [](const RunPlan& /*plan*/) {
+                return std::vector<std::string>{
+                    "the generator imitates a model made from noisy statistics of the pictures"};
+              },
+          .train = train_start};
+}
+
+}  // namespace causalgan
