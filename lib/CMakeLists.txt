@@ -40,7 +40,7 @@ causalgan_add_folder(causalgan_lib gan/modulated
   augmentation modulated_gan modulated_networks network_parts private_gan rare_labels
   safe_augmentations)
 causalgan_add_folder(causalgan_lib gan/start
-  cosine_basis label_geometry picture_model picture_release start_objective)
+  cosine_basis label_geometry picture_model picture_release score_mixture start_objective)
 causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib query
   conditional constraints counterfactual coverage enumeration estimate example intervals label_csv

@@ -64,12 +64,26 @@ def normalise(weights: Weights, name: str, x: torch.Tensor) -> torch.Tensor:
     return functional.group_norm(x, groups, *layer(weights, name))
 
 
+def draw_scores(weights: Weights, inputs: torch.Tensor) -> torch.Tensor:
+    """Replaces most of a private generator's noise by a draw from its mixture of Gaussians."""
+    parts = ("metric", "cells", "selectors", "offsets", "means", "roots")
+    metric, cells, selectors, offsets, means, roots = (weights[f"mixture.{p}"] for p in parts)
+    picking, normal, labels = inputs.split([selectors.size(1), means.size(1), len(metric)], 1)
+    distances = ((labels * metric)[:, None] - cells).square().sum(2)
+    is_foreign = distances > distances.amin(1, keepdim=True) + 1e-3
+    chosen = (picking @ selectors.T + offsets).masked_fill(is_foreign, -math.inf).argmax(1)
+    scores = means[chosen] + (roots[chosen] @ normal[:, :, None])[:, :, 0]
+    return torch.cat([picking, scores, labels], 1)
+
+
 def generate_modulated(
     weights: Weights, inputs: torch.Tensor, width: int, height: int
 ) -> torch.Tensor:
     def leaky(x: torch.Tensor) -> torch.Tensor:
         return functional.leaky_relu(x, 0.2)
 
+    if "mixture.roots" in weights:
+        inputs = draw_scores(weights, inputs)
     style = leaky(functional.linear(inputs, *layer(weights, "style0")))
     style = leaky(functional.linear(style, *layer(weights, "style1")))
 

@@ -74,6 +74,7 @@ void ParameterGroup::step_part(const at::Tensor& gradient, double rate_factor, i
   const std::span<float> v = part_of(second_moment, part, parts);
   const std::int64_t first = w.data() - weights.data_ptr<float>();
   for (const Parameter& parameter : layout.parameters()) {
+    if (parameter.rate == 0) continue;
     const float own_rate = rate * parameter.rate;
     const std::int64_t end = std::min(parameter.offset + parameter.size - first, std::ssize(w));
     for (std::int64_t i = std::max<std::int64_t>(parameter.offset - first, 0); i < end; ++i) {

@@ -22,12 +22,12 @@ void use_private_defaults(RunOptions& options) {
 }
 
 void use_start_defaults(RunOptions& options) {
-  if (options.preset == Preset::paper) return;
   GanOptions& gan = options.gan;
-  gan.statistics_share = 0.5;
-  gan.noise_size = 128;  // The statistics have up to this many directions.
-  gan.generator_rate = 5e-5;
-  options.image_stage.checkpoint_every = 100;
+  // Only this model has a layer for the statistics, and is held near them while it trains.
+  if (gan.model != ImageModel::modulated) return;
+  gan.statistics_share = 0.7;
+  gan.noise_size = 128;  // The statistics have nearly this many directions at most.
+  options.image_stage = {.log_every = 100, .checkpoint_every = 200};
 }
 
 void choose_tables(RunOptions& options, const Schema& schema, std::int64_t units) {
@@ -56,18 +56,21 @@ void choose_private_batches(RunOptions& options, std::int64_t units) {
       stage.batch_size = std::clamp(units / 20, std::min<std::int64_t>(units, 64), most);
   };
   choose(options.controller_stage, 4096);
-  if (options.images) choose(options.image_stage, 256);
+  if (options.images) choose(options.image_stage, options.has_start() ? 64 : 256);
 }
 
 void choose_private_steps(RunOptions& options, std::int64_t units) {
+  // Few rows allow few steps, which must be long to arrive.
+  if (options.controller.rate == 0 && options.controller.loss == ControllerLoss::hybrid)
+    options.controller.rate = 0.02;
   if (options.controller_stage.steps == 0 && options.controller.counts_every_node)
     options.controller_stage.steps = TableObjective::kUsualSteps;
   if (options.controller_stage.steps == 0)
     options.controller_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
   if (options.images && options.image_stage.steps == 0)
-    options.image_stage.steps = std::clamp<std::int64_t>(units / 30, 500, 10'000);
+    options.image_stage.steps = std::clamp<std::int64_t>(units / (options.has_start() ? 20 : 30), 500, 10'000);
   if (options.has_start() && options.start_stage.steps == 0)
-    options.start_stage.steps = std::min<std::int64_t>(8 * options.image_stage.steps, 8000);
+    options.start_stage.steps = std::min<std::int64_t>(6 * options.image_stage.steps, 3000);
 }
 
 double clipping_norm(const RunOptions& options, const std::string& stage) {

@@ -1,10 +1,13 @@
-"""Scores a run on IDX data by a classifier that learns from its generated images alone.
+"""Scores a run on IDX data by classifiers that learn from its generated images alone.
 
-private_images.py RUN FOLDER    FOLDER holds the real t10k-* files. Needs PyTorch, NumPy and Pillow.
+private_images.py RUN FOLDER    FOLDER holds the real train-* and t10k-* files.
+
+It scores the generator's start too, if the run has one. Needs PyTorch, NumPy and Pillow.
 """
 
 import csv
 import gzip
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,9 +34,25 @@ def generated_rows(run, count):
     return torch.tensor(pixels), torch.tensor([int(row["label"]) for row in rows])
 
 
-def fit(make_layers, train, steps=600):
+def read_real(folder, prefix):
+    return (
+        read_idx(folder / f"{prefix}-images-idx3-ubyte.gz", 16).view(-1, 28, 28),
+        read_idx(folder / f"{prefix}-labels-idx1-ubyte.gz", 8),
+    )
+
+
+def rows_of_start(run, count):
+    """Samples from a copy of the run that has its start in the generator's place."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [PROGRAM, "export", run, "--to", folder]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        shutil.copy(run / "start.safetensors", Path(folder, "generator.safetensors"))
+        return generated_rows(folder, count)
+
+
+def fit(make_layers, train, steps=600, seed=0):
     """Returns the last weights: nothing is chosen by a test set."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     classifier = nn.Sequential(*make_layers())
     adam = torch.optim.Adam(classifier.parameters())
     images, labels = train
@@ -61,14 +80,40 @@ CLASSIFIERS = {
     ],
 }
 
+
+def train_features(train):
+    """The 128 hidden features of a CNN that has learnt from real pictures."""
+    layers = [
+        *(nn.Conv2d(1, 16, 3, 1, 1), nn.ReLU(), nn.MaxPool2d(2)),
+        *(nn.Conv2d(16, 32, 3, 1, 1), nn.ReLU(), nn.MaxPool2d(2)),
+        *(nn.Flatten(), nn.Linear(32 * 7 * 7, 128), nn.ReLU(), nn.Linear(128, 10)),
+    ]
+    return fit(lambda: layers, train, steps=1000)[:-1]
+
+
+@torch.no_grad()
+def frechet_distance(features, first, second):
+    a, b = (
+        torch.cat([features(part[:, None] / 255) for part in images.split(500)]).double()
+        for images in (first, second)
+    )
+    cov_a, cov_b = a.T.cov(), b.T.cov()
+    shared = torch.linalg.eigvals(cov_a @ cov_b).real.clamp(min=0).sqrt().sum()
+    return (a.mean(0) - b.mean(0)).square().sum() + cov_a.trace() + cov_b.trace() - 2 * shared
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     run, folder = map(Path, sys.argv[1:])
-    real = (
-        read_idx(folder / "t10k-images-idx3-ubyte.gz", 16).view(-1, 28, 28),
-        read_idx(folder / "t10k-labels-idx1-ubyte.gz", 8),
-    )
-    generated = generated_rows(run, 10_000)
-    for name, make_layers in CLASSIFIERS.items():
-        print(f"{name}: {accuracy(fit(make_layers, generated), real):.3f}")
+    real = read_real(folder, "t10k")
+    torch.manual_seed(0)
+    features = train_features(read_real(folder, "train"))
+    sets = {"generator": generated_rows(run, 10_000)}
+    if (run / "start.safetensors").exists():
+        sets["start"] = rows_of_start(run, 10_000)
+    for title, generated in sets.items():
+        print(f"{title}: Frechet distance {frechet_distance(features, generated[0], real[0]):.1f}")
+        for name, make_layers in CLASSIFIERS.items():
+            scores = [accuracy(fit(make_layers, generated, seed=seed), real) for seed in range(3)]
+            print(f"  {name}: {np.mean(scores):.3f} ({min(scores):.3f} to {max(scores):.3f})")

@@ -339,7 +339,13 @@ ImageRecipe modulated_gan_recipe() {
           .steps = 80'000,
           .demo_steps = 8000,
           .why_not_private = "",
-          .use_private_defaults = [](GanOptions& options) { options.altered_share = 0; },
+          .use_private_defaults =
+              [](GanOptions& options) {
+                options.altered_share = 0;
+                options.discriminator_width = options.width / 2;
+                options.generator_rate *= 2.0 / 3;
+                options.discriminator_rate /= 2;
+              },
           .floats_per_width = 16,
           .log_every = 500,
           .checkpoint_every = 5000,

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "gan/modulated/network_parts.h"
+#include "gan/start/score_mixture.h"
 #include "nn/conditioning.h"
 #include "nn/skips.h"
 
@@ -17,8 +18,9 @@ Network modulated_generator(const GanOptions& options, int label_features) {
   const int inputs = options.noise_size + label_features;
   const int style_width = 8 * options.width;
   Network network;
+  if (options.statistics_share > 0) add_score_mixture(network, options, label_features);
   const Network::Value style =
-      add_branch(network, Network::input(), [&] { add_style(network, inputs, style_width); });
+      add_branch(network, network.current(), [&] { add_style(network, inputs, style_width); });
   add_linear(network, "input", inputs, scales.back().values(), he_start(2 * inputs));
   add_unflatten(network, scales.back().channels, scales.back().extent);
   for (auto level = std::ssize(scales) - 1; level >= 0; --level) {

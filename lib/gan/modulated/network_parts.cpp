@@ -47,7 +47,7 @@ void equalise_rates(Network& network) {
   constexpr double kUsualInputs = 256;
   ParameterLayout& layout = network.layout();
   for (const Parameter& p : layout.parameters()) {
-    if (p.shape.size() < 2) continue;
+    if (p.shape.size() < 2 || p.rate == 0) continue;
     const auto set = [&](std::int64_t inputs, double factor) {
       layout.set_rate(p.name, static_cast<float>(
                                   factor * std::sqrt(kUsualInputs / static_cast<double>(inputs))));

@@ -14,6 +14,7 @@ class PrivateModulatedReplica final : public ImageReplica {
   using enum ImageObjective::Group;
   using enum ImageObjective::Scalar;
   static constexpr std::size_t kRealLabels = kFirstOwnRealInput;
+  static constexpr std::size_t kAnchor = kFirstOwnGeneratedInput;
 
  public:
   PrivateModulatedReplica(const PrivateModulatedGan& gan, const ReplicaState& state)
@@ -24,6 +25,8 @@ class PrivateModulatedReplica final : public ImageReplica {
     const Labels& labels = gan_.data.labels;
     put_input(inputs.real, kRealLabels,
               label_features(labels.schema, labels.gather(batch.real.rows)));
+    if (gan_.anchor && !gan_.is_judges_phase(batch.generated.phase))
+      put_input(inputs.generated, kAnchor, gan_.anchor(inputs.generated[kGeneratorInput]));
     return inputs;
   }
 
@@ -54,6 +57,11 @@ class PrivateModulatedReplica final : public ImageReplica {
     sums.scalars[kGeneratorLoss].add_(at::softplus(-logits_of(judged)).sum(), slice.weight);
     const at::Tensor by_image =
         backward(kDiscriminator, judged, as_real(judged) * slice.weight, {{}, /*input=*/true});
+    if (gan_.anchor) {
+      const double kAnchorWeight = getenv("ANCHOR") ? atof(getenv("ANCHOR")) : 5;
+      by_image.add_(drawn.output.clamp(-1, 1) - inputs[kAnchor],
+                    2 * kAnchorWeight * slice.weight / static_cast<double>(by_image[0].numel()));
+    }
     backward(kGenerator, drawn, through_clamp(drawn.output, by_image),
              {sums.gradients[kGenerator]});
   }

@@ -6,7 +6,7 @@
 
 #include "controller/reference_labels.h"
 #include "gan/modulated/safe_augmentations.h"
-#include "gan/start/picture_model.h"
+#include "gan/start/score_mixture.h"
 #include "nn/tensors.h"
 
 namespace causalgan {

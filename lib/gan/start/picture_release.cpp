@@ -101,6 +101,11 @@ class PictureFit {
     const double spread = mean_length(longest);
     fit_effects(1.1 * spread);
     fit_components(fit_directions(mean_length(2 * spread)));
+    // A network reads scores best if each has a variance of about 1.
+    const double scale = std::sqrt(static_cast<double>(model_.means.size(1)));
+    model_.means *= scale;
+    model_.roots *= scale;
+    model_.directions /= scale;
     return model_;
   }
 
@@ -179,8 +184,7 @@ class PictureFit {
     model_.centre = model_.centre + fitted[0] - geometry_.mean.matmul(model_.effects);
   }
 
-  /// How many values of the noise pick a component.
-  std::int64_t picking_values() const { return std::min(options_.noise_size / 8, 16); }
+  std::int64_t picking_values() const { return ScoreMixture::picking_values(options_); }
 
   /// Finds the residuals' principal directions, and returns each row's scores along them, scaled so
   /// that their length is about 1. They are divided by the fourth root of their variance: without
@@ -230,7 +234,7 @@ class PictureFit {
   /// Splits each cell into `parts` by k-means on the leading scores. Returns each row's component.
   at::Tensor split_cells(const at::Tensor& scores, std::int64_t parts, double share) {
     constexpr int kRounds = 3;
-    const at::Tensor cell = model_.cells_of(labels_);
+    const at::Tensor cell = distances_to(model_.cells, labels_ * model_.metric).argmin(1);
     if (parts == 1) return cell;
     const std::int64_t cells = model_.cells.size(0);
     const at::Tensor leading = scores.slice(1, 0, picking_values());
@@ -253,7 +257,7 @@ class PictureFit {
     for (const Variable& node : data_.labels.schema) {
       if (node.conditions_image) most_levels = std::max(most_levels, std::ssize(node.levels));
     }
-    model_.cells = geometry_.find_cells(std::min(2 * affordable - 1, most_levels));
+    model_.cells = geometry_.find_cells(std::min({2 * affordable - 1, most_levels, ScoreMixture::kMostComponents}));
     const std::int64_t parts =
         std::clamp<std::int64_t>(affordable / model_.cells.size(0), 1, picking_values() / 2 + 1);
     const std::int64_t components = model_.cells.size(0) * parts;
@@ -265,6 +269,7 @@ class PictureFit {
     model_.means = means;
     fit_selectors(counts.view({-1, parts}));
     fit_roots(scores - means.index_select(0, component), component, counts, 0.75 * share);
+    model_.cells = model_.cells.repeat_interleave(parts, 0);
   }
 
   /// Points each component's selector where its mean lies within the cell, and finds the offsets
@@ -275,20 +280,22 @@ class PictureFit {
     const at::Tensor centres = model_.means.slice(1, 0, size).unflatten(0, counts.sizes());
     const at::Tensor away = centres - (centres * wanted.unsqueeze(2)).sum(1, /*keepdim=*/true) +
                             1e-3 * public_normals(centres.sizes(), random_.at(1));
-    model_.selectors = away / away.norm(2, {2}, /*keepdim=*/true);
-    model_.offsets = at::zeros(counts.sizes(), at::kDouble);
-    if (counts.size(1) == 1) return;
-    const at::Tensor votes = model_.selectors.matmul(public_normals({size, 4000}, random_.at(2)));
-    for (int round = 0; round < 60; ++round) {
-      const at::Tensor picked = (20 * (votes + model_.offsets.unsqueeze(2))).softmax(1).mean(2);
-      model_.offsets += 0.2 * ((wanted + 1e-3) / (picked + 1e-3)).log();
+    const at::Tensor selectors = away / away.norm(2, {2}, /*keepdim=*/true).clamp_min(1e-30);
+    const at::Tensor offsets = at::zeros(counts.sizes(), at::kDouble);
+    const at::Tensor votes = selectors.matmul(public_normals({size, 4000}, random_.at(2)));
+    for (int round = 0; round < 60 && counts.size(1) > 1; ++round) {
+      const at::Tensor picked = (20 * (votes + offsets.unsqueeze(2))).softmax(1).mean(2);
+      offsets.add_(((wanted + 1e-3) / (picked + 1e-3)).log(), 0.2);
     }
+    model_.selectors = at::zeros({counts.numel(), picking_values()}, at::kDouble);
+    model_.selectors.slice(1, 0, size).copy_(selectors.flatten(0, 1));
+    model_.offsets = offsets.flatten();
   }
 
   /// Each component's rows are clipped to its own mean length, and divided by it.
   void fit_roots(const at::Tensor& deviations, const at::Tensor& component,
                  const at::Tensor& counts, double share) {
-    constexpr double kLostToClipping = 1.2;  // a factor on the variance
+    constexpr double kLostToClipping = 1.5;  // a factor on the variance
     const std::int64_t components = counts.size(0);
     const std::int64_t size = deviations.size(1);
     const at::Tensor lengths = deviations.norm(2, {1}, /*keepdim=*/true);

@@ -25,9 +25,7 @@ class StartReplica final : public Replica {
     const at::Tensor input =
         generator_input(controller.model.schema, values, objective_.options,
                         [&](std::int64_t r) { return slice.random(Purpose::start_noise, r); });
-    return {
-        {},
-        {input, objective_.teacher(input).clamp(-1, 1).contiguous(at::MemoryFormat::ChannelsLast)}};
+    return {{}, {input, objective_.teacher(input)}};
   }
 
   void add_real_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
@@ -57,10 +55,9 @@ StartObjective::StartObjective(const Controller& controller, const GanOptions& o
       options(options),
       teacher(std::move(teacher)),
       generator(make_generator(options, controller.model.features())) {
-  const double rate = getenv("SRATE") ? atof(getenv("SRATE")) : 3e-3;
   groups.emplace_back(
       "generator", generator.layout(),
-      AdamOptions{.rate = rate * std::min(16.0 / options.width, 1.0), .beta2 = 0.99},
+      AdamOptions{.rate = 3e-3 * std::min(16.0 / options.width, 1.0), .beta2 = 0.99},
       Random(seed, Purpose::initial_weights, 1, 0), device);
   phases.push_back({.groups = {0}, .has_real_term = false});
   private_scalar_names = scalar_names = {"imitation"};

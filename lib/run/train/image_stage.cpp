@@ -1,13 +1,14 @@
 #include <fmt/format.h>
 #include "gan/model_table.h"
 #include "gan/models.h"
+#include "gan/modulated/private_gan.h"
 #include "run/plan/placing.h"
 #include "run/plan/starting_run.h"
 #include "run/store/ratings.h"
 #include "run/store/weights.h"
 #include "run/train/quality_watch.h"
 #include "run/train/sample_sheets.h"
-#include "run/train/stage_training.h"
+#include "run/train/start_stage.h"
 
 // The stage that learns to draw images for the controller's labels.
 namespace causalgan {
@@ -19,6 +20,8 @@ Position train_images(StageTraining& training, const StageKind& kind) {
   const Controller& controller = *training.controller;
   const auto objective =
       plan.data.image_objective(controller, plan.image_placement.devices.front());
+  if (auto* gan = dynamic_cast<PrivateModulatedGan*>(objective.get()); gan != nullptr && plan.options().has_start())
+    gan->anchor = released_picture_model(training).painter(plan.options().gan);
   Generator generator(plan.data.schema(), plan.options().gan);
   SampleSheets sheets(plan, controller, generator);
   const auto adopt = [&] {

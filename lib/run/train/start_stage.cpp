@@ -1,10 +1,10 @@
+#include "run/train/start_stage.h"
+
 #include "core/log.h"
-#include "gan/start/picture_model.h"
 #include "gan/start/start_objective.h"
 #include "privacy/release.h"
 #include "run/plan/placing.h"
 #include "run/store/weights.h"
-#include "run/train/stage_training.h"
 
 // The stage of a private run that teaches the generator what noisy statistics say of the pictures.
 namespace causalgan {
@@ -18,18 +18,10 @@ Position train_start(StageTraining& training, const StageKind& kind) {
   if (plan.ranks.any(plan.ranks.leads() && plan.folder.has_begun_after(kind.name)))
     return {.step = options.start_stage.steps, .finished = true};
 
-  const PictureModel model = PictureModel::from_file(
-      training.release_once(kPicturesCharge,
-                            [&](const Charge& charge) {
-                              log_info("start: releasing noisy statistics of the pictures");
-                              return plan.data.noisy_pictures(charge, controller);
-                            }),
-      options.gan, controller.model.features());
-  const CosineBasis basis(options.gan, model.centre.numel());
-  StartObjective objective(
-      controller, options.gan,
-      [&](const at::Tensor& input) { return basis.images(model.draw(input)); }, options.seed,
-      plan.start_placement.devices.front());
+  const PictureModel model = released_picture_model(training);
+  StartObjective objective(controller, options.gan, model.painter(options.gan), options.seed,
+                           plan.start_placement.devices.front());
+  put_score_mixture(model, objective.generator.layout(), objective.groups.front().weights);
   const auto publish = [&](const Position& /*position*/) {
     save_weights(plan.folder.start(), objective.generator.layout(),
                  objective.groups.front().weights, training.receipt());
@@ -39,6 +31,16 @@ Position train_start(StageTraining& training, const StageKind& kind) {
 }
 
 }  // namespace
+
+PictureModel released_picture_model(StageTraining& training) {
+  if (!training.controller) throw std::logic_error("the pictures' statistics need a controller");
+  const Controller& controller = *training.controller;
+  const TensorFile file = training.release_once(kPicturesCharge, [&](const Charge& charge) {
+    log_info("start: releasing noisy statistics of the pictures");
+    return training.plan.data.noisy_pictures(charge, controller);
+  });
+  return PictureModel::from_file(file, training.plan.options().gan, controller.model.features());
+}
 
 StageKind start_stage_kind() {
   return {.name = kStartStage,
