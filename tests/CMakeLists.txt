@@ -12,7 +12,7 @@ target_link_libraries(test_support
 add_executable(causalgan_tests)
 causalgan_add_folder(causalgan_tests core files_test random_test text_test thread_team_test)
 causalgan_add_folder(causalgan_tests graph formats_test graph_test)
-causalgan_add_folder(causalgan_tests privacy accountant_test)
+causalgan_add_folder(causalgan_tests privacy accountant_test added_row_test release_test)
 causalgan_add_folder(causalgan_tests data
   batch_plan_test dataset_test demo_test image_test labels_test table_test traits_test)
 causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
@@ -29,10 +29,11 @@ causalgan_add_folder(causalgan_tests device devices_test gpu_test)
 causalgan_add_folder(causalgan_tests towers
   clipping_test equivalence_test noise_test recording_test towers_test)
 causalgan_add_folder(causalgan_tests controller
-  learning_test mixture_test soft_step_test spline_test step_test)
+  learning_test mixture_test noisy_tables_test soft_step_test spline_test step_test)
 causalgan_add_folder(causalgan_tests refit refit_test)
 causalgan_add_folder(causalgan_tests gan
-  augmentation_test causal_began_test causal_gan_test modulated_gan_test paper_gan_test)
+  augmentation_test causal_began_test causal_gan_test modulated_gan_test paper_gan_test
+  start_test)
 causalgan_add_folder(causalgan_tests editor editor_test)
 causalgan_add_folder(causalgan_tests train checkpoints_test event_file_test)
 causalgan_add_folder(causalgan_tests query coverage_test inference_test query_test)
@@ -43,8 +44,9 @@ causalgan_add_folder(causalgan_tests run findings_test placing_test public_api_t
 causalgan_add_folder(causalgan_tests options config_file_test option_test)
 causalgan_add_folder(causalgan_tests cli
   data_test doctor_test editing_test extension_test faults_test flags_test image_model_test
-  manual_test original_flags_test paper_test privacy_test private_run_test program questions_test
-  ranks_test real_columns_test released_flags_test resume_test sample_test train_test)
+  manual_test original_flags_test paper_test privacy_test private_run_test private_statement_test
+  private_statistics_test program questions_test ranks_test real_columns_test released_flags_test
+  resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_TOY_PROGRAM="$<TARGET_FILE:causalgan_toy>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"
@@ -104,6 +106,7 @@ add_executable(causalgan_layers bench/layers_bench.cpp)
 target_link_libraries(causalgan_layers PRIVATE causalgan::causalgan benchmark::benchmark)
 
 add_executable(causalgan_audit bench/privacy_audit.cpp)
+target_include_directories(causalgan_audit PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(causalgan_audit PRIVATE causalgan::causalgan)
 
 # scripts/fuzz builds it, with Clang.

@@ -73,11 +73,17 @@ void choose_private_steps(RunOptions& options, std::int64_t units) {
     options.start_stage.steps = std::min<std::int64_t>(6 * options.image_stage.steps, 3000);
 }
 
-double clipping_norm(const RunOptions& options, const std::string& stage) {
+double clipping_norm(const RunOptions& options, const std::string& stage, std::int64_t units) {
   const ControllerOptions& controller = options.controller;
-  const double clip = options.privacy.clip > 0 ? options.privacy.clip : 1;
+  const PrivacyOptions& privacy = options.privacy;
+  double clip = privacy.clip > 0 ? privacy.clip : 1;
   if (stage == kImageStage || controller.loss != ControllerLoss::hybrid) return clip;
-  // Clipping that is common shifts a likelihood's optimum away from rare values.
+  // Clipping that is common shifts a likelihood's optimum away from rare values. More rows do not
+  // cure that, but they can afford the noise of a higher norm.
+  if (privacy.clip == 0 && privacy.plans_noise() && privacy.revision >= 2) {
+    const double budget = privacy.epsilon * (options.images ? privacy.controller_share : 1);
+    clip = std::clamp(std::sqrt(static_cast<double>(units) * budget / 1000), 1.0, 4.0);
+  }
   return clip * std::max(12 * controller.likelihood_weight, 1.0);
 }
 

@@ -20,7 +20,8 @@ void choose_private_batches(RunOptions& options, std::int64_t units);
 /// Chooses the steps that neither `--steps` nor `--epochs` has set, and the controller's rate.
 void choose_private_steps(RunOptions& options, std::int64_t units);
 
-/// `--dp-clip` in the units of the stage's loss, so that 1 suits both stages.
-double clipping_norm(const RunOptions& options, const std::string& stage);
+/// `--dp-clip` in the units of the stage's loss, so that 1 suits both stages. Without that flag,
+/// the controller's norm grows with the `units` and the budget.
+double clipping_norm(const RunOptions& options, const std::string& stage, std::int64_t units = 0);
 
 }  // namespace causalgan

@@ -1,4 +1,5 @@
-// A canary audit of the private update path (Jagielski, Ullman and Oprea 2020; Nasr et al. 2021).
+// A canary audit of the noisy steps and of the statistics that are released once
+// (Jagielski, Ullman and Oprea 2020; Nasr et al. 2021).
 //
 // An attacker sees every noisy sum of a short run, and guesses whether an extreme row was in the
 // data. How well that goes gives a lower bound on epsilon, which holds with 95% confidence.
@@ -8,11 +9,14 @@
 
 #include <boost/math/distributions/binomial.hpp>
 
+#include "controller/noisy_tables.h"
 #include "controller/objective.h"
 #include "data/demo/demo.h"
 #include "gan/models.h"
+#include "gan/start/picture_release.h"
 #include "graph/parse_graph.h"
 #include "privacy/accountant.h"
+#include "privacy/watched_release.h"
 #include "towers/towers.h"
 
 namespace causalgan {
@@ -27,6 +31,59 @@ constexpr double kClaimed = 2;
 
 using MakeObjective = std::function<std::unique_ptr<Objective>()>;
 
+/// From Clopper and Pearson's bounds on the rates of true and false alarms.
+double bound_at(double threshold, const std::vector<double>& with,
+                       const std::vector<double>& without) {
+  using Binomial = boost::math::binomial;
+  const auto alarms = [&](const std::vector<double>& scores) {
+    return static_cast<double>(
+        std::ranges::count_if(scores, [&](double x) { return x > threshold; }));
+  };
+  const auto trials = static_cast<double>(with.size());
+  const double caught = Binomial::find_lower_bound_on_p(trials, alarms(with), 0.025);
+  const double accused = Binomial::find_upper_bound_on_p(trials, alarms(without), 0.025);
+  return std::log(std::max((caught - kDelta) / accused, 1.0));
+}
+
+std::pair<double, double> best_threshold(const std::vector<double>& with,
+                                                const std::vector<double>& without) {
+  std::pair<double, double> best = {0, -1};
+  for (const double threshold : without) {
+    if (const double bound = bound_at(threshold, with, without); bound > best.second)
+      best = {threshold, bound};
+  }
+  return best;
+}
+
+/// The attacker's score in each of some runs, in which `sabotage` multiplies the noise.
+using Attack = std::function<std::vector<double>(bool canary, double sabotage, int trials)>;
+
+double lower_bound(const Attack& attack, double sabotage, int trials) {
+  // The threshold is chosen on runs of its own.
+  const auto [threshold, rehearsed] =
+      best_threshold(attack(true, sabotage, trials / 4), attack(false, sabotage, trials / 4));
+  return bound_at(threshold, attack(true, sabotage, trials), attack(false, sabotage, trials));
+}
+
+/// Attacks statistics that are released once by their likelihood ratio, which no test can beat.
+/// `release` publishes those of some rows, of which row 0 is the canary.
+Attack attack_on_release(
+    const std::function<void(std::span<const std::int64_t> rows, Release&)>& release) {
+  const double noise = noise_for(1, 1, kClaimed, kDelta, Accountant::prv);
+  return [=](bool canary, double sabotage, int trials) {
+    constexpr std::array<std::int64_t, kRows> kAll = {0, 1};
+    std::vector<double> scores(trials);
+    for (double& score : scores) {
+      WatchedRelease seen(SecureKey::fresh(), noise, sabotage);
+      release(std::span(kAll).subspan(canary ? 0 : 1), seen);
+      WatchedRelease other(&seen);
+      release(std::span(kAll).subspan(canary ? 1 : 0), other);
+      score = (canary ? -1 : 1) * other.log_likelihood_ratio();
+    }
+    return scores;
+  };
+}
+
 /// Of the groups that real rows reach, in the step's first phase.
 at::Tensor released(const Objective& objective, const Sums& sums) {
   std::vector<at::Tensor> parts;
@@ -34,11 +91,11 @@ at::Tensor released(const Objective& objective, const Sums& sums) {
   return at::cat(parts);
 }
 
-class Audit {
+class StepAudit {
  public:
   /// The first value of `labels` is the canary's. NaN stands for its absence, as such a row adds
   /// nothing and leaves the row count as it is.
-  Audit(Labels& labels, const MakeObjective& make) : labels_(labels), objective_(make()) {
+  StepAudit(Labels& labels, const MakeObjective& make) : labels_(labels), objective_(make()) {
     objective_->phases[0].has_generated_term = false;  // public, so the attacker can subtract it
     const BatchPlan all(kRows, kRows, 0, {kClip, 0, SecureKey::from_seed(0, "attacker")});
     const auto sum_with = [&](bool canary) {
@@ -48,16 +105,6 @@ class Audit {
     };
     direction_ = sum_with(true).sub(sum_with(false));
   }
-
-  double lower_bound(double noise, int trials) {
-    // The threshold is chosen on runs of its own.
-    const auto [threshold, rehearsed] =
-        best_threshold(scores(true, noise, trials / 4), scores(false, noise, trials / 4));
-    return bound_at(threshold, scores(true, noise, trials), scores(false, noise, trials));
-  }
-
- private:
-  void set_canary(bool present) { labels_.values[0] = present ? 1000 : NAN; }
 
   std::vector<double> scores(bool canary, double noise, int trials) {
     set_canary(canary);
@@ -71,29 +118,8 @@ class Audit {
     return totals;
   }
 
-  /// From Clopper and Pearson's bounds on the rates of true and false alarms.
-  static double bound_at(double threshold, const std::vector<double>& with,
-                         const std::vector<double>& without) {
-    using Binomial = boost::math::binomial;
-    const auto alarms = [&](const std::vector<double>& scores) {
-      return static_cast<double>(
-          std::ranges::count_if(scores, [&](double x) { return x > threshold; }));
-    };
-    const auto trials = static_cast<double>(with.size());
-    const double caught = Binomial::find_lower_bound_on_p(trials, alarms(with), 0.025);
-    const double accused = Binomial::find_upper_bound_on_p(trials, alarms(without), 0.025);
-    return std::log(std::max((caught - kDelta) / accused, 1.0));
-  }
-
-  static std::pair<double, double> best_threshold(const std::vector<double>& with,
-                                                  const std::vector<double>& without) {
-    std::pair<double, double> best = {0, -1};
-    for (const double threshold : without) {
-      if (const double bound = bound_at(threshold, with, without); bound > best.second)
-        best = {threshold, bound};
-    }
-    return best;
-  }
+ private:
+  void set_canary(bool present) { labels_.values[0] = present ? 1000 : NAN; }
 
   Labels& labels_;
   std::unique_ptr<Objective> objective_;
@@ -107,33 +133,52 @@ int audit_all() {
   const PackedImages images(*demo_images(kRows), {16, 3}, cache.path(), 1);
   const ControllerModel model(labels.schema, 4);
   const Controller controller{model, model.layout.initial_values(Random(1))};
-  const auto image_model = [&](ImageModel kind) {
+  const auto small_options = [](ImageModel kind) {
     GanOptions options = gan_defaults(kind, /*paper=*/false);
     options.image_size = 16;
     options.channels = 3;
     options.width = 2;
     options.discriminator_updates = 1;
-    return make_image_objective({labels, images, controller}, options, 0, at::kCPU);
+    return options;
   };
-  const std::vector<std::tuple<const char*, int, MakeObjective>> models = {
-      {"controller", 20'000,
-       [&] {
-         return std::make_unique<ControllerObjective>(labels, ControllerOptions(), 0, at::kCPU);
-       }},
-      {"CausalGAN", 1000, [&] { return image_model(ImageModel::dcgan); }},
-      {"CausalBEGAN", 1000, [&] { return image_model(ImageModel::began); }}};
+  fmt::print("claimed: epsilon {} at delta {}\n", kClaimed, kDelta);
+  bool sound = true;
+  const auto audit = [&](const char* name, int trials, const Attack& attack) {
+    const double honest = lower_bound(attack, 1, trials);
+    const double sabotaged = lower_bound(attack, 0.1, trials);
+    fmt::print("{:20} {:6} runs each way: at least {:.2f}; with a tenth of the noise, {:.2f}\n",
+               name, trials, honest, sabotaged);
+    sound &= honest < kClaimed && sabotaged > kClaimed;
+  };
+
+  const Labels discrete = read_labels(Table("a,b,c\n0,0,1\n1,1,0\n", "audit"),
+                                      parse_graph("digraph { a -> b -> c }", "audit"));
+  audit("tables", 100'000, attack_on_release([&](auto rows, Release& release) {
+          release_tables(TablePlan(discrete.schema, 4), discrete, rows, release);
+        }));
+  labels.values[0] = 1000;
+  audit("pictures' statistics", 500, attack_on_release([&](auto rows, Release& release) {
+          release_picture_model({labels, images, controller}, rows, kRows,
+                                small_options(ImageModel::modulated), 0, release);
+        }));
 
   const double noise =
       noise_for(sample_rate(kBatch, kRows), kSteps, kClaimed, kDelta, Accountant::prv);
-  fmt::print("claimed: epsilon {} at delta {}, with noise {:.3f}\n", kClaimed, kDelta, noise);
-  bool sound = true;
-  for (const auto& [name, trials, make] : models) {
-    Audit audit(labels, make);
-    const double honest = audit.lower_bound(noise, trials);
-    const double sabotaged = audit.lower_bound(noise / 10, trials);
-    fmt::print("{:12} {:6} runs each way: at least {:.2f}; with a tenth of the noise, {:.2f}\n",
-               name, trials, honest, sabotaged);
-    sound &= honest < kClaimed && sabotaged > kClaimed;
+  const auto audit_steps = [&](const char* name, int trials, const MakeObjective& make) {
+    StepAudit steps(labels, make);
+    audit(name, trials, [&](bool canary, double sabotage, int count) {
+      return steps.scores(canary, noise * sabotage, count);
+    });
+  };
+  audit_steps("controller", 20'000, [&] {
+    return std::make_unique<ControllerObjective>(labels, ControllerOptions(), 0, at::kCPU);
+  });
+  for (const auto& [name, kind] : {std::pair("modulated CausalGAN", ImageModel::modulated),
+                                   {"CausalGAN", ImageModel::dcgan},
+                                   {"CausalBEGAN", ImageModel::began}}) {
+    audit_steps(name, 1000, [&] {
+      return make_image_objective({labels, images, controller}, small_options(kind), 0, at::kCPU);
+    });
   }
   return sound ? 0 : 1;
 }

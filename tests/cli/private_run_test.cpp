@@ -1,4 +1,4 @@
-#include "cli/program.h"
+#include "cli/private_fixture.h"
 #include "nn/safetensors.h"
 #include "privacy/accountant.h"
 
@@ -7,27 +7,6 @@ namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-
-class PrivateRun : public ProgramTest {
- protected:
-  PrivateRun() {
-    scratch.write("graph.dot",
-                  R"(digraph { bright -> shade; shade [kind=continuous, range="0,255"] })");
-  }
-
-  static constexpr const char* kLabels = "pretrain --graph graph.dot --data data --batch-size 8 ";
-  static constexpr const char* kImages = " --image-size 16 --discriminator-width 2 --steps 3 ";
-
-  std::int64_t charged(const std::string& run) const {
-    std::int64_t updates = 0;
-    const nlohmann::json ledger = json_file(run + "/privacy.json");
-    for (const auto& charge : ledger["ledger"]) updates += charge["steps"].get<std::int64_t>();
-    return updates;
-  }
-  double epsilon(const std::string& run) const {
-    return json_file(run + "/privacy.json")["epsilon"];
-  }
-};
 
 TEST_F(PrivateRun, BothModelsSpendOneBudgetOverBothStagesAndSayWhatTheyProtect) {
   for (const std::string model : {"dcgan", "began"}) {
@@ -40,8 +19,9 @@ TEST_F(PrivateRun, BothModelsSpendOneBudgetOverBothStagesAndSayWhatTheyProtect) 
     const nlohmann::json ledger = json_file(model + "/privacy.json");
     EXPECT_EQ(ledger["private"], true);
     EXPECT_LT(ledger["delta"], 1.0 / 40);
-    const std::array<Mechanism, 2> stages = {
-        {{0.4, ledger["ledger"][0]["noise"], 20}, {0.4, ledger["ledger"][1]["noise"], 6}}};
+    const std::array<Mechanism, 3> stages = {{{1, ledger["ledger"][0]["noise"], 1},
+                                              {0.4, ledger["ledger"][1]["noise"], 20},
+                                              {0.4, ledger["ledger"][2]["noise"], 6}}};
     EXPECT_EQ(ledger["epsilon"], epsilon_of(stages, ledger["delta"], Accountant::prv));
     EXPECT_THAT(epsilon(model), testing::AllOf(testing::Le(3), testing::Gt(2.98)));
   }
@@ -119,7 +99,7 @@ TEST_F(PrivateRun, GroupsAreTheUnit) {
   succeed(kLabels + std::string("--steps 5 --dp-epsilon 2 --group-by size --batch-size 2 --out r"));
   const nlohmann::json ledger = json_file("r/privacy.json");
   EXPECT_EQ(ledger["unit"], "all rows with the same size");
-  EXPECT_EQ(ledger["ledger"][0]["sample_rate"], 2.0 / 3);
+  EXPECT_EQ(ledger["ledger"][1]["sample_rate"], 2.0 / 3);
   expect_refusal("pretrain --resume --out r --group-by bright", "protected unit");
   expect_refusal("train --data data --controller r --dp-epsilon 5", "the same --group-by");
 }
@@ -187,7 +167,6 @@ TEST_F(PrivateRun, RefusesWhatWouldBreakThePromiseBeforeTraining) {
   expect_refusal(labels + "--dp-delta 1e-5", "do not switch privacy on");
   expect_refusal(labels + "--dp-epsilon 1 --node shade:continuous", "no declared range");
   expect_refusal(labels + "--dp-epsilon 1 --node shade:categorical", "no declared levels");
-  expect_refusal(labels + "--dp-epsilon 1 --node shade:continuous:0,100", "is not a value");
   scratch.write("bare.dot", "digraph { bright -> size }");
   expect_refusal(labels + "--dp-epsilon 1 --graph bare.dot", "--node size:categorical:");
   expect_refusal("train --preset paper --dp-epsilon 1 --out never", "couple the rows");

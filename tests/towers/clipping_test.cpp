@@ -160,9 +160,28 @@ TEST(Clipping, BothImageModelsEqualAnAutogradLoopOverRows) {
   }
 }
 
+TEST(Clipping, TheModulatedModelEqualsAnAutogradLoopOverRows) {
+  TinyImageData tiny(mixed_labels(9));
+  const auto gan = private_model(tiny, ImageModel::modulated);
+  // Some of its layers start at zero, which would hide the gradients of those before them.
+  gan->groups[1].weights.add_(random_tensor({gan->groups[1].weights.numel()}, 1), 0.1);
+  Terms terms(*gan);
+  std::vector<at::Tensor> by_row;
+  for (int r = 0; r < 9; ++r) {
+    const TermInputs row = terms.inputs({r});
+    const at::Tensor weights = gan->groups[1].weights.to(at::kDouble).requires_grad_();
+    const at::Tensor judged = gan->networks[1].infer(
+        weights, real_images(gan->data, row, {}).to(at::kDouble), row.back().to(at::kDouble));
+    by_row.push_back(at::cat({gan->groups[0].weights.mul(0),
+                              torch::autograd::grad({at::softplus(-judged[0][0])}, {weights})[0]}));
+  }
+  expect_clipped_sum(terms, by_row);
+  EXPECT_EQ(terms.scalars.abs().sum().item<float>(), 0);
+}
+
 TEST(Clipping, FakesAreClippedLikeRealRows) {
   TinyImageData tiny(mixed_labels(9));
-  for (const ImageModel model : {ImageModel::dcgan, ImageModel::began}) {
+  for (const ImageModel model : {ImageModel::dcgan, ImageModel::began, ImageModel::modulated}) {
     const auto gan = private_model(tiny, model);
     if (model == ImageModel::began) gan->steering[0] = 1;
     Terms terms(*gan);
@@ -219,7 +238,7 @@ TEST(Clipping, OneRowMovesTheSumByTheNormAtMost) {
     expect_bounded_change(ControllerObjective(tiny.labels, {.step = step}, 3, at::kCPU),
                           tiny.labels);
   }
-  for (const ImageModel model : {ImageModel::dcgan, ImageModel::began}) {
+  for (const ImageModel model : {ImageModel::dcgan, ImageModel::began, ImageModel::modulated}) {
     expect_bounded_change(*private_model(tiny, model), tiny.labels);
   }
 }

@@ -131,6 +131,66 @@ TEST(Noise, WeightsDoNotDependOnMicrobatchesOrTowers) {
   }
 }
 
+/// Notes the sizes of the slices that it gets, of which it takes 8 rows at most.
+class SliceWatcher final : public Objective {
+ public:
+  SliceWatcher() {
+    ParameterLayout layout;
+    layout.add("weight", {1}, 0, 0);
+    groups.emplace_back("only", layout, AdamOptions{1}, Random(1), at::kCPU);
+    phases.push_back({.groups = {0}, .clipped_groups = {0}});
+    private_scalar_names = scalar_names = {"loss"};
+  }
+
+  std::unique_ptr<Replica> make_replica(const ReplicaState& /*state*/) const override {
+    return std::make_unique<Notes>(*this);
+  }
+
+  mutable std::int64_t real_rows = 0;
+  mutable std::vector<std::int64_t> generated;
+
+ private:
+  struct Notes final : Replica {
+    explicit Notes(const SliceWatcher& watcher) : watcher(watcher) {}
+    std::int64_t most_rows(bool /*clips*/) const override { return 8; }
+    void add_real_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
+                       Sums& /*sums*/) override {}
+    void add_clipped_term(const Slice& slice, const TermInputs& /*inputs*/,
+                          const ClippedSums& /*sums*/) override {
+      watcher.real_rows += slice.count;
+    }
+    void add_generated_term(const Slice& slice, const TermInputs& /*inputs*/,
+                            Sums& /*sums*/) override {
+      watcher.generated.push_back(slice.count);
+    }
+    const SliceWatcher& watcher;
+  };
+};
+
+TEST(Noise, TheSecretBatchSizeDoesNotDecideWhereFakesAreCut) {
+  SliceWatcher watcher;
+  Towers towers(watcher, private_plan(1000, 16, 1), {});
+  std::set<bool> had_more_real_rows;
+  for (int step = 1; step <= 20; ++step) {
+    towers.reduce(step, 0);
+    had_more_real_rows.insert(std::exchange(watcher.real_rows, 0) > 16);
+    EXPECT_THAT(std::exchange(watcher.generated, {}), testing::ElementsAre(8, 8));
+  }
+  EXPECT_EQ(had_more_real_rows.size(), 2);
+}
+
+TEST(PrivatePlan, SamplesAtThePublicRateWhateverRowsWereDropped) {
+  BatchPlan plan = private_plan(500, 100, 1);
+  plan.set_public_units(1000);
+  RealBatch batch;
+  RealBatch whole;
+  plan.draw(1, batch);
+  private_plan(1000, 100, 1).draw(1, whole);
+  std::erase_if(whole.rows, [](std::int64_t row) { return row >= 500; });
+  EXPECT_EQ(batch.rows, whole.rows);
+  EXPECT_EQ(plan.divisor(batch), 100);
+}
+
 TEST(Noise, AModelThatCannotClipIsRefused) {
   TinyImageData tiny(nine_labels(4));
   tiny.use(ImageModel::dcgan, /*paper=*/true);

@@ -58,7 +58,7 @@ class PrivateModulatedReplica final : public ImageReplica {
     const at::Tensor by_image =
         backward(kDiscriminator, judged, as_real(judged) * slice.weight, {{}, /*input=*/true});
     if (gan_.anchor) {
-      const double kAnchorWeight = getenv("ANCHOR") ? atof(getenv("ANCHOR")) : 5;
+      constexpr double kAnchorWeight = 5;
       by_image.add_(drawn.output.clamp(-1, 1) - inputs[kAnchor],
                     2 * kAnchorWeight * slice.weight / static_cast<double>(by_image[0].numel()));
     }

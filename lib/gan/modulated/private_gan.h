@@ -7,7 +7,7 @@ namespace causalgan {
 /// The modulated CausalGAN's networks, trained by DP-SGD. The discriminator and the generator are
 /// updated in turns, with the losses
 ///   discriminator  softplus(-D(x, y)) + softplus(D(x', y'))
-///   generator      softplus(-D(x', y')) + w mean((x' - anchor)^2)
+///   generator      softplus(-D(x', y')) + 5 mean((x' - anchor)^2)
 /// where x' is clamped to the range of pixels. The *anchor* is the picture that the noisy statistics
 /// give for the same input. It keeps their variety, which a noisy discriminator cannot defend, and
 /// leaves the discriminator to correct what is typical of all pictures, such as their edges.

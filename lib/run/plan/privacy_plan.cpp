@@ -102,7 +102,7 @@ class BudgetPlanner {
     const std::int64_t saved = folder_.checkpoints(name).newest_step() * per_step;
     Charge next{name,
                 {sample_rate(stage.batch_size, ledger_.units), privacy_.noise, 0},
-                clipping_norm(options_, name)};
+                clipping_norm(options_, name, ledger_.units)};
     const std::int64_t left = std::max<std::int64_t>(
         stage.steps * per_step - (privacy_.epsilon > 0 ? charged : saved), 0);
     if (left > kMostPrivateSteps)

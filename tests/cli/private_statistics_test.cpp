@@ -1,0 +1,86 @@
+#include "cli/private_fixture.h"
+#include "data/images/image.h"
+#include "privacy/accountant.h"
+
+// Private runs that release statistics once.
+namespace causalgan {
+namespace {
+
+using PrivateStatistics = PrivateRun;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST_F(PrivateStatistics, ShareOneLedgerWithTheNoisyStepsAndAreNeverReleasedAgain) {
+  const std::string command = kQuick + std::string(kImages) + "--dp-epsilon 3 --resume --out r ";
+  succeed(command + "--minutes 1e-9");
+  const std::string tables = file("r/statistics/controller.tables.safetensors");
+  succeed(command);
+  EXPECT_EQ(json_file("r/run.json")["options"]["gan"]["model"], "modulated");
+  const nlohmann::json ledger = json_file("r/privacy.json");
+  std::vector<Mechanism> mechanisms;
+  for (const auto& [stage, rate, steps] : {std::tuple("controller.tables", 1.0, 1),
+                                           {"controller", 1.0, 20},
+                                           {"image.statistics", 1.0, 1},
+                                           {"image", 0.4, 6}}) {
+    const nlohmann::json& charge = ledger["ledger"].at(mechanisms.size());
+    EXPECT_EQ(charge["stage"], stage);
+    mechanisms.push_back({stage == std::string("controller") ? 0.4 : rate, charge["noise"], steps});
+  }
+  EXPECT_EQ(ledger["epsilon"], epsilon_of(mechanisms, ledger["delta"], Accountant::prv));
+  EXPECT_NEAR(epsilon("r"), 2.985, 0.015);
+
+  const std::string pictures = file("r/statistics/image.statistics.safetensors");
+  succeed("train --resume --out r --steps 4 --dp-epsilon 4 --editor-steps 2");
+  EXPECT_EQ(charged("r", /*once=*/true), 2);
+  EXPECT_EQ(file("r/statistics/controller.tables.safetensors"), tables);
+  EXPECT_EQ(file("r/statistics/image.statistics.safetensors"), pictures);
+  shell("rm r/statistics/image.*");
+  expect_refusal("train --resume --out r --steps 5 --dp-epsilon 5", "would exceed the budget");
+}
+
+TEST_F(PrivateStatistics, AreReleasedOnceByTwoRanks) {
+  if (std::string_view(CAUSALGAN_MPIEXEC).empty()) GTEST_SKIP() << "this build has no MPI";
+  const Outcome outcome =
+      shell(fmt::format("'{}' -n 2 $P {}{}--dp-epsilon 3 --out r", CAUSALGAN_MPIEXEC, kQuick, kImages));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(charged("r", /*once=*/true), 2);
+  succeed("sample r -n 2 --out a.png");
+}
+
+TEST_F(PrivateStatistics, GiveRightAnswersAtEpsilon1AndThePlanWarnsOfTooFewRows) {
+  // Nobody who is not male has a moustache, and a fifth of the others do.
+  const auto command = [&](int rows) {
+    std::string table = "male,moustache\n";
+    for (int r = 0; r < rows; ++r) table += r % 2 == 0 ? "0,0\n" : r % 10 == 1 ? "1,1\n" : "1,0\n";
+    scratch.write("rows.csv", table);
+    scratch.write("pair.dot", "digraph { male -> moustache }");
+    return std::string("pretrain --graph pair.dot --data rows.csv --dp-epsilon 1 --out r");
+  };
+  EXPECT_THAT(run(command(50) + " --dry-run").err,
+              HasSubstr("the privacy budget is too small for 50 rows"));
+  const auto plan = nlohmann::json::parse(succeed(command(50) + " --dry-run --json"));
+  EXPECT_EQ(plan["budget_warnings"].size(), 1);
+  EXPECT_THAT(run(command(2000) + " --dp-insecure-seed 1").err, Not(HasSubstr("too small")));
+  const auto answer = [&](const char* given) {
+    const std::string query = fmt::format("query r moustache=1 --given male={} --json", given);
+    return nlohmann::json::parse(succeed(query))["probability"].get<double>();
+  };
+  EXPECT_LT(answer("0"), 0.012);
+  EXPECT_NEAR(answer("1"), 0.2, 0.012);
+}
+
+TEST_F(PrivateStatistics, ARunOfFormat2OpensWhole) {
+  shell("cp -r " CAUSALGAN_SOURCE "/tests/cli/format-2/private fixture; mv fixture/run r");
+  const auto distance_of_sample_from = [&](const std::string& name) {
+    succeed("sample r -n 4 --do shade=100 --out " + name + "-now/");
+    return pixel_distance(decode_image(file(name + "-now/000003.png")),
+                          decode_image(file("fixture/" + name + ".png")));
+  };
+  EXPECT_LT(distance_of_sample_from("step-2"), 0.002);
+  succeed("train --resume --out r --graph graph.dot --data data --steps 3 --dp-epsilon 9 --towers 1");
+  EXPECT_LT(distance_of_sample_from("step-3"), 0.002);
+  EXPECT_EQ(charged("r", /*once=*/true), 2);
+}
+
+}  // namespace
+}  // namespace causalgan
