@@ -29,6 +29,10 @@ dependencies:
   - tomlplusplus=3
   - libcurl=8
   - libarchive=3
+  - libtiff=4
+  - libwebp-base=1
+  - gdcm=3
+  - freexl=2
   # Tests
   - gtest=1.17
   - gmock=1.17

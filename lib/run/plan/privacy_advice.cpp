@@ -8,8 +8,7 @@
 namespace causalgan {
 namespace {
 
-// Each of these is a number of rows for each unit of noise. docs/performance.md has the quality
-// that was measured near them.
+// Each of these is a number of rows for each unit of noise. They are rules of thumb.
 constexpr double kRowsForCell = 10;
 constexpr double kRowsForGradients = 200;
 constexpr double kRowsForPictures = 2000;
@@ -43,8 +42,8 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
     if (units >= needed) return;
     const double step = std::pow(10.0, std::floor(std::log10(needed)) - 1);
     warnings.push_back(
-        fmt::format("the privacy budget is too small for {}: {}. That takes about {}, or a higher "
-                    "--dp-epsilon.",
+        fmt::format("the privacy budget is too small for {}: {}. To avoid that, it takes about {}, or "
+                    "a higher --dp-epsilon.",
                     count_of(ledger.units, unit), result,
                     count_of(std::llround(std::ceil(needed / step) * step), unit)));
   };
@@ -57,8 +56,8 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
     const double noise = charge->mechanism.noise / std::sqrt(largest.share);
     warn_below(
         kRowsForCell * noise * static_cast<double>(largest.cells),
-        fmt::format(R"(each of the {} counts of "{}"{} will be off by about {:.2g}, so only )"
-                    "answers about common values can be trusted, and not the rest",
+        fmt::format(R"(each of the {} counts of "{}"{} will be off by about {:.2g}, so )"
+                    "answers about all but its common values will not be reliable",
                     largest.cells, schema[largest.node].name,
                     schema[largest.node].parents.empty() ? "" : " with its parents", noise));
   }
@@ -70,7 +69,7 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
   }
   if (plan.options().images) {
     warn_below(kRowsForPictures * equivalent_noise(ledger, {kPicturesCharge, kImageStage}),
-               "the pictures will be blurred averages at best, and will not be clear");
+               "the pictures will not be clear");
   }
   return warnings;
 }
