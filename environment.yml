@@ -33,6 +33,9 @@ dependencies:
   - libwebp-base=1
   - gdcm=3
   - freexl=2
+  - freetype=2
+  - fontconfig=2
+  - font-ttf-dejavu-sans-mono=2
   # Tests
   - gtest=1.17
   - gmock=1.17
