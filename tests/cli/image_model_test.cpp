@@ -16,7 +16,8 @@ TEST_F(ImageTraining, TheDefaultGivesWayToFlagsThatOnlyDcganHas) {
   EXPECT_EQ(model_with(""), "modulated");
   EXPECT_EQ(model_with("--altered-share 0.2"), "modulated");
   EXPECT_EQ(model_with("--anti-labeler-weight 2"), "dcgan");
-  EXPECT_EQ(model_with("--dp-epsilon 8"), "dcgan");
+  EXPECT_EQ(model_with("--dp-epsilon 8"), "modulated");
+  EXPECT_EQ(model_with("--dp-epsilon 8 --anti-labeler-weight 2"), "dcgan");
   expect_refusal("train --model dcgan --blocks 1", "--blocks applies only to --model modulated");
 }
 

@@ -39,7 +39,7 @@ TEST_F(PrivateStatement, IsCheckedAgainstTheWeightsWhereverTheyAreOpened) {
   shell("cp r/privacy.json early.json");
   succeed("pretrain --resume --out r --steps 40 --dp-epsilon 7");
   succeed("export r --to shared");
-  succeed(kLabels + std::string("--steps 2 --replicates 0 --out plain"));
+  succeed(kLabels + std::string("--steps 2 --replicates 0 --node shade:continuous:0,255:plain --out plain"));
   shell("rm -r r/checkpoints; cp early.json r/privacy.json; cp early.json shared/privacy.json");
   for (const char* run : {"r", "shared"}) {
     for (const char* command : {"export {} --to copy", "sample {}", "query {} bright=1", "report {}",
@@ -57,7 +57,7 @@ TEST_F(PrivateStatement, DoesNotTellHowManyRowsOrGroupsWereDropped) {
         fmt::format("{} --steps 3 --dp-epsilon 2 --missing drop {} --out ", kLabels, unit);
     shell("rm -rf a b");
     succeed(flags + "a");
-    EXPECT_THAT(run(flags + "b --data gaps").err, HasSubstr("14 rows"));
+    EXPECT_THAT(run(flags + "b --data gaps").err, HasSubstr("dropped 14 of 40 rows"));
     EXPECT_EQ(json_file("b/privacy.json")["units"], count);
     EXPECT_EQ(file("a/privacy.json"), file("b/privacy.json"));
     nlohmann::json record = json_file("b/run.json");

@@ -96,9 +96,10 @@ TEST(Release, OneRowMovesThePicturesStatisticsByNoMoreThanIsCharged) {
 }
 
 TEST(Receipt, IsCoveredOnlyByALedgerThatHasAllOfItsCharges) {
-  const Ledger ledger{.units = 100,
-                      .delta = 1e-5,
-                      .charges = {{"controller", {0.1, 2, 50}, 1}, {"image", {0.2, 3, 10}, 1}}};
+  Ledger ledger;
+  ledger.units = 100;
+  ledger.delta = 1e-5;
+  ledger.charges = {{"controller", {0.1, 2, 50}, 1}, {"image", {0.2, 3, 10}, 1}};
   const auto covers_after = [&](const std::function<void(Ledger&)>& change) {
     Ledger other = ledger;
     change(other);
