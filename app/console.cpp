@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -24,8 +26,13 @@ bool every_rank_warns = false;
 bool shows_information = true;
 std::vector<std::string> warnings_so_far;
 
+/// Returns whether the text was written. The reason for a failure is then in errno.
+bool write_to(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+}
+
 void erase_bar() {
-  if (bar_is_showing) fmt::print(stderr, "\r\x1b[K");
+  if (bar_is_showing) write_to(stderr, "\r\x1b[K");
   bar_is_showing = false;
 }
 
@@ -77,7 +84,7 @@ void draw_bar(std::string_view name, double share, const std::string& details, b
   if (const std::size_t columns = terminal_columns(); line.size() >= columns) {
     line.resize(std::min(columns - 1, line.rfind(' ', columns - 1)));
   }
-  fmt::print(stderr, "\r{}\x1b[K{}", line, last ? "\n" : "");
+  write_to(stderr, fmt::format("\r{}\x1b[K{}", line, last ? "\n" : ""));
   bar_is_showing = !last;
 }
 
@@ -141,10 +148,17 @@ std::string program_name() {
 }
 
 void print_result(std::string_view text) {
-  if (console_rank != 0) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw RunError("cannot write to standard output");
+  if (console_rank != 0 || write_to(stdout, text)) return;
+  if (errno == EPIPE) {  // A reader such as `head` has had enough, which needs no message.
+    std::signal(SIGPIPE, SIG_DFL);
+    std::raise(SIGPIPE);
   }
+  throw RunError("cannot write to standard output");
+}
+
+void print_summary(std::string_view text) {
+  if (console_rank != 0 || write_to(stdout, text) || errno == EPIPE || errno == EIO) return;
+  throw RunError("cannot write to standard output");
 }
 
 void print_error(std::string_view message) {

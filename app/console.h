@@ -37,6 +37,9 @@ void add_lack_of_cover(nlohmann::ordered_json& json, const std::optional<Ledger>
 std::string program_name();
 
 void print_result(std::string_view text);
+
+/// Prints a summary of work that is already saved, so it is no error if the reader has gone.
+void print_summary(std::string_view text);
 void print_error(std::string_view message);
 
 /// Shows a bar on a terminal, and elsewhere a line for each logged step.

@@ -113,6 +113,11 @@ void add_json_option(OptionList& options, bool& json, std::vector<std::string> n
       json, {.flag = "json", .help = "Print the result as JSON", .needs = std::move(needs)});
 }
 
+std::vector<std::string> with_dataset_flags(std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"labels-from-names", "sheet", "join", "map", "list-column", "where"});
+  return flags;
+}
+
 void borrow_training_options(OptionList& options, RunOptions& run, Invocation& invocation,
                              const std::vector<std::string>& flags) {
   const OptionList of_train = declare_training_options(run, invocation);

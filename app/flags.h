@@ -45,6 +45,9 @@ Settings given_settings(const Command& command);
 /// Adds `--json`.
 void add_json_option(OptionList& options, bool& json, std::vector<std::string> needs = {});
 
+/// Returns `flags` followed by those that say how a dataset's labels are read.
+std::vector<std::string> with_dataset_flags(std::vector<std::string> flags);
+
 /// Adds some of the options of `train` to another command's.
 void borrow_training_options(OptionList& options, RunOptions& run, Invocation& invocation,
                              const std::vector<std::string>& flags);

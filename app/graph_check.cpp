@@ -94,7 +94,7 @@ Command add_graph_check(CLI::App& group) {
       *group.add_subcommand("check", "Test the independences that a graph implies against data");
   OptionList options;
   borrow_training_options(options, flags->options, flags->invocation,
-                          {"graph", "data", "node", "image-node", "missing"});
+                          with_dataset_flags({"graph", "data", "node", "image-node", "missing"}));
   options[0].positional = options[0].required = options[1].required = true;
   const OptionSection section{options};
   section.add(flags->options.group_by,

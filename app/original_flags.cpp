@@ -163,8 +163,8 @@ class Translation {
       const std::string name = flag_name(*word);
       if (!is_original_flag(*word)) {
         if (name.find('_') != std::string::npos) {
-          throw InputError("the original has no flag --{}. Did you mean --{}?", name,
-                           nearest_name(name, original_flags()));
+          throw InputError("the original has no flag --{:.80}. {}", name,
+                           suggest_name(name, original_flags(), "original's flags", "--"));
         }
         own_words_.push_back(*word);
       } else if (const std::size_t equals = word->find('='); equals != std::string::npos) {

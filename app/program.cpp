@@ -8,12 +8,14 @@
 #include "core/allocator.h"
 #include "core/error.h"
 #include "core/files.h"
+#include "core/json.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "flags.h"
 #include "options/config_file.h"
 #include "original_flags.h"
 #include "ranks/session.h"
+#include "towers/faults.h"
 
 namespace causalgan::app {
 namespace {
@@ -37,8 +39,9 @@ void refuse_extras(const CLI::App& app) {
     throw InputError(R"({0} did not expect "{1}". See: causalgan {0} --help)", name, word);
   }
   refuse_original_flag(word, name);
-  throw InputError("{} has no flag {}. Did you mean --{}?", name, word,
-                   nearest_name(word, flag_names(command)));
+  throw InputError("{} has no flag {:.80}. {}", name, word,
+                   suggest_name(word.substr(std::min(word.find_first_not_of('-'), word.size())),
+                                flag_names(command), "flags", "--"));
 }
 
 std::vector<Command> add_commands(CLI::App& app, const Ranks& ranks) {
@@ -145,6 +148,8 @@ int program_main(int argc, char** argv) {
   try {
     // A limit on the size of files then makes a write fail, as a full disk does.
     std::signal(SIGXFSZ, SIG_IGN);
+    // Work goes on when the reader of the log goes away.
+    std::signal(SIGPIPE, SIG_IGN);
     keep_freed_memory();
     start_console();
     const Ranks& ranks = session.emplace(print_error).ranks();
@@ -155,7 +160,12 @@ int program_main(int argc, char** argv) {
   } catch (const std::filesystem::filesystem_error& error) {
     return fail(error.path1().string() + ": " + error.code().message(), kFailed);
   } catch (const std::exception& error) {
-    return fail(error.what(), kFailed);
+    if (dynamic_cast<const Error*>(&error) != nullptr || !is_out_of_memory(error))
+      return fail(plain_message(error), kFailed);
+    return fail(fmt::format("out of memory: this process may use {}. Try fewer rows or samples, or "
+                            "a smaller --batch-size, --image-size or --width.",
+                            format_bytes(usable_memory())),
+                kFailed);
   }
 }
 

@@ -30,11 +30,12 @@ struct TrainingFlags {
 
 std::atomic<bool> interrupted = false;
 
-/// Turns SIGINT, SIGTERM and SIGUSR1 into a request to save and stop.
+/// Turns SIGINT, SIGTERM, SIGUSR1 and SIGHUP into a request to save and stop.
 void catch_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
-    std::signal(signal, [](int /*signal*/) { interrupted = true; });
-  }
+  const auto stop = [](int /*signal*/) { interrupted = true; };
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, stop);
+  // Under nohup, a lost terminal must not stop the run.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) std::signal(SIGHUP, stop);
 }
 
 std::string query_flags(const Schema& schema, const Query& query) {
@@ -116,6 +117,7 @@ ExitCode run_training(const TrainingFlags& flags, const Settings& settings, cons
     log_info("{} shows what the networks see", flags.preview);
   }
   if (flags.invocation.dry_run) {
+    rehearse_run(plan);
     print_result(flags.json ? plan_to_json(plan) + '\n'
                             : fmt::format("{}\n", fmt::join(describe_plan(plan), "\n")));
     return kDone;
@@ -127,7 +129,7 @@ ExitCode run_training(const TrainingFlags& flags, const Settings& settings, cons
   };
   const RunResult result =
       train_run(plan, {on_start, show_progress, [] { return interrupted.load(); }});
-  print_result(flags.json ? summary_json(plan, result) : summary(plan, result));
+  print_summary(flags.json ? summary_json(plan, result) : summary(plan, result));
   return ranks.any(interrupted) && !result.finished ? kInterrupted : kDone;
 }
 

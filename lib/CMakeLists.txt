@@ -1,19 +1,23 @@
 # A folder includes only those above it. Those of causalgan_base do not include LibTorch.
 add_library(causalgan_base STATIC)
 causalgan_add_folder(causalgan_base core
-  allocator encoding files hash json log option records student text thread_team version)
+  allocator encoding file_tree files hash json log option records student text thread_team version)
 causalgan_add_folder(causalgan_base ranks ranks session)
 causalgan_add_folder(causalgan_base graph
-  arrows bif causal_graph declaration dot edge_list gml graph_builder graphml load_graph
-  parent_lists parse_graph scanner svg tetrad writers)
+  adjacency_matrix arrows bif causal_graph declaration dot edge_list gml graph_builder graphml
+  load_graph old_dagitty parent_lists parse_graph scanner svg tetrad writers)
 causalgan_add_folder(causalgan_base privacy
   accountant fourier ledger prv rdp receipt release secure_random spending)
 causalgan_add_folder(causalgan_base data/tables
-  declared_labels infer labels missing schema table table_shape thousands traits)
+  declared_labels infer labels missing reshape schema table table_builder table_shape thousands
+  traits)
 causalgan_add_folder(causalgan_base data/images
-  decoding framing idx image image_files jpeg packed_images png)
+  bmp decoding framing idx image image_files jpeg npy packed_images picture_finder png samples)
+causalgan_add_folder(causalgan_base data/sources
+  json_labels label_files name_pattern npz workbook xlsx)
 causalgan_add_folder(causalgan_base data/demo cartoon demo)
-causalgan_add_folder(causalgan_base data batch_plan dataset dataset_writer holdout verify)
+causalgan_add_folder(causalgan_base data
+  batch_plan dataset dataset_writer discovery holdout leftovers picture_folders verify)
 causalgan_add_folder(causalgan_base download acquire checksums manifest pages transfer)
 
 add_library(causalgan_lib STATIC)
@@ -52,8 +56,8 @@ causalgan_add_folder(causalgan_lib eval
   classifier distances edit_scores graph_check image_scores independence label_scores neighbours
   pair_regression picture_set random_features readability)
 causalgan_add_folder(causalgan_lib options
-  config_file defaults network_options option_json private_defaults resolve settings
-  training_options)
+  config_file dataset_options defaults network_options option_json private_defaults resolve
+  settings training_options)
 causalgan_add_folder(causalgan_lib run stages)
 causalgan_add_folder(causalgan_lib run/store
   covered_places edit_scores_file held_out_list ratings record regression_file run_folder weights)
@@ -79,9 +83,27 @@ else()
 endif()
 if(CAUSALGAN_DOWNLOADS)
   causalgan_add_folder(causalgan_base download extract_libarchive http_curl)
+  causalgan_add_folder(causalgan_base core zip_libarchive)
   target_link_libraries(causalgan_base PRIVATE CURL::libcurl LibArchive::LibArchive)
 else()
   causalgan_add_folder(causalgan_base download libraries_absent)
+  causalgan_add_folder(causalgan_base core zip_absent)
+endif()
+function(causalgan_add_optional option target folder name)
+  if(CAUSALGAN_${option})
+    causalgan_add_folder(${target} ${folder} ${name}_present)
+    target_link_libraries(${target} PRIVATE ${ARGN})
+  else()
+    causalgan_add_folder(${target} ${folder} ${name}_absent)
+  endif()
+endfunction()
+causalgan_add_optional(TIFF causalgan_base data/images tiff TIFF::TIFF)
+causalgan_add_optional(WEBP causalgan_base data/images webp WebP::webp WebP::webpdemux)
+causalgan_add_optional(DICOM causalgan_base data/images dicom gdcmMSFF)
+causalgan_add_optional(XLS causalgan_base data/sources xls ${FREEXL_LIBRARY})
+causalgan_add_optional(FONTS causalgan_lib report fonts Freetype::Freetype Fontconfig::Fontconfig)
+if(CAUSALGAN_XLS)
+  target_include_directories(causalgan_base SYSTEM PRIVATE ${FREEXL_INCLUDE_DIR})
 endif()
 if(TARGET torch_cuda)
   causalgan_add_folder(causalgan_lib device gpu_cuda gpu_nccl)

@@ -1,6 +1,11 @@
 #include "core/allocator.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <climits>
+#include <fstream>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -15,6 +20,15 @@ void keep_freed_memory() {
   // The padding is as large as a whole heap of another thread, so glibc never unmaps such a heap.
   mallopt(M_TOP_PAD, 64 << 20);
 #endif
+}
+
+std::uint64_t usable_memory() {
+  std::uint64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (std::uint64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
+    bytes = std::min(bytes, limit);
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
+    bytes = std::min<std::uint64_t>(bytes, limit.rlim_cur);
+  return bytes;
 }
 
 }  // namespace causalgan

@@ -52,6 +52,17 @@ void append_utf8(char32_t code, std::string& text) {
   text.append(bytes.begin(), bytes.begin() + length);
 }
 
+std::u32string code_points(std::string_view text) {
+  std::u32string codes;
+  while (!text.empty()) {
+    utf8proc_int32_t code = 0;
+    const auto length = utf8proc_iterate(as_unsigned(text), std::ssize(text), &code);
+    codes += length > 0 ? static_cast<char32_t>(code) : U'\ufffd';
+    text.remove_prefix(length > 0 ? length : 1);
+  }
+  return codes;
+}
+
 std::string fold_name(std::string_view text) {
   text = trim(text);
   if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return to_lower(text);
@@ -62,6 +73,11 @@ std::string fold_name(std::string_view text) {
                                      UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
   const std::unique_ptr<void, void (*)(void*)> owner(folded, std::free);
   return length < 0 ? to_lower(text) : std::string(folded, folded + length);
+}
+
+std::string unused_name(std::string name, std::span<const std::string> taken) {
+  while (std::ranges::find(taken, fold_name(name), fold_name) != taken.end()) name += '_';
+  return name;
 }
 
 std::string decode_entities(std::string_view text) {

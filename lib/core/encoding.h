@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 namespace causalgan {
@@ -7,9 +8,15 @@ namespace causalgan {
 /// Appends a code point, or U+FFFD if it is not one.
 void append_utf8(char32_t code, std::string& text);
 
+/// Splits UTF-8 into code points. Each byte that is not UTF-8 becomes U+FFFD.
+std::u32string code_points(std::string_view text);
+
 /// A form of a name that is equal for names that differ only in padding, case, or how Unicode
 /// spells the same letters.
 std::string fold_name(std::string_view text);
+
+/// Appends underscores to `name` until it differs from all that are `taken`, even in folded form.
+std::string unused_name(std::string name, std::span<const std::string> taken);
 
 /// Replaces &amp;, &#233; and their like, as HTML and GML have them. Others stay.
 std::string decode_entities(std::string_view text);

@@ -31,7 +31,23 @@ fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
+/// The nearest of `path` and its parents that exists.
+fs::path existing_part(const fs::path& path) {
+  fs::path part = fs::absolute(path.empty() ? "." : path);
+  for (std::error_code absent; !fs::exists(part, absent) && part.has_relative_path();)
+    part = part.parent_path();
+  return part;
+}
+
 }  // namespace
+
+void require_size_within(const fs::path& path, std::uint64_t most, std::string_view what) {
+  std::error_code unknown;
+  if (const std::uint64_t size = fs::file_size(path, unknown); !unknown && size > most) {
+    throw InputError("{} is larger than {}, the limit for {}", path.string(), format_bytes(most),
+                     what);
+  }
+}
 
 std::string read_file(const fs::path& path) {
   const File file(path, File::Mode::read);
@@ -60,10 +76,15 @@ void make_folder(const fs::path& path) {
   if (error) throw InputError("cannot create the folder {}: {}", path.string(), error.message());
 }
 
+void require_writable(const fs::path& folder) {
+  if (::access((existing_part(folder) / ".").c_str(), W_OK | X_OK) != 0)
+    throw InputError("cannot create files in {}: {}", folder.string(), system_reason());
+}
+
 void require_free_space(const fs::path& folder, std::uint64_t bytes, std::string_view what,
                         std::string_view remedy) {
   std::error_code unknown;
-  const std::uint64_t free = fs::space(folder, unknown).available;
+  const std::uint64_t free = fs::space(existing_part(folder), unknown).available;
   if (unknown || bytes <= free) return;
   throw RunError("{} needs {}, but {} has only {} free. {}", what, format_bytes(bytes),
                  folder.string(), format_bytes(free), remedy);
@@ -138,6 +159,10 @@ void File::sync() {
   if (::fsync(descriptor_) != 0 && errno != EINVAL) {
     throw RunError("cannot write {}: {}", path_.string(), system_reason());
   }
+}
+
+bool File::read_at(std::uint64_t offset, std::span<std::uint8_t> out) const {
+  return ::pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset)) == std::ssize(out);
 }
 
 bool File::try_lock() {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,9 @@ namespace fs = std::filesystem;
 
 /// Reads a whole file. Throws InputError with the system's reason if it cannot be read.
 std::string read_file(const fs::path& path);
+
+/// Throws InputError if the file is larger than `most` bytes. `what` says what the limit is for.
+void require_size_within(const fs::path& path, std::uint64_t most, std::string_view what);
 
 /// Reads a whole file, and converts it to UTF-8 with decode_text.
 std::string read_text_file(const fs::path& path);
@@ -27,7 +31,10 @@ void make_empty_folder(const fs::path& path);
 /// archives made on macOS.
 std::vector<fs::path> visible_entries(const fs::path& folder);
 
-/// Throws RunError unless `bytes` fit on the folder's disk.
+/// Throws InputError unless this user could create files in the folder. It need not exist yet.
+void require_writable(const fs::path& folder);
+
+/// Throws RunError unless `bytes` fit on the folder's disk. The folder need not exist yet.
 void require_free_space(const fs::path& folder, std::uint64_t bytes, std::string_view what,
                         std::string_view remedy);
 
@@ -61,6 +68,9 @@ class File {
 
   void write(std::string_view bytes);
   void sync();
+  /// Fills `out` from the bytes at `offset`, and returns false if they cannot all be read. Several
+  /// threads may call it at once.
+  bool read_at(std::uint64_t offset, std::span<std::uint8_t> out) const;
 
   /// Takes an exclusive lock on the file, or returns false if the file is locked already. The lock
   /// is released when this object is destroyed or its process ends.

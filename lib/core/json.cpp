@@ -5,13 +5,25 @@
 
 namespace causalgan {
 
+void for_each_outside_strings(std::string_view text, const std::function<void(std::size_t)>& use) {
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') is_quoted = !is_quoted;
+    if (!is_quoted) use(i);
+    if (is_quoted && text[i] == '\\') ++i;
+  }
+}
+
 nlohmann::ordered_json parse_json(const std::string& text) try {
-  return nlohmann::ordered_json::parse(text, [](int depth, auto /*event*/, const auto& /*value*/) {
+  // The parser's own callback would make a long list of objects take quadratic time.
+  int depth = 0;
+  for_each_outside_strings(text, [&](std::size_t i) {
+    depth += text[i] == '[' || text[i] == '{' ? 1 : text[i] == ']' || text[i] == '}' ? -1 : 0;
     if (depth > kDeepestNesting) throw InputError("it is nested over {} deep", kDeepestNesting);
-    return true;
   });
+  return nlohmann::ordered_json::parse(text);
 } catch (const nlohmann::json::exception& error) {
-  throw InputError("{}", plain_message(error));
+  throw InputError("{:.300}", plain_message(error));
 }
 
 std::string dump_json(const nlohmann::ordered_json& json, int indent) {

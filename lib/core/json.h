@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 
 namespace causalgan {
+
+/// Calls `use` with the index of each byte of a JSON text that is not within a string.
+void for_each_outside_strings(std::string_view text, const std::function<void(std::size_t)>& use);
 
 /// Throws InputError for text that is not JSON, or is nested so deeply that copying or printing it
 /// could overflow the stack.

@@ -47,6 +47,7 @@ void RecordReader::read_field(std::string& field) {
     throw InputError("{}, line {}: a quote opens and does not close on that line", source_, line_);
   }
   field += rest;
+  if (field.starts_with('\'') && resembles_formula(field)) field.erase(0, 1);
 }
 
 void RecordReader::read_quoted(std::string& field) {

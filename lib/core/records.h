@@ -9,7 +9,8 @@
 namespace causalgan {
 
 /// Splits text into records of trimmed fields, with RFC 4180's quoting, and skips blank records.
-/// The separator ' ' stands for any run of spaces and tabs.
+/// The separator ' ' stands for any run of spaces and tabs. The apostrophe with which `csv_field`
+/// guards a formula is removed.
 class RecordReader {
  public:
   /// `source` names the text in messages. Both `text` and `source` must outlive the reader.

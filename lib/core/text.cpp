@@ -7,22 +7,32 @@
 #include <charconv>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace causalgan {
 namespace {
 
+/// Counts the letters to insert, delete or replace, and the neighbours to swap.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
+  std::vector<std::size_t> above = row;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    const std::vector<std::size_t> two_above = std::exchange(above, row);
+    row[0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      row[j] =
+          std::min({above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1), above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
     }
   }
   return row.back();
+}
+
+/// Only the start of a name is compared, so that an absurdly long name takes little time.
+std::string comparable(std::string_view name) {
+  return to_lower(name.substr(0, 100));
 }
 
 }  // namespace
@@ -45,6 +55,11 @@ std::string to_lower(std::string_view text) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
   }
   return lower;
+}
+
+bool has_ending(std::string_view name, std::initializer_list<std::string_view> endings) {
+  const std::string lower = to_lower(name);
+  return std::ranges::any_of(endings, [&](std::string_view end) { return lower.ends_with(end); });
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {
@@ -71,14 +86,36 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
+bool is_code(std::string_view text) {
+  return text.size() > 1 && (text.front() == '0' || text.size() > 15) &&
+         text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 std::string nearest_name(std::string_view name, std::span<const std::string> candidates) {
   if (candidates.empty()) return "";
-  // Only the start of each name is compared, so that an absurdly long name takes little time.
-  constexpr std::size_t kLetters = 100;
-  const std::string wanted = to_lower(name.substr(0, kLetters));
+  const std::string wanted = comparable(name);
   return *std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
-    return edit_distance(wanted, to_lower(candidate.substr(0, kLetters)));
+    return edit_distance(wanted, comparable(candidate));
   });
+}
+
+std::string suggest_name(std::string_view name, std::span<const std::string> candidates,
+                         std::string_view plural, std::string_view dashes) {
+  const auto shown = [&](const std::string& text) { return fmt::format("{}{:.80}", dashes, text); };
+  const std::string wanted = comparable(name);
+  std::string meant = nearest_name(name, candidates);
+  if (3 * edit_distance(wanted, comparable(meant)) > wanted.size()) {
+    // A name may also be a part of the right one, as "age" is of "Patient Age".
+    const auto whole = std::ranges::find_if(candidates, [&](const std::string& candidate) {
+      return wanted.size() >= 3 && comparable(candidate).find(wanted) != std::string::npos;
+    });
+    meant = whole == candidates.end() ? "" : *whole;
+  }
+  if (!meant.empty())
+    return fmt::format("Did you mean {1}{0}{1}?", shown(meant), dashes.empty() ? "\"" : "");
+  std::vector<std::string> names;
+  std::ranges::transform(candidates, std::back_inserter(names), shown);
+  return fmt::format("The {} are: {}.", plural, list_some(names, 20));
 }
 
 std::string list_some(std::span<const std::string> items, std::size_t most) {
@@ -128,9 +165,18 @@ std::string xml_text(std::string_view text) {
   return escaped;
 }
 
+bool resembles_formula(std::string_view text) {
+  text = trim(text.substr(std::min(text.find_first_not_of('\''), text.size())));
+  if (text.starts_with('=') || text.starts_with('@')) return true;
+  // Signs alone, such as the levels "+" and "-", compute nothing.
+  return (text.starts_with('+') || text.starts_with('-')) && !parse_number(text) &&
+         text.find_first_not_of("+-/") != std::string_view::npos;
+}
+
 std::string csv_field(std::string_view text) {
-  if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos) return std::string(text);
-  std::string quoted = "\"";
+  const std::string guard = resembles_formula(text) ? "'" : "";
+  if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos) return guard + std::string(text);
+  std::string quoted = '"' + guard;
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
 }

@@ -1,136 +1,127 @@
 #include "data/dataset.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "core/error.h"
 #include "core/text.h"
 #include "data/demo/demo.h"
+#include "data/discovery.h"
 #include "data/images/idx.h"
 #include "data/images/image_files.h"
+#include "data/images/picture_finder.h"
+#include "data/picture_folders.h"
+#include "data/sources/label_files.h"
+#include "data/sources/name_pattern.h"
+#include "data/sources/npz.h"
+#include "data/tables/reshape.h"
 
 namespace causalgan {
 namespace {
 
-using Names = std::span<const std::string>;
-
-fs::path first_existing(const fs::path& folder, std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (fs::exists(folder / name)) return folder / name;
+/// A flag's path may start from the current folder or from the dataset's.
+std::string path_for_flag(std::string_view flag, const std::string& given, const fs::path& data) {
+  const fs::path inside = (fs::is_directory(data) ? data : data.parent_path()) / given;
+  if (fs::exists(given) && fs::exists(inside) && !fs::equivalent(given, inside)) {
+    throw InputError("{} {} could be {} or {}. Give the whole path.", flag, given,
+                     fs::absolute(given).string(), fs::absolute(inside).string());
   }
-  return {};
+  if (fs::exists(given)) return given;
+  if (fs::exists(inside)) return inside.string();
+  throw InputError(R"({}: "{}" does not exist)", flag, given);
 }
 
-Dataset open_table(const fs::path& table, const fs::path& root, Names expected, Reading reading) {
-  const bool celeba = table.stem() == "list_attr_celeba";
-  return {celeba ? Dataset::Layout::celeba : Dataset::Layout::table, root,
-          Table::from_file(table, expected, reading)};
+Dataset open_source(const std::string& name, const LabelSearch& search) {
+  if (name == kDemoName) return {Dataset::Layout::demo, {}, demo_table()};
+  const fs::path path = name;
+  if (!fs::is_directory(path)) return open_label_source(path, fs::absolute(path).parent_path(), search);
+  const DataOptions& options = search.options;
+  const bool has_own_table = options.are_borrowed && fs::exists(path / "metadata.csv");
+  if (!options.name_pattern.empty() && !has_own_table)
+    return open_bare_pictures(options.images.empty() ? path : fs::path(options.images), search.reading);
+  if (auto dataset = open_dataset_folder(path, search)) return *std::move(dataset);
+  throw InputError(
+      "{} has no label table: expected a CSV, JSONL or Excel file, CelebA's list_attr_celeba.txt, IDX "
+      "or npz files, or a folder of pictures for each class. For labels in the pictures' names, pass "
+      "--labels-from-names.",
+      name);
 }
 
-Dataset open_idx(const fs::path& images, Names expected, Reading reading) {
-  return {Dataset::Layout::idx, images, read_idx_table(images, expected, reading)};
+void take_labels_from_names(Dataset& dataset) {
+  const NamePattern pattern(dataset.options.name_pattern);
+  const bool is_needless = dataset.table.has_column(pattern.fields().front()) || !names_images(dataset.table);
+  if (dataset.options.are_borrowed && is_needless) return;
+  const Column names = read_file_names(dataset.table);
+  if (add_name_columns(dataset.table, names, pattern) || dataset.options.are_borrowed) return;
+  throw InputError(R"(--labels-from-names: "{}" matches none of the names, such as {})",
+                   dataset.options.name_pattern, list_some(names.spellings, 2));
 }
 
-/// Returns the IDX file of pictures among `entries`, or an empty path. If there are several, it
-/// prefers one with "train" in its name.
-fs::path find_idx_images(const std::vector<fs::path>& entries) {
-  fs::path chosen;
-  const auto trains = [](const fs::path& path) {
-    return path.filename().string().find("train") != std::string::npos;
-  };
-  for (const fs::path& path : entries) {
-    if (is_idx_images(path) && (chosen.empty() || (trains(path) && !trains(chosen)))) chosen = path;
+void apply_options(Dataset& dataset, std::span<const std::string> nodes) {
+  const DataOptions& options = dataset.options;
+  Table& table = dataset.table;
+  const bool is_borrowed = options.are_borrowed;
+  for (const std::string& join : options.joins) {
+    join_table(table, read_label_file(join, nodes.first(table.reading() == Reading::together ? nodes.size() : 0), table.reading()), is_borrowed);
+    dataset.label_files.emplace_back(join);
   }
-  return chosen;
-}
-
-fs::path find_only_table(const fs::path& folder, const std::vector<fs::path>& entries) {
-  std::vector<std::string> tables;
-  for (const fs::path& path : entries) {
-    const std::string extension = to_lower(path.extension().string());
-    if (extension == ".csv" || extension == ".tsv") tables.push_back(path.filename().string());
+  if (!options.file_column.empty() && (!is_borrowed || table.has_column(options.file_column)))
+    table.set_file_column(read_for_flag(table, options.file_column, "--file-column").name);
+  if (!options.name_pattern.empty()) take_labels_from_names(dataset);
+  for (const std::string& rule : options.maps) map_values(table, rule, nodes, is_borrowed);
+  if (!options.list_column.empty()) {
+    std::vector<std::string> wanted(nodes.begin(), nodes.end());
+    std::ranges::transform(options.conditions, std::back_inserter(wanted), column_of_condition);
+    add_list_columns(table, options.list_column, wanted, is_borrowed);
   }
-  if (tables.size() <= 1) return tables.empty() ? fs::path() : folder / tables.front();
-  throw InputError("{} has several tables ({}). Name one: --data {}", folder.string(),
-                   list_some(tables), (folder / tables.front()).string());
-}
-
-/// Makes a dataset of the pictures that lie directly in each subfolder, with the subfolder's name
-/// as their `label`. Returns nothing unless at least two subfolders hold pictures.
-std::optional<Dataset> open_class_folders(const fs::path& folder,
-                                          const std::vector<fs::path>& subfolders,
-                                          Reading reading) {
-  std::string rows;
-  int classes = 0;
-  for (const fs::path& subfolder : subfolders) {
-    const std::size_t before = rows.size();
-    for (const fs::path& file : visible_entries(subfolder)) {
-      if (!is_image_name(file.string())) continue;
-      rows += fmt::format("{},{}\n", csv_field((subfolder.filename() / file.filename()).string()),
-                          csv_field(subfolder.filename().string()));
-    }
-    classes += rows.size() > before ? 1 : 0;
-  }
-  if (classes < 2) return std::nullopt;
-  const std::vector<std::string> names = {"file_name", "label"};
-  return Dataset{Dataset::Layout::class_folders, folder,
-                 Table("file_name,label\n" + rows, folder.string(), names, reading)};
-}
-
-std::optional<Dataset> open_folder(const fs::path& folder, Names expected, Reading reading,
-                                   int depth) {
-  const fs::path known =
-      first_existing(folder, {"list_attr_celeba.txt", "Anno/list_attr_celeba.txt",
-                              "list_attr_celeba.csv", "metadata.csv", "labels.csv"});
-  if (!known.empty()) {
-    Dataset dataset = open_table(known, folder, expected, reading);
-    if (dataset.layout == Dataset::Layout::celeba) {
-      dataset.partition = first_existing(
-          folder,
-          {"list_eval_partition.txt", "Eval/list_eval_partition.txt", "list_eval_partition.csv"});
-    }
-    return dataset;
-  }
-  std::vector<fs::path> entries = visible_entries(folder);
-  if (const fs::path idx = find_idx_images(entries); !idx.empty())
-    return open_idx(idx, expected, reading);
-  if (const fs::path table = find_only_table(folder, entries); !table.empty()) {
-    return open_table(table, folder, expected, reading);
-  }
-  // Archives and other tools wrap a dataset in a folder, or split it into train/ and test/.
-  const bool is_split = fs::is_directory(folder / "train");
-  std::erase_if(entries, [](const fs::path& entry) { return !fs::is_directory(entry); });
-  const fs::path inner = is_split ? folder / "train" : entries.size() == 1 ? entries.front() : "";
-  if (depth < 3 && fs::is_directory(inner)) {
-    if (auto dataset = open_folder(inner, expected, reading, depth + 1)) return dataset;
-  }
-  return is_split ? std::nullopt : open_class_folders(folder, entries, reading);
+  dataset.chosen = rows_where(table, options.conditions, is_borrowed);
 }
 
 }  // namespace
 
-Dataset open_dataset(const std::string& name_or_path, Names expected, Reading reading) {
-  if (name_or_path == kDemoName) return {Dataset::Layout::demo, {}, demo_table()};
-  const fs::path path = name_or_path;
-  if (!fs::exists(path)) {
+std::string Dataset::split() const {
+  if (options.split.empty()) return layout == Layout::npz && table.has_column("split") ? "split" : "";
+  const bool fits = table.has_column(options.split.substr(0, options.split.find('=')));
+  return fits || !options.are_borrowed ? options.split : "";
+}
+
+Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected,
+                     Reading reading, const DataOptions& options) {
+  if (name_or_path != kDemoName && !fs::exists(name_or_path)) {
     throw InputError(R"(the data "{}" does not exist. Expected a folder, a table, or "{}".)",
                      name_or_path, kDemoName);
   }
-  if (is_idx_images(path)) return open_idx(path, expected, reading);
-  if (!fs::is_directory(path))
-    return open_table(path, fs::absolute(path).parent_path(), expected, reading);
-  if (auto dataset = open_folder(path, expected, reading, 0)) return *std::move(dataset);
-  throw InputError(
-      "{} has no label table: expected a CSV file, CelebA's list_attr_celeba.txt, IDX files, or a "
-      "folder of pictures for each class",
-      name_or_path);
+  DataOptions found = options;
+  if (!found.images.empty()) found.images = path_for_flag("--images", found.images, name_or_path);
+  if (!found.images.empty() && !fs::is_directory(found.images))
+    throw InputError("--images: {} is not a folder", found.images);
+  for (std::string& join : found.joins) join = path_for_flag("--join", join, name_or_path);
+  // The columns that flags name help to find the table too. A private run has no need of that.
+  std::vector<std::string> helpful(expected.begin(), expected.end());
+  if (!options.list_column.empty() && reading == Reading::together) helpful.push_back(options.list_column);
+
+  Dataset dataset = open_source(name_or_path, {helpful, reading, found});
+  if (!dataset.has_files() && !options.are_borrowed && !(found.images + found.file_column + found.name_pattern).empty()) {
+    throw InputError("{} holds its pictures itself, so --images, --file-column and --labels-from-names do not apply",
+                     name_or_path);
+  }
+  if (!found.sheet.empty() && dataset.table.source().find(" (sheet ") == std::string::npos && dataset.label_files.size() < 2)
+    throw InputError("--sheet: {} is not a workbook", dataset.table.source());
+  dataset.options = found;
+  apply_options(dataset, expected);
+  return dataset;
+}
+
+void settle_file_column(Dataset& dataset, std::span<const std::string> nodes) {
+  if (!dataset.has_files() || names_images(dataset.table)) return;
+  dataset.options.file_column = find_file_column(dataset.table, dataset.picture_folder(), nodes);
+  dataset.table.set_file_column(dataset.options.file_column);
 }
 
 std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window) {
   if (dataset.layout == Dataset::Layout::demo) return demo_images();
-  if (dataset.layout == Dataset::Layout::idx)
-    return std::make_unique<IdxImages>(dataset.root, window);
-  return std::make_unique<ImageFiles>(dataset.table, dataset.root, window);
+  if (dataset.layout == Dataset::Layout::idx) return std::make_unique<IdxImages>(dataset.root, window);
+  if (dataset.layout == Dataset::Layout::npz) return std::make_unique<NpzImages>(dataset.root, window);
+  return std::make_unique<ImageFiles>(dataset.table, dataset.picture_folder(), window);
 }
 
 void require_picture_count(const Dataset& dataset, const ImageSource& images, std::int64_t rows) {

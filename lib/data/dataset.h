@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/files.h"
+#include "data/data_options.h"
 #include "data/images/image_source.h"
 #include "data/tables/table.h"
 
@@ -10,19 +11,35 @@ namespace causalgan {
 
 /// A table of labels, and the location of its pictures if it has any.
 struct Dataset {
-  enum class Layout { demo, celeba, table, class_folders, idx };
+  enum class Layout { demo, celeba, table, class_folders, idx, npz };
 
   Layout layout;
-  /// The folder that the table's file names are relative to, or the IDX file of pictures.
+  /// The folder that the table's file names are relative to, or the IDX or npz file of pictures.
   fs::path root;
   Table table;
   fs::path partition = {};  ///< CelebA's list of training rows, if the folder has it
+  std::vector<fs::path> label_files = {};  ///< those that the table was made from
+  /// The options that it was opened with. Their paths are those that were found.
+  DataOptions options = {};
+  std::vector<bool> chosen = {};  ///< for each row, whether --where keeps it; empty without that
+
+  bool is_chosen(std::int64_t row) const { return chosen.empty() || chosen[row]; }
+  /// Whether each picture is a file that the table names, if there are pictures.
+  bool has_files() const { return layout != Layout::demo && layout != Layout::idx && layout != Layout::npz; }
+  /// The folder in or under which those files lie.
+  fs::path picture_folder() const { return options.images.empty() ? root : fs::path(options.images); }
+  /// The value of --split-column, or what the layout puts in its place, or an empty text.
+  std::string split() const;
 };
 
-/// Opens `demo`, a dataset folder, a table's file or an IDX file. It does not look for pictures.
-/// `expected` names columns, which helps to find the table's header.
+/// Opens `demo`, a dataset folder, a table's file, or an IDX or npz file. It does not look for the
+/// pictures that a table names. `expected` names columns, which helps to find the table and its header.
 Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected = {},
-                     Reading reading = Reading::together);
+                     Reading reading = Reading::together, const DataOptions& options = {});
+
+/// If no column obviously names the pictures, this looks for one among the files, and notes it in the
+/// table and in the options. The columns of `nodes` are not considered.
+void settle_file_column(Dataset& dataset, std::span<const std::string> nodes = {});
 
 /// Opens the dataset's pictures. Throws InputError if the dataset has only labels.
 std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window = {});

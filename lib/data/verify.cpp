@@ -9,6 +9,7 @@
 #include "data/holdout.h"
 #include "data/images/decoding.h"
 #include "data/images/image_files.h"
+#include "data/leftovers.h"
 #include "data/tables/labels.h"
 
 namespace causalgan {
@@ -43,8 +44,7 @@ void verify_pairing(const Table& table, const ImageFiles& files, Verdict& verdic
   }
 }
 
-void verify_images(const Dataset& dataset, int threads, Verdict& verdict) {
-  const std::unique_ptr<ImageSource> images = open_images(dataset);
+void verify_images(const Dataset& dataset, const ImageSource* images, int threads, Verdict& verdict) {
   const BadImages bad =
       decode_all(*images, {.size = 1, .channels = 1}, threads, [](auto /*block*/) {});
   verdict.images = images->rows() - std::ssize(bad);
@@ -55,15 +55,38 @@ void verify_images(const Dataset& dataset, int threads, Verdict& verdict) {
          "Replace them, or delete them and download or import again, or train with "
          "--skip-bad-images."});
   }
-  if (const auto* files = dynamic_cast<const ImageFiles*>(images.get())) {
+  if (const auto* files = dynamic_cast<const ImageFiles*>(images)) {
     verify_pairing(dataset.table, *files, verdict);
   }
   require_picture_count(dataset, *images, verdict.rows);
 }
 
+void verify_values(const Dataset& dataset, const CausalGraph& graph) {
+  std::vector<Column> columns = read_node_columns(dataset.table, graph.names(), graph.source());
+  std::vector<std::int64_t> rows;
+  for (std::int64_t row = 0; row < std::ssize(columns.front().cells); ++row) {
+    if (dataset.is_chosen(row)) rows.push_back(row);
+  }
+  for (std::size_t n = 0; n < columns.size(); ++n) columns[n].levels = graph.nodes()[n].declared.levels;
+  handle_missing(columns, Missing::error, dataset.table.source(), rows);
+  for (Column& column : columns) column = column.select(rows);
+  make_labels(std::move(columns), graph, dataset.table.source());
+}
+
+/// Pictures that cannot be read are a problem. The other leftovers may well be meant.
+void report_leftovers(Leftovers leftovers, Verdict& verdict) {
+  if (const std::vector<std::string> foreign = std::exchange(leftovers.foreign_pictures, {}); !foreign.empty()) {
+    verdict.problems.push_back({fmt::format("{} in a format that cannot be read: {}",
+                                            count_of(std::ssize(foreign), "picture"), list_some(foreign, 5)),
+                                "Convert them to PNG, or move them away. Training ignores them."});
+  }
+  warn_of_leftovers(leftovers);
+}
+
 }  // namespace
 
-Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int threads) {
+Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int threads,
+                       const DataOptions& options, const Window& window) {
   if (data != kDemoName && !fs::exists(data))
     throw InputError(R"(the data "{}" does not exist)", data);
   Verdict verdict;
@@ -77,8 +100,8 @@ Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int th
   constexpr const char* kMend = "Mend that file, or download or import it again.";
   attempt(
       [&] {
-        const Dataset dataset =
-            open_dataset(data, graph != nullptr ? graph->names() : std::vector<std::string>());
+        const std::vector<std::string> nodes = graph != nullptr ? graph->names() : std::vector<std::string>();
+        Dataset dataset = open_dataset(data, nodes, Reading::together, options);
         const Table& table = dataset.table;
         verdict.rows = count_rows(table);
         if (table.stated_rows() >= 0 && table.stated_rows() != verdict.rows) {
@@ -89,11 +112,17 @@ Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int th
         }
         attempt([&] { held_out_rows(dataset, verdict.rows, std::nullopt, ""); }, kMend);
         if (graph != nullptr)
-          attempt([&] { read_labels(table, *graph); }, "Mend the table or the graph.");
-        if (dataset.layout != Dataset::Layout::table || names_images(table)) {
-          attempt([&] { verify_images(dataset, threads, verdict); },
-                  "Download or import the pictures again.");
-        }
+          attempt([&] { verify_values(dataset, *graph); }, "Mend the table or the graph.");
+        std::unique_ptr<ImageSource> images;
+        attempt(
+            [&] {
+              settle_file_column(dataset, nodes);
+              if (dataset.layout == Dataset::Layout::table && !names_images(table)) return;
+              images = open_images(dataset, window);
+              verify_images(dataset, images.get(), threads, verdict);
+            },
+            "Download or import the pictures again.");
+        report_leftovers(find_leftovers(data, dataset, images.get(), graph != nullptr ? graph->source() : ""), verdict);
       },
       kMend);
   return verdict;

@@ -103,7 +103,8 @@ HttpClient::HttpClient(double stall_seconds)
   // libcurl reads neither of these variables itself, and networks that inspect TLS need one of them
   // to name their certificates.
   for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    if (const char* file = std::getenv(variable)) curl_easy_setopt(handle, CURLOPT_CAINFO, file);
+    if (const char* file = std::getenv(variable); file != nullptr && *file != '\0')
+      curl_easy_setopt(handle, CURLOPT_CAINFO, file);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/json.h"
 #include "core/files.h"
 #include "core/limits.h"
 #include "core/text.h"
@@ -63,7 +64,7 @@ Manifest parse_manifest(const std::string& text, const std::string& source) try 
   if (names.empty()) throw InputError("it lists no file");
   return manifest;
 } catch (const std::exception& error) {
-  throw InputError("{} is not a valid manifest: {:.300}", source, error.what());
+  throw InputError("{} is not a valid manifest: {:.300}", source, plain_message(error));
 }
 
 std::vector<Manifest> built_in_manifests() {

@@ -16,8 +16,10 @@ at::Tensor gather_pictures(const PackedImages& images, const Slice& slice) {
   const Framing& framing = images.framing();
   const at::Tensor pictures =
       at::empty({slice.count, framing.height(), framing.size, framing.channels}, at::kByte);
-  auto* out = pictures.data_ptr<std::uint8_t>();
-  for (const std::int64_t row : slice.rows) out = std::ranges::copy(images.row(row), out).out;
+  for (auto* out = pictures.data_ptr<std::uint8_t>(); const std::int64_t row : slice.rows) {
+    images.copy_row(row, {out, out + framing.bytes()});
+    out += framing.bytes();
+  }
   return pictures;
 }
 

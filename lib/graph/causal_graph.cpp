@@ -101,8 +101,8 @@ std::vector<CausalGraph::Edge> CausalGraph::edges() const {
 std::size_t CausalGraph::index_of(const std::string& name) const {
   const auto found = std::ranges::find(nodes_, name, &Node::name);
   if (found != nodes_.end()) return found - nodes_.begin();
-  throw InputError(R"({} has no node "{}". Did you mean "{}"?)", source_, name,
-                   nearest_name(name, names()));
+  throw InputError(R"({} has no node "{:.80}". {})", source_, name,
+                   suggest_name(name, names(), "nodes"));
 }
 
 void CausalGraph::declare(const std::string& name, Declaration declaration) {

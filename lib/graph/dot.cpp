@@ -9,11 +9,18 @@ namespace causalgan {
 namespace {
 
 constexpr std::array kNodeAttributes = {"node_id",  "kind",   "levels",     "range", "traits",
-                                        "observed", "latent", "unobserved", "hidden"};
+                                        "observed", "latent", "unobserved", "hidden", "selected", "label"};
+
+/// The attributes that say how an edge's ends are drawn.
+struct EdgeStyle {
+  std::string dir;
+  std::string arrowhead;
+  std::string arrowtail;
+};
 
 using DotGraph =
-    boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property,
-                          boost::property<boost::edge_name_t, std::string>>;
+    boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, EdgeStyle>;
+using NodeTexts = std::map<DotGraph::vertex_descriptor, std::string>;
 
 /// Refuses braces that nest too deeply. Boost's parser recurses into each brace, and could overflow
 /// the stack.
@@ -44,17 +51,51 @@ void name_unusable_edges(std::string_view text) {
   loose.require_causal();
 }
 
-}  // namespace
+/// Tools such as causal-learn number their nodes, and put the names in the labels.
+bool has_names_in_labels(const NodeTexts& ids, NodeTexts& labels) {
+  std::set<std::string> seen;
+  const bool are_named = std::ranges::all_of(ids, [&](const auto& node) {
+    const std::string& label = labels[node.first];
+    return node.second.find_first_not_of("0123456789") == std::string::npos && !label.empty() &&
+           label != "\\N";
+  });
+  for (const auto& [vertex, label] : labels) {
+    if (are_named && !seen.insert(label).second)
+      throw InputError(R"(two nodes have the label "{:.80}")", label);
+  }
+  return are_named;
+}
 
-void read_dot(std::string_view text, GraphBuilder& graph) {
+/// Turns each pair of backslashes into one, as Graphviz does when it draws a name.
+std::string with_single_backslashes(std::string text) {
+  for (std::size_t at = 0; (at = text.find("\\\\", at)) != std::string::npos; ++at) text.erase(at, 1);
+  return text;
+}
+
+/// Spells an edge as GraphBuilder takes it. With dir=both, either end may still be drawn bare, or
+/// with the circle that leaves a direction open.
+std::string arrow_of_style(const EdgeStyle& style) {
+  if (style.dir == "none") return "--";
+  if (style.dir != "both") return style.arrowhead == "none" ? "--" : "->";
+  const auto mark = [](const std::string& shape, const char* point) {
+    return shape == "none" ? "" : shape == "odot" ? "o" : point;
+  };
+  return fmt::format("{}--{}", mark(style.arrowtail, "<"), mark(style.arrowhead, ">"));
+}
+
+void read_any_dot(std::string_view text, GraphBuilder& graph, bool by_ids) {
   require_modest(text);
   DotGraph dot;
-  std::map<std::string, std::map<DotGraph::vertex_descriptor, std::string>> columns;
+  std::map<std::string, NodeTexts> columns;
   boost::dynamic_properties properties(boost::ignore_other_properties);
   for (const char* key : kNodeAttributes) {
     properties.property(key, boost::make_assoc_property_map(columns[key]));
   }
-  properties.property("dir", boost::get(boost::edge_name, dot));
+  properties.property("dir", boost::get(&EdgeStyle::dir, dot));
+  if (!by_ids) {
+    properties.property("arrowhead", boost::get(&EdgeStyle::arrowhead, dot));
+    properties.property("arrowtail", boost::get(&EdgeStyle::arrowtail, dot));
+  }
   try {
     boost::read_graphviz(std::string(text), dot, properties);
   } catch (const std::exception& error) {
@@ -66,7 +107,12 @@ void read_dot(std::string_view text, GraphBuilder& graph) {
         error.what());
   }
 
-  auto& names = columns["node_id"];
+  if (!by_ids && has_names_in_labels(columns["node_id"], columns["label"]))
+    columns["node_id"] = columns["label"];
+  for (const char* key : {"node_id", "levels"}) {
+    for (auto& [vertex, value] : columns[key]) value = by_ids ? value : with_single_backslashes(value);
+  }
+  NodeTexts& names = columns["node_id"];
   for (const auto& [vertex, name] : names) {
     Attributes attributes;
     for (const char* key : kNodeAttributes) attributes[key] = columns[key][vertex];
@@ -75,13 +121,23 @@ void read_dot(std::string_view text, GraphBuilder& graph) {
   for (const auto edge : boost::make_iterator_range(boost::edges(dot))) {
     const std::string& from = names[boost::source(edge, dot)];
     const std::string& to = names[boost::target(edge, dot)];
-    const std::string& direction = boost::get(boost::edge_name, dot, edge);
     // dir=back is often only a trick of layout, so the cause could be at either end.
-    if (direction == "back") {
+    if (dot[edge].dir == "back") {
       throw InputError("the edge {} -> {} has dir=back. Write it as cause -> effect.", from, to);
     }
-    graph.add_edge(from, direction == "both" ? "<->" : direction == "none" ? "--" : "->", to);
+    const std::string arrow = arrow_of_style(dot[edge]);
+    graph.add_edge(from, arrow == "<-->" ? "<->" : arrow, to);
   }
+}
+
+}  // namespace
+
+void read_dot(std::string_view text, GraphBuilder& graph) {
+  read_any_dot(text, graph, /*by_ids=*/false);
+}
+
+void read_dot_by_ids(std::string_view text, GraphBuilder& graph) {
+  read_any_dot(text, graph, /*by_ids=*/true);
 }
 
 }  // namespace causalgan

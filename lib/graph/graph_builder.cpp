@@ -1,7 +1,9 @@
 #include "graph/graph_builder.h"
 
+#include "core/encoding.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/log.h"
 #include "core/text.h"
 
 namespace causalgan {
@@ -32,6 +34,7 @@ void GraphBuilder::add_node(const std::string& name, const Attributes& attribute
   for (const char* key : {"latent", "unobserved", "hidden"}) {
     if (!value(key).empty() && !means_no(value(key))) latent_.insert(name);
   }
+  if (!value("selected").empty() && !means_no(value("selected"))) selected_.insert(name);
 }
 
 void GraphBuilder::add_edge(const std::string& left, std::string_view arrow,
@@ -71,6 +74,22 @@ void GraphBuilder::require_causal() const {
 }
 
 CausalGraph GraphBuilder::finish(const std::string& source) const {
+  for (const std::string& name : selected_) {
+    log_warning(
+        R"({}: "{}" is a selection node, which says that the data holds only some of the population. )"
+        "It is treated as an ordinary node, so the answers are not corrected for that selection, and "
+        "may be biased.",
+        source, name);
+  }
+  std::map<std::string, std::string> by_folded_name;
+  for (const auto& [name, declared] : nodes_) {
+    if (const auto [twin, is_new] = by_folded_name.try_emplace(fold_name(name), name); !is_new) {
+      log_warning(
+          R"({}: "{}" and "{}" differ only in case or in Unicode form, and count as two nodes. If )"
+          "they are one, spell them alike.",
+          source, twin->second, name);
+    }
+  }
   return CausalGraph(source, nodes_, edges_);
 }
 

@@ -14,7 +14,7 @@ using Attributes = std::map<std::string, std::string>;
 class GraphBuilder {
  public:
   /// Adds a node, or updates an existing one. It reads the attributes `kind`, `levels` and `range`,
-  /// and those that mark a node as latent.
+  /// and those that mark a node as latent or selected.
   void add_node(const std::string& name, const Attributes& attributes = {});
   /// Adds an edge and its two nodes. `arrow` is spelled as in the file: ->, -->, <-, <->, --, o->
   /// and so on.
@@ -22,6 +22,7 @@ class GraphBuilder {
 
   /// Throws InputError, with the remedy, for latent nodes and for edges that are not directed.
   void require_causal() const;
+  /// Logs warnings about selection nodes, and about names that are easily confused.
   CausalGraph finish(const std::string& source) const;
 
  private:
@@ -29,6 +30,7 @@ class GraphBuilder {
   std::vector<CausalGraph::Edge> edges_;
   std::size_t edges_seen_ = 0;
   std::set<std::string> latent_;
+  std::set<std::string> selected_;
   std::vector<std::string> bidirected_;
   std::vector<std::string> undirected_;
 };

@@ -30,7 +30,7 @@ bool is_built_in_graph(const std::string& name) {
   return embedded_graphs().contains(name);
 }
 
-CausalGraph load_graph(const std::string& name_or_path) {
+CausalGraph load_graph(const std::string& name_or_path, bool reads_labels) {
   if (is_built_in_graph(name_or_path)) {
     return parse_graph(embedded_graphs().at(name_or_path), name_or_path);
   }
@@ -42,12 +42,12 @@ CausalGraph load_graph(const std::string& name_or_path) {
     throw InputError("{} is larger than {}, the limit for a graph", name_or_path,
                      format_bytes(kMostGraphBytes));
   }
-  return parse_graph(read_text_file(name_or_path), name_or_path);
+  return parse_graph(read_text_file(name_or_path), name_or_path, reads_labels);
 }
 
 CausalGraph load_graph(const std::string& name_or_path, std::span<const std::string> node_flags,
-                       const std::string& image_node) {
-  CausalGraph graph = load_graph(name_or_path);
+                       const std::string& image_node, bool reads_labels) {
+  CausalGraph graph = load_graph(name_or_path, reads_labels);
   for (const std::string& flag : node_flags) {
     auto [name, declaration] = parse_node_flag(flag);
     graph.declare(name, std::move(declaration));

@@ -60,19 +60,22 @@ Reader choose_reader(std::string_view text) {
     if (is_any({"dag", "pdag", "mag", "pag"})) return read_dagitty;
     if (is_any({"network", "variable"})) return read_bif;
   }
+  if (is_old_dagitty(body)) return read_old_dagitty;
+  if (is_adjacency_matrix(text)) return read_adjacency_matrix;
   return std::ranges::any_of(split(body, '\n'), is_arrow_line) ? read_arrows : read_edge_list;
 }
 
 }  // namespace
 
-CausalGraph parse_graph(std::string_view text, const std::string& source) {
+CausalGraph parse_graph(std::string_view text, const std::string& source, bool reads_labels) {
   GraphBuilder graph;
   try {
     if (text.size() > kMostGraphBytes) {
       throw InputError("it is larger than {}, the limit for a graph",
                        format_bytes(kMostGraphBytes));
     }
-    choose_reader(text)(text, graph);
+    const Reader read = choose_reader(text);
+    (read == read_dot && !reads_labels ? read_dot_by_ids : read)(text, graph);
     graph.require_causal();
   } catch (const InputError& error) {
     throw InputError("{}: {}", source, error.what());

@@ -7,6 +7,8 @@
 namespace causalgan {
 
 void read_dot(std::string_view text, GraphBuilder& graph);
+/// Reads DOT as runs of the first release did: a node's name is its id exactly as it is written.
+void read_dot_by_ids(std::string_view text, GraphBuilder& graph);
 void read_gml(std::string_view text, GraphBuilder& graph);
 void read_graphml(std::string_view text, GraphBuilder& graph);
 void read_tetrad(std::string_view text, GraphBuilder& graph);
@@ -18,6 +20,14 @@ void read_edge_list(std::string_view text, GraphBuilder& graph);
 /// ['B', ['A']]].
 void read_parent_lists(std::string_view text, GraphBuilder& graph);
 void read_dagitty(std::string_view text, GraphBuilder& graph);
+/// Whether `text` is in DAGitty's old format: a line with a status for each node, an empty line, and
+/// then lines of a node followed by its children.
+bool is_old_dagitty(std::string_view text);
+void read_old_dagitty(std::string_view text, GraphBuilder& graph);
+/// Whether `text` is a square table of numbers under a header of names.
+bool is_adjacency_matrix(std::string_view text);
+/// Reads such a table, in which an entry other than 0 says that its row causes its column.
+void read_adjacency_matrix(std::string_view text, GraphBuilder& graph);
 /// Reads lines of arrows, such as "hair colour <- age -> glasses".
 void read_arrows(std::string_view text, GraphBuilder& graph);
 

@@ -12,7 +12,7 @@ namespace {
 
 std::string dot_string(std::string_view text) {
   std::string quoted = "\"";
-  for (const char c : text) quoted += c == '"' ? std::string("\\\"") : std::string(1, c);
+  for (const char c : text) quoted.append(c == '"' || c == '\\' ? "\\" : "") += c;
   return quoted + '"';
 }
 

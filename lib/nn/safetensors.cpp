@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/json.h"
 #include "core/hash.h"
 #include "nn/tensors.h"
 
@@ -70,7 +71,7 @@ TensorFile read_safetensors(const fs::path& path, bool with_tensors) {
       }
     }
   } catch (const std::exception& error) {
-    throw InputError("{} is not a valid safetensors file: {}", file.source, error.what());
+    throw InputError("{} is not a valid safetensors file: {}", file.source, plain_message(error));
   }
   return file;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "controller/options.h"
+#include "data/data_options.h"
 #include "data/images/framing.h"
 #include "data/tables/missing.h"
 #include "data/tables/thousands.h"
@@ -74,6 +75,7 @@ struct RunOptions {
 
   DecimalMark decimal_mark = DecimalMark::unstated;  ///< It is read only by private runs.
   StageOptions start_stage = {.batch_size = 32, .log_every = 500, .checkpoint_every = 2000};
+  DataOptions dataset = {};
 
   /// Whether a stage before the image stage starts the generator from noisy statistics.
   bool has_start() const { return images && gan.statistics_share > 0; }

@@ -22,8 +22,8 @@ OptionValue parse_named(const Option& option, const std::string& text) try {
     if (option.is_offered && !option.positional) flags.push_back(option.flag);
   }
   if (flags.empty()) throw InputError(R"("{}" is not a flag of {}, which has none)", key, command);
-  throw InputError(R"("{}" is not a flag of {}. Did you mean "{}"?)", key, command,
-                   nearest_name(key, flags));
+  throw InputError(R"("{:.80}" is not a flag of {}. {})", key, command,
+                   suggest_name(key, flags, "flags"));
 }
 
 bool excludes(const OptionList& options, const std::string& flag, const std::string& other) {

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "gan/model_table.h"
+#include "options/dataset_options.h"
 #include "options/network_options.h"
 
 namespace causalgan {
@@ -104,7 +105,7 @@ void declare_input(OptionList& list, RunOptions& run) {
                           .bounds = {0, 0.999},
                           .placeholder = "F",
                           .help = "The share of the rows to keep from training (default: none, or "
-                                  "what CelebA's partition file says)"});
+                                  "what the dataset's own split says)"});
   input.add(run.group_by, {.flag = "group-by",
                            .key = "group_by",
                            .placeholder = "COLUMN",
@@ -176,7 +177,7 @@ void declare_pictures(OptionList& list, RunOptions& run) {
   Window& window = run.window;
   Option both_ends{{.flag = "window",
                     .placeholder = "LO,HI",
-                    .help = "The values of 16-bit pictures that become black and white",
+                    .help = "The values that become black and white, in pictures of more than 8 bits and in DICOM",
                     .on_resume = OnResume::fixed,
                     .require = parse_window}};
   both_ends.get = [&window] { return fmt::format("{},{}", window.low, window.high); };
@@ -446,6 +447,7 @@ void declare_machine(OptionList& list, Invocation& now, const RunOptions& run) {
 OptionList declare_run_options(RunOptions& options) {
   OptionList list;
   declare_input(list, options);
+  declare_dataset_options(list, options);
   declare_schedule(list, options);
   declare_privacy(list, options);
   declare_pictures(list, options);

@@ -124,8 +124,8 @@ std::string Assignment::describe(const Schema& schema) const {
 int find_node(const Schema& schema, std::string_view flag, std::string_view name) {
   const auto found = std::ranges::find(schema, name, &Variable::name);
   if (found != schema.end()) return static_cast<int>(found - schema.begin());
-  throw InputError(R"({}: the graph has no node "{}". Did you mean "{}"?)", flag, name,
-                   nearest_name(name, variable_names(schema)));
+  throw InputError(R"({}: the graph has no node "{:.80}". {})", flag, name,
+                   suggest_name(name, variable_names(schema), "nodes"));
 }
 
 std::vector<Assignment> parse_condition(const Schema& schema, std::string_view flag,

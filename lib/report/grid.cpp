@@ -13,19 +13,6 @@ constexpr int kGap = 2;
 constexpr int kSmallestCell = 56;
 constexpr int kNarrowestPanel = 24 * kCharacterWidth;
 
-/// Breaks `text` into lines of at most `width` characters. It breaks at spaces, or inside a word
-/// that is longer than a line.
-std::vector<std::string_view> wrap(std::string_view text, std::size_t width) {
-  std::vector<std::string_view> lines;
-  while (text.size() > width) {
-    const std::size_t space = text.rfind(' ', width);
-    lines.push_back(text.substr(0, std::min(space, width)));
-    text.remove_prefix(space == std::string_view::npos ? width : space + 1);
-  }
-  lines.push_back(text);
-  return lines;
-}
-
 struct PanelLayout {
   int zoom;
   int pitch;       // the distance in pixels from one picture's corner to the next
@@ -33,7 +20,7 @@ struct PanelLayout {
   int columns;
   int width;
   int height;  // without the caption
-  std::vector<std::string_view> caption;
+  std::vector<std::string> caption;
 
   explicit PanelLayout(const Panel& panel) {
     const int side = panel.images.front().width;
@@ -44,7 +31,7 @@ struct PanelLayout {
     columns = panel.columns > 0 ? panel.columns : static_cast<int>(std::ceil(std::sqrt(count)));
     width = std::max(columns * pitch - kGap, kNarrowestPanel);
     height = (count + columns - 1) / columns * line_pitch - kGap;
-    caption = wrap(panel.caption, width / kCharacterWidth);
+    caption = wrap_text(panel.caption, width);
   }
 };
 

@@ -1,4 +1,5 @@
 #include "report/paper_figures.h"
+#include "core/encoding.h"
 #include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
@@ -17,9 +18,13 @@ constexpr int kSweepSide = 8;
 /// Turns a name into one that is safe on every file system. If the name had to change, `number` is
 /// appended to keep it unique.
 std::string file_stem(const std::string& name, int number) {
-  std::string stem = name.substr(0, 60);
-  std::ranges::replace_if(
-      stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '_');
+  constexpr std::size_t kMostBytes = 60;
+  std::string stem;
+  for (const char32_t code : code_points(name)) {
+    if (stem.size() >= kMostBytes) break;
+    const bool is_safe = code >= 0xa1 || (code < 0x80 && std::isalnum(static_cast<int>(code)) != 0);
+    append_utf8(is_safe ? code : '_', stem);
+  }
   return stem == name ? stem : fmt::format("{}.{}", stem, number);
 }
 

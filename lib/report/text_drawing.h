@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "data/images/image.h"
 
@@ -11,7 +13,12 @@ inline constexpr int kCharacterWidth = 12;
 inline constexpr int kCharacterHeight = 20;
 
 /// Draws one line of dark text with its top left corner at (left, top), and cuts it off at the
-/// image's edge. The font has printable ASCII; any other UTF-8 character comes out as "?".
+/// image's edge. ASCII text is drawn with a built-in font, and other text with the installed ones.
+/// A character that no font has is spelled by its number, as in \u5e74.
 void draw_text(Image& image, int left, int top, std::string_view text);
+
+/// Breaks `text` into lines that `draw_text` fits into `width` pixels. It breaks at spaces, or inside
+/// a word that is longer than a line.
+std::vector<std::string> wrap_text(std::string_view text, int width);
 
 }  // namespace causalgan

@@ -24,16 +24,6 @@ bool all_finite(const at::Tensor& tensor) {
                  what);
 }
 
-bool is_out_of_memory(const std::exception& error) {
-  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return true;
-  // LibTorch has an exception type only for the GPU allocator's failure, so the message is searched
-  // instead.
-  const std::string message = brief_message(error);
-  return std::ranges::any_of(
-      std::array{"out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED"},
-      [&](const char* words) { return message.find(words) != std::string::npos; });
-}
-
 }  // namespace
 
 void require_finite_losses(const Objective& objective, std::span<const float> scalars,
@@ -61,6 +51,16 @@ void require_finite_weights(const Objective& objective, std::int64_t step) {
 std::string brief_message(const std::exception& error) {
   const std::string_view text = error.what();
   return std::string(text.substr(0, text.find('\n')));
+}
+
+bool is_out_of_memory(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return true;
+  // LibTorch has an exception type only for the GPU allocator's failure, so the message is searched
+  // instead.
+  const std::string message = brief_message(error);
+  return std::ranges::any_of(
+      std::array{"out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED"},
+      [&](const char* words) { return message.find(words) != std::string::npos; });
 }
 
 void rethrow_with_remedy(int microbatches) {

@@ -38,9 +38,16 @@ requirements:
     - tomlplusplus 3.*
     - libcurl 8.*
     - libarchive 3.*
+    - libtiff 4.*
+    - libwebp-base 1.*
+    - gdcm 3.*
+    - freexl 2.*
+    - freetype 2.*
+    - fontconfig 2.*
   run:
     - libtorch * cpu_mkl*
     - libexif
+    - font-ttf-dejavu-sans-mono
 
 tests:
   - script:

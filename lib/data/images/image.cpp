@@ -17,7 +17,6 @@ namespace {
 
 /// 1 to 8; 1 is upright.
 int exif_orientation(std::string_view exif) {
-  if (exif.empty()) return 1;
   const std::unique_ptr<ExifData, void (*)(ExifData*)> data(
       exif_data_new_from_data(reinterpret_cast<const unsigned char*>(exif.data()), exif.size()),
       exif_data_unref);
@@ -46,6 +45,26 @@ Image turned(Image stored, int orientation) {
   return upright;
 }
 
+Decoded decode_as_stored(std::string_view bytes, const Window& window, int centre) {
+  using namespace std::string_view_literals;
+  const auto has = [&](std::size_t at, std::string_view mark) {
+    return bytes.size() > at && bytes.substr(at).starts_with(mark);
+  };
+  // DICOM comes first, because its 128 free bytes may hold a TIFF header.
+  if (has(128, "DICM")) return decode_dicom(bytes, window);
+  if (has(0, "\xff\xd8")) return decode_jpeg(bytes, centre);
+  if (has(0, "\x89PNG")) return decode_png(bytes, window);
+  if (has(0, "II*\0"sv) || has(0, "MM\0*"sv) || has(0, "II+\0"sv) || has(0, "MM\0+"sv))
+    return decode_tiff(bytes, window);
+  if (has(0, "BM")) return decode_bmp(bytes);
+  if (has(0, "RIFF") && has(8, "WEBP")) return decode_webp(bytes);
+  if (has(0, "\x93NUMPY")) return decode_npy(bytes, window);
+  // Old DICOM files have no preamble, and start with a tag of group 8.
+  if (has(0, "\x08\0"sv)) return decode_dicom(bytes, window);
+  throw InputError("{}", bytes.empty() ? "an empty file"
+                                       : "neither JPEG nor PNG, TIFF, BMP, WebP, npy or DICOM");
+}
+
 }  // namespace
 
 double pixel_distance(const Image& a, const Image& b) {
@@ -56,8 +75,13 @@ double pixel_distance(const Image& a, const Image& b) {
 }
 
 bool is_image_name(std::string_view name) {
-  const std::string lower = to_lower(name);
-  return lower.ends_with(".jpg") || lower.ends_with(".jpeg") || lower.ends_with(".png");
+  return has_ending(name, {".jpg", ".jpeg", ".png", ".jfif", ".tif", ".tiff", ".bmp", ".webp",
+                           ".npy", ".dcm", ".dicom"});
+}
+
+bool is_foreign_image_name(std::string_view name) {
+  return has_ending(name, {".gif", ".heic", ".heif", ".avif", ".jp2", ".jxl", ".pgm", ".ppm", ".pbm",
+                           ".tga", ".exr", ".psd", ".nii", ".nii.gz", ".nrrd", ".mha", ".svs"});
 }
 
 Image blank_image(std::int64_t width, std::int64_t height, int channels) {
@@ -79,13 +103,9 @@ void apply_narrow_window(const Window& window, Image& image) {
 }
 
 Image decode_image(std::string_view bytes, const Window& window, int centre) {
-  const bool is_jpeg = bytes.starts_with("\xff\xd8");
-  if (!is_jpeg && !bytes.starts_with("\x89PNG")) {
-    throw InputError("{}", bytes.empty() ? "an empty file" : "neither JPEG nor PNG");
-  }
-  auto [image, exif] = is_jpeg ? decode_jpeg(bytes, centre) : decode_png(bytes, window);
+  auto [image, exif, orientation] = decode_as_stored(bytes, window, centre);
   apply_narrow_window(window, image);
-  return turned(std::move(image), exif_orientation(exif));
+  return turned(std::move(image), exif.empty() ? orientation : exif_orientation(exif));
 }
 
 }  // namespace causalgan

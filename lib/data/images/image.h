@@ -14,7 +14,8 @@ struct Image {
   int channels = 0;
   std::vector<std::uint8_t> pixels;  ///< [height, width, channels]
 
-  /// The greatest sample in the source file if that had 16 bits per sample, and otherwise 0.
+  /// The greatest sample in the source file if that had 16 bits per sample, and 0 if it had 8. It is
+  /// 65535 for other pictures whose decoder has applied a window.
   int peak_of_16_bits = 0;
 
   Image() = default;
@@ -35,8 +36,11 @@ struct Image {
   }
 };
 
-/// Whether `name` ends in .jpg, .jpeg or .png, in upper or lower case.
+/// Whether `name` has the extension of a format that `decode_image` reads, in upper or lower case.
 bool is_image_name(std::string_view name);
+
+/// Whether `name` has the extension of a kind of picture that `decode_image` does not read.
+bool is_foreign_image_name(std::string_view name);
 
 /// The range of stored values that is spread over the 8-bit range: `low` becomes black, and `high`
 /// becomes white.
@@ -47,9 +51,10 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
-/// Decodes JPEG or PNG, whichever the bytes are, and turns the picture as its EXIF data says.
-/// Transparency is laid over white. `window` always applies to 16-bit pictures, and applies to
-/// other pictures only if it ends at 255 or below. Throws InputError with the reason.
+/// Decodes JPEG, PNG, TIFF, BMP, WebP, NumPy's npy or DICOM, whichever the bytes are, and turns the
+/// picture as its EXIF data says. Transparency is laid over white. `window` always applies to
+/// pictures of more than 8 bits, and applies to other pictures only if it ends at 255 or below.
+/// Throws InputError with the reason.
 ///
 /// A positive `centre` says that the caller will crop to a central square of that side. The decoder
 /// may then skip the pixels that framing such a square never reads.

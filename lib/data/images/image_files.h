@@ -9,15 +9,14 @@ namespace causalgan {
 /// Whether the table has a column that `read_file_names` would accept.
 bool names_images(const Table& table);
 
-/// Reads the column `file_name`, or else the first column that holds an image's name. Throws
+/// Reads the table's `file_column`, or the column `file_name`, or else the first column that holds an image's name. Throws
 /// InputError if there is no such column.
 Column read_file_names(const Table& table);
 
-/// The JPEG and PNG files that a column of a table names.
+/// The files of pictures that a column of a table names.
 class ImageFiles final : public ImageSource {
  public:
-  /// Finds the column, and the folder in or under `root` that holds the files.
-  /// Throws InputError if either is missing.
+  /// Finds the column, and each file in or under `root`. Throws InputError if there is no such column, if none of the files is there, or if a name is ambiguous.
   ImageFiles(const Table& table, const fs::path& root, const Window& window = {});
 
   std::int64_t rows() const override { return std::ssize(names_.cells); }
@@ -28,6 +27,8 @@ class ImageFiles final : public ImageSource {
   Image load_centre(std::int64_t row, int side) const override;
 
   const Column& names() const { return names_; }
+  /// The file of each of the names' spellings. For a missing one, it is where it was expected.
+  const std::vector<std::string>& paths() const { return paths_; }
   /// Lists the pictures that no row names, in the folders that hold the named ones.
   std::vector<std::string> unlisted() const;
   /// Gives each of those pictures a row after the table's, and returns how many there are.
@@ -35,7 +36,8 @@ class ImageFiles final : public ImageSource {
 
  private:
   Column names_;
-  fs::path folder_;
+  std::vector<std::string> paths_;
+  fs::path root_;
   Window window_;
   std::string identity_;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 
 #include "core/files.h"
@@ -13,11 +15,17 @@ namespace causalgan {
 /// every picture, so that runs which train on different rows can share it.
 class PackedImages {
  public:
-  /// Opens the pack in `cache_folder`. If the pack is missing, cut short or older than its source,
+  /// Opens the pack in `cache_folder`. If the pack is missing, damaged or older than its source,
   /// it is first built on `threads` threads. Throws RunError before building if the disk has no
   /// room.
   PackedImages(const ImageSource& source, const Framing& framing, const fs::path& cache_folder,
                int threads);
+
+  /// Opens the pack if it is whole and current. Otherwise it returns null, after checking that the
+  /// constructor could write it.
+  static std::unique_ptr<PackedImages> open_without_building(const ImageSource& source,
+                                                             const Framing& framing,
+                                                             const fs::path& cache_folder);
 
   static std::uint64_t file_bytes(std::int64_t rows, const Framing& framing);
 
@@ -35,12 +43,17 @@ class PackedImages {
   std::span<const std::uint8_t> row(std::int64_t index) const {
     return pixels_.subspan(place(index) * framing_.bytes(), framing_.bytes());
   }
+  /// Copies the pixels of one row's picture, and checks them. Unlike `row`, it survives a pack that
+  /// is damaged or cut short while it is open.
+  void copy_row(std::int64_t index, std::span<std::uint8_t> out) const { copy_at(place(index), out); }
+  /// Lets damaged pictures be decoded again from `source`, which must outlive their last use.
+  /// Without that, meeting one throws RunError.
+  void fall_back_on(const ImageSource& source) { fallback_ = &source; }
   Image image(std::int64_t index) const { return image_at(place(index)); }
   /// Returns the picture of one of the source's rows, selected or not.
   Image image_at(std::int64_t source_row) const {
     Image copy(framing_.size, framing_.height(), framing_.channels);
-    std::ranges::copy(pixels_.subspan(source_row * framing_.bytes(), framing_.bytes()),
-                      copy.pixels.begin());
+    copy_at(source_row, copy.pixels);
     return copy;
   }
   /// Returns the pixels of every picture, selected or not, as
@@ -48,10 +61,21 @@ class PackedImages {
   std::span<const std::uint8_t> pixels() const { return pixels_; }
 
  private:
-  bool open_if_current(const ImageSource& source, const std::string& header);
+  /// Works out the pack's path and header, but does not open it.
+  PackedImages(const ImageSource& source, const Framing& framing, const fs::path& cache_folder);
+
+  void open(std::int64_t rows);
+  /// Opens the pack, and returns why it cannot be used, or nothing if it can.
+  std::optional<std::string> open_and_judge(const ImageSource& source);
+  void copy_at(std::int64_t source_row, std::span<std::uint8_t> out) const;
 
   Framing framing_;
   fs::path path_;
+  std::string header_;
+  std::unique_ptr<File> reader_;
+  std::vector<std::uint32_t> checksums_;
+  const ImageSource* fallback_ = nullptr;
+  std::unique_ptr<std::once_flag> warning_ = std::make_unique<std::once_flag>();
   std::unique_ptr<MappedFile> file_;
   std::span<const std::uint8_t> pixels_;
   BadImages bad_;

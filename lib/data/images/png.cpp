@@ -66,7 +66,7 @@ class PngReader {
         const int value = sample(p * samples + c);
         if (deep) image.peak_of_16_bits = std::max({image.peak_of_16_bits, value, 1});
         const int shade = deep ? through_window(value, window) : value;
-        image.pixels[p * image.channels + c] = (shade * alpha + 255 * (255 - alpha) + 127) / 255;
+        image.pixels[p * image.channels + c] = over_white(shade, alpha);
       }
     }
   }

@@ -18,11 +18,16 @@ namespace {
 struct Spellings {
   std::map<double, std::string> numbers;  ///< maps each number to its first spelling
   std::vector<std::size_t> words;         ///< indices into Column::spellings
+  /// Codes such as 01 that equal another spelling as numbers, but are levels of their own.
+  std::vector<std::string> twins;
 
-  explicit Spellings(const Column& column) {
+  Spellings(const Column& column, bool merges_codes) {
     for (std::size_t i = 0; i < column.spellings.size(); ++i) {
       if (const auto number = parse_number(column.spellings[i])) {
-        numbers.try_emplace(*number, column.spellings[i]);
+        const std::string& text = column.spellings[i];
+        const auto [first, is_new] = numbers.try_emplace(*number, text);
+        if (is_new || merges_codes || !(is_code(text) || is_code(first->second))) continue;
+        twins.push_back(is_code(text) ? text : std::exchange(first->second, text));
       } else {
         words.push_back(i);
       }
@@ -31,7 +36,7 @@ struct Spellings {
 };
 
 NodeKind infer_kind(const Column& column, const Spellings& spellings) {
-  if (is_spelled_binary(column)) return NodeKind::binary;
+  if (spellings.twins.empty() && is_spelled_binary(column)) return NodeKind::binary;
   // A column of many numbers and a few words holds measurements with typos. Treating it as
   // continuous makes the parser report those words.
   if (spellings.numbers.size() > std::max(kMostIntegerLevels, spellings.words.size())) {
@@ -49,8 +54,12 @@ std::vector<std::string> infer_levels(const Column& column, const Spellings& spe
   std::vector<std::string> levels;
   levels.reserve(column.spellings.size());
   for (const auto& [number, text] : spellings.numbers) levels.push_back(text);
+  levels.insert(levels.end(), spellings.twins.begin(), spellings.twins.end());
+  if (!spellings.twins.empty())
+    std::ranges::sort(levels, {}, [](const std::string& text) { return std::pair(parse_number(text), text); });
+  const auto numbers = std::ssize(levels);
   for (const std::size_t word : spellings.words) levels.push_back(column.spellings[word]);
-  std::sort(levels.begin() + std::ssize(spellings.numbers), levels.end());
+  std::sort(levels.begin() + numbers, levels.end());
   return levels;
 }
 
@@ -59,6 +68,7 @@ void warn_of_twin_levels(const Variable& variable, const std::string& source) {
   for (const std::string& level : variable.levels) {
     std::string folded = fold_name(level);
     if (folded.ends_with('.')) folded.pop_back();
+    if (is_code(folded)) folded.erase(0, std::min(folded.find_first_not_of('0'), folded.size() - 1));
     if (const auto [twin, is_new] = seen.try_emplace(folded, level); !is_new) {
       log_warning(R"({}: column "{}" has both "{}" and "{}"; they count as different levels)",
                   source, variable.name, twin->second, level);
@@ -118,8 +128,8 @@ bool is_spelled_binary(const Column& column) {
 }
 
 Variable infer_variable(const CausalGraph::Node& node, const Column& column,
-                        const std::string& source) {
-  const Spellings spellings(column);
+                        const std::string& source, bool merges_codes) {
+  const Spellings spellings(column, merges_codes);
   Variable variable;
   variable.name = node.name;
   variable.parents = node.parents;

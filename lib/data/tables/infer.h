@@ -19,8 +19,8 @@ inline constexpr std::size_t kMostInferredLevels = 200;
 bool is_spelled_binary(const Column& column);
 
 /// Completes a node's declaration from its column, which must have no missing value.
-/// `source` names the table in messages.
+/// `source` names the table in messages. With `merges_codes`, 01 and 1 are one level.
 Variable infer_variable(const CausalGraph::Node& node, const Column& column,
-                        const std::string& source);
+                        const std::string& source, bool merges_codes = false);
 
 }  // namespace causalgan

@@ -7,6 +7,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "data/tables/infer.h"
+#include "data/tables/reshape.h"
 #include "data/tables/thousands.h"
 #include "data/tables/traits.h"
 
@@ -26,12 +27,13 @@ std::vector<float> parse_spellings(const Variable& variable, const Column& colum
   std::vector<float> values;
   for (std::size_t i = 0; i < column.spellings.size(); ++i) {
     const std::string& text = column.spellings[i];
-    if (rules.keeps_gaps && is_missing(text) && !variable.parse(kMissingLevel)) {
+    const bool is_gap = is_missing(text) && std::ranges::count(variable.levels, text) == 0;
+    if (rules.keeps_gaps && is_gap && !variable.parse(kMissingLevel)) {
       values.push_back(NAN);
       continue;
     }
     const std::optional<float> value =
-        variable.parse(is_missing(text) ? kMissingLevel : std::string_view(text));
+        variable.parse(is_gap ? kMissingLevel : std::string_view(text));
     const bool outside = enforced.range && (parse_number(text) < variable.range.low ||
                                             parse_number(text) > variable.range.high);
     const bool is_foreign = value && enforced.traits && !can_occur(variable, *value);
@@ -73,7 +75,7 @@ bool level_explains(const Labels& labels, const std::vector<int>& parents, const
 Variable infer_from_whole(const CausalGraph::Node& node, const Column& column,
                           const std::string& source, const LabelRules& rules,
                           const Explains& explains) {
-  Variable variable = infer_variable(node, column, source);
+  Variable variable = infer_variable(node, column, source, rules.merges_codes);
   if (variable.is_discrete() || !(rules.infers_traits || node.declared.traits)) return variable;
   // This throws for a cell that is no number, or that lies outside a declared range.
   parse_spellings(variable, column, source, {node.declared.range.has_value()}, rules);
@@ -93,15 +95,21 @@ Variable infer_from_whole(const CausalGraph::Node& node, const Column& column,
 Variable infer_with_missing(const CausalGraph::Node& node, const Column& column,
                             const std::string& source, const LabelRules& rules,
                             const Explains& explains) {
-  if (std::ranges::none_of(column.spellings, is_missing))
+  if (std::ranges::none_of(column.spellings, [&](const auto& text) { return column.is_gap(text); }))
     return infer_from_whole(node, column, source, rules, explains);
   std::vector<std::int64_t> present;
   for (std::int64_t r = 0; r < std::ssize(column.cells); ++r) {
-    if (!is_missing(column.cell(r))) present.push_back(r);
+    if (!column.is_gap(column.cell(r))) present.push_back(r);
   }
   if (present.empty())
     throw InputError(R"({}: column "{}" has no value at all)", source, node.name);
   Variable variable = infer_from_whole(node, column.select(present), source, rules, explains);
+  if (std::ranges::count(column.spellings, kMissingLevel) > 0) {
+    log_warning(
+        R"({}: column "{}" has both the word "{}" and cells without a value, which count as that )"
+        "level too. To keep them apart, pass --map {}",
+        source, node.name, kMissingLevel, shell_word(node.name + ":missing=stated missing"));
+  }
   if (rules.keeps_gaps) return variable;
   if (!variable.is_discrete()) {
     throw InputError(
@@ -137,8 +145,11 @@ std::vector<Column> read_node_columns(const Table& table, const std::vector<std:
                                       const std::string& graph_source) {
   for (const std::string& name : names) {
     if (table.has_column(name)) continue;
-    throw InputError(R"({}: node "{}" is not a column of {}. Did you mean "{}"?)", graph_source,
-                     name, table.source(), nearest_name(name, table.header()));
+    const std::string lists = column_that_lists(table, name);
+    throw InputError(R"({}: node "{}" is not a column of {}. {})", graph_source, name, table.source(),
+                     lists.empty() ? suggest_name(name, table.header(), "columns")
+                                   : fmt::format("It is an item in lists, so pass --list-column {}",
+                                                 shell_word(lists)));
   }
   std::vector<Column> columns = table.read(names);
   const auto rows = std::ssize(columns.front().cells);
@@ -180,6 +191,7 @@ Labels make_labels(std::vector<Column> columns, const Schema& schema, const std:
 
 Labels read_labels(const Table& table, const CausalGraph& graph) {
   std::vector<Column> columns = read_node_columns(table, graph.names(), graph.source());
+  for (std::size_t n = 0; n < columns.size(); ++n) columns[n].levels = graph.nodes()[n].declared.levels;
   std::vector<std::int64_t> rows(columns.front().cells.size());
   std::iota(rows.begin(), rows.end(), 0);
   handle_missing(columns, Missing::error, table.source(), rows);

@@ -18,7 +18,7 @@ std::vector<double> spelling_shares(const Column& column, std::span<const std::i
   for (const std::int64_t row : rows) ++shares[column.cells[row]];
   double present = 0;
   for (std::size_t i = 0; i < shares.size(); ++i) {
-    if (is_missing(column.spellings[i])) shares[i] = 0;
+    if (column.is_gap(column.spellings[i])) shares[i] = 0;
     present += shares[i];
   }
   for (double& share : shares) share /= present;
@@ -81,12 +81,13 @@ void handle_missing(const std::vector<Column>& columns, Missing policy, const st
   for (const Column& column : columns) {
     if (std::ranges::none_of(column.spellings, is_missing)) continue;
     for (const std::int64_t row : rows) {
-      if (!is_missing(column.cell(row))) continue;
+      if (!column.is_gap(column.cell(row))) continue;
       incomplete[row] = true;
       if (policy == Missing::drop) continue;
       throw InputError(R"({}, line {}: column "{}" has a missing value ("{}"). )"
-                       "Fill it in, or pass --missing model, --missing drop or --missing level.",
-                       source, column.first_line[column.cells[row]], column.name, column.cell(row));
+                       "Fill it in, or pass --missing model, --missing drop or --missing level.{}",
+                       source, column.first_line[column.cells[row]], column.name, column.cell(row),
+                       column.cell(row).empty() ? "" : " If it is a level, declare the node's levels with --node.");
     }
   }
   if (std::ranges::find(incomplete, true) == incomplete.end()) return;

@@ -45,9 +45,13 @@ bool is_missing(const std::string& cell) {
          cell == "<NA>" || cell == "NULL" || cell == "?" || to_lower(cell) == "nan";
 }
 
+bool Column::is_gap(const std::string& text) const {
+  return is_missing(text) && std::ranges::find(levels, text) == levels.end();
+}
+
 Column Column::select(std::span<const std::int64_t> rows) const {
   constexpr auto kUnseen = ~std::uint32_t{0};
-  Column part{name, {}, {}, {}};
+  Column part{name, {}, {}, {}, levels};
   part.cells.reserve(rows.size());
   std::vector<std::uint32_t> renumbered(spellings.size(), kUnseen);
   for (const std::int64_t row : rows) {
@@ -87,6 +91,23 @@ Table::Table(std::string text, std::string source, std::span<const std::string> 
     header_.insert(header_.begin(), "file_name");
   }
   for (std::size_t i = 0; i < header_.size(); ++i) places_.emplace(fold_name(header_[i]), i);
+  text_fields_ = header_.size();
+}
+
+Table::Table(std::vector<Column> columns, std::vector<std::int64_t> lines, std::string source,
+             Reading reading)
+    : source_(std::move(source)), reading_(reading), lines_(std::move(lines)) {
+  for (Column& column : columns) put(std::move(column));
+}
+
+void Table::put(Column column) {
+  const std::vector<std::size_t> found = places_of(column.name);
+  const std::size_t place = found.empty() ? header_.size() : found.front();
+  if (found.empty()) places_.emplace(fold_name(header_.emplace_back(column.name)), place);
+  first_row_.resize(header_.size());
+  first_row_[place] = column.cell(0);
+  column.name = header_[place];
+  put_[place] = std::move(column);
 }
 
 Table Table::from_file(const fs::path& path, std::span<const std::string> expected,
@@ -116,14 +137,18 @@ std::vector<std::size_t> Table::places_of(const std::string& name) const {
 void Table::for_each_row(const std::function<void(const RecordReader&)>& use) const {
   RecordReader reader = reader_at_header();
   const std::vector<std::string> spelled(reader.fields().begin(), reader.fields().end());
-  const std::size_t width = filled_part(header_).size();
+  const std::size_t width = filled_part(std::span(header_).first(text_fields_)).size();
+  // Under a header of numbers, an equal row is data.
+  const bool may_repeat = width > 1 && !std::ranges::all_of(spelled, [](const std::string& name) {
+    return parse_number(name).has_value();
+  });
   while (reader.next()) {
     const std::span<const std::string> fields = reader.fields();
     // In a row with too many or too few fields, values may have moved to other columns, so the row
     // is refused.
-    if (fields.size() < width || filled_part(fields).size() > header_.size()) {
+    if (fields.size() < width || filled_part(fields).size() > text_fields_) {
       throw InputError("{}, line {}: found {}, but the header has {}", source_, reader.line(),
-                       count_of(std::ssize(fields), "field"), header_.size());
+                       count_of(std::ssize(fields), "field"), text_fields_);
     }
     if (reading_ == Reading::each_row_alone && may_hide_rows(fields, shape_.separator, width)) {
       throw InputError(
@@ -132,12 +157,13 @@ void Table::for_each_row(const std::function<void(const RecordReader&)>& use) co
           source_, reader.line());
     }
     // A repeat of the header is skipped. It appears where several files were joined.
-    if (width > 1 && std::ranges::equal(fields, spelled)) continue;
+    if (may_repeat && std::ranges::equal(fields, spelled)) continue;
     use(reader);
   }
 }
 
 std::vector<std::int64_t> Table::lines() const {
+  if (text_fields_ == 0) return lines_;
   std::vector<std::int64_t> starts;
   for_each_row([&](const RecordReader& reader) { starts.push_back(reader.line()); });
   return starts;
@@ -172,9 +198,18 @@ std::vector<Column> Table::read_places(const std::vector<std::size_t>& places) c
   for (std::size_t c = 0; c < columns.size(); ++c) columns[c].name = header_[places[c]];
   std::vector<std::unordered_map<std::string, std::uint32_t>> known(places.size());
   const std::string none;
+  std::vector<std::size_t> in_text;
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    if (const auto found = put_.find(places[c]); found != put_.end()) {
+      columns[c] = found->second;
+    } else {
+      in_text.push_back(c);
+    }
+  }
+  if (in_text.empty()) return columns;
   for_each_row([&](const RecordReader& reader) {
     const std::span<const std::string> fields = reader.fields();
-    for (std::size_t c = 0; c < columns.size(); ++c) {
+    for (const std::size_t c : in_text) {
       const std::string& cell = places[c] < fields.size() ? fields[places[c]] : none;
       const auto [entry, is_new] = known[c].try_emplace(cell, columns[c].spellings.size());
       if (is_new) {
@@ -184,7 +219,7 @@ std::vector<Column> Table::read_places(const std::vector<std::size_t>& places) c
       columns[c].cells.push_back(entry->second);
     }
   });
-  if (!columns.empty() && columns.front().cells.empty()) {
+  if (columns[in_text.front()].cells.empty()) {
     throw InputError("{} has a header but 0 rows to train on", source_);
   }
   return columns;

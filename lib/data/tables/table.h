@@ -20,8 +20,12 @@ struct Column {
   std::vector<std::string> spellings;    ///< in order of first appearance
   std::vector<std::int64_t> first_line;  ///< the line on which each spelling first appears
   std::vector<std::uint32_t> cells;      ///< for each row, an index into `spellings`
+  /// The declared levels of the column's node. One such as NA is then no mark of a missing value.
+  std::vector<std::string> levels = {};
 
   const std::string& cell(std::int64_t row) const { return spellings[cells[row]]; }
+  /// Whether one of the spellings marks a missing value.
+  bool is_gap(const std::string& text) const;
   /// Returns a column that has only the given rows, and only the spellings that occur in them.
   Column select(std::span<const std::int64_t> rows) const;
   /// Adds rows that the file does not have, all with this text, as a spelling of their own.
@@ -41,13 +45,16 @@ enum class Reading {
 /// A text table with a header, whose fields are separated by commas, semicolons, tabs or spaces.
 ///
 /// CelebA's attribute file is such a table. It has a row count above the header, and no name for
-/// its first column, which this class calls `file_name`.
+/// its first column, which this class calls `file_name`. Tables of other formats are made of columns.
 class Table {
  public:
   /// `source` names the text in messages. The `expected` column names help to tell the header from
   /// title lines above it. Throws InputError if there is no header or no row.
   Table(std::string text, std::string source, std::span<const std::string> expected = {},
         Reading reading = Reading::together);
+  /// Makes a table of columns that have one cell for each of the `lines`, of which there are some.
+  Table(std::vector<Column> columns, std::vector<std::int64_t> lines, std::string source,
+        Reading reading);
   /// Reads and decodes a file.
   static Table from_file(const std::filesystem::path& path, std::span<const std::string> expected,
                          Reading reading);
@@ -69,6 +76,12 @@ class Table {
   /// Returns the line of the file on which each row starts.
   std::vector<std::int64_t> lines() const;
 
+  /// Replaces the column of that name, or else adds it. It must have a cell for each row.
+  void put(Column column);
+  /// The column that is known to name the pictures, or an empty text.
+  const std::string& file_column() const { return file_column_; }
+  void set_file_column(std::string name) { file_column_ = std::move(name); }
+
  private:
   /// Calls `use` with the reader at each row.
   void for_each_row(const std::function<void(const RecordReader&)>& use) const;
@@ -84,6 +97,10 @@ class Table {
   // Maps each column's name, after fold_name, to its index in header_.
   std::multimap<std::string, std::size_t> places_;
   std::vector<std::string> first_row_;
+  std::size_t text_fields_ = 0;       // how many of the header's names come from the text
+  std::map<std::size_t, Column> put_;  // by their index in header_; they hide those of the text
+  std::vector<std::int64_t> lines_;   // only in a table that has no text
+  std::string file_column_;
 };
 
 }  // namespace causalgan

@@ -63,7 +63,7 @@ std::vector<Sketch> sketch_records(std::string_view text, char separator,
 
 /// Scores how well the first of `records` serves as the header of the others. A greater score is
 /// better.
-auto header_score(std::span<const Sketch> records, char separator) {
+auto header_score(std::span<const Sketch> records, char separator, bool is_first) {
   const Sketch& header = records.front();
   const std::int64_t below = std::ssize(records) - 1;
   const std::int64_t fitting = std::ranges::count_if(records.subspan(1), [&](const Sketch& row) {
@@ -77,7 +77,9 @@ auto header_score(std::span<const Sketch> records, char separator) {
       below > 0 && (header.fields > 1 || (records[1].fields > 1 && records[1].starts_with_picture));
   const int split = header.width == 1 ? 0 : separator == ' ' ? 1 : 2;
   // A single column is the last resort, and only for text that no separator splits.
-  return std::tuple(header.matches, !header.is_data, fits && has_columns, fits, split, fitting,
+  // Nodes with numbers for names also match rows of data, so such a match counts only at the top.
+  const std::size_t matches = header.is_data && !is_first ? 0 : header.matches;
+  return std::tuple(matches, !header.is_data, fits && has_columns, fits, split, fitting,
                     header.width);
 }
 
@@ -87,11 +89,11 @@ TableShape detect_shape(std::string_view text, std::span<const std::string> expe
   std::set<std::string> names = {"file_name"};
   for (const std::string& name : expected) names.insert(fold_name(name));
   TableShape best;
-  decltype(header_score({}, ' ')) best_score;
+  decltype(header_score({}, ' ', true)) best_score;
   for (const char separator : {'\t', ';', ',', ' '}) {
     const std::vector<Sketch> records = sketch_records(text, separator, names);
     for (std::size_t i = 0; i < std::min(records.size(), kMostTitleRecords + 1); ++i) {
-      const auto score = header_score(std::span(records).subspan(i), separator);
+      const auto score = header_score(std::span(records).subspan(i), separator, i == 0);
       if (score <= best_score) continue;
       best_score = score;
       best = {separator, i, i > 0 ? records[i - 1].count : -1};
@@ -107,7 +109,10 @@ TableShape shape_from_header(std::string_view text, std::span<const std::string>
   std::size_t best_width = 0;
   for (const char separator : {'\t', ';', ',', ' '}) {
     const std::vector<Sketch> records = sketch_records(text, separator, names);
-    const auto header = std::ranges::find(records, names.size(), &Sketch::matches);
+    const auto header = std::ranges::find_if(records, [&](const Sketch& record) {
+      return record.matches == names.size() &&
+             (!record.is_data || names.empty() || &record == &records.front());
+    });
     if (header == records.end()) continue;
     const auto place = static_cast<std::size_t>(header - records.begin());
     const std::int64_t count = place > 0 ? records[place - 1].count : -1;

@@ -99,9 +99,11 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
               ? ""
               : fmt::format(
                     ", and {} held out{}", fmt::group_digits(plan.record.held_out_rows),
-                    options.holdout ? "" : " by its partition file (--holdout 0 uses all)")),
+                    options.holdout ? "" : plan.data.held_out_by()))};
+  for (const std::string& origin : plan.data.origins()) lines.push_back(fmt::format("{:12}{}", "", origin));
+  lines.push_back(
       fmt::format("graph       {}: {}, {}", plan.borrowed ? "the controller's" : options.graph,
-                  count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge"))};
+                  count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge")));
   describe_nodes(plan.record.schema, lines);
   if (!options.image_node.empty()) {
     Schema shown = plan.record.schema;
@@ -130,6 +132,7 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
 std::string plan_to_json(const RunPlan& plan) {
   auto json = nlohmann::ordered_json::parse(to_json_text(plan.record));
   json["run"] = plan.folder.path.string();
+  json["origins"] = plan.data.origins();
   json["ranks"] = plan.ranks.count;
   const Footprint footprint = estimate_footprint(plan);
   json["estimated_bytes"] = {

@@ -1,5 +1,6 @@
 #include "run/plan/loading.h"
 
+#include <numeric>
 #include <set>
 
 #include "core/error.h"
@@ -9,6 +10,7 @@
 #include "data/demo/demo.h"
 #include "data/holdout.h"
 #include "data/images/image_files.h"
+#include "data/leftovers.h"
 #include "data/tables/declared_labels.h"
 #include "graph/load_graph.h"
 #include "options/defaults.h"
@@ -19,21 +21,25 @@ namespace causalgan {
 namespace {
 
 /// Only data that leaves no choice has a default graph.
-std::string default_graph(const std::string& data) {
-  if (data == kDemoName) return std::string(kDemoGraph);
-  const Dataset dataset = open_dataset(data);
-  const bool one_label =
-      dataset.layout == Dataset::Layout::class_folders ||
-      (dataset.layout == Dataset::Layout::idx && dataset.table.header().size() == 1);
+std::string default_graph(const RunOptions& options) {
+  if (options.data == kDemoName) return std::string(kDemoGraph);
+  const Dataset dataset = [&] {
+    const QuietLog quiet;
+    return open_dataset(options.data, {}, Reading::together, options.dataset);
+  }();
+  const auto is_label = [](const std::string& name) { return name != "file_name" && name != "split" && name != "folder"; };
+  const bool one_label = dataset.layout == Dataset::Layout::class_folders ||
+                         (dataset.table.has_column("label") && std::ranges::count_if(dataset.table.header(), is_label) == 1);
   if (one_label) return "label";
   throw InputError("--graph is missing: name a file, or one of {}. The data's columns are {}.",
                    list_some(built_in_graphs()), list_some(dataset.table.header()));
 }
 
-void skip_bad_images(LoadedData& data, const Framing& framing, const Invocation& invocation,
+/// Leaves out the rows whose pictures cannot be used, and returns all such pictures of the dataset.
+BadImages skip_bad_images(LoadedData& data, const Framing& framing, const Invocation& invocation,
                      const Ranks& ranks) {
   if (!invocation.dry_run) data.packed = pack_images(*data.images, framing, invocation, ranks);
-  const BadImages bad =
+  BadImages bad =
       data.packed ? data.packed->bad()
                   : decode_all(*data.images, framing, invocation.threads, [](auto /*block*/) {});
   BadImages skipped;
@@ -43,9 +49,20 @@ void skip_bad_images(LoadedData& data, const Framing& framing, const Invocation&
   if (data.rows.empty()) {
     throw InputError("no image can be used, which leaves 0 rows:{}", list_bad_images(skipped));
   }
-  if (skipped.empty()) return;
+  if (skipped.empty()) return bad;
   log_warning("left out {} with an image that cannot be used:{}",
               count_of(std::ssize(skipped), "row"), list_bad_images(skipped));
+  return bad;
+}
+
+/// Counts the rows among `rows` that the run's rules would let it use.
+std::int64_t count_usable(std::span<const std::int64_t> rows, const std::vector<Column>& columns,
+                          Missing policy, const BadImages& bad) {
+  const bool needs_values = policy == Missing::drop || policy == Missing::error;
+  return std::ranges::count_if(rows, [&](std::int64_t row) {
+    const auto has_gap = [&](const Column& column) { return column.is_gap(column.cell(row)); };
+    return !bad.contains(row) && !(needs_values && std::ranges::any_of(columns, has_gap));
+  });
 }
 
 /// Gives each picture that the table does not name a row without labels.
@@ -121,74 +138,107 @@ HoldoutRule holdout_rule(const RunOptions& options) {
   };
 }
 
-std::vector<std::string> names_held_out(const Table& table, const std::vector<bool>& held) {
-  const Column names = read_file_names(table);
+std::vector<std::string> names_held_out(const Dataset& dataset, const std::vector<bool>& held) {
+  const Column names = read_file_names(dataset.table);
   std::set<std::string> found;
   for (std::int64_t row = 0; row < std::ssize(held); ++row) {
-    if (held[row]) found.insert(names.cell(row));
+    if (held[row] && dataset.is_chosen(row)) found.insert(names.cell(row));
   }
   for (std::int64_t row = 0; row < std::ssize(held); ++row) {
-    if (!held[row]) found.erase(names.cell(row));
+    if (!held[row] && dataset.is_chosen(row)) found.erase(names.cell(row));
   }
   return {found.begin(), found.end()};
+}
+
+/// Divides the rows that --where keeps between the side that is asked for and the other one.
+void divide_rows(const Dataset& dataset, const std::vector<bool>& held, bool held_out, LoadedData& data) {
+  for (std::int64_t row = 0; row < std::ssize(held); ++row) {
+    if (dataset.is_chosen(row)) (held[row] == held_out ? data.rows : data.other_rows).push_back(row);
+  }
+  const std::string& source = dataset.table.source();
+  if (data.rows.empty() && held_out)
+    throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.", source);
+  if (data.rows.empty()) throw InputError("every row of {} is held out, which leaves 0 rows", source);
+  const std::string split = dataset.split();
+  data.held_out_by = split.empty() ? " by its partition file (--holdout 0 uses all)"
+                                   : fmt::format(R"( by column "{}")", split.substr(0, split.find('=')));
+}
+
+/// A private run counts the rows that it leaves out as if they were there. `side` has all rows on
+/// the training side of the holdout.
+void hide_left_out_rows(const Dataset& dataset, std::span<const std::int64_t> side,
+                        const std::string& group_by, LoadedData& data) {
+  data.hidden_rows = std::ssize(side) - std::ssize(data.rows);
+  if (!dataset.chosen.empty() && data.hidden_rows > std::ssize(data.rows)) {
+    log_warning(
+        "--where leaves most rows out. A private run hides how many, so it adds noise for all rows. "
+        "If that number is public, filter the table beforehand, which gives a better model.");
+  }
+  if (group_by.empty()) return;
+  const Column groups = dataset.table.read(group_by);
+  data.hidden_groups = std::ssize(groups.select(side).spellings) - std::ssize(groups.select(data.rows).spellings);
 }
 
 LoadedData load_side(RunOptions& options, const Invocation& invocation, const Schema* fixed,
                      const Ranks& ranks, bool held_out, const HoldoutRule& rule, bool trains) {
   const bool is_private = options.privacy.is_on();
+  const bool is_current = options.dataset.is_current();
   std::optional<CausalGraph> graph;
   if (fixed == nullptr) {
-    if (options.graph.empty()) options.graph = default_graph(options.data);
-    graph = load_graph(options.graph, options.nodes, options.image_node);
+    if (options.graph.empty()) options.graph = default_graph(options);
+    graph = load_graph(options.graph, options.nodes, options.image_node, is_current);
   }
   const std::vector<std::string> names = graph ? graph->names() : variable_names(*fixed);
-  const Dataset dataset = open_dataset(options.data, names, reading_of(options));
+  Dataset dataset = open_dataset(options.data, names, reading_of(options), options.dataset);
   const std::string& source = dataset.table.source();
   std::vector<Column> columns =
       read_node_columns(dataset.table, names, graph ? graph->source() : options.controller_run);
+  for (std::size_t n = 0; n < columns.size() && is_current; ++n)
+    columns[n].levels = graph ? graph->nodes()[n].declared.levels : (*fixed)[n].levels;
+  if (options.images) settle_file_column(dataset, names);
+  options.dataset = dataset.options;
 
   LoadedData data;
   const auto all_rows = std::ssize(columns.front().cells);
   const std::vector<bool> held = rule(dataset, all_rows);
-  for (std::int64_t row = 0; row < all_rows; ++row)
-    (held[row] == held_out ? data.rows : data.other_rows).push_back(row);
-  if (data.rows.empty() && held_out)
-    throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
-                     source);
-  if (data.rows.empty())
-    throw InputError("every row of {} is held out, which leaves 0 rows", source);
+  divide_rows(dataset, held, held_out, data);
   if (!is_private && !data.other_rows.empty() && names_images(dataset.table))
-    data.held_out_names = names_held_out(dataset.table, held);
-  data.held_out_rows = all_rows - std::ssize(data.rows);
-  const std::vector<std::int64_t> before_dropping = data.rows;
+    data.held_out_names = names_held_out(dataset, held);
+  data.dropped_rows = std::ssize(data.rows);
   handle_missing(columns, options.missing, source, data.rows, /*tell_shifts=*/!is_private);
 
+  BadImages bad;
   if (options.images) {
     data.images = open_images(dataset, options.window);
     require_picture_count(dataset, *data.images, all_rows);
     if (options.missing == Missing::model) add_unlabelled_pictures(data, columns);
     choose_image_defaults(options, dataset.layout, *data.images);
     ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
-    if (options.skip_bad_images) skip_bad_images(data, framing_of(options), invocation, ranks);
+    if (options.skip_bad_images) bad = skip_bad_images(data, framing_of(options), invocation, ranks);
   }
+  data.origins = describe_origins(dataset, data.images.get());
+  if (trains) warn_of_leftovers(find_leftovers(options.data, dataset, data.images.get(), options.graph));
   const auto with_unlabelled = std::ssize(columns.front().cells);
-  data.dropped_rows = with_unlabelled - data.held_out_rows - std::ssize(data.rows);
-  const bool hides_drops = is_private && options.privacy.revision >= 2;
-  if (hides_drops) data.hidden_rows = data.dropped_rows;
+  data.dropped_rows += with_unlabelled - all_rows - std::ssize(data.rows);
+  // A private run's count must not tell how many rows are usable, or how many --where keeps.
+  data.held_out_rows = is_private || !is_current ? std::ranges::count(held, !held_out)
+                                                 : count_usable(data.other_rows, columns, options.missing, bad);
+  if (is_private && options.privacy.revision >= 2) {
+    std::vector<std::int64_t> side;
+    for (std::int64_t row = 0; row < all_rows; ++row) {
+      if (held[row] == held_out) side.push_back(row);
+    }
+    hide_left_out_rows(dataset, side, options.group_by, data);
+  }
   if (std::ssize(data.rows) < with_unlabelled) {
     for (Column& column : columns) column = column.select(data.rows);
   }
   if (!options.group_by.empty()) {
     Column groups = dataset.table.read(options.group_by);
     for (std::int64_t row = all_rows; row < with_unlabelled; ++row) groups.append("");
-    const Column kept = groups.select(data.rows);
-    data.groups = kept.cells;
-    if (hides_drops) {
-      data.hidden_groups =
-          std::ssize(groups.select(before_dropping).spellings) - std::ssize(kept.spellings);
-    }
+    data.groups = groups.select(data.rows).cells;
   }
-  const LabelRules rules{options.infers_traits, options.missing == Missing::model};
+  const LabelRules rules{options.infers_traits, options.missing == Missing::model, !is_current};
   if (!graph && is_private) {
     data.labels = read_cells_alone(columns, *fixed, source, options.decimal_mark, trains);
   } else if (!graph) {
@@ -238,10 +288,37 @@ LoadedData load_data(RunOptions& options, const Invocation& invocation, const Sc
                    /*trains=*/true);
 }
 
+DataOptions dataset_options_for(const RunRecord& record, const std::string& data) {
+  DataOptions options = record.options.dataset;
+  std::error_code absent;
+  if (data.empty() || fs::equivalent(data, record.options.data, absent)) return options;
+  options.are_borrowed = true;
+  options.images.clear();
+  options.sheet.clear();
+  std::erase_if(options.joins, [](const std::string& join) { return !fs::exists(join); });
+  // Only the run's own data has to be read as the first release did.
+  if (fs::exists(record.options.data, absent)) options.revision = DataOptions().revision;
+  return options;
+}
+
 Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record,
                          const std::string& data) {
-  return open_dataset(data_of_run(folder, record, data), variable_names(record.schema),
-                      reading_of(record.options));
+  const std::vector<std::string> names = variable_names(record.schema);
+  Dataset dataset = open_dataset(data_of_run(folder, record, data), names, reading_of(record.options),
+                                 dataset_options_for(record, data));
+  if (record.options.images) settle_file_column(dataset, names);
+  for (const std::string& name : names) {
+    if (dataset.chosen.empty() || !dataset.table.has_column(name)) continue;
+    Column column = dataset.table.read(name);
+    column.append("", 0);
+    std::vector<std::int64_t> rows(column.cells.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    for (const std::int64_t row : rows) {
+      if (!dataset.is_chosen(row)) column.cells[row] = column.spellings.size() - 1;
+    }
+    dataset.table.put(column.select(rows));
+  }
+  return dataset;
 }
 
 std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord& record,
@@ -270,6 +347,7 @@ LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
                          const DataChoice& choice) {
   RunOptions options = record.options;
   options.data = data_of_run(folder, record, choice.data);
+  options.dataset = dataset_options_for(record, choice.data);
   options.images = choice.images;
   // Scores and counterfactuals need whole rows.
   if (options.missing == Missing::model) options.missing = Missing::drop;

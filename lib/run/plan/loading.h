@@ -25,6 +25,8 @@ struct LoadedData {
   /// were there. Otherwise its public numbers would tell how many were dropped.
   std::int64_t hidden_rows = 0;
   std::int64_t hidden_groups = 0;
+  std::vector<std::string> origins = {};  ///< where the labels and the pictures were found
+  std::string held_out_by = {};           ///< what divides the rows if --holdout does not
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such
@@ -40,7 +42,11 @@ struct DataChoice {
   bool all_rows = false;  ///< ignores those options
 };
 
-/// Opens `data`, or the run's own dataset if that is empty.
+/// The options with which the run reads `data`, which is its own dataset if it is empty.
+DataOptions dataset_options_for(const RunRecord& record, const std::string& data);
+
+/// Opens `data`, or the run's own dataset if that is empty. The rows that the run's --where leaves
+/// out have no values for its nodes.
 Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record, const std::string& data);
 
 /// Marks the rows of `dataset` that the run held out. It throws InputError if they are known only

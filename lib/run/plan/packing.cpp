@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/hash.h"
+#include "data/leftovers.h"
 #include "options/defaults.h"
 #include "run/store/covered_places.h"
 
@@ -32,8 +33,10 @@ std::shared_ptr<PackedImages> pack_images(const ImageSource& images, const Frami
 }
 
 PackResult pack_dataset(RunOptions options, const Invocation& invocation) {
-  const Dataset dataset = open_dataset(options.data);
+  Dataset dataset = open_dataset(options.data, {}, Reading::together, options.dataset);
+  settle_file_column(dataset);
   const std::unique_ptr<ImageSource> images = open_images(dataset, options.window);
+  warn_of_leftovers(find_leftovers(options.data, dataset, images.get(), ""));
   choose_image_defaults(options, dataset.layout, *images);
   const auto packed = pack_images(*images, framing_of(options), invocation, {});
   if (!options.skip_bad_images) {

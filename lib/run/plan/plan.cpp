@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/allocator.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
@@ -15,6 +16,7 @@
 #include "options/private_defaults.h"
 #include "options/training_options.h"
 #include "run/plan/agreement.h"
+#include "run/plan/footprint.h"
 #include "run/plan/loading.h"
 #include "run/plan/packing.h"
 #include "run/plan/placing.h"
@@ -46,6 +48,8 @@ void make_paths_absolute(RunOptions& options) {
   };
   if (options.data != kDemoName) absolute(options.data);
   if (!is_built_in_graph(options.graph)) absolute(options.graph);
+  absolute(options.dataset.images);
+  std::ranges::for_each(options.dataset.joins, absolute);
   absolute(options.controller_run);
   absolute(options.init_run);
 }
@@ -60,7 +64,7 @@ Controller borrow_controller(const RunFolder& lender, RunOptions& options, const
     return a.name == b.name && a.parents == b.parents && a.conditions_image == b.conditions_image;
   };
   if (!options.graph.empty() &&
-      !std::ranges::equal(load_graph(options.graph, {}, options.image_node).nodes(), record.schema,
+      !std::ranges::equal(load_graph(options.graph, {}, options.image_node, record.options.dataset.is_current()).nodes(), record.schema,
                           same_node)) {
     throw InputError(
         "the controller of {} was trained on another graph than {}. Leave --graph out.",
@@ -151,6 +155,17 @@ void warn_of_small_data(const RunPlan& plan) {
   }
 }
 
+void warn_of_memory(const RunPlan& plan) {
+  // A GPU's share of the estimate is not known, so only runs on the CPU are judged.
+  if (plan.options().images && !plan.image_placement.on_cpu()) return;
+  const std::uint64_t needed = estimate_footprint(plan).memory;
+  if (needed <= usable_memory()) return;
+  log_warning(
+      "this run needs about {} of memory, but only {} can be had here. Use more --microbatches, or "
+      "a smaller --batch-size, --image-size or --width.",
+      format_bytes(needed), format_bytes(usable_memory()));
+}
+
 }  // namespace
 
 std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks) {
@@ -232,6 +247,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   for (const std::string& warning : budget_warnings(plan)) log_warning("{}", warning);
   warn_of_small_data(plan);
   warn_of_tiny_slices(plan);
+  warn_of_memory(plan);
   return plan;
 }
 

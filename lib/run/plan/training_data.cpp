@@ -1,10 +1,13 @@
 #include "run/plan/training_data.h"
 #include "controller/noisy_tables.h"
 #include "core/hash.h"
+#include "core/log.h"
+#include "core/text.h"
 #include "gan/models.h"
 #include "gan/start/picture_release.h"
 #include "nn/tensors.h"
 #include "run/plan/packing.h"
+#include "run/store/covered_places.h"
 
 namespace causalgan {
 namespace {
@@ -42,6 +45,28 @@ void TrainingData::pack(const Invocation& invocation, const Ranks& ranks) const 
   if (!data_.images) return;
   if (!packed_) packed_ = pack_images(*data_.images, framing_of(options_), invocation, ranks);
   packed_->select(data_.rows);
+  packed_->fall_back_on(*data_.images);
+}
+
+std::string TrainingData::rehearse_packing(const Invocation& invocation) const {
+  if (!data_.images) return "";
+  const Framing framing = framing_of(options_);
+  require_true_statements("--cache-dir", cache_folder(invocation), std::nullopt);
+  packed_ = PackedImages::open_without_building(*data_.images, framing, cache_folder(invocation));
+  if (packed_) {
+    packed_->select(data_.rows);
+    return pictures_hash();
+  }
+  if (pictures() > 10'000) log_info("checking {}", count_of(pictures(), "image"));
+  std::vector<std::string> of_rows;
+  const BadImages bad = decode_all(*data_.images, framing, invocation.threads, [&](auto block) {
+    for (; !block.empty(); block = block.subspan(framing.bytes()))
+      of_rows.push_back(hash_hex(as_chars(block.first(framing.bytes()))));
+  });
+  require_usable(bad, data_.rows);
+  std::string hashes;
+  for (const std::int64_t row : data_.rows) hashes += of_rows[row];
+  return disclosed() == nullptr ? "" : hash_hex(hashes);
 }
 
 std::string TrainingData::pictures_hash() const {

@@ -28,6 +28,11 @@ class TrainingData {
   /// How many pictures the whole dataset has; 0 without an image stage.
   std::int64_t pictures() const { return data_.images ? data_.images->rows() : 0; }
 
+  /// Lines for the plan, which say where the labels and the pictures were found.
+  const std::vector<std::string>& origins() const { return data_.origins; }
+  /// Completes "held out" in the plan if --holdout is unset.
+  const std::string& held_out_by() const { return data_.held_out_by; }
+
   /// The rows themselves, or null in a private run.
   const LoadedData* disclosed() const { return options_.privacy.is_on() ? nullptr : &data_; }
   /// A hash of the labels, which is empty in a private run.
@@ -40,6 +45,8 @@ class TrainingData {
   /// Opens or builds the pack, which `image_objective` needs. Throws InputError for a picture that
   /// cannot be used.
   void pack(const Invocation& invocation, const Ranks& ranks) const;
+  /// Fails where `pack` would, but writes nothing. Returns what `pictures_hash` would then be.
+  std::string rehearse_packing(const Invocation& invocation) const;
   /// A hash of the packed pictures. It is empty in a private run, and without an image stage.
   std::string pictures_hash() const;
   /// A row's packed picture. It throws in a private run.

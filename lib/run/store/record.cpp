@@ -96,7 +96,7 @@ int format_of(const RunRecord& record) {
   const bool is_private_anew =
       options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
                                   (options.holds_out_by_name && options.holdout > 0));
-  return has_traits || is_private_anew || options.has_editor || options.controller.refit == true ||
+  return has_traits || options.dataset.has_flags() || is_private_anew || options.has_editor || options.controller.refit == true ||
                  options.missing == Missing::model || !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)
              ? 2
@@ -126,7 +126,7 @@ std::string to_json_text(const RunRecord& record) {
     throw InputError(
         "a node's name, a level or a path is not UTF-8. Save the graph and the table as UTF-8. "
         "({})",
-        error.what());
+        plain_message(error));
   }
 }
 
@@ -153,6 +153,7 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   record.options.infers_traits = false;
   record.options.holds_out_by_name = false;
   record.options.privacy.revision = 1;
+  record.options.dataset.revision = 1;
   record.options.controller.table_cells = 0;
   record.options.controller.refit = false;
   record.options.controller.replicates = 0;

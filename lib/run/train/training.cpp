@@ -80,6 +80,14 @@ void prepare_folder(const RunPlan& plan) {
 
 }  // namespace
 
+void rehearse_run(const RunPlan& plan) {
+  RunRecord record = plan.record;
+  record.pictures_hash = plan.data.rehearse_packing(record.invocation);
+  if (!plan.ranks.leads()) return;
+  require_writable(plan.folder.path);
+  if (plan.resumes) require_same_pictures(plan.folder, read_record(plan.folder), record);
+}
+
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
   // Packing comes first, so that a bad picture leaves no run folder behind.
   plan.data.pack(plan.record.invocation, plan.ranks);

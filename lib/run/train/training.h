@@ -37,4 +37,7 @@ struct RunResult {
 /// All of the plan's ranks call it.
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks = {});
 
+/// Throws what `train_run` would throw for the pictures and the folders, but writes nothing.
+void rehearse_run(const RunPlan& plan);
+
 }  // namespace causalgan

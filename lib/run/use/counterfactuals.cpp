@@ -1,10 +1,12 @@
 #include "run/use/counterfactuals.h"
 #include <fmt/ranges.h>
+#include "core/encoding.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "data/dataset.h"
 #include "query/label_csv.h"
 #include "report/figures.h"
+#include "run/plan/loading.h"
 #include "run/store/covered_places.h"
 #include "run/use/individuals.h"
 #include "run/use/pair_folder.h"
@@ -21,7 +23,8 @@ void write_pairs(WorldSampler& sampler, const Schema& schema, const Query& seen,
                  const Query& action, std::int64_t count, const TextSink& sink) {
   const LabelCsv before(schema, seen);
   const LabelCsv after(schema, action);
-  std::string text = "individual,world," + before.header();
+  std::string text = fmt::format("{},{},{}", unused_name("individual", variable_names(schema)),
+                                 unused_name("world", variable_names(schema)), before.header());
   for (std::int64_t first = 0; first < count; first += kRowsInBlock) {
     const std::int64_t rows = std::min(kRowsInBlock, count - first);
     const auto [factual, counterfactual] = sampler.next(rows);
@@ -111,7 +114,9 @@ void write_world_grid(const TrainedRun& run, const Worlds& worlds, const Query& 
 
 CounterfactualResult write_for_observed(const TrainedRun& run, const CounterfactualOptions& options,
                                         const TextSink& sink) {
-  const Dataset dataset = open_dataset(options.rows, variable_names(run.record.schema));
+  DataOptions reading = dataset_options_for(run.record, options.rows);
+  reading.conditions.clear();  // Every row that the user names gets an answer.
+  const Dataset dataset = open_dataset(options.rows, variable_names(run.record.schema), Reading::together, reading);
   Individuals individuals(run, dataset.table, options.interventions, options.evidence,
                           /*has_pictures=*/false);
   const Labels& labels = individuals.table_labels();

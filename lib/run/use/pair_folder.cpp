@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/encoding.h"
 #include "run/use/output.h"
 
 namespace causalgan {
@@ -20,8 +21,12 @@ Image difference_of(const Image& before, Image after) {
 
 std::vector<std::string> factual_column_names(const Schema& schema) {
   std::vector<std::string> names = variable_names(schema);
-  for (std::string& name : names) name.insert(0, "factual_");
-  return names;
+  for (const Variable& node : schema) {
+    const std::string name = "factual_" + node.name;
+    const bool is_taken = std::ranges::find(names, name) != names.end();
+    names.push_back(is_taken ? unused_name(name, names) : name);
+  }
+  return {names.begin() + std::ssize(schema), names.end()};
 }
 
 PairFolder::PairFolder(fs::path folder, const std::string& header, std::string action)

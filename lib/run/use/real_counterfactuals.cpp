@@ -2,9 +2,11 @@
 
 #include <set>
 
+#include "core/encoding.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "data/sources/label_files.h"
 #include "editor/editor.h"
 #include "gan/inversion.h"
 #include "run/plan/loading.h"
@@ -24,12 +26,12 @@ Dataset open_pictures(const TrainedRun& run, const std::string& data) {
   const std::vector<fs::path> entries = is_folder ? visible_entries(path) : std::vector{path};
   const auto is_picture = [](const fs::path& entry) { return is_image_name(entry.string()); };
   const auto may_hold_labels = [](const fs::path& entry) {
-    const std::string extension = to_lower(entry.extension().string());
-    return fs::is_directory(entry) || extension == ".csv" || extension == ".tsv" ||
+    return fs::is_directory(entry) || is_table_name(entry.native()) || entry.filename() == "dataset.json" ||
            entry.stem() == "list_attr_celeba";
   };
   if (!fs::exists(path) || std::ranges::none_of(entries, is_picture) ||
-      std::ranges::any_of(entries, may_hold_labels))
+      std::ranges::any_of(entries, may_hold_labels) ||
+      (is_folder && !run.record.options.dataset.name_pattern.empty()))
     return open_run_dataset(run.folder, run.record, data);
   // The commas keep the reader from taking a space in a name for the separator.
   const std::vector<std::string> names = {"file_name"};
@@ -129,9 +131,10 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
   const std::int64_t all = individuals.table_labels().rows();
   const std::unique_ptr<ImageSource> images = open_images(dataset, run.record.options.window);
   require_picture_count(dataset, *images, all);
-  const std::vector<bool> eligible = options.held_out
+  std::vector<bool> eligible = options.held_out
                                          ? rows_held_out_by_run(run.folder, run.record, dataset)
                                          : std::vector(all, true);
+  for (std::int64_t row = 0; row < all; ++row) eligible[row] = eligible[row] && dataset.is_chosen(row);
   if (std::ranges::count(eligible, true) == 0) {
     throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
                      dataset.table.source());
@@ -143,10 +146,11 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
   if (!run.editor) tell_of_missing_editor(run);
 
   std::vector<std::string> own = factual_column_names(schema);
-  own.emplace_back("predicted");
+  own.push_back(unused_name("predicted", variable_names(schema)));
+  const std::string source = unused_name("source", variable_names(schema));
+  const std::string distance = unused_name("reconstruction_error", variable_names(schema));
   PairFolder folder(options.out,
-                    "source,reconstruction_error," +
-                        individuals.header(own, {"file_name", "source", "reconstruction_error"}),
+                    fmt::format("{},{},{}", source, distance, individuals.header(own, {"file_name", source, distance})),
                     individuals.actions().describe());
   const std::int64_t count = individuals.count();
   double errors = 0;

@@ -44,6 +44,8 @@ Export export_run(TrainedRun run, const fs::path& to) {
   record.invocation = {};
   if (options.data != kDemoName) options.data.clear();
   if (!is_built_in_graph(options.graph)) options.graph.clear();
+  options.dataset.images.clear();
+  options.dataset.joins.clear();
   options.controller_run.clear();
   options.init_run.clear();
   record.labels_hash.clear();

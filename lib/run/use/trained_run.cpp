@@ -1,6 +1,7 @@
 #include "run/use/trained_run.h"
 #include <ranges>
 #include "core/error.h"
+#include "core/json.h"
 #include "core/log.h"
 #include "editor/editor.h"
 #include "nn/safetensors.h"
@@ -75,7 +76,7 @@ void log_gaps(const TrainedRun& run, std::span<const Coverage::Cases> actions) {
         Coverage(run.record.schema, read_file(file)).gaps(actions);
     for (const std::string& gap : gaps | std::views::take(3)) log_warning("{}", gap);
   } catch (const InputError& error) {
-    log_warning("{} is damaged, so gaps in the data go unnoticed: {}", file.string(), error.what());
+    log_warning("{} is damaged, so gaps in the data go unnoticed: {}", file.string(), plain_message(error));
   }
 }
 

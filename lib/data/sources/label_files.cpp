@@ -1,0 +1,50 @@
+#include "data/sources/label_files.h"
+
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "core/zip.h"
+#include "data/sources/json_labels.h"
+#include "data/sources/workbook.h"
+
+namespace causalgan {
+namespace {
+
+constexpr std::string_view kZipMark = "PK\3\4";
+constexpr std::string_view kXlsMark = "\xd0\xcf\x11\xe0";
+
+std::vector<Sheet> read_sheets(const fs::path& path, std::string_view bytes) try {
+  if (bytes.starts_with(kXlsMark)) return read_xls(path);
+  const auto is_part = [](const std::string& name) {
+    return name.starts_with("xl/") && has_ending(name, {".xml", ".rels"});
+  };
+  return parse_xlsx(read_zip(bytes, is_part, kMostLabelFileBytes));
+} catch (const InputError& error) {
+  throw InputError("cannot read the workbook {}: {}", path.string(), error.what());
+}
+
+}  // namespace
+
+bool is_table_name(std::string_view name) {
+  return has_ending(name, {".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls"});
+}
+
+Table read_label_file(const fs::path& path, std::span<const std::string> expected, Reading reading,
+                      const std::string& sheet) {
+  const std::string source = path.string();
+  if (has_ending(source, {".parquet", ".ods", ".xlsb", ".zip"}))
+    throw InputError("{} is in a format that cannot be read. Unpack it, or save it as CSV or xlsx.", source);
+  const bool is_json = has_ending(source, {".json", ".jsonl", ".ndjson"});
+  if (is_json || has_ending(source, {".xlsx", ".xlsm", ".xls"}))
+    require_size_within(path, kMostLabelFileBytes, "labels in this format");
+  std::string bytes = read_file(path);
+  // The content decides, because many programs export plain text under the name .xls.
+  if (bytes.starts_with(kZipMark) || bytes.starts_with(kXlsMark))
+    return table_of_workbook(read_sheets(path, bytes), sheet, source, expected, reading);
+  std::string text = decode_text(std::move(bytes), source, reading == Reading::each_row_alone);
+  if (is_json) return read_json_labels(std::move(text), source, reading);
+  return {std::move(text), source, expected, reading};
+}
+
+}  // namespace causalgan

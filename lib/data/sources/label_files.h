@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/files.h"
+#include "data/tables/table.h"
+
+namespace causalgan {
+
+/// Whether `name` has the extension of a table that `read_label_file` reads. Plain .txt and .json
+/// files do not count, because most of those hold something else.
+bool is_table_name(std::string_view name);
+
+/// Reads a table in text, JSON or an Excel workbook. `sheet` may name one of a workbook's sheets.
+Table read_label_file(const fs::path& path, std::span<const std::string> expected, Reading reading,
+                      const std::string& sheet = "");
+
+}  // namespace causalgan

@@ -1,0 +1,132 @@
+#include <charconv>
+#include <pugixml.hpp>
+
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "data/sources/workbook.h"
+
+// FreeXL reads this format too, but it drops the inline strings that pandas and openpyxl write, and
+// the text that formulas give.
+namespace causalgan {
+namespace {
+
+using WorkbookParts = std::map<std::string, std::string>;
+
+constexpr std::uint32_t kSheetRows = 1'048'576;
+constexpr std::uint32_t kSheetColumns = 16'384;
+
+/// Some programs put a namespace's prefix before every name.
+std::string_view without_prefix(std::string_view name) {
+  return name.substr(name.find(':') + 1);
+}
+
+std::vector<pugi::xml_node> elements(pugi::xml_node parent, std::string_view name) {
+  std::vector<pugi::xml_node> found;
+  for (const pugi::xml_node child : parent.children()) {
+    if (without_prefix(child.name()) == name) found.push_back(child);
+  }
+  return found;
+}
+
+pugi::xml_node element(pugi::xml_node parent, std::string_view name) {
+  return parent.find_child([&](pugi::xml_node child) { return without_prefix(child.name()) == name; });
+}
+
+pugi::xml_document parse_part(const WorkbookParts& parts, const std::string& name) {
+  const auto part = parts.find(name);
+  if (part == parts.end()) throw InputError("it is not a whole xlsx workbook: it lacks {:.80}", name);
+  pugi::xml_document document;
+  const pugi::xml_parse_result result = document.load_buffer(
+      part->second.data(), part->second.size(), pugi::parse_default | pugi::parse_ws_pcdata_single);
+  if (!result) throw InputError("its part {:.80} is damaged: {}", name, result.description());
+  return document;
+}
+
+/// Joins the differently formatted runs of a string, and decodes escapes such as _x000D_.
+std::string string_in(pugi::xml_node node) {
+  std::string text = element(node, "t").text().get();
+  for (const pugi::xml_node run : elements(node, "r")) text += element(run, "t").text().get();
+  std::string decoded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    std::uint16_t code = 0;
+    const bool is_escape = text.compare(i, 2, "_x") == 0 && i + 6 < text.size() && text[i + 6] == '_' &&
+                           std::from_chars(&text[i + 2], &text[i + 6], code, 16).ptr == &text[i + 6];
+    if (is_escape) append_utf8(code, decoded);
+    if (!is_escape) decoded += text[i];
+    i += is_escape ? 6 : 0;
+  }
+  return decoded;
+}
+
+std::string value_of_cell(pugi::xml_node cell, const std::vector<std::string>& shared) {
+  const std::string_view type = cell.attribute("t").value();
+  if (type == "inlineStr") return string_in(element(cell, "is"));
+  const pugi::xml_text stored = element(cell, "v").text();
+  std::string text = stored.get();
+  if (text.empty()) return text;
+  if (type == "b") return text == "0" ? "FALSE" : "TRUE";
+  if (type == "s") {
+    if (stored.as_ullong() >= shared.size()) throw InputError("a cell refers to a text that is absent");
+    return shared[stored.as_ullong()];
+  }
+  const std::optional<double> number = parse_number(text);
+  return (type.empty() || type == "n") && number && !is_code(text) ? spell_cell_number(*number) : text;
+}
+
+/// Returns the column of a reference such as AB12, counted from 0, or `next` if there is none.
+std::uint32_t column_of_reference(std::string_view reference, std::uint32_t next) {
+  std::uint32_t column = 0;
+  for (const char c : reference.substr(0, 4)) {
+    if (c >= 'A' && c <= 'Z') column = 26 * column + (c - 'A' + 1);
+  }
+  return column == 0 ? next : column - 1;
+}
+
+void read_cells(pugi::xml_node worksheet, const std::vector<std::string>& shared, Sheet& sheet) {
+  std::uint32_t number = 0;  // of the row, counted from 1
+  for (const pugi::xml_node row : elements(element(worksheet, "sheetData"), "row")) {
+    number = row.attribute("r").as_uint(number + 1);
+    std::uint32_t next = 0;
+    for (const pugi::xml_node cell : elements(row, "c")) {
+      const std::uint32_t column = column_of_reference(cell.attribute("r").value(), next);
+      next = column + 1;
+      if (number < 1 || number > kSheetRows || column >= kSheetColumns)
+        throw InputError("a cell lies outside the sheet");
+      std::string text = value_of_cell(cell, shared);
+      const bool gives_text = std::string_view(cell.attribute("t").value()) == "str";
+      if (text.empty() && !gives_text && !element(cell, "f").empty()) ++sheet.unsaved_formulas;
+      if (!trim(text).empty()) sheet.rows[number - 1].emplace_back(column, std::move(text));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Sheet> parse_xlsx(const WorkbookParts& parts) {
+  const pugi::xml_document workbook = parse_part(parts, "xl/workbook.xml");
+  const pugi::xml_document links = parse_part(parts, "xl/_rels/workbook.xml.rels");
+  std::map<std::string, std::string> targets;
+  std::vector<std::string> shared;
+  for (const pugi::xml_node link : elements(links.document_element(), "Relationship")) {
+    const std::string target = link.attribute("Target").value();
+    const std::string& name = targets[link.attribute("Id").value()] =
+        target.starts_with('/') ? target.substr(1) : "xl/" + target;
+    if (!std::string_view(link.attribute("Type").value()).ends_with("/sharedStrings") || !shared.empty())
+      continue;
+    const pugi::xml_document strings = parse_part(parts, name);
+    for (const pugi::xml_node item : elements(strings.document_element(), "si"))
+      shared.push_back(string_in(item));
+  }
+  std::vector<Sheet> sheets;
+  for (const pugi::xml_node entry : elements(element(workbook.document_element(), "sheets"), "sheet")) {
+    const std::string_view state = entry.attribute("state").as_string("visible");
+    Sheet& sheet = sheets.emplace_back(Sheet{entry.attribute("name").value(), state != "visible"});
+    const pugi::xml_attribute id = entry.find_attribute(
+        [](pugi::xml_attribute attribute) { return without_prefix(attribute.name()) == "id"; });
+    read_cells(parse_part(parts, targets[id.value()]).document_element(), shared, sheet);
+  }
+  return sheets;
+}
+
+}  // namespace causalgan
