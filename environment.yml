@@ -31,7 +31,8 @@ dependencies:
   - libarchive=3
   - libtiff=4
   - libwebp-base=1
-  - gdcm=3
+  - dcmtk=3
+  - openjpeg=2
   - freexl=2
   - freetype=2
   - fontconfig=2

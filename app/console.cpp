@@ -28,7 +28,8 @@ std::vector<std::string> warnings_so_far;
 
 /// Returns whether the text was written. The reason for a failure is then in errno.
 bool write_to(std::FILE* stream, std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
 }
 
 void erase_bar() {

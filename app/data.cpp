@@ -68,7 +68,8 @@ ExitCode run_verify(const DataFlags& flags) {
   const RunOptions& run = flags.run;
   std::optional<CausalGraph> graph;
   if (!run.graph.empty()) graph = load_graph(run.graph, run.nodes, run.image_node);
-  Verdict verdict = verify_dataset(run.data, graph ? &*graph : nullptr, /*threads=*/0, run.dataset, run.window);
+  Verdict verdict =
+      verify_dataset(run.data, graph ? &*graph : nullptr, /*threads=*/0, run.dataset, run.window);
   const std::int64_t checksums =
       fs::is_directory(run.data) ? verify_checksums(run.data, verdict.problems) : 0;
 
@@ -220,11 +221,15 @@ std::vector<Command> add_data_commands(CLI::App& app) {
   add("import", "Take in files that were fetched by hand", run_import, import_options(*flags));
   add("verify",
       "Check the checksums, every picture, every row, and with --graph, its nodes' values",
-      run_verify, folder_options(*flags, "The dataset", with_dataset_flags({"graph", "node", "image-node", "window", "images", "file-column"})));
+      run_verify,
+      folder_options(
+          *flags, "The dataset",
+          with_dataset_flags({"graph", "node", "image-node", "window", "images", "file-column"})));
   add("pack", "Decode the pictures into the cache, as training would", run_pack,
-      folder_options(*flags, "The dataset",
-                     {"image-size", "channels", "crop", "fit", "resize", "window",
-                      "skip-bad-images", "cache-dir", "threads", "images", "file-column", "labels-from-names", "sheet", "join"}));
+      folder_options(
+          *flags, "The dataset",
+          {"image-size", "channels", "crop", "fit", "resize", "window", "skip-bad-images",
+           "cache-dir", "threads", "images", "file-column", "labels-from-names", "sheet", "join"}));
   add("demo", "Write the demo's cartoon faces as a dataset", run_demo, demo_options(*flags));
   return commands;
 }

@@ -4,23 +4,29 @@ find_package(benchmark CONFIG REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC)
-causalgan_add_folder(test_support support files gradients paper_networks server stages)
+causalgan_add_folder(test_support support files formats gradients paper_networks server stages)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support
   PUBLIC causalgan::causalgan GTest::gmock nlohmann_json::nlohmann_json)
 
 add_executable(causalgan_tests)
 causalgan_add_folder(causalgan_tests core files_test random_test text_test thread_team_test)
-causalgan_add_folder(causalgan_tests graph formats_test graph_test)
+causalgan_add_folder(causalgan_tests graph formats_test graph_test other_tools_test)
 causalgan_add_folder(causalgan_tests privacy accountant_test added_row_test release_test)
 causalgan_add_folder(causalgan_tests data
-  batch_plan_test dataset_test demo_test image_test labels_test table_test traits_test)
+  batch_plan_test dataset_test demo_test image_test label_sources_test labels_test layouts_test
+  picture_formats_test table_test traits_test)
 causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
 if(CAUSALGAN_DOWNLOADS)
   causalgan_add_folder(causalgan_tests download extract_test transfer_test)
   causalgan_add_folder(causalgan_tests cli download_test)
   causalgan_add_folder(test_support support archives)
   target_link_libraries(test_support PRIVATE LibArchive::LibArchive)
+endif()
+if(CAUSALGAN_DOWNLOADS AND CAUSALGAN_TIFF AND CAUSALGAN_WEBP AND CAUSALGAN_DICOM AND CAUSALGAN_XLS
+    AND CAUSALGAN_FONTS)
+  causalgan_add_folder(causalgan_tests data optional_formats_test)
+  target_link_libraries(causalgan_tests PRIVATE WebP::webp)
 endif()
 causalgan_add_folder(causalgan_tests nn
   branched_gradients_test branched_networks branches_test mutual_help_test network_test
@@ -45,7 +51,8 @@ causalgan_add_folder(causalgan_tests options config_file_test option_test)
 causalgan_add_folder(causalgan_tests cli
   data_test doctor_test editing_test extension_test faults_test flags_test image_model_test
   manual_test original_flags_test paper_test privacy_test private_run_test private_statement_test
-  private_statistics_test program questions_test ranks_test real_columns_test released_flags_test
+  private_statistics_test program published_data_test
+  questions_test ranks_test real_columns_test released_flags_test
   resume_test sample_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_TOY_PROGRAM="$<TARGET_FILE:causalgan_toy>"
@@ -110,7 +117,8 @@ target_include_directories(causalgan_audit PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(causalgan_audit PRIVATE causalgan::causalgan)
 
 # scripts/fuzz builds it, with Clang.
-add_executable(causalgan_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/targets.cpp)
+add_executable(causalgan_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/targets.cpp
+  support/formats.cpp)
 target_include_directories(causalgan_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(causalgan_fuzzer PRIVATE causalgan::causalgan)
 target_link_options(causalgan_fuzzer PRIVATE -fsanitize=fuzzer)

@@ -162,7 +162,8 @@ void File::sync() {
 }
 
 bool File::read_at(std::uint64_t offset, std::span<std::uint8_t> out) const {
-  return ::pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset)) == std::ssize(out);
+  return ::pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset)) ==
+         std::ssize(out);
 }
 
 bool File::try_lock() {

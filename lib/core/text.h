@@ -25,16 +25,16 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// `text` is one finite number.
 std::optional<double> parse_number(std::string_view text);
 
-/// Whether `text` is digits that a number would not keep: it has a leading zero, as 01 does, or more
-/// digits than a double holds.
+/// Whether `text` is digits that a number would not keep: it has a leading zero, as 01 does, or
+/// more digits than a double holds.
 bool is_code(std::string_view text);
 
 /// Returns the candidate at the smallest edit distance from `name`, ignoring case, or an empty
 /// string if there are no candidates.
 std::string nearest_name(std::string_view name, std::span<const std::string> candidates);
 
-/// Returns a sentence for a `name` that is not among the `candidates`. It suggests the nearest one if
-/// that is near enough to be meant, and otherwise lists some, as in "The columns are: a, b.".
+/// Returns a sentence for a `name` that is not among the `candidates`. It suggests the nearest one
+/// if that is near enough to be meant, and otherwise lists some, as in "The columns are: a, b.".
 /// `plural` says what the candidates are, and `dashes` goes before each of them.
 std::string suggest_name(std::string_view name, std::span<const std::string> candidates,
                          std::string_view plural, std::string_view dashes = "");

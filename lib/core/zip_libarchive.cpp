@@ -10,9 +10,9 @@
 
 namespace causalgan {
 
-std::map<std::string, std::string> read_zip(std::string_view bytes,
-                                            const std::function<bool(const std::string&)>& is_wanted,
-                                            std::uint64_t most_bytes) {
+std::map<std::string, std::string> read_zip(
+    std::string_view bytes, const std::function<bool(const std::string&)>& is_wanted,
+    std::uint64_t most_bytes) {
   const std::unique_ptr<archive, int (*)(archive*)> zip(archive_read_new(), archive_read_free);
   const auto damaged = [&] {
     const char* reason = archive_error_string(zip.get());
@@ -20,7 +20,8 @@ std::map<std::string, std::string> read_zip(std::string_view bytes,
                       trim(reason != nullptr ? reason : "not a zip file"));
   };
   archive_read_support_format_zip_seekable(zip.get());
-  if (archive_read_open_memory(zip.get(), bytes.data(), bytes.size()) != ARCHIVE_OK) throw damaged();
+  if (archive_read_open_memory(zip.get(), bytes.data(), bytes.size()) != ARCHIVE_OK)
+    throw damaged();
 
   std::map<std::string, std::string> members;
   std::vector<char> block(1U << 16U);
@@ -35,7 +36,8 @@ std::map<std::string, std::string> read_zip(std::string_view bytes,
       if (count < 0) throw damaged();
       total += count;
       if (total > most_bytes)
-        throw InputError("it unpacks to more than {}, which is the limit", format_bytes(most_bytes));
+        throw InputError("it unpacks to more than {}, which is the limit",
+                         format_bytes(most_bytes));
       content.append(block.data(), count);
     }
   }

@@ -33,22 +33,27 @@ std::string path_for_flag(std::string_view flag, const std::string& given, const
 Dataset open_source(const std::string& name, const LabelSearch& search) {
   if (name == kDemoName) return {Dataset::Layout::demo, {}, demo_table()};
   const fs::path path = name;
-  if (!fs::is_directory(path)) return open_label_source(path, fs::absolute(path).parent_path(), search);
+  if (!fs::is_directory(path))
+    return open_label_source(path, fs::absolute(path).parent_path(), search);
   const DataOptions& options = search.options;
   const bool has_own_table = options.are_borrowed && fs::exists(path / "metadata.csv");
   if (!options.name_pattern.empty() && !has_own_table)
-    return open_bare_pictures(options.images.empty() ? path : fs::path(options.images), search.reading);
+    return open_bare_pictures(options.images.empty() ? path : fs::path(options.images),
+                              search.reading);
   if (auto dataset = open_dataset_folder(path, search)) return *std::move(dataset);
   throw InputError(
-      "{} has no label table: expected a CSV, JSONL or Excel file, CelebA's list_attr_celeba.txt, IDX "
-      "or npz files, or a folder of pictures for each class. For labels in the pictures' names, pass "
+      "{} has no label table: expected a CSV, JSONL or Excel file, CelebA's list_attr_celeba.txt, "
+      "IDX "
+      "or npz files, or a folder of pictures for each class. For labels in the pictures' names, "
+      "pass "
       "--labels-from-names.",
       name);
 }
 
 void take_labels_from_names(Dataset& dataset) {
   const NamePattern pattern(dataset.options.name_pattern);
-  const bool is_needless = dataset.table.has_column(pattern.fields().front()) || !names_images(dataset.table);
+  const bool is_needless =
+      dataset.table.has_column(pattern.fields().front()) || !names_images(dataset.table);
   if (dataset.options.are_borrowed && is_needless) return;
   const Column names = read_file_names(dataset.table);
   if (add_name_columns(dataset.table, names, pattern) || dataset.options.are_borrowed) return;
@@ -61,7 +66,11 @@ void apply_options(Dataset& dataset, std::span<const std::string> nodes) {
   Table& table = dataset.table;
   const bool is_borrowed = options.are_borrowed;
   for (const std::string& join : options.joins) {
-    join_table(table, read_label_file(join, nodes.first(table.reading() == Reading::together ? nodes.size() : 0), table.reading()), is_borrowed);
+    join_table(
+        table,
+        read_label_file(join, nodes.first(table.reading() == Reading::together ? nodes.size() : 0),
+                        table.reading()),
+        is_borrowed);
     dataset.label_files.emplace_back(join);
   }
   if (!options.file_column.empty() && (!is_borrowed || table.has_column(options.file_column)))
@@ -79,7 +88,8 @@ void apply_options(Dataset& dataset, std::span<const std::string> nodes) {
 }  // namespace
 
 std::string Dataset::split() const {
-  if (options.split.empty()) return layout == Layout::npz && table.has_column("split") ? "split" : "";
+  if (options.split.empty())
+    return layout == Layout::npz && table.has_column("split") ? "split" : "";
   const bool fits = table.has_column(options.split.substr(0, options.split.find('=')));
   return fits || !options.are_borrowed ? options.split : "";
 }
@@ -97,14 +107,19 @@ Dataset open_dataset(const std::string& name_or_path, std::span<const std::strin
   for (std::string& join : found.joins) join = path_for_flag("--join", join, name_or_path);
   // The columns that flags name help to find the table too. A private run has no need of that.
   std::vector<std::string> helpful(expected.begin(), expected.end());
-  if (!options.list_column.empty() && reading == Reading::together) helpful.push_back(options.list_column);
+  if (!options.list_column.empty() && reading == Reading::together)
+    helpful.push_back(options.list_column);
 
   Dataset dataset = open_source(name_or_path, {helpful, reading, found});
-  if (!dataset.has_files() && !options.are_borrowed && !(found.images + found.file_column + found.name_pattern).empty()) {
-    throw InputError("{} holds its pictures itself, so --images, --file-column and --labels-from-names do not apply",
-                     name_or_path);
+  if (!dataset.has_files() && !options.are_borrowed &&
+      !(found.images + found.file_column + found.name_pattern).empty()) {
+    throw InputError(
+        "{} holds its pictures itself, so --images, --file-column and --labels-from-names do not "
+        "apply",
+        name_or_path);
   }
-  if (!found.sheet.empty() && dataset.table.source().find(" (sheet ") == std::string::npos && dataset.label_files.size() < 2)
+  if (!found.sheet.empty() && dataset.table.source().find(" (sheet ") == std::string::npos &&
+      dataset.label_files.size() < 2)
     throw InputError("--sheet: {} is not a workbook", dataset.table.source());
   dataset.options = found;
   apply_options(dataset, expected);
@@ -119,8 +134,10 @@ void settle_file_column(Dataset& dataset, std::span<const std::string> nodes) {
 
 std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window) {
   if (dataset.layout == Dataset::Layout::demo) return demo_images();
-  if (dataset.layout == Dataset::Layout::idx) return std::make_unique<IdxImages>(dataset.root, window);
-  if (dataset.layout == Dataset::Layout::npz) return std::make_unique<NpzImages>(dataset.root, window);
+  if (dataset.layout == Dataset::Layout::idx)
+    return std::make_unique<IdxImages>(dataset.root, window);
+  if (dataset.layout == Dataset::Layout::npz)
+    return std::make_unique<NpzImages>(dataset.root, window);
   return std::make_unique<ImageFiles>(dataset.table, dataset.picture_folder(), window);
 }
 

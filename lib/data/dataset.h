@@ -17,7 +17,7 @@ struct Dataset {
   /// The folder that the table's file names are relative to, or the IDX or npz file of pictures.
   fs::path root;
   Table table;
-  fs::path partition = {};  ///< CelebA's list of training rows, if the folder has it
+  fs::path partition = {};                 ///< CelebA's list of training rows, if the folder has it
   std::vector<fs::path> label_files = {};  ///< those that the table was made from
   /// The options that it was opened with. Their paths are those that were found.
   DataOptions options = {};
@@ -25,20 +25,25 @@ struct Dataset {
 
   bool is_chosen(std::int64_t row) const { return chosen.empty() || chosen[row]; }
   /// Whether each picture is a file that the table names, if there are pictures.
-  bool has_files() const { return layout != Layout::demo && layout != Layout::idx && layout != Layout::npz; }
+  bool has_files() const {
+    return layout != Layout::demo && layout != Layout::idx && layout != Layout::npz;
+  }
   /// The folder in or under which those files lie.
-  fs::path picture_folder() const { return options.images.empty() ? root : fs::path(options.images); }
+  fs::path picture_folder() const {
+    return options.images.empty() ? root : fs::path(options.images);
+  }
   /// The value of --split-column, or what the layout puts in its place, or an empty text.
   std::string split() const;
 };
 
 /// Opens `demo`, a dataset folder, a table's file, or an IDX or npz file. It does not look for the
-/// pictures that a table names. `expected` names columns, which helps to find the table and its header.
+/// pictures that a table names. `expected` names columns, which helps to find the table and its
+/// header.
 Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected = {},
                      Reading reading = Reading::together, const DataOptions& options = {});
 
-/// If no column obviously names the pictures, this looks for one among the files, and notes it in the
-/// table and in the options. The columns of `nodes` are not considered.
+/// If no column obviously names the pictures, this looks for one among the files, and notes it in
+/// the table and in the options. The columns of `nodes` are not considered.
 void settle_file_column(Dataset& dataset, std::span<const std::string> nodes = {});
 
 /// Opens the dataset's pictures. Throws InputError if the dataset has only labels.

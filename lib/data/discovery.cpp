@@ -38,7 +38,8 @@ bool is_for_training(const fs::path& path) {
 }
 
 bool is_for_testing(const fs::path& path) {
-  return is_named(path, {"test", "testing", "testset", "val", "valid", "validation", "dev", "eval"});
+  return is_named(path,
+                  {"test", "testing", "testset", "val", "valid", "validation", "dev", "eval"});
 }
 
 bool is_text_table(const fs::path& path) {
@@ -71,7 +72,8 @@ struct Candidate {
       const Dataset dataset = open_label_source(path, {}, search);
       std::ranges::copy_if(search.expected, std::back_inserter(matches),
                            [&](const std::string& name) { return dataset.table.has_column(name); });
-      names_pictures = search.expected.empty() && (!dataset.has_files() || names_images(dataset.table));
+      names_pictures =
+          search.expected.empty() && (!dataset.has_files() || names_images(dataset.table));
     } catch (const InputError&) {
       is_readable = false;
     }
@@ -93,9 +95,12 @@ Paths label_files_among(const Paths& entries, const DataOptions& options) {
       return fs::equivalent(join, path, absent);
     };
     // Excel keeps a file whose name starts with ~$ beside each open workbook.
-    const bool is_labels = options.is_current() ? (is_table_name(name) || has_ending(name, {".npz"})) && !name.starts_with("~$")
-                                                : is_text_table(path);
-    if (is_labels && !fs::is_directory(path) && std::ranges::none_of(options.joins, is_this)) files.push_back(path);
+    const bool is_labels =
+        options.is_current()
+            ? (is_table_name(name) || has_ending(name, {".npz"})) && !name.starts_with("~$")
+            : is_text_table(path);
+    if (is_labels && !fs::is_directory(path) && std::ranges::none_of(options.joins, is_this))
+      files.push_back(path);
   }
   return files;
 }
@@ -108,32 +113,41 @@ Candidate choose_label_file(const Paths& files, const LabelSearch& search) {
   const Candidate& best = candidates.front();
   const std::span others = std::span(candidates).subspan(1);
   for (const Candidate& other : others) {
-    const auto is_new = [&](const std::string& name) { return std::ranges::count(best.matches, name) == 0; };
+    const auto is_new = [&](const std::string& name) {
+      return std::ranges::count(best.matches, name) == 0;
+    };
     if (!search.options.joins.empty() || std::ranges::none_of(other.matches, is_new)) continue;
-    throw InputError("the graph's columns are spread over several tables. Join them: --data {} --join {}",
-                     shell_word(best.path.string()), shell_word(other.path.string()));
+    throw InputError(
+        "the graph's columns are spread over several tables. Join them: --data {} --join {}",
+        shell_word(best.path.string()), shell_word(other.path.string()));
   }
   // A table for training that cannot be read must not lose to one for testing that can.
   const auto is_rival = [&](const Candidate& other) {
-    return other.merit() == best.merit() || (!other.is_readable && !is_for_training(best.path) && is_for_training(other.path)) ||
+    return other.merit() == best.merit() ||
+           (!other.is_readable && !is_for_training(best.path) && is_for_training(other.path)) ||
            (is_for_testing(best.path) && !is_for_training(best.path));
   };
   if (std::ranges::none_of(others, is_rival)) return best;
   std::vector<std::string> names;
   for (const fs::path& file : files) names.push_back(file.filename().string());
-  throw InputError("{} has several tables ({}). Name one: --data {}", best.path.parent_path().string(),
-                   list_some(names), shell_word(best.path.string()));
+  throw InputError("{} has several tables ({}). Name one: --data {}",
+                   best.path.parent_path().string(), list_some(names),
+                   shell_word(best.path.string()));
 }
 
 /// Appends the rows of a subfolder's table. Its pictures get their paths from the folder above.
-void append_subfolder(Table table, const fs::path& subfolder, const LabelSearch& search, TableBuilder& all) {
-  if (table.has_column(search.options.file_column)) table.set_file_column(search.options.file_column);
-  if (!names_images(table)) table.set_file_column(find_file_column(table, subfolder, search.expected));
+void append_subfolder(Table table, const fs::path& subfolder, const LabelSearch& search,
+                      TableBuilder& all) {
+  if (table.has_column(search.options.file_column))
+    table.set_file_column(search.options.file_column);
+  if (!names_images(table))
+    table.set_file_column(find_file_column(table, subfolder, search.expected));
   if (names_images(table)) {
     const Column names = read_file_names(table);
     std::vector<std::string> paths = locate_pictures(table, names.spellings, subfolder);
     for (std::size_t i = 0; i < paths.size(); ++i)
-      paths[i] = (subfolder.filename() / (paths[i].empty() ? names.spellings[i] : paths[i])).string();
+      paths[i] =
+          (subfolder.filename() / (paths[i].empty() ? names.spellings[i] : paths[i])).string();
     Column located = respelled(names, paths);
     table.put(located);
     located.name = "file_name";
@@ -150,8 +164,8 @@ void append_subfolder(Table table, const fs::path& subfolder, const LabelSearch&
   }
 }
 
-/// Opens the tables that lie in subfolders, as one. Unless it `is_last_resort`, it passes over those
-/// that are about something else.
+/// Opens the tables that lie in subfolders, as one. Unless it `is_last_resort`, it passes over
+/// those that are about something else.
 std::optional<Dataset> open_subfolder_tables(const fs::path& folder, const Paths& subfolders,
                                              const LabelSearch& search, bool is_last_resort) {
   Paths chosen;
@@ -159,18 +173,22 @@ std::optional<Dataset> open_subfolder_tables(const fs::path& folder, const Paths
     if (fs::exists(subfolder / "run.json")) continue;
     Paths files = label_files_among(visible_entries(subfolder), search.options);
     std::erase_if(files, [&](const fs::path& file) {
-      return has_ending(file.native(), {".npz"}) || (!is_last_resort && Candidate(file, search).is_unrelated());
+      return has_ending(file.native(), {".npz"}) ||
+             (!is_last_resort && Candidate(file, search).is_unrelated());
     });
-    if (!files.empty()) chosen.push_back(files.size() == 1 ? files[0] : choose_label_file(files, search).path);
+    if (!files.empty())
+      chosen.push_back(files.size() == 1 ? files[0] : choose_label_file(files, search).path);
   }
   if (chosen.empty()) return std::nullopt;
   if (chosen.size() == 1) return open_label_source(chosen.front(), folder, search);
   TableBuilder all;
   for (const fs::path& file : chosen)
-    append_subfolder(open_label_source(file, folder, search).table, file.parent_path(), search, all);
+    append_subfolder(open_label_source(file, folder, search).table, file.parent_path(), search,
+                     all);
   return Dataset{.layout = Dataset::Layout::table,
                  .root = folder,
-                 .table = std::move(all).finish(fmt::format("the tables in {}", (folder / "*").string()), search.reading),
+                 .table = std::move(all).finish(
+                     fmt::format("the tables in {}", (folder / "*").string()), search.reading),
                  .label_files = chosen};
 }
 
@@ -178,12 +196,14 @@ std::optional<Dataset> open_known_names(const fs::path& folder, const LabelSearc
   fs::path known = first_existing(folder, {"list_attr_celeba.txt", "Anno/list_attr_celeba.txt",
                                            "list_attr_celeba.csv", "metadata.csv", "labels.csv"});
   if (known.empty() && search.options.is_current())
-    known = first_existing(folder, {"metadata.jsonl", "dataset.json", "CelebAMask-HQ-attribute-anno.txt"});
+    known = first_existing(folder,
+                           {"metadata.jsonl", "dataset.json", "CelebAMask-HQ-attribute-anno.txt"});
   if (known.empty()) return std::nullopt;
   Dataset dataset = open_label_source(known, folder, search);
   if (dataset.layout == Dataset::Layout::celeba) {
     dataset.partition = first_existing(
-        folder, {"list_eval_partition.txt", "Eval/list_eval_partition.txt", "list_eval_partition.csv"});
+        folder,
+        {"list_eval_partition.txt", "Eval/list_eval_partition.txt", "list_eval_partition.csv"});
   }
   return dataset;
 }
@@ -192,7 +212,8 @@ std::optional<Dataset> open_known_names(const fs::path& folder, const LabelSearc
 fs::path inner_folder(const fs::path& folder, const Paths& subfolders, const DataOptions& options) {
   if (fs::is_directory(folder / "train")) return folder / "train";
   if (subfolders.size() == 1) return subfolders.front();
-  const bool is_split = options.is_current() && std::ranges::count_if(subfolders, is_for_training) == 1 &&
+  const bool is_split = options.is_current() &&
+                        std::ranges::count_if(subfolders, is_for_training) == 1 &&
                         std::ranges::any_of(subfolders, is_for_testing);
   return is_split ? *std::ranges::find_if(subfolders, is_for_training) : fs::path();
 }
@@ -200,16 +221,17 @@ fs::path inner_folder(const fs::path& folder, const Paths& subfolders, const Dat
 std::optional<Dataset> open_folder(const fs::path& folder, const LabelSearch& search, int depth) {
   if (auto dataset = open_known_names(folder, search)) return dataset;
   Paths entries = visible_entries(folder);
-  if (const fs::path idx = find_idx_images(entries); !idx.empty()) return open_label_source(idx, folder, search);
+  if (const fs::path idx = find_idx_images(entries); !idx.empty())
+    return open_label_source(idx, folder, search);
 
   // Folder names may be the labels only if the graph asks for nothing else.
-  const bool may_be_classes = std::ranges::all_of(search.expected, [](const std::string& name) {
-    return to_lower(name).starts_with("label");
-  });
+  const bool may_be_classes = std::ranges::all_of(
+      search.expected, [](const std::string& name) { return to_lower(name).starts_with("label"); });
   const Paths files = label_files_among(entries, search.options);
   fs::path table = files.size() == 1 ? files.front() : "";
   if (files.size() > 1) table = choose_label_file(files, search).path;
-  if (!table.empty() && (is_text_table(table) || !may_be_classes || !Candidate(table, search).is_unrelated()))
+  if (!table.empty() &&
+      (is_text_table(table) || !may_be_classes || !Candidate(table, search).is_unrelated()))
     return open_label_source(table, folder, search);
 
   // Archives and other tools wrap a dataset in a folder, or split it into train/ and test/.
@@ -217,7 +239,8 @@ std::optional<Dataset> open_folder(const fs::path& folder, const LabelSearch& se
   const fs::path inner = inner_folder(folder, entries, search.options);
   std::optional<Dataset> dataset;
   if (depth < 3 && !inner.empty()) dataset = open_folder(inner, search, depth + 1);
-  if (!dataset && search.options.is_current()) dataset = open_subfolder_tables(folder, entries, search, false);
+  if (!dataset && search.options.is_current())
+    dataset = open_subfolder_tables(folder, entries, search, false);
   // A class may be called "train" too, but then it has no class beside it that is called "test".
   const bool is_split = !inner.empty() && std::ranges::any_of(entries, is_for_testing);
   if (!dataset && !may_be_classes && search.options.is_current())
@@ -231,16 +254,20 @@ std::optional<Dataset> open_folder(const fs::path& folder, const LabelSearch& se
 
 Dataset open_label_source(const fs::path& file, const fs::path& root, const LabelSearch& search) {
   using enum Dataset::Layout;
-  if (is_idx_images(file)) return {idx, file, read_idx_table(file, search.expected, search.reading)};
-  if (has_ending(file.native(), {".npz"})) return {npz, file, read_npz_table(file, search.reading), {}, {file}};
+  if (is_idx_images(file))
+    return {idx, file, read_idx_table(file, search.expected, search.reading)};
+  if (has_ending(file.native(), {".npz"}))
+    return {npz, file, read_npz_table(file, search.reading), {}, {file}};
   // A private run takes the first line that has all expected names for the header. If other flags
   // supply some of them, only a row of data could have them all, so the very first line is taken.
   const DataOptions& options = search.options;
-  const bool lacks_some = !options.joins.empty() || !options.list_column.empty() || !options.name_pattern.empty();
+  const bool lacks_some =
+      !options.joins.empty() || !options.list_column.empty() || !options.name_pattern.empty();
   const bool takes_first = search.reading == Reading::each_row_alone && lacks_some;
   return {file.stem() == "list_attr_celeba" ? celeba : table,
           root,
-          read_label_file(file, search.expected.first(takes_first ? 0 : search.expected.size()), search.reading, options.sheet),
+          read_label_file(file, search.expected.first(takes_first ? 0 : search.expected.size()),
+                          search.reading, options.sheet),
           {},
           {file}};
 }

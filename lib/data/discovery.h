@@ -13,11 +13,12 @@ struct LabelSearch {
   const DataOptions& options;
 };
 
-/// Opens a file of labels, or an IDX or npz file. The pictures that it names are in or under `root`.
+/// Opens a file of labels, or an IDX or npz file. The pictures that it names are in or under
+/// `root`.
 Dataset open_label_source(const fs::path& file, const fs::path& root, const LabelSearch& search);
 
-/// Finds the labels of a folder, in the order that docs/datasets.md gives. Returns nothing if it has
-/// none, and throws InputError if it is unclear which are meant.
+/// Finds the labels of a folder, in the order that docs/datasets.md gives. Returns nothing if it
+/// has none, and throws InputError if it is unclear which are meant.
 std::optional<Dataset> open_dataset_folder(const fs::path& folder, const LabelSearch& search);
 
 }  // namespace causalgan

@@ -87,13 +87,16 @@ std::vector<bool> groups_outside_training(const Dataset& dataset, const Groups& 
 }
 
 /// Returns for each spelling of a --split-column whether its rows train.
-std::vector<bool> spellings_that_train(const Column& column, const std::string& rule, const std::string& source) {
+std::vector<bool> spellings_that_train(const Column& column, const std::string& rule,
+                                       const std::string& source) {
   const auto is_among = [](const std::string& text, const std::vector<std::string>& values) {
-    return std::ranges::any_of(values, [&](const std::string& value) { return cell_equals(text, value); });
+    return std::ranges::any_of(values,
+                               [&](const std::string& value) { return cell_equals(text, value); });
   };
   const auto occurs = [&](const std::string& value) { return is_among(value, column.spellings); };
   std::vector<std::string> training = {"train", "training", "trainval", "train_val"};
-  std::vector<std::string> others = {"test", "testing", "val", "valid", "validate", "validation", "dev", "eval", "holdout"};
+  std::vector<std::string> others = {"test",       "testing", "val",  "valid",  "validate",
+                                     "validation", "dev",     "eval", "holdout"};
   if (occurs("0") && occurs("1") && occurs("2") && column.spellings.size() == 3) {  // as in CelebA
     training = {"0"};
     others = {"1", "2"};
@@ -125,17 +128,21 @@ std::vector<bool> groups_outside_split(const Dataset& dataset, const Groups& gro
   for (std::int64_t row = 0; row < std::ssize(groups.of_row); ++row) {
     if (dataset.is_chosen(row)) rows.push_back(row);
   }
-  const Column column = read_for_flag(dataset.table, rule.substr(0, rule.find('=')), "--split-column").select(rows);
+  const Column column =
+      read_for_flag(dataset.table, rule.substr(0, rule.find('=')), "--split-column").select(rows);
   const std::vector<bool> trains = spellings_that_train(column, rule, dataset.table.source());
   std::vector<bool> picked(groups.keys.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (!trains[column.cells[i]]) picked[groups.of_row[rows[i]]] = true;
   }
   std::int64_t moved = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) moved += trains[column.cells[i]] && picked[groups.of_row[rows[i]]] ? 1 : 0;
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    moved += trains[column.cells[i]] && picked[groups.of_row[rows[i]]] ? 1 : 0;
   if (moved > 0) {
-    log_warning("--split-column divides some groups of --group-by, so {} marked for training {} held out too",
-                count_of(moved, "row"), moved == 1 ? "is" : "are");
+    log_warning(
+        "--split-column divides some groups of --group-by, so {} marked for training {} held out "
+        "too",
+        count_of(moved, "row"), moved == 1 ? "is" : "are");
   }
   return picked;
 }
@@ -144,19 +151,22 @@ std::vector<bool> groups_outside_split(const Dataset& dataset, const Groups& gro
 
 std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
                                 std::optional<double> share, const std::string& group_by) {
-  const bool holds_out = share ? *share > 0 : !dataset.partition.empty() || !dataset.split().empty();
+  const bool holds_out =
+      share ? *share > 0 : !dataset.partition.empty() || !dataset.split().empty();
   std::vector<bool> held(rows);
   if (!holds_out && group_by.empty()) return held;
   const Groups groups = read_groups(dataset.table, rows, group_by);
   if (!holds_out) return held;
 
-  const std::vector<bool> picked =
-      share ? pick_groups(dataset, groups, *share) : dataset.split().empty() ? groups_outside_training(dataset, groups) : groups_outside_split(dataset, groups);
+  const std::vector<bool> picked = share ? pick_groups(dataset, groups, *share)
+                                   : dataset.split().empty()
+                                       ? groups_outside_training(dataset, groups)
+                                       : groups_outside_split(dataset, groups);
   for (std::int64_t row = 0; row < rows; ++row) held[row] = picked[groups.of_row[row]];
   if (std::ranges::find(held, false) == held.end()) {
-    throw InputError(
-        "all of the {} would be held out, which leaves 0 rows. {}",
-        count_of(rows, "row"), share ? "Pass a lower --holdout." : "None is marked for training.");
+    throw InputError("all of the {} would be held out, which leaves 0 rows. {}",
+                     count_of(rows, "row"),
+                     share ? "Pass a lower --holdout." : "None is marked for training.");
   }
   return held;
 }
@@ -174,14 +184,18 @@ std::vector<bool> held_out_by_content(const Dataset& dataset, double share) {
   for (Column& column : columns) column.name = fold_name(column.name);
   std::ranges::stable_sort(columns, {}, &Column::name);
   const auto rows = std::ssize(columns.front().cells);
-  const auto images = dataset.layout == Dataset::Layout::idx || dataset.layout == Dataset::Layout::npz ? open_images(dataset) : nullptr;
+  const auto images =
+      dataset.layout == Dataset::Layout::idx || dataset.layout == Dataset::Layout::npz
+          ? open_images(dataset)
+          : nullptr;
   if (images) require_picture_count(dataset, *images, rows);
   std::unordered_map<std::uint64_t, std::uint64_t> seen;
   std::vector<bool> held(rows);
   for (std::int64_t row = 0; row < rows; ++row) {
     const Image picture = images ? images->load(row) : Image();
     std::string content(picture.pixels.begin(), picture.pixels.end());
-    for (const Column& column : columns) content += column.cell(row).empty() ? "" : column.name + '=' + column.cell(row) + '\n';
+    for (const Column& column : columns)
+      content += column.cell(row).empty() ? "" : column.name + '=' + column.cell(row) + '\n';
     const std::uint64_t key = stream_of_name(content).bits();
     held[row] = Random(key).at(seen[key]++).fine_uniform() < share;
   }

@@ -17,7 +17,8 @@ bool may_hold_labels(const std::string& path) {
   const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
   if (has_ending(name, {".txt", ".json", ".xml", ".mat"}))
     return has("label") || has("attr") || has("anno") || has("meta") || name == "dataset.json";
-  return is_table_name(name) || has_ending(name, {".npz", ".parquet", ".ods", ".xlsb"}) || has("idx1-ubyte");
+  return is_table_name(name) || has_ending(name, {".npz", ".parquet", ".ods", ".xlsb"}) ||
+         has("idx1-ubyte");
 }
 
 std::string plain_path(const fs::path& path) {
@@ -27,7 +28,8 @@ std::string plain_path(const fs::path& path) {
 /// An IDX file takes its labels from the files beside it whose names start as its own does.
 bool goes_with_idx(const Dataset& dataset, const std::string& path) {
   const std::string images = plain_path(dataset.root);
-  return dataset.layout == Dataset::Layout::idx && path.starts_with(images.substr(0, images.rfind("images"))) &&
+  return dataset.layout == Dataset::Layout::idx &&
+         path.starts_with(images.substr(0, images.rfind("images"))) &&
          has_ending(path, {".csv", "ubyte", "ubyte.gz"});
 }
 
@@ -62,14 +64,16 @@ Leftovers find_leftovers(const std::string& data, const Dataset& dataset, const 
       if (is_folder && may_hold_labels(name) && !goes_with_idx(dataset, folder + name))
         leftovers.label_files.push_back(name);
       if (images != nullptr && is_image_name(name)) leftovers.pictures.push_back(name);
-      if (images != nullptr && is_foreign_image_name(name)) leftovers.foreign_pictures.push_back(name);
+      if (images != nullptr && is_foreign_image_name(name))
+        leftovers.foreign_pictures.push_back(name);
     }
   }
   return leftovers;
 }
 
 void warn_of_leftovers(const Leftovers& leftovers) {
-  const auto warn = [&](const std::vector<std::string>& names, const char* noun, const char* reason) {
+  const auto warn = [&](const std::vector<std::string>& names, const char* noun,
+                        const char* reason) {
     if (names.empty()) return;
     log_warning("{}{} in {} {} not taken{}: {}", leftovers.is_whole ? "" : "at least ",
                 count_of(std::ssize(names), noun), leftovers.folder.string(),
@@ -83,7 +87,8 @@ void warn_of_leftovers(const Leftovers& leftovers) {
 std::vector<std::string> describe_origins(const Dataset& dataset, const ImageSource* images) {
   if (dataset.layout == Dataset::Layout::demo) return {};
   const DataOptions& options = dataset.options;
-  std::string labels = dataset.layout == Dataset::Layout::class_folders ? "the names of the folders in " : "";
+  std::string labels =
+      dataset.layout == Dataset::Layout::class_folders ? "the names of the folders in " : "";
   if (dataset.has_files() && dataset.label_files.size() == options.joins.size() && labels.empty())
     labels = "the names of the pictures in ";
   labels += dataset.table.source();
@@ -100,11 +105,15 @@ std::vector<std::string> describe_origins(const Dataset& dataset, const ImageSou
   for (bool is_first = true; const std::string& path : files->paths()) {
     if (!is_first && path.starts_with(common)) continue;
     if (std::error_code missing; !fs::is_regular_file(path, missing)) continue;
-    common = std::exchange(is_first, false) ? std::string_view(path) : common.substr(0, std::ranges::mismatch(common, path).in1 - common.begin());
+    common = std::exchange(is_first, false)
+                 ? std::string_view(path)
+                 : common.substr(0, std::ranges::mismatch(common, path).in1 - common.begin());
   }
   const std::string_view folder = common.substr(0, common.rfind('/') + 1);
   lines.push_back(fmt::format("pictures from {}{}", folder.empty() ? "./" : folder,
-                              dataset.label_files.empty() ? "" : fmt::format(R"(, named by column "{}")", files->names().name)));
+                              dataset.label_files.empty()
+                                  ? ""
+                                  : fmt::format(R"(, named by column "{}")", files->names().name)));
   return lines;
 }
 

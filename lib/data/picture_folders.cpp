@@ -32,7 +32,8 @@ std::optional<Dataset> open_class_folders(const fs::path& folder, Reading readin
   for (const fs::path& picture : pictures_under(folder)) {
     const fs::path parent = picture.parent_path();
     const std::vector<std::string> folders(parent.begin(), parent.end());
-    const bool was_seen_at_first = folders.size() == 1 && has_ending(picture.native(), {".jpg", ".jpeg", ".png"});
+    const bool was_seen_at_first =
+        folders.size() == 1 && has_ending(picture.native(), {".jpg", ".jpeg", ".png"});
     if (folders.empty() || !(options.is_current() || was_seen_at_first)) continue;
     table.add_row(table.rows() + 2);
     table.set("file_name", picture.native());
@@ -48,7 +49,8 @@ std::optional<Dataset> open_class_folders(const fs::path& folder, Reading readin
         R"(next gives "label2".)",
         folder.string(), nested);
   }
-  return Dataset{Dataset::Layout::class_folders, folder, std::move(table).finish(folder.string(), reading)};
+  return Dataset{Dataset::Layout::class_folders, folder,
+                 std::move(table).finish(folder.string(), reading)};
 }
 
 Dataset open_bare_pictures(const fs::path& folder, Reading reading) {

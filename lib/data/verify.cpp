@@ -44,7 +44,8 @@ void verify_pairing(const Table& table, const ImageFiles& files, Verdict& verdic
   }
 }
 
-void verify_images(const Dataset& dataset, const ImageSource* images, int threads, Verdict& verdict) {
+void verify_images(const Dataset& dataset, const ImageSource* images, int threads,
+                   Verdict& verdict) {
   const BadImages bad =
       decode_all(*images, {.size = 1, .channels = 1}, threads, [](auto /*block*/) {});
   verdict.images = images->rows() - std::ssize(bad);
@@ -67,7 +68,8 @@ void verify_values(const Dataset& dataset, const CausalGraph& graph) {
   for (std::int64_t row = 0; row < std::ssize(columns.front().cells); ++row) {
     if (dataset.is_chosen(row)) rows.push_back(row);
   }
-  for (std::size_t n = 0; n < columns.size(); ++n) columns[n].levels = graph.nodes()[n].declared.levels;
+  for (std::size_t n = 0; n < columns.size(); ++n)
+    columns[n].levels = graph.nodes()[n].declared.levels;
   handle_missing(columns, Missing::error, dataset.table.source(), rows);
   for (Column& column : columns) column = column.select(rows);
   make_labels(std::move(columns), graph, dataset.table.source());
@@ -75,10 +77,12 @@ void verify_values(const Dataset& dataset, const CausalGraph& graph) {
 
 /// Pictures that cannot be read are a problem. The other leftovers may well be meant.
 void report_leftovers(Leftovers leftovers, Verdict& verdict) {
-  if (const std::vector<std::string> foreign = std::exchange(leftovers.foreign_pictures, {}); !foreign.empty()) {
-    verdict.problems.push_back({fmt::format("{} in a format that cannot be read: {}",
-                                            count_of(std::ssize(foreign), "picture"), list_some(foreign, 5)),
-                                "Convert them to PNG, or move them away. Training ignores them."});
+  if (const std::vector<std::string> foreign = std::exchange(leftovers.foreign_pictures, {});
+      !foreign.empty()) {
+    verdict.problems.push_back(
+        {fmt::format("{} in a format that cannot be read: {}",
+                     count_of(std::ssize(foreign), "picture"), list_some(foreign, 5)),
+         "Convert them to PNG, or move them away. Training ignores them."});
   }
   warn_of_leftovers(leftovers);
 }
@@ -100,7 +104,8 @@ Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int th
   constexpr const char* kMend = "Mend that file, or download or import it again.";
   attempt(
       [&] {
-        const std::vector<std::string> nodes = graph != nullptr ? graph->names() : std::vector<std::string>();
+        const std::vector<std::string> nodes =
+            graph != nullptr ? graph->names() : std::vector<std::string>();
         Dataset dataset = open_dataset(data, nodes, Reading::together, options);
         const Table& table = dataset.table;
         verdict.rows = count_rows(table);
@@ -122,7 +127,9 @@ Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int th
               verify_images(dataset, images.get(), threads, verdict);
             },
             "Download or import the pictures again.");
-        report_leftovers(find_leftovers(data, dataset, images.get(), graph != nullptr ? graph->source() : ""), verdict);
+        report_leftovers(
+            find_leftovers(data, dataset, images.get(), graph != nullptr ? graph->source() : ""),
+            verdict);
       },
       kMend);
   return verdict;

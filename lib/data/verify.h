@@ -24,6 +24,7 @@ struct Verdict {
 /// Reads every row and decodes every picture. With a `graph`, it also parses the values of the
 /// graph's nodes. Problems are listed in the result; it throws InputError only if the data does not
 /// exist.
-Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int threads, const DataOptions& options = {}, const Window& window = {});
+Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int threads,
+                       const DataOptions& options = {}, const Window& window = {});
 
 }  // namespace causalgan

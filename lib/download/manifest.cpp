@@ -4,8 +4,8 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/json.h"
 #include "core/files.h"
+#include "core/json.h"
 #include "core/limits.h"
 #include "core/text.h"
 

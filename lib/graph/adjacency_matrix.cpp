@@ -36,7 +36,9 @@ std::vector<std::vector<std::string>> matrix_records(std::string_view text, char
 /// The rows may be named, in any order, and the header may then have a corner above those names.
 std::optional<Adjacency> as_matrix(std::vector<std::vector<std::string>> records) {
   if (records.size() < 3) return std::nullopt;
-  const auto is_bit = [](const std::string& cell) { return matrix_entry(cell) == 0 || matrix_entry(cell) == 1; };
+  const auto is_bit = [](const std::string& cell) {
+    return matrix_entry(cell) == 0 || matrix_entry(cell) == 1;
+  };
   const bool has_header = records.front().size() != records.size() ||
                           records.front().front().empty() ||
                           !std::ranges::all_of(records.front(), is_bit);
@@ -55,10 +57,12 @@ std::optional<Adjacency> as_matrix(std::vector<std::vector<std::string>> records
   matrix.rows.resize(size);
   for (std::size_t r = 0; r < size; ++r) {
     const std::vector<std::string>& cells = records[r];
-    const std::size_t place = has_row_names && !are_numbered
-                                  ? std::ranges::find(matrix.names, cells.front()) - matrix.names.begin()
-                                  : r;
-    if (cells.size() != size + (has_row_names ? 1 : 0) || place == size || !matrix.rows[place].empty())
+    const std::size_t place =
+        has_row_names && !are_numbered
+            ? std::ranges::find(matrix.names, cells.front()) - matrix.names.begin()
+            : r;
+    if (cells.size() != size + (has_row_names ? 1 : 0) || place == size ||
+        !matrix.rows[place].empty())
       return std::nullopt;
     for (const std::string& cell : std::span(cells).last(size)) {
       const std::optional<double> entry = matrix_entry(cell);
@@ -105,7 +109,8 @@ void read_adjacency_matrix(std::string_view text, GraphBuilder& graph) {
   }
   if (!has_convention) return;
   log_warning(
-      "the graph's matrix is read as each row causing the columns that it marks. Some tools, such as "
+      "the graph's matrix is read as each row causing the columns that it marks. Some tools, such "
+      "as "
       "LiNGAM, mean the opposite, so check the arrows with `graph show`.");
 }
 

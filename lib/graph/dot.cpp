@@ -8,8 +8,9 @@
 namespace causalgan {
 namespace {
 
-constexpr std::array kNodeAttributes = {"node_id",  "kind",   "levels",     "range", "traits",
-                                        "observed", "latent", "unobserved", "hidden", "selected", "label"};
+constexpr std::array kNodeAttributes = {"node_id", "kind",     "levels", "range",
+                                        "traits",  "observed", "latent", "unobserved",
+                                        "hidden",  "selected", "label"};
 
 /// The attributes that say how an edge's ends are drawn.
 struct EdgeStyle {
@@ -18,8 +19,8 @@ struct EdgeStyle {
   std::string arrowtail;
 };
 
-using DotGraph =
-    boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, EdgeStyle>;
+using DotGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS,
+                                       boost::no_property, EdgeStyle>;
 using NodeTexts = std::map<DotGraph::vertex_descriptor, std::string>;
 
 /// Refuses braces that nest too deeply. Boost's parser recurses into each brace, and could overflow
@@ -68,7 +69,8 @@ bool has_names_in_labels(const NodeTexts& ids, NodeTexts& labels) {
 
 /// Turns each pair of backslashes into one, as Graphviz does when it draws a name.
 std::string with_single_backslashes(std::string text) {
-  for (std::size_t at = 0; (at = text.find("\\\\", at)) != std::string::npos; ++at) text.erase(at, 1);
+  for (std::size_t at = 0; (at = text.find("\\\\", at)) != std::string::npos; ++at)
+    text.erase(at, 1);
   return text;
 }
 
@@ -110,7 +112,8 @@ void read_any_dot(std::string_view text, GraphBuilder& graph, bool by_ids) {
   if (!by_ids && has_names_in_labels(columns["node_id"], columns["label"]))
     columns["node_id"] = columns["label"];
   for (const char* key : {"node_id", "levels"}) {
-    for (auto& [vertex, value] : columns[key]) value = by_ids ? value : with_single_backslashes(value);
+    for (auto& [vertex, value] : columns[key])
+      value = by_ids ? value : with_single_backslashes(value);
   }
   NodeTexts& names = columns["node_id"];
   for (const auto& [vertex, name] : names) {

@@ -77,7 +77,8 @@ CausalGraph GraphBuilder::finish(const std::string& source) const {
   for (const std::string& name : selected_) {
     log_warning(
         R"({}: "{}" is a selection node, which says that the data holds only some of the population. )"
-        "It is treated as an ordinary node, so the answers are not corrected for that selection, and "
+        "It is treated as an ordinary node, so the answers are not corrected for that selection, "
+        "and "
         "may be biased.",
         source, name);
   }

@@ -42,7 +42,8 @@ OldDagitty split_old_dagitty(std::string_view text) {
   return parts;
 }
 
-/// A status is 1 for a plain node, or letters for exposure, outcome, adjusted, unobserved or selected.
+/// A status is 1 for a plain node, or letters for exposure, outcome, adjusted, unobserved or
+/// selected.
 bool has_status(const std::vector<std::string>& words) {
   return words.size() == 2 &&
          (words[1] == "1" || words[1].find_first_not_of("EOAUS") == std::string::npos);
@@ -59,7 +60,8 @@ bool is_old_dagitty(std::string_view text) {
   for (const auto& words : parts.nodes) names.insert(words.front());
   return !parts.children.empty() && names.size() == parts.nodes.size() &&
          std::ranges::all_of(parts.children, [&](const auto& words) {
-           return std::ranges::all_of(words, [&](const auto& name) { return names.contains(name); });
+           return std::ranges::all_of(words,
+                                      [&](const auto& name) { return names.contains(name); });
          });
 }
 
@@ -67,7 +69,9 @@ void read_old_dagitty(std::string_view text, GraphBuilder& graph) {
   const OldDagitty parts = split_old_dagitty(text);
   for (const auto& words : parts.nodes) {
     if (!has_status(words)) throw InputError("expected a node and its status on each first line");
-    const auto is = [&](char status) { return words[1].find(status) == std::string::npos ? "" : "true"; };
+    const auto is = [&](char status) {
+      return words[1].find(status) == std::string::npos ? "" : "true";
+    };
     graph.add_node(words[0], {{"latent", is('U')}, {"selected", is('S')}});
   }
   for (const auto& words : parts.children) {

@@ -20,8 +20,8 @@ void read_edge_list(std::string_view text, GraphBuilder& graph);
 /// ['B', ['A']]].
 void read_parent_lists(std::string_view text, GraphBuilder& graph);
 void read_dagitty(std::string_view text, GraphBuilder& graph);
-/// Whether `text` is in DAGitty's old format: a line with a status for each node, an empty line, and
-/// then lines of a node followed by its children.
+/// Whether `text` is in DAGitty's old format: a line with a status for each node, an empty line,
+/// and then lines of a node followed by its children.
 bool is_old_dagitty(std::string_view text);
 void read_old_dagitty(std::string_view text, GraphBuilder& graph);
 /// Whether `text` is a square table of numbers under a header of names.

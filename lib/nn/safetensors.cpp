@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
-#include "core/json.h"
 #include "core/hash.h"
+#include "core/json.h"
 #include "nn/tensors.h"
 
 // The format: the header's length as 8 bytes, the header in JSON, then the tensors' bytes.

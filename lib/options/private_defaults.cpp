@@ -68,7 +68,8 @@ void choose_private_steps(RunOptions& options, std::int64_t units) {
   if (options.controller_stage.steps == 0)
     options.controller_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
   if (options.images && options.image_stage.steps == 0)
-    options.image_stage.steps = std::clamp<std::int64_t>(units / (options.has_start() ? 20 : 30), 500, 10'000);
+    options.image_stage.steps =
+        std::clamp<std::int64_t>(units / (options.has_start() ? 20 : 30), 500, 10'000);
   if (options.has_start() && options.start_stage.steps == 0)
     options.start_stage.steps = std::min<std::int64_t>(6 * options.image_stage.steps, 3000);
 }

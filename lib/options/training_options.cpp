@@ -175,11 +175,13 @@ void declare_pictures(OptionList& list, RunOptions& run) {
                                      .help = "Leave out rows whose picture is missing or broken"});
 
   Window& window = run.window;
-  Option both_ends{{.flag = "window",
-                    .placeholder = "LO,HI",
-                    .help = "The values that become black and white, in pictures of more than 8 bits and in DICOM",
-                    .on_resume = OnResume::fixed,
-                    .require = parse_window}};
+  Option both_ends{
+      {.flag = "window",
+       .placeholder = "LO,HI",
+       .help =
+           "The values that become black and white, in pictures of more than 8 bits and in DICOM",
+       .on_resume = OnResume::fixed,
+       .require = parse_window}};
   both_ends.get = [&window] { return fmt::format("{},{}", window.low, window.high); };
   both_ends.set = [&window](const OptionValue& value) { window = parse_window(value); };
   pictures.add(both_ends);

@@ -18,7 +18,8 @@ FontPattern font_with(char32_t code) {
   const std::string name = "DejaVu Sans:scalable=true:color=false";
   const FontPattern wanted(FcNameParse(reinterpret_cast<const FcChar8*>(name.c_str())),
                            FcPatternDestroy);
-  const std::unique_ptr<FcCharSet, void (*)(FcCharSet*)> needed(FcCharSetCreate(), FcCharSetDestroy);
+  const std::unique_ptr<FcCharSet, void (*)(FcCharSet*)> needed(FcCharSetCreate(),
+                                                                FcCharSetDestroy);
   FcCharSetAddChar(needed.get(), code);
   FcPatternAddCharSet(wanted.get(), FC_CHARSET, needed.get());
   FcConfigSubstitute(nullptr, wanted.get(), FcMatchPattern);

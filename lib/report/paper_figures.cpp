@@ -1,9 +1,9 @@
 #include "report/paper_figures.h"
-#include "core/encoding.h"
 #include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include "core/encoding.h"
 #include "query/label_sampler.h"
 #include "report/figures.h"
 

@@ -17,8 +17,8 @@ inline constexpr int kCharacterHeight = 20;
 /// A character that no font has is spelled by its number, as in \u5e74.
 void draw_text(Image& image, int left, int top, std::string_view text);
 
-/// Breaks `text` into lines that `draw_text` fits into `width` pixels. It breaks at spaces, or inside
-/// a word that is longer than a line.
+/// Breaks `text` into lines that `draw_text` fits into `width` pixels. It breaks at spaces, or
+/// inside a word that is longer than a line.
 std::vector<std::string> wrap_text(std::string_view text, int width);
 
 }  // namespace causalgan

@@ -33,7 +33,7 @@ using MakeObjective = std::function<std::unique_ptr<Objective>()>;
 
 /// From Clopper and Pearson's bounds on the rates of true and false alarms.
 double bound_at(double threshold, const std::vector<double>& with,
-                       const std::vector<double>& without) {
+                const std::vector<double>& without) {
   using Binomial = boost::math::binomial;
   const auto alarms = [&](const std::vector<double>& scores) {
     return static_cast<double>(
@@ -46,7 +46,7 @@ double bound_at(double threshold, const std::vector<double>& with,
 }
 
 std::pair<double, double> best_threshold(const std::vector<double>& with,
-                                                const std::vector<double>& without) {
+                                         const std::vector<double>& without) {
   std::pair<double, double> best = {0, -1};
   for (const double threshold : without) {
     if (const double bound = bound_at(threshold, with, without); bound > best.second)

@@ -53,7 +53,9 @@ def compare_with_tables(scratch, graph_file, names, draw_rows, flags):
         ours, theirs = [], []
         for _ in range(REPEATS):
             rows = draw_rows(rng, size)
-            out, graph = train(scratch, graph_file, write_rows(scratch / "a.csv", names, rows), flags)
+            out, graph = train(
+                scratch, graph_file, write_rows(scratch / "a.csv", names, rows), flags
+            )
             real = marginal(Counter(rows), [names.index(node) for node in graph["nodes"]])
             best = joint_from_tables(graph, real)
             ours.append(total_variation(best, joint_from_tables(graph, sample(out, 1_000_000))))
@@ -61,7 +63,9 @@ def compare_with_tables(scratch, graph_file, names, draw_rows, flags):
             for _ in range(10):
                 theirs.append(total_variation(best, joint_from_tables(graph, real, noise, rng)))
         mean, reference = statistics.mean(ours), statistics.mean(theirs)
-        print(f"{size} rows: TVD {mean:.4f}; noisy tables {reference:.4f}; {mean / reference:.2f} x")
+        print(
+            f"{size} rows: TVD {mean:.4f}; noisy tables {reference:.4f}; {mean / reference:.2f} x"
+        )
 
 
 def celeba(arguments, scratch):

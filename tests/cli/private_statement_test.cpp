@@ -39,11 +39,12 @@ TEST_F(PrivateStatement, IsCheckedAgainstTheWeightsWhereverTheyAreOpened) {
   shell("cp r/privacy.json early.json");
   succeed("pretrain --resume --out r --steps 40 --dp-epsilon 7");
   succeed("export r --to shared");
-  succeed(kLabels + std::string("--steps 2 --replicates 0 --node shade:continuous:0,255:plain --out plain"));
+  succeed(kLabels +
+          std::string("--steps 2 --replicates 0 --node shade:continuous:0,255:plain --out plain"));
   shell("rm -r r/checkpoints; cp early.json r/privacy.json; cp early.json shared/privacy.json");
   for (const char* run : {"r", "shared"}) {
-    for (const char* command : {"export {} --to copy", "sample {}", "query {} bright=1", "report {}",
-                                "train --data data --dp-epsilon 9 --controller {}"})
+    for (const char* command : {"export {} --to copy", "sample {}", "query {} bright=1",
+                                "report {}", "train --data data --dp-epsilon 9 --controller {}"})
       expect_refusal(fmt::format(fmt::runtime(command), run), "has cost privacy that");
   }
   shell("cp plain/controller.safetensors shared");

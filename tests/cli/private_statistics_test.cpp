@@ -40,8 +40,8 @@ TEST_F(PrivateStatistics, ShareOneLedgerWithTheNoisyStepsAndAreNeverReleasedAgai
 
 TEST_F(PrivateStatistics, AreReleasedOnceByTwoRanks) {
   if (std::string_view(CAUSALGAN_MPIEXEC).empty()) GTEST_SKIP() << "this build has no MPI";
-  const Outcome outcome =
-      shell(fmt::format("'{}' -n 2 $P {}{}--dp-epsilon 3 --out r", CAUSALGAN_MPIEXEC, kQuick, kImages));
+  const Outcome outcome = shell(
+      fmt::format("'{}' -n 2 $P {}{}--dp-epsilon 3 --out r", CAUSALGAN_MPIEXEC, kQuick, kImages));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_EQ(charged("r", /*once=*/true), 2);
   succeed("sample r -n 2 --out a.png");
@@ -77,7 +77,8 @@ TEST_F(PrivateStatistics, ARunOfFormat2OpensWhole) {
                           decode_image(file("fixture/" + name + ".png")));
   };
   EXPECT_LT(distance_of_sample_from("step-2"), 0.002);
-  succeed("train --resume --out r --graph graph.dot --data data --steps 3 --dp-epsilon 9 --towers 1");
+  succeed(
+      "train --resume --out r --graph graph.dot --data data --steps 3 --dp-epsilon 9 --towers 1");
   EXPECT_LT(distance_of_sample_from("step-3"), 0.002);
   EXPECT_EQ(charged("r", /*once=*/true), 2);
 }

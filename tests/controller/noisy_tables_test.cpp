@@ -30,7 +30,8 @@ TEST(NoisyTables, NegativeCountsAreTakenFromTheOthersAndNothingIsRuledOut) {
   const TablePlan plan(schema, 8);
   EXPECT_THAT(estimate_families(plan, schema, {{100, 50, -10}}, 1e-6)[0],
               testing::Pointwise(testing::FloatNear(1e-3), {95.F, 45.F, 0.F}));
-  EXPECT_THAT(estimate_families(plan, schema, {{-3, -8, -10}}, 5)[0], testing::Each(testing::Gt(0)));
+  EXPECT_THAT(estimate_families(plan, schema, {{-3, -8, -10}}, 5)[0],
+              testing::Each(testing::Gt(0)));
 }
 
 TEST(NoisyTables, TheFittedMechanismsDrawTheCountedDistribution) {

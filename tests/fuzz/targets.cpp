@@ -4,8 +4,13 @@
 
 #include "core/encoding.h"
 #include "core/error.h"
+#include "data/images/codecs.h"
 #include "data/images/idx.h"
+#include "data/sources/json_labels.h"
+#include "data/sources/name_pattern.h"
+#include "data/sources/workbook.h"
 #include "data/tables/labels.h"
+#include "data/tables/reshape.h"
 #include "download/manifest.h"
 #include "download/pages.h"
 #include "graph/parse_graph.h"
@@ -17,6 +22,7 @@
 #include "privacy/ledger.h"
 #include "query/coverage.h"
 #include "run/store/record.h"
+#include "support/formats.h"
 
 namespace causalgan {
 namespace {
@@ -55,6 +61,24 @@ void parse_idx_bytes(const std::string& bytes) {
     return count;
   };
   parse_idx(read, "fuzz");
+}
+
+void parse_sheet(const std::string& rows) {
+  table_of_workbook(parse_xlsx(xlsx_parts({{"s", rows}}, "<si><t>a</t></si>")), "", "fuzz", {}, Reading::together)
+      .read_all_but({});
+}
+
+/// The text's shape says which of --labels-from-names, --map and --where it is the value of.
+void parse_data_flags(const std::string& text) {
+  Table table("a,b\nx|y,1\n,2\n", "fuzz");
+  if (text.find('{') != std::string::npos) {
+    NamePattern(text).match(text + "_12/a.png");
+  } else if (text.find(':') != std::string::npos) {
+    map_values(table, text, {}, /*is_borrowed=*/false);
+    add_list_columns(table, "a", {&text, 1}, /*is_borrowed=*/true);
+  } else {
+    rows_where(table, {&text, 1}, /*is_borrowed=*/false);
+  }
 }
 
 void parse_page(const std::string& html) {
@@ -113,6 +137,8 @@ std::vector<FuzzTarget> make_targets() {
       graph_target("parent_lists", read_parent_lists, "g = [['a', []], ('b', ['a',])]"),
       graph_target("dagitty", read_dagitty,
                    R"(dag { bb="0,1" a [exposure,pos="1,2"] {a b} -> c <- "d e" })"),
+      graph_target("old_dagitty", read_old_dagitty, "a%20b E @0.1,2\nc 1\n\na%20b c @1,1\n"),
+      graph_target("matrix", read_adjacency_matrix, ",a,b,c\na,0,1,-1\nb,0,0,TRUE\nc,1,,0\n"),
       graph_target("arrows", read_arrows,
                    "a, b c -> d → e # x\nf [levels=\"x,y\"]; {g h} --> f\n")};
   std::vector<std::string> graphs;
@@ -136,6 +162,20 @@ std::vector<FuzzTarget> make_targets() {
           decode_image(bytes, {0, 100}, static_cast<int>(bytes.size() % 3));
         },
         {encode_png(Image(3, 2, 3, 9))}},
+       {"bmp",
+        [](const std::string& bytes) { decode_bmp(bytes); },
+        {bmp_file(3, 2, 8, 1, std::string(12, 'a'), "\3\1\0\2\0\1\0\3\2\0\1\0\0\1"s),
+         bmp_file(1, -1, 16, 3, "\0\xf8\0\0\xe0\7\0\0\x1f\0\0\0"s, "abcd"), bmp_file(2, 1, 24, 0, "", "abcdefgh")}},
+       {"npy",
+        [](const std::string& bytes) { decode_npy(bytes, {-1, 1}); },
+        {npy_file("<f2", "(1, 2)", "abcd"), npy_file(">i2", "(1, 1, 4)", "abcdefgh", true)}},
+       {"json_labels",
+        [](const std::string& text) { read_json_labels(text, "fuzz", Reading::together).read_all_but({}); },
+        {"{\"a\": NaN, \"b\": {\"c\": [1, \"\\\"\"]}}\r\n{\"d\": true}", R"({"labels": [["a", 1], ["b", [2, 3]]]})"}},
+       {"xlsx",
+        parse_sheet,
+        {R"(<row r="2"><c r="B2" t="s"><v>0</v></c><c t="inlineStr"><is><r><t>_x0041_</t></r></is></c></row><row><c r="B3"><f/><v>1.5</v></c><c t="b"><v>1</v></c></row>)"}},
+       {"data_flags", parse_data_flags, {"{a}_#/*", "a:=0,\"x,y=<=2\"", "b>=1.5", "b!=x"}},
        {"page",
         parse_page,
         {R"(<!doctype html><title>Quota</title><form id="download-form" action='/x'><input type="hidden" name="a" value="&amp;"></form>)"}},

@@ -29,7 +29,8 @@ TEST(CosineBasis, IsOrthonormalAndBeginsWithTheSmoothestPatterns) {
   const CosineBasis few({.image_size = 16, .channels = 1}, 3);
   std::vector<float> wave(256);
   for (int i = 0; i < 256; ++i)
-    wave[i] = 0.25F + std::cos(std::numbers::pi_v<float> * (static_cast<float>(i % 16) + 0.5F) / 16);
+    wave[i] =
+        0.25F + std::cos(std::numbers::pi_v<float> * (static_cast<float>(i % 16) + 0.5F) / 16);
   const at::Tensor picture = to_tensor(wave, {1, 1, 16, 16}, at::kCPU);
   EXPECT_NEAR(few.coefficients(picture)[0][0].item<double>(), 0.25 * 16, 1e-5);
   EXPECT_LT(relative_error(few.images(few.coefficients(picture)), picture), 1e-5);
@@ -114,7 +115,8 @@ TEST_F(PictureStatistics, TheGeneratorsLayerDrawsTheirScoresAndHasTheirGradient)
             .item<double>();
       },
       input.flatten().to(at::kDouble));
-  EXPECT_LT(relative_error(network.backward(pass, direction, {{}, true}).flatten(), expected), 1e-5);
+  EXPECT_LT(relative_error(network.backward(pass, direction, {{}, true}).flatten(), expected),
+            1e-5);
 }
 
 /// Its gradient is that of `images` where they are within the range of pixels. The generators of

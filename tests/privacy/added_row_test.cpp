@@ -15,10 +15,11 @@ using Cells = std::vector<std::string>;
 class AddedRow : public testing::Test {
  protected:
   AddedRow() {
-    options.graph = scratch
-                        .write("graph.dot", R"(digraph { income [kind=continuous, range="0,2000000"];
+    options.graph =
+        scratch
+            .write("graph.dot", R"(digraph { income [kind=continuous, range="0,2000000"];
                             town [kind=categorical, levels="Köln,1,a b"]; flag })")
-                        .string();
+            .string();
     options.data = (scratch / "data").string();
     options.images = true;
     options.missing = Missing::drop;
@@ -52,11 +53,13 @@ class AddedRow : public testing::Test {
 };
 
 TEST_F(AddedRow, ChangesNoOtherRowOrIsRefused) {
-  const Cells odd = {"\"1,250,000\"", "1.250.000", "\"1.250,5\"", "\"3,5\"", "1e9",  "-7",   "1 250",
-                     "inf",           "",          "NA",          "?",       "-1",   "TRUE", "K\xf6ln",
-                     "köln",          "1.0",       "\"",          "a;b;c;d", "a\tb", "x.png", "\"a\nb\""};
-  const Cells places = {"new.png",    "images/new.png", "elsewhere/new.png", "broken.png",
-                        "absent.png", "3.png",          "..",                ""};
+  const Cells odd = {
+      "\"1,250,000\"", "1.250.000", "\"1.250,5\"", "\"3,5\"", "1e9",  "-7",    "1 250",
+      "inf",           "",          "NA",          "?",       "-1",   "TRUE",  "K\xf6ln",
+      "köln",          "1.0",       "\"",          "a;b;c;d", "a\tb", "x.png", "\"a\nb\""};
+  const Cells places = {
+      "new.png", "images/new.png", "elsewhere/new.png", "broken.png", "absent.png", "3.png", "..",
+      ""};
   put_picture("new.png", 250);
   put_picture("elsewhere/new.png", 251);
   scratch.write("data/images/broken.png", "no picture");
@@ -74,10 +77,12 @@ TEST_F(AddedRow, ChangesNoOtherRowOrIsRefused) {
                               ? Cells{"896.853", "12", "\"3,5\""}
                               : Cells{"\"896,853\"", "896.853", "12"};
     const std::string income = one_of(incomes);
-    Cells lines = {line_of({one_of(Cells{"file_name", "photo"}), "income", "town", "flag", "note"})};
+    Cells lines = {
+        line_of({one_of(Cells{"file_name", "photo"}), "income", "town", "flag", "note"})};
     for (int i = 0; i < 12; ++i) {
-      lines.push_back(line_of({fmt::format("{}.png", i), i % 4 == 0 ? one_of(incomes) : income,
-                               one_of(Cells{"Köln", "1", "a b"}), one_of(Cells{"0", "1"}), "fine"}));
+      lines.push_back(
+          line_of({fmt::format("{}.png", i), i % 4 == 0 ? one_of(incomes) : income,
+                   one_of(Cells{"Köln", "1", "a b"}), one_of(Cells{"0", "1"}), "fine"}));
     }
     const auto before = read(lines);
 

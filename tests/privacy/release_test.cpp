@@ -69,8 +69,8 @@ class PicturesWithCanaries final : public ImageSource {
 
 TEST(Release, OneRowMovesThePicturesStatisticsByNoMoreThanIsCharged) {
   TinyImageData tiny(mixed_labels(300), 16, 1);
-  tiny.images = std::make_unique<PackedImages>(PicturesWithCanaries(), Framing{16, 1},
-                                               tiny.cache.path(), 1);
+  tiny.images =
+      std::make_unique<PackedImages>(PicturesWithCanaries(), Framing{16, 1}, tiny.cache.path(), 1);
   tiny.options.noise_size = 32;
   tiny.labels.values[0] = 1e4;  // The first picture also has an age beyond all others.
   // The lower noise affords several components in each cell, which takes further rounds.

@@ -62,7 +62,8 @@ class WatchedRelease final : public Release {
     for (std::size_t r = 0; r < replayed_->rounds.size(); ++r) {
       const auto& [exact, published, deviation] = rounds.at(r);
       for (std::size_t i = 0; i < exact.size(); ++i)
-        total += term(exact[i], replayed_->rounds[r].exact[i], published[i]) / deviation / deviation;
+        total +=
+            term(exact[i], replayed_->rounds[r].exact[i], published[i]) / deviation / deviation;
     }
     return total;
   }

@@ -15,8 +15,10 @@ class BmpReader {
     const std::size_t header = number(14, 4);
     const bool is_first_version = header == 12;
     if (!is_first_version && header < 40) fail("its header is of an unknown kind");
-    width_ = is_first_version ? std::int64_t{number(18, 2)} : static_cast<std::int32_t>(number(18, 4));
-    height_ = is_first_version ? std::int64_t{number(20, 2)} : static_cast<std::int32_t>(number(22, 4));
+    width_ =
+        is_first_version ? std::int64_t{number(18, 2)} : static_cast<std::int32_t>(number(18, 4));
+    height_ =
+        is_first_version ? std::int64_t{number(20, 2)} : static_cast<std::int32_t>(number(22, 4));
     starts_at_top_ = height_ < 0;
     height_ = std::abs(height_);
     bits_ = number(is_first_version ? 24 : 28, 2);

@@ -7,7 +7,7 @@ namespace causalgan {
 
 struct Decoded {
   Image image;
-  std::string exif;  ///< the EXIF data, starting with "Exif\0\0"; empty if the file has none
+  std::string exif;     ///< the EXIF data, starting with "Exif\0\0"; empty if the file has none
   int orientation = 1;  ///< as EXIF numbers it, for a format that has its own field for that
 };
 

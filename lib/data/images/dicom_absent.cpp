@@ -4,7 +4,8 @@
 namespace causalgan {
 
 Decoded decode_dicom(std::string_view /*bytes*/, const Window& /*window*/) {
-  throw InputError("this build cannot read DICOM. Install GDCM, and build with -DCAUSALGAN_DICOM=ON.");
+  throw InputError(
+      "this build cannot read DICOM. Install DCMTK and OpenJPEG, and build with -DCAUSALGAN_DICOM=ON.");
 }
 
 }  // namespace causalgan

@@ -1,98 +1,116 @@
-#include <gdcmImageApplyLookupTable.h>
-#include <gdcmImageReader.h>
-#include <gdcmSequenceOfItems.h>
-#include <gdcmTrace.h>
+#include <dcmtk/config/osconfig.h>
+#include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcdict.h>
+#include <dcmtk/dcmdata/dcfilefo.h>
+#include <dcmtk/dcmdata/dcistrmb.h>
+#include <dcmtk/dcmdata/dcpixel.h>
+#include <dcmtk/dcmdata/dcpixseq.h>
+#include <dcmtk/dcmdata/dcpxitem.h>
+#include <dcmtk/dcmdata/dcrledrg.h>
+#include <dcmtk/dcmimage/diregist.h>
+#include <dcmtk/dcmimgle/dcmimage.h>
+#include <dcmtk/dcmjpeg/djdecode.h>
+#include <dcmtk/dcmjpls/djdecode.h>
 
 #include <algorithm>
 #include <cmath>
 #include <mutex>
 #include <optional>
-#include <sstream>
 
 #include "core/error.h"
+#include "core/hash.h"
 #include "core/text.h"
 #include "data/images/codecs.h"
+#include "data/images/jpeg2000.h"
 #include "data/images/samples.h"
 
-// Only the pixels leave this file. GDCM's own messages may quote tags, so none is shown or passed on.
+// Only the pixels leave this file. DCMTK's log may quote tags, so it is switched off.
 namespace causalgan {
 namespace {
 
-using Colours = gdcm::PhotometricInterpretation;
-
-/// Returns the bytes of a tag in group 0x28, which describes how pixels are shown.
-std::string_view pixel_tag(const gdcm::DataSet& tags, std::uint16_t element) {
-  const gdcm::ByteValue* value = tags.GetDataElement({0x28, element}).GetByteValue();
-  return value == nullptr ? "" : std::string_view(value->GetPointer(), value->GetLength());
+std::string tag_text(DcmItem& tags, const DcmTagKey& key) {
+  OFString text;
+  tags.findAndGetOFString(key, text);
+  return {text.data(), text.size()};
 }
 
-/// Returns the first of the numbers that such a tag spells.
-std::optional<double> pixel_number(const gdcm::DataSet& tags, std::uint16_t element) {
-  const std::string_view text = pixel_tag(tags, element);
-  return parse_number(trim(text.substr(0, text.find_first_of(std::string_view("\\\0", 2)))));
+/// Returns the first of a tag's numbers.
+std::optional<double> tag_number(DcmItem& tags, const DcmTagKey& key) {
+  return parse_number(tag_text(tags, key));
 }
 
-/// Returns the first item of a sequence, or no tags if there is none.
-gdcm::DataSet first_item(const gdcm::DataSet& tags, const gdcm::Tag& sequence) {
-  if (!tags.FindDataElement(sequence)) return {};
-  const auto items = tags.GetDataElement(sequence).GetValueAsSQ();
-  if (!items || items->GetNumberOfItems() == 0) return {};
-  return items->GetItem(1).GetNestedDataSet();
+int tag_count(DcmItem& tags, const DcmTagKey& key) {
+  Uint16 count = 0;
+  tags.findAndGetUint16(key, count);
+  return count;
+}
+
+/// Returns the first item of a sequence, or null.
+DcmItem* first_item(DcmItem* tags, const DcmTagKey& sequence) {
+  DcmItem* item = nullptr;
+  if (tags != nullptr) tags->findAndGetSequenceItem(sequence, item);
+  return item;
 }
 
 /// The enhanced kinds of file keep the rescale and the window in a `group` of their own.
-gdcm::DataSet tags_of_group(const gdcm::DataSet& tags, std::uint16_t group) {
-  for (const gdcm::Tag& frames : {gdcm::Tag(0x5200, 0x9230), gdcm::Tag(0x5200, 0x9229)}) {
-    const gdcm::DataSet found = first_item(first_item(tags, frames), {0x28, group});
-    if (!found.IsEmpty()) return found;
+DcmItem& tags_of_group(DcmItem& tags, const DcmTagKey& group) {
+  for (const DcmTagKey& frames : {DCM_PerFrameFunctionalGroupsSequence, DCM_SharedFunctionalGroupsSequence}) {
+    if (DcmItem* found = first_item(first_item(&tags, frames), group)) return *found;
   }
   return tags;
 }
 
+/// Returns a tag's 16-bit words, whether or not they are signed.
+std::span<const Uint16> tag_words(DcmItem& tags, const DcmTagKey& key) {
+  const Uint16* words = nullptr;
+  const Sint16* signed_words = nullptr;
+  unsigned long count = 0;
+  if (tags.findAndGetUint16Array(key, words, &count).good()) return {words, count};
+  tags.findAndGetSint16Array(key, signed_words, &count);
+  return {reinterpret_cast<const Uint16*>(signed_words), count};
+}
+
 /// Replaces the values from the lookup table that `sequence` holds. Returns the greatest value that
 /// the table can give, or nothing if there is no table.
-std::optional<double> look_up(const gdcm::DataSet& tags, std::uint16_t sequence, bool is_signed,
+std::optional<double> look_up(DcmItem& tags, const DcmTagKey& sequence, bool is_signed,
                               std::vector<double>& values) {
-  const gdcm::DataSet table = first_item(tags, {0x28, sequence});
-  const std::string_view descriptor = pixel_tag(table, 0x3002);
-  const std::string_view entries = pixel_tag(table, 0x3006);
-  if (table.IsEmpty()) return std::nullopt;
-  if (descriptor.size() != 6 || entries.size() < 2)
+  DcmItem* table = first_item(&tags, sequence);
+  if (table == nullptr) return std::nullopt;
+  const std::span descriptor = tag_words(*table, DCM_LUTDescriptor);  // count, first input, bits
+  const std::string_view entries = as_chars(tag_words(*table, DCM_LUTData));
+  if (descriptor.size() != 3 || entries.empty())
     throw InputError("broken DICOM: its lookup table cannot be read");
-  using enum SampleType::Kind;
-  const SampleType word{natural, 2};
-  const SampleType entry{natural, word.read(descriptor, 0) == static_cast<double>(entries.size()) ? 1 : 2};
-  const double first = SampleType{is_signed ? integer : natural, 2}.read(descriptor, 1);
+  const SampleType entry{.bytes = descriptor[0] == entries.size() ? 1 : 2};
+  const double first = is_signed ? static_cast<Sint16>(descriptor[1]) : descriptor[1];
   const std::size_t last = entries.size() / entry.bytes - 1;
   for (double& value : values) {
-    value = entry.read(
-        entries, static_cast<std::size_t>(std::clamp(value - first, 0.0, static_cast<double>(last))));
+    value = entry.read(entries, static_cast<std::size_t>(std::clamp(value - first, 0.0, static_cast<double>(last))));
   }
-  return std::exp2(std::clamp(word.read(descriptor, 2), 1.0, 16.0)) - 1;
+  return std::exp2(std::clamp<int>(descriptor[2], 1, 16)) - 1;
 }
 
 /// Converts stored values to the modality's units, such as Hounsfield's.
-void rescale(const gdcm::DataSet& tags, bool is_signed, std::vector<double>& values) {
-  if (look_up(tags, 0x3000, is_signed, values)) return;
-  const gdcm::DataSet line = tags_of_group(tags, 0x9145);
-  const double intercept = pixel_number(line, 0x1052).value_or(0);
-  const double slope = pixel_number(line, 0x1053).value_or(1);
+void rescale(DcmItem& tags, bool is_signed, std::vector<double>& values) {
+  if (look_up(tags, DCM_ModalityLUTSequence, is_signed, values)) return;
+  DcmItem& line = tags_of_group(tags, DCM_PixelValueTransformationSequence);
+  const double intercept = tag_number(line, DCM_RescaleIntercept).value_or(0);
+  const double slope = tag_number(line, DCM_RescaleSlope).value_or(1);
   if (slope == 0 || std::max(std::abs(slope), std::abs(intercept)) > 1e100)
     throw InputError("broken DICOM: its rescale is impossible");
   for (double& value : values) value = value * slope + intercept;
 }
 
 /// Returns the file's own window, or nothing. A window that is not linear is applied to the values.
-std::optional<Window> own_window(const gdcm::DataSet& tags, bool is_signed,
+std::optional<Window> own_window(DcmItem& tags, bool is_signed,
                                  std::vector<double>& values) {
-  const gdcm::DataSet display = tags_of_group(tags, 0x9132);
-  const std::optional<double> centre = pixel_number(display, 0x1050);
-  const double width = pixel_number(display, 0x1051).value_or(0);
+  DcmItem& display = tags_of_group(tags, DCM_FrameVOILUTSequence);
+  const std::optional<double> centre = tag_number(display, DCM_WindowCenter);
+  const double width = tag_number(display, DCM_WindowWidth).value_or(0);
   if (!centre || width <= 0) {
-    const std::optional<double> top = look_up(display, 0x3010, is_signed, values);
+    const std::optional<double> top = look_up(display, DCM_VOILUTSequence, is_signed, values);
     return top ? std::optional(Window{0, *top}) : std::nullopt;
   }
-  const std::string_view function = pixel_tag(display, 0x1056);
+  const std::string function = tag_text(display, DCM_VOILUTFunction);
   if (function.starts_with("SIGMOID")) {
     for (double& value : values) value = 1 / (1 + std::exp(-4 * (value - *centre) / width));
     return Window{0, 1};
@@ -102,112 +120,112 @@ std::optional<Window> own_window(const gdcm::DataSet& tags, bool is_signed,
   return Window{*centre - width / 2, *centre + width / 2 - (is_exact ? 0 : 1)};
 }
 
-Image shade_grey(const gdcm::DataSet& tags, const gdcm::Image& stored, const Samples& samples,
-                 const Window& window) {
-  Image image = blank_image(samples.width, samples.height, 1);
-  const bool is_signed = samples.type.kind == SampleType::Kind::integer;
+void shade_grey(DcmItem& tags, const DiPixel& stored, const Window& window, Image& image) {
+  // DCMTK's representations are the unsigned and the signed numbers of 8, 16 and 32 bits, in order.
+  const int representation = stored.getRepresentation();
+  const SampleType type{representation % 2 == 0 ? SampleType::Kind::natural : SampleType::Kind::integer,
+                        1 << (representation / 2)};
+  const std::string_view data(static_cast<const char*>(stored.getData()), stored.getCount() * type.bytes);
   std::vector<double> values(image.pixels.size());
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = samples.type.read(samples.data, i);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = type.read(data, i);
+  const bool is_signed = tag_count(tags, DCM_PixelRepresentation) == 1;
   rescale(tags, is_signed, values);
   const auto [least, most] = std::ranges::minmax(values);
   std::optional<Window> taken = window;
   if (window == Window()) taken = own_window(tags, is_signed || least < 0, values);
-  if (!taken)
-    taken = samples.type.bytes == 1 && least >= 0 && most <= 255 ? Window{0, 255} : Window{least, most};
-  const bool is_inverted = stored.GetPhotometricInterpretation() == Colours::MONOCHROME1;
+  const bool is_bytes = tag_count(tags, DCM_BitsStored) == 8 && least >= 0 && most <= 255;
+  if (!taken) taken = is_bytes ? Window{0, 255} : Window{least, most};
+  const bool is_inverted = tag_text(tags, DCM_PhotometricInterpretation) == "MONOCHROME1";
   for (std::size_t i = 0; i < values.size(); ++i) {
     const int shade = taken->high > taken->low ? through_window(values[i], *taken) : 0;
     image.pixels[i] = is_inverted ? 255 - shade : shade;
   }
   image.peak_of_16_bits = 65535;
-  return image;
 }
 
-Image shade_colours(const gdcm::Image& stored, Samples samples) {
-  samples.strides = {3 * samples.width, 3, 1};
-  if (stored.GetPlanarConfiguration() == 1)
-    samples.strides = {samples.width, 1, samples.width * samples.height};
-  Image image = shade_samples(samples, {0, std::exp2(stored.GetPixelFormat().GetBitsStored()) - 1});
-  if (image.peak_of_16_bits > 0) image.peak_of_16_bits = 65535;
-  const Colours& colours = stored.GetPhotometricInterpretation();
-  if (colours != Colours::YBR_FULL && colours != Colours::YBR_FULL_422) return image;
-  for (std::size_t i = 0; i < image.pixels.size(); i += 3) {
-    const double luma = image.pixels[i];
-    const double blue = image.pixels[i + 1] - 128;
-    const double red = image.pixels[i + 2] - 128;
-    image.pixels[i] = through_window(luma + 1.402 * red, {0, 255});
-    image.pixels[i + 1] = through_window(luma - 0.344136 * blue - 0.714136 * red, {0, 255});
-    image.pixels[i + 2] = through_window(luma + 1.772 * blue, {0, 255});
+/// DCMTK has no decoder for JPEG 2000, so this replaces such pixels by plain ones.
+void unpack_jpeg2000(DcmDataset& tags, DcmPixelData& pixels, const Image& shape) {
+  DcmPixelSequence* fragments = nullptr;
+  if (pixels.getEncapsulatedRepresentation(tags.getOriginalXfer(), nullptr, fragments).bad())
+    throw InputError("broken DICOM: its pixels cannot be read");
+  std::string stream;
+  for (unsigned long i = 1; i < fragments->card(); ++i) {  // The first item lists offsets.
+    DcmPixelItem* item = nullptr;
+    Uint8* bytes = nullptr;
+    if (fragments->getItem(item, i).good() && item->getUint8Array(bytes).good() && bytes != nullptr)
+      stream.append(reinterpret_cast<const char*>(bytes), item->getLength());
   }
-  return image;
+  const std::vector<std::uint16_t> samples =
+      decode_jpeg2000(stream, shape.width, shape.height, tag_count(tags, DCM_SamplesPerPixel));
+  tags.findAndDeleteElement(DCM_PixelData);
+  tags.putAndInsertUint16Array(DCM_PixelData, samples.data(), samples.size());
+  tags.putAndInsertUint16(DCM_BitsAllocated, 16);
+  tags.putAndInsertUint16(DCM_PlanarConfiguration, 0);
+  // The decoder has undone these two colour transforms.
+  if (const std::string colours = tag_text(tags, DCM_PhotometricInterpretation); colours == "YBR_RCT" || colours == "YBR_ICT")
+    tags.putAndInsertString(DCM_PhotometricInterpretation, "RGB");
 }
 
-Image shade_stored(const gdcm::DataSet& tags, const gdcm::Image& stored, const Window& window) {
-  using enum SampleType::Kind;
-  const gdcm::PixelFormat& format = stored.GetPixelFormat();
-  const SampleType type{format.GetPixelRepresentation() == 1 ? integer : natural,
-                        format.GetBitsAllocated() / 8};
-  Samples samples{{}, type, stored.GetColumns(), stored.GetRows(), format.GetSamplesPerPixel()};
-  const Colours& colours = stored.GetPhotometricInterpretation();
-  const bool is_grey = colours == Colours::MONOCHROME1 || colours == Colours::MONOCHROME2;
-  if (!type.is_known() || format.GetBitsAllocated() % 8 != 0 || samples.channels != (is_grey ? 1 : 3))
-    throw InputError("its DICOM pixels are neither grey nor colour, of 8 to 32 bits");
-  std::string data(stored.GetBufferLength(), '\0');
-  if (std::ssize(data) < samples.width * samples.height * samples.channels * type.bytes ||
-      !stored.GetBuffer(data.data()))
-    throw InputError("broken DICOM: its pixels cannot be decoded");
-  samples.data = data;
-  return is_grey ? shade_grey(tags, stored, samples, window) : shade_colours(stored, samples);
-}
-
-/// A stream that remembers whether a read went past its end, which GDCM forgives within the pixels.
-class WatchedBytes : public std::stringbuf {
- public:
-  explicit WatchedBytes(std::string_view bytes) : std::stringbuf(std::string(bytes), std::ios::in) {}
-  bool is_cut_short = false;
-
- protected:
-  std::streamsize xsgetn(char* out, std::streamsize count) override {
-    const std::streamsize got = std::stringbuf::xsgetn(out, count);
-    constexpr std::streamsize kTag = 4;  // The end of every file is found by failing to read a tag.
-    is_cut_short |= got < count && count > kTag;
-    return got;
+void unpack_pixels(DcmDataset& tags, const Image& shape) {
+  DcmElement* element = nullptr;
+  tags.findAndGetElement(DCM_PixelData, element);
+  auto* pixels = dynamic_cast<DcmPixelData*>(element);
+  if (pixels == nullptr) throw InputError("the DICOM file holds no picture");
+  const DcmXfer syntax(tags.getOriginalXfer());
+  // Programs disagree about the order of the halves of such a number.
+  if (syntax.isBigEndian() && tag_count(tags, DCM_BitsAllocated) > 16)
+    throw InputError("DICOM pixels of 32 bits cannot be read in big-endian order");
+  if (std::string_view(syntax.getXferName()).find("JPEG 2000") != std::string_view::npos) {
+    unpack_jpeg2000(tags, *pixels, shape);
+  } else if (tags.chooseRepresentation(EXS_LittleEndianExplicit, nullptr).bad()) {
+    throw InputError("broken DICOM: its pixels cannot be decoded from {}", syntax.getXferName());
   }
-};
+  // DCMTK would fill missing pixels with black. Two pixels share their colour in YBR_FULL_422.
+  const bool is_halved = tag_text(tags, DCM_PhotometricInterpretation) == "YBR_FULL_422";
+  const std::int64_t bits = std::int64_t{shape.width} * shape.height * tag_count(tags, DCM_BitsAllocated) *
+                            (is_halved ? 2 : tag_count(tags, DCM_SamplesPerPixel));
+  if (tags.findAndGetElement(DCM_PixelData, element).bad() || element->getLength() < bits / 8)
+    throw InputError("broken DICOM: it has too few pixels");
+}
 
-Image read_dicom(std::string_view bytes, const Window& window) {
-  WatchedBytes watched(bytes);
-  std::istream stream(&watched);
-  gdcm::ImageReader reader;
-  reader.SetStream(stream);
-  if (!reader.Read()) throw InputError("broken DICOM: it is damaged, or holds no picture");
-  if (watched.is_cut_short) throw InputError("broken DICOM: it was cut short");
-  const gdcm::Image& stored = reader.GetImage();
-  if (stored.GetNumberOfDimensions() > 2 && stored.GetDimension(2) > 1)
-    throw InputError("it has several frames. Save each as a file of its own.");
-  blank_image(stored.GetColumns(), stored.GetRows(), 1);  // This checks the size.
-  const gdcm::DataSet& tags = reader.GetFile().GetDataSet();
-  if (stored.GetPhotometricInterpretation() != Colours::PALETTE_COLOR)
-    return shade_stored(tags, stored, window);
-  gdcm::ImageApplyLookupTable palette;
-  palette.SetInput(stored);
-  if (!palette.Apply()) throw InputError("broken DICOM: its palette cannot be applied");
-  return shade_stored(tags, palette.GetOutput(), window);
+void prepare_dcmtk() {
+  OFLog::configure(OFLogger::OFF_LOG_LEVEL);
+  DcmRLEDecoderRegistration::registerCodecs();
+  DJDecoderRegistration::registerCodecs();
+  DJLSDecoderRegistration::registerCodecs();
 }
 
 }  // namespace
 
-Decoded decode_dicom(std::string_view bytes, const Window& window) try {
-  static std::once_flag silenced;
-  std::call_once(silenced, [] {
-    gdcm::Trace::WarningOff();
-    gdcm::Trace::ErrorOff();
-  });
-  return {read_dicom(bytes, window), ""};
-} catch (const InputError&) {
-  throw;
-} catch (...) {  // GDCM also throws plain strings.
-  throw InputError("broken DICOM: it cannot be read");
+Decoded decode_dicom(std::string_view bytes, const Window& window) {
+  static std::once_flag prepared;
+  std::call_once(prepared, prepare_dcmtk);
+  if (!dcmDataDict.isDictionaryLoaded())
+    throw InputError("DCMTK cannot find its dictionary. Set DCMDICTPATH to its file dicom.dic.");
+  DcmInputBufferStream stream;
+  stream.setBuffer(bytes.data(), std::ssize(bytes));
+  stream.setEos();
+  DcmFileFormat file;
+  file.transferInit();
+  const bool is_read = file.read(stream).good();
+  file.transferEnd();
+  if (!is_read) throw InputError("broken DICOM: it is damaged, or was cut short");
+
+  DcmDataset& tags = *file.getDataset();
+  if (!tags.tagExists(DCM_PixelData)) throw InputError("the DICOM file holds no picture");
+  if (tag_number(tags, DCM_NumberOfFrames) > 1)
+    throw InputError("it has several frames. Save each as a file of its own.");
+  const bool is_grey = tag_text(tags, DCM_PhotometricInterpretation).starts_with("MONOCHROME");
+  Image image = blank_image(tag_count(tags, DCM_Columns), tag_count(tags, DCM_Rows), is_grey ? 1 : 3);
+  unpack_pixels(tags, image);
+  DicomImage stored(&tags, EXS_LittleEndianExplicit, CIF_IgnoreModalityTransformation, 0, 1);
+  const DiPixel* values = stored.getStatus() == EIS_Normal ? stored.getInterData() : nullptr;
+  if (values == nullptr || values->getCount() < image.pixels.size() / image.channels ||
+      (stored.isMonochrome() != 0) != is_grey ||
+      (!is_grey && stored.getOutputData(image.pixels.data(), image.pixels.size(), 8) == 0))
+    throw InputError("broken DICOM: its pixels are neither grey nor colour");
+  if (is_grey) shade_grey(tags, *values, window, image);
+  return {std::move(image), ""};
 }
 
 }  // namespace causalgan

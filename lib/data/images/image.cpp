@@ -80,8 +80,9 @@ bool is_image_name(std::string_view name) {
 }
 
 bool is_foreign_image_name(std::string_view name) {
-  return has_ending(name, {".gif", ".heic", ".heif", ".avif", ".jp2", ".jxl", ".pgm", ".ppm", ".pbm",
-                           ".tga", ".exr", ".psd", ".nii", ".nii.gz", ".nrrd", ".mha", ".svs"});
+  return has_ending(
+      name, {".gif", ".heic", ".heif", ".avif", ".jp2", ".jxl", ".pgm", ".ppm", ".pbm", ".tga",
+             ".exr", ".psd", ".nii", ".nii.gz", ".nrrd", ".mha", ".svs"});
 }
 
 Image blank_image(std::int64_t width, std::int64_t height, int channels) {

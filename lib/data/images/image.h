@@ -14,8 +14,8 @@ struct Image {
   int channels = 0;
   std::vector<std::uint8_t> pixels;  ///< [height, width, channels]
 
-  /// The greatest sample in the source file if that had 16 bits per sample, and 0 if it had 8. It is
-  /// 65535 for other pictures whose decoder has applied a window.
+  /// The greatest sample in the source file if that had 16 bits per sample, and 0 if it had 8. It
+  /// is 65535 for other pictures whose decoder has applied a window.
   int peak_of_16_bits = 0;
 
   Image() = default;

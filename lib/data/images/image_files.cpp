@@ -55,22 +55,27 @@ ImageFiles::ImageFiles(const Table& table, const fs::path& root, const Window& w
       root_(root.lexically_normal()),
       window_(window),
       identity_(fmt::format("{} {} {} {} {}", fs::weakly_canonical(table.source()).string(),
-                            fs::weakly_canonical(root).string(), names_.name, window.low, window.high)) {
+                            fs::weakly_canonical(root).string(), names_.name, window.low,
+                            window.high)) {
   if (std::ranges::all_of(paths_, &std::string::empty)) {
     throw InputError(
-        "the images that {} names ({}) are not in {}, nor in any folder there. Say where they are with --images.",
+        "the images that {} names ({}) are not in {}, nor in any folder there. Say where they are "
+        "with --images.",
         table.source(), list_some(names_.spellings, 2), root.string());
   }
   for (std::size_t i = 0; i < paths_.size(); ++i)
-    paths_[i] = (root / (paths_[i].empty() ? names_.spellings[i] : paths_[i])).lexically_normal().string();
+    paths_[i] =
+        (root / (paths_[i].empty() ? names_.spellings[i] : paths_[i])).lexically_normal().string();
 }
 
 std::string ImageFiles::fingerprint() const {
   std::string text(as_chars(std::span(names_.cells)));
   for (const std::string& path : paths_) {
     std::error_code missing;
-    text += fmt::format("{} {} {}\n", path.substr(path.starts_with(root_.native()) ? root_.native().size() : 0),
-                        fs::file_size(path, missing), fs::last_write_time(path, missing).time_since_epoch().count());
+    text += fmt::format("{} {} {}\n",
+                        path.substr(path.starts_with(root_.native()) ? root_.native().size() : 0),
+                        fs::file_size(path, missing),
+                        fs::last_write_time(path, missing).time_since_epoch().count());
   }
   return hash_hex(text);
 }
@@ -94,7 +99,8 @@ std::vector<std::string> ImageFiles::unlisted() const {
   const std::unordered_set<std::string> listed(paths_.begin(), paths_.end());
   std::set<fs::path> folders;
   for (const std::string& path : paths_) {
-    if (std::error_code missing; fs::exists(path, missing)) folders.insert(fs::path(path).parent_path());
+    if (std::error_code missing; fs::exists(path, missing))
+      folders.insert(fs::path(path).parent_path());
   }
   std::vector<std::string> found;
   for (const fs::path& folder : folders) {

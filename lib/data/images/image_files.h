@@ -9,14 +9,15 @@ namespace causalgan {
 /// Whether the table has a column that `read_file_names` would accept.
 bool names_images(const Table& table);
 
-/// Reads the table's `file_column`, or the column `file_name`, or else the first column that holds an image's name. Throws
-/// InputError if there is no such column.
+/// Reads the table's `file_column`, or the column `file_name`, or else the first column that holds
+/// an image's name. Throws InputError if there is no such column.
 Column read_file_names(const Table& table);
 
 /// The files of pictures that a column of a table names.
 class ImageFiles final : public ImageSource {
  public:
-  /// Finds the column, and each file in or under `root`. Throws InputError if there is no such column, if none of the files is there, or if a name is ambiguous.
+  /// Finds the column, and each file in or under `root`. Throws InputError if there is no such
+  /// column, if none of the files is there, or if a name is ambiguous.
   ImageFiles(const Table& table, const fs::path& root, const Window& window = {});
 
   std::int64_t rows() const override { return std::ssize(names_.cells); }

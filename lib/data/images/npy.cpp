@@ -77,7 +77,9 @@ NpyArray NpyArray::operator[](std::int64_t index) const {
 }
 
 Samples NpyArray::picture() const {
-  const auto counts_channels = [](std::int64_t size) { return size == 1 || size == 3 || size == 4; };
+  const auto counts_channels = [](std::int64_t size) {
+    return size == 1 || size == 3 || size == 4;
+  };
   if (shape.size() == 2) return {data, type, shape[1], shape[0], 1, {strides[0], strides[1], 0}};
   if (shape.size() == 3 && counts_channels(shape[2]))
     return {data, type, shape[1], shape[0], shape[2], {strides[0], strides[1], strides[2]}};

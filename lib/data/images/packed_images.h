@@ -45,7 +45,9 @@ class PackedImages {
   }
   /// Copies the pixels of one row's picture, and checks them. Unlike `row`, it survives a pack that
   /// is damaged or cut short while it is open.
-  void copy_row(std::int64_t index, std::span<std::uint8_t> out) const { copy_at(place(index), out); }
+  void copy_row(std::int64_t index, std::span<std::uint8_t> out) const {
+    copy_at(place(index), out);
+  }
   /// Lets damaged pictures be decoded again from `source`, which must outlive their last use.
   /// Without that, meeting one throws RunError.
   void fall_back_on(const ImageSource& source) { fallback_ = &source; }

@@ -50,7 +50,8 @@ struct PathKey {
 /// Looks names up among all files under a folder, each in constant time.
 class PictureIndex {
  public:
-  explicit PictureIndex(const fs::path& root) : paths_(all_files(root)), keys_(paths_.begin(), paths_.end()) {
+  explicit PictureIndex(const fs::path& root)
+      : paths_(all_files(root)), keys_(paths_.begin(), paths_.end()) {
     by_ending_.reserve(2 * keys_.size());
     for (std::uint32_t file = 0; file < keys_.size(); ++file) {
       std::string_view ending = keys_[file].stem;
@@ -71,7 +72,8 @@ class PictureIndex {
       found = among(by_whole_path_, ending, key.extension);
     // Case counts after all if files differ in nothing else.
     const auto is_exact = [&](const std::string& path) { return path.ends_with(name); };
-    if (found.size() == 2 && fold_name(found[0]) == fold_name(found[1]) && std::ranges::count_if(found, is_exact) == 1)
+    if (found.size() == 2 && fold_name(found[0]) == fold_name(found[1]) &&
+        std::ranges::count_if(found, is_exact) == 1)
       std::erase_if(found, std::not_fn(is_exact));
     return found;
   }
@@ -87,7 +89,8 @@ class PictureIndex {
     return slash != std::string_view::npos;
   }
 
-  std::vector<std::string> among(const Files& files, std::string_view stem, const std::string& extension) const {
+  std::vector<std::string> among(const Files& files, std::string_view stem,
+                                 const std::string& extension) const {
     std::vector<std::string> found;
     const auto entry = files.find(stem);
     if (entry == files.end()) return found;
@@ -113,10 +116,12 @@ class PictureIndex {
 }
 
 /// The first names decide on one of the usual folders for all.
-std::vector<std::string> in_one_usual_folder(const std::vector<std::string>& names, const fs::path& root) {
+std::vector<std::string> in_one_usual_folder(const std::vector<std::string>& names,
+                                             const fs::path& root) {
   std::vector<std::string> places(names.size());
   // The first few files may be the missing ones, which packing then reports by name.
-  for (const std::string& first : std::span(names).first(std::min<std::size_t>(names.size(), 100))) {
+  for (const std::string& first :
+       std::span(names).first(std::min<std::size_t>(names.size(), 100))) {
     for (const char* folder : kUsualFolders) {
       if (!is_file(root / (folder + with_slashes(first)))) continue;
       std::ranges::transform(names, places.begin(), [&](const std::string& name) {
@@ -130,7 +135,8 @@ std::vector<std::string> in_one_usual_folder(const std::vector<std::string>& nam
 }
 
 /// Each name is looked for in all of them, so that no row decides where the others are.
-std::vector<std::string> in_any_usual_folder(const Table& table, const std::vector<std::string>& names,
+std::vector<std::string> in_any_usual_folder(const Table& table,
+                                             const std::vector<std::string>& names,
                                              const fs::path& root) {
   std::vector<std::string> places(names.size());
   for (const char* folder : kUsualFolders) {
@@ -147,10 +153,11 @@ std::vector<std::string> in_any_usual_folder(const Table& table, const std::vect
 }
 
 /// Archives sometimes hold the same pictures twice, and then either copy will do.
-void require_copies(const Table& table, const std::string& name, const std::vector<std::string>& found,
-                    const fs::path& root) {
+void require_copies(const Table& table, const std::string& name,
+                    const std::vector<std::string>& found, const fs::path& root) {
   for (const std::string& other : std::span(found).subspan(1)) {
-    if (found.size() == PictureIndex::kMostMatches || read_file(root / found.front()) != read_file(root / other))
+    if (found.size() == PictureIndex::kMostMatches ||
+        read_file(root / found.front()) != read_file(root / other))
       refuse_ambiguity(table, name, root / found.front(), root / other);
   }
 }
@@ -160,9 +167,11 @@ void require_own_files(const Table& table, const std::vector<std::string>& names
   std::unordered_map<std::string_view, std::size_t> owners;
   for (std::size_t i = 0; i < names.size(); ++i) {
     const auto [owner, is_new] = owners.try_emplace(places[i], i);
-    if (is_new || places[i].empty() || PathKey(names[owner->second]).stem == PathKey(names[i]).stem) continue;
-    throw InputError(R"({} names "{}" and "{}", which both lead to {}. Name the right folder with --images.)",
-                     table.source(), names[owner->second], names[i], places[i]);
+    if (is_new || places[i].empty() || PathKey(names[owner->second]).stem == PathKey(names[i]).stem)
+      continue;
+    throw InputError(
+        R"({} names "{}" and "{}", which both lead to {}. Name the right folder with --images.)",
+        table.source(), names[owner->second], names[i], places[i]);
   }
 }
 
@@ -171,12 +180,13 @@ void require_own_files(const Table& table, const std::vector<std::string>& names
 std::vector<std::string> locate_pictures(const Table& table, const std::vector<std::string>& names,
                                          const fs::path& root) {
   const bool is_alone = table.reading() == Reading::each_row_alone;
-  std::vector<std::string> places = is_alone ? in_any_usual_folder(table, names, root) : in_one_usual_folder(names, root);
+  std::vector<std::string> places =
+      is_alone ? in_any_usual_folder(table, names, root) : in_one_usual_folder(names, root);
   if (std::ranges::count(places, "") == 0) return places;
 
   const PictureIndex index(root);
-  // If a folder such as masks/ repeats the names of pictures that were found, then a file there must
-  // not stand in for a picture that is missing.
+  // If a folder such as masks/ repeats the names of pictures that were found, then a file there
+  // must not stand in for a picture that is missing.
   bool has_parallel_folder = false;
   for (std::size_t i = 0; i < names.size() && !has_parallel_folder; ++i)
     has_parallel_folder = !places[i].empty() && index.matches(names[i]).size() > 1;
@@ -193,7 +203,8 @@ std::vector<std::string> locate_pictures(const Table& table, const std::vector<s
   return places;
 }
 
-std::string find_file_column(const Table& table, const fs::path& root, std::span<const std::string> nodes) {
+std::string find_file_column(const Table& table, const fs::path& root,
+                             std::span<const std::string> nodes) {
   const PictureIndex index(root);
   const std::vector<Column> columns = table.read_all_but(nodes);
   std::vector<std::int64_t> counts;
@@ -207,14 +218,19 @@ std::string find_file_column(const Table& table, const fs::path& root, std::span
   // A few matches are chance, as when labels 0 and 1 meet the files 0.png and 1.png.
   if (2 * counts[best] < std::ssize(columns[best].cells)) return "";
   for (std::size_t c = 0; c < columns.size(); ++c) {
-    const bool is_rival = table.reading() == Reading::together ? 2 * counts[c] > counts[best] : counts[c] > 0;
-    if (!is_rival || (columns[c].spellings == columns[best].spellings && columns[c].cells == columns[best].cells))
+    const bool is_rival =
+        table.reading() == Reading::together ? 2 * counts[c] > counts[best] : counts[c] > 0;
+    if (!is_rival || (columns[c].spellings == columns[best].spellings &&
+                      columns[c].cells == columns[best].cells))
       continue;
-    throw InputError(R"(in {}, both "{}" and "{}" could name the pictures. Choose one with --file-column.)",
-                     table.source(), columns[best].name, columns[c].name);
+    throw InputError(
+        R"(in {}, both "{}" and "{}" could name the pictures. Choose one with --file-column.)",
+        table.source(), columns[best].name, columns[c].name);
   }
   if (columns[best].name.empty())
-    throw InputError(R"(in {}, a column without a name could name the pictures. If so, call it "file_name".)", table.source());
+    throw InputError(
+        R"(in {}, a column without a name could name the pictures. If so, call it "file_name".)",
+        table.source());
   return columns[best].name;
 }
 

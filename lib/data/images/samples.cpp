@@ -15,7 +15,7 @@ using enum SampleType::Kind;
 double half_to_double(std::uint64_t bits) {
   const auto exponent = static_cast<int>((bits >> 10U) & 31U);
   const auto fraction = static_cast<double>(bits & 1023U);
-  const double size = exponent == 31 ? NAN
+  const double size = exponent == 31  ? NAN
                       : exponent == 0 ? std::ldexp(fraction, -24)
                                       : std::ldexp(1024 + fraction, exponent - 25);
   return bits >> 15U == 0 ? size : -size;
@@ -66,7 +66,8 @@ Image shade_samples(const Samples& samples, const Window& window) {
         if (!std::isfinite(number)) throw InputError("some of its values are NaN or infinite");
         return number;
       };
-      const int alpha = channels > image.channels ? through_window(value(channels - 1), usual) : 255;
+      const int alpha =
+          channels > image.channels ? through_window(value(channels - 1), usual) : 255;
       for (int c = 0; c < image.channels; ++c) {
         const double number = value(c);
         least = std::min(least, number);
@@ -78,7 +79,8 @@ Image shade_samples(const Samples& samples, const Window& window) {
   constexpr double kRounding = 1e-3;
   if (window == Window() && (least < usual.low - kRounding || most > usual.high + kRounding)) {
     throw InputError(
-        "its values run from {:g} to {:g}. Say which values are black and white with --window LO,HI",
+        "its values run from {:g} to {:g}. Say which values are black and white with --window "
+        "LO,HI",
         least, most);
   }
   if (!is_narrow)

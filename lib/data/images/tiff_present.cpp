@@ -19,16 +19,16 @@ namespace {
 class TiffFile {
  public:
   explicit TiffFile(std::string_view bytes) : bytes_(bytes) {
-    const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
-                                                                               TIFFOpenOptionsFree);
+    const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
+        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
     TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kMostPictureBytes);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error_);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_message, nullptr);
     tiff_.reset(TIFFClientOpenExt(
         "", "rm", this, read, [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; }, seek,
         [](thandle_t) { return 0; },
-        [](thandle_t self) -> toff_t { return static_cast<TiffFile*>(self)->bytes_.size(); }, nullptr,
-        nullptr, options.get()));
+        [](thandle_t self) -> toff_t { return static_cast<TiffFile*>(self)->bytes_.size(); },
+        nullptr, nullptr, options.get()));
     if (!tiff_) fail();
   }
 
@@ -63,7 +63,9 @@ class TiffFile {
 
   static toff_t seek(thandle_t self, toff_t offset, int from) {
     auto& file = *static_cast<TiffFile*>(self);
-    return file.at_ = offset + (from == SEEK_SET ? 0 : from == SEEK_CUR ? file.at_ : file.bytes_.size());
+    return file.at_ = offset + (from == SEEK_SET   ? 0
+                                : from == SEEK_CUR ? file.at_
+                                                   : file.bytes_.size());
   }
 
   std::string_view bytes_;
@@ -75,7 +77,8 @@ class TiffFile {
 /// Thumbnails, masks and the levels of a pyramid do not count as pages.
 void require_one_page(const TiffFile& file) {
   while (TIFFReadDirectory(file.get()) != 0) {
-    if ((file.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0)
+    if ((file.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) ==
+        0)
       throw InputError("it has several pages. Save each as a file of its own.");
   }
   if (TIFFSetDirectory(file.get(), 0) == 0) file.fail();
@@ -87,8 +90,9 @@ std::string join_pieces(const TiffFile& file, const Samples& shape, std::int64_t
   const std::int64_t pixel = shape.channels / planes * shape.type.bytes;
   const std::int64_t width = is_tiled ? file.tag<std::uint32_t>(TIFFTAG_TILEWIDTH) : shape.width;
   const std::int64_t height =
-      is_tiled ? file.tag<std::uint32_t>(TIFFTAG_TILELENGTH)
-               : std::min<std::int64_t>(file.tag<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), shape.height);
+      is_tiled
+          ? file.tag<std::uint32_t>(TIFFTAG_TILELENGTH)
+          : std::min<std::int64_t>(file.tag<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), shape.height);
   if (width < 1 || height < 1 || width > kMostPixels / height)
     throw InputError("broken TIFF: its tiles have an impossible size");
   std::string piece(width * height * pixel, '\0');
@@ -175,7 +179,7 @@ Decoded decode_tiff(std::string_view bytes, const Window& window) {
     throw InputError("its {} channels are neither grey nor colour", samples.channels);
   }
   const bool is_plain = (is_grey || colours == PHOTOMETRIC_RGB) && bits % 8 == 0 &&
-                        samples.type.is_known() && (extra != EXTRASAMPLE_ASSOCALPHA || bits > 8);
+                        samples.type.is_known() && extra != EXTRASAMPLE_ASSOCALPHA;
   return {is_plain ? read_samples(file, samples, has_alpha, window)
                    : read_converted(file, std::move(blank), orientation),
           "", orientation};

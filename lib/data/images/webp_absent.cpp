@@ -4,7 +4,8 @@
 namespace causalgan {
 
 Decoded decode_webp(std::string_view /*bytes*/) {
-  throw InputError("this build cannot read WebP. Install libwebp, and build with -DCAUSALGAN_WEBP=ON.");
+  throw InputError(
+      "this build cannot read WebP. Install libwebp, and build with -DCAUSALGAN_WEBP=ON.");
 }
 
 }  // namespace causalgan

@@ -11,7 +11,8 @@ namespace {
 
 std::string webp_exif(const WebPData& file) {
   constexpr std::string_view kStart("Exif\0\0", 6);
-  const std::unique_ptr<WebPDemuxer, void (*)(WebPDemuxer*)> parts(WebPDemux(&file), WebPDemuxDelete);
+  const std::unique_ptr<WebPDemuxer, void (*)(WebPDemuxer*)> parts(WebPDemux(&file),
+                                                                   WebPDemuxDelete);
   WebPChunkIterator chunk;
   if (!parts || WebPDemuxGetChunk(parts.get(), "EXIF", 1, &chunk) == 0) return "";
   std::string exif(reinterpret_cast<const char*>(chunk.chunk.bytes), chunk.chunk.size);
@@ -29,7 +30,8 @@ Decoded decode_webp(std::string_view bytes) {
   if (features.has_animation != 0) throw InputError("it is an animation, not one picture");
   Image image = blank_image(features.width, features.height, 3);
   std::vector<std::uint8_t> rgba(image.pixels.size() / 3 * 4);
-  if (WebPDecodeRGBAInto(file.bytes, file.size, rgba.data(), rgba.size(), 4 * image.width) == nullptr)
+  if (WebPDecodeRGBAInto(file.bytes, file.size, rgba.data(), rgba.size(), 4 * image.width) ==
+      nullptr)
     throw InputError("broken WebP: it is damaged, or was cut short");
   for (std::size_t i = 0; i < image.pixels.size(); ++i)
     image.pixels[i] = over_white(rgba[i / 3 * 4 + i % 3], rgba[i / 3 * 4 + 3]);

@@ -34,7 +34,8 @@ Table read_label_file(const fs::path& path, std::span<const std::string> expecte
                       const std::string& sheet) {
   const std::string source = path.string();
   if (has_ending(source, {".parquet", ".ods", ".xlsb", ".zip"}))
-    throw InputError("{} is in a format that cannot be read. Unpack it, or save it as CSV or xlsx.", source);
+    throw InputError("{} is in a format that cannot be read. Unpack it, or save it as CSV or xlsx.",
+                     source);
   const bool is_json = has_ending(source, {".json", ".jsonl", ".ndjson"});
   if (is_json || has_ending(source, {".xlsx", ".xlsm", ".xls"}))
     require_size_within(path, kMostLabelFileBytes, "labels in this format");

@@ -14,19 +14,24 @@ namespace causalgan {
 
 NamePattern::NamePattern(std::string_view pattern) {
   const auto refuse = [&](std::string_view reason) {
-    throw InputError(R"(--labels-from-names: "{:.80}" {}. A pattern looks like '{{age}}_{{sex}}_*'.)", pattern, reason);
+    throw InputError(
+        R"(--labels-from-names: "{:.80}" {}. A pattern looks like '{{age}}_{{sex}}_*'.)", pattern,
+        reason);
   };
   if (pattern.size() > kLongestName) refuse("is too long");
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const char step = pattern[i];
     const bool follows_open_text = steps_.ends_with('{') || steps_.ends_with('*');
-    if (follows_open_text && (step == '{' || step == '*')) refuse("has two fields with nothing between them");
+    if (follows_open_text && (step == '{' || step == '*'))
+      refuse("has two fields with nothing between them");
     steps_ += step;
     if (step != '{' && step != '}') continue;
     const std::size_t close = pattern.find_first_of("{}", i + 1);
-    if (step == '}' || close == std::string_view::npos || pattern[close] == '{') refuse("has a stray brace");
+    if (step == '}' || close == std::string_view::npos || pattern[close] == '{')
+      refuse("has a stray brace");
     const std::string field(trim(pattern.substr(i + 1, close - i - 1)));
-    if (field.empty() || unused_name(field, fields_) != field) refuse("needs a different name in each pair of braces");
+    if (field.empty() || unused_name(field, fields_) != field)
+      refuse("needs a different name in each pair of braces");
     fields_.push_back(field);
     i = close;
   }
@@ -96,7 +101,8 @@ bool add_name_columns(Table& table, const Column& names, const NamePattern& patt
     Column column = respelled(names, values[f]);
     column.name = pattern.fields()[f];
     if (table.has_column(column.name))
-      throw InputError(R"(--labels-from-names: {} has a column "{}" already)", table.source(), column.name);
+      throw InputError(R"(--labels-from-names: {} has a column "{}" already)", table.source(),
+                       column.name);
     table.put(std::move(column));
   }
   return true;

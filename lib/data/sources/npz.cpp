@@ -23,7 +23,8 @@ const std::vector<NpzPart>& npz_parts() {
   static const std::vector<NpzPart> parts = [] {
     std::vector<NpzPart> all = {{"", "images.npy", "labels.npy"}};
     for (const char* split : {"train", "val", "test"}) {
-      all.push_back({split, fmt::format("{}_images.npy", split), fmt::format("{}_labels.npy", split)});
+      all.push_back(
+          {split, fmt::format("{}_images.npy", split), fmt::format("{}_labels.npy", split)});
       all.push_back({split, fmt::format("x_{}.npy", split), fmt::format("y_{}.npy", split)});
     }
     return all;
@@ -60,8 +61,7 @@ std::string spell_sample(const NpyArray& array, std::int64_t index) {
 
 Table read_npz_table(const fs::path& path, Reading reading) try {
   const std::map<std::string, std::string> members = unpack_arrays(path, /*images=*/false);
-  if (members.empty())
-    throw InputError("it has no array named train_labels, y_train or labels");
+  if (members.empty()) throw InputError("it has no array named train_labels, y_train or labels");
   TableBuilder table;
   for (const NpzPart& part : npz_parts()) {
     if (!members.contains(part.labels)) continue;
@@ -85,7 +85,8 @@ Table read_npz_table(const fs::path& path, Reading reading) try {
 NpzImages::NpzImages(const fs::path& path, const Window& window) try
     : members_(unpack_arrays(path, /*images=*/true)),
       window_(window),
-      identity_(fmt::format("{} {} {}", fs::weakly_canonical(path).string(), window.low, window.high)) {
+      identity_(
+          fmt::format("{} {} {}", fs::weakly_canonical(path).string(), window.low, window.high)) {
   for (const NpzPart& part : npz_parts()) {
     if (members_.contains(part.labels) != members_.contains(part.images))
       throw InputError("it has only one of {} and {}", part.images, part.labels);
@@ -93,7 +94,8 @@ NpzImages::NpzImages(const fs::path& path, const Window& window) try
     const NpyArray& images = parts_.emplace_back(parse_rows(part.images, members_.at(part.images)));
     const std::int64_t labelled = parse_rows(part.labels, members_.at(part.labels)).shape[0];
     if (images.shape[0] != labelled)
-      throw InputError("{} has {} rows, but {} has {}", part.images, images.shape[0], part.labels, labelled);
+      throw InputError("{} has {} rows, but {} has {}", part.images, images.shape[0], part.labels,
+                       labelled);
     images[0].picture();  // This checks the shape.
     rows_ += labelled;
   }

@@ -7,12 +7,13 @@
 #include "data/images/npy.h"
 #include "data/tables/table.h"
 
-// An npz file holds a dataset as NumPy arrays. MedMNIST's are train_images and train_labels, and the
-// same for val and test. Keras's x_train and y_train are read too, and so are plain images and labels.
+// An npz file holds a dataset as NumPy arrays. MedMNIST's are train_images and train_labels, and
+// the same for val and test. Keras's x_train and y_train are read too, and so are plain images and
+// labels.
 namespace causalgan {
 
-/// Reads the labels as the column `label`, or `label_0`, `label_1` and so on. If the file is divided
-/// into parts, the column `split` says which part each row is from.
+/// Reads the labels as the column `label`, or `label_0`, `label_1` and so on. If the file is
+/// divided into parts, the column `split` says which part each row is from.
 Table read_npz_table(const fs::path& path, Reading reading);
 
 /// The file's pictures, in the order of that table's rows.

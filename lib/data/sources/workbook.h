@@ -12,11 +12,13 @@ struct Sheet {
   std::string name;
   bool is_hidden = false;
   std::int64_t unsaved_formulas = 0;  ///< those whose results the file lacks, which count as empty
+  bool hides_formulas = false;        ///< whether its reader gives a formula's cell as empty
   /// Each row's cells, by the number of the row and then of the column, both counted from 0.
   std::map<std::uint32_t, std::vector<std::pair<std::uint32_t, std::string>>> rows = {};
 };
 
-/// Parses the unpacked parts of an xlsx file, given by their names. Throws InputError with the reason.
+/// Parses the unpacked parts of an xlsx file, given by their names. Throws InputError with the
+/// reason.
 std::vector<Sheet> parse_xlsx(const std::map<std::string, std::string>& parts);
 
 /// Reads a workbook in Excel's old binary format. Throws InputError with the reason.

@@ -11,7 +11,8 @@ namespace {
 
 void require_xls_success(int status) {
   if (status != FREEXL_OK)
-    throw InputError("it is damaged or has a password (FreeXL's error {}). Save it as xlsx or CSV.", status);
+    throw InputError("it is damaged or has a password (FreeXL's error {}). Save it as xlsx or CSV.",
+                     status);
 }
 
 std::string xls_cell(const void* book, std::uint32_t row, std::uint16_t column) {
@@ -40,6 +41,7 @@ std::vector<Sheet> read_xls(const fs::path& path) {
     require_xls_success(freexl_get_worksheet_name(book, index, &name));
     require_xls_success(freexl_select_active_worksheet(book, index++));
     require_xls_success(freexl_worksheet_dimensions(book, &rows, &columns));
+    sheet.hides_formulas = true;
     sheet.name = name == nullptr ? "" : name;
     for (std::uint32_t row = 0; row < rows; ++row) {
       for (std::uint16_t column = 0; column < columns; ++column) {

@@ -30,12 +30,14 @@ std::vector<pugi::xml_node> elements(pugi::xml_node parent, std::string_view nam
 }
 
 pugi::xml_node element(pugi::xml_node parent, std::string_view name) {
-  return parent.find_child([&](pugi::xml_node child) { return without_prefix(child.name()) == name; });
+  return parent.find_child(
+      [&](pugi::xml_node child) { return without_prefix(child.name()) == name; });
 }
 
 pugi::xml_document parse_part(const WorkbookParts& parts, const std::string& name) {
   const auto part = parts.find(name);
-  if (part == parts.end()) throw InputError("it is not a whole xlsx workbook: it lacks {:.80}", name);
+  if (part == parts.end())
+    throw InputError("it is not a whole xlsx workbook: it lacks {:.80}", name);
   pugi::xml_document document;
   const pugi::xml_parse_result result = document.load_buffer(
       part->second.data(), part->second.size(), pugi::parse_default | pugi::parse_ws_pcdata_single);
@@ -50,8 +52,9 @@ std::string string_in(pugi::xml_node node) {
   std::string decoded;
   for (std::size_t i = 0; i < text.size(); ++i) {
     std::uint16_t code = 0;
-    const bool is_escape = text.compare(i, 2, "_x") == 0 && i + 6 < text.size() && text[i + 6] == '_' &&
-                           std::from_chars(&text[i + 2], &text[i + 6], code, 16).ptr == &text[i + 6];
+    const bool is_escape =
+        text.compare(i, 2, "_x") == 0 && i + 6 < text.size() && text[i + 6] == '_' &&
+        std::from_chars(&text[i + 2], &text[i + 6], code, 16).ptr == &text[i + 6];
     if (is_escape) append_utf8(code, decoded);
     if (!is_escape) decoded += text[i];
     i += is_escape ? 6 : 0;
@@ -67,11 +70,13 @@ std::string value_of_cell(pugi::xml_node cell, const std::vector<std::string>& s
   if (text.empty()) return text;
   if (type == "b") return text == "0" ? "FALSE" : "TRUE";
   if (type == "s") {
-    if (stored.as_ullong() >= shared.size()) throw InputError("a cell refers to a text that is absent");
+    if (stored.as_ullong() >= shared.size())
+      throw InputError("a cell refers to a text that is absent");
     return shared[stored.as_ullong()];
   }
   const std::optional<double> number = parse_number(text);
-  return (type.empty() || type == "n") && number && !is_code(text) ? spell_cell_number(*number) : text;
+  return (type.empty() || type == "n") && number && !is_code(text) ? spell_cell_number(*number)
+                                                                   : text;
 }
 
 /// Returns the column of a reference such as AB12, counted from 0, or `next` if there is none.
@@ -112,14 +117,16 @@ std::vector<Sheet> parse_xlsx(const WorkbookParts& parts) {
     const std::string target = link.attribute("Target").value();
     const std::string& name = targets[link.attribute("Id").value()] =
         target.starts_with('/') ? target.substr(1) : "xl/" + target;
-    if (!std::string_view(link.attribute("Type").value()).ends_with("/sharedStrings") || !shared.empty())
+    if (!std::string_view(link.attribute("Type").value()).ends_with("/sharedStrings") ||
+        !shared.empty())
       continue;
     const pugi::xml_document strings = parse_part(parts, name);
     for (const pugi::xml_node item : elements(strings.document_element(), "si"))
       shared.push_back(string_in(item));
   }
   std::vector<Sheet> sheets;
-  for (const pugi::xml_node entry : elements(element(workbook.document_element(), "sheets"), "sheet")) {
+  for (const pugi::xml_node entry :
+       elements(element(workbook.document_element(), "sheets"), "sheet")) {
     const std::string_view state = entry.attribute("state").as_string("visible");
     Sheet& sheet = sheets.emplace_back(Sheet{entry.attribute("name").value(), state != "visible"});
     const pugi::xml_attribute id = entry.find_attribute(

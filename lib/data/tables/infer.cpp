@@ -56,7 +56,8 @@ std::vector<std::string> infer_levels(const Column& column, const Spellings& spe
   for (const auto& [number, text] : spellings.numbers) levels.push_back(text);
   levels.insert(levels.end(), spellings.twins.begin(), spellings.twins.end());
   if (!spellings.twins.empty())
-    std::ranges::sort(levels, {}, [](const std::string& text) { return std::pair(parse_number(text), text); });
+    std::ranges::sort(levels, {},
+                      [](const std::string& text) { return std::pair(parse_number(text), text); });
   const auto numbers = std::ssize(levels);
   for (const std::size_t word : spellings.words) levels.push_back(column.spellings[word]);
   std::sort(levels.begin() + numbers, levels.end());
@@ -68,7 +69,8 @@ void warn_of_twin_levels(const Variable& variable, const std::string& source) {
   for (const std::string& level : variable.levels) {
     std::string folded = fold_name(level);
     if (folded.ends_with('.')) folded.pop_back();
-    if (is_code(folded)) folded.erase(0, std::min(folded.find_first_not_of('0'), folded.size() - 1));
+    if (is_code(folded))
+      folded.erase(0, std::min(folded.find_first_not_of('0'), folded.size() - 1));
     if (const auto [twin, is_new] = seen.try_emplace(folded, level); !is_new) {
       log_warning(R"({}: column "{}" has both "{}" and "{}"; they count as different levels)",
                   source, variable.name, twin->second, level);

@@ -146,10 +146,11 @@ std::vector<Column> read_node_columns(const Table& table, const std::vector<std:
   for (const std::string& name : names) {
     if (table.has_column(name)) continue;
     const std::string lists = column_that_lists(table, name);
-    throw InputError(R"({}: node "{}" is not a column of {}. {})", graph_source, name, table.source(),
-                     lists.empty() ? suggest_name(name, table.header(), "columns")
-                                   : fmt::format("It is an item in lists, so pass --list-column {}",
-                                                 shell_word(lists)));
+    throw InputError(
+        R"({}: node "{}" is not a column of {}. {})", graph_source, name, table.source(),
+        lists.empty()
+            ? suggest_name(name, table.header(), "columns")
+            : fmt::format("It is an item in lists, so pass --list-column {}", shell_word(lists)));
   }
   std::vector<Column> columns = table.read(names);
   const auto rows = std::ssize(columns.front().cells);
@@ -191,7 +192,8 @@ Labels make_labels(std::vector<Column> columns, const Schema& schema, const std:
 
 Labels read_labels(const Table& table, const CausalGraph& graph) {
   std::vector<Column> columns = read_node_columns(table, graph.names(), graph.source());
-  for (std::size_t n = 0; n < columns.size(); ++n) columns[n].levels = graph.nodes()[n].declared.levels;
+  for (std::size_t n = 0; n < columns.size(); ++n)
+    columns[n].levels = graph.nodes()[n].declared.levels;
   std::vector<std::int64_t> rows(columns.front().cells.size());
   std::iota(rows.begin(), rows.end(), 0);
   handle_missing(columns, Missing::error, table.source(), rows);

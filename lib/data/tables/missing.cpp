@@ -87,7 +87,9 @@ void handle_missing(const std::vector<Column>& columns, Missing policy, const st
       throw InputError(R"({}, line {}: column "{}" has a missing value ("{}"). )"
                        "Fill it in, or pass --missing model, --missing drop or --missing level.{}",
                        source, column.first_line[column.cells[row]], column.name, column.cell(row),
-                       column.cell(row).empty() ? "" : " If it is a level, declare the node's levels with --node.");
+                       column.cell(row).empty()
+                           ? ""
+                           : " If it is a level, declare the node's levels with --node.");
     }
   }
   if (std::ranges::find(incomplete, true) == incomplete.end()) return;

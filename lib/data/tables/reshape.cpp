@@ -14,7 +14,8 @@ namespace {
 std::string some_spellings(const Column& column) {
   std::vector<std::string> shown;
   shown.reserve(column.spellings.size());
-  for (const std::string& text : column.spellings) shown.push_back(fmt::format(R"("{:.40}")", text));
+  for (const std::string& text : column.spellings)
+    shown.push_back(fmt::format(R"("{:.40}")", text));
   return list_some(shown, 8);
 }
 
@@ -23,8 +24,9 @@ std::unordered_map<std::string, std::int64_t> rows_by_key(const Table& other, co
   std::unordered_map<std::string, std::int64_t> rows;
   for (std::int64_t row = 0; row < std::ssize(keys.cells); ++row) {
     if (is_missing(keys.cell(row)) || rows.try_emplace(keys.cell(row), row).second) continue;
-    throw InputError(R"(--join: {}, line {}: "{:.80}" occurs twice in column "{}", by which rows are matched)",
-                     other.source(), other.lines()[row], keys.cell(row), keys.name);
+    throw InputError(
+        R"(--join: {}, line {}: "{:.80}" occurs twice in column "{}", by which rows are matched)",
+        other.source(), other.lines()[row], keys.cell(row), keys.name);
   }
   return rows;
 }
@@ -41,11 +43,14 @@ std::vector<Replacement> parse_replacements(std::string_view text) {
     for (const std::string& pair : reader.fields()) {
       std::size_t sign = pair.find('=');
       // A value may itself start with <= or >=.
-      if (sign == 1 && (pair[0] == '<' || pair[0] == '>') && pair.rfind('=') > 1) sign = pair.find('=', 2);
+      if (sign == 1 && (pair[0] == '<' || pair[0] == '>') && pair.rfind('=') > 1)
+        sign = pair.find('=', 2);
       if (sign == std::string::npos) throw InputError(R"(--map: expected FROM=TO, not "{}")", pair);
-      Replacement next{std::string(trim(pair.substr(0, sign))), std::string(trim(pair.substr(sign + 1)))};
+      Replacement next{std::string(trim(pair.substr(0, sign))),
+                       std::string(trim(pair.substr(sign + 1)))};
       for (const Replacement& earlier : replacements) {
-        if (cell_equals(earlier.from, next.from)) throw InputError(R"(--map: "{}" is mapped twice)", next.from);
+        if (cell_equals(earlier.from, next.from))
+          throw InputError(R"(--map: "{}" is mapped twice)", next.from);
       }
       replacements.push_back(std::move(next));
     }
@@ -67,7 +72,8 @@ std::vector<std::string> list_items(std::string_view cell) {
   const auto has = [&](char c) { return cell.find(c) != std::string_view::npos; };
   std::vector<std::string> items = split(cell, has('|') ? '|' : has(';') ? ';' : ',');
   for (std::string& item : items) {
-    const bool is_quoted = item.size() > 1 && item.front() == item.back() && (item[0] == '\'' || item[0] == '"');
+    const bool is_quoted =
+        item.size() > 1 && item.front() == item.back() && (item[0] == '\'' || item[0] == '"');
     item = fold_item(is_quoted ? item.substr(1, item.size() - 2) : item);
   }
   return items;
@@ -103,8 +109,8 @@ struct RowCondition {
     const std::optional<double> number = parse_number(cell);
     // A comma before three digits may mark thousands, so such a cell cannot be compared.
     if (!number || (cell.size() > 4 && cell[cell.size() - 4] == ',' && cell[0] != '0')) {
-      throw InputError(R"(--where: {}, line {}: the cell in column "{}" is not a plain number)", source,
-                       line, column);
+      throw InputError(R"(--where: {}, line {}: the cell in column "{}" is not a plain number)",
+                       source, line, column);
     }
     if (number == parse_number(value)) return relation.size() == 2;
     return (number < parse_number(value)) == (relation[0] == '<');
@@ -147,13 +153,15 @@ void join_table(Table& table, const Table& other, bool is_borrowed) {
                      other.source(), *key);
   }
   if (!unmatched.empty()) {
-    log_warning(R"(--join: {} has no row for {} of column "{}" ({}), so those rows lack its values)",
-                other.source(), count_of(std::ssize(unmatched), "value"), *key, list_some(unmatched, 3));
+    log_warning(
+        R"(--join: {} has no row for {} of column "{}" ({}), so those rows lack its values)",
+        other.source(), count_of(std::ssize(unmatched), "value"), *key, list_some(unmatched, 3));
   }
   for (const Column& column : other.read_all_but({&*key, 1})) {
     if (column.name.empty()) continue;
     if (table.has_column(column.name)) {
-      log_warning(R"(--join: both tables have a column "{}"; that of {} is taken)", column.name, table.source());
+      log_warning(R"(--join: both tables have a column "{}"; that of {} is taken)", column.name,
+                  table.source());
       continue;
     }
     std::vector<std::string> values;
@@ -170,12 +178,14 @@ void map_values(Table& table, const std::string& rule, std::span<const std::stri
                 bool is_borrowed) {
   std::size_t colon = rule.find(':');
   if (colon == std::string::npos)
-    throw InputError(R"(--map: expected COLUMN:FROM=TO,..., as in 'Edema:=0,-1=1', not "{}")", rule);
+    throw InputError(R"(--map: expected COLUMN:FROM=TO,..., as in 'Edema:=0,-1=1', not "{}")",
+                     rule);
   // A column's name may have colons of its own.
   for (std::size_t at = colon; at != std::string::npos; at = rule.find(':', at + 1)) {
     if (table.has_column(rule.substr(0, at))) colon = at;
   }
-  std::vector<Replacement> replacements = parse_replacements(std::string_view(rule).substr(colon + 1));
+  std::vector<Replacement> replacements =
+      parse_replacements(std::string_view(rule).substr(colon + 1));
   std::vector<std::string> names = {std::string(trim(rule.substr(0, colon)))};
   const bool is_for_all = names.front() == "*";
   if (is_for_all) names.assign(nodes.begin(), nodes.end());
@@ -195,11 +205,13 @@ void map_values(Table& table, const std::string& rule, std::span<const std::stri
   }
   for (const Replacement& pair : replacements) {
     const auto gives_it = [&](const Replacement& other) {
-      return &other != &pair && cell_equals(other.to, pair.from) && !cell_equals(pair.to, pair.from);
+      return &other != &pair && cell_equals(other.to, pair.from) &&
+             !cell_equals(pair.to, pair.from);
     };
     if (is_borrowed && pair.is_used && std::ranges::any_of(replacements, gives_it)) {
-      log_warning(R"(the run's --map turns "{}" into "{}" in {} too, which is wrong if that table is mapped already)",
-                  pair.from, pair.to, table.source());
+      log_warning(
+          R"(the run's --map turns "{}" into "{}" in {} too, which is wrong if that table is mapped already)",
+          pair.from, pair.to, table.source());
     }
     if (!is_borrowed && !pair.is_used && !names.empty())
       log_warning(R"(--map: no cell of {} is "{}")", list_some(names), pair.from);
@@ -215,22 +227,26 @@ void add_list_columns(Table& table, const std::string& column, std::span<const s
     std::vector<std::string> marks;
     marks.reserve(lists.spellings.size());
     for (const std::string& cell : lists.spellings)
-      marks.emplace_back(!cell.empty() && is_missing(cell) ? "" : lists_item(cell, name) ? "1" : "0");
+      marks.emplace_back(!cell.empty() && is_missing(cell) ? ""
+                         : lists_item(cell, name)          ? "1"
+                                                           : "0");
     if (!is_borrowed && std::ranges::count(marks, "1") == 0) {
       std::vector<std::string> known = table.header();
-      for (const std::string& cell : lists.spellings) std::ranges::move(list_items(cell), std::back_inserter(known));
+      for (const std::string& cell : lists.spellings)
+        std::ranges::move(list_items(cell), std::back_inserter(known));
       std::ranges::sort(known);
       known.erase(std::ranges::unique(known).begin(), known.end());
-      throw InputError(R"("{}" is neither a column of {} nor an item in "{}". {})", name, table.source(),
-                       column, suggest_name(name, known, "columns and items"));
+      throw InputError(R"("{}" is neither a column of {} nor an item in "{}". {})", name,
+                       table.source(), column, suggest_name(name, known, "columns and items"));
     }
     Column added = respelled(lists, marks);
     added.name = name;
     table.put(std::move(added));
   }
   if (std::ranges::count(lists.spellings, "") > 0) {
-    log_warning(R"(the empty cells of column "{}" count as lists without items. If they are unknown, pass --map {})",
-                column, shell_word(column + ":=NA"));
+    log_warning(
+        R"(the empty cells of column "{}" count as lists without items. If they are unknown, pass --map {})",
+        column, shell_word(column + ":=NA"));
   }
 }
 
@@ -255,7 +271,8 @@ std::vector<bool> rows_where(const Table& table, std::span<const std::string> co
   for (const std::string& text : conditions) {
     const RowCondition condition(text);
     if (is_borrowed && !table.has_column(condition.column)) continue;
-    groups[condition.relation == "=" ? fold_name(condition.column) : '=' + text].push_back(condition);
+    groups[condition.relation == "=" ? fold_name(condition.column) : '=' + text].push_back(
+        condition);
   }
   std::vector<bool> chosen;
   for (const auto& [key, group] : groups) {
@@ -264,17 +281,20 @@ std::vector<bool> rows_where(const Table& table, std::span<const std::string> co
     for (const RowCondition& condition : group) {
       bool occurs = condition.is_ordering() || is_borrowed;
       for (std::size_t i = 0; i < meets.size(); ++i) {
-        if (condition.holds(column.spellings[i], table.source(), column.first_line[i])) meets[i] = true;
+        if (condition.holds(column.spellings[i], table.source(), column.first_line[i]))
+          meets[i] = true;
         occurs |= cell_equals(column.spellings[i], condition.value);
       }
       if (occurs) continue;
-      const std::string message = fmt::format(R"(--where: no cell of column "{}" is "{}". It has {}.)",
-                                              column.name, condition.value, some_spellings(column));
+      const std::string message =
+          fmt::format(R"(--where: no cell of column "{}" is "{}". It has {}.)", column.name,
+                      condition.value, some_spellings(column));
       if (condition.relation == "=") throw InputError("{}", message);
       log_warning("{}", message);
     }
     chosen.resize(column.cells.size(), true);
-    for (std::size_t row = 0; row < chosen.size(); ++row) chosen[row] = chosen[row] && meets[column.cells[row]];
+    for (std::size_t row = 0; row < chosen.size(); ++row)
+      chosen[row] = chosen[row] && meets[column.cells[row]];
     if (std::ranges::count(chosen, true) == 0)
       throw InputError("--where: no row of {} meets all of the conditions", table.source());
   }

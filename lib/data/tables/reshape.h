@@ -3,8 +3,8 @@
 #include "data/tables/table.h"
 
 // The flags that change a table after it is read. In each of them, what becomes of a row depends on
-// no other row of that table. Each throws InputError, which names its flag, for a value that does not
-// fit the table. If the flag `is_borrowed` from a run on other data, it is skipped instead.
+// no other row of that table. Each throws InputError, which names its flag, for a value that does
+// not fit the table. If the flag `is_borrowed` from a run on other data, it is skipped instead.
 namespace causalgan {
 
 /// Reads a column that `flag` names, or throws InputError with the nearest name.
@@ -21,8 +21,8 @@ void join_table(Table& table, const Table& other, bool is_borrowed);
 void map_values(Table& table, const std::string& rule, std::span<const std::string> nodes,
                 bool is_borrowed);
 
-/// --list-column: gives each of the `wanted` names that is an item in the column's lists a column of
-/// its own, with 1 for the rows that list it and 0 for the others.
+/// --list-column: gives each of the `wanted` names that is an item in the column's lists a column
+/// of its own, with 1 for the rows that list it and 0 for the others.
 void add_list_columns(Table& table, const std::string& column, std::span<const std::string> wanted,
                       bool is_borrowed);
 

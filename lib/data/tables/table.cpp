@@ -140,8 +140,8 @@ void Table::for_each_row(const std::function<void(const RecordReader&)>& use) co
   const std::size_t width = filled_part(std::span(header_).first(text_fields_)).size();
   // Under a header of numbers, an equal row is data.
   const bool may_repeat = width > 1 && !std::ranges::all_of(spelled, [](const std::string& name) {
-    return parse_number(name).has_value();
-  });
+                            return parse_number(name).has_value();
+                          });
   while (reader.next()) {
     const std::span<const std::string> fields = reader.fields();
     // In a row with too many or too few fields, values may have moved to other columns, so the row

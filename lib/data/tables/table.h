@@ -45,7 +45,8 @@ enum class Reading {
 /// A text table with a header, whose fields are separated by commas, semicolons, tabs or spaces.
 ///
 /// CelebA's attribute file is such a table. It has a row count above the header, and no name for
-/// its first column, which this class calls `file_name`. Tables of other formats are made of columns.
+/// its first column, which this class calls `file_name`. Tables of other formats are made of
+/// columns.
 class Table {
  public:
   /// `source` names the text in messages. The `expected` column names help to tell the header from
@@ -97,9 +98,9 @@ class Table {
   // Maps each column's name, after fold_name, to its index in header_.
   std::multimap<std::string, std::size_t> places_;
   std::vector<std::string> first_row_;
-  std::size_t text_fields_ = 0;       // how many of the header's names come from the text
+  std::size_t text_fields_ = 0;        // how many of the header's names come from the text
   std::map<std::size_t, Column> put_;  // by their index in header_; they hide those of the text
-  std::vector<std::int64_t> lines_;   // only in a table that has no text
+  std::vector<std::int64_t> lines_;    // only in a table that has no text
   std::string file_column_;
 };
 

@@ -11,8 +11,8 @@ class TableBuilder {
  public:
   /// Starts a row, whose cells are all empty. Messages will call its place `line`.
   void add_row(std::int64_t line);
-  /// Sets a cell of the newest row. Names that differ only in case are one column. Throws InputError
-  /// if the row has that cell already, or if the table grows beyond its limit.
+  /// Sets a cell of the newest row. Names that differ only in case are one column. Throws
+  /// InputError if the row has that cell already, or if the table grows beyond its limit.
   void set(const std::string& name, std::string_view text);
 
   std::int64_t rows() const { return std::ssize(lines_); }

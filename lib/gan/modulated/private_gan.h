@@ -8,9 +8,10 @@ namespace causalgan {
 /// updated in turns, with the losses
 ///   discriminator  softplus(-D(x, y)) + softplus(D(x', y'))
 ///   generator      softplus(-D(x', y')) + 5 mean((x' - anchor)^2)
-/// where x' is clamped to the range of pixels. The *anchor* is the picture that the noisy statistics
-/// give for the same input. It keeps their variety, which a noisy discriminator cannot defend, and
-/// leaves the discriminator to correct what is typical of all pictures, such as their edges.
+/// where x' is clamped to the range of pixels. The *anchor* is the picture that the noisy
+/// statistics give for the same input. It keeps their variety, which a noisy discriminator cannot
+/// defend, and leaves the discriminator to correct what is typical of all pictures, such as their
+/// edges.
 ///
 /// The rest of ModulatedGan is left out. Its augmentation and its penalty are steered by exact
 /// losses of real rows, and the noise restrains the discriminator anyway. A loss for reading labels

@@ -59,7 +59,8 @@ at::Tensor PictureModel::draw(const at::Tensor& input) const {
   return centre + labels.mm(effects) + scores(input, components_of(input)).mm(directions);
 }
 
-std::function<at::Tensor(const at::Tensor&)> PictureModel::painter(const GanOptions& options) const {
+std::function<at::Tensor(const at::Tensor&)> PictureModel::painter(
+    const GanOptions& options) const {
   return [model = *this, basis = CosineBasis(options, centre.numel())](const at::Tensor& input) {
     return basis.images(model.draw(input)).clamp(-1, 1).contiguous(at::MemoryFormat::ChannelsLast);
   };

@@ -6,8 +6,8 @@
 
 namespace causalgan {
 
-/// A mixture of Gaussians over pictures, given their labels. Few statistics fix it, so a private run
-/// can afford it, and its generator starts by imitating it.
+/// A mixture of Gaussians over pictures, given their labels. Few statistics fix it, so a private
+/// run can afford it, and its generator starts by imitating it.
 ///
 /// A picture's D coefficients in a CosineBasis are
 ///   centre + labels x effects + scores x directions.

@@ -257,7 +257,8 @@ class PictureFit {
     for (const Variable& node : data_.labels.schema) {
       if (node.conditions_image) most_levels = std::max(most_levels, std::ssize(node.levels));
     }
-    model_.cells = geometry_.find_cells(std::min({2 * affordable - 1, most_levels, ScoreMixture::kMostComponents}));
+    model_.cells = geometry_.find_cells(
+        std::min({2 * affordable - 1, most_levels, ScoreMixture::kMostComponents}));
     const std::int64_t parts =
         std::clamp<std::int64_t>(affordable / model_.cells.size(0), 1, picking_values() / 2 + 1);
     const std::int64_t components = model_.cells.size(0) * parts;

@@ -7,10 +7,10 @@ namespace causalgan {
 
 /// A mixture of Gaussians over K *scores*, given the F features of the labels.
 ///
-/// The labels fall into the nearest *cell*, which some of the N components share. The first S values
-/// of the noise pick one of those, and the next K make a draw from it. Each component takes the
-/// noise that points its way, and covariances have symmetric roots, so equal noise gives similar
-/// scores in all cells.
+/// The labels fall into the nearest *cell*, which some of the N components share. The first S
+/// values of the noise pick one of those, and the next K make a draw from it. Each component takes
+/// the noise that points its way, and covariances have symmetric roots, so equal noise gives
+/// similar scores in all cells.
 struct ScoreMixture {
   static constexpr std::int64_t kMostComponents = 64;
   /// S, for a generator with these options.
@@ -30,9 +30,9 @@ struct ScoreMixture {
   at::Tensor roots;      ///< [N, K, K]
 };
 
-/// Adds a layer that reads a generator's input, and replaces all of its noise but the first S values
-/// by a mixture's scores. The layers after it then need not learn the mixture. Training leaves its
-/// weights, `mixture.*`, as they are.
+/// Adds a layer that reads a generator's input, and replaces all of its noise but the first S
+/// values by a mixture's scores. The layers after it then need not learn the mixture. Training
+/// leaves its weights, `mixture.*`, as they are.
 void add_score_mixture(Network& network, const GanOptions& options, int label_features);
 
 /// Copies `mixture` into the weights of that layer, if `layout` has one.

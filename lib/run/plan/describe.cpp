@@ -97,10 +97,10 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
           "data        {}: {}{}", options.data, count_of(plan.record.rows, "row"),
           plan.record.held_out_rows == 0
               ? ""
-              : fmt::format(
-                    ", and {} held out{}", fmt::group_digits(plan.record.held_out_rows),
-                    options.holdout ? "" : plan.data.held_out_by()))};
-  for (const std::string& origin : plan.data.origins()) lines.push_back(fmt::format("{:12}{}", "", origin));
+              : fmt::format(", and {} held out{}", fmt::group_digits(plan.record.held_out_rows),
+                            options.holdout ? "" : plan.data.held_out_by()))};
+  for (const std::string& origin : plan.data.origins())
+    lines.push_back(fmt::format("{:12}{}", "", origin));
   lines.push_back(
       fmt::format("graph       {}: {}, {}", plan.borrowed ? "the controller's" : options.graph,
                   count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge")));

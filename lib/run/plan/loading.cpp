@@ -27,9 +27,12 @@ std::string default_graph(const RunOptions& options) {
     const QuietLog quiet;
     return open_dataset(options.data, {}, Reading::together, options.dataset);
   }();
-  const auto is_label = [](const std::string& name) { return name != "file_name" && name != "split" && name != "folder"; };
+  const auto is_label = [](const std::string& name) {
+    return name != "file_name" && name != "split" && name != "folder";
+  };
   const bool one_label = dataset.layout == Dataset::Layout::class_folders ||
-                         (dataset.table.has_column("label") && std::ranges::count_if(dataset.table.header(), is_label) == 1);
+                         (dataset.table.has_column("label") &&
+                          std::ranges::count_if(dataset.table.header(), is_label) == 1);
   if (one_label) return "label";
   throw InputError("--graph is missing: name a file, or one of {}. The data's columns are {}.",
                    list_some(built_in_graphs()), list_some(dataset.table.header()));
@@ -37,7 +40,7 @@ std::string default_graph(const RunOptions& options) {
 
 /// Leaves out the rows whose pictures cannot be used, and returns all such pictures of the dataset.
 BadImages skip_bad_images(LoadedData& data, const Framing& framing, const Invocation& invocation,
-                     const Ranks& ranks) {
+                          const Ranks& ranks) {
   if (!invocation.dry_run) data.packed = pack_images(*data.images, framing, invocation, ranks);
   BadImages bad =
       data.packed ? data.packed->bad()
@@ -151,17 +154,22 @@ std::vector<std::string> names_held_out(const Dataset& dataset, const std::vecto
 }
 
 /// Divides the rows that --where keeps between the side that is asked for and the other one.
-void divide_rows(const Dataset& dataset, const std::vector<bool>& held, bool held_out, LoadedData& data) {
+void divide_rows(const Dataset& dataset, const std::vector<bool>& held, bool held_out,
+                 LoadedData& data) {
   for (std::int64_t row = 0; row < std::ssize(held); ++row) {
-    if (dataset.is_chosen(row)) (held[row] == held_out ? data.rows : data.other_rows).push_back(row);
+    if (dataset.is_chosen(row))
+      (held[row] == held_out ? data.rows : data.other_rows).push_back(row);
   }
   const std::string& source = dataset.table.source();
   if (data.rows.empty() && held_out)
-    throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.", source);
-  if (data.rows.empty()) throw InputError("every row of {} is held out, which leaves 0 rows", source);
+    throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
+                     source);
+  if (data.rows.empty())
+    throw InputError("every row of {} is held out, which leaves 0 rows", source);
   const std::string split = dataset.split();
-  data.held_out_by = split.empty() ? " by its partition file (--holdout 0 uses all)"
-                                   : fmt::format(R"( by column "{}")", split.substr(0, split.find('=')));
+  data.held_out_by = split.empty()
+                         ? " by its partition file (--holdout 0 uses all)"
+                         : fmt::format(R"( by column "{}")", split.substr(0, split.find('=')));
 }
 
 /// A private run counts the rows that it leaves out as if they were there. `side` has all rows on
@@ -171,12 +179,14 @@ void hide_left_out_rows(const Dataset& dataset, std::span<const std::int64_t> si
   data.hidden_rows = std::ssize(side) - std::ssize(data.rows);
   if (!dataset.chosen.empty() && data.hidden_rows > std::ssize(data.rows)) {
     log_warning(
-        "--where leaves most rows out. A private run hides how many, so it adds noise for all rows. "
+        "--where leaves most rows out. A private run hides how many, so it adds noise for all "
+        "rows. "
         "If that number is public, filter the table beforehand, which gives a better model.");
   }
   if (group_by.empty()) return;
   const Column groups = dataset.table.read(group_by);
-  data.hidden_groups = std::ssize(groups.select(side).spellings) - std::ssize(groups.select(data.rows).spellings);
+  data.hidden_groups =
+      std::ssize(groups.select(side).spellings) - std::ssize(groups.select(data.rows).spellings);
 }
 
 LoadedData load_side(RunOptions& options, const Invocation& invocation, const Schema* fixed,
@@ -214,15 +224,18 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
     if (options.missing == Missing::model) add_unlabelled_pictures(data, columns);
     choose_image_defaults(options, dataset.layout, *data.images);
     ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
-    if (options.skip_bad_images) bad = skip_bad_images(data, framing_of(options), invocation, ranks);
+    if (options.skip_bad_images)
+      bad = skip_bad_images(data, framing_of(options), invocation, ranks);
   }
   data.origins = describe_origins(dataset, data.images.get());
-  if (trains) warn_of_leftovers(find_leftovers(options.data, dataset, data.images.get(), options.graph));
+  if (trains)
+    warn_of_leftovers(find_leftovers(options.data, dataset, data.images.get(), options.graph));
   const auto with_unlabelled = std::ssize(columns.front().cells);
   data.dropped_rows += with_unlabelled - all_rows - std::ssize(data.rows);
   // A private run's count must not tell how many rows are usable, or how many --where keeps.
-  data.held_out_rows = is_private || !is_current ? std::ranges::count(held, !held_out)
-                                                 : count_usable(data.other_rows, columns, options.missing, bad);
+  data.held_out_rows = is_private || !is_current
+                           ? std::ranges::count(held, !held_out)
+                           : count_usable(data.other_rows, columns, options.missing, bad);
   if (is_private && options.privacy.revision >= 2) {
     std::vector<std::int64_t> side;
     for (std::int64_t row = 0; row < all_rows; ++row) {
@@ -304,8 +317,8 @@ DataOptions dataset_options_for(const RunRecord& record, const std::string& data
 Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record,
                          const std::string& data) {
   const std::vector<std::string> names = variable_names(record.schema);
-  Dataset dataset = open_dataset(data_of_run(folder, record, data), names, reading_of(record.options),
-                                 dataset_options_for(record, data));
+  Dataset dataset = open_dataset(data_of_run(folder, record, data), names,
+                                 reading_of(record.options), dataset_options_for(record, data));
   if (record.options.images) settle_file_column(dataset, names);
   for (const std::string& name : names) {
     if (dataset.chosen.empty() || !dataset.table.has_column(name)) continue;

@@ -64,8 +64,10 @@ Controller borrow_controller(const RunFolder& lender, RunOptions& options, const
     return a.name == b.name && a.parents == b.parents && a.conditions_image == b.conditions_image;
   };
   if (!options.graph.empty() &&
-      !std::ranges::equal(load_graph(options.graph, {}, options.image_node, record.options.dataset.is_current()).nodes(), record.schema,
-                          same_node)) {
+      !std::ranges::equal(
+          load_graph(options.graph, {}, options.image_node, record.options.dataset.is_current())
+              .nodes(),
+          record.schema, same_node)) {
     throw InputError(
         "the controller of {} was trained on another graph than {}. Leave --graph out.",
         lender.path.string(), options.graph);

@@ -41,11 +41,11 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
   const auto warn_below = [&](double needed, const std::string& result) {
     if (units >= needed) return;
     const double step = std::pow(10.0, std::floor(std::log10(needed)) - 1);
-    warnings.push_back(
-        fmt::format("the privacy budget is too small for {}: {}. To avoid that, it takes about {}, or "
-                    "a higher --dp-epsilon.",
-                    count_of(ledger.units, unit), result,
-                    count_of(std::llround(std::ceil(needed / step) * step), unit)));
+    warnings.push_back(fmt::format(
+        "the privacy budget is too small for {}: {}. To avoid that, it takes about {}, or "
+        "a higher --dp-epsilon.",
+        count_of(ledger.units, unit), result,
+        count_of(std::llround(std::ceil(needed / step) * step), unit)));
   };
 
   const TablePlan tables(schema, plan.options().controller.table_cells.value_or(0));
@@ -54,12 +54,11 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
     const TablePlan::Counts& largest =
         *std::ranges::max_element(tables.tables, {}, &TablePlan::Counts::cells);
     const double noise = charge->mechanism.noise / std::sqrt(largest.share);
-    warn_below(
-        kRowsForCell * noise * static_cast<double>(largest.cells),
-        fmt::format(R"(each of the {} counts of "{}"{} will be off by about {:.2g}, so )"
-                    "answers about all but its common values will not be reliable",
-                    largest.cells, schema[largest.node].name,
-                    schema[largest.node].parents.empty() ? "" : " with its parents", noise));
+    warn_below(kRowsForCell * noise * static_cast<double>(largest.cells),
+               fmt::format(R"(each of the {} counts of "{}"{} will be off by about {:.2g}, so )"
+                           "answers about all but its common values will not be reliable",
+                           largest.cells, schema[largest.node].name,
+                           schema[largest.node].parents.empty() ? "" : " with its parents", noise));
   }
   if (const std::int64_t others = std::ssize(schema) - tables.counted_nodes(); others > 0) {
     warn_below(kRowsForGradients * std::sqrt(others) * equivalent_noise(ledger, {kControllerStage}),

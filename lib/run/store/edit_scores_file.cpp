@@ -48,7 +48,8 @@ std::optional<RealEditScores> read_edit_scores(const RunFolder& folder, const Sc
   }
   return scores;
 } catch (const std::exception& error) {
-  log_warning("{} is damaged, and is left out: {}", folder.edit_scores().string(), plain_message(error));
+  log_warning("{} is damaged, and is left out: {}", folder.edit_scores().string(),
+              plain_message(error));
   return std::nullopt;
 }
 

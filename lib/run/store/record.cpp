@@ -96,8 +96,9 @@ int format_of(const RunRecord& record) {
   const bool is_private_anew =
       options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
                                   (options.holds_out_by_name && options.holdout > 0));
-  return has_traits || options.dataset.has_flags() || is_private_anew || options.has_editor || options.controller.refit == true ||
-                 options.missing == Missing::model || !options.init_run.empty() ||
+  return has_traits || options.dataset.has_flags() || is_private_anew || options.has_editor ||
+                 options.controller.refit == true || options.missing == Missing::model ||
+                 !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)
              ? 2
              : 1;

@@ -20,7 +20,8 @@ Position train_images(StageTraining& training, const StageKind& kind) {
   const Controller& controller = *training.controller;
   const auto objective =
       plan.data.image_objective(controller, plan.image_placement.devices.front());
-  if (auto* gan = dynamic_cast<PrivateModulatedGan*>(objective.get()); gan != nullptr && plan.options().has_start())
+  if (auto* gan = dynamic_cast<PrivateModulatedGan*>(objective.get());
+      gan != nullptr && plan.options().has_start())
     gan->anchor = released_picture_model(training).painter(plan.options().gan);
   Generator generator(plan.data.schema(), plan.options().gan);
   SampleSheets sheets(plan, controller, generator);

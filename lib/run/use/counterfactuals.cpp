@@ -116,7 +116,8 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
                                         const TextSink& sink) {
   DataOptions reading = dataset_options_for(run.record, options.rows);
   reading.conditions.clear();  // Every row that the user names gets an answer.
-  const Dataset dataset = open_dataset(options.rows, variable_names(run.record.schema), Reading::together, reading);
+  const Dataset dataset =
+      open_dataset(options.rows, variable_names(run.record.schema), Reading::together, reading);
   Individuals individuals(run, dataset.table, options.interventions, options.evidence,
                           /*has_pictures=*/false);
   const Labels& labels = individuals.table_labels();

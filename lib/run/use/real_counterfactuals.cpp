@@ -26,8 +26,8 @@ Dataset open_pictures(const TrainedRun& run, const std::string& data) {
   const std::vector<fs::path> entries = is_folder ? visible_entries(path) : std::vector{path};
   const auto is_picture = [](const fs::path& entry) { return is_image_name(entry.string()); };
   const auto may_hold_labels = [](const fs::path& entry) {
-    return fs::is_directory(entry) || is_table_name(entry.native()) || entry.filename() == "dataset.json" ||
-           entry.stem() == "list_attr_celeba";
+    return fs::is_directory(entry) || is_table_name(entry.native()) ||
+           entry.filename() == "dataset.json" || entry.stem() == "list_attr_celeba";
   };
   if (!fs::exists(path) || std::ranges::none_of(entries, is_picture) ||
       std::ranges::any_of(entries, may_hold_labels) ||
@@ -132,9 +132,10 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
   const std::unique_ptr<ImageSource> images = open_images(dataset, run.record.options.window);
   require_picture_count(dataset, *images, all);
   std::vector<bool> eligible = options.held_out
-                                         ? rows_held_out_by_run(run.folder, run.record, dataset)
-                                         : std::vector(all, true);
-  for (std::int64_t row = 0; row < all; ++row) eligible[row] = eligible[row] && dataset.is_chosen(row);
+                                   ? rows_held_out_by_run(run.folder, run.record, dataset)
+                                   : std::vector(all, true);
+  for (std::int64_t row = 0; row < all; ++row)
+    eligible[row] = eligible[row] && dataset.is_chosen(row);
   if (std::ranges::count(eligible, true) == 0) {
     throw InputError("the run holds no row of {} out. Train with --holdout, or name other data.",
                      dataset.table.source());
@@ -150,7 +151,8 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
   const std::string source = unused_name("source", variable_names(schema));
   const std::string distance = unused_name("reconstruction_error", variable_names(schema));
   PairFolder folder(options.out,
-                    fmt::format("{},{},{}", source, distance, individuals.header(own, {"file_name", source, distance})),
+                    fmt::format("{},{},{}", source, distance,
+                                individuals.header(own, {"file_name", source, distance})),
                     individuals.actions().describe());
   const std::int64_t count = individuals.count();
   double errors = 0;

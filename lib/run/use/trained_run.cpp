@@ -76,7 +76,8 @@ void log_gaps(const TrainedRun& run, std::span<const Coverage::Cases> actions) {
         Coverage(run.record.schema, read_file(file)).gaps(actions);
     for (const std::string& gap : gaps | std::views::take(3)) log_warning("{}", gap);
   } catch (const InputError& error) {
-    log_warning("{} is damaged, so gaps in the data go unnoticed: {}", file.string(), plain_message(error));
+    log_warning("{} is damaged, so gaps in the data go unnoticed: {}", file.string(),
+                plain_message(error));
   }
 }
 
