@@ -3,6 +3,10 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/stack.h>
 
+#include <chrono>
+
+#include "core/log.h"
+#include "core/text.h"
 #include "nn/tensors.h"
 #include "refit/basis.h"
 #include "refit/mean_calibration.h"
@@ -74,7 +78,14 @@ Regression with_replicates(const Controller& networks, int node, const Labels& d
 
 Regressions refit(const Controller& networks, const Labels& data, const RefitOptions& options) {
   Regressions regressions;
+  auto last_told = std::chrono::steady_clock::now();
   for (int n = 0; n < networks.model.nodes(); ++n) {
+    if (const auto now = std::chrono::steady_clock::now();
+        now - last_told > std::chrono::seconds(5)) {
+      log_info("controller: refitted {} of {}", fmt::group_digits(n),
+               count_of(networks.model.nodes(), "node"));
+      last_told = now;
+    }
     const std::int64_t units =
         options.groups.empty() ? data.rows() : std::ranges::max(options.groups) + 1;
     NodeFit fit = fit_node(networks, n, data.values, options.groups,

@@ -135,8 +135,9 @@ void LabelComparison::count(std::span<const float> values, LabelCounts& counts) 
 
 std::int64_t LabelComparison::ample_samples() const {
   constexpr std::int64_t kMostValues = 5'000'000;
-  return std::clamp<std::int64_t>(std::min(3 * data_.rows, kMostValues / std::ssize(schema_)),
-                                  20'000, 500'000);
+  return std::clamp<std::int64_t>(
+      std::min(3 * data_.rows, kMostValues / std::ssize(schema_)),
+      std::min<std::int64_t>(20'000, 4 * kMostValues / std::ssize(schema_)), 500'000);
 }
 
 LabelFit LabelComparison::measure(const Controller& controller, std::int64_t samples,

@@ -148,7 +148,8 @@ def continuous(flags, scratch):
                 distances.append(kolmogorov_distance(column(out), truth[0][:20_000]))
             print(
                 f"{model.__name__}, {size} rows: the effect of {effect:.1f} is off by "
-                f"{statistics.mean(errors):.2f}; Kolmogorov distance {statistics.mean(distances):.3f}"
+                f"{statistics.mean(errors):.2f}; "
+                f"Kolmogorov distance {statistics.mean(distances):.3f}"
             )
 
 

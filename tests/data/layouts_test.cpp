@@ -40,7 +40,9 @@ class Layouts : public testing::Test {
 
 TEST_F(Layouts, PicturesAreFoundByAnyEndOfTheirPaths) {
   draw({"part1/a.1.png", "part2/deep/B.PNG", "train/p1/view.png", "train/p2/view.png", "x/e.png"});
-  scratch.write("t.csv", "file_name,y\na.1,0\nb.png,0\nSet/train/p1/view.png,0\np2/view,0\nC:\\me\\x\\e.png,0\ngone.png,0\n");
+  scratch.write("t.csv",
+                "file_name,y\na.1,0\nb.png,0\nSet/train/p1/view.png,0\np2/"
+                "view,0\nC:\\me\\x\\e.png,0\ngone.png,0\n");
   fs::create_directory_symlink(scratch.path(), scratch / "part1/circle");
   EXPECT_THAT(shades(), ElementsAre(1, 2, 3, 4, 5, 0));
   reading = Reading::each_row_alone;
@@ -53,7 +55,8 @@ TEST_F(Layouts, AnAmbiguousMatchIsRefusedUntilAFlagSettlesIt) {
   EXPECT_THAT([&] { shades(); }, refuses("\"row\" and \"id\"", "--file-column"));
   EXPECT_THAT([&] { shades({.file_column = "id"}); }, refuses("masks/2.png or", "--images"));
   EXPECT_THAT(shades({.images = "scans", .file_column = "id"}), ElementsAre(2, 1));
-  fs::copy(scratch / "scans", scratch / "masks", fs::copy_options::overwrite_existing);
+  fs::copy(scratch / "scans", scratch / "masks",
+           fs::copy_options::overwrite_existing | fs::copy_options::recursive);
   EXPECT_THAT(shades({.file_column = "id"}), ElementsAre(2, 1));
 }
 
@@ -75,7 +78,8 @@ TEST_F(Layouts, ALabelFileWinsOverTheNamesOfFolders) {
   EXPECT_THAT(open({.revision = 1}).table.read("label").spellings, ElementsAre("0", "1"));
 
   const Dataset dataset = open();
-  const Leftovers left = find_leftovers(scratch.path().string(), dataset, open_images(dataset).get(), "");
+  const Leftovers left =
+      find_leftovers(scratch.path().string(), dataset, open_images(dataset).get(), "");
   EXPECT_THAT(left.label_files, ElementsAre("dataset.json"));
   EXPECT_THAT(left.pictures, ElementsAre("1/b.png"));
 }
@@ -113,7 +117,8 @@ TEST_F(Layouts, TheGraphsColumnsChooseAmongTables) {
 TEST_F(Layouts, ASplitColumnHoldsOutWholeGroupsAndIsNeverGuessed) {
   scratch.write("t.csv", "who,part,flag\na,Train,1\nb,train,1\nb,val,0\nc,test,0\n");
   const auto held = [&](const char* split, const char* group_by) {
-    return held_out_rows(open_dataset(scratch.path().string(), {}, reading, {.split = split}), 4, std::nullopt, group_by);
+    return held_out_rows(open_dataset(scratch.path().string(), {}, reading, {.split = split}), 4,
+                         std::nullopt, group_by);
   };
   EXPECT_THAT(held("part", ""), ElementsAre(false, false, true, true));
   EXPECT_THAT(held("part", "who"), ElementsAre(false, true, true, true));

@@ -15,12 +15,14 @@ using testing::ElementsAre;
 
 /// An uncompressed grey TIFF of 2 x 1 pixels, with `pages` directories of the same tags.
 std::string tiff_file(const std::string& pixels, std::map<int, std::uint32_t> tags, int pages = 1) {
-  tags.insert({{256, 2}, {257, 1}, {258, 4 * pixels.size()}, {262, 1}, {273, 8}, {279, pixels.size()}});
+  tags.insert(
+      {{256, 2}, {257, 1}, {258, 4 * pixels.size()}, {262, 1}, {273, 8}, {279, pixels.size()}});
   std::string file = "II*\0"s + little_endian(8 + pixels.size(), 4) + pixels;
   for (int page = 1; page <= pages; ++page) {
     file += little_endian(tags.size(), 2);
     for (const auto& [tag, value] : tags)
-      file += little_endian(tag, 2) + little_endian(3, 2) + little_endian(1, 4) + little_endian(value, 4);
+      file += little_endian(tag, 2) + little_endian(3, 2) + little_endian(1, 4) +
+              little_endian(value, 4);
     file += little_endian(page == pages ? 0 : file.size() + 4, 4);
   }
   return file;
@@ -53,14 +55,20 @@ TEST(Webp, LaysTransparencyOverWhite) {
 /// `tags` are added to group 0x28.
 std::string dicom_file(std::map<std::uint32_t, std::string> tags) {
   const auto word = [](int number) { return little_endian(number, 2); };
-  tags.insert({{2, word(1)}, {4, "MONOCHROME2"}, {0x10, word(1)}, {0x11, word(4)}, {0x100, word(16)},
-               {0x101, word(12)}, {0x102, word(11)}, {0x103, word(0)}});
+  tags.insert({{2, word(1)},
+               {4, "MONOCHROME2"},
+               {0x10, word(1)},
+               {0x11, word(4)},
+               {0x100, word(16)},
+               {0x101, word(12)},
+               {0x102, word(11)},
+               {0x103, word(0)}});
   const auto element = [&](int group, std::uint32_t number, std::string value) {
     if (value.size() % 2 == 1) value += ' ';
     return word(group) + little_endian(number, 2) + little_endian(value.size(), 4) + value;
   };
-  std::string file = std::string(128, '\0') + "DICM\2\0\0\0UL\4\0\x1a\0\0\0\2\0\x10\0UI\x12\0"s + "1.2.840.10008.1.2\0"s +
-                     element(0x10, 0x10, "SECRET^NAME");
+  std::string file = std::string(128, '\0') + "DICM\2\0\0\0UL\4\0\x1a\0\0\0\2\0\x10\0UI\x12\0"s +
+                     "1.2.840.10008.1.2\0"s + element(0x10, 0x10, "SECRET^NAME");
   for (const auto& [number, value] : tags) file += element(0x28, number, value);
   // The bits above the twelve that are stored must be ignored.
   return file + element(0x7fe0, 0x10, word(0) + word(100) + word(0xf000 + 150) + word(4095));
@@ -69,18 +77,21 @@ std::string dicom_file(std::map<std::uint32_t, std::string> tags) {
 TEST(Dicom, AppliesItsRescaleItsWindowAndMonochrome1) {
   // The rescale gives -100, 100, 200 and 8090. The standard's window of centre 150.5 and width 256
   // then gives ((x - 150) / 255 + 0.5) * 255, which is x - 22.5.
-  std::map<std::uint32_t, std::string> tags = {{0x1050, "150.5\\900"}, {0x1051, "256\\10"}, {0x1052, "-100"}, {0x1053, "2"}};
+  std::map<std::uint32_t, std::string> tags = {
+      {0x1050, "150.5\\900"}, {0x1051, "256\\10"}, {0x1052, "-100"}, {0x1053, "2"}};
   EXPECT_THAT(decode_image(dicom_file(tags)).pixels, ElementsAre(0, 78, 178, 255));
   EXPECT_THAT(decode_image(dicom_file(tags), {0, 255}).pixels, ElementsAre(0, 100, 200, 255));
   tags[4] = "MONOCHROME1";
   EXPECT_THAT(decode_image(dicom_file(tags)).pixels, ElementsAre(255, 177, 77, 0));
   EXPECT_THAT(decode_image(dicom_file({})).pixels, ElementsAre(0, 6, 9, 255));
-  EXPECT_THAT(decode_image(dicom_file({{0x103, little_endian(1, 2)}}), {-1, 254}).pixels, ElementsAre(1, 101, 151, 0));
+  EXPECT_THAT(decode_image(dicom_file({{0x103, little_endian(1, 2)}}), {-1, 254}).pixels,
+              ElementsAre(1, 101, 151, 0));
 }
 
 TEST(Dicom, RefusesWhatIsNotOneWholePictureAndQuotesNoTag) {
   EXPECT_THAT([] { decode_image(dicom_file({{8, "2"}})); }, refuses("several frames"));
-  EXPECT_THAT([] { decode_image(dicom_file({{0x10, little_endian(2, 2)}})); }, refuses("too few pixels"));
+  EXPECT_THAT([] { decode_image(dicom_file({{0x10, little_endian(2, 2)}})); },
+              refuses("too few pixels"));
   const std::string file = dicom_file({});
   testing::internal::CaptureStderr();
   for (std::size_t size = 132; size < file.size(); ++size) {
@@ -92,7 +103,9 @@ TEST(Dicom, RefusesWhatIsNotOneWholePictureAndQuotesNoTag) {
 
 TEST(Workbook, IsFoundInAFolderInEitherFormat) {
   const Scratch scratch;
-  scratch.write("new/study.xlsx", archive_of("zip", xlsx_parts({{"s", xlsx_rows({{"größe", "n"}, {"groß", "1.5"}})}})));
+  scratch.write(
+      "new/study.xlsx",
+      archive_of("zip", xlsx_parts({{"s", xlsx_rows({{"größe", "n"}, {"groß", "1.5"}})}})));
   scratch.write("new/~$study.xlsx", "Excel's lock");
   scratch.write("old/study.xls", read_file(CAUSALGAN_SOURCE "/tests/data/study.xls"));
   scratch.write("text/study.xls", "größe\tn\ngroß\t1.5\n");
@@ -101,16 +114,18 @@ TEST(Workbook, IsFoundInAFolderInEitherFormat) {
     EXPECT_EQ(table.read("größe").cell(0), "groß") << folder;
     EXPECT_EQ(table.read("n").cell(0), "1.5") << folder;
   }
-  const fs::path cut = scratch.write("cut.xlsx", read_file(scratch / "new/study.xlsx").substr(0, 200));
+  const fs::path cut =
+      scratch.write("cut.xlsx", read_file(scratch / "new/study.xlsx").substr(0, 200));
   EXPECT_THAT([&] { open_dataset(cut.string()); }, refuses("cut.xlsx", "cut short"));
 }
 
 TEST(Npz, GivesMedMnistsPicturesLabelsAndSplit) {
   const Scratch scratch;
-  std::map<std::string, std::string> arrays = {{"train_images.npy", npy_file("|u1", "(2, 1, 2)", "\1\2\3\4")},
-                                               {"train_labels.npy", npy_file("|u1", "(2, 1)", "\7\5")},
-                                               {"test_images.npy", npy_file("|u1", "(1, 1, 2)", "\5\6")},
-                                               {"test_labels.npy", npy_file("|u1", "(1, 1)", "\3")}};
+  std::map<std::string, std::string> arrays = {
+      {"train_images.npy", npy_file("|u1", "(2, 1, 2)", "\1\2\3\4")},
+      {"train_labels.npy", npy_file("|u1", "(2, 1)", "\7\5")},
+      {"test_images.npy", npy_file("|u1", "(1, 1, 2)", "\5\6")},
+      {"test_labels.npy", npy_file("|u1", "(1, 1)", "\3")}};
   const Dataset dataset = open_dataset(scratch.write("a.npz", archive_of("zip", arrays)).string());
   EXPECT_THAT(dataset.table.read("label").spellings, ElementsAre("7", "5", "3"));
   EXPECT_THAT(held_out_rows(dataset, 3, std::nullopt, ""), ElementsAre(false, false, true));
@@ -118,7 +133,8 @@ TEST(Npz, GivesMedMnistsPicturesLabelsAndSplit) {
   EXPECT_THAT(open_images(dataset)->load(2).pixels, ElementsAre(5, 6));
   std::swap(arrays["train_images.npy"], arrays["test_images.npy"]);
   const fs::path swapped = scratch.write("b.npz", archive_of("zip", arrays));
-  EXPECT_THAT([&] { open_images(open_dataset(swapped.string())); }, refuses("train_images.npy has 1 rows"));
+  EXPECT_THAT([&] { open_images(open_dataset(swapped.string())); },
+              refuses("train_images.npy has 1 rows"));
 }
 
 TEST(Captions, TellLettersBeyondAsciiApart) {

@@ -64,7 +64,8 @@ void parse_idx_bytes(const std::string& bytes) {
 }
 
 void parse_sheet(const std::string& rows) {
-  table_of_workbook(parse_xlsx(xlsx_parts({{"s", rows}}, "<si><t>a</t></si>")), "", "fuzz", {}, Reading::together)
+  table_of_workbook(parse_xlsx(xlsx_parts({{"s", rows}}, "<si><t>a</t></si>")), "", "fuzz", {},
+                    Reading::together)
       .read_all_but({});
 }
 
@@ -165,13 +166,17 @@ std::vector<FuzzTarget> make_targets() {
        {"bmp",
         [](const std::string& bytes) { decode_bmp(bytes); },
         {bmp_file(3, 2, 8, 1, std::string(12, 'a'), "\3\1\0\2\0\1\0\3\2\0\1\0\0\1"s),
-         bmp_file(1, -1, 16, 3, "\0\xf8\0\0\xe0\7\0\0\x1f\0\0\0"s, "abcd"), bmp_file(2, 1, 24, 0, "", "abcdefgh")}},
+         bmp_file(1, -1, 16, 3, "\0\xf8\0\0\xe0\7\0\0\x1f\0\0\0"s, "abcd"),
+         bmp_file(2, 1, 24, 0, "", "abcdefgh")}},
        {"npy",
         [](const std::string& bytes) { decode_npy(bytes, {-1, 1}); },
         {npy_file("<f2", "(1, 2)", "abcd"), npy_file(">i2", "(1, 1, 4)", "abcdefgh", true)}},
        {"json_labels",
-        [](const std::string& text) { read_json_labels(text, "fuzz", Reading::together).read_all_but({}); },
-        {"{\"a\": NaN, \"b\": {\"c\": [1, \"\\\"\"]}}\r\n{\"d\": true}", R"({"labels": [["a", 1], ["b", [2, 3]]]})"}},
+        [](const std::string& text) {
+          read_json_labels(text, "fuzz", Reading::together).read_all_but({});
+        },
+        {"{\"a\": NaN, \"b\": {\"c\": [1, \"\\\"\"]}}\r\n{\"d\": true}",
+         R"({"labels": [["a", 1], ["b", [2, 3]]]})"}},
        {"xlsx",
         parse_sheet,
         {R"(<row r="2"><c r="B2" t="s"><v>0</v></c><c t="inlineStr"><is><r><t>_x0041_</t></r></is></c></row><row><c r="B3"><f/><v>1.5</v></c><c t="b"><v>1</v></c></row>)"}},

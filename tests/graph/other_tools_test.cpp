@@ -15,7 +15,8 @@ std::string plain_form(const std::string& text) {
 TEST(OtherTools, NumberedDotNodesTakeTheirLabelsAndEdgesTheirEnds) {
   const std::string nodes = "digraph { label=title; 0 [label=dose]; 1 [label=pain]; ";
   const auto with_ends = [&](const char* tail, const char* head) {
-    return fmt::format("{}0 -> 1 [label=x, dir=both, arrowtail={}, arrowhead={}] }}", nodes, tail, head);
+    return fmt::format("{}0 -> 1 [label=x, dir=both, arrowtail={}, arrowhead={}] }}", nodes, tail,
+                       head);
   };
   EXPECT_EQ(plain_form(with_ends("none", "normal")), plain_form("dose -> pain"));
   EXPECT_EQ(plain_form(with_ends("normal", "none")), plain_form("pain -> dose"));
@@ -44,7 +45,8 @@ TEST(OtherTools, MatricesAndOldDagittyGiveBackAnyGraph) {
       children += fmt::format("\nn{}", i);
       for (int j = size; j > 0; --j) {
         const bool has_edge = i < j && up_to(2) == 1;
-        rows += (has_edge ? one_of(std::array{"1", "0.5", "TRUE"}) : "0") + (j > 1 ? separator : "\n");
+        rows +=
+            (has_edge ? one_of(std::array{"1", "0.5", "TRUE"}) : "0") + (j > 1 ? separator : "\n");
         arrows += has_edge ? fmt::format("n{} -> n{}\n", i, j) : "";
         children += has_edge ? fmt::format(" n{}", j) : "";
       }
@@ -57,7 +59,8 @@ TEST(OtherTools, MatricesAndOldDagittyGiveBackAnyGraph) {
 TEST(OtherTools, AMatrixSaysHowItWasReadOrIsRefused) {
   const CapturedLog log;
   EXPECT_EQ(plain_form(",a,b\na,0,1\nb,-1,0\n"), plain_form("b -> a"));
-  EXPECT_EQ(plain_form("from,to,weight\n1,2,0.5\n2,3,1\n1,3,1\n"), plain_form("1 -> 2 -> 3; 1 -> 3"));
+  EXPECT_EQ(plain_form("from,to,weight\n1,2,0.5\n2,3,1\n1,3,1\n"),
+            plain_form("1 -> 2 -> 3; 1 -> 3"));
   EXPECT_EQ(log.text, "");
   EXPECT_EQ(plain_form(",a,b\nb,0,0\na,0,1\n"), plain_form("a -> b"));
   EXPECT_THAT(log.text, HasSubstr("each row causing"));
@@ -76,7 +79,8 @@ TEST(OtherTools, SelectionNodesAndTwinNamesGetWarnings) {
 
 TEST(OtherTools, BackslashesSurviveOurOwnDot) {
   const CausalGraph graph = parse_graph("source,target\nends\\,\"a\\\"\"\\\\b\"\n", "g");
-  EXPECT_THAT(parse_graph(graph_to_dot(graph), "g").names(), testing::ElementsAre("ends\\", R"(a\"\\b)"));
+  EXPECT_THAT(parse_graph(graph_to_dot(graph), "g").names(),
+              testing::ElementsAre("ends\\", R"(a\"\\b)"));
 }
 
 }  // namespace

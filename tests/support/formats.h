@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-// Writers of small files, made from the formats' specifications and from none of the library's code.
+// Writers of small files, made from the formats' specifications and from none of the library's
+// code.
 namespace causalgan {
 
 /// The lowest `size` bytes of a number, the lowest first.

@@ -5,7 +5,8 @@ namespace causalgan {
 
 Decoded decode_dicom(std::string_view /*bytes*/, const Window& /*window*/) {
   throw InputError(
-      "this build cannot read DICOM. Install DCMTK and OpenJPEG, and build with -DCAUSALGAN_DICOM=ON.");
+      "this build cannot read DICOM. Install DCMTK and OpenJPEG, and build with "
+      "-DCAUSALGAN_DICOM=ON.");
 }
 
 }  // namespace causalgan

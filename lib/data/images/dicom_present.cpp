@@ -54,7 +54,8 @@ DcmItem* first_item(DcmItem* tags, const DcmTagKey& sequence) {
 
 /// The enhanced kinds of file keep the rescale and the window in a `group` of their own.
 DcmItem& tags_of_group(DcmItem& tags, const DcmTagKey& group) {
-  for (const DcmTagKey& frames : {DCM_PerFrameFunctionalGroupsSequence, DCM_SharedFunctionalGroupsSequence}) {
+  for (const DcmTagKey& frames :
+       {DCM_PerFrameFunctionalGroupsSequence, DCM_SharedFunctionalGroupsSequence}) {
     if (DcmItem* found = first_item(first_item(&tags, frames), group)) return *found;
   }
   return tags;
@@ -84,7 +85,8 @@ std::optional<double> look_up(DcmItem& tags, const DcmTagKey& sequence, bool is_
   const double first = is_signed ? static_cast<Sint16>(descriptor[1]) : descriptor[1];
   const std::size_t last = entries.size() / entry.bytes - 1;
   for (double& value : values) {
-    value = entry.read(entries, static_cast<std::size_t>(std::clamp(value - first, 0.0, static_cast<double>(last))));
+    value = entry.read(entries, static_cast<std::size_t>(
+                                    std::clamp(value - first, 0.0, static_cast<double>(last))));
   }
   return std::exp2(std::clamp<int>(descriptor[2], 1, 16)) - 1;
 }
@@ -101,8 +103,7 @@ void rescale(DcmItem& tags, bool is_signed, std::vector<double>& values) {
 }
 
 /// Returns the file's own window, or nothing. A window that is not linear is applied to the values.
-std::optional<Window> own_window(DcmItem& tags, bool is_signed,
-                                 std::vector<double>& values) {
+std::optional<Window> own_window(DcmItem& tags, bool is_signed, std::vector<double>& values) {
   DcmItem& display = tags_of_group(tags, DCM_FrameVOILUTSequence);
   const std::optional<double> centre = tag_number(display, DCM_WindowCenter);
   const double width = tag_number(display, DCM_WindowWidth).value_or(0);
@@ -123,9 +124,11 @@ std::optional<Window> own_window(DcmItem& tags, bool is_signed,
 void shade_grey(DcmItem& tags, const DiPixel& stored, const Window& window, Image& image) {
   // DCMTK's representations are the unsigned and the signed numbers of 8, 16 and 32 bits, in order.
   const int representation = stored.getRepresentation();
-  const SampleType type{representation % 2 == 0 ? SampleType::Kind::natural : SampleType::Kind::integer,
-                        1 << (representation / 2)};
-  const std::string_view data(static_cast<const char*>(stored.getData()), stored.getCount() * type.bytes);
+  const SampleType type{
+      representation % 2 == 0 ? SampleType::Kind::natural : SampleType::Kind::integer,
+      1 << (representation / 2)};
+  const std::string_view data(static_cast<const char*>(stored.getData()),
+                              stored.getCount() * type.bytes);
   std::vector<double> values(image.pixels.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = type.read(data, i);
   const bool is_signed = tag_count(tags, DCM_PixelRepresentation) == 1;
@@ -162,7 +165,8 @@ void unpack_jpeg2000(DcmDataset& tags, DcmPixelData& pixels, const Image& shape)
   tags.putAndInsertUint16(DCM_BitsAllocated, 16);
   tags.putAndInsertUint16(DCM_PlanarConfiguration, 0);
   // The decoder has undone these two colour transforms.
-  if (const std::string colours = tag_text(tags, DCM_PhotometricInterpretation); colours == "YBR_RCT" || colours == "YBR_ICT")
+  if (const std::string colours = tag_text(tags, DCM_PhotometricInterpretation);
+      colours == "YBR_RCT" || colours == "YBR_ICT")
     tags.putAndInsertString(DCM_PhotometricInterpretation, "RGB");
 }
 
@@ -182,7 +186,8 @@ void unpack_pixels(DcmDataset& tags, const Image& shape) {
   }
   // DCMTK would fill missing pixels with black. Two pixels share their colour in YBR_FULL_422.
   const bool is_halved = tag_text(tags, DCM_PhotometricInterpretation) == "YBR_FULL_422";
-  const std::int64_t bits = std::int64_t{shape.width} * shape.height * tag_count(tags, DCM_BitsAllocated) *
+  const std::int64_t bits = std::int64_t{shape.width} * shape.height *
+                            tag_count(tags, DCM_BitsAllocated) *
                             (is_halved ? 2 : tag_count(tags, DCM_SamplesPerPixel));
   if (tags.findAndGetElement(DCM_PixelData, element).bad() || element->getLength() < bits / 8)
     throw InputError("broken DICOM: it has too few pixels");
@@ -216,7 +221,8 @@ Decoded decode_dicom(std::string_view bytes, const Window& window) {
   if (tag_number(tags, DCM_NumberOfFrames) > 1)
     throw InputError("it has several frames. Save each as a file of its own.");
   const bool is_grey = tag_text(tags, DCM_PhotometricInterpretation).starts_with("MONOCHROME");
-  Image image = blank_image(tag_count(tags, DCM_Columns), tag_count(tags, DCM_Rows), is_grey ? 1 : 3);
+  Image image =
+      blank_image(tag_count(tags, DCM_Columns), tag_count(tags, DCM_Rows), is_grey ? 1 : 3);
   unpack_pixels(tags, image);
   DicomImage stored(&tags, EXS_LittleEndianExplicit, CIF_IgnoreModalityTransformation, 0, 1);
   const DiPixel* values = stored.getStatus() == EIS_Normal ? stored.getInterData() : nullptr;

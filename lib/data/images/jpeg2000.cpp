@@ -43,11 +43,13 @@ Jpeg2000Stream stream_over(ByteCursor& cursor) {
 
 }  // namespace
 
-std::vector<std::uint16_t> decode_jpeg2000(std::string_view bytes, int width, int height, int channels) {
+std::vector<std::uint16_t> decode_jpeg2000(std::string_view bytes, int width, int height,
+                                           int channels) {
   ByteCursor cursor{bytes};
   const Jpeg2000Stream stream = stream_over(cursor);
   const std::unique_ptr<opj_codec_t, void (*)(opj_codec_t*)> codec(
-      opj_create_decompress(bytes.starts_with("\xff\x4f") ? OPJ_CODEC_J2K : OPJ_CODEC_JP2), opj_destroy_codec);
+      opj_create_decompress(bytes.starts_with("\xff\x4f") ? OPJ_CODEC_J2K : OPJ_CODEC_JP2),
+      opj_destroy_codec);
   opj_dparameters_t parameters;
   opj_set_default_decoder_parameters(&parameters);
   opj_image_t* header = nullptr;
@@ -56,15 +58,19 @@ std::vector<std::uint16_t> decode_jpeg2000(std::string_view bytes, int width, in
   const std::unique_ptr<opj_image_t, void (*)(opj_image_t*)> image(header, opj_image_destroy);
   const auto has_shape = [&] {
     return std::cmp_equal(image->numcomps, channels) &&
-           std::ranges::all_of(std::span(image->comps, image->numcomps), [&](const opj_image_comp_t& plane) {
-             return std::cmp_equal(plane.w, width) && std::cmp_equal(plane.h, height) && plane.prec <= 16;
-           });
+           std::ranges::all_of(std::span(image->comps, image->numcomps),
+                               [&](const opj_image_comp_t& plane) {
+                                 return std::cmp_equal(plane.w, width) &&
+                                        std::cmp_equal(plane.h, height) && plane.prec <= 16;
+                               });
   };
   // A palette in the data can change its shape, so that is checked again.
-  if (!has_header || !has_shape() || opj_decode(codec.get(), stream.get(), image.get()) == 0 || !has_shape())
+  if (!has_header || !has_shape() || opj_decode(codec.get(), stream.get(), image.get()) == 0 ||
+      !has_shape())
     throw InputError("broken DICOM: its pixels cannot be decoded from JPEG 2000");
   std::vector<std::uint16_t> samples(static_cast<std::size_t>(width) * height * channels);
-  for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = image->comps[i % channels].data[i / channels];
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    samples[i] = image->comps[i % channels].data[i / channels];
   return samples;
 }
 

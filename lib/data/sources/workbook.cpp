@@ -99,8 +99,12 @@ Table table_of_workbook(const std::vector<Sheet>& sheets, const std::string& nam
   }
   Table table = table_of_sheet(sheet, source, expected, reading);
   for (const std::string& column : expected) {
-    if (!sheet.hides_formulas || !table.has_column(column) || std::ranges::count(table.read(column).spellings, "") == 0) continue;
-    log_warning(R"({}: column "{}" has empty cells. If they hold formulas, which cannot be read from xls, save the workbook as xlsx.)", source, column);
+    if (!sheet.hides_formulas || !table.has_column(column) ||
+        std::ranges::count(table.read(column).spellings, "") == 0)
+      continue;
+    log_warning(
+        R"({}: column "{}" has empty cells. If they hold formulas, which cannot be read from xls, save the workbook as xlsx.)",
+        source, column);
   }
   return table;
 }

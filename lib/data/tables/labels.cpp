@@ -32,8 +32,8 @@ std::vector<float> parse_spellings(const Variable& variable, const Column& colum
       values.push_back(NAN);
       continue;
     }
-    const std::optional<float> value =
-        variable.parse(is_gap ? kMissingLevel : std::string_view(text));
+    std::optional<float> value = variable.parse(is_gap ? kMissingLevel : std::string_view(text));
+    if (!value && rules.merges_codes && is_code(text)) value = variable.parse(text + ".0");
     const bool outside = enforced.range && (parse_number(text) < variable.range.low ||
                                             parse_number(text) > variable.range.high);
     const bool is_foreign = value && enforced.traits && !can_occur(variable, *value);

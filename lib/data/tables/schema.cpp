@@ -27,7 +27,13 @@ std::optional<float> Variable::parse(std::string_view text) const {
   }
   if (!number) return std::nullopt;
   if (kind == NodeKind::continuous) return standardise(*number);
-  const auto equal = std::ranges::find(levels, number, parse_number);  // "2.0" is the level "2"
+  if (is_code(text) && std::abs(*number) >= 0x1p53)
+    return std::nullopt;  // A double drops digits of it.
+  // "2.0" is the level "2", and only if there is none, a code such as "02".
+  auto equal = std::ranges::find_if(levels, [&](const std::string& level) {
+    return !is_code(level) && parse_number(level) == number;
+  });
+  if (equal == levels.end()) equal = std::ranges::find(levels, number, parse_number);
   if (equal == levels.end()) return std::nullopt;
   return equal - levels.begin();
 }

@@ -167,6 +167,7 @@ Position train_controller(StageTraining& training, const StageKind& kind) {
     return position;
   const Labels whole = gaps ? gaps->completed : complete_rows(data->labels);
   if (whole.rows() == 0) return position;
+  if (whole.schema.size() > kManyNodes) log_info("controller: comparing it with the data");
   std::span<const std::uint32_t> groups = data->groups;
   if (whole.rows() != data->labels.rows()) groups = {};
   const Labels seen = gaps ? complete_rows(data->labels) : Labels{whole.schema, {}};

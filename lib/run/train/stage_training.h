@@ -8,6 +8,9 @@
 
 namespace causalgan {
 
+/// With more nodes than this, the work after training takes long enough to be announced.
+inline constexpr std::size_t kManyNodes = 500;
+
 /// What the stages of one invocation share while they train.
 class StageTraining {
  public:

@@ -1,6 +1,7 @@
 #include "run/train/training.h"
 
 #include "core/error.h"
+#include "core/log.h"
 #include "device/torch_settings.h"
 #include "run/plan/resume.h"
 #include "run/store/held_out_list.h"
@@ -25,6 +26,7 @@ RunResult train_stages(const RunPlan& plan, const RunCallbacks& callbacks) {
     result.finished = position.finished;
   }
   if (plan.ranks.leads() && !training.is_asked_to_stop()) {
+    if (plan.record.schema.size() > kManyNodes) log_info("writing the report");
     result.report = plan.folder.report();
     write_file_atomically(result.report, report_page(open_run({plan.folder.path.string()})));
   }
