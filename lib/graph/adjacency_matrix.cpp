@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/encoding.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/records.h"
@@ -24,13 +25,28 @@ std::optional<double> matrix_entry(const std::string& cell) {
 std::vector<std::vector<std::string>> matrix_records(std::string_view text, char separator) try {
   std::vector<std::vector<std::string>> records;
   for (RecordReader reader(text, separator, ""); reader.next();) {
-    if (reader.fields().front().starts_with('#')) continue;
-    records.emplace_back(reader.fields().begin(), reader.fields().end());
+    const std::span<const std::string> fields = reader.fields();
+    const bool is_title =
+        records.empty() && std::ranges::all_of(fields.subspan(1), &std::string::empty);
+    if (is_title || fields.front().starts_with('#')) continue;
+    records.emplace_back(fields.begin(), fields.end());
     if (records.size() > records.front().size() + 1) return {};  // It cannot be square.
+  }
+  // Spreadsheets leave empty columns at the right.
+  const auto ends_empty = [](const auto& record) {
+    return record.size() > 1 && record.back().empty();
+  };
+  while (!records.empty() && std::ranges::all_of(records, ends_empty)) {
+    for (std::vector<std::string>& record : records) record.pop_back();
   }
   return records;
 } catch (const InputError&) {
   return {};
+}
+
+auto find_row(const std::vector<std::string>& names, const std::string& name) {
+  const auto exact = std::ranges::find(names, name);
+  return exact != names.end() ? exact : std::ranges::find(names, fold_name(name), fold_name);
 }
 
 /// The rows may be named, in any order, and the header may then have a corner above those names.
@@ -57,10 +73,9 @@ std::optional<Adjacency> as_matrix(std::vector<std::vector<std::string>> records
   matrix.rows.resize(size);
   for (std::size_t r = 0; r < size; ++r) {
     const std::vector<std::string>& cells = records[r];
-    const std::size_t place =
-        has_row_names && !are_numbered
-            ? std::ranges::find(matrix.names, cells.front()) - matrix.names.begin()
-            : r;
+    const std::size_t place = has_row_names && !are_numbered
+                                  ? find_row(matrix.names, cells.front()) - matrix.names.begin()
+                                  : r;
     if (cells.size() != size + (has_row_names ? 1 : 0) || place == size ||
         !matrix.rows[place].empty())
       return std::nullopt;

@@ -98,7 +98,8 @@ void read_edge_list(std::string_view text, GraphBuilder& graph) {
     if (!header && (!cell(3).empty() || !extra_is_known || cell(from).empty())) {
       throw InputError(
           R"(line {}: expected an edge, as in "A -> B" or "A,B", but found {} ({:.60}). With more )"
-          R"(columns, name two of them "source" and "target".)",
+          R"(columns, name two of them "source" and "target". An adjacency matrix needs the same )"
+          "names on its rows as on its columns, and only numbers besides.",
           reader.line(), count_of(std::ssize(row), "field"), list_some(row, 4));
     }
     if (cell(from).empty() || cell(to).empty()) {

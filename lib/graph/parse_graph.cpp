@@ -68,6 +68,9 @@ Reader choose_reader(std::string_view text) {
 }  // namespace
 
 CausalGraph parse_graph(std::string_view text, const std::string& source, bool reads_labels) {
+  std::string lines(text);
+  if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
+  text = lines;
   GraphBuilder graph;
   try {
     if (text.size() > kMostGraphBytes) {

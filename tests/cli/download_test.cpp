@@ -95,7 +95,7 @@ TEST_F(DownloadCommand, ImportsKagglesArchiveAndAFolder) {
   succeed("data import celeba archive.zip --to kaggle");
   succeed("data import celeba kaggle --to kaggle/copy");
   scratch.write("male.txt", "Male");
-  EXPECT_THAT(succeed("train --graph male.txt --data kaggle/copy --dry-run"),
+  EXPECT_THAT(succeed("train --graph male.txt --data kaggle/copy --crop 0 --dry-run"),
               HasSubstr("1 row, and 1 held out by its partition file"));
   EXPECT_THAT(succeed("data verify kaggle/copy"), HasSubstr("2 good images"));
 }

@@ -1,4 +1,5 @@
 #include "cli/program.h"
+#include "data/images/image.h"
 
 namespace causalgan {
 namespace {
@@ -111,7 +112,7 @@ TEST_F(Flags, PrivacyInAConfigFileIsNeverLostInSilence) {
 
 TEST_F(Flags, OnlyCelebaIsCroppedAndFlippedUnasked) {
   scratch.write("celeba/list_attr_celeba.txt", "1\nbright shade size\n0.png 1 2 3\n");
-  scratch.write("celeba/img_align_celeba/0.png", file("data/0.png"));
+  scratch.write("celeba/img_align_celeba/0.png", encode_png(Image(108, 108, 1)));
   const auto options = [&](const std::string& flags) {
     const auto json =
         nlohmann::json::parse(succeed("train --graph graph.dot --dry-run --json " + flags));

@@ -59,13 +59,14 @@ TEST_F(Train, FirstLoggedLossesDoNotDependOnTowersOrMicrobatches) {
   }
 }
 
-TEST_F(Train, FiveRowsTrainWithOneWarningAndZeroRowsAreAnError) {
+TEST_F(Train, FiveRowsTrainWithFewWarningsAndZeroRowsAreAnError) {
   shell("head -n 6 data/metadata.csv > data/five.csv; head -n 1 data/metadata.csv > data/none.csv");
   const std::string five =
       "train --graph graph.dot --data data/five.csv --width 2 --batch-size 64 ";
   const Outcome outcome = run(five + "--out a --controller-steps 3 --steps 3");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(split(outcome.err, '\n'), testing::Contains(HasSubstr("warning")).Times(1));
+  EXPECT_THAT(split(outcome.err, '\n'), testing::Contains(HasSubstr("warning")).Times(2));
+  EXPECT_THAT(outcome.err, HasSubstr("35 pictures in"));
   EXPECT_THAT(outcome.err, HasSubstr("5 rows, fewer than a batch of 64"));
   EXPECT_EQ(metrics("a", "image").back()["rows_seen"], 15);
 

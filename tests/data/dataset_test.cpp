@@ -169,7 +169,7 @@ TEST_F(DatasetTest, SaysWhatAFolderLacks) {
   EXPECT_THAT([&] { shades(); }, refuses("names no images", "pretrain"));
   scratch.write("data/one.csv", "x,y\nb.png,2\n");
   EXPECT_THAT([&] { shades(); }, refuses("(b.png) are not in"));
-  scratch.write("data/two.csv", "x,y\n1,2\n");
+  scratch.write("data/two.csv", "x,y\na.png,2\n");
   EXPECT_THAT([&] { shades(); }, refuses("one.csv, two.csv"));
 }
 

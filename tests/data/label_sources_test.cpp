@@ -72,7 +72,7 @@ TEST(JsonLabels, ReadWhatPythonWrites) {
   EXPECT_EQ(table.read("id").cell(0), "9007199254740993");
   EXPECT_THAT(texts_in(read(R"([{"a": 1}, {"a": 2}])"), "a"), ElementsAre("1", "2"));
   EXPECT_THAT(texts_in(read(R"({"labels": [["a.png", [0.5, 2]]]})"), "label_1"), ElementsAre("2"));
-  EXPECT_THAT([&] { read("{\"a\": 1}\n\n{\"a\": "); }, refuses("m.jsonl, from line 3"));
+  EXPECT_THAT([&] { read("{\"a\": 1}\n\n{\"a\": "); }, refuses("m.jsonl", "starts on line 3"));
   EXPECT_THAT([&] { read(R"({"labels": null})"); }, refuses("null"));
 }
 
@@ -148,6 +148,7 @@ TEST_F(Reshape, ChoosesRows) {
   EXPECT_THAT(rows_where(table, Texts{"view!=AP", "age<=40"}, false),
               ElementsAre(false, true, false));
   EXPECT_THAT(rows_where(table, Texts{"age>30"}, false), ElementsAre(false, true, false));
+  EXPECT_THAT(log.text, HasSubstr("leaves out 1 row without a value in column \"age\""));
   EXPECT_THAT(rows_where(table, Texts{"e=-1"}, false), ElementsAre(false, true, false));
   EXPECT_THAT([&] { rows_where(table, Texts{"view=front"}, false); }, refuses("It has \"AP\""));
   EXPECT_THAT([&] { rows_where(table, Texts{"view=AP", "age>35"}, false); }, refuses("no row"));

@@ -88,7 +88,10 @@ TEST_F(PictureStatistics, GiveEachLabelItsMeanAndItsSpread) {
     const at::Tensor own = images.slice(3, 10, 16).mean({1, 2, 3});
     EXPECT_NEAR(images.slice(3, 0, 6).mean().item<double>(), left, 0.03);
     EXPECT_NEAR(own.mean().item<double>(), 0, 0.04);
-    EXPECT_NEAR(own.std().item<double>() * 127.5 / spread, 1, 0.3) << label;
+    // Clipping each picture's share narrows the label whose pictures vary four times as much.
+    EXPECT_THAT(own.std().item<double>() * 127.5 / spread,
+                testing::AllOf(testing::Gt(label == 0 ? 0.7 : 0.6), testing::Lt(1.3)))
+        << label;
   }
   tiny.options.noise_size = 16;
   EXPECT_THAT([&] { PictureModel::from_file(model.to_file(), tiny.options, 1); },

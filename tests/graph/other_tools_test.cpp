@@ -64,6 +64,8 @@ TEST(OtherTools, AMatrixSaysHowItWasReadOrIsRefused) {
   EXPECT_EQ(log.text, "");
   EXPECT_EQ(plain_form(",a,b\nb,0,0\na,0,1\n"), plain_form("a -> b"));
   EXPECT_THAT(log.text, HasSubstr("each row causing"));
+  EXPECT_EQ(plain_form("My study;;;\r;a;b;\rA;;1;\rB;;;\r"), plain_form("a -> b"));
+  EXPECT_EQ(plain_form("a E @0,0\rb O @1,1\r\ra b\r"), plain_form("a -> b"));
   EXPECT_THAT([] { plain_form(",a,b\na,0,1\nb,1,0\n"); }, refuses("a -- b"));
   EXPECT_THAT([] { plain_form("0,1,0\n0,0,1\n0,0,0\n"); }, refuses("names of its nodes"));
   EXPECT_THAT([] { plain_form("a U @0,0\nb 1 @1,1\n\na b"); }, refuses("latent"));

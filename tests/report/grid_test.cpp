@@ -35,7 +35,7 @@ TEST(TextDrawing, EveryPrintableCharacterLooksDifferent) {
   std::set<std::vector<std::uint8_t>> glyphs;
   for (char c = ' '; c <= '~'; ++c) glyphs.insert(drawn({c}));
   EXPECT_EQ(glyphs.size(), 95);
-  EXPECT_EQ(drawn("é"), drawn("?"));
+  EXPECT_NE(drawn("é"), drawn("?"));
 }
 
 }  // namespace

@@ -110,7 +110,7 @@ Table read_json_labels(std::string text, const std::string& source, Reading read
     }
     return std::move(table).finish(source, reading);
   } catch (const InputError& error) {
-    throw InputError("{}, from line {}: {}", source, line, error.what());
+    throw InputError("{}, in the value that starts on line {}: {}", source, line, error.what());
   }
 }
 

@@ -292,6 +292,13 @@ std::vector<bool> rows_where(const Table& table, std::span<const std::string> co
       if (condition.relation == "=") throw InputError("{}", message);
       log_warning("{}", message);
     }
+    if (const auto gaps = std::ranges::count_if(
+            column.cells,
+            [&](std::uint32_t i) { return !meets[i] && is_missing(column.spellings[i]); });
+        gaps > 0 && group.front().relation != "!=") {
+      log_warning(R"(--where also leaves out {} without a value in column "{}")",
+                  count_of(gaps, "row"), column.name);
+    }
     chosen.resize(column.cells.size(), true);
     for (std::size_t row = 0; row < chosen.size(); ++row)
       chosen[row] = chosen[row] && meets[column.cells[row]];
