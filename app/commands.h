@@ -34,6 +34,7 @@ Command add_eval(CLI::App& app);
 Command add_report(CLI::App& app);
 Command add_status(CLI::App& app);
 Command add_graph_check(CLI::App& group);
+Command add_graph_identify(CLI::App& group);
 Command add_completion(CLI::App& app);
 /// `commands` must outlive the result, and be complete by the time that it runs.
 Command add_reference(CLI::App& app, const std::vector<Command>& commands);

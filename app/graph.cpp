@@ -66,12 +66,13 @@ ExitCode list_graphs(bool as_json) {
 }  // namespace
 
 std::vector<Command> add_graph_commands(CLI::App& app) {
-  CLI::App& group = *app.add_subcommand("graph", "List, show, convert and check causal graphs");
+  CLI::App& group = *app.add_subcommand("graph", "List, show, convert and check causal graphs, and identify effects");
   group.footer(R"(Examples:
   causalgan graph list
   causalgan graph show big_causal_graph --out graph.svg
   causalgan graph show asia.bif --format dot
-  causalgan graph check big_causal_graph --data list_attr_celeba.txt)");
+  causalgan graph check big_causal_graph --data list_attr_celeba.txt
+  causalgan graph identify clinic.dot pain --do drug)");
   const auto flags = std::make_shared<ShowFlags>();
   OptionList of_list;
   add_json_option(of_list, flags->json);
@@ -94,7 +95,7 @@ std::vector<Command> add_graph_commands(CLI::App& app) {
            [flags](const Settings& /*settings*/) { return list_graphs(flags->json); }},
           {group.add_subcommand("show", "Show a graph as the program reads it"), of_show,
            [flags](const Settings& /*settings*/) { return show_graph(*flags); }},
-          add_graph_check(group)};
+          add_graph_check(group), add_graph_identify(group)};
 }
 
 }  // namespace causalgan::app

@@ -84,6 +84,8 @@ ExitCode run_query(const QueryFlags& flags) {
   }
   if (all.mean) text += answer_text(all, *all.mean);
   if (all.answers.size() == 1) json = answer_json(all.answers.front());
+  json["identifiable"] = all.is_identified;
+  if (!all.is_identified) text += "NOT IDENTIFIABLE: this answer ignores hidden causes.\n";
   json["warnings"] = logged_warnings();
   if (!all.why_no_intervals.empty()) {
     const std::string caveat = fmt::format(
@@ -110,7 +112,10 @@ Command add_query(CLI::App& app) {
   command.footer(R"(Examples:
   causalgan query runs/001 Male=1 --given Mustache=1
   causalgan query runs/001 Mouth_Slightly_Open=1 --do Smiling=1 --against Smiling=0
-  causalgan query runs/digits intensity --given 'thickness>3')");
+  causalgan query runs/digits intensity --given 'thickness>3'
+  causalgan query runs/clinic pain --do 'dose*=1.1' --against 'dose*=1'
+  causalgan query runs/clinic pain --do drug=1 --against drug=0 --before drug=1    (on the treated)
+  causalgan query runs/clinic pain --do drug=1 --against drug=0 --keep sleep       (a direct effect))");
   return {&command, options, [flags](const Settings& /*settings*/) { return run_query(*flags); }};
 }
 

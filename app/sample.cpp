@@ -20,6 +20,7 @@ ExitCode run_sample(const SampleFlags& flags) {
   const std::optional<Ledger> ledger = sample_run(options, print_result);
   if (flags.json) {
     nlohmann::ordered_json json = {{"out", options.out}, {"rows", options.count}};
+    json["warnings"] = logged_warnings();
     add_statement(json, ledger);
     print_result(json_text(json));
   } else if (!options.out.empty()) {
@@ -38,6 +39,7 @@ Command add_sample(CLI::App& app) {
   command.footer(R"(Examples:
   causalgan sample runs/001 --given Mustache=1 --out given.png
   causalgan sample runs/001 --do Mustache=1 --given Young=1 -n 100000 --out labels.csv
+  causalgan sample runs/001 --do 'Male~uniform' --do 'Young~uniform' -n 5000 --out balanced/
   causalgan sample runs/001 -n 5000 --out generated/)");
   return {&command, options, [flags](const Settings& /*settings*/) { return run_sample(*flags); }};
 }

@@ -4,8 +4,9 @@ causalgan_add_folder(causalgan_base core
   allocator encoding file_tree files hash json log option records student text thread_team version)
 causalgan_add_folder(causalgan_base ranks ranks session)
 causalgan_add_folder(causalgan_base graph
-  adjacency_matrix arrows bif causal_graph declaration dot edge_list gml graph_builder graphml
-  load_graph old_dagitty parent_lists parse_graph scanner svg tetrad writers)
+  adjacency_matrix arrows bif causal_graph declaration dot edge_list effect_formula gml
+  graph_builder graphml identification load_graph mixed_graph
+  old_dagitty parent_lists parse_graph scanner svg tetrad writers)
 causalgan_add_folder(causalgan_base privacy
   accountant fourier ledger prv rdp receipt release secure_random spending)
 causalgan_add_folder(causalgan_base data/tables
@@ -47,8 +48,8 @@ causalgan_add_folder(causalgan_lib gan/start
   cosine_basis label_geometry picture_model picture_release score_mixture start_objective)
 causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib query
-  conditional constraints counterfactual coverage enumeration estimate example intervals label_csv
-  label_sampler query spelling weighting)
+  changes conditional constraints counterfactual coverage enumeration estimate example intervals
+  kernel_average label_csv label_sampler query rewiring spelling weighting wiring)
 causalgan_add_folder(causalgan_lib editor edit_targets editor networks objective warp)
 causalgan_add_folder(causalgan_lib report
   figures grid html label_fit mechanism_fit paper_figures text_drawing)
@@ -67,7 +68,7 @@ causalgan_add_folder(causalgan_lib run/plan
 causalgan_add_folder(causalgan_lib run/use
   actions asking command_options counterfactuals evaluation figure_files findings individuals
   label_guesser output pair_folder real_counterfactuals report_page sampling sharing status
-  trained_run)
+  trained_run unidentified)
 causalgan_add_folder(causalgan_lib run/train
   controller_stage editor_stage image_stage quality_watch sample_sheets stage_training start_stage
   training)

@@ -2,6 +2,7 @@
 
 #include "options/resolve.h"
 #include "options/training_options.h"
+#include "query/changes.h"
 #include "query/label_csv.h"
 #include "query/label_sampler.h"
 #include "run/train/training.h"
@@ -73,7 +74,7 @@ Run::Samples Run::draw(std::int64_t count, const Scenario& scenario, std::uint64
   require_valid(declare_sample_options(options));
   const TrainedRun& run = state_->trained;
   const Schema& schema = run.record.schema;
-  const Query query = parse_query(schema, scenario.actions, scenario.given);
+  const Query query = parse_scenario(schema, {scenario.actions, scenario.given});
   run.warn_about(query);
   const std::vector<float> values = LabelSampler(run.controller, query, seed).next(count);
 

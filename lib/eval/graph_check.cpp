@@ -1,5 +1,6 @@
 #include "eval/graph_check.h"
 #include <fmt/format.h>
+#include <array>
 #include <map>
 #include "core/text.h"
 
@@ -39,6 +40,20 @@ void sort_by_size(std::vector<Violation>& violations) {
                            [](const Violation& v) { return v.dependence.size; });
 }
 
+/// Returns the independences between a node and its proxies, each of which holds given fewer nodes than
+/// the node's mechanism reads. If anything separates two nodes, then some of their ancestors do.
+std::vector<Violation> independences_of_proxies(const Schema& schema) {
+  const MixedGraph graph = mixed_graph_of(schema);
+  std::vector<Violation> implied;
+  for (int n = 0; n < graph.size(); ++n) {
+    for (const int proxy : schema[n].proxies) {
+      std::vector<int> given = graph.blanket(n, graph.ancestors(graph.set_of(std::array{proxy, n}), graph.all()));
+      if (std::ranges::count(given, proxy) == 0) implied.push_back({proxy, n, std::move(given), {}});
+    }
+  }
+  return implied;
+}
+
 }  // namespace
 
 std::string Violation::describe(const Schema& schema) const {
@@ -59,6 +74,15 @@ GraphCheck check_graph(const Labels& data, double level, std::span<const std::ui
   const LabelComparison cells(data);
   GraphCheck check{.violations = {}, .missing = {}, .counted_tvd = counted_tvd(data)};
   for (int n = 0; n < std::ssize(schema); ++n) check.tests += n - std::ssize(schema[n].parents);
+  std::vector<Violation> of_proxies = independences_of_proxies(schema);
+  check.tests += std::ssize(of_proxies);
+  for (Violation& pair : of_proxies) {
+    pair.dependence = IndependenceTest(data, cells, pair.later, pair.given, groups).against(pair.earlier);
+    pair.dependence.p_value *= static_cast<double>(check.tests);
+    if (pair.dependence.p_value >= level) continue;
+    check.violations.push_back(pair);
+    check.missing.push_back(pair);
+  }
 
   const auto violations_of = [&](int node, const std::vector<int>& given) {
     std::vector<Violation> found;

@@ -48,29 +48,19 @@ void GraphBuilder::add_edge(const std::string& left, std::string_view arrow,
     edges_.emplace_back(left, right);
   } else if (arrow == "<-" || arrow == "<--" || arrow == "←") {
     edges_.emplace_back(right, left);
+  } else if (arrow == "↔" || (arrow.starts_with('<') && arrow.ends_with('>'))) {
+    bidirected_.emplace_back(left, right);
   } else {
-    const bool both_ways = arrow == "↔" || (arrow.starts_with('<') && arrow.ends_with('>'));
-    (both_ways ? bidirected_ : undirected_).push_back(fmt::format("{} {} {}", left, arrow, right));
+    undirected_.push_back(fmt::format("{} {} {}", left, arrow, right));
   }
 }
 
 void GraphBuilder::require_causal() const {
-  std::string problems;
-  const auto report = [&](const std::vector<std::string>& items, std::string_view what,
-                          std::string_view remedy) {
-    if (items.empty()) return;
-    problems +=
-        fmt::format("{}{}: {}. {}", problems.empty() ? "" : "\n  ", what, list_some(items), remedy);
-  };
-  report({latent_.begin(), latent_.end()}, "latent nodes cannot be trained",
-         "Every node needs a column of the data. Measure such a node, or remove it and accept that "
-         "`do` ignores what it confounds.");
-  report(bidirected_, "bidirected edges stand for hidden common causes",
-         "Add each cause as a measured node, or pick one direction and accept that `do` is then "
-         "confounded.");
-  report(undirected_, "these edges are undirected, or their direction is open",
-         "Write each as cause -> effect, in a directed graph (digraph in DOT, directed 1 in GML).");
-  if (!problems.empty()) throw InputError("{}", problems);
+  if (undirected_.empty()) return;
+  throw InputError(
+      "these edges are undirected, or their direction is open: {}. Write each as cause -> effect, in a "
+      "directed graph (digraph in DOT, directed 1 in GML), or as A <-> B for a hidden common cause.",
+      list_some(undirected_));
 }
 
 CausalGraph GraphBuilder::finish(const std::string& source) const {
@@ -91,7 +81,8 @@ CausalGraph GraphBuilder::finish(const std::string& source) const {
           source, twin->second, name);
     }
   }
-  return CausalGraph(source, nodes_, edges_);
+  CausalGraph graph(source, nodes_, edges_, bidirected_);
+  return latent_.empty() ? std::move(graph) : graph.without_latent_nodes(latent_);
 }
 
 }  // namespace causalgan

@@ -20,7 +20,7 @@ class GraphBuilder {
   /// and so on.
   void add_edge(const std::string& left, std::string_view arrow, const std::string& right);
 
-  /// Throws InputError, with the remedy, for latent nodes and for edges that are not directed.
+  /// Throws InputError, with the remedy, for edges whose direction is open.
   void require_causal() const;
   /// Logs warnings about selection nodes, and about names that are easily confused.
   CausalGraph finish(const std::string& source) const;
@@ -31,7 +31,7 @@ class GraphBuilder {
   std::size_t edges_seen_ = 0;
   std::set<std::string> latent_;
   std::set<std::string> selected_;
-  std::vector<std::string> bidirected_;
+  std::vector<CausalGraph::Edge> bidirected_;
   std::vector<std::string> undirected_;
 };
 

@@ -119,9 +119,32 @@ std::string route_path(const Drawing& drawing, const std::vector<std::size_t>& r
   return path;
 }
 
+/// Returns the graph with each hidden cause as a node of its own. Those without a name are ?1, ?2 and so on.
+CausalGraph with_hidden_nodes(const CausalGraph& graph) {
+  std::map<std::string, Declaration> nodes;
+  for (const std::string& name : graph.names()) nodes[name];
+  std::vector<CausalGraph::Edge> edges = graph.edges();
+  for (const auto& [name, effects] : graph.latents()) {
+    nodes[name];
+    for (const std::string& effect : effects) edges.emplace_back(name, effect);
+  }
+  for (int number = 0; const auto& [one, other] : unnamed_confounders(graph)) {
+    std::string name = fmt::format("?{}", ++number);
+    while (nodes.contains(name)) name += '?';
+    for (const std::string& effect : {one, other}) edges.emplace_back(name, effect);
+  }
+  return {graph.source(), nodes, edges};
+}
+
 }  // namespace
 
-std::string graph_to_svg(const CausalGraph& graph) {
+std::string graph_to_svg(const CausalGraph& measured) {
+  const CausalGraph graph = with_hidden_nodes(measured);
+  std::map<std::string, bool> conditions_image;
+  for (const CausalGraph::Node& node : measured.nodes()) conditions_image[node.name] = node.conditions_image;
+  const auto dashes = [&](std::size_t n) {
+    return conditions_image.contains(graph.nodes()[n].name) ? "" : R"( stroke-dasharray="5 4")";
+  };
   const Drawing drawing(graph);
   const double height = drawing.slots[drawing.layers.back().front()].top() + kBoxHeight + kSlotGap;
   std::string svg = fmt::format(
@@ -131,18 +154,19 @@ std::string graph_to_svg(const CausalGraph& graph) {
 )svg",
       drawing.width, height, -drawing.width / 2);
   for (const auto& route : drawing.routes) {
-    svg += fmt::format(R"svg(<path d="{}" fill="none" stroke="#444" marker-end="url(#head)"/>)svg"
+    svg += fmt::format(R"svg(<path d="{}" fill="none" stroke="#444" marker-end="url(#head)"{}/>)svg"
                        "\n",
-                       route_path(drawing, route));
+                       route_path(drawing, route), dashes(route.front()));
   }
   for (std::size_t n = 0; n < graph.nodes().size(); ++n) {
     const Slot& slot = drawing.slots[n];
+    const auto shown = conditions_image.find(graph.nodes()[n].name);
     svg += fmt::format(
-        R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{}" rx="6" fill="{}" stroke="#444"/>)"
+        R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{}" rx="6" fill="{}" stroke="#444"{}/>)"
         R"(<text x="{:.1f}" y="{:.1f}">{}</text>)"
         "\n",
         slot.x - slot.width / 2, slot.top(), slot.width, kBoxHeight,
-        graph.nodes()[n].conditions_image ? "#e8f0fe" : "white", slot.x, slot.top() + 19,
+        shown != conditions_image.end() && shown->second ? "#e8f0fe" : "white", dashes(n), slot.x, slot.top() + 19,
         xml_text(graph.nodes()[n].name));
   }
   return svg + "</svg>\n";

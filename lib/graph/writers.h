@@ -17,4 +17,7 @@ std::string graph_to_dot(const CausalGraph& graph);
 /// Draws the graph with causes above their effects. Throws InputError if it is too large to draw.
 std::string graph_to_svg(const CausalGraph& graph);
 
+/// The bidirected edges that no latent node stands for.
+std::vector<CausalGraph::Edge> unnamed_confounders(const CausalGraph& graph);
+
 }  // namespace causalgan

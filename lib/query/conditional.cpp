@@ -2,6 +2,7 @@
 #include <numeric>
 #include "controller/regression.h"
 #include "core/normal.h"
+#include "query/rewiring.h"
 
 namespace causalgan {
 namespace {
@@ -53,6 +54,61 @@ double exponential(Random& random) {
 
 }  // namespace
 
+struct Conditional::Blend {
+  std::vector<Conditional> parts;
+  std::vector<double> totals;  // the running sum of their shares, which starts at 0
+
+  double share(std::size_t k) const { return totals[k + 1] - totals[k]; }
+};
+
+Conditional Conditional::blend(std::span<Conditional> parts, std::span<const double> weights) {
+  const double total = std::reduce(weights.begin(), weights.end());
+  // If every weight has underflowed, nothing speaks for one part more than another.
+  const auto share = [&](std::size_t k) { return total > 0 ? weights[k] / total : 1 / static_cast<double>(parts.size()); };
+  Conditional result = parts.front();
+  if (result.node_->is_discrete()) {
+    std::ranges::fill(result.probabilities_, 0);
+    for (std::size_t k = 0; k < parts.size(); ++k) {
+      for (std::size_t level = 0; double& probability : result.probabilities_) probability += share(k) * parts[k].probabilities_[level++];
+    }
+    return result;
+  }
+  Blend all{{std::make_move_iterator(parts.begin()), std::make_move_iterator(parts.end())}, {0}};
+  for (std::size_t k = 0; k < parts.size(); ++k) all.totals.push_back(all.totals.back() + share(k));
+  result.blend_ = std::make_shared<const Blend>(std::move(all));
+  return result;
+}
+
+const Conditional& Conditional::part_at(double& uniform) const {
+  const std::vector<double>& totals = blend_->totals;
+  uniform *= totals.back();
+  const std::size_t k = std::upper_bound(totals.begin() + 1, totals.end() - 1, uniform) - totals.begin() - 1;
+  uniform = std::clamp((uniform - totals[k]) / std::max(blend_->share(k), 1e-300), 1e-9, 1 - 1e-9);
+  return blend_->parts[k];
+}
+
+double Conditional::likelihood(float value) const {
+  if (node_->is_discrete()) return probabilities_[static_cast<std::size_t>(value)];
+  return mass({.levels = {}, .point = value, .is_observed = true});
+}
+
+double Conditional::share_up_to(float value, bool is_strict) const {
+  return mass({.levels = {}, .point = {}, .high = value, .is_observed = true, .excludes_high = is_strict});
+}
+
+float Conditional::quantile(double uniform, double choice) const {
+  if (blend_) {
+    const Conditional& part = part_at(choice);
+    return part.quantile(uniform, choice);
+  }
+  if (mixture_) return mixture_->draw(probabilities_.data(), -INFINITY, INFINITY, choice, uniform);
+  if (!node_->is_discrete())
+    return node_->clamp(spline_.value(static_cast<float>(normal_quantile_between(-HUGE_VAL, HUGE_VAL, uniform))));
+  std::size_t level = 0;
+  while (level + 1 < probabilities_.size() && (uniform -= probabilities_[level]) > 0) ++level;
+  return static_cast<float>(level);
+}
+
 Conditional::Conditional(const Variable& node, std::span<const float> head)
     : node_(&node), spline_(spline_of(node, head)) {
   if (has_spline(node)) return;
@@ -81,6 +137,11 @@ std::pair<double, double> Conditional::noise_between(const Allowed& allowed) con
 
 double Conditional::mass(const Allowed& allowed) const {
   if (!allowed.is_observed) return 1;
+  if (blend_) {
+    double sum = 0;
+    for (std::size_t k = 0; k < blend_->parts.size(); ++k) sum += blend_->share(k) * blend_->parts[k].mass(allowed);
+    return sum;
+  }
   if (mixture_) {
     const double* head = probabilities_.data();
     const auto [low, high] = closed_bounds(allowed);
@@ -99,6 +160,14 @@ double Conditional::mass(const Allowed& allowed) const {
 
 float Conditional::draw(const Allowed& allowed, Random& random) const {
   if (allowed.point) return *allowed.point;
+  if (blend_) {
+    double left = random.fine_uniform();
+    if (!allowed.is_observed) return part_at(left).draw(allowed, random);
+    left *= mass(allowed);
+    std::size_t k = 0;
+    while (k + 1 < blend_->parts.size() && (left -= blend_->share(k) * blend_->parts[k].mass(allowed)) > 0) ++k;
+    return blend_->parts[k].draw(allowed, random);
+  }
   if (mixture_) {
     const auto [low, high] = closed_bounds(allowed);
     const double for_piece = random.fine_uniform();
@@ -124,6 +193,16 @@ float Conditional::draw(const Allowed& allowed, Random& random) const {
 // Given the winner, its time is standard exponential, and each other level arrives at that time
 // plus a fresh e_k / p_k (Maddison, Tarlow and Minka 2014; Oberst and Sontag 2019).
 float Conditional::counterfactual(float observed, const Conditional& other, Random& random) const {
+  if (blend_) {  // The value of the same rank is found by bisection.
+    const double rank = std::lerp(share_up_to(observed, true), share_up_to(observed, false), random.fine_uniform());
+    float low = node_->standardise(node_->range.low);
+    float high = node_->standardise(node_->range.high);
+    if (observed < low || observed > high) return observed;
+    if (other.share_up_to(low, false) >= rank) return low;
+    for (float middle = 0; (middle = std::midpoint(low, high)) > low && middle < high && high - low > 1e-7F;)
+      (other.share_up_to(middle, false) < rank ? low : high) = middle;
+    return high;
+  }
   if (mixture_) {
     return mixture_->same_rank(probabilities_.data(), observed, other.probabilities_.data(),
                                random.fine_uniform());
@@ -140,6 +219,7 @@ float Conditional::counterfactual(float observed, const Conditional& other, Rand
 
 std::vector<Conditional> conditionals(const Controller& controller, int node,
                                       std::span<const float> values) {
+  if (controller.rewiring) return controller.rewiring->conditionals(node, values);
   if (controller.regressions) return conditionals_of_regression(controller, node, values);
   const Schema& schema = controller.model.schema;
   const std::int64_t nodes = std::ssize(schema);

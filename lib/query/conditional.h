@@ -18,11 +18,19 @@ class Conditional {
   Conditional(const Variable& node, std::shared_ptr<const Mixture> mixture,
               std::span<const double> head);
 
+  /// The distribution that picks one of `parts`, which it takes over, in proportion to `weights`.
+  static Conditional blend(std::span<Conditional> parts, std::span<const double> weights);
+
   /// Returns the probability of each level of a discrete node.
   const std::vector<double>& probabilities() const { return probabilities_; }
   /// Returns the probability of the allowed values, or the density if only one point of a
   /// continuous node is allowed, and that point has no probability.
   double mass(const Allowed& allowed) const;
+  /// Returns the probability of one value, or its density if it has none.
+  double likelihood(float value) const;
+  /// Turns two uniform values into a draw. `choice` picks among the distribution's components, if it
+  /// has several, and the draw grows with `uniform`.
+  float quantile(double uniform, double choice) const;
   /// Draws a value from this distribution, restricted to the allowed values.
   float draw(const Allowed& allowed, Random& random) const;
 
@@ -35,7 +43,15 @@ class Conditional {
   /// Returns the interval of noise that gives a continuous node its allowed values.
   std::pair<double, double> noise_between(const Allowed& allowed) const;
 
+  /// The probability that a continuous node is at most `value`, or if `is_strict`, below it.
+  double share_up_to(float value, bool is_strict) const;
+  /// The part of a blend that a uniform value picks. It rescales `uniform` to be uniform again.
+  const Conditional& part_at(double& uniform) const;
+
+  struct Blend;
+
   const Variable* node_;
+  std::shared_ptr<const Blend> blend_;  // If a continuous node has one, it replaces all of the rest.
   std::vector<double> probabilities_;  // Or with a mixture, the outputs of its head.
   Spline spline_;                      // Maps noise to values, for other continuous nodes.
   std::shared_ptr<const Mixture> mixture_;

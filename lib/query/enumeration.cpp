@@ -2,6 +2,7 @@
 #include <ranges>
 #include <unordered_map>
 #include "core/hash.h"
+#include "query/rewiring.h"
 
 namespace causalgan {
 
@@ -25,6 +26,7 @@ class Enumeration::Builder {
     std::size_t ways = 0;
     for (int n = 0; n < std::ssize(schema_); ++n) {
       if (!relevant_[n]) continue;
+      if (controller_.rewiring && controller_.rewiring->is_computed(n)) return std::nullopt;
       const Allowed& allowed = constraints_.nodes[n];
       if (!schema_[n].is_discrete() && !allowed.point && last_reader_[n] >= 0) return std::nullopt;
       const std::size_t branches =

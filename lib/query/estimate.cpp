@@ -1,6 +1,7 @@
 #include "query/estimate.h"
 #include <numeric>
 #include "core/error.h"
+#include "query/rewiring.h"
 #include "query/weighting.h"
 
 namespace causalgan {
@@ -25,12 +26,25 @@ Estimate ratio_of_sums(std::vector<double> above, const std::vector<double>& bel
 
 }  // namespace
 
+std::vector<int> Target::nodes() const {
+  std::vector<int> all;
+  std::ranges::transform(conditions, std::back_inserter(all), &Assignment::node);
+  return all.empty() ? std::vector{node} : all;
+}
+
 // A probability is computed as the mass of the evidence and the target together, divided by the
 // mass of the evidence. A rare target is therefore estimated as well as a common one.
 Estimate estimate(const Controller& controller, const Query& query, const Target& target,
                   const Sampling& sampling) {
   constexpr std::int64_t kRowsAtOnce = 4096;
   const Schema& schema = controller.model.schema;
+  if (needs_wiring(schema, query)) {
+    const Controller rewired = rewire(controller, query, target.nodes());
+    const Wiring& wiring = rewired.rewiring->wiring();
+    Target placed{target.conditions, wiring.places[target.nodes().front()]};
+    for (Assignment& condition : placed.conditions) condition.node = wiring.places[condition.node];
+    return estimate(rewired, wiring.query, placed, sampling);
+  }
   const bool is_mean = target.conditions.empty();
   Query joint = query;
   for (const Assignment& condition : target.conditions) {

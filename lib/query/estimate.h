@@ -10,6 +10,9 @@ namespace causalgan {
 struct Target {
   std::vector<Assignment> conditions;
   int node = 0;  ///< the continuous node whose mean is wanted
+
+  /// The nodes that it is about.
+  std::vector<int> nodes() const;
 };
 
 struct Estimate {
@@ -28,7 +31,7 @@ struct Sampling {
 
 /// Estimates `target` under `query`, by enumeration where that is cheap, and otherwise by
 /// likelihood weighting. Throws InputError if the target is one exact value of a continuous node,
-/// or if no sample meets the evidence.
+/// if no sample meets the evidence, or as `rewire` does.
 Estimate estimate(const Controller& controller, const Query& query, const Target& target,
                   const Sampling& sampling);
 

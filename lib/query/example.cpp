@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "query/label_sampler.h"
+#include "query/wiring.h"
 
 namespace causalgan {
 namespace {
@@ -57,10 +58,11 @@ std::array<Query, 2> example_queries(const Controller& controller) {
   const std::vector<int> offsets = feature_offsets(schema);
   const std::vector<float> features = encode_rows(schema, values);
 
+  const auto can_show = [&](int n) { return obstacle_to_counterfactuals(schema, {{{n, 0, ""}}, {}}).empty(); };
   Assignment best;
   double best_shift = -1;
   for (int n = 0; n < std::ssize(schema); ++n) {
-    if (!schema[n].is_discrete()) continue;
+    if (!schema[n].is_discrete() || !can_show(n)) continue;
     std::vector<double> shifts = parent_shifts(schema, n, values, features, offsets);
     // The paper's own example, Mustache, is preferred if the graph has that node.
     if (schema[n].name == "Mustache" && shifts.back() > 0) shifts.back() = HUGE_VAL;
@@ -70,7 +72,9 @@ std::array<Query, 2> example_queries(const Controller& controller) {
     best = {n, static_cast<float>(largest - shifts.begin()),
             schema[n].levels[largest - shifts.begin()]};
   }
-  const auto continuous = std::ranges::find(schema, NodeKind::continuous, &Variable::kind);
+  const auto continuous = std::ranges::find_if(schema, [&](const Variable& node) {
+    return !node.is_discrete() && can_show(static_cast<int>(&node - schema.data()));
+  });
   if (best_shift <= 0 && continuous != schema.end()) {
     const auto node = static_cast<int>(continuous - schema.begin());
     return {set_from_mean(schema, node, -1.5), set_from_mean(schema, node, 1.5)};

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/student.h"
 #include "nn/tensors.h"
+#include "query/rewiring.h"
 #include "query/weighting.h"
 
 namespace causalgan {
@@ -27,9 +28,17 @@ std::vector<double> replicate_shifts(const Controller& controller, const Query& 
                                      std::int64_t rows) try {
   std::vector<double> shifts(count_replicates(controller));
   if (shifts.empty()) return shifts;
-  const double wanted = std::clamp(40 * std::sqrt(static_cast<double>(rows)), 1500.0, 10'000.0);
+  double wanted = std::clamp(40 * std::sqrt(static_cast<double>(rows)), 1500.0, 10'000.0);
   Sampling few = sampling;
-  few.samples = std::llround(wanted / std::max(efficiency(controller, query, sampling.seed), 0.05));
+  if (needs_wiring(controller.model.schema, query)) {
+    const Controller rewired = rewire(controller, query, target.nodes());
+    // Where each individual takes a long sum, fewer of them must do.
+    wanted = std::min(wanted, std::max(100'000.0 / rewired.rewiring->cost(), 1500.0));
+    wanted /= std::max(efficiency(rewired, rewired.rewiring->wiring().query, sampling.seed), 0.05);
+  } else {
+    wanted /= std::max(efficiency(controller, query, sampling.seed), 0.05);
+  }
+  few.samples = std::llround(wanted);
   few.most_combinations = 4 * few.samples;
   const double unshifted = estimate(controller, query, target, few).value;
   in_parallel(std::ssize(shifts), [&](std::int64_t begin, std::int64_t end) {

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "query/changes.h"
 
 namespace causalgan {
 
 LabelCsv::LabelCsv(const Schema& schema, const Query& query)
-    : schema_(schema), fields_(schema.size()) {
+    : schema_(schema_after(schema, query)), fields_(schema.size()) {
   for (std::size_t n = 0; n < schema.size(); ++n) {
     std::ranges::transform(schema[n].levels, std::back_inserter(fields_[n]), csv_field);
   }

@@ -12,7 +12,6 @@ namespace causalgan {
 /// them, and continuous values in the data's units.
 class LabelCsv {
  public:
-  /// `schema` must outlive this object.
   LabelCsv(const Schema& schema, const Query& query);
 
   std::string header() const;
@@ -23,7 +22,7 @@ class LabelCsv {
   void append_rows(std::span<const float> values, std::string& text) const;
 
  private:
-  const Schema& schema_;
+  Schema schema_;  // as it is after the query's changes
   // For each node, the CSV field of each level. A continuous node has one field if the query fixes
   // its value, and otherwise none.
   std::vector<std::vector<std::string>> fields_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include "core/error.h"
 #include "core/log.h"
+#include "query/rewiring.h"
 
 namespace causalgan {
 namespace {
@@ -10,15 +11,26 @@ constexpr std::int64_t kCandidatesAtOnce = 4096;
 constexpr double kMostTriesPerRow = 2000;
 constexpr double kRareEvidence = 1e-4;
 
+std::shared_ptr<const Controller> rewire_if_needed(const Controller& controller, const Query& query,
+                                                   std::span<const int> enough) {
+  const Schema& schema = controller.model.schema;
+  if (!needs_wiring(schema, query)) return nullptr;
+  const std::vector<int> all = all_nodes(schema);
+  const bool takes_all = enough.empty() || obstacle_to(schema, query, all).empty();
+  return std::make_shared<const Controller>(rewire(controller, query, takes_all ? all : enough));
+}
+
 }  // namespace
 
-LabelSampler::LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed)
-    : nodes_(controller.model.nodes()),
+LabelSampler::LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed,
+                           std::span<const int> enough)
+    : rewired_(rewire_if_needed(controller, query, enough)),
+      nodes_(controller.model.nodes()),
       question_(describe_query(controller.model.schema, query)),
       seed_(seed),
-      weighting_(controller, query, seed) {
-  if (query.evidence.empty()) return;
-  exact_ = Enumeration::of(controller, weighting_.constraints());
+      weighting_(rewired_ ? *rewired_ : controller, rewired_ ? rewired_->rewiring->wiring().query : query, seed) {
+  if (query.evidence.empty() && query.before.empty()) return;
+  exact_ = Enumeration::of(rewired_ ? *rewired_ : controller, weighting_.constraints());
   if (exact_) {
     mass_ = exact_->mass();
   } else {
@@ -60,8 +72,9 @@ void LabelSampler::measure_weights() {
 std::vector<float> LabelSampler::next(std::int64_t rows) {
   const auto size = static_cast<std::int64_t>(rows * nodes_);
   for (; std::ssize(waiting_) < size; tried_ += kCandidatesAtOnce) {
-    const auto [values, weights] =
+    auto [values, weights] =
         weighting_.draw_whole(tried_, kCandidatesAtOnce, exact_ ? &*exact_ : nullptr);
+    if (rewired_) values = rewired_->rewiring->project(values);
     for (std::int64_t r = 0; r < kCandidatesAtOnce; ++r) {
       if (weights[r] < bound_ &&
           Random(seed_, Purpose::acceptance, 0, tried_ + r).fine_uniform() * bound_ >= weights[r])

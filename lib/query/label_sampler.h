@@ -15,8 +15,10 @@ namespace causalgan {
 class LabelSampler {
  public:
   /// `controller` must outlive this object. Throws InputError if the model finds the evidence
-  /// impossible.
-  LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed);
+  /// impossible, or as `rewire` does. If hidden causes leave the whole row open but not the nodes in
+  /// `enough`, then only those get their values.
+  LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed,
+               std::span<const int> enough = {});
 
   /// Returns the values of the next `rows` rows, as [rows, nodes].
   std::vector<float> next(std::int64_t rows);
@@ -27,6 +29,7 @@ class LabelSampler {
  private:
   void measure_weights();
 
+  std::shared_ptr<const Controller> rewired_;  // null for an ordinary query
   std::size_t nodes_;
   std::string question_;
   std::uint64_t seed_;

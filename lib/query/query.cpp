@@ -121,6 +121,13 @@ std::string Assignment::describe(const Schema& schema) const {
   return fmt::format("{}{}{}", schema[node].name, sign->first, spelling);
 }
 
+std::vector<int> Query::acted_nodes() const {
+  std::vector<int> nodes;
+  std::ranges::transform(interventions, std::back_inserter(nodes), &Assignment::node);
+  std::ranges::transform(changes, std::back_inserter(nodes), &Change::node);
+  return nodes;
+}
+
 int find_node(const Schema& schema, std::string_view flag, std::string_view name) {
   const auto found = std::ranges::find(schema, name, &Variable::name);
   if (found != schema.end()) return static_cast<int>(found - schema.begin());
@@ -168,6 +175,9 @@ std::string describe_query(const Schema& schema, const Query& query) {
   std::vector<std::string> parts;
   parts.reserve(query.interventions.size() + query.evidence.size());
   for (const Assignment& set : query.interventions) parts.push_back("do " + set.describe(schema));
+  for (const Change& change : query.changes)
+    parts.push_back((change.kind == Change::Kind::keep ? "keep " : "do ") + change.spelling);
+  for (const Assignment& seen : query.before) parts.push_back("before " + seen.describe(schema));
   for (const Assignment& seen : query.evidence) parts.push_back("given " + seen.describe(schema));
   return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,11 +25,38 @@ struct Assignment {
   std::string describe(const Schema& schema) const;
 };
 
+/// An action other than setting a node to one value.
+struct Change {
+  enum class Kind {
+    add,       ///< adds `amount` to the value that the node would have had
+    multiply,  ///< multiplies that value by `amount`
+    draw,      ///< draws one of `values` by their `shares`, or if there are none, from `range`
+    keep,      ///< keeps the value that the node has under the query's baseline
+  };
+
+  int node = 0;
+  Kind kind = Kind::add;
+  std::string spelling = {};  ///< as in "age+=10"
+  double amount = 0;
+  std::vector<float> values = {};
+  std::vector<double> shares = {};
+  Range range = {};
+};
+
 /// Says which distribution to sample. The interventions are applied first, and then the rows that
 /// match the evidence are kept.
 struct Query {
   std::vector<Assignment> interventions;  ///< from --do
   std::vector<Assignment> evidence;       ///< from --given
+  std::vector<Change> changes = {};       ///< from --do and --keep
+  std::vector<Assignment> before = {};    ///< evidence about the world without any action
+  /// The actions under which kept nodes get their values, or null for none.
+  std::shared_ptr<const Query> baseline = nullptr;
+  /// Whether to answer although hidden causes leave the answer open. They are then ignored.
+  bool allows_unidentified = false;
+
+  /// The nodes that it sets, changes or keeps.
+  std::vector<int> acted_nodes() const;
 };
 
 /// Parses NAME=VALUE, NAME!=VALUE, NAME>X with any of > >= < <=, or NAME=LOW..HIGH, which gives two

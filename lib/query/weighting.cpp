@@ -1,6 +1,7 @@
 #include "query/weighting.h"
 
 #include "controller/regression.h"
+#include "query/rewiring.h"
 
 namespace causalgan {
 
@@ -8,7 +9,9 @@ Weighting::Weighting(const Controller& controller, const Query& query, std::uint
     : controller_(controller),
       constraints_(controller.model.schema, query),
       evidence_(query.evidence),
-      seed_(seed) {}
+      seed_(seed) {
+  if (needs_wiring(controller.model.schema, query)) throw std::logic_error("this query must be rewired before it is weighted");
+}
 
 WeightedRows Weighting::draw(std::int64_t first, std::int64_t rows,
                              std::span<const int> wanted) const {
@@ -18,7 +21,7 @@ WeightedRows Weighting::draw(std::int64_t first, std::int64_t rows,
 WeightedRows Weighting::draw_whole(std::int64_t first, std::int64_t rows,
                                    const Enumeration* exact) const {
   // Without evidence, the controller's plain sampling is the fastest way.
-  if (evidence_.empty()) return draw_and_test(first, rows);
+  if (evidence_.empty() && !controller_.rewiring) return draw_and_test(first, rows);
   return draw_nodes(first, rows, std::vector(controller_.model.nodes(), true), exact);
 }
 
@@ -57,6 +60,15 @@ WeightedRows Weighting::draw_nodes(std::int64_t first, std::int64_t rows,
       for (std::int64_t r = 0; r < rows; ++r) drawn.values[r * width + n] = *set;
     }
     if (!nodes[n] || rows == 0 || !std::isnan(drawn.values[n])) continue;
+    const Rewiring* rewiring = controller_.rewiring.get();
+    if (rewiring != nullptr && rewiring->is_computed(n)) {
+      rewiring->compute(n, drawn.values, streams);
+      for (const Assignment& seen : evidence_) {
+        for (std::int64_t r = 0; r < rows && seen.node == n; ++r)
+          drawn.weights[r] *= seen.holds(controller_.model.schema[n], drawn.values[r * width + n]) ? 1 : 0;
+      }
+      continue;
+    }
     const Allowed& allowed = constraints_.nodes[n];
     if (controller_.regressions && !allowed.is_observed) {  // This way is faster.
       draw_from_regression(controller_, n, drawn.values, streams);
@@ -64,7 +76,7 @@ WeightedRows Weighting::draw_nodes(std::int64_t first, std::int64_t rows,
     }
     for (std::int64_t r = 0;
          const Conditional& conditional : conditionals(controller_, n, drawn.values)) {
-      Random random = streams[r].at(n);
+      Random random = streams[r].at(rewiring != nullptr ? rewiring->stream_of(n) : n);
       drawn.values[r * width + n] = conditional.draw(allowed, random);
       if (exact == nullptr) drawn.weights[r] *= conditional.mass(allowed);
       ++r;

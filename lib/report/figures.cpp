@@ -1,13 +1,17 @@
 #include "report/figures.h"
 #include "query/label_sampler.h"
+#include "query/wiring.h"
 
 namespace causalgan {
 
 Panel draw_panel(const Controller& controller, const Generator& generator, const Query& query,
                  std::int64_t count, std::uint64_t seed) {
-  const std::string caption = describe_query(controller.model.schema, query);
+  const Schema& schema = controller.model.schema;
+  const std::vector<int> shown = shown_nodes(schema);
+  std::string caption = describe_query(schema, query);
+  if (!obstacle_to(schema, query, shown).empty()) caption += kUnidentifiedMark;
   return {caption.empty() ? "samples" : caption,
-          generator.draw(LabelSampler(controller, query, seed).next(count), seed, 0)};
+          generator.draw(LabelSampler(controller, query, seed, shown).next(count), seed, 0)};
 }
 
 std::array<Panel, 2> draw_worlds(const Generator& generator, const Worlds& worlds,

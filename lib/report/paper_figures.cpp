@@ -5,6 +5,7 @@
 #include <cmath>
 #include "core/encoding.h"
 #include "query/label_sampler.h"
+#include "query/wiring.h"
 #include "report/figures.h"
 
 namespace causalgan {
@@ -50,11 +51,12 @@ std::vector<float> swept_values(const Variable& node) {
 }  // namespace
 
 PaperFigures::PaperFigures(const Controller& controller, const Generator& generator,
-                           std::uint64_t seed)
+                           std::uint64_t seed, bool allows_unidentified)
     : controller_(controller),
       generator_(generator),
       schema_(controller.model.schema),
       seed_(seed),
+      allows_unidentified_(allows_unidentified),
       observed_(LabelSampler(controller, {}, seed).next(kObservedRows)) {}
 
 Figure PaperFigures::diversity() const {
@@ -89,8 +91,14 @@ Panel PaperFigures::panel(const Query& query) const {
   return draw_panel(controller_, generator_, query, kPanelPictures, seed_);
 }
 
+Query PaperFigures::action(const Assignment& set) const {
+  return {.interventions = {set}, .evidence = {}, .allows_unidentified = allows_unidentified_};
+}
+
 Panel PaperFigures::sweep(int node) const {
-  const std::vector<float> steps = swept_values(schema_[node]);
+  std::vector<float> steps = swept_values(schema_[node]);
+  // A kernel sums over whole levels, so nothing lies between 0 and 1 for it.
+  if (has_hidden_causes(schema_) && schema_[node].kind == NodeKind::binary) steps = {0, 1};
   const std::int64_t columns = std::ssize(steps);
   const std::int64_t nodes = std::ssize(schema_);
   const auto noise = [&](std::int64_t row) {
@@ -100,14 +108,17 @@ Panel PaperFigures::sweep(int node) const {
   std::vector<std::optional<float>> interventions(nodes);
   for (std::int64_t column = 0; column < columns; ++column) {
     interventions[node] = steps[column];
-    const std::vector<float> rows = controller_.generate(kSweepSide, noise, interventions);
+    const std::vector<float> rows =
+        has_hidden_causes(schema_)
+            ? LabelSampler(controller_, action(assign(schema_, node, steps[column])), seed_, shown_nodes(schema_)).next(kSweepSide)
+            : controller_.generate(kSweepSide, noise, interventions);
     for (int row = 0; row < kSweepSide; ++row) {
       std::copy_n(&rows[row * nodes], nodes, &values[(row * columns + column) * nodes]);
     }
   }
   const Variable& variable = schema_[node];
-  return {fmt::format("do {}={} to {}", variable.name, variable.format(steps.front()),
-                      variable.format(steps.back())),
+  return {fmt::format("do {}={} to {}{}", variable.name, variable.format(steps.front()),
+                      variable.format(steps.back()), obstacle_to_pictures(schema_, node).empty() ? "" : kUnidentifiedMark),
           generator_.draw(values,
                           [&](std::int64_t i) {
                             return Random(seed_, Purpose::sampled_image_noise, 0, i / columns);
@@ -121,20 +132,21 @@ std::vector<Figure> PaperFigures::of_node(int node) const {
     figures.push_back(
         {fmt::format("{}-{}.png", file_stem(schema_[node].name, node), name), draw_grid(panels)});
   };
+  const bool may_act = allows_unidentified_ || obstacle_to_pictures(schema_, node).empty();
   std::vector<Panel> done;
   std::vector<Panel> seen;
   for (int i = 0; const Assignment& value : contrasted_values(node)) {
-    done.push_back(panel({{value}, {}}));
+    if (may_act) done.push_back(panel(action(value)));
     ++i;
     if (!schema_[node].is_discrete() ||
         level_counts(node)[static_cast<std::size_t>(value.value)] < kFewestOccurrences)
       continue;
     seen.push_back(panel({{}, {value}}));
-    add("do-vs-given-" + file_stem(value.spelling, i), {done.back(), seen.back()});
+    if (may_act) add("do-vs-given-" + file_stem(value.spelling, i), {done.back(), seen.back()});
   }
-  add("do", done);
-  if (seen.size() == done.size()) add("given", seen);
-  add("sweep", {sweep(node)});
+  if (may_act) add("do", done);
+  if (seen.size() == 2) add("given", seen);
+  if (may_act) add("sweep", {sweep(node)});
   return figures;
 }
 

@@ -21,8 +21,9 @@ class PaperFigures {
   static constexpr std::int64_t kDiversityPictures = 256;
   static constexpr std::int64_t kNodePictures = 4 * 36 + 64;
 
-  /// `controller` and `generator` must outlive this object.
-  PaperFigures(const Controller& controller, const Generator& generator, std::uint64_t seed);
+  /// `controller` and `generator` must outlive this object. Figures of an action that is not identifiable are left out,
+  /// or with `allows_unidentified`, marked in their captions.
+  PaperFigures(const Controller& controller, const Generator& generator, std::uint64_t seed, bool allows_unidentified = false);
 
   Figure diversity() const;
 
@@ -40,12 +41,14 @@ class PaperFigures {
   /// Counts how often each level of a discrete node occurs in `observed_`.
   std::vector<std::int64_t> level_counts(int node) const;
   Panel panel(const Query& query) const;
+  Query action(const Assignment& set) const;
   Panel sweep(int node) const;
 
   const Controller& controller_;
   const Generator& generator_;
   const Schema& schema_;
   std::uint64_t seed_;
+  bool allows_unidentified_;
   std::vector<float> observed_;  // samples of the controller, [rows, nodes]
 };
 

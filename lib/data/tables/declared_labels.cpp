@@ -18,8 +18,8 @@ namespace {
 
 Variable declared_variable(const CausalGraph::Node& node, const Column& column) {
   const auto& [kind, levels, range, traits] = node.declared;
-  Variable variable{node.name, node.parents, kind.value_or(NodeKind::binary), levels, {}};
-  variable.conditions_image = node.conditions_image;
+  Variable variable{{}, {}, kind.value_or(NodeKind::binary), levels, {}};
+  variable.take_place_of(node);
   if (variable.kind == NodeKind::binary) {
     if (!is_spelled_binary(column))
       ask_for_declaration(node.name,

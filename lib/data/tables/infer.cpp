@@ -133,9 +133,7 @@ Variable infer_variable(const CausalGraph::Node& node, const Column& column,
                         const std::string& source, bool merges_codes) {
   const Spellings spellings(column, merges_codes);
   Variable variable;
-  variable.name = node.name;
-  variable.parents = node.parents;
-  variable.conditions_image = node.conditions_image;
+  variable.take_place_of(node);
   variable.kind = node.declared.kind.value_or(infer_kind(column, spellings));
 
   if (variable.kind == NodeKind::binary) {

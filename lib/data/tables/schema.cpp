@@ -10,6 +10,15 @@
 
 namespace causalgan {
 
+void Variable::take_place_of(const CausalGraph::Node& node) {
+  name = node.name;
+  conditions_image = node.conditions_image;
+  siblings = node.siblings;
+  proxies = node.proxies;
+  parents.clear();
+  std::ranges::merge(node.parents, node.proxies, std::back_inserter(parents));
+}
+
 std::optional<float> Variable::parse(std::string_view text) const {
   if (const auto exact = std::ranges::find(levels, text); exact != levels.end()) {
     return exact - levels.begin();
@@ -86,6 +95,39 @@ std::vector<std::string> variable_names(const Schema& schema) {
   std::vector<std::string> names;
   for (const Variable& variable : schema) names.push_back(variable.name);
   return names;
+}
+
+std::vector<int> shown_nodes(const Schema& schema) {
+  std::vector<int> nodes = all_nodes(schema);
+  std::erase_if(nodes, [&](int n) { return !schema[n].conditions_image; });
+  return nodes;
+}
+
+bool has_hidden_causes(const Schema& schema) {
+  return std::ranges::any_of(schema, [](const Variable& node) { return !node.siblings.empty(); });
+}
+
+MixedGraph mixed_graph_of(const Schema& schema) {
+  MixedGraph graph{variable_names(schema), {}, {}};
+  for (const Variable& node : schema) {
+    std::erase_if(graph.parents.emplace_back(node.parents),
+                  [&](int parent) { return std::ranges::binary_search(node.proxies, parent); });
+    graph.siblings.push_back(node.siblings);
+  }
+  return graph;
+}
+
+CausalGraph causal_graph_of(const Schema& schema) {
+  const MixedGraph graph = mixed_graph_of(schema);
+  std::map<std::string, Declaration> nodes;
+  std::vector<CausalGraph::Edge> edges;
+  std::vector<CausalGraph::Edge> bidirected;
+  for (int n = 0; const std::string& name : graph.names) {
+    nodes[name];
+    for (const int parent : graph.parents[n]) edges.emplace_back(graph.names[parent], name);
+    for (const int sibling : graph.siblings[n++]) bidirected.emplace_back(graph.names[sibling], name);
+  }
+  return {"the graph", nodes, edges, bidirected};
 }
 
 std::vector<int> all_nodes(const Schema& schema) {

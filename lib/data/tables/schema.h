@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/declaration.h"
+#include "graph/causal_graph.h"
 
 namespace causalgan {
 
@@ -24,7 +24,7 @@ inline constexpr std::string_view kMissingLevel = "missing";
 /// itself.
 struct Variable {
   std::string name;
-  std::vector<int> parents;
+  std::vector<int> parents;  ///< what its mechanism reads: its causes, and any `proxies`
   NodeKind kind = NodeKind::binary;
   std::vector<std::string> levels;  ///< "0" and "1" if binary, none if continuous
   Range range;
@@ -32,6 +32,11 @@ struct Variable {
   double scale = 1;
   bool conditions_image = true;
   ValueTraits traits = {};  ///< A continuous node's. Its range and scale leave its outliers out.
+  std::vector<int> siblings = {};  ///< as CausalGraph::Node has them
+  std::vector<int> proxies = {};
+
+  /// Takes the name and the edges of a graph's node.
+  void take_place_of(const CausalGraph::Node& node);
 
   bool is_discrete() const { return kind != NodeKind::continuous; }
   int features() const {
@@ -91,6 +96,16 @@ struct Variable {
 using Schema = std::vector<Variable>;
 
 std::vector<std::string> variable_names(const Schema& schema);
+
+/// Returns the nodes that condition the image.
+std::vector<int> shown_nodes(const Schema& schema);
+
+bool has_hidden_causes(const Schema& schema);
+
+/// Returns the schema's causal edges and hidden causes.
+MixedGraph mixed_graph_of(const Schema& schema);
+/// The same with names, and without the nodes' declarations.
+CausalGraph causal_graph_of(const Schema& schema);
 
 /// Returns the index of every node: 0, 1, 2 and so on.
 std::vector<int> all_nodes(const Schema& schema);

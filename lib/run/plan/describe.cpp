@@ -90,7 +90,7 @@ void describe_stage(const RunPlan& plan, const StageKind& stage, std::vector<std
 std::vector<std::string> describe_plan(const RunPlan& plan) {
   const RunOptions& options = plan.options();
   std::int64_t edges = 0;
-  for (const Variable& node : plan.record.schema) edges += std::ssize(node.parents);
+  for (const Variable& node : plan.record.schema) edges += std::ssize(node.parents) - std::ssize(node.proxies);
   std::vector<std::string> lines = {
       fmt::format("run         {}{}", plan.folder.path.string(), plan.resumes ? ", resumed" : ""),
       fmt::format(
@@ -105,6 +105,12 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
       fmt::format("graph       {}: {}, {}", plan.borrowed ? "the controller's" : options.graph,
                   count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge")));
   describe_nodes(plan.record.schema, lines);
+  if (has_hidden_causes(plan.record.schema)) {
+    std::vector<std::string> pairs;
+    for (const auto& [one, other] : causal_graph_of(plan.record.schema).bidirected_edges())
+      pairs.push_back(fmt::format("{} <-> {}", one, other));
+    lines.push_back(fmt::format("{:12}hidden causes: {}", "", list_some(pairs)));
+  }
   if (!options.image_node.empty()) {
     Schema shown = plan.record.schema;
     std::erase_if(shown, [](const Variable& node) { return !node.conditions_image; });

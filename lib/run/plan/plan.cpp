@@ -61,7 +61,9 @@ Controller borrow_controller(const RunFolder& lender, RunOptions& options, const
     throw InputError("--node cannot go with --controller, whose nodes are fixed already");
   }
   const auto same_node = [](const CausalGraph::Node& a, const Variable& b) {
-    return a.name == b.name && a.parents == b.parents && a.conditions_image == b.conditions_image;
+    Variable placed = b;
+    placed.take_place_of(a);
+    return placed == b;
   };
   if (!options.graph.empty() &&
       !std::ranges::equal(
@@ -223,6 +225,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
       load_data(options, invocation, plan.borrowed ? &plan.borrowed->model.schema : nullptr, ranks);
   if (options.preset == Preset::paper) {
     require_binary_nodes(data.labels.schema);
+    if (has_hidden_causes(data.labels.schema))
+      throw InputError("hidden causes need a likelihood, which the controller of --preset paper lacks");
     choose_paper_batches(options,
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }

@@ -29,10 +29,10 @@ class Comparison {
   const RunFolder& folder_;
 };
 
-std::string parent_list(const Schema& schema, const Variable& node) {
+std::string name_list(const Schema& schema, const std::vector<int>& nodes) {
   std::vector<std::string> names;
-  names.reserve(node.parents.size());
-  for (const int parent : node.parents) names.push_back(schema[parent].name);
+  names.reserve(nodes.size());
+  for (const int n : nodes) names.push_back(schema[n].name);
   std::ranges::sort(names);
   return fmt::format("[{}]", list_some(names, names.size()));
 }
@@ -42,8 +42,10 @@ void compare_schemas(const Comparison& compare, const Schema& saved, const Schem
     const auto twin = std::ranges::find(now, node.name, &Variable::name);
     if (twin == now.end())
       compare.refuse(fmt::format(R"(the graph has lost node "{}")", node.name));
+    compare.same(fmt::format(R"(the list of nodes that share a hidden cause with "{}")", node.name),
+                 name_list(saved, node.siblings), name_list(now, twin->siblings));
     compare.same(fmt::format(R"(the graph's list of parents of "{}")", node.name),
-                 parent_list(saved, node), parent_list(now, *twin));
+                 name_list(saved, node.parents), name_list(now, twin->parents));
     compare.same(fmt::format(R"(node "{}")", node.name), node.describe(), twin->describe());
     compare.same(fmt::format(R"(whether "{}" conditions the image)", node.name),
                  node.conditions_image, twin->conditions_image);

@@ -16,12 +16,29 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json schema_graph_to_json(const Schema& schema) {
-  Json edges = Json::array();
-  for (const Variable& node : schema) {
-    for (const int parent : node.parents)
-      edges.push_back(Json::array({schema[parent].name, node.name}));
+  const MixedGraph graph = mixed_graph_of(schema);
+  Json json = {{"nodes", graph.names}, {"edges", Json::array()}};
+  for (int n = 0; n < graph.size(); ++n) {
+    for (const int parent : graph.parents[n]) json["edges"].push_back(Json::array({graph.names[parent], graph.names[n]}));
+    for (const int sibling : graph.siblings[n]) {
+      if (sibling < n) json["bidirected"].push_back(Json::array({graph.names[sibling], graph.names[n]}));
+    }
   }
-  return {{"nodes", variable_names(schema)}, {"edges", edges}};
+  return json;
+}
+
+/// Lets each node's mechanism read its proxies too, which follow from the siblings.
+void add_proxies(Schema& schema) {
+  for (Variable& node : schema) {
+    std::ranges::sort(node.parents);
+    std::ranges::sort(node.siblings);
+  }
+  const MixedGraph graph = mixed_graph_of(schema);
+  const NodeSet all = graph.all();
+  for (int n = 0; Variable& node : schema) {
+    node.parents = graph.blanket(n, all);
+    std::ranges::set_difference(node.parents, graph.parents[n++], std::back_inserter(node.proxies));
+  }
 }
 
 Json node_to_json(const Variable& node) {
@@ -86,6 +103,15 @@ Schema schema_from_json(const Json& json) {
       throw InputError("it has the edge {} twice", edge.dump());
     child->parents.push_back(index);
   }
+  for (const Json& edge : json.at("graph").value("bidirected", Json::array())) {
+    const auto earlier = find(edge.at(0));
+    const auto later = find(edge.at(1));
+    if (later == schema.end() || earlier >= later || std::ranges::count(later->siblings, earlier - schema.begin()) > 0)
+      throw InputError("the bidirected edge {} is repeated, or does not join a node to a later one", edge.dump());
+    earlier->siblings.push_back(static_cast<int>(later - schema.begin()));
+    later->siblings.push_back(static_cast<int>(earlier - schema.begin()));
+  }
+  if (has_hidden_causes(schema)) add_proxies(schema);
   return schema;
 }
 
@@ -96,7 +122,7 @@ int format_of(const RunRecord& record) {
   const bool is_private_anew =
       options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
                                   (options.holds_out_by_name && options.holdout > 0));
-  return has_traits || options.dataset.has_flags() || is_private_anew || options.has_editor ||
+  return has_traits || has_hidden_causes(record.schema) || options.dataset.has_flags() || is_private_anew || options.has_editor ||
                  options.controller.refit == true || options.missing == Missing::model ||
                  !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)

@@ -4,10 +4,13 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "data/tables/thousands.h"
+#include "query/changes.h"
+#include "query/wiring.h"
+#include "run/use/unidentified.h"
 
 namespace causalgan {
 
-Actions::Actions(const Schema& schema, std::span<const std::string> texts, const Table* table)
+Actions::Actions(const Schema& schema, std::span<const std::string> texts, const Table* table, const ScenarioFlags& flags)
     : schema_(schema) {
   std::vector<std::string> plain;
   for (const std::string& text : texts) {
@@ -30,12 +33,13 @@ Actions::Actions(const Schema& schema, std::span<const std::string> texts, const
     }
     add_column(node, table->read(name), table->source());
   }
-  shared_ = parse_query(schema, plain, {});
-  const std::vector<Assignment> all = on_any_row().interventions;
+  shared_ = parse_scenario(schema, {.actions = plain, .kept = flags.kept, .allows_unidentified = flags.allows_unidentified});
+  const std::vector<int> all = on_any_row().acted_nodes();
   for (const ByRow& action : by_row_) {
-    if (std::ranges::count(all, action.node, &Assignment::node) > 1)
+    if (std::ranges::count(all, action.node) > 1)
       throw InputError(R"(--do sets "{}" twice)", schema[action.node].name);
   }
+  mark_ = require_identified(schema, on_any_row(), obstacle_to_counterfactuals(schema, on_any_row()));
 }
 
 void Actions::add_column(int node, Column column, const std::string& source) {
@@ -81,7 +85,7 @@ Query Actions::on_any_row() const {
 }
 
 std::string Actions::describe() const {
-  return describe_query(schema_, on_any_row());
+  return describe_query(schema_, on_any_row()) + (mark_.empty() ? "" : kUnidentifiedMark);
 }
 
 void warn_of_values_outside(const Variable& node, std::span<const float> values,

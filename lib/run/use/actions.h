@@ -2,6 +2,7 @@
 
 #include "data/tables/table.h"
 #include "query/query.h"
+#include "query/scenario_flags.h"
 
 namespace causalgan {
 
@@ -10,16 +11,19 @@ namespace causalgan {
 class Actions {
  public:
   /// `schema` must outlive this. `table` is null for generated individuals, who have no columns.
-  /// Throws InputError for an unknown column, or for a cell that is no value of its node.
-  Actions(const Schema& schema, std::span<const std::string> texts, const Table* table);
+  /// Throws InputError for an unknown column, or for a cell that is no value of its node, and as require_identified does.
+  Actions(const Schema& schema, std::span<const std::string> texts, const Table* table, const ScenarioFlags& flags = {});
 
-  /// The interventions that are the same for everyone.
+  /// The interventions and the changes that are the same for everyone.
   const Query& shared() const { return shared_; }
   /// All interventions on the individual in this row of the table.
   std::vector<Assignment> of_row(std::int64_t row) const;
   /// An intervention on each node that is set for anyone. Only the nodes have a meaning.
   Query on_any_row() const;
+  /// For a caption. It is marked if hidden causes leave the counterfactuals open.
   std::string describe() const;
+  /// What require_identified has said about the counterfactuals.
+  const std::string& mark() const { return mark_; }
 
  private:
   struct ByRow {
@@ -32,6 +36,7 @@ class Actions {
 
   const Schema& schema_;
   Query shared_;
+  std::string mark_;
   std::vector<ByRow> by_row_;
 };
 

@@ -3,8 +3,11 @@
 #include "controller/regression.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "query/changes.h"
 #include "query/intervals.h"
+#include "query/wiring.h"
 #include "run/plan/refit_plan.h"
+#include "run/use/unidentified.h"
 
 namespace causalgan {
 namespace {
@@ -100,17 +103,21 @@ void warn_of_outliers_in_mean(const Variable& node) {
 Answers ask(const TrainedRun& run, const Question& question) {
   const Schema& schema = run.record.schema;
   const std::vector<Target> targets = parse_targets(schema, question.targets);
-  const Query query = parse_query(schema, question.interventions, question.evidence);
+  const auto& [before, kept, allows_unidentified] = question.scenario;
+  const auto under = [&](const std::vector<std::string>& actions) {
+    return parse_scenario(schema, {actions, question.evidence, before, kept, question.against, allows_unidentified});
+  };
+  const Query query = under(question.interventions);
   std::optional<Query> against;
-  if (!question.against.empty()) against = parse_query(schema, question.against, question.evidence);
+  if (!question.against.empty()) against = under(question.against);
 
-  std::vector<int> wanted;
-  for (const Assignment& condition : targets.front().conditions) wanted.push_back(condition.node);
-  if (wanted.empty()) wanted.push_back(targets.front().node);
+  const std::vector<int> wanted = targets.front().nodes();
+  const auto is_identified = [&](const Query& asked) { return require_identified(schema, asked, obstacle_to(schema, asked, wanted)).empty(); };
+  Answers result{describe_query(schema, query), against ? describe_query(schema, *against) : "", {}};
+  result.is_identified = is_identified(query) && (!against || is_identified(*against));
   run.warn_about(query, against, wanted);
 
-  Answers result{
-      describe_query(schema, query), against ? describe_query(schema, *against) : "", {}};
+  const Schema after = schema_after(schema, query);
   std::vector<Shifted> means(against ? 2 : 1);
   bool has_mean = targets.size() > 1;
   for (const Target& target : targets) {
@@ -120,7 +127,7 @@ Answers ask(const TrainedRun& run, const Question& question) {
           {estimate(run.controller, world, target, question.sampling),
            replicate_shifts(run.controller, world, target, question.sampling, run.record.rows)});
     }
-    const Variable* mean_of = target.conditions.empty() ? &schema[target.node] : nullptr;
+    const Variable* mean_of = target.conditions.empty() ? &after[target.node] : nullptr;
     if (mean_of != nullptr) warn_of_outliers_in_mean(*mean_of);
     result.answers.push_back(
         make_answer(subject_of(schema, target), mean_of, worlds, run.record.rows));

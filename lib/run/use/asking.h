@@ -1,6 +1,7 @@
 #pragma once
 
 #include "query/estimate.h"
+#include "query/scenario_flags.h"
 #include "run/use/trained_run.h"
 
 namespace causalgan {
@@ -12,6 +13,7 @@ struct Question {
   std::vector<std::string> evidence;
   std::vector<std::string> against;  ///< other interventions, to compare `interventions` with
   Sampling sampling;
+  ScenarioFlags scenario = {};
 };
 
 struct Answer {
@@ -34,10 +36,11 @@ struct Answers {
   /// For a categorical node whose levels are all numbers, such as a small count: their mean.
   std::optional<Answer> mean = std::nullopt;
   std::string why_no_intervals = {};  ///< A phrase that follows "because". Empty if there are some.
+  bool is_identified = true;  ///< It is false if the answers ignore hidden causes that are in the way.
 };
 
 /// Answers a question from the run's controller. It logs a warning if an answer rests on little
-/// data.
+/// data, and throws InputError if the question is not identifiable and does not allow that.
 Answers ask(const TrainedRun& run, const Question& question);
 
 }  // namespace causalgan

@@ -8,7 +8,8 @@ namespace {
 void declare_actions(const OptionSection& section, std::vector<std::string>& actions) {
   section.add(actions, {.flag = "do",
                         .placeholder = "NAME=VALUE",
-                        .help = "An action: set a node to a value, whatever its causes are"});
+                        .help = "An action: set a node to a value, whatever its causes are. 'age+=10' and 'dose*=1.1' shift "
+                                "its value, and 'Male~uniform' and 'site~a:0.2,b:0.8' draw it afresh"});
 }
 
 void declare_evidence(const OptionSection& section, std::vector<std::string>& evidence) {
@@ -16,6 +17,23 @@ void declare_evidence(const OptionSection& section, std::vector<std::string>& ev
                          .placeholder = "NAME=VALUE",
                          .help = "An observation: keep only the rows that have this value, or one "
                                  "in a range such as 'x>3' or x=2..4"});
+}
+
+void declare_allowance(const OptionSection& section, bool& allows_unidentified) {
+  section.add(allows_unidentified, {.flag = "allow-unidentified",
+                                    .help = "Answer although hidden causes leave the answer open, and mark the output so"});
+}
+
+void declare_scenario(const OptionSection& section, ScenarioFlags& scenario) {
+  section.add(scenario.before, {.flag = "before",
+                                .placeholder = "NAME=VALUE",
+                                .help = "An observation about the world without the action, as for the effect on the treated"});
+  section.add(scenario.kept, {.flag = "keep",
+                              .placeholder = "NAME",
+                              .help = "A node that keeps the value it has under --against, or else without any action, "
+                                      "which leaves the direct effect",
+                              .needs = {"do"}});
+  declare_allowance(section, scenario.allows_unidentified);
 }
 
 void declare_seed(const OptionSection& section, std::uint64_t& seed) {
@@ -52,6 +70,11 @@ OptionList declare_sample_options(SampleOptions& options) {
       {.flag = "count", .bounds = {1, 1e15}, .help = "How many samples to draw", .letter = 'n'});
   declare_actions(section, options.interventions);
   declare_evidence(section, options.evidence);
+  declare_scenario(section, options.scenario);
+  section.add(options.against, {.flag = "against",
+                                .placeholder = "NAME=VALUE",
+                                .help = "The action under which the nodes of --keep get their values",
+                                .needs = {"keep"}});
   declare_seed(section, options.seed);
   section.add(options.out, {.flag = "out",
                             .placeholder = "PATH",
@@ -77,6 +100,7 @@ OptionList declare_query_options(RunChoice& run, Question& question) {
       {.flag = "against",
        .placeholder = "NAME=VALUE",
        .help = "A second action. The effect is the answer under --do minus that under this"});
+  declare_scenario(section, question.scenario);
   section.add(question.sampling.samples,
               {.flag = "samples",
                .bounds = {100, 1e8},
@@ -91,13 +115,14 @@ OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions&
   section.add(options.interventions,
               {.flag = "do",
                .placeholder = "NAME=VALUE",
-               .help = "An action: set a node to a value, whatever its causes are. NAME=@COLUMN "
+               .help = "An action: set a node to a value, or shift or draw it as `sample` does. NAME=@COLUMN "
                        "takes each observed individual's value from that column of their table",
                .required = true});
   section.add(options.evidence,
               {.flag = "given",
                .placeholder = "NAME=VALUE",
                .help = "Take only individuals who have this value before the action"});
+  declare_scenario(section, options.scenario);
   section.add(options.rows, {.flag = "rows",
                              .placeholder = "FILE",
                              .help = "Take the individuals from this table of observed rows"});
@@ -162,6 +187,7 @@ OptionList declare_figure_options(FigureOptions& options) {
   section.add(options.data, {.flag = "data",
                              .placeholder = "D",
                              .help = "The real data for the tables (default: the run's own)"});
+  declare_allowance(section, options.allows_unidentified);
   declare_seed(section, options.seed);
   section.add(options.out, {.flag = "out",
                             .placeholder = "DIR",

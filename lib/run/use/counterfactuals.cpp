@@ -5,12 +5,14 @@
 #include "core/text.h"
 #include "data/dataset.h"
 #include "query/label_csv.h"
+#include "query/wiring.h"
 #include "report/figures.h"
 #include "run/plan/loading.h"
 #include "run/store/covered_places.h"
 #include "run/use/individuals.h"
 #include "run/use/pair_folder.h"
 #include "run/use/sharing.h"
+#include "run/use/unidentified.h"
 
 namespace causalgan {
 namespace {
@@ -54,8 +56,9 @@ void add_drawn_pairs(const Generator& generator, const Worlds& worlds, std::int6
 }
 
 void write_generated_folder(const TrainedRun& run, WorldSampler& sampler, const Query& seen,
-                            const Query& action, std::int64_t count,
+                            const Actions& actions, std::int64_t count,
                             const CounterfactualOptions& options) {
+  const Query& action = actions.shared();
   const Schema& schema = run.record.schema;
   const Generator& generator = run.pictures();
   const LabelCsv before(schema, seen);
@@ -64,7 +67,7 @@ void write_generated_folder(const TrainedRun& run, WorldSampler& sampler, const 
   std::ranges::copy(factual_column_names(schema), std::back_inserter(names));
   std::ranges::transform(names, names.begin(), csv_field);
   PairFolder folder(options.out, fmt::to_string(fmt::join(names, ",")),
-                    describe_query(schema, action));
+                    actions.describe());
   for (std::int64_t first = 0; first < count; first += kPicturesInBlock) {
     const Worlds worlds = sampler.next(std::min(kPicturesInBlock, count - first));
     const auto fields = [&](std::int64_t r) {
@@ -106,10 +109,11 @@ void write_observed_folder(const TrainedRun& run, const Individuals& individuals
   folder.commit();
 }
 
-void write_world_grid(const TrainedRun& run, const Worlds& worlds, const Query& action,
+void write_world_grid(const TrainedRun& run, const Worlds& worlds, const Actions& actions,
                       const CounterfactualOptions& options) {
-  write_picture(options.out,
-                draw_grid(draw_worlds(run.pictures(), worlds, action.interventions, options.seed)));
+  std::array panels = draw_worlds(run.pictures(), worlds, {}, options.seed);
+  panels.back().caption += actions.describe();
+  write_picture(options.out, draw_grid(panels));
 }
 
 CounterfactualResult write_for_observed(const TrainedRun& run, const CounterfactualOptions& options,
@@ -119,7 +123,7 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
   const Dataset dataset =
       open_dataset(options.rows, variable_names(run.record.schema), Reading::together, reading);
   Individuals individuals(run, dataset.table, options.interventions, options.evidence,
-                          /*has_pictures=*/false);
+                          /*has_pictures=*/false, options.scenario);
   const Labels& labels = individuals.table_labels();
   const std::int64_t most = options.count > 0 ? options.count : labels.rows();
   for (std::int64_t row = 0; row < labels.rows() && individuals.count() < most; ++row) {
@@ -129,7 +133,7 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
   const std::int64_t count = individuals.count();
   if (const OutputForm form = output_form(options.out); form == OutputForm::picture) {
     require_fits_in_grid(2 * count, run.pictures().options.longer_side());
-    write_world_grid(run, worlds_of(individuals, 0, count), individuals.actions().on_any_row(),
+    write_world_grid(run, worlds_of(individuals, 0, count), individuals.actions(),
                      options);
   } else if (form == OutputForm::folder) {
     write_observed_folder(run, individuals, options);
@@ -139,6 +143,7 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
       for (std::int64_t i = 0; i < count; ++i) to(individuals.line(i) + '\n');
     });
   }
+  mark_unidentified(options.out, individuals.actions().mark());
   return {count, {}};
 }
 
@@ -147,23 +152,25 @@ CounterfactualResult write_for_generated(const TrainedRun& run,
                                          const TextSink& sink) {
   const Schema& schema = run.record.schema;
   require_true_statements("--out", options.out, run.ledger);
-  const Query action = Actions(schema, options.interventions, nullptr).shared();
+  const Actions actions(schema, options.interventions, nullptr, options.scenario);
+  const Query& action = actions.shared();
   const Query seen = parse_query(schema, {}, options.evidence);
   const std::int64_t count = options.count > 0 ? options.count : 64;
-  WorldSampler sampler(run.controller, action.interventions, seen.evidence, options.seed);
+  WorldSampler sampler(run.controller, action.interventions, seen.evidence, options.seed, action.changes);
   sampler.warn();
   run.warn_about_counterfactuals(action, WorldSampler(sampler).next(1000).counterfactual,
                                  /*were_observed=*/false);
   if (output_form(options.out) == OutputForm::picture) {
     require_fits_in_grid(2 * count, run.pictures().options.longer_side());
-    write_world_grid(run, sampler.next(count), action, options);
+    write_world_grid(run, sampler.next(count), actions, options);
   } else if (output_form(options.out) == OutputForm::folder) {
-    write_generated_folder(run, sampler, seen, action, count, options);
+    write_generated_folder(run, sampler, seen, actions, count, options);
   } else {
     write_text(options.out, sink,
                [&](const TextSink& to) { write_pairs(sampler, schema, seen, action, count, to); });
   }
   attach_statement(options.out, run.ledger);
+  mark_unidentified(options.out, actions.mark());
   return {count, {}};
 }
 
@@ -171,8 +178,9 @@ CounterfactualResult write_for_generated(const TrainedRun& run,
 
 std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
                                std::span<const float> observed, std::uint64_t seed) {
+  require_identified(run.record.schema, action, obstacle_to_counterfactuals(run.record.schema, action));
   std::vector<float> changed =
-      counterfactual_rows(run.controller, observed, action.interventions, seed);
+      counterfactual_rows(run.controller, observed, action.interventions, seed, 0, action.changes);
   run.warn_about_counterfactuals(action, changed, /*were_observed=*/true);
   return changed;
 }
@@ -180,6 +188,11 @@ std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
 CounterfactualResult write_counterfactuals(const TrainedRun& run,
                                            const CounterfactualOptions& options,
                                            const TextSink& sink) {
+  if (!options.scenario.before.empty()) {
+    CounterfactualOptions merged = options;
+    std::ranges::copy(std::exchange(merged.scenario.before, {}), std::back_inserter(merged.evidence));
+    return write_counterfactuals(run, merged, sink);
+  }
   if (options.has_real_pictures() && output_form(options.out) != OutputForm::folder)
     throw InputError("real pictures need --out FOLDER/");
   if (options.rows.empty() && !options.has_real_pictures())

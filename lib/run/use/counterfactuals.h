@@ -1,5 +1,6 @@
 #pragma once
 
+#include "query/scenario_flags.h"
 #include "run/use/output.h"
 #include "run/use/trained_run.h"
 
@@ -19,6 +20,7 @@ struct CounterfactualOptions {
   int steps = 200;
   std::uint64_t seed = 0;
   std::string out;
+  ScenarioFlags scenario = {};  ///< Its `before` means the same as `evidence` here.
 
   bool has_real_pictures() const { return !data.empty() || held_out; }
 };

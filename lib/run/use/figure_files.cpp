@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "query/wiring.h"
 #include "data/demo/demo.h"
 #include "run/plan/loading.h"
 #include "run/store/covered_places.h"
@@ -30,14 +31,14 @@ LabelFit write_label_tables(const fs::path& folder, const Controller& controller
 
 std::vector<std::string> write_paper_figures(const fs::path& folder, const Controller& controller,
                                              const Generator& generator, std::span<const int> nodes,
-                                             std::uint64_t seed) {
+                                             std::uint64_t seed, bool allows_unidentified) {
   make_folder(folder);
   std::vector<std::string> names;
   const auto write = [&](const Figure& figure) {
     write_file_atomically(folder / figure.file_name, encode_png(figure.image));
     names.push_back(figure.file_name);
   };
-  const PaperFigures figures(controller, generator, seed);
+  const PaperFigures figures(controller, generator, seed, allows_unidentified);
   write(figures.diversity());
   for (const int node : nodes) std::ranges::for_each(figures.of_node(node), write);
   return names;
@@ -46,6 +47,17 @@ std::vector<std::string> write_paper_figures(const fs::path& folder, const Contr
 FigureResult write_run_figures(const FigureOptions& options) {
   const auto [run, record, controller, generator, ledger, editor] = open_run(options.run);
   const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
+  std::vector<std::string> open_nodes;
+  for (const int n : generator ? nodes : std::vector<int>()) {
+    const std::string obstacle = obstacle_to_pictures(record.schema, n);
+    if (obstacle.empty()) continue;
+    if (!options.nodes.empty() && !options.allows_unidentified) refuse_unidentified(record.schema, {{{n, 0, "..."}}, {}}, obstacle);
+    open_nodes.push_back(record.schema[n].name);
+  }
+  if (!open_nodes.empty()) {
+    log_warning("hidden causes leave open what an action on {} does to the pictures, so those figures are {}", list_some(open_nodes),
+                options.allows_unidentified ? "marked NOT IDENTIFIABLE" : "left out (--allow-unidentified draws them)");
+  }
   FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
   const bool is_own_folder = lies_in(result.folder, run.path) && lies_in(run.path, result.folder);
   if (!is_own_folder) require_folder_for_statement("--out", result.folder, ledger);
@@ -72,7 +84,7 @@ FigureResult write_run_figures(const FigureOptions& options) {
     // The statement comes first, so that figures which were cut short can be made again.
     if (!is_own_folder) attach_statement(result.folder, ledger);
     std::ranges::move(
-        write_paper_figures(result.folder, controller, *generator, nodes, options.seed),
+        write_paper_figures(result.folder, controller, *generator, nodes, options.seed, options.allows_unidentified),
         std::back_inserter(result.files));
   }
   return result;

@@ -15,7 +15,7 @@ LabelFit write_label_tables(const fs::path& folder, const Controller& controller
 /// Writes the diversity sheet and the figures of each of `nodes`. Returns the files' names.
 std::vector<std::string> write_paper_figures(const fs::path& folder, const Controller& controller,
                                              const Generator& generator, std::span<const int> nodes,
-                                             std::uint64_t seed);
+                                             std::uint64_t seed, bool allows_unidentified = false);
 
 struct FigureOptions {
   RunChoice run;
@@ -23,6 +23,7 @@ struct FigureOptions {
   std::string data;                ///< the dataset; empty means the one that the run trained on
   std::vector<std::string> nodes;  ///< the nodes to draw figures of; empty means all
   std::uint64_t seed = 0;
+  bool allows_unidentified = false;
 };
 
 struct FigureResult {

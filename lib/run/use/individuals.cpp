@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "data/tables/thousands.h"
+#include "query/changes.h"
 #include "query/counterfactual.h"
 
 namespace causalgan {
@@ -31,11 +32,12 @@ std::vector<Column> columns_with_gaps(const Table& table, const Schema& schema) 
 
 Individuals::Individuals(const TrainedRun& run, const Table& table,
                          std::span<const std::string> interventions,
-                         std::span<const std::string> evidence, bool has_pictures)
+                         std::span<const std::string> evidence, bool has_pictures, const ScenarioFlags& flags)
     : run_(run),
       schema_(run.record.schema),
       source_(table.source()),
-      actions_(schema_, interventions, &table),
+      actions_(schema_, interventions, &table, flags),
+      changed_(schema_after(schema_, actions_.shared())),
       evidence_(parse_query(schema_, {}, evidence)),
       columns_(has_pictures
                    ? columns_with_gaps(table, schema_)
@@ -80,7 +82,7 @@ void Individuals::act(std::uint64_t seed) {
   for (std::int64_t first = 0, end = 1; first < count(); first = end++) {
     while (end < count() && has_same_action(first, end)) ++end;
     std::ranges::copy(counterfactual_rows(run_.controller, before(first, end - first),
-                                          actions_.of_row(rows_[first]), seed, rows_[first]),
+                                          actions_.of_row(rows_[first]), seed, rows_[first], actions_.shared().changes),
                       std::back_inserter(after_));
   }
   run_.warn_about_counterfactuals(actions_.on_any_row(), after_, /*were_observed=*/true);
@@ -105,7 +107,7 @@ std::string Individuals::field_after(std::int64_t i, int node) const {
   if (value == before(i, 1)[node]) return field_before(i, node);
   const std::vector<Assignment> action = actions_.of_row(rows_[i]);
   const auto set = std::ranges::find(action, node, &Assignment::node);
-  return csv_field(set != action.end() ? set->spelling : schema_[node].format(value));
+  return csv_field(set != action.end() ? set->spelling : changed_[node].format(value));
 }
 
 std::vector<std::string> Individuals::gaps(std::int64_t i) const {

@@ -13,7 +13,7 @@ class Individuals {
   /// pictures, a missing value or an absent column gives NaN; otherwise it throws InputError. `run`
   /// must outlive this.
   Individuals(const TrainedRun& run, const Table& table, std::span<const std::string> interventions,
-              std::span<const std::string> evidence, bool has_pictures);
+              std::span<const std::string> evidence, bool has_pictures, const ScenarioFlags& flags);
 
   const Actions& actions() const { return actions_; }
   /// The labels of all of the table's rows.
@@ -52,6 +52,7 @@ class Individuals {
   const Schema& schema_;
   std::string source_;
   Actions actions_;
+  Schema changed_;  // the schema after the actions
   Query evidence_;
   std::vector<Column> columns_;
   std::vector<Column> others_;

@@ -15,6 +15,7 @@
 #include "run/use/label_guesser.h"
 #include "run/use/pair_folder.h"
 #include "run/use/sharing.h"
+#include "run/use/unidentified.h"
 
 namespace causalgan {
 namespace {
@@ -127,7 +128,7 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
   if (!action.interventions.empty()) interventions.clear();
   for (const Assignment& set : action.interventions) interventions.push_back(set.describe(schema));
   Individuals individuals(run, dataset.table, interventions, options.evidence,
-                          /*has_pictures=*/true);
+                          /*has_pictures=*/true, options.scenario);
   const std::int64_t all = individuals.table_labels().rows();
   const std::unique_ptr<ImageSource> images = open_images(dataset, run.record.options.window);
   require_picture_count(dataset, *images, all);
@@ -182,6 +183,7 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
     write_file_atomically(fs::path(options.out) / "NOT-PRIVATE.txt",
                           fmt::format("{}\n", kNotCovered));
   folder.commit();
+  mark_unidentified(options.out, individuals.actions().mark());
   return {count, errors / static_cast<double>(count)};
 }
 

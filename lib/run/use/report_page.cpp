@@ -8,6 +8,7 @@
 #include "gan/model_table.h"
 #include "graph/writers.h"
 #include "query/example.h"
+#include "query/wiring.h"
 #include "report/figures.h"
 #include "report/html.h"
 #include "run/store/edit_scores_file.h"
@@ -123,20 +124,14 @@ class Report {
 
   void add_graph() {
     page_.add_heading("The graph");
-    std::map<std::string, Declaration> nodes;
-    std::vector<CausalGraph::Edge> edges;
-    for (const Variable& node : schema_) {
-      nodes[node.name];
-      for (const int parent : node.parents) edges.emplace_back(schema_[parent].name, node.name);
-    }
     try {
-      page_.add_drawing(graph_to_svg(CausalGraph("the graph", nodes, edges)));
+      page_.add_drawing(graph_to_svg(causal_graph_of(schema_)));
     } catch (const InputError& too_large) {
       page_.add_text(too_large.what());
     }
     page_.add_text(
-        "Answers to do, and counterfactuals, are only as right as this graph. It must leave out no "
-        "common cause.");
+        "Answers to do, and counterfactuals, are only as right as this graph. It must show every "
+        "common cause, measured or hidden.");
   }
 
   /// Adds a table with a row for each of `marginals` and a column for each of `names`. `shares(i)`
@@ -209,6 +204,7 @@ class Report {
       actions.push_back({parent, node.parse(spelling).value_or(0), spelling});
     }
     for (const Assignment& action : actions) {
+      if (!obstacle_to_counterfactuals(schema_, {{action}, {}}).empty()) continue;
       const Worlds worlds = WorldSampler(run_.controller, {action}, {}, seed_).next(2000);
       std::vector<Shares> moved;
       for (std::size_t n = 0; n < schema_.size() && moved.size() < kMostTableRows; ++n) {

@@ -5,11 +5,14 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "data/dataset_writer.h"
+#include "query/changes.h"
 #include "query/label_csv.h"
 #include "query/label_sampler.h"
+#include "query/wiring.h"
 #include "report/figures.h"
 #include "run/store/covered_places.h"
 #include "run/use/sharing.h"
+#include "run/use/unidentified.h"
 
 namespace causalgan {
 namespace {
@@ -66,9 +69,15 @@ void write_dataset(const Controller& controller, const Generator& generator, con
 std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink) {
   const OutputForm form = output_form(options.out);
   const TrainedRun run = open_run(options.run, shows_pictures(form));
-  const Query query = parse_query(run.record.schema, options.interventions, options.evidence);
+  const Schema& schema = run.record.schema;
+  const auto& [before, kept, allows_unidentified] = options.scenario;
+  const Query query = parse_scenario(schema, {options.interventions, options.evidence, before, kept, options.against, allows_unidentified});
   require_true_statements("--out", options.out, run.ledger);
-  run.warn_about(query);
+  const std::vector<int> wanted = form == OutputForm::picture && has_hidden_causes(schema) ? shown_nodes(schema) : all_nodes(schema);
+  std::string obstacle = obstacle_to(schema, query, wanted);
+  if (!obstacle.empty()) obstacle += " Samples need all of their labels together; `query` may still answer for some.";
+  const std::string mark = require_identified(schema, query, obstacle);
+  run.warn_about(query, wanted);
 
   switch (form) {
     case OutputForm::stream:
@@ -84,6 +93,7 @@ std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& s
       break;
   }
   attach_statement(options.out, run.ledger);
+  mark_unidentified(options.out, mark);
   return run.ledger;
 }
 

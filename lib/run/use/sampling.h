@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "query/scenario_flags.h"
 #include "run/use/output.h"
 #include "run/use/trained_run.h"
 
@@ -18,6 +19,8 @@ struct SampleOptions {
   std::vector<std::string> evidence = {};
   std::uint64_t seed = 0;
   std::string out = {};  ///< a .csv file, a .png file, a new or empty folder, or empty
+  ScenarioFlags scenario = {};
+  std::vector<std::string> against = {};  ///< the actions under which kept nodes get their values
 };
 
 /// Writes samples of a run to `options.out`, or if that is empty, as CSV into `sink`. Every form of

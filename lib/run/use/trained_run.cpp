@@ -1,13 +1,17 @@
 #include "run/use/trained_run.h"
+#include <list>
 #include <ranges>
+#include <set>
 #include "core/error.h"
 #include "core/json.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "editor/editor.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
 #include "query/coverage.h"
 #include "query/label_sampler.h"
+#include "query/rewiring.h"
 #include "run/plan/privacy_plan.h"
 #include "run/store/weights.h"
 #include "run/use/findings.h"
@@ -59,13 +63,49 @@ namespace {
 
 /// Marks the nodes that the query's interventions set, and their descendants.
 std::vector<bool> moved_by(const Query& query, const Schema& schema) {
-  std::vector<bool> moved(schema.size());
-  for (const Assignment& set : query.interventions) moved[set.node] = true;
-  for (std::size_t n = 0; n < schema.size(); ++n) {
-    if (std::ranges::any_of(schema[n].parents, [&](int p) -> bool { return moved[p]; }))
-      moved[n] = true;
+  const MixedGraph graph = mixed_graph_of(schema);
+  return graph.descendants(graph.set_of(query.acted_nodes()));
+}
+
+/// Warns if a shift or a draw often takes a continuous node beyond the data. `values` is [rows, nodes].
+void warn_of_changes_outside(const Schema& schema, const Query& query, std::span<const float> values) {
+  constexpr double kOften = 0.05;
+  for (const Change& change : query.changes) {
+    const Variable& node = schema[change.node];
+    double share = 0;
+    for (std::size_t i = change.node; i < values.size() && !node.is_discrete(); i += schema.size())
+      share += node.clamp(values[i]) != values[i] ? static_cast<double>(schema.size()) / static_cast<double>(values.size()) : 0;
+    if (share < kOften || change.kind == Change::Kind::keep) continue;
+    log_warning(R"(in {:.0f}% of the cases, {} leads outside what the model saw of "{}", which is {}: it must extrapolate)",
+                100 * share, change.spelling, node.name, node.describe());
   }
-  return moved;
+}
+
+/// Logs the warnings that are particular to a rewired query, and marks the mechanisms that it has
+/// `used`. Returns the rows that each moved mechanism reads, with the number of its node.
+std::vector<std::pair<int, std::vector<float>>> inspect_rewired(const Controller& controller, const Query& query,
+                                                                std::span<const int> wanted, std::vector<bool>& used,
+                                                                std::set<std::string>& coupled) {
+  constexpr std::size_t kMostInspected = 30;
+  const Schema& schema = controller.model.schema;
+  const Controller rewired = rewire(controller, query, wanted);
+  const Wiring& wiring = rewired.rewiring->wiring();
+  LabelSampler sampler(rewired, wiring.query, 0);
+  sampler.warn();
+  const std::vector<float> values = sampler.next(1000);
+  warn_of_changes_outside(schema, query, rewired.rewiring->project(values));
+  const std::vector<bool> moved = moved_by(query, schema);
+  std::vector<std::pair<int, std::vector<float>>> inputs;
+  for (int n = 0; n < std::ssize(wiring.nodes); ++n) {
+    const Wiring::Node& node = wiring.nodes[n];
+    if (!node.kernel) continue;
+    used[node.base] = true;
+    for (const Kernel::Factor& factor : node.kernel->factors) used[factor.kernel->node] = true;
+    if (node.kind == Wiring::Node::Kind::coupled) coupled.insert(schema[node.base].name);
+    if (node.is_acted_world && moved[node.base] && inputs.size() < kMostInspected)
+      inputs.emplace_back(node.base, rewired.rewiring->typical_inputs(n, values));
+  }
+  return inputs;
 }
 
 void log_gaps(const TrainedRun& run, std::span<const Coverage::Cases> actions) {
@@ -107,8 +147,17 @@ void TrainedRun::warn_about(const Query& query, const std::optional<Query>& agai
   std::vector<bool> used_by_any(schema.size());
   std::vector<std::vector<float>> samples(queries.size());
   std::vector<Coverage::Cases> actions;
+  std::list<std::vector<float>> inputs;
+  std::set<std::string> coupled;
   for (std::size_t q = 0; q < queries.size(); ++q) {
     const Query& asked = queries[q];
+    if (needs_wiring(schema, asked)) {
+      for (auto& [n, rows] : inspect_rewired(controller, asked, wanted.empty() ? all : wanted, used_by_any, coupled)) {
+        actions.push_back({inputs.emplace_back(std::move(rows)), std::vector<bool>(schema.size()), moved_by(asked, schema)});
+        actions.back().used[n] = true;
+      }
+      continue;
+    }
     const std::vector<bool> used =
         Constraints(schema, asked).relevant(schema, wanted.empty() ? all : wanted);
     for (const int n : all) used_by_any[n] = used_by_any[n] || used[n];
@@ -121,6 +170,12 @@ void TrainedRun::warn_about(const Query& query, const std::optional<Query>& agai
     samples[q] = sampler.next(1000);
     actions.push_back({samples[q], used, moved_by(asked, schema)});
   }
+  if (!coupled.empty()) {
+    log_warning(
+        "this question needs {} both with and without the action, for the same individual. No data shows "
+        "both, so the answer also rests on the form of the noise that counterfactuals assume.",
+        list_some(std::vector(coupled.begin(), coupled.end())));
+  }
   log_poor_fits(*this, used_by_any);
   log_gaps(*this, actions);
 }
@@ -129,7 +184,8 @@ void TrainedRun::warn_about_counterfactuals(const Query& action, std::span<const
                                             bool were_observed) const {
   const std::vector<bool> moved = moved_by(action, record.schema);
   Coverage::Cases cases{changed, moved, moved};
-  for (const Assignment& set : action.interventions) cases.used[set.node] = false;
+  for (const int n : action.acted_nodes()) cases.used[n] = false;
+  warn_of_changes_outside(record.schema, action, changed);
   log_poor_fits(*this, were_observed ? cases.used : std::vector(moved.size(), true));
   log_gaps(*this, std::span(&cases, 1));
 }
