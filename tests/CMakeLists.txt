@@ -11,7 +11,8 @@ target_link_libraries(test_support
 
 add_executable(causalgan_tests)
 causalgan_add_folder(causalgan_tests core files_test random_test text_test thread_team_test)
-causalgan_add_folder(causalgan_tests graph formats_test graph_test other_tools_test)
+causalgan_add_folder(causalgan_tests graph formats_test graph_test identification_test
+  other_tools_test)
 causalgan_add_folder(causalgan_tests privacy accountant_test added_row_test release_test)
 causalgan_add_folder(causalgan_tests data
   batch_plan_test dataset_test demo_test image_test label_sources_test labels_test layouts_test
@@ -42,14 +43,15 @@ causalgan_add_folder(causalgan_tests gan
   start_test)
 causalgan_add_folder(causalgan_tests editor editor_test)
 causalgan_add_folder(causalgan_tests train checkpoints_test event_file_test)
-causalgan_add_folder(causalgan_tests query coverage_test inference_test query_test)
+causalgan_add_folder(causalgan_tests query coverage_test hidden_causes_test inference_test query_test)
 causalgan_add_folder(causalgan_tests report
   grid_test label_fit_test mechanism_fit_test paper_figures_test)
 causalgan_add_folder(causalgan_tests eval graph_check_test picture_checks_test scores_test)
 causalgan_add_folder(causalgan_tests run findings_test placing_test public_api_test record_test)
 causalgan_add_folder(causalgan_tests options config_file_test option_test)
 causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test editing_test extension_test faults_test flags_test image_model_test
+  data_test doctor_test editing_test extension_test faults_test flags_test hidden_causes_test
+  image_model_test
   manual_test original_flags_test paper_test privacy_test private_run_test private_statement_test
   private_statistics_test program published_data_test
   questions_test ranks_test real_columns_test released_flags_test

@@ -129,20 +129,38 @@ TEST(GraphFormats, RefusesEdgesWithoutADirectionByName) {
   const std::string tetrad = "Graph Nodes:\na;b\nGraph Edges:\n1. ";
   for (const std::string& start : {tetrad, std::string()}) {
     EXPECT_THAT(parsing(start + "a o-> b"), refuses("a o-> b"));
-    EXPECT_THAT(parsing(start + "a <-> b"), refuses("hidden common causes: a <-> b"));
-  }
-  for (const char* text :
-       {"dag { a <-> b }", "digraph { a <-> b }", "digraph { a -> b [dir=both] }"}) {
-    EXPECT_THAT(parsing(text), refuses("hidden common causes: a <-> b")) << text;
   }
 }
 
-TEST(GraphFormats, RefusesLatentNodesByName) {
-  for (const char* text : {"dag { U [latent] U -> a }", "dag { U [unobserved,pos=\"1,1\"] }",
-                           "digraph { U [observed=no] }", "Graph Nodes:\na;(U)\n",
-                           R"(graph [ node [ id "U" observed "no" ] ])"}) {
-    EXPECT_THAT(parsing(text), refuses("latent nodes cannot be trained: U.")) << text;
+TEST(GraphFormats, ExpressHiddenCauses) {
+  for (const char* text :
+       {"a <-> b", "dag { a <-> b }", "digraph { a -> b [dir=both] }", "from,to,type\na,b,bidirected",
+        "Graph Nodes:\na;b\nGraph Edges:\n1. b <-> a", "dag { U [latent] a <- U -> b }",
+        "dag { U [unobserved,pos=\"1,1\"] V [latent] a <-> U -> V -> b }", "digraph { U [observed=no]; U -> {a b} }",
+        "Graph Nodes:\na;b;(U)\nGraph Edges:\n1. U --> a\n2. U --> b", "U U @0,0\na 1\nb 1\n\nU a b",
+        R"(graph [ directed 1 node [ id "U" observed "no" ] node [ id "a" ] node [ id "b" ]
+           edge [ source "U" target "a" ] edge [ source "U" target "b" ] ])",
+        R"(<graphml><key id="k" for="node" attr.name="latent"/><graph edgedefault="directed">
+           <node id="U"><data key="k">true</data></node><edge source="U" target="a"/><edge source="U" target="b"/>
+           </graph></graphml>)"}) {
+    for (const std::string& form : {std::string(text), graph_to_dot(parse_graph(text, "g"))}) {
+      const CausalGraph graph = parse_graph(form, "g");
+      EXPECT_THAT(graph.names(), testing::ElementsAre("a", "b")) << form;
+      EXPECT_THAT(graph.edges(), testing::IsEmpty()) << form;
+      EXPECT_THAT(graph.bidirected_edges(), testing::ElementsAre(testing::Pair("a", "b"))) << form;
+    }
   }
+}
+
+TEST(GraphFormats, PathsThroughLatentNodesBecomeEdges) {
+  const CausalGraph graph = parse_graph("dag { U [latent] x -> U -> {a b} }", "g");
+  EXPECT_THAT(graph.edges(), testing::ElementsAre(testing::Pair("x", "a"), testing::Pair("x", "b")));
+  EXPECT_THAT(graph.bidirected_edges(), testing::ElementsAre(testing::Pair("a", "b")));
+  EXPECT_THAT(graph_to_svg(graph), testing::AllOf(testing::HasSubstr(">U<"), testing::HasSubstr("dasharray")));
+  EXPECT_THAT(parsing("dag { U [latent] a -> U -> a }"), refuses("cycle"));
+  EXPECT_THAT(parsing("dag { U [latent] }"), refuses("every node is latent"));
+  EXPECT_THAT([] { parse_graph("dag { U [latent] a -> image <- U -> a }", "g").without_image_node("image"); },
+              refuses("the image and \"a\" share a hidden cause"));
 }
 
 TEST(GraphFormats, NamesTheLineOfAMistake) {

@@ -22,7 +22,7 @@ TEST(OtherTools, NumberedDotNodesTakeTheirLabelsAndEdgesTheirEnds) {
   EXPECT_EQ(plain_form(with_ends("normal", "none")), plain_form("pain -> dose"));
   EXPECT_THAT([&] { plain_form(with_ends("none", "none")); }, refuses("undirected"));
   EXPECT_THAT([&] { plain_form(with_ends("odot", "normal")); }, refuses("direction is open"));
-  EXPECT_THAT([&] { plain_form(with_ends("normal", "normal")); }, refuses("bidirected"));
+  EXPECT_EQ(plain_form(with_ends("normal", "normal")), plain_form("dose <-> pain"));
   EXPECT_EQ(plain_form(R"(digraph { a [label="An a"]; a -> b })"), plain_form("a -> b"));
   EXPECT_EQ(parse_graph(nodes + "}", "g", /*reads_labels=*/false).names().front(), "0");
 }
@@ -68,7 +68,6 @@ TEST(OtherTools, AMatrixSaysHowItWasReadOrIsRefused) {
   EXPECT_EQ(plain_form("a E @0,0\rb O @1,1\r\ra b\r"), plain_form("a -> b"));
   EXPECT_THAT([] { plain_form(",a,b\na,0,1\nb,1,0\n"); }, refuses("a -- b"));
   EXPECT_THAT([] { plain_form("0,1,0\n0,0,1\n0,0,0\n"); }, refuses("names of its nodes"));
-  EXPECT_THAT([] { plain_form("a U @0,0\nb 1 @1,1\n\na b"); }, refuses("latent"));
 }
 
 TEST(OtherTools, SelectionNodesAndTwinNamesGetWarnings) {
