@@ -21,7 +21,8 @@ ExitCode run_counterfactual(const CounterfactualFlags& flags) {
   const TrainedRun run = open_run(flags.run, shows_pictures(output_form(options.out)));
   const auto [rows, error] = write_counterfactuals(run, options, print_result);
   if (options.out.empty()) return kDone;
-  nlohmann::ordered_json json = {{"out", options.out}, {"rows", rows}, {"warnings", logged_warnings()}};
+  nlohmann::ordered_json json = {
+      {"out", options.out}, {"rows", rows}, {"warnings", logged_warnings()}};
   std::string text = fmt::format("Wrote {} to {}\n", count_of(rows, "counterfactual"), options.out);
   if (error) {
     json["reconstruction_error"] = *error;

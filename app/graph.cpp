@@ -66,7 +66,8 @@ ExitCode list_graphs(bool as_json) {
 }  // namespace
 
 std::vector<Command> add_graph_commands(CLI::App& app) {
-  CLI::App& group = *app.add_subcommand("graph", "List, show, convert and check causal graphs, and identify effects");
+  CLI::App& group = *app.add_subcommand(
+      "graph", "List, show, convert and check causal graphs, and identify effects");
   group.footer(R"(Examples:
   causalgan graph list
   causalgan graph show big_causal_graph --out graph.svg
@@ -95,7 +96,8 @@ std::vector<Command> add_graph_commands(CLI::App& app) {
            [flags](const Settings& /*settings*/) { return list_graphs(flags->json); }},
           {group.add_subcommand("show", "Show a graph as the program reads it"), of_show,
            [flags](const Settings& /*settings*/) { return show_graph(*flags); }},
-          add_graph_check(group), add_graph_identify(group)};
+          add_graph_check(group),
+          add_graph_identify(group)};
 }
 
 }  // namespace causalgan::app

@@ -22,12 +22,14 @@ struct IdentifyFlags {
   bool json = false;
 };
 
-/// Marks the named nodes. A value after a name is ignored, so that the flags of `query` can be reused.
+/// Marks the named nodes. A value after a name is ignored, so that the flags of `query` can be
+/// reused.
 NodeSet named_nodes(const CausalGraph& graph, std::vector<std::string>& names, NodeSet& used) {
   const std::vector<std::string> known = graph.names();
   NodeSet nodes(known.size());
   for (std::string& name : names) {
-    if (std::ranges::count(known, name) == 0) name = std::string(trim(name.substr(0, name.find('='))));
+    if (std::ranges::count(known, name) == 0)
+      name = std::string(trim(name.substr(0, name.find('='))));
     const std::size_t n = graph.index_of(name);
     if (used[n]) throw InputError(R"(the question names "{}" twice)", name);
     nodes[n] = used[n] = true;
@@ -40,17 +42,21 @@ ExitCode run_identify(IdentifyFlags flags) {
   NodeSet used(graph.nodes().size());
   const NodeSet outcomes = named_nodes(graph, flags.outcomes, used);
   const NodeSet actions = named_nodes(graph, flags.actions, used);
-  const EffectVerdict verdict = identify_effect(graph.mixed(), outcomes, actions, named_nodes(graph, flags.given, used));
+  const EffectVerdict verdict =
+      identify_effect(graph.mixed(), outcomes, actions, named_nodes(graph, flags.given, used));
 
-  const std::string question = fmt::format("P({} | do {}{}{})", fmt::join(flags.outcomes, ", "), fmt::join(flags.actions, ", do "),
-                                           flags.given.empty() ? "" : ", given ", fmt::join(flags.given, ", given "));
-  nlohmann::ordered_json json = {{"identifiable", verdict.is_identifiable}, {"formula", nullptr}, {"of", question}};
+  const std::string question = fmt::format(
+      "P({} | do {}{}{})", fmt::join(flags.outcomes, ", "), fmt::join(flags.actions, ", do "),
+      flags.given.empty() ? "" : ", given ", fmt::join(flags.given, ", given "));
+  nlohmann::ordered_json json = {
+      {"identifiable", verdict.is_identifiable}, {"formula", nullptr}, {"of", question}};
   std::string text = fmt::format("{} is not identifiable.\n{}\n", question, verdict.obstacle);
   if (verdict.is_identifiable) {
     json["formula"] = verdict.formula;
     json["free"] = verdict.free_nodes;
     text = fmt::format("{} is identifiable. It equals\n  {}\n", question, verdict.formula);
-    if (!verdict.free_nodes.empty()) text += fmt::format("for any value of {}.\n", fmt::join(verdict.free_nodes, ", "));
+    if (!verdict.free_nodes.empty())
+      text += fmt::format("for any value of {}.\n", fmt::join(verdict.free_nodes, ", "));
   } else {
     json["obstacle"] = verdict.obstacle;
   }
@@ -62,16 +68,27 @@ ExitCode run_identify(IdentifyFlags flags) {
 
 Command add_graph_identify(CLI::App& group) {
   const auto flags = std::make_shared<IdentifyFlags>();
-  CLI::App& command = *group.add_subcommand("identify", "Say whether data can decide the effect of an action, and by what formula");
+  CLI::App& command = *group.add_subcommand(
+      "identify", "Say whether data can decide the effect of an action, and by what formula");
   OptionList options;
   borrow_training_options(options, flags->run, flags->invocation, {"graph", "image-node"});
   options[0].positional = options[0].required = true;
   const OptionSection section{options};
-  section.add(flags->outcomes, {.flag = "outcome", .placeholder = "Y", .help = "The nodes whose distribution is wanted", .positional = true, .required = true});
-  section.add(flags->actions, {.flag = "do", .placeholder = "NAME", .help = "A node that an action sets", .required = true});
-  section.add(flags->given, {.flag = "given", .placeholder = "NAME", .help = "A node that is observed after the action"});
+  section.add(flags->outcomes, {.flag = "outcome",
+                                .placeholder = "Y",
+                                .help = "The nodes whose distribution is wanted",
+                                .positional = true,
+                                .required = true});
+  section.add(flags->actions, {.flag = "do",
+                               .placeholder = "NAME",
+                               .help = "A node that an action sets",
+                               .required = true});
+  section.add(
+      flags->given,
+      {.flag = "given", .placeholder = "NAME", .help = "A node that is observed after the action"});
   add_json_option(options, flags->json);
-  return {&command, options, [flags](const Settings& /*settings*/) { return run_identify(*flags); }};
+  return {&command, options,
+          [flags](const Settings& /*settings*/) { return run_identify(*flags); }};
 }
 
 }  // namespace causalgan::app

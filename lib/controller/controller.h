@@ -33,8 +33,8 @@ struct Controller {
   /// One for each node, in place of its network's head, if the run has been refitted.
   std::shared_ptr<const Regressions> regressions = nullptr;
   int replicate = 0;  ///< Which of the regressions' fits answers. 0 is the fit to the data itself.
-  /// Set in a controller that was made for one query (see query/rewiring.h). It then has neither weights
-  /// nor regressions, and can only be sampled by a Weighting.
+  /// Set in a controller that was made for one query (see query/rewiring.h). It then has neither
+  /// weights nor regressions, and can only be sampled by a Weighting.
   std::shared_ptr<const Rewiring> rewiring = nullptr;
 };
 

@@ -40,15 +40,18 @@ void sort_by_size(std::vector<Violation>& violations) {
                            [](const Violation& v) { return v.dependence.size; });
 }
 
-/// Returns the independences between a node and its proxies, each of which holds given fewer nodes than
-/// the node's mechanism reads. If anything separates two nodes, then some of their ancestors do.
+/// Returns the independences between a node and its proxies, each of which holds given fewer nodes
+/// than the node's mechanism reads. If anything separates two nodes, then some of their ancestors
+/// do.
 std::vector<Violation> independences_of_proxies(const Schema& schema) {
   const MixedGraph graph = mixed_graph_of(schema);
   std::vector<Violation> implied;
   for (int n = 0; n < graph.size(); ++n) {
     for (const int proxy : schema[n].proxies) {
-      std::vector<int> given = graph.blanket(n, graph.ancestors(graph.set_of(std::array{proxy, n}), graph.all()));
-      if (std::ranges::count(given, proxy) == 0) implied.push_back({proxy, n, std::move(given), {}});
+      std::vector<int> given =
+          graph.blanket(n, graph.ancestors(graph.set_of(std::array{proxy, n}), graph.all()));
+      if (std::ranges::count(given, proxy) == 0)
+        implied.push_back({proxy, n, std::move(given), {}});
     }
   }
   return implied;
@@ -77,7 +80,8 @@ GraphCheck check_graph(const Labels& data, double level, std::span<const std::ui
   std::vector<Violation> of_proxies = independences_of_proxies(schema);
   check.tests += std::ssize(of_proxies);
   for (Violation& pair : of_proxies) {
-    pair.dependence = IndependenceTest(data, cells, pair.later, pair.given, groups).against(pair.earlier);
+    pair.dependence =
+        IndependenceTest(data, cells, pair.later, pair.given, groups).against(pair.earlier);
     pair.dependence.p_value *= static_cast<double>(check.tests);
     if (pair.dependence.p_value >= level) continue;
     check.violations.push_back(pair);

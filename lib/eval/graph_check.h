@@ -28,8 +28,9 @@ struct GraphCheck {
 };
 
 /// Tests each node for independence from each earlier node that is not its parent, given its
-/// parents. With hidden causes, it tests each pair that some nodes m-separate. If the graph is right, the chance of reporting any violation is at most `level`.
-/// `groups` holds each row's group, numbered from 0, if the rows of a group may be dependent.
+/// parents. With hidden causes, it tests each pair that some nodes m-separate. If the graph is
+/// right, the chance of reporting any violation is at most `level`. `groups` holds each row's
+/// group, numbered from 0, if the rows of a group may be dependent.
 GraphCheck check_graph(const Labels& data, double level,
                        std::span<const std::uint32_t> groups = {});
 

@@ -55,7 +55,8 @@ std::string spell_cycle(const Digraph& graph, const std::vector<int>& position) 
 
 void require_few_edges(const std::vector<CausalGraph::Edge>& edges, const std::string& source) {
   if (edges.size() <= kMostEdges) return;
-  throw InputError("{}: its latent nodes stand for more than {}, which is the limit", source, count_of(kMostEdges, "edge"));
+  throw InputError("{}: its latent nodes stand for more than {}, which is the limit", source,
+                   count_of(kMostEdges, "edge"));
 }
 
 }  // namespace
@@ -101,7 +102,8 @@ CausalGraph::CausalGraph(std::string source, std::map<std::string, Declaration> 
   const MixedGraph whole = mixed();
   const NodeSet all = whole.all();
   for (int n = 0; Node& node : nodes_)
-    std::ranges::set_difference(whole.blanket(n++, all), node.parents, std::back_inserter(node.proxies));
+    std::ranges::set_difference(whole.blanket(n++, all), node.parents,
+                                std::back_inserter(node.proxies));
 }
 
 CausalGraph CausalGraph::without_latent_nodes(const std::set<std::string>& latent) const {
@@ -125,9 +127,11 @@ CausalGraph CausalGraph::without_latent_nodes(const std::set<std::string>& laten
       require_few_edges(directed, source_);
     }
   }
-  if (measured.empty()) throw InputError("{}: every node is latent, so there is nothing to learn", source_);
+  if (measured.empty())
+    throw InputError("{}: every node is latent, so there is nothing to learn", source_);
   std::vector<Edge> bidirected;
-  const auto confound = [&](const std::set<std::string>& some, const std::set<std::string>& others) {
+  const auto confound = [&](const std::set<std::string>& some,
+                            const std::set<std::string>& others) {
     for (const std::string& one : some) {
       for (const std::string& other : others) {
         if (one < other) bidirected.emplace_back(one, other);
@@ -139,7 +143,8 @@ CausalGraph CausalGraph::without_latent_nodes(const std::set<std::string>& laten
   for (std::size_t n = 0; n < nodes_.size(); ++n) {
     confound(ends[n], ends[n]);
     for (const int sibling : nodes_[n].siblings) confound(ends[n], ends[sibling]);
-    if (latent.contains(nodes_[n].name)) latents[nodes_[n].name].assign(ends[n].begin(), ends[n].end());
+    if (latent.contains(nodes_[n].name))
+      latents[nodes_[n].name].assign(ends[n].begin(), ends[n].end());
   }
   CausalGraph graph(source_, std::move(measured), directed, bidirected);
   graph.latents_ = std::move(latents);
@@ -185,7 +190,8 @@ std::size_t CausalGraph::index_of(const std::string& name) const {
   const auto found = std::ranges::find(nodes_, name, &Node::name);
   if (found != nodes_.end()) return found - nodes_.begin();
   if (latents_.contains(name))
-    throw InputError(R"({}: node "{}" is latent, so nothing is known of its values)", source_, name);
+    throw InputError(R"({}: node "{}" is latent, so nothing is known of its values)", source_,
+                     name);
   throw InputError(R"({} has no node "{:.80}". {})", source_, name,
                    suggest_name(name, names(), "nodes"));
 }

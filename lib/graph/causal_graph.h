@@ -23,7 +23,8 @@ class CausalGraph {
     Declaration declared;
     bool conditions_image = true;
     std::vector<int> siblings = {};  ///< the nodes with which it shares a hidden cause, in order
-    /// The rest of its MixedGraph::blanket: nodes that do not cause it, but tell of its hidden causes.
+    /// The rest of its MixedGraph::blanket: nodes that do not cause it, but tell of its hidden
+    /// causes.
     std::vector<int> proxies = {};
   };
   using Edge = std::pair<std::string, std::string>;

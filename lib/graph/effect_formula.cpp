@@ -12,7 +12,8 @@ namespace {
 /// Spells kernels. A summed node gets a prime for each other use of its name that it would hide.
 class FormulaWriter {
  public:
-  FormulaWriter(const MixedGraph& graph, const NodeSet& in_use) : graph_(graph), uses_(in_use.begin(), in_use.end()) {}
+  FormulaWriter(const MixedGraph& graph, const NodeSet& in_use)
+      : graph_(graph), uses_(in_use.begin(), in_use.end()) {}
 
   std::string sum_over(const std::vector<int>& nodes, const std::vector<std::string>& terms) const {
     const std::string product = terms.empty() ? "1" : fmt::to_string(fmt::join(terms, " * "));
@@ -21,7 +22,8 @@ class FormulaWriter {
 
   std::string spell(const Kernel& kernel) {
     if (kernel.factors.empty())
-      return fmt::format("P({}{}{})", list({kernel.node}), kernel.reads.empty() ? "" : " | ", list(kernel.reads));
+      return fmt::format("P({}{}{})", list({kernel.node}), kernel.reads.empty() ? "" : " | ",
+                         list(kernel.reads));
     std::vector<int> summed;
     for (const auto& [factor, is_summed] : kernel.factors) {
       if (is_summed) ++uses_[summed.emplace_back(factor->node)];
@@ -53,7 +55,8 @@ struct IdentifiedEffect {
   NodeSet given;  // the other conditions
   Identification mechanisms;
 
-  IdentifiedEffect(const MixedGraph& graph, const NodeSet& outcomes, NodeSet actions, NodeSet conditions)
+  IdentifiedEffect(const MixedGraph& graph, const NodeSet& outcomes, NodeSet actions,
+                   NodeSet conditions)
       : set(std::move(actions)), given(std::move(conditions)) {
     for (const int n : settable_conditions(graph, outcomes, set, given)) {
       set[n] = true;
@@ -63,7 +66,8 @@ struct IdentifiedEffect {
     for (int n = 0; n < graph.size(); ++n) asked[n] = outcomes[n] || given[n];
     NodeSet unset = set;
     unset.flip();
-    mechanisms = identify_mechanisms(graph, graph.ancestors(asked, unset), graph.ancestors(asked, graph.all()));
+    mechanisms = identify_mechanisms(graph, graph.ancestors(asked, unset),
+                                     graph.ancestors(asked, graph.all()));
   }
 };
 
@@ -91,7 +95,8 @@ MixedGraph with_mediator(MixedGraph graph, int cause, int effect) {
 /// Carries a set over to a graph that may have gained a mediator.
 NodeSet in_graph(const MixedGraph& graph, NodeSet nodes) {
   const auto added = std::ranges::find(graph.names, "");
-  if (added != graph.names.end()) nodes.insert(nodes.begin() + (added - graph.names.begin()), false);
+  if (added != graph.names.end())
+    nodes.insert(nodes.begin() + (added - graph.names.begin()), false);
   return nodes;
 }
 
@@ -114,30 +119,37 @@ std::string explain_hedge(const MixedGraph& graph, const Hedge& hedge,
       std::erase(measured.siblings[n], sibling);
       std::erase(measured.siblings[sibling], n);
       if (is_identifiable(measured))
-        remedies.push_back(fmt::format("the common causes of {} and {}", graph.names[n], graph.names[sibling]));
+        remedies.push_back(
+            fmt::format("the common causes of {} and {}", graph.names[n], graph.names[sibling]));
     }
   }
   for (std::size_t tried = 0; const int n : hedge.tangle) {
     for (const int parent : graph.parents[n]) {
-      if (!tangle[parent] || ++tried > kMostTried || !is_identifiable(with_mediator(graph, parent, n))) continue;
-      remedies.push_back(fmt::format("a mediator that carries the whole direct effect of {} on {} and has no hidden cause",
-                                     graph.names[parent], graph.names[n]));
+      if (!tangle[parent] || ++tried > kMostTried ||
+          !is_identifiable(with_mediator(graph, parent, n)))
+        continue;
+      remedies.push_back(fmt::format(
+          "a mediator that carries the whole direct effect of {} on {} and has no hidden cause",
+          graph.names[parent], graph.names[n]));
     }
   }
   remedies.resize(std::min<std::size_t>(remedies.size(), 3));
   return fmt::format(
-      "What {} does to {} cannot be told apart from the work of hidden causes ({}). {}", names_of(graph, acted),
-      names_of(graph, hedge.stuck), list_some(pairs, 6),
-      remedies.empty() ? "It would take measuring several hidden causes, or an experiment."
-                       : fmt::format("It would be enough to measure {}.", fmt::join(remedies, ", or ")));
+      "What {} does to {} cannot be told apart from the work of hidden causes ({}). {}",
+      names_of(graph, acted), names_of(graph, hedge.stuck), list_some(pairs, 6),
+      remedies.empty()
+          ? "It would take measuring several hidden causes, or an experiment."
+          : fmt::format("It would be enough to measure {}.", fmt::join(remedies, ", or ")));
 }
 
-EffectVerdict identify_effect(const MixedGraph& graph, const NodeSet& outcomes, const NodeSet& actions,
-                              const NodeSet& given) {
+EffectVerdict identify_effect(const MixedGraph& graph, const NodeSet& outcomes,
+                              const NodeSet& actions, const NodeSet& given) {
   const IdentifiedEffect effect(graph, outcomes, actions, given);
   if (const std::optional<Hedge>& hedge = effect.mechanisms.hedge) {
     return {.obstacle = explain_hedge(graph, *hedge, [&](const MixedGraph& other) {
-              return !IdentifiedEffect(other, in_graph(other, outcomes), in_graph(other, actions), in_graph(other, given)).mechanisms.hedge;
+              return !IdentifiedEffect(other, in_graph(other, outcomes), in_graph(other, actions),
+                                       in_graph(other, given))
+                          .mechanisms.hedge;
             })};
   }
   EffectVerdict verdict{.is_identifiable = true};

@@ -12,11 +12,11 @@ struct EffectVerdict {
   /// As in "sum_{M} [P(M | X) * sum_{X'} [P(X') * P(Y | X', M)]]". It is empty if there is none.
   std::string formula = {};
   std::vector<std::string> free_nodes = {};  ///< those in the formula that may have any value
-  std::string obstacle = {};                 ///< sentences on what is in the way, and what would help
+  std::string obstacle = {};  ///< sentences on what is in the way, and what would help
 };
 
-EffectVerdict identify_effect(const MixedGraph& graph, const NodeSet& outcomes, const NodeSet& actions,
-                              const NodeSet& given);
+EffectVerdict identify_effect(const MixedGraph& graph, const NodeSet& outcomes,
+                              const NodeSet& actions, const NodeSet& given);
 
 /// Says in sentences which hidden causes make up a hedge, and what single measurement would
 /// give a graph of which `is_identifiable` is true.

@@ -58,8 +58,10 @@ void GraphBuilder::add_edge(const std::string& left, std::string_view arrow,
 void GraphBuilder::require_causal() const {
   if (undirected_.empty()) return;
   throw InputError(
-      "these edges are undirected, or their direction is open: {}. Write each as cause -> effect, in a "
-      "directed graph (digraph in DOT, directed 1 in GML), or as A <-> B for a hidden common cause.",
+      "these edges are undirected, or their direction is open: {}. Write each as cause -> effect, "
+      "in a "
+      "directed graph (digraph in DOT, directed 1 in GML), or as A <-> B for a hidden common "
+      "cause.",
       list_some(undirected_));
 }
 

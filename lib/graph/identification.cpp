@@ -9,9 +9,10 @@ namespace {
 
 using Kernels = std::map<int, std::shared_ptr<const Kernel>>;
 
-/// The kernel of `node` once those nodes of its district that are not `kept` have been summed out. It
-/// has only the factors that do not cancel.
-std::shared_ptr<const Kernel> without_the_others(int node, const Kernels& district, const NodeSet& kept) {
+/// The kernel of `node` once those nodes of its district that are not `kept` have been summed out.
+/// It has only the factors that do not cancel.
+std::shared_ptr<const Kernel> without_the_others(int node, const Kernels& district,
+                                                 const NodeSet& kept) {
   const auto is_summed = [&](int n) { return district.contains(n) && !kept[n]; };
   // A summed node that nothing reads adds up to 1.
   const std::shared_ptr<const Kernel>& own = district.at(node);
@@ -44,11 +45,12 @@ std::shared_ptr<const Kernel> without_the_others(int node, const Kernels& distri
 }
 
 /// Narrows the district of `target` among the observed nodes down to `target` itself.
-void identify_district(const MixedGraph& graph, const std::vector<int>& target, const NodeSet& observed,
-                       Identification& result) {
+void identify_district(const MixedGraph& graph, const std::vector<int>& target,
+                       const NodeSet& observed, Identification& result) {
   std::vector<int> members = graph.district(target.front(), observed);
   Kernels kernels;
-  for (const int n : members) kernels[n] = std::make_shared<const Kernel>(Kernel{n, graph.blanket(n, observed)});
+  for (const int n : members)
+    kernels[n] = std::make_shared<const Kernel>(Kernel{n, graph.blanket(n, observed)});
   while (members != target) {
     const NodeSet within = graph.set_of(members);
     const NodeSet kept = graph.ancestors(graph.set_of(target), within);
@@ -70,17 +72,19 @@ bool Kernel::is_ratio() const {
   return !std::ranges::all_of(factors, &Factor::is_summed);
 }
 
-Identification identify_mechanisms(const MixedGraph& graph, const NodeSet& needed, const NodeSet& observed) {
+Identification identify_mechanisms(const MixedGraph& graph, const NodeSet& needed,
+                                   const NodeSet& observed) {
   Identification result;
   for (int n = 0; n < graph.size(); ++n) {
-    if (needed[n] && !result.kernels.contains(n)) identify_district(graph, graph.district(n, needed), observed, result);
+    if (needed[n] && !result.kernels.contains(n))
+      identify_district(graph, graph.district(n, needed), observed, result);
   }
   return result;
 }
 
 // This is the second rule of the do-calculus.
-std::vector<int> settable_conditions(const MixedGraph& graph, const NodeSet& outcomes, NodeSet actions,
-                                     NodeSet given) {
+std::vector<int> settable_conditions(const MixedGraph& graph, const NodeSet& outcomes,
+                                     NodeSet actions, NodeSet given) {
   const auto is_settable = [&](int node) {
     MixedGraph cut = graph;
     NodeSet fixed = actions;

@@ -22,7 +22,8 @@ NodeSet MixedGraph::ancestors(NodeSet nodes, const NodeSet& within) const {
 
 NodeSet MixedGraph::descendants(NodeSet nodes) const {
   for (int n = 0; n < size(); ++n) {
-    if (std::ranges::any_of(parents[n], [&](int parent) -> bool { return nodes[parent]; })) nodes[n] = true;
+    if (std::ranges::any_of(parents[n], [&](int parent) -> bool { return nodes[parent]; }))
+      nodes[n] = true;
   }
   return nodes;
 }
@@ -51,7 +52,8 @@ std::vector<int> MixedGraph::blanket(int node, const NodeSet& within) const {
 }
 
 // Among the ancestors of all the nodes concerned, each district and its parents hang together. The
-// nodes are separated if every chain of such groups between them passes a given node (Richardson 2003).
+// nodes are separated if every chain of such groups between them passes a given node (Richardson
+// 2003).
 bool MixedGraph::separates(int node, const NodeSet& others, const NodeSet& given) const {
   NodeSet concerned = others;
   for (int n = 0; n < size(); ++n) concerned[n] = others[n] || given[n] || n == node;

@@ -29,9 +29,9 @@ struct MixedGraph {
   /// count.
   std::vector<int> district(int node, const NodeSet& within, bool up_to_node = false) const;
 
-  /// The earlier nodes that make a node independent of all other earlier ones (Tian and Pearl 2002):
-  /// its district up to itself, and that district's parents. Without hidden causes, these are its
-  /// parents. `within` must hold the ancestors of its members.
+  /// The earlier nodes that make a node independent of all other earlier ones (Tian and Pearl
+  /// 2002): its district up to itself, and that district's parents. Without hidden causes, these
+  /// are its parents. `within` must hold the ancestors of its members.
   std::vector<int> blanket(int node, const NodeSet& within) const;
 
   /// Whether `given` m-separates `node` from all of `others`, which makes them independent.

@@ -119,7 +119,8 @@ std::string route_path(const Drawing& drawing, const std::vector<std::size_t>& r
   return path;
 }
 
-/// Returns the graph with each hidden cause as a node of its own. Those without a name are ?1, ?2 and so on.
+/// Returns the graph with each hidden cause as a node of its own. Those without a name are ?1, ?2
+/// and so on.
 CausalGraph with_hidden_nodes(const CausalGraph& graph) {
   std::map<std::string, Declaration> nodes;
   for (const std::string& name : graph.names()) nodes[name];
@@ -141,7 +142,8 @@ CausalGraph with_hidden_nodes(const CausalGraph& graph) {
 std::string graph_to_svg(const CausalGraph& measured) {
   const CausalGraph graph = with_hidden_nodes(measured);
   std::map<std::string, bool> conditions_image;
-  for (const CausalGraph::Node& node : measured.nodes()) conditions_image[node.name] = node.conditions_image;
+  for (const CausalGraph::Node& node : measured.nodes())
+    conditions_image[node.name] = node.conditions_image;
   const auto dashes = [&](std::size_t n) {
     return conditions_image.contains(graph.nodes()[n].name) ? "" : R"( stroke-dasharray="5 4")";
   };
@@ -166,8 +168,8 @@ std::string graph_to_svg(const CausalGraph& measured) {
         R"(<text x="{:.1f}" y="{:.1f}">{}</text>)"
         "\n",
         slot.x - slot.width / 2, slot.top(), slot.width, kBoxHeight,
-        shown != conditions_image.end() && shown->second ? "#e8f0fe" : "white", dashes(n), slot.x, slot.top() + 19,
-        xml_text(graph.nodes()[n].name));
+        shown != conditions_image.end() && shown->second ? "#e8f0fe" : "white", dashes(n), slot.x,
+        slot.top() + 19, xml_text(graph.nodes()[n].name));
   }
   return svg + "</svg>\n";
 }

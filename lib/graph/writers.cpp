@@ -36,7 +36,8 @@ std::vector<CausalGraph::Edge> unnamed_confounders(const CausalGraph& graph) {
   std::vector<CausalGraph::Edge> edges = graph.bidirected_edges();
   for (const auto& latent : graph.latents()) {
     std::erase_if(edges, [&](const CausalGraph::Edge& edge) {
-      return std::ranges::binary_search(latent.second, edge.first) && std::ranges::binary_search(latent.second, edge.second);
+      return std::ranges::binary_search(latent.second, edge.first) &&
+             std::ranges::binary_search(latent.second, edge.second);
     });
   }
   return edges;
@@ -54,7 +55,8 @@ std::string graph_to_text(const CausalGraph& graph) {
     text += node.conditions_image ? "\n" : "  (does not condition the image)\n";
   }
   for (const auto& [name, effects] : graph.latents())
-    text += fmt::format("  {} is latent, and causes {}\n", name, effects.empty() ? "nothing" : list_some(effects, effects.size()));
+    text += fmt::format("  {} is latent, and causes {}\n", name,
+                        effects.empty() ? "nothing" : list_some(effects, effects.size()));
   for (const auto& [one, other] : unnamed_confounders(graph))
     text += fmt::format("  {} <-> {} share a hidden cause\n", one, other);
   return text;
@@ -64,7 +66,8 @@ std::string graph_to_json(const CausalGraph& graph) {
   using Json = nlohmann::ordered_json;
   Json json = {{"nodes", graph.names()}, {"edges", Json::array()}};
   for (const auto& [from, to] : graph.edges()) json["edges"].push_back(Json::array({from, to}));
-  for (const auto& [one, other] : graph.bidirected_edges()) json["bidirected"].push_back(Json::array({one, other}));
+  for (const auto& [one, other] : graph.bidirected_edges())
+    json["bidirected"].push_back(Json::array({one, other}));
   for (const auto& [name, effects] : graph.latents()) json["latent"][name] = effects;
   return dump_json(json) + '\n';
 }
@@ -83,7 +86,8 @@ std::string graph_to_dot(const CausalGraph& graph) {
       text += fmt::format("  {} -> {} [style=dashed];\n", dot_string(name), dot_string(effect));
   }
   for (const auto& [one, other] : unnamed_confounders(graph))
-    text += fmt::format("  {} -> {} [dir=both, style=dashed];\n", dot_string(one), dot_string(other));
+    text +=
+        fmt::format("  {} -> {} [dir=both, style=dashed];\n", dot_string(one), dot_string(other));
   return text + "}\n";
 }
 

@@ -64,12 +64,15 @@ struct Conditional::Blend {
 Conditional Conditional::blend(std::span<Conditional> parts, std::span<const double> weights) {
   const double total = std::reduce(weights.begin(), weights.end());
   // If every weight has underflowed, nothing speaks for one part more than another.
-  const auto share = [&](std::size_t k) { return total > 0 ? weights[k] / total : 1 / static_cast<double>(parts.size()); };
+  const auto share = [&](std::size_t k) {
+    return total > 0 ? weights[k] / total : 1 / static_cast<double>(parts.size());
+  };
   Conditional result = parts.front();
   if (result.node_->is_discrete()) {
     std::ranges::fill(result.probabilities_, 0);
     for (std::size_t k = 0; k < parts.size(); ++k) {
-      for (std::size_t level = 0; double& probability : result.probabilities_) probability += share(k) * parts[k].probabilities_[level++];
+      for (std::size_t level = 0; double& probability : result.probabilities_)
+        probability += share(k) * parts[k].probabilities_[level++];
     }
     return result;
   }
@@ -82,7 +85,8 @@ Conditional Conditional::blend(std::span<Conditional> parts, std::span<const dou
 const Conditional& Conditional::part_at(double& uniform) const {
   const std::vector<double>& totals = blend_->totals;
   uniform *= totals.back();
-  const std::size_t k = std::upper_bound(totals.begin() + 1, totals.end() - 1, uniform) - totals.begin() - 1;
+  const std::size_t k =
+      std::upper_bound(totals.begin() + 1, totals.end() - 1, uniform) - totals.begin() - 1;
   uniform = std::clamp((uniform - totals[k]) / std::max(blend_->share(k), 1e-300), 1e-9, 1 - 1e-9);
   return blend_->parts[k];
 }
@@ -93,7 +97,8 @@ double Conditional::likelihood(float value) const {
 }
 
 double Conditional::share_up_to(float value, bool is_strict) const {
-  return mass({.levels = {}, .point = {}, .high = value, .is_observed = true, .excludes_high = is_strict});
+  return mass(
+      {.levels = {}, .point = {}, .high = value, .is_observed = true, .excludes_high = is_strict});
 }
 
 float Conditional::quantile(double uniform, double choice) const {
@@ -103,7 +108,8 @@ float Conditional::quantile(double uniform, double choice) const {
   }
   if (mixture_) return mixture_->draw(probabilities_.data(), -INFINITY, INFINITY, choice, uniform);
   if (!node_->is_discrete())
-    return node_->clamp(spline_.value(static_cast<float>(normal_quantile_between(-HUGE_VAL, HUGE_VAL, uniform))));
+    return node_->clamp(
+        spline_.value(static_cast<float>(normal_quantile_between(-HUGE_VAL, HUGE_VAL, uniform))));
   std::size_t level = 0;
   while (level + 1 < probabilities_.size() && (uniform -= probabilities_[level]) > 0) ++level;
   return static_cast<float>(level);
@@ -139,7 +145,8 @@ double Conditional::mass(const Allowed& allowed) const {
   if (!allowed.is_observed) return 1;
   if (blend_) {
     double sum = 0;
-    for (std::size_t k = 0; k < blend_->parts.size(); ++k) sum += blend_->share(k) * blend_->parts[k].mass(allowed);
+    for (std::size_t k = 0; k < blend_->parts.size(); ++k)
+      sum += blend_->share(k) * blend_->parts[k].mass(allowed);
     return sum;
   }
   if (mixture_) {
@@ -165,7 +172,9 @@ float Conditional::draw(const Allowed& allowed, Random& random) const {
     if (!allowed.is_observed) return part_at(left).draw(allowed, random);
     left *= mass(allowed);
     std::size_t k = 0;
-    while (k + 1 < blend_->parts.size() && (left -= blend_->share(k) * blend_->parts[k].mass(allowed)) > 0) ++k;
+    while (k + 1 < blend_->parts.size() &&
+           (left -= blend_->share(k) * blend_->parts[k].mass(allowed)) > 0)
+      ++k;
     return blend_->parts[k].draw(allowed, random);
   }
   if (mixture_) {
@@ -194,12 +203,14 @@ float Conditional::draw(const Allowed& allowed, Random& random) const {
 // plus a fresh e_k / p_k (Maddison, Tarlow and Minka 2014; Oberst and Sontag 2019).
 float Conditional::counterfactual(float observed, const Conditional& other, Random& random) const {
   if (blend_) {  // The value of the same rank is found by bisection.
-    const double rank = std::lerp(share_up_to(observed, true), share_up_to(observed, false), random.fine_uniform());
+    const double rank =
+        std::lerp(share_up_to(observed, true), share_up_to(observed, false), random.fine_uniform());
     float low = node_->standardise(node_->range.low);
     float high = node_->standardise(node_->range.high);
     if (observed < low || observed > high) return observed;
     if (other.share_up_to(low, false) >= rank) return low;
-    for (float middle = 0; (middle = std::midpoint(low, high)) > low && middle < high && high - low > 1e-7F;)
+    for (float middle = 0;
+         (middle = std::midpoint(low, high)) > low && middle < high && high - low > 1e-7F;)
       (other.share_up_to(middle, false) < rank ? low : high) = middle;
     return high;
   }

@@ -28,8 +28,8 @@ class Conditional {
   double mass(const Allowed& allowed) const;
   /// Returns the probability of one value, or its density if it has none.
   double likelihood(float value) const;
-  /// Turns two uniform values into a draw. `choice` picks among the distribution's components, if it
-  /// has several, and the draw grows with `uniform`.
+  /// Turns two uniform values into a draw. `choice` picks among the distribution's components, if
+  /// it has several, and the draw grows with `uniform`.
   float quantile(double uniform, double choice) const;
   /// Draws a value from this distribution, restricted to the allowed values.
   float draw(const Allowed& allowed, Random& random) const;
@@ -51,7 +51,8 @@ class Conditional {
   struct Blend;
 
   const Variable* node_;
-  std::shared_ptr<const Blend> blend_;  // If a continuous node has one, it replaces all of the rest.
+  std::shared_ptr<const Blend>
+      blend_;                          // If a continuous node has one, it replaces all of the rest.
   std::vector<double> probabilities_;  // Or with a mixture, the outputs of its head.
   Spline spline_;                      // Maps noise to values, for other continuous nodes.
   std::shared_ptr<const Mixture> mixture_;

@@ -6,8 +6,9 @@ namespace causalgan {
 namespace {
 
 /// Writes into `natural` what a node would have been with its parents as they are in `changed`.
-void predict_again(const Controller& controller, const MixedGraph& graph, int n, std::span<const float> observed,
-                   std::span<const float> changed, std::span<float> natural, std::uint64_t seed, std::int64_t first) {
+void predict_again(const Controller& controller, const MixedGraph& graph, int n,
+                   std::span<const float> observed, std::span<const float> changed,
+                   std::span<float> natural, std::uint64_t seed, std::int64_t first) {
   const Variable& node = controller.model.schema[n];
   const std::size_t nodes = graph.size();
   std::vector<float> inputs;
@@ -19,10 +20,13 @@ void predict_again(const Controller& controller, const MixedGraph& graph, int n,
     }
   }
   const std::vector<Conditional> before = conditionals(controller, n, observed);
-  const std::vector<Conditional> after = conditionals(controller, n, inputs.empty() ? changed : inputs);
+  const std::vector<Conditional> after =
+      conditionals(controller, n, inputs.empty() ? changed : inputs);
   for (std::size_t r = 0; r < before.size(); ++r) {
     const std::size_t row = r * nodes;
-    if (std::ranges::all_of(graph.parents[n], [&](int p) { return changed[row + p] == observed[row + p]; })) continue;
+    if (std::ranges::all_of(graph.parents[n],
+                            [&](int p) { return changed[row + p] == observed[row + p]; }))
+      continue;
     Random random = Random(seed, Purpose::abduction, 0, first + r).at(n);
     natural[row + n] = before[r].counterfactual(observed[row + n], after[r], random);
   }
@@ -33,7 +37,8 @@ void predict_again(const Controller& controller, const MixedGraph& graph, int n,
 std::vector<float> counterfactual_rows(const Controller& controller,
                                        std::span<const float> observed,
                                        const std::vector<Assignment>& interventions,
-                                       std::uint64_t seed, std::int64_t first, std::span<const Change> changes) {
+                                       std::uint64_t seed, std::int64_t first,
+                                       std::span<const Change> changes) {
   if (controller.model.is_soft()) {
     throw InputError(
         "the controller of --preset paper cannot infer the noise of what was observed. Leave out "
@@ -50,15 +55,18 @@ std::vector<float> counterfactual_rows(const Controller& controller,
   for (std::size_t n = 0; n < nodes; ++n) {
     const std::optional<float> set = constraints.set[n];
     const auto change = std::ranges::find(changes, static_cast<int>(n), &Change::node);
-    const bool is_reached = std::ranges::any_of(graph.parents[n], [&](int parent) { return affected[parent]; });
+    const bool is_reached =
+        std::ranges::any_of(graph.parents[n], [&](int parent) { return affected[parent]; });
     affected[n] = set || change != changes.end() || is_reached;
     if (!affected[n]) continue;
     if (is_reached && (!set || !schema[n].siblings.empty()))
-      predict_again(controller, graph, static_cast<int>(n), observed, changed, natural, seed, first);
+      predict_again(controller, graph, static_cast<int>(n), observed, changed, natural, seed,
+                    first);
     for (std::size_t r = 0, i = n; i < changed.size(); ++r, i += nodes) {
       changed[i] = set.value_or(natural[i]);
       if (change == changes.end()) continue;
-      changed[i] = apply_change(*change, schema[n], change->kind == Change::Kind::keep ? observed[i] : natural[i],
+      changed[i] = apply_change(*change, schema[n],
+                                change->kind == Change::Kind::keep ? observed[i] : natural[i],
                                 Random(seed, Purpose::abduction, 0, first + r).at(nodes + n));
     }
   }
@@ -66,7 +74,8 @@ std::vector<float> counterfactual_rows(const Controller& controller,
 }
 
 WorldSampler::WorldSampler(const Controller& controller, std::vector<Assignment> interventions,
-                           const std::vector<Assignment>& evidence, std::uint64_t seed, std::vector<Change> changes)
+                           const std::vector<Assignment>& evidence, std::uint64_t seed,
+                           std::vector<Change> changes)
     : controller_(controller),
       interventions_(std::move(interventions)),
       changes_(std::move(changes)),
@@ -76,15 +85,17 @@ WorldSampler::WorldSampler(const Controller& controller, std::vector<Assignment>
   const bool has_mixture = std::ranges::any_of(controller.model.schema, [&](const Variable& node) {
     return !node.is_discrete() && (controller.regressions || !has_spline(node));
   });
-  if (evidence.empty() && !has_mixture && changes_.empty() && !has_hidden_causes(controller.model.schema)) acted_.emplace(controller, Query{interventions_, {}}, seed);
+  if (evidence.empty() && !has_mixture && changes_.empty() &&
+      !has_hidden_causes(controller.model.schema))
+    acted_.emplace(controller, Query{interventions_, {}}, seed);
 }
 
 Worlds WorldSampler::next(std::int64_t rows) {
   Worlds worlds{factual_.next(rows), {}};
   const std::int64_t first = std::exchange(taken_, taken_ + rows);
-  worlds.counterfactual =
-      acted_ ? acted_->next(rows)
-             : counterfactual_rows(controller_, worlds.factual, interventions_, seed_, first, changes_);
+  worlds.counterfactual = acted_ ? acted_->next(rows)
+                                 : counterfactual_rows(controller_, worlds.factual, interventions_,
+                                                       seed_, first, changes_);
   if (!acted_) return worlds;
 
   // A row that already has the values that the interventions set must stay as it is. The paper's

@@ -13,12 +13,14 @@ struct Worlds {
 /// Returns what the observed rows would have been under `interventions`. It infers each node's
 /// noise, applies the interventions, and predicts the other nodes again. A node whose parents keep
 /// their values keeps its own value. The noise of row r depends on the seed and on `first` + r.
-/// `changes` are further actions, of which a kept node keeps its observed value. Under hidden causes,
-/// the caller must check `obstacle_to_counterfactuals`. Throws InputError for the paper's controller.
+/// `changes` are further actions, of which a kept node keeps its observed value. Under hidden
+/// causes, the caller must check `obstacle_to_counterfactuals`. Throws InputError for the paper's
+/// controller.
 std::vector<float> counterfactual_rows(const Controller& controller,
                                        std::span<const float> observed,
                                        const std::vector<Assignment>& interventions,
-                                       std::uint64_t seed, std::int64_t first = 0, std::span<const Change> changes = {});
+                                       std::uint64_t seed, std::int64_t first = 0,
+                                       std::span<const Change> changes = {});
 
 /// An endless stream of generated individuals, each without and with the interventions. Unlike in a
 /// Query, the evidence describes the world before the interventions.
@@ -26,7 +28,8 @@ class WorldSampler {
  public:
   /// `controller` must outlive this object.
   WorldSampler(const Controller& controller, std::vector<Assignment> interventions,
-               const std::vector<Assignment>& evidence, std::uint64_t seed, std::vector<Change> changes = {});
+               const std::vector<Assignment>& evidence, std::uint64_t seed,
+               std::vector<Change> changes = {});
 
   Worlds next(std::int64_t rows);
   void warn() const { factual_.warn(); }

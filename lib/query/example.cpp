@@ -58,7 +58,9 @@ std::array<Query, 2> example_queries(const Controller& controller) {
   const std::vector<int> offsets = feature_offsets(schema);
   const std::vector<float> features = encode_rows(schema, values);
 
-  const auto can_show = [&](int n) { return obstacle_to_counterfactuals(schema, {{{n, 0, ""}}, {}}).empty(); };
+  const auto can_show = [&](int n) {
+    return obstacle_to_counterfactuals(schema, {{{n, 0, ""}}, {}}).empty();
+  };
   Assignment best;
   double best_shift = -1;
   for (int n = 0; n < std::ssize(schema); ++n) {

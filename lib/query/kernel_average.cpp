@@ -19,11 +19,13 @@ Random stream_of_row(const Kernel& kernel, const float* row) {
 
 /// Coordinate `axis` of point `i` of `count`, in a lattice that fills the unit cube evenly.
 double lattice_point(std::size_t i, std::size_t count, int axis, double shift) {
-  constexpr std::array kRoots = {1.6180339887, 1.4142135624, 1.7320508076, 2.6457513111, 3.3166247904, 3.6055512755, 4.1231056256};
+  constexpr std::array kRoots = {1.6180339887, 1.4142135624, 1.7320508076, 2.6457513111,
+                                 3.3166247904, 3.6055512755, 4.1231056256};
   const auto index = static_cast<double>(i);
   if (axis == 0) return (index + shift) / static_cast<double>(count);
   const int round = 1 + (axis - 1) / static_cast<int>(kRoots.size());
-  return std::clamp(std::fmod(shift + index * round * kRoots.at((axis - 1) % kRoots.size()), 1.0), 1e-9, 1 - 1e-9);
+  return std::clamp(std::fmod(shift + index * round * kRoots.at((axis - 1) % kRoots.size()), 1.0),
+                    1e-9, 1 - 1e-9);
 }
 
 }  // namespace
@@ -38,12 +40,15 @@ int KernelAverage::cost(const Kernel& kernel) const {
   std::size_t terms = 1;
   for (const auto& [factor, is_summed] : kernel.factors) {
     const Variable& node = controller_.model.schema[factor->node];
-    if (is_summed) terms = node.is_discrete() ? std::min(terms * node.levels.size(), kMostExactTerms) : std::max(terms, quantiles(kernel));
+    if (is_summed)
+      terms = node.is_discrete() ? std::min(terms * node.levels.size(), kMostExactTerms)
+                                 : std::max(terms, quantiles(kernel));
   }
   return static_cast<int>(std::min<std::size_t>(terms * cost(*kernel.inner), 100'000));
 }
 
-KernelAverage::Terms KernelAverage::expand(const Kernel& kernel, std::span<const float> rows) const {
+KernelAverage::Terms KernelAverage::expand(const Kernel& kernel,
+                                           std::span<const float> rows) const {
   const Schema& schema = controller_.model.schema;
   const std::size_t width = schema.size();
   Terms terms{{rows.begin(), rows.end()}, std::vector<double>(rows.size() / width, 1)};
@@ -52,13 +57,17 @@ KernelAverage::Terms KernelAverage::expand(const Kernel& kernel, std::span<const
     const int n = factor->node;
     const std::vector<Conditional> of_terms = average(*factor, terms.rows);
     if (!is_summed) {
-      for (std::size_t t = 0; t < of_terms.size(); ++t) terms.weights[t] *= of_terms[t].likelihood(terms.rows[t * width + n]);
+      for (std::size_t t = 0; t < of_terms.size(); ++t)
+        terms.weights[t] *= of_terms[t].likelihood(terms.rows[t * width + n]);
       continue;
     }
     const std::size_t levels = schema[n].levels.size();
     const bool is_exact = levels > 0 && axis == 0 && terms.count * levels <= kMostExactTerms;
     // Once terms are drawn, each further node takes one draw for each of them.
-    const std::size_t branches = is_exact ? levels : axis > 0 ? 1 : std::max<std::size_t>(quantiles(kernel) / terms.count, vary_ ? 4 : 32);
+    const std::size_t branches =
+        is_exact   ? levels
+        : axis > 0 ? 1
+                   : std::max<std::size_t>(quantiles(kernel) / terms.count, vary_ ? 4 : 32);
     Terms next{{}, {}, terms.count * branches};
     next.rows.reserve(terms.rows.size() * branches);
     for (std::size_t t = 0; t < of_terms.size(); ++t) {
@@ -70,7 +79,8 @@ KernelAverage::Terms KernelAverage::expand(const Kernel& kernel, std::span<const
         next.rows.insert(next.rows.end(), &terms.rows[t * width], &terms.rows[t * width] + width);
         next.rows[next.rows.size() - width + n] =
             is_exact ? static_cast<float>(b)
-                     : of_terms[t].quantile(lattice_point(axis == 0 ? b : i, branches, axis, shift), lattice_point(i, branches, axis + 1, other_shift));
+                     : of_terms[t].quantile(lattice_point(axis == 0 ? b : i, branches, axis, shift),
+                                            lattice_point(i, branches, axis + 1, other_shift));
         next.weights.push_back(terms.weights[t] * (is_exact ? of_terms[t].probabilities()[b] : 1));
       }
     }
@@ -80,23 +90,27 @@ KernelAverage::Terms KernelAverage::expand(const Kernel& kernel, std::span<const
   return terms;
 }
 
-std::vector<Conditional> KernelAverage::average(const Kernel& kernel, std::span<const float> rows) const {
+std::vector<Conditional> KernelAverage::average(const Kernel& kernel,
+                                                std::span<const float> rows) const {
   if (kernel.factors.empty()) return causalgan::conditionals(controller_, kernel.node, rows);
   constexpr std::size_t kValuesAtOnce = 1U << 20U;
   const std::size_t width = controller_.model.schema.size();
-  const std::size_t at_once = std::max<std::size_t>(kValuesAtOnce / kMostExactTerms / width, 1) * width;
+  const std::size_t at_once =
+      std::max<std::size_t>(kValuesAtOnce / kMostExactTerms / width, 1) * width;
   std::vector<Conditional> all;
   all.reserve(rows.size() / width);
   for (; !rows.empty(); rows = rows.subspan(std::min(at_once, rows.size()))) {
     const Terms terms = expand(kernel, rows.first(std::min(at_once, rows.size())));
     std::vector<Conditional> parts = average(*kernel.inner, terms.rows);
     for (std::size_t first = 0; first < parts.size(); first += terms.count)
-      all.push_back(Conditional::blend(std::span(parts).subspan(first, terms.count), std::span(terms.weights).subspan(first, terms.count)));
+      all.push_back(Conditional::blend(std::span(parts).subspan(first, terms.count),
+                                       std::span(terms.weights).subspan(first, terms.count)));
   }
   return all;
 }
 
-std::vector<Conditional> KernelAverage::conditionals(const Kernel& kernel, std::span<const float> rows) const {
+std::vector<Conditional> KernelAverage::conditionals(const Kernel& kernel,
+                                                     std::span<const float> rows) const {
   if (kernel.factors.empty() || vary_) return average(kernel, rows);
   const std::size_t width = controller_.model.schema.size();
   std::map<std::vector<float>, std::size_t> known;
@@ -116,7 +130,8 @@ std::vector<Conditional> KernelAverage::conditionals(const Kernel& kernel, std::
   return all;
 }
 
-std::vector<float> KernelAverage::typical_inputs(const Kernel& kernel, std::vector<float> rows) const {
+std::vector<float> KernelAverage::typical_inputs(const Kernel& kernel,
+                                                 std::vector<float> rows) const {
   if (kernel.factors.empty()) return rows;
   const std::size_t width = controller_.model.schema.size();
   Random random(0);

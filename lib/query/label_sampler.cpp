@@ -28,7 +28,8 @@ LabelSampler::LabelSampler(const Controller& controller, const Query& query, std
       nodes_(controller.model.nodes()),
       question_(describe_query(controller.model.schema, query)),
       seed_(seed),
-      weighting_(rewired_ ? *rewired_ : controller, rewired_ ? rewired_->rewiring->wiring().query : query, seed) {
+      weighting_(rewired_ ? *rewired_ : controller,
+                 rewired_ ? rewired_->rewiring->wiring().query : query, seed) {
   if (query.evidence.empty() && query.before.empty()) return;
   exact_ = Enumeration::of(rewired_ ? *rewired_ : controller, weighting_.constraints());
   if (exact_) {

@@ -15,8 +15,8 @@ namespace causalgan {
 class LabelSampler {
  public:
   /// `controller` must outlive this object. Throws InputError if the model finds the evidence
-  /// impossible, or as `rewire` does. If hidden causes leave the whole row open but not the nodes in
-  /// `enough`, then only those get their values.
+  /// impossible, or as `rewire` does. If hidden causes leave the whole row open but not the nodes
+  /// in `enough`, then only those get their values.
   LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed,
                std::span<const int> enough = {});
 

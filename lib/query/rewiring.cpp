@@ -7,7 +7,8 @@
 
 namespace causalgan {
 
-Rewiring::Rewiring(const Controller& base, Wiring wiring) : base_(base), wiring_(std::move(wiring)) {
+Rewiring::Rewiring(const Controller& base, Wiring wiring)
+    : base_(base), wiring_(std::move(wiring)) {
   const Schema& schema = base.model.schema;
   std::vector<bool> varies;
   std::vector<std::uint64_t> versions(schema.size());
@@ -20,16 +21,20 @@ Rewiring::Rewiring(const Controller& base, Wiring wiring) : base_(base), wiring_
     if (seen.relation == Relation::equal) varies[seen.node] = false;
   }
   for (const Wiring::Node& node : wiring_.nodes)
-    reads_varying_.push_back(std::ranges::any_of(node.inputs, [&](int input) -> bool { return varies[input]; }));
+    reads_varying_.push_back(
+        std::ranges::any_of(node.inputs, [&](int input) -> bool { return varies[input]; }));
 }
 
 bool Rewiring::is_computed(int node) const {
   const Wiring::Node& own = wiring_.nodes[node];
-  const bool draws_level = own.change.kind == Change::Kind::draw && base_.model.schema[own.base].is_discrete();
-  return own.kind == Wiring::Node::Kind::coupled || (own.kind == Wiring::Node::Kind::changed && !draws_level);
+  const bool draws_level =
+      own.change.kind == Change::Kind::draw && base_.model.schema[own.base].is_discrete();
+  return own.kind == Wiring::Node::Kind::coupled ||
+         (own.kind == Wiring::Node::Kind::changed && !draws_level);
 }
 
-void Rewiring::gather_inputs(int node, std::span<const float> values, std::vector<float>& rows) const {
+void Rewiring::gather_inputs(int node, std::span<const float> values,
+                             std::vector<float>& rows) const {
   const Wiring::Node& own = wiring_.nodes[node];
   const std::size_t width = base_.model.schema.size();
   const std::size_t count = values.size() / wiring_.nodes.size();
@@ -51,7 +56,9 @@ std::vector<Conditional> Rewiring::conditionals(int node, std::span<const float>
   const Variable& variable = base_.model.schema[own.base];
   std::vector<float> logits(variable.levels.size(), -1e30F);
   for (std::size_t k = 0; k < own.change.values.size(); ++k) {
-    if (own.change.shares[k] > 0) logits[static_cast<std::size_t>(own.change.values[k])] = static_cast<float>(std::log(own.change.shares[k]));
+    if (own.change.shares[k] > 0)
+      logits[static_cast<std::size_t>(own.change.values[k])] =
+          static_cast<float>(std::log(own.change.shares[k]));
   }
   if (variable.kind == NodeKind::binary) logits = {logits[1] - logits[0]};
   std::vector all(values.size() / wiring_.nodes.size(), Conditional(variable, logits));
@@ -72,8 +79,10 @@ void Rewiring::compute(int node, std::span<float> values, std::span<const Random
     Random random = noise[r].at(stream_of(node));
     const auto value_of = [&](int n) { return row[n]; };
     if (!own.kernel) {
-      row[node] = apply_change(own.change, base_.model.schema[own.base], own.source < 0 ? 0 : row[own.source], random);
-    } else if (std::ranges::equal(own.inputs, wiring_.nodes[own.source].inputs, {}, value_of, value_of)) {
+      row[node] = apply_change(own.change, base_.model.schema[own.base],
+                               own.source < 0 ? 0 : row[own.source], random);
+    } else if (std::ranges::equal(own.inputs, wiring_.nodes[own.source].inputs, {}, value_of,
+                                  value_of)) {
       row[node] = row[own.source];
     } else {
       row[node] = before[r].counterfactual(row[own.source], after[r], random);
@@ -84,13 +93,15 @@ void Rewiring::compute(int node, std::span<float> values, std::span<const Random
 std::vector<float> Rewiring::typical_inputs(int node, std::span<const float> values) const {
   std::vector<float> rows;
   gather_inputs(node, values, rows);
-  return KernelAverage(base_, /*vary=*/true).typical_inputs(*wiring_.nodes[node].kernel, std::move(rows));
+  return KernelAverage(base_, /*vary=*/true)
+      .typical_inputs(*wiring_.nodes[node].kernel, std::move(rows));
 }
 
 int Rewiring::cost() const {
   int most = 1;
   for (std::size_t n = 0; n < wiring_.nodes.size(); ++n) {
-    if (const auto& kernel = wiring_.nodes[n].kernel) most = std::max(most, KernelAverage(base_, reads_varying_[n]).cost(*kernel));
+    if (const auto& kernel = wiring_.nodes[n].kernel)
+      most = std::max(most, KernelAverage(base_, reads_varying_[n]).cost(*kernel));
   }
   return most;
 }
@@ -108,11 +119,13 @@ Controller rewire(const Controller& controller, const Query& query, std::span<co
   const Schema& schema = controller.model.schema;
   if (controller.model.is_soft()) {
     throw InputError(
-        "the controller of --preset paper can only have nodes set to a value. Shifts, draws, --before and "
+        "the controller of --preset paper can only have nodes set to a value. Shifts, draws, "
+        "--before and "
         "--keep need the default preset.");
   }
   Wiring wiring(schema, query, wanted);
-  if (!wiring.obstacle.empty() && !query.allows_unidentified) refuse_unidentified(schema, query, wiring.obstacle);
+  if (!wiring.obstacle.empty() && !query.allows_unidentified)
+    refuse_unidentified(schema, query, wiring.obstacle);
 
   Controller rewired{controller.model, {}};
   Schema& versions = rewired.model.schema;

@@ -21,8 +21,8 @@ class Rewiring {
   /// The distribution of any other node in each row.
   std::vector<Conditional> conditionals(int node, std::span<const float> values) const;
 
-  /// Which of a row's streams the node takes. The first version of each of the model's nodes takes that
-  /// node's, so that two queries share their noise.
+  /// Which of a row's streams the node takes. The first version of each of the model's nodes takes
+  /// that node's, so that two queries share their noise.
   std::uint64_t stream_of(int node) const { return streams_[node]; }
 
   /// For a node with a kernel: rows of the model's nodes, such as its mechanism gets to read.
@@ -30,7 +30,8 @@ class Rewiring {
   /// About how many times more than usual the costliest node takes for a row.
   int cost() const;
 
-  /// Returns the rows as the model's nodes have them after the actions. One that is not needed is 0.
+  /// Returns the rows as the model's nodes have them after the actions. One that is not needed is
+  /// 0.
   std::vector<float> project(std::span<const float> values) const;
 
  private:
@@ -43,9 +44,9 @@ class Rewiring {
   std::vector<std::uint64_t> streams_;
 };
 
-/// Returns a controller of which `rewiring->wiring().query` is an ordinary query with the same answer.
-/// `controller` must outlive it. Throws InputError if the query is not identifiable and does not allow
-/// that, or if the controller is the paper's.
+/// Returns a controller of which `rewiring->wiring().query` is an ordinary query with the same
+/// answer. `controller` must outlive it. Throws InputError if the query is not identifiable and
+/// does not allow that, or if the controller is the paper's.
 Controller rewire(const Controller& controller, const Query& query, std::span<const int> wanted);
 
 }  // namespace causalgan

@@ -10,7 +10,8 @@ Weighting::Weighting(const Controller& controller, const Query& query, std::uint
       constraints_(controller.model.schema, query),
       evidence_(query.evidence),
       seed_(seed) {
-  if (needs_wiring(controller.model.schema, query)) throw std::logic_error("this query must be rewired before it is weighted");
+  if (needs_wiring(controller.model.schema, query))
+    throw std::logic_error("this query must be rewired before it is weighted");
 }
 
 WeightedRows Weighting::draw(std::int64_t first, std::int64_t rows,
@@ -65,7 +66,8 @@ WeightedRows Weighting::draw_nodes(std::int64_t first, std::int64_t rows,
       rewiring->compute(n, drawn.values, streams);
       for (const Assignment& seen : evidence_) {
         for (std::int64_t r = 0; r < rows && seen.node == n; ++r)
-          drawn.weights[r] *= seen.holds(controller_.model.schema[n], drawn.values[r * width + n]) ? 1 : 0;
+          drawn.weights[r] *=
+              seen.holds(controller_.model.schema[n], drawn.values[r * width + n]) ? 1 : 0;
       }
       continue;
     }

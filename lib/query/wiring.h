@@ -12,8 +12,8 @@ inline constexpr const char* kUnidentifiedMark = " (NOT IDENTIFIABLE)";
 ///
 /// A query can speak of three worlds: the one without any action, that of its baseline, and that of
 /// its own actions. A node that no action reaches is shared between them. An acted node has its
-/// *natural* value, which its causes give it, and the value that it *passes* on to its children. Under
-/// hidden causes, each node is drawn from the Kernel that identifies its mechanism.
+/// *natural* value, which its causes give it, and the value that it *passes* on to its children.
+/// Under hidden causes, each node is drawn from the Kernel that identifies its mechanism.
 struct Wiring {
   struct Node {
     enum class Kind {
@@ -57,6 +57,7 @@ std::string obstacle_to_pictures(const Schema& schema, int node);
 std::string obstacle_to_counterfactuals(const Schema& schema, const Query& action);
 
 /// Throws the InputError that refuses a question for an `obstacle`.
-[[noreturn]] void refuse_unidentified(const Schema& schema, const Query& query, const std::string& obstacle);
+[[noreturn]] void refuse_unidentified(const Schema& schema, const Query& query,
+                                      const std::string& obstacle);
 
 }  // namespace causalgan

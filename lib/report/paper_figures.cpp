@@ -110,7 +110,9 @@ Panel PaperFigures::sweep(int node) const {
     interventions[node] = steps[column];
     const std::vector<float> rows =
         has_hidden_causes(schema_)
-            ? LabelSampler(controller_, action(assign(schema_, node, steps[column])), seed_, shown_nodes(schema_)).next(kSweepSide)
+            ? LabelSampler(controller_, action(assign(schema_, node, steps[column])), seed_,
+                           shown_nodes(schema_))
+                  .next(kSweepSide)
             : controller_.generate(kSweepSide, noise, interventions);
     for (int row = 0; row < kSweepSide; ++row) {
       std::copy_n(&rows[row * nodes], nodes, &values[(row * columns + column) * nodes]);
@@ -118,7 +120,8 @@ Panel PaperFigures::sweep(int node) const {
   }
   const Variable& variable = schema_[node];
   return {fmt::format("do {}={} to {}{}", variable.name, variable.format(steps.front()),
-                      variable.format(steps.back()), obstacle_to_pictures(schema_, node).empty() ? "" : kUnidentifiedMark),
+                      variable.format(steps.back()),
+                      obstacle_to_pictures(schema_, node).empty() ? "" : kUnidentifiedMark),
           generator_.draw(values,
                           [&](std::int64_t i) {
                             return Random(seed_, Purpose::sampled_image_noise, 0, i / columns);

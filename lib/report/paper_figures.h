@@ -21,9 +21,10 @@ class PaperFigures {
   static constexpr std::int64_t kDiversityPictures = 256;
   static constexpr std::int64_t kNodePictures = 4 * 36 + 64;
 
-  /// `controller` and `generator` must outlive this object. Figures of an action that is not identifiable are left out,
-  /// or with `allows_unidentified`, marked in their captions.
-  PaperFigures(const Controller& controller, const Generator& generator, std::uint64_t seed, bool allows_unidentified = false);
+  /// `controller` and `generator` must outlive this object. Figures of an action that is not
+  /// identifiable are left out, or with `allows_unidentified`, marked in their captions.
+  PaperFigures(const Controller& controller, const Generator& generator, std::uint64_t seed,
+               bool allows_unidentified = false);
 
   Figure diversity() const;
 

@@ -42,9 +42,7 @@ class Model:
 
         A summed node reuses the axis of the one that it hides, so primes can be dropped.
         """
-        code = re.sub(
-            r"P\((\w+)(?: \| ([^)]*))?\)", r'P("\1", "\2")', formula.replace("'", "")
-        )
+        code = re.sub(r"P\((\w+)(?: \| ([^)]*))?\)", r'P("\1", "\2")', formula.replace("'", ""))
         code = re.sub(r"sum_\{([^}]*)\} \[", r'S("\1", ', code).replace("]", ")")
         full = np.ones((2,) * len(self.nodes))
         functions = {

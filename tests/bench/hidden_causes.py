@@ -37,7 +37,16 @@ def train(folder, name, graph, columns, *flags):
     rows = zip(*columns.values(), strict=True)
     (folder / "t.csv").write_text("\n".join(",".join(map(str, row)) for row in [columns, *rows]))
     (folder / "g.txt").write_text(graph)
-    run("pretrain", "--graph", folder / "g.txt", "--data", folder / "t.csv", "--out", folder / name, *flags)
+    run(
+        "pretrain",
+        "--graph",
+        folder / "g.txt",
+        "--data",
+        folder / "t.csv",
+        "--out",
+        folder / name,
+        *flags,
+    )
     return folder / name
 
 
@@ -95,7 +104,8 @@ def binary():
             verdict = run("graph", "identify", Path(folder, "g.txt"), "Y", "--do", "X", "--json")
         formula = chances_of_y(model, model.evaluate(json.loads(verdict)["formula"], counted))
         print(
-            f"{name}: off by {errors[1]:.4f}; the formula on counts by {np.abs(formula - truth).max():.4f}; "
+            f"{name}: off by {errors[1]:.4f}; "
+            f"the formula on counts by {np.abs(formula - truth).max():.4f}; "
             f"ignoring the hidden causes by {errors[0]:.3f}"
         )
 
@@ -108,7 +118,9 @@ def coverage():
         covered = 0
         for _ in range(100):
             with tempfile.TemporaryDirectory() as folder:
-                out = train(folder, "r", graph_text(*edges_of(name)), draw_rows(model, 1000, rng)[0])
+                out = train(
+                    folder, "r", graph_text(*edges_of(name)), draw_rows(model, 1000, rng)[0]
+                )
                 interval = ask(out, "Y=1 --do X=1 --against X=0")["effect"]["interval"]
             covered += interval[0] <= high - low <= interval[1]
         print(f"{name}: {covered} of 100 intervals cover the effect")
@@ -141,7 +153,8 @@ def continuous():
                 start = time.monotonic()
                 answer = ask(out, "Y>1 --do X=2")
                 print(
-                    f"{name}, {label}: P(Y>1 | do X=2) is {truth:.4f}; got {answer['probability']:.4f} "
+                    f"{name}, {label}: P(Y>1 | do X=2) is {truth:.4f}; "
+                    f"got {answer['probability']:.4f} "
                     f"{np.round(answer['interval'], 4)} in {time.monotonic() - start:.1f} s"
                 )
 
@@ -163,7 +176,10 @@ def actions():
         out = train(folder, "r", "z -> t -> m -> y; t -> y <- z", {"z": z, "t": t, "m": m, "y": y})
         for question, truth in truths.items():
             effect = ask(out, "y " + question)["effect"]
-            print(f"{question}: {truth}; got {effect['difference']:.3f} {np.round(effect['interval'], 3)}")
+            print(
+                f"{question}: {truth}; got {effect['difference']:.3f} "
+                f"{np.round(effect['interval'], 3)}"
+            )
 
 
 def pictures(folder):
@@ -173,7 +189,9 @@ def pictures(folder):
     def draw(x, m, y):
         down, across = np.indices((32, 32)) - rng.uniform(13, 18, (2, 1, 1))
         picture = np.full((32, 32, 3), rng.uniform(190, 240))
-        picture[np.hypot(down, across) < rng.uniform(4, 5.5) + 4 * m] = (210, 40, 40) if y else (40, 60, 210)
+        picture[np.hypot(down, across) < rng.uniform(4, 5.5) + 4 * m] = (
+            (210, 40, 40) if y else (40, 60, 210)
+        )
         if x:
             picture[[0, 1, -2, -1]] = picture[:, [0, 1, -2, -1]] = 30
         return Image.fromarray(picture.astype(np.uint8))
@@ -208,8 +226,8 @@ def pictures(folder):
         truth = model.table(["X"]) * (np.arange(2) == x)[:, None]
         seen = counted * (np.arange(2) == x)[:, None]
         print(
-            f"do X={x}: the pictures are {np.abs(shown - truth).sum() / 2:.3f} from the truth in TVD; "
-            f"real ones given X={x} are {np.abs(seen / seen.sum() - truth).sum() / 2:.3f} from it"
+            f"do X={x}: the pictures have a TVD of {np.abs(shown - truth).sum() / 2:.3f}; "
+            f"real ones given X={x} have {np.abs(seen / seen.sum() - truth).sum() / 2:.3f}"
         )
 
 

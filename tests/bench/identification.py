@@ -45,7 +45,15 @@ def random_cases(count):
         of, given = ([nodes[-1]], others) if i % 2 else ([nodes[-1], *others[: i % 4]], [])
         graph = NxMixedGraph.from_str_edges(nodes=nodes, directed=directed, undirected=bidirected)
         sets = [{Variable(name) for name in names} or None for names in (do, of, given)]
-        yield nodes, directed, bidirected, of, do, given, identify_outcomes(graph, *sets) is not None
+        yield (
+            nodes,
+            directed,
+            bidirected,
+            of,
+            do,
+            given,
+            identify_outcomes(graph, *sets) is not None,
+        )
 
 
 def check(case):

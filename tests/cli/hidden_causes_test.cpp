@@ -9,7 +9,8 @@ using testing::HasSubstr;
 
 class HiddenCauseRuns : public ProgramTest {
  protected:
-  void pretrain(const std::string& graph, std::string table, const std::function<std::string(Random&)>& row) const {
+  void pretrain(const std::string& graph, std::string table,
+                const std::function<std::string(Random&)>& row) const {
     Random random(3);
     for (int i = 0; i < 5000; ++i) table += row(random) + '\n';
     scratch.write("t.csv", table);
@@ -24,7 +25,9 @@ class HiddenCauseRuns : public ProgramTest {
   void expect_effect(const std::string& question, double truth, double tolerance) const {
     const nlohmann::json effect = ask(question)["effect"];
     EXPECT_NEAR(effect["difference"], truth, tolerance) << question;
-    EXPECT_NEAR(effect["interval"][1].get<double>() - effect["interval"][0].get<double>(), tolerance, tolerance) << question;
+    EXPECT_NEAR(effect["interval"][1].get<double>() - effect["interval"][0].get<double>(),
+                tolerance, tolerance)
+        << question;
   }
 };
 
@@ -52,7 +55,8 @@ TEST_F(HiddenCauseRuns, RicherActionsMatchClosedFormsUnderAnInteraction) {
     const double m = 1 + 2 * t + random.normal();
     return fmt::format("{},{},{},{}", z, t, m, t + m + t * m + 2 * t * z + 0.3 * random.normal());
   });
-  // Treating adds 1 + m + 2 z at a fixed m, and 2 to m. The mean of z is 0.5, and 0.8 among the treated.
+  // Treating adds 1 + m + 2 z at a fixed m, and 2 to m. The mean of z is 0.5, and 0.8 among the
+  // treated.
   expect_effect("y --do t=1 --against t=0", 7, 0.3);
   expect_effect("y --do t=1 --against t=0 --before t=1", 7.6, 0.3);
   expect_effect("y --do t=1 --against t=0 --keep m", 3, 0.3);
@@ -60,29 +64,36 @@ TEST_F(HiddenCauseRuns, RicherActionsMatchClosedFormsUnderAnInteraction) {
   expect_effect("y --do m+=0.5 --against m+=0", 0.75, 0.1);
   EXPECT_NEAR(ask("y --do t=1 --keep m")["mean"], 6, 0.2);
   EXPECT_NEAR(ask("z=1 t=1 --do t~uniform")["probability"], 0.25, 0.02);
-  EXPECT_THAT(ask("y --do t=1 --before 'y<1'")["warnings"].dump(), HasSubstr("both with and without the action"));
+  EXPECT_THAT(ask("y --do t=1 --before 'y<1'")["warnings"].dump(),
+              HasSubstr("both with and without the action"));
 }
 
 TEST_F(HiddenCauseRuns, EveryCommandRefusesWhatTheDataCannotDecide) {
-  scratch.write("graph.dot", "dag { U [latent] size -> shade  bright -> shade  bright <- U -> shade }");
+  scratch.write("graph.dot",
+                "dag { U [latent] size -> shade  bright -> shade  bright <- U -> shade }");
   train("--steps 2 --replicates 5 --towers 2 --out r");
-  for (const char* command : {"query r shade", "sample r", "sample r --out a.png", "counterfactual r",
-                              "counterfactual r --rows data/metadata.csv", "counterfactual r --data data --out e/"})
+  for (const char* command :
+       {"query r shade", "sample r", "sample r --out a.png", "counterfactual r",
+        "counterfactual r --rows data/metadata.csv", "counterfactual r --data data --out e/"})
     expect_refusal(command + std::string(" --do bright=1"), "common causes of bright and shade");
   expect_refusal("query r shade --do size=S --against bright=1", "not identifiable");
   expect_refusal("figures r --of bright", "not identifiable");
   EXPECT_EQ(ask("shade --do size=S")["identifiable"], true);
   EXPECT_EQ(ask("size=S --do bright=1")["identifiable"], true);
-  EXPECT_THAT(succeed("figures r --json"), testing::AllOf(HasSubstr("size-do.png"), testing::Not(HasSubstr("bright-do"))));
+  EXPECT_THAT(succeed("figures r --json"),
+              testing::AllOf(HasSubstr("size-do.png"), testing::Not(HasSubstr("bright-do"))));
 
   EXPECT_EQ(ask("shade --do bright=1 --allow-unidentified")["identifiable"], false);
   succeed("sample r --do bright=1 --allow-unidentified --out a.csv");
   succeed("counterfactual r -n 2 --do bright=1 --allow-unidentified --out pairs/");
-  EXPECT_THAT(file("a.csv.NOT-IDENTIFIABLE.txt") + file("pairs/NOT-IDENTIFIABLE.txt"), HasSubstr("may be far off"));
+  EXPECT_THAT(file("a.csv.NOT-IDENTIFIABLE.txt") + file("pairs/NOT-IDENTIFIABLE.txt"),
+              HasSubstr("may be far off"));
   succeed("sample r --out a.csv");
   EXPECT_FALSE(fs::exists(scratch / "a.csv.NOT-IDENTIFIABLE.txt"));
 
-  EXPECT_EQ(nlohmann::json::parse(succeed("graph identify graph.dot shade --do bright --json"))["identifiable"], false);
+  EXPECT_EQ(nlohmann::json::parse(
+                succeed("graph identify graph.dot shade --do bright --json"))["identifiable"],
+            false);
   succeed("train --resume --out r --steps 3");
   scratch.write("graph.dot", "size -> shade <- bright");
   expect_refusal("train --resume --out r --steps 4", "share a hidden cause");
@@ -93,7 +104,8 @@ TEST_F(HiddenCauseRuns, WorkUnderPrivacyAndNotWithThePapersController) {
   succeed("pretrain --graph graph.dot --data data --dp-epsilon 5 --steps 3 --out r");
   EXPECT_EQ(ask("shade --do bright=1 --against bright=0")["effect"]["difference"], 0);
   scratch.write("g.txt", "Male <-> Young");
-  expect_refusal("pretrain --graph g.txt --data demo --preset paper", "hidden causes need a likelihood");
+  expect_refusal("pretrain --graph g.txt --data demo --preset paper",
+                 "hidden causes need a likelihood");
 }
 
 TEST_F(HiddenCauseRuns, TheGraphCheckTestsWhatIsMSeparated) {
@@ -102,13 +114,16 @@ TEST_F(HiddenCauseRuns, TheGraphCheckTestsWhatIsMSeparated) {
   for (int i = 0; i < 2000; ++i) {
     const double u = random.normal();
     const double v = random.normal();
-    table += fmt::format("{},{},{},{}\n", u + random.normal(), u + v, v + random.normal(), u + random.normal());
+    table += fmt::format("{},{},{},{}\n", u + random.normal(), u + v, v + random.normal(),
+                         u + random.normal());
   }
   scratch.write("t.csv", table);
   scratch.write("right.txt", "a <-> b <-> c");
   scratch.write("wrong.txt", "a <-> b <-> d");
-  EXPECT_THAT(succeed("graph check right.txt --data t.csv --strict"), HasSubstr("Of 1 independence"));
-  EXPECT_THAT(succeed("graph check wrong.txt --data t.csv"), HasSubstr("a and d are dependent (size"));
+  EXPECT_THAT(succeed("graph check right.txt --data t.csv --strict"),
+              HasSubstr("Of 1 independence"));
+  EXPECT_THAT(succeed("graph check wrong.txt --data t.csv"),
+              HasSubstr("a and d are dependent (size"));
 }
 
 }  // namespace

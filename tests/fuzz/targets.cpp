@@ -111,7 +111,8 @@ void parse_action(const std::string& text) {
   static const Schema schema = parse_record(kRecordSeed, "seed").schema;
   const Query query = parse_scenario(schema, {{&text, 1}});
   for (const Change& change : query.changes)
-    schema_after(schema, query)[change.node].format(apply_change(change, schema[change.node], 0, Random(1)));
+    schema_after(schema, query)[change.node].format(
+        apply_change(change, schema[change.node], 0, Random(1)));
 }
 
 void parse_ledger(const std::string& text) {
@@ -144,8 +145,9 @@ std::vector<FuzzTarget> make_targets() {
                    ") { table 1; }"),
       graph_target("edge_list", read_edge_list, "source,target,type\na,\"b\",-->\nc,,\n"),
       graph_target("parent_lists", read_parent_lists, "g = [['a', []], ('b', ['a',])]"),
-      graph_target("dagitty", read_dagitty,
-                   R"(dag { bb="0,1" a [exposure,pos="1,2"] {a b} -> c <- "d e" u [latent] a <-> u -> b })"),
+      graph_target(
+          "dagitty", read_dagitty,
+          R"(dag { bb="0,1" a [exposure,pos="1,2"] {a b} -> c <- "d e" u [latent] a <-> u -> b })"),
       graph_target("old_dagitty", read_old_dagitty, "a%20b E @0.1,2\nc 1\n\na%20b c @1,1\n"),
       graph_target("matrix", read_adjacency_matrix, ",a,b,c\na,0,1,-1\nb,0,0,TRUE\nc,1,,0\n"),
       graph_target("arrows", read_arrows,
@@ -188,7 +190,9 @@ std::vector<FuzzTarget> make_targets() {
        {"xlsx",
         parse_sheet,
         {R"(<row r="2"><c r="B2" t="s"><v>0</v></c><c t="inlineStr"><is><r><t>_x0041_</t></r></is></c></row><row><c r="B3"><f/><v>1.5</v></c><c t="b"><v>1</v></c></row>)"}},
-       {"action", parse_action, {"b+=1.5", "b*=-2", "a~x:0.5,y:0.5", "b~0..3", "b~uniform", "b=+1"}},
+       {"action",
+        parse_action,
+        {"b+=1.5", "b*=-2", "a~x:0.5,y:0.5", "b~0..3", "b~uniform", "b=+1"}},
        {"data_flags", parse_data_flags, {"{a}_#/*", "a:=0,\"x,y=<=2\"", "b>=1.5", "b!=x"}},
        {"page",
         parse_page,

@@ -134,10 +134,13 @@ TEST(GraphFormats, RefusesEdgesWithoutADirectionByName) {
 
 TEST(GraphFormats, ExpressHiddenCauses) {
   for (const char* text :
-       {"a <-> b", "dag { a <-> b }", "digraph { a -> b [dir=both] }", "from,to,type\na,b,bidirected",
-        "Graph Nodes:\na;b\nGraph Edges:\n1. b <-> a", "dag { U [latent] a <- U -> b }",
-        "dag { U [unobserved,pos=\"1,1\"] V [latent] a <-> U -> V -> b }", "digraph { U [observed=no]; U -> {a b} }",
-        "Graph Nodes:\na;b;(U)\nGraph Edges:\n1. U --> a\n2. U --> b", "U U @0,0\na 1\nb 1\n\nU a b",
+       {"a <-> b", "dag { a <-> b }", "digraph { a -> b [dir=both] }",
+        "from,to,type\na,b,bidirected", "Graph Nodes:\na;b\nGraph Edges:\n1. b <-> a",
+        "dag { U [latent] a <- U -> b }",
+        "dag { U [unobserved,pos=\"1,1\"] V [latent] a <-> U -> V -> b }",
+        "digraph { U [observed=no]; U -> {a b} }",
+        "Graph Nodes:\na;b;(U)\nGraph Edges:\n1. U --> a\n2. U --> b",
+        "U U @0,0\na 1\nb 1\n\nU a b",
         R"(graph [ directed 1 node [ id "U" observed "no" ] node [ id "a" ] node [ id "b" ]
            edge [ source "U" target "a" ] edge [ source "U" target "b" ] ])",
         R"(<graphml><key id="k" for="node" attr.name="latent"/><graph edgedefault="directed">
@@ -154,13 +157,18 @@ TEST(GraphFormats, ExpressHiddenCauses) {
 
 TEST(GraphFormats, PathsThroughLatentNodesBecomeEdges) {
   const CausalGraph graph = parse_graph("dag { U [latent] x -> U -> {a b} }", "g");
-  EXPECT_THAT(graph.edges(), testing::ElementsAre(testing::Pair("x", "a"), testing::Pair("x", "b")));
+  EXPECT_THAT(graph.edges(),
+              testing::ElementsAre(testing::Pair("x", "a"), testing::Pair("x", "b")));
   EXPECT_THAT(graph.bidirected_edges(), testing::ElementsAre(testing::Pair("a", "b")));
-  EXPECT_THAT(graph_to_svg(graph), testing::AllOf(testing::HasSubstr(">U<"), testing::HasSubstr("dasharray")));
+  EXPECT_THAT(graph_to_svg(graph),
+              testing::AllOf(testing::HasSubstr(">U<"), testing::HasSubstr("dasharray")));
   EXPECT_THAT(parsing("dag { U [latent] a -> U -> a }"), refuses("cycle"));
   EXPECT_THAT(parsing("dag { U [latent] }"), refuses("every node is latent"));
-  EXPECT_THAT([] { parse_graph("dag { U [latent] a -> image <- U -> a }", "g").without_image_node("image"); },
-              refuses("the image and \"a\" share a hidden cause"));
+  EXPECT_THAT(
+      [] {
+        parse_graph("dag { U [latent] a -> image <- U -> a }", "g").without_image_node("image");
+      },
+      refuses("the image and \"a\" share a hidden cause"));
 }
 
 TEST(GraphFormats, NamesTheLineOfAMistake) {

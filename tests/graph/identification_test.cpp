@@ -20,9 +20,11 @@ EffectVerdict verdict_on(const std::string& text, const std::string& given = "")
 TEST(Identification, GivesTheTextbooksFormulas) {
   EXPECT_EQ(verdict_on("X <- Z -> Y; X -> Y").formula, "sum_{Z} [P(Z) * P(Y | Z, X)]");
   EXPECT_EQ(verdict_on("X -> Y; X <-> M <-> Y").formula, "P(Y | X)");
-  EXPECT_EQ(verdict_on("X -> M -> Y; X <-> Y").formula, "sum_{M} [P(M | X) * sum_{X'} [P(X') * P(Y | X', M)]]");
+  EXPECT_EQ(verdict_on("X -> M -> Y; X <-> Y").formula,
+            "sum_{M} [P(M | X) * sum_{X'} [P(X') * P(Y | X', M)]]");
   const EffectVerdict napkin = verdict_on("W -> Z -> X -> Y; X <-> W <-> Y");
-  EXPECT_EQ(napkin.formula, "(sum_{W} [P(W) * P(X | W, Z) * P(Y | W, Z, X)] / sum_{W} [P(W) * P(X | W, Z)])");
+  EXPECT_EQ(napkin.formula,
+            "(sum_{W} [P(W) * P(X | W, Z) * P(Y | W, Z, X)] / sum_{W} [P(W) * P(X | W, Z)])");
   EXPECT_THAT(napkin.free_nodes, testing::ElementsAre("Z"));
 }
 
@@ -39,7 +41,8 @@ TEST(Identification, SaysWhatIsInTheWayAndOnlyRemediesThatWork) {
   EXPECT_THAT(verdict_on("I -> X -> Y; X <-> Y").obstacle,
               testing::AllOf(HasSubstr("What X does to Y"), HasSubstr("(X <-> Y)"),
                              HasSubstr("the common causes of X and Y"), HasSubstr("a mediator")));
-  EXPECT_THAT(verdict_on("X -> Y <- W <- X; X <-> Y; X <-> W").obstacle, HasSubstr("several hidden causes"));
+  EXPECT_THAT(verdict_on("X -> Y <- W <- X; X <-> Y; X <-> W").obstacle,
+              HasSubstr("several hidden causes"));
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 namespace causalgan {
 namespace {
 
-/// A random model of binary nodes, with a binary hidden cause for each bidirected edge. Its answers are
-/// plain sums over all values.
+/// A random model of binary nodes, with a binary hidden cause for each bidirected edge. Its answers
+/// are plain sums over all values.
 class ConfoundedModel {
  public:
   /// For each node, the chance that an action makes it 1, or -1 if it has no action.
@@ -41,16 +41,19 @@ class ConfoundedModel {
       schema.emplace_back(Variable{"", {}, NodeKind::binary, {"0", "1"}, {}}).take_place_of(node);
   }
 
-  /// The probability that the nodes in `mask` have the `values`, and those in `natural_mask` would have
-  /// had the `natural_values`, after the actions. Bit n of each stands for node n.
-  double chance(const Acts& acts, unsigned mask, unsigned values, unsigned natural_mask = 0, unsigned natural_values = 0) const {
+  /// The probability that the nodes in `mask` have the `values`, and those in `natural_mask` would
+  /// have had the `natural_values`, after the actions. Bit n of each stands for node n.
+  double chance(const Acts& acts, unsigned mask, unsigned values, unsigned natural_mask = 0,
+                unsigned natural_values = 0) const {
     unsigned acted = 0;
     for (int n = 0; n < size_; ++n) acted |= acts[n] >= 0 ? 1U << n : 0;
     double total = 0;
     for (unsigned natural = 0; natural < 1U << (size_ + hidden_); ++natural) {
       for (unsigned chosen = 0; chosen <= acted; ++chosen) {
         const unsigned passed = (natural & ~acted) | chosen;
-        if ((chosen & ~acted) != 0 || (passed & mask) != values || (natural & natural_mask) != natural_values) continue;
+        if ((chosen & ~acted) != 0 || (passed & mask) != values ||
+            (natural & natural_mask) != natural_values)
+          continue;
         double product = std::exp2(-hidden_);
         for (int n = 0; n < size_; ++n) {
           unsigned cell = 0;
@@ -81,7 +84,8 @@ class ConfoundedModel {
           values |= (cell >> i & 1U) << parents[i];
         }
         const Acts none(size_, -1);
-        logits.push_back(static_cast<float>(std::log(chance(none, mask, values | 1U << n) / chance(none, mask, values))));
+        logits.push_back(static_cast<float>(
+            std::log(chance(none, mask, values | 1U << n) / chance(none, mask, values))));
       }
       regressions[n].predictors = {{{0}, static_cast<int>(logits.size())}};
     }
@@ -128,7 +132,8 @@ TEST(HiddenCauses, EveryAnswerThatIsGivenIsTheTrueOne) {
     if (kind == 3) acts[z] = 0.2;
     const unsigned seen = kind == 1 ? 1U << z : 0;
     const unsigned seen_before = kind == 2 ? 1U << x : 0;
-    const double truth = model.chance(acts, seen | 1U << y, 1U << y, seen_before) / model.chance(acts, seen, 0, seen_before);
+    const double truth = model.chance(acts, seen | 1U << y, 1U << y, seen_before) /
+                         model.chance(acts, seen, 0, seen_before);
     const Estimate answer = estimate(controller, query, target, {});
     EXPECT_TRUE(answer.is_exact);
     EXPECT_NEAR(answer.value, truth, 1e-5) << "trial " << trial;
@@ -145,7 +150,9 @@ TEST(HiddenCauses, SamplesAndCounterfactualsHaveTheTrueDistribution) {
   for (int trial = 0; checked < 12; ++trial) {
     const ConfoundedModel model(kSize, Random(6).at(trial));
     const Query query{{{trial % 2, 1, "1"}}, {}};
-    if (model.schema[trial % 2].siblings.empty() || !obstacle_to_counterfactuals(model.schema, query).empty()) continue;
+    if (model.schema[trial % 2].siblings.empty() ||
+        !obstacle_to_counterfactuals(model.schema, query).empty())
+      continue;
     const Controller controller = model.controller();
     const Worlds worlds = WorldSampler(controller, query.interventions, {}, 1).next(kRows);
     ConfoundedModel::Acts acts(kSize, -1);
@@ -154,7 +161,8 @@ TEST(HiddenCauses, SamplesAndCounterfactualsHaveTheTrueDistribution) {
     std::array<double, 1U << kSize> shares{};
     for (std::span rest(drawn); !rest.empty(); rest = rest.subspan(kSize))
       shares.at(std::lround(rest[0] + 2 * rest[1] + 4 * rest[2] + 8 * rest[3])) += 1.0 / kRows;
-    for (unsigned cell = 0; cell < shares.size(); ++cell) EXPECT_NEAR(shares.at(cell), model.chance(acts, 15, cell), 0.02) << trial;
+    for (unsigned cell = 0; cell < shares.size(); ++cell)
+      EXPECT_NEAR(shares.at(cell), model.chance(acts, 15, cell), 0.02) << trial;
     for (int n = 0; n < kSize; ++n) {
       double share = 0;
       for (int r = 0; r < kRows; ++r) share += worlds.counterfactual[r * kSize + n] / kRows;
@@ -168,10 +176,13 @@ TEST(Changes, AreReadOrRefusedWithTheCause) {
   const Schema schema = {{"age", {}, NodeKind::continuous, {}, {20, 80}, 50, 10, true, {.step = 1}},
                          {"CD4+", {}, NodeKind::binary, {"0", "1"}, {}},
                          {"kids", {}, NodeKind::categorical, {"0", "1", "2"}, {}}};
-  const auto parse = [&](const std::vector<std::string>& actions) { return parse_scenario(schema, {actions}); };
+  const auto parse = [&](const std::vector<std::string>& actions) {
+    return parse_scenario(schema, {actions});
+  };
   const auto after = [&](const char* action, int node, float value) {
     const Query query = parse({action});
-    return schema_after(schema, query)[node].format(apply_change(query.changes.at(0), schema[node], value, Random(1)));
+    return schema_after(schema, query)[node].format(
+        apply_change(query.changes.at(0), schema[node], value, Random(1)));
   };
   const CapturedLog log;
   EXPECT_EQ(after("age += 10.5", 0, 3), "90.5");

@@ -125,7 +125,8 @@ CausalGraph causal_graph_of(const Schema& schema) {
   for (int n = 0; const std::string& name : graph.names) {
     nodes[name];
     for (const int parent : graph.parents[n]) edges.emplace_back(graph.names[parent], name);
-    for (const int sibling : graph.siblings[n++]) bidirected.emplace_back(graph.names[sibling], name);
+    for (const int sibling : graph.siblings[n++])
+      bidirected.emplace_back(graph.names[sibling], name);
   }
   return {"the graph", nodes, edges, bidirected};
 }

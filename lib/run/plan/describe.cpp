@@ -90,7 +90,8 @@ void describe_stage(const RunPlan& plan, const StageKind& stage, std::vector<std
 std::vector<std::string> describe_plan(const RunPlan& plan) {
   const RunOptions& options = plan.options();
   std::int64_t edges = 0;
-  for (const Variable& node : plan.record.schema) edges += std::ssize(node.parents) - std::ssize(node.proxies);
+  for (const Variable& node : plan.record.schema)
+    edges += std::ssize(node.parents) - std::ssize(node.proxies);
   std::vector<std::string> lines = {
       fmt::format("run         {}{}", plan.folder.path.string(), plan.resumes ? ", resumed" : ""),
       fmt::format(

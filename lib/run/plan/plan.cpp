@@ -226,7 +226,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   if (options.preset == Preset::paper) {
     require_binary_nodes(data.labels.schema);
     if (has_hidden_causes(data.labels.schema))
-      throw InputError("hidden causes need a likelihood, which the controller of --preset paper lacks");
+      throw InputError(
+          "hidden causes need a likelihood, which the controller of --preset paper lacks");
     choose_paper_batches(options,
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }

@@ -19,9 +19,11 @@ Json schema_graph_to_json(const Schema& schema) {
   const MixedGraph graph = mixed_graph_of(schema);
   Json json = {{"nodes", graph.names}, {"edges", Json::array()}};
   for (int n = 0; n < graph.size(); ++n) {
-    for (const int parent : graph.parents[n]) json["edges"].push_back(Json::array({graph.names[parent], graph.names[n]}));
+    for (const int parent : graph.parents[n])
+      json["edges"].push_back(Json::array({graph.names[parent], graph.names[n]}));
     for (const int sibling : graph.siblings[n]) {
-      if (sibling < n) json["bidirected"].push_back(Json::array({graph.names[sibling], graph.names[n]}));
+      if (sibling < n)
+        json["bidirected"].push_back(Json::array({graph.names[sibling], graph.names[n]}));
     }
   }
   return json;
@@ -106,8 +108,10 @@ Schema schema_from_json(const Json& json) {
   for (const Json& edge : json.at("graph").value("bidirected", Json::array())) {
     const auto earlier = find(edge.at(0));
     const auto later = find(edge.at(1));
-    if (later == schema.end() || earlier >= later || std::ranges::count(later->siblings, earlier - schema.begin()) > 0)
-      throw InputError("the bidirected edge {} is repeated, or does not join a node to a later one", edge.dump());
+    if (later == schema.end() || earlier >= later ||
+        std::ranges::count(later->siblings, earlier - schema.begin()) > 0)
+      throw InputError("the bidirected edge {} is repeated, or does not join a node to a later one",
+                       edge.dump());
     earlier->siblings.push_back(static_cast<int>(later - schema.begin()));
     later->siblings.push_back(static_cast<int>(earlier - schema.begin()));
   }
@@ -122,9 +126,9 @@ int format_of(const RunRecord& record) {
   const bool is_private_anew =
       options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
                                   (options.holds_out_by_name && options.holdout > 0));
-  return has_traits || has_hidden_causes(record.schema) || options.dataset.has_flags() || is_private_anew || options.has_editor ||
-                 options.controller.refit == true || options.missing == Missing::model ||
-                 !options.init_run.empty() ||
+  return has_traits || has_hidden_causes(record.schema) || options.dataset.has_flags() ||
+                 is_private_anew || options.has_editor || options.controller.refit == true ||
+                 options.missing == Missing::model || !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)
              ? 2
              : 1;

@@ -10,7 +10,8 @@
 
 namespace causalgan {
 
-Actions::Actions(const Schema& schema, std::span<const std::string> texts, const Table* table, const ScenarioFlags& flags)
+Actions::Actions(const Schema& schema, std::span<const std::string> texts, const Table* table,
+                 const ScenarioFlags& flags)
     : schema_(schema) {
   std::vector<std::string> plain;
   for (const std::string& text : texts) {
@@ -33,13 +34,16 @@ Actions::Actions(const Schema& schema, std::span<const std::string> texts, const
     }
     add_column(node, table->read(name), table->source());
   }
-  shared_ = parse_scenario(schema, {.actions = plain, .kept = flags.kept, .allows_unidentified = flags.allows_unidentified});
+  shared_ = parse_scenario(
+      schema,
+      {.actions = plain, .kept = flags.kept, .allows_unidentified = flags.allows_unidentified});
   const std::vector<int> all = on_any_row().acted_nodes();
   for (const ByRow& action : by_row_) {
     if (std::ranges::count(all, action.node) > 1)
       throw InputError(R"(--do sets "{}" twice)", schema[action.node].name);
   }
-  mark_ = require_identified(schema, on_any_row(), obstacle_to_counterfactuals(schema, on_any_row()));
+  mark_ =
+      require_identified(schema, on_any_row(), obstacle_to_counterfactuals(schema, on_any_row()));
 }
 
 void Actions::add_column(int node, Column column, const std::string& source) {

@@ -11,8 +11,10 @@ namespace causalgan {
 class Actions {
  public:
   /// `schema` must outlive this. `table` is null for generated individuals, who have no columns.
-  /// Throws InputError for an unknown column, or for a cell that is no value of its node, and as require_identified does.
-  Actions(const Schema& schema, std::span<const std::string> texts, const Table* table, const ScenarioFlags& flags = {});
+  /// Throws InputError for an unknown column, or for a cell that is no value of its node, and as
+  /// require_identified does.
+  Actions(const Schema& schema, std::span<const std::string> texts, const Table* table,
+          const ScenarioFlags& flags = {});
 
   /// The interventions and the changes that are the same for everyone.
   const Query& shared() const { return shared_; }

@@ -105,15 +105,19 @@ Answers ask(const TrainedRun& run, const Question& question) {
   const std::vector<Target> targets = parse_targets(schema, question.targets);
   const auto& [before, kept, allows_unidentified] = question.scenario;
   const auto under = [&](const std::vector<std::string>& actions) {
-    return parse_scenario(schema, {actions, question.evidence, before, kept, question.against, allows_unidentified});
+    return parse_scenario(
+        schema, {actions, question.evidence, before, kept, question.against, allows_unidentified});
   };
   const Query query = under(question.interventions);
   std::optional<Query> against;
   if (!question.against.empty()) against = under(question.against);
 
   const std::vector<int> wanted = targets.front().nodes();
-  const auto is_identified = [&](const Query& asked) { return require_identified(schema, asked, obstacle_to(schema, asked, wanted)).empty(); };
-  Answers result{describe_query(schema, query), against ? describe_query(schema, *against) : "", {}};
+  const auto is_identified = [&](const Query& asked) {
+    return require_identified(schema, asked, obstacle_to(schema, asked, wanted)).empty();
+  };
+  Answers result{
+      describe_query(schema, query), against ? describe_query(schema, *against) : "", {}};
   result.is_identified = is_identified(query) && (!against || is_identified(*against));
   run.warn_about(query, against, wanted);
 

@@ -36,7 +36,8 @@ struct Answers {
   /// For a categorical node whose levels are all numbers, such as a small count: their mean.
   std::optional<Answer> mean = std::nullopt;
   std::string why_no_intervals = {};  ///< A phrase that follows "because". Empty if there are some.
-  bool is_identified = true;  ///< It is false if the answers ignore hidden causes that are in the way.
+  bool is_identified =
+      true;  ///< It is false if the answers ignore hidden causes that are in the way.
 };
 
 /// Answers a question from the run's controller. It logs a warning if an answer rests on little

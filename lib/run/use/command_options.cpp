@@ -6,10 +6,12 @@ namespace causalgan {
 namespace {
 
 void declare_actions(const OptionSection& section, std::vector<std::string>& actions) {
-  section.add(actions, {.flag = "do",
-                        .placeholder = "NAME=VALUE",
-                        .help = "An action: set a node to a value, whatever its causes are. 'age+=10' and 'dose*=1.1' shift "
-                                "its value, and 'Male~uniform' and 'site~a:0.2,b:0.8' draw it afresh"});
+  section.add(actions,
+              {.flag = "do",
+               .placeholder = "NAME=VALUE",
+               .help = "An action: set a node to a value, whatever its causes are. 'age+=10' and "
+                       "'dose*=1.1' shift "
+                       "its value, and 'Male~uniform' and 'site~a:0.2,b:0.8' draw it afresh"});
 }
 
 void declare_evidence(const OptionSection& section, std::vector<std::string>& evidence) {
@@ -20,19 +22,26 @@ void declare_evidence(const OptionSection& section, std::vector<std::string>& ev
 }
 
 void declare_allowance(const OptionSection& section, bool& allows_unidentified) {
-  section.add(allows_unidentified, {.flag = "allow-unidentified",
-                                    .help = "Answer although hidden causes leave the answer open, and mark the output so"});
+  section.add(
+      allows_unidentified,
+      {.flag = "allow-unidentified",
+       .help = "Answer although hidden causes leave the answer open, and mark the output so"});
 }
 
 void declare_scenario(const OptionSection& section, ScenarioFlags& scenario) {
-  section.add(scenario.before, {.flag = "before",
-                                .placeholder = "NAME=VALUE",
-                                .help = "An observation about the world without the action, as for the effect on the treated"});
-  section.add(scenario.kept, {.flag = "keep",
-                              .placeholder = "NAME",
-                              .help = "A node that keeps the value it has under --against, or else without any action, "
-                                      "which leaves the direct effect",
-                              .needs = {"do"}});
+  section.add(
+      scenario.before,
+      {.flag = "before",
+       .placeholder = "NAME=VALUE",
+       .help =
+           "An observation about the world without the action, as for the effect on the treated"});
+  section.add(
+      scenario.kept,
+      {.flag = "keep",
+       .placeholder = "NAME",
+       .help = "A node that keeps the value it has under --against, or else without any action, "
+               "which leaves the direct effect",
+       .needs = {"do"}});
   declare_allowance(section, scenario.allows_unidentified);
 }
 
@@ -71,10 +80,11 @@ OptionList declare_sample_options(SampleOptions& options) {
   declare_actions(section, options.interventions);
   declare_evidence(section, options.evidence);
   declare_scenario(section, options.scenario);
-  section.add(options.against, {.flag = "against",
-                                .placeholder = "NAME=VALUE",
-                                .help = "The action under which the nodes of --keep get their values",
-                                .needs = {"keep"}});
+  section.add(options.against,
+              {.flag = "against",
+               .placeholder = "NAME=VALUE",
+               .help = "The action under which the nodes of --keep get their values",
+               .needs = {"keep"}});
   declare_seed(section, options.seed);
   section.add(options.out, {.flag = "out",
                             .placeholder = "PATH",
@@ -112,12 +122,14 @@ OptionList declare_query_options(RunChoice& run, Question& question) {
 OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions& options) {
   OptionList list = declare_run_choice(run);
   const OptionSection section{list};
-  section.add(options.interventions,
-              {.flag = "do",
-               .placeholder = "NAME=VALUE",
-               .help = "An action: set a node to a value, or shift or draw it as `sample` does. NAME=@COLUMN "
-                       "takes each observed individual's value from that column of their table",
-               .required = true});
+  section.add(
+      options.interventions,
+      {.flag = "do",
+       .placeholder = "NAME=VALUE",
+       .help =
+           "An action: set a node to a value, or shift or draw it as `sample` does. NAME=@COLUMN "
+           "takes each observed individual's value from that column of their table",
+       .required = true});
   section.add(options.evidence,
               {.flag = "given",
                .placeholder = "NAME=VALUE",

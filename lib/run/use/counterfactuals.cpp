@@ -66,8 +66,7 @@ void write_generated_folder(const TrainedRun& run, WorldSampler& sampler, const 
   std::vector<std::string> names = variable_names(schema);
   std::ranges::copy(factual_column_names(schema), std::back_inserter(names));
   std::ranges::transform(names, names.begin(), csv_field);
-  PairFolder folder(options.out, fmt::to_string(fmt::join(names, ",")),
-                    actions.describe());
+  PairFolder folder(options.out, fmt::to_string(fmt::join(names, ",")), actions.describe());
   for (std::int64_t first = 0; first < count; first += kPicturesInBlock) {
     const Worlds worlds = sampler.next(std::min(kPicturesInBlock, count - first));
     const auto fields = [&](std::int64_t r) {
@@ -133,8 +132,7 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
   const std::int64_t count = individuals.count();
   if (const OutputForm form = output_form(options.out); form == OutputForm::picture) {
     require_fits_in_grid(2 * count, run.pictures().options.longer_side());
-    write_world_grid(run, worlds_of(individuals, 0, count), individuals.actions(),
-                     options);
+    write_world_grid(run, worlds_of(individuals, 0, count), individuals.actions(), options);
   } else if (form == OutputForm::folder) {
     write_observed_folder(run, individuals, options);
   } else {
@@ -156,7 +154,8 @@ CounterfactualResult write_for_generated(const TrainedRun& run,
   const Query& action = actions.shared();
   const Query seen = parse_query(schema, {}, options.evidence);
   const std::int64_t count = options.count > 0 ? options.count : 64;
-  WorldSampler sampler(run.controller, action.interventions, seen.evidence, options.seed, action.changes);
+  WorldSampler sampler(run.controller, action.interventions, seen.evidence, options.seed,
+                       action.changes);
   sampler.warn();
   run.warn_about_counterfactuals(action, WorldSampler(sampler).next(1000).counterfactual,
                                  /*were_observed=*/false);
@@ -178,7 +177,8 @@ CounterfactualResult write_for_generated(const TrainedRun& run,
 
 std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
                                std::span<const float> observed, std::uint64_t seed) {
-  require_identified(run.record.schema, action, obstacle_to_counterfactuals(run.record.schema, action));
+  require_identified(run.record.schema, action,
+                     obstacle_to_counterfactuals(run.record.schema, action));
   std::vector<float> changed =
       counterfactual_rows(run.controller, observed, action.interventions, seed, 0, action.changes);
   run.warn_about_counterfactuals(action, changed, /*were_observed=*/true);
@@ -190,7 +190,8 @@ CounterfactualResult write_counterfactuals(const TrainedRun& run,
                                            const TextSink& sink) {
   if (!options.scenario.before.empty()) {
     CounterfactualOptions merged = options;
-    std::ranges::copy(std::exchange(merged.scenario.before, {}), std::back_inserter(merged.evidence));
+    std::ranges::copy(std::exchange(merged.scenario.before, {}),
+                      std::back_inserter(merged.evidence));
     return write_counterfactuals(run, merged, sink);
   }
   if (options.has_real_pictures() && output_form(options.out) != OutputForm::folder)

@@ -2,8 +2,8 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "query/wiring.h"
 #include "data/demo/demo.h"
+#include "query/wiring.h"
 #include "run/plan/loading.h"
 #include "run/store/covered_places.h"
 #include "run/use/sharing.h"
@@ -51,12 +51,17 @@ FigureResult write_run_figures(const FigureOptions& options) {
   for (const int n : generator ? nodes : std::vector<int>()) {
     const std::string obstacle = obstacle_to_pictures(record.schema, n);
     if (obstacle.empty()) continue;
-    if (!options.nodes.empty() && !options.allows_unidentified) refuse_unidentified(record.schema, {{{n, 0, "..."}}, {}}, obstacle);
+    if (!options.nodes.empty() && !options.allows_unidentified)
+      refuse_unidentified(record.schema, {{{n, 0, "..."}}, {}}, obstacle);
     open_nodes.push_back(record.schema[n].name);
   }
   if (!open_nodes.empty()) {
-    log_warning("hidden causes leave open what an action on {} does to the pictures, so those figures are {}", list_some(open_nodes),
-                options.allows_unidentified ? "marked NOT IDENTIFIABLE" : "left out (--allow-unidentified draws them)");
+    log_warning(
+        "hidden causes leave open what an action on {} does to the pictures, so those figures are "
+        "{}",
+        list_some(open_nodes),
+        options.allows_unidentified ? "marked NOT IDENTIFIABLE"
+                                    : "left out (--allow-unidentified draws them)");
   }
   FigureResult result{options.out.empty() ? run.path / "figures" : fs::path(options.out), {}, {}};
   const bool is_own_folder = lies_in(result.folder, run.path) && lies_in(run.path, result.folder);
@@ -83,9 +88,9 @@ FigureResult write_run_figures(const FigureOptions& options) {
     make_folder(result.folder);
     // The statement comes first, so that figures which were cut short can be made again.
     if (!is_own_folder) attach_statement(result.folder, ledger);
-    std::ranges::move(
-        write_paper_figures(result.folder, controller, *generator, nodes, options.seed, options.allows_unidentified),
-        std::back_inserter(result.files));
+    std::ranges::move(write_paper_figures(result.folder, controller, *generator, nodes,
+                                          options.seed, options.allows_unidentified),
+                      std::back_inserter(result.files));
   }
   return result;
 }

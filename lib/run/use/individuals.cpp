@@ -32,7 +32,8 @@ std::vector<Column> columns_with_gaps(const Table& table, const Schema& schema) 
 
 Individuals::Individuals(const TrainedRun& run, const Table& table,
                          std::span<const std::string> interventions,
-                         std::span<const std::string> evidence, bool has_pictures, const ScenarioFlags& flags)
+                         std::span<const std::string> evidence, bool has_pictures,
+                         const ScenarioFlags& flags)
     : run_(run),
       schema_(run.record.schema),
       source_(table.source()),
@@ -82,7 +83,8 @@ void Individuals::act(std::uint64_t seed) {
   for (std::int64_t first = 0, end = 1; first < count(); first = end++) {
     while (end < count() && has_same_action(first, end)) ++end;
     std::ranges::copy(counterfactual_rows(run_.controller, before(first, end - first),
-                                          actions_.of_row(rows_[first]), seed, rows_[first], actions_.shared().changes),
+                                          actions_.of_row(rows_[first]), seed, rows_[first],
+                                          actions_.shared().changes),
                       std::back_inserter(after_));
   }
   run_.warn_about_counterfactuals(actions_.on_any_row(), after_, /*were_observed=*/true);

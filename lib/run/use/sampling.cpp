@@ -71,11 +71,15 @@ std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& s
   const TrainedRun run = open_run(options.run, shows_pictures(form));
   const Schema& schema = run.record.schema;
   const auto& [before, kept, allows_unidentified] = options.scenario;
-  const Query query = parse_scenario(schema, {options.interventions, options.evidence, before, kept, options.against, allows_unidentified});
+  const Query query = parse_scenario(schema, {options.interventions, options.evidence, before, kept,
+                                              options.against, allows_unidentified});
   require_true_statements("--out", options.out, run.ledger);
-  const std::vector<int> wanted = form == OutputForm::picture && has_hidden_causes(schema) ? shown_nodes(schema) : all_nodes(schema);
+  const std::vector<int> wanted = form == OutputForm::picture && has_hidden_causes(schema)
+                                      ? shown_nodes(schema)
+                                      : all_nodes(schema);
   std::string obstacle = obstacle_to(schema, query, wanted);
-  if (!obstacle.empty()) obstacle += " Samples need all of their labels together; `query` may still answer for some.";
+  if (!obstacle.empty())
+    obstacle += " Samples need all of their labels together; `query` may still answer for some.";
   const std::string mark = require_identified(schema, query, obstacle);
   run.warn_about(query, wanted);
 

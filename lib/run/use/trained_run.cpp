@@ -67,24 +67,31 @@ std::vector<bool> moved_by(const Query& query, const Schema& schema) {
   return graph.descendants(graph.set_of(query.acted_nodes()));
 }
 
-/// Warns if a shift or a draw often takes a continuous node beyond the data. `values` is [rows, nodes].
-void warn_of_changes_outside(const Schema& schema, const Query& query, std::span<const float> values) {
+/// Warns if a shift or a draw often takes a continuous node beyond the data. `values` is [rows,
+/// nodes].
+void warn_of_changes_outside(const Schema& schema, const Query& query,
+                             std::span<const float> values) {
   constexpr double kOften = 0.05;
   for (const Change& change : query.changes) {
     const Variable& node = schema[change.node];
     double share = 0;
     for (std::size_t i = change.node; i < values.size() && !node.is_discrete(); i += schema.size())
-      share += node.clamp(values[i]) != values[i] ? static_cast<double>(schema.size()) / static_cast<double>(values.size()) : 0;
+      share += node.clamp(values[i]) != values[i]
+                   ? static_cast<double>(schema.size()) / static_cast<double>(values.size())
+                   : 0;
     if (share < kOften || change.kind == Change::Kind::keep) continue;
-    log_warning(R"(in {:.0f}% of the cases, {} leads outside what the model saw of "{}", which is {}: it must extrapolate)",
-                100 * share, change.spelling, node.name, node.describe());
+    log_warning(
+        R"(in {:.0f}% of the cases, {} leads outside what the model saw of "{}", which is {}: it must extrapolate)",
+        100 * share, change.spelling, node.name, node.describe());
   }
 }
 
 /// Logs the warnings that are particular to a rewired query, and marks the mechanisms that it has
 /// `used`. Returns the rows that each moved mechanism reads, with the number of its node.
-std::vector<std::pair<int, std::vector<float>>> inspect_rewired(const Controller& controller, const Query& query,
-                                                                std::span<const int> wanted, std::vector<bool>& used,
+std::vector<std::pair<int, std::vector<float>>> inspect_rewired(const Controller& controller,
+                                                                const Query& query,
+                                                                std::span<const int> wanted,
+                                                                std::vector<bool>& used,
                                                                 std::set<std::string>& coupled) {
   constexpr std::size_t kMostInspected = 30;
   const Schema& schema = controller.model.schema;
@@ -152,8 +159,10 @@ void TrainedRun::warn_about(const Query& query, const std::optional<Query>& agai
   for (std::size_t q = 0; q < queries.size(); ++q) {
     const Query& asked = queries[q];
     if (needs_wiring(schema, asked)) {
-      for (auto& [n, rows] : inspect_rewired(controller, asked, wanted.empty() ? all : wanted, used_by_any, coupled)) {
-        actions.push_back({inputs.emplace_back(std::move(rows)), std::vector<bool>(schema.size()), moved_by(asked, schema)});
+      for (auto& [n, rows] : inspect_rewired(controller, asked, wanted.empty() ? all : wanted,
+                                             used_by_any, coupled)) {
+        actions.push_back({inputs.emplace_back(std::move(rows)), std::vector<bool>(schema.size()),
+                           moved_by(asked, schema)});
         actions.back().used[n] = true;
       }
       continue;
@@ -172,7 +181,8 @@ void TrainedRun::warn_about(const Query& query, const std::optional<Query>& agai
   }
   if (!coupled.empty()) {
     log_warning(
-        "this question needs {} both with and without the action, for the same individual. No data shows "
+        "this question needs {} both with and without the action, for the same individual. No data "
+        "shows "
         "both, so the answer also rests on the form of the noise that counterfactuals assume.",
         list_some(std::vector(coupled.begin(), coupled.end())));
   }

@@ -5,7 +5,8 @@
 
 namespace causalgan {
 
-std::string require_identified(const Schema& schema, const Query& query, const std::string& obstacle) {
+std::string require_identified(const Schema& schema, const Query& query,
+                               const std::string& obstacle) {
   if (obstacle.empty()) return "";
   if (!query.allows_unidentified) refuse_unidentified(schema, query, obstacle);
   std::string sentence = fmt::format(
@@ -18,7 +19,9 @@ std::string require_identified(const Schema& schema, const Query& query, const s
 
 void mark_unidentified(const fs::path& output, const std::string& sentence) {
   if (output.empty()) return;
-  const fs::path path = fs::is_directory(output) ? output / "NOT-IDENTIFIABLE.txt" : fs::path(output.string() + ".NOT-IDENTIFIABLE.txt");
+  const fs::path path = fs::is_directory(output)
+                            ? output / "NOT-IDENTIFIABLE.txt"
+                            : fs::path(output.string() + ".NOT-IDENTIFIABLE.txt");
   std::error_code absent;
   if (sentence.empty()) fs::remove(path, absent);
   if (!sentence.empty()) write_file_atomically(path, sentence + '\n');
