@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
@@ -102,7 +103,10 @@ bool is_time_to_show(std::chrono::milliseconds pause) {
 
 void start_console() {
   set_log_sink([](LogLevel level, const std::string& message) {
-    if (level == LogLevel::warning) warnings_so_far.push_back(message);
+    if (level == LogLevel::warning) {
+      if (std::ranges::count(warnings_so_far, message) > 0) return;
+      warnings_so_far.push_back(message);
+    }
     if (level == LogLevel::info && !shows_information) return;
     if (console_rank == 0) {
       write_log(level == LogLevel::warning ? spdlog::level::warn : spdlog::level::info, message);

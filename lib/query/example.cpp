@@ -64,12 +64,12 @@ std::array<Query, 2> example_queries(const Controller& controller) {
   Assignment best;
   double best_shift = -1;
   for (int n = 0; n < std::ssize(schema); ++n) {
-    if (!schema[n].is_discrete() || !can_show(n)) continue;
+    if (!schema[n].is_discrete()) continue;
     std::vector<double> shifts = parent_shifts(schema, n, values, features, offsets);
     // The paper's own example, Mustache, is preferred if the graph has that node.
     if (schema[n].name == "Mustache" && shifts.back() > 0) shifts.back() = HUGE_VAL;
     const auto largest = std::ranges::max_element(shifts);
-    if (*largest <= best_shift) continue;
+    if (*largest <= best_shift || !can_show(n)) continue;
     best_shift = *largest;
     best = {n, static_cast<float>(largest - shifts.begin()),
             schema[n].levels[largest - shifts.begin()]};

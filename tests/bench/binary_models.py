@@ -14,12 +14,12 @@ class Model:
     """Each bidirected edge is a fair coin. A table has one axis for each node, in their order."""
 
     def __init__(self, nodes, directed, bidirected, chances):
-        """`chances(shape, hidden)` gives P(1) over a node's inputs, whose last `hidden` are coins."""
+        """`chances(shape)` gives a node's P(1) for each combination of its inputs."""
         self.nodes, self.factors = nodes, {}
         for i, node in enumerate(nodes):
             inputs = [nodes.index(a) for a, b in directed if b == node]
             coins = [len(nodes) + k for k, pair in enumerate(bidirected) if node in pair]
-            one = chances((2,) * len(inputs + coins), len(coins))
+            one = chances((2,) * len(inputs + coins))
             self.factors[node] = (np.stack([1 - one, one], -1), [*inputs, *coins, i])
 
     def table(self, do=()):

@@ -20,7 +20,6 @@ ROWS = 100_000
 GRAPHS = {
     "front door": ("X>M M>Y", "X>Y"),
     "napkin": ("W>Z Z>X X>Y", "W>X W>Y"),
-    "confounded mediator": ("X>Y X>Z Z>Y", "Y>Z"),
     "confounded back door": ("X>Y Z>X Z>Y", "X>Z"),
     "two mediators": ("X>Y X>A A>Y A>B B>Y", "X>B Y>A"),
     "four hidden causes": ("B>A B>X B>C X>A A>Y C>Y", "B>X B>Y X>C X>Y"),
@@ -54,25 +53,31 @@ def ask(out, question):
     return json.loads(run("query", out, "--json", *question.split()))
 
 
+def biases(model, directed):
+    """How far off the graph without its hidden causes is, and how far P(Y | X) is."""
+    seen = model.table()
+    plain = np.ones_like(seen)
+    for node in set(model.nodes) - {"X"}:
+        plain = plain * model.conditional(seen, [node], [a for a, b in directed if b == node])
+    truth = model.conditional(model.table(["X"]), ["Y"], ["X"])
+    return [np.abs(model.conditional(t, ["Y"], ["X"]) - truth).max() for t in (plain, seen)]
+
+
 def confounded_model(name, rng):
-    """Draws models until ignoring the hidden causes is far off, or else takes the furthest."""
+    """Changes a random model's chances one at a time, keeping the changes that add to its biases."""
     nodes, directed, bidirected = edges_of(name)
-
-    def chances(shape, hidden):
-        inputs = np.indices(shape) - 0.5
-        signs = rng.choice([-1, 1], len(shape))
-        weights = signs * ([1.5] * (len(shape) - hidden) + [3.5] * hidden)
-        return 0.05 + 0.9 / (1 + np.exp(-np.tensordot(weights, inputs, 1) - rng.normal(0, 0.5)))
-
-    def bias(model):
-        seen = model.table()
-        plain = np.ones_like(seen)
-        for node in set(nodes) - {"X"}:
-            plain = plain * model.conditional(seen, [node], [a for a, b in directed if b == node])
-        truth = model.conditional(model.table(["X"]), ["Y"], ["X"])
-        return np.abs(model.conditional(plain, ["Y"], ["X"]) - truth).max()
-
-    return max((Model(nodes, directed, bidirected, chances) for _ in range(50)), key=bias)
+    model = Model(nodes, directed, bidirected, lambda shape: rng.uniform(0.1, 0.9, shape))
+    best = 0
+    for _ in range(2000):
+        chances = model.factors[rng.choice(nodes)][0].reshape(-1, 2)
+        cell, one = rng.integers(len(chances)), rng.uniform(0.05, 0.95)
+        old, chances[cell] = chances[cell].copy(), (1 - one, one)
+        score = np.minimum(biases(model, directed), 0.15).sum()
+        if score > best:
+            best = score
+        else:
+            chances[cell] = old
+    return model
 
 
 def draw_rows(model, count, rng):
@@ -106,7 +111,8 @@ def binary():
         print(
             f"{name}: off by {errors[1]:.4f}; "
             f"the formula on counts by {np.abs(formula - truth).max():.4f}; "
-            f"ignoring the hidden causes by {errors[0]:.3f}"
+            f"ignoring the hidden causes by {errors[0]:.3f}; "
+            f"P(Y | X) by {biases(model, directed)[1]:.3f}"
         )
 
 

@@ -43,7 +43,9 @@ def random_cases(count):
         do = rng.sample(nodes[:-1], rng.choice([1, 1, 2]))
         others = rng.sample([node for node in nodes[:-1] if node not in do], 1)
         of, given = ([nodes[-1]], others) if i % 2 else ([nodes[-1], *others[: i % 4]], [])
-        graph = NxMixedGraph.from_str_edges(nodes=nodes, directed=directed, undirected=bidirected)
+        # y0 loses nodes without edges. A parent of a node's own changes no verdict.
+        padded = directed + [(f"own{node}", node) for node in nodes]
+        graph = NxMixedGraph.from_str_edges(directed=padded, undirected=bidirected)
         sets = [{Variable(name) for name in names} or None for names in (do, of, given)]
         yield (
             nodes,
@@ -68,7 +70,7 @@ def check(case):
     if not verdict["identifiable"]:
         return not expected, None
     rng = np.random.default_rng(0)
-    model = Model(nodes, directed, bidirected, lambda shape, _: rng.uniform(0.05, 0.95, shape))
+    model = Model(nodes, directed, bidirected, lambda shape: rng.uniform(0.05, 0.95, shape))
     truth = model.conditional(model.table(do), of, do + given)
     return expected, np.abs(model.evaluate(verdict["formula"], model.table()) - truth).max()
 

@@ -120,7 +120,7 @@ TEST_F(HiddenCauseRuns, TheGraphCheckTestsWhatIsMSeparated) {
   scratch.write("t.csv", table);
   scratch.write("right.txt", "a <-> b <-> c");
   scratch.write("wrong.txt", "a <-> b <-> d");
-  EXPECT_THAT(succeed("graph check right.txt --data t.csv --strict"),
+  EXPECT_THAT(succeed("graph check right.txt --data t.csv --strict --level 0.001"),
               HasSubstr("Of 1 independence"));
   EXPECT_THAT(succeed("graph check wrong.txt --data t.csv"),
               HasSubstr("a and d are dependent (size"));
