@@ -1,5 +1,6 @@
 #include "data/picture_folders.h"
 
+#include <algorithm>
 #include <set>
 
 #include "core/error.h"

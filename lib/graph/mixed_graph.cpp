@@ -34,7 +34,7 @@ std::vector<int> MixedGraph::district(int node, const NodeSet& within, bool up_t
     const int next = waiting.back();
     waiting.pop_back();
     for (const int sibling : siblings[next]) {
-      if (within[sibling] && !(up_to_node && sibling > node) && found.insert(sibling).second)
+      if (within[sibling] && (!up_to_node || sibling < node) && found.insert(sibling).second)
         waiting.push_back(sibling);
     }
   }

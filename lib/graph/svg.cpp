@@ -139,15 +139,15 @@ CausalGraph with_hidden_nodes(const CausalGraph& graph) {
 
 }  // namespace
 
-std::string graph_to_svg(const CausalGraph& measured) {
-  const CausalGraph graph = with_hidden_nodes(measured);
+std::string graph_to_svg(const CausalGraph& graph) {
+  const CausalGraph whole = with_hidden_nodes(graph);
   std::map<std::string, bool> conditions_image;
-  for (const CausalGraph::Node& node : measured.nodes())
+  for (const CausalGraph::Node& node : graph.nodes())
     conditions_image[node.name] = node.conditions_image;
   const auto dashes = [&](std::size_t n) {
-    return conditions_image.contains(graph.nodes()[n].name) ? "" : R"( stroke-dasharray="5 4")";
+    return conditions_image.contains(whole.nodes()[n].name) ? "" : R"( stroke-dasharray="5 4")";
   };
-  const Drawing drawing(graph);
+  const Drawing drawing(whole);
   const double height = drawing.slots[drawing.layers.back().front()].top() + kBoxHeight + kSlotGap;
   std::string svg = fmt::format(
       R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" viewBox="{2:.1f} 0 {0:.0f} {1:.0f}" font-family="monospace" font-size="14" text-anchor="middle">
@@ -160,16 +160,16 @@ std::string graph_to_svg(const CausalGraph& measured) {
                        "\n",
                        route_path(drawing, route), dashes(route.front()));
   }
-  for (std::size_t n = 0; n < graph.nodes().size(); ++n) {
+  for (std::size_t n = 0; n < whole.nodes().size(); ++n) {
     const Slot& slot = drawing.slots[n];
-    const auto shown = conditions_image.find(graph.nodes()[n].name);
+    const auto shown = conditions_image.find(whole.nodes()[n].name);
     svg += fmt::format(
         R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{}" rx="6" fill="{}" stroke="#444"{}/>)"
         R"(<text x="{:.1f}" y="{:.1f}">{}</text>)"
         "\n",
         slot.x - slot.width / 2, slot.top(), slot.width, kBoxHeight,
         shown != conditions_image.end() && shown->second ? "#e8f0fe" : "white", dashes(n), slot.x,
-        slot.top() + 19, xml_text(graph.nodes()[n].name));
+        slot.top() + 19, xml_text(whole.nodes()[n].name));
   }
   return svg + "</svg>\n";
 }

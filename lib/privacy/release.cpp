@@ -13,7 +13,8 @@ double Release::add_noise(std::span<double> sums, double sensitivity, double sha
   // The noise is raised by more than both.
   constexpr double kRounding = 1e-9;
   spent_share_ += share;
-  if (!(share > 0 && sensitivity > 0 && spent_share_ <= 1 + kRounding))
+  const bool is_sound = share > 0 && sensitivity > 0 && spent_share_ <= 1 + kRounding;
+  if (!is_sound)
     throw std::logic_error("a release must stay within what the ledger charges for it");
   const double deviation = noise_ * sensitivity / std::sqrt(share) * (1 + 1000 * kRounding);
   perturb(sums, deviation);

@@ -19,13 +19,13 @@ Random stream_of_row(const Kernel& kernel, const float* row) {
 
 /// Coordinate `axis` of point `i` of `count`, in a lattice that fills the unit cube evenly.
 double lattice_point(std::size_t i, std::size_t count, int axis, double shift) {
-  constexpr std::array kRoots = {1.6180339887, 1.4142135624, 1.7320508076, 2.6457513111,
-                                 3.3166247904, 3.6055512755, 4.1231056256};
   const auto index = static_cast<double>(i);
   if (axis == 0) return (index + shift) / static_cast<double>(count);
-  const int round = 1 + (axis - 1) / static_cast<int>(kRoots.size());
-  return std::clamp(std::fmod(shift + index * round * kRoots.at((axis - 1) % kRoots.size()), 1.0),
-                    1e-9, 1 - 1e-9);
+  // Each further axis advances by the root of a prime of its own, so that no two run in step.
+  constexpr std::array kPrimes = {2, 3, 7, 11, 13, 19, 23, 29, 31, 41, 43, 47, 53, 59, 61, 71};
+  const int round = 1 + (axis - 1) / static_cast<int>(kPrimes.size());
+  const double stride = std::pow(kPrimes.at((axis - 1) % kPrimes.size()), 1.0 / (1 + round));
+  return std::clamp(std::fmod(shift + index * stride, 1.0), 1e-9, 1 - 1e-9);
 }
 
 }  // namespace

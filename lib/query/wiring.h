@@ -34,7 +34,7 @@ struct Wiring {
   };
 
   /// `wanted` lists the nodes whose values after the actions are asked for.
-  Wiring(const Schema& schema, const Query& query, std::span<const int> wanted);
+  Wiring(const Schema& schema, const Query& asked, std::span<const int> wanted);
 
   std::vector<Node> nodes;
   /// For each of the model's nodes, its version after the actions, or -1 if that is not needed.

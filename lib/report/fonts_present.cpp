@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "report/fonts.h"
 
@@ -51,7 +52,7 @@ std::optional<Glyph> render_glyph(char32_t code) {
               static_cast<int>(bitmap.width),
               static_cast<int>(face->glyph->advance.x / 64),
               {}};
-  for (std::ptrdiff_t y = 0; y < bitmap.rows; ++y) {
+  for (std::ptrdiff_t y = 0; std::cmp_less(y, bitmap.rows); ++y) {
     const unsigned char* row = bitmap.buffer + y * bitmap.pitch;
     glyph.coverage.insert(glyph.coverage.end(), row, row + bitmap.width);
   }

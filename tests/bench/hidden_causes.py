@@ -64,7 +64,7 @@ def biases(model, directed):
 
 
 def confounded_model(name, rng):
-    """Changes a random model's chances one at a time, keeping the changes that add to its biases."""
+    """Changes a random model's chances one at a time, and keeps what adds to its biases."""
     nodes, directed, bidirected = edges_of(name)
     model = Model(nodes, directed, bidirected, lambda shape: rng.uniform(0.1, 0.9, shape))
     best = 0

@@ -176,8 +176,9 @@ int audit_all() {
   for (const auto& [name, kind] : {std::pair("modulated CausalGAN", ImageModel::modulated),
                                    {"CausalGAN", ImageModel::dcgan},
                                    {"CausalBEGAN", ImageModel::began}}) {
+    const GanOptions options = small_options(kind);
     audit_steps(name, 1000, [&] {
-      return make_image_objective({labels, images, controller}, small_options(kind), 0, at::kCPU);
+      return make_image_objective({labels, images, controller}, options, 0, at::kCPU);
     });
   }
   return sound ? 0 : 1;

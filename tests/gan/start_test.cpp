@@ -159,7 +159,8 @@ TEST(PrivateGenerator, ItsStartAndItsAnchoredLossHaveAutogradsGradients) {
   };
 
   const StartObjective start(tiny.controller, tiny.options, teacher, 1, at::kCPU);
-  compare(start, start.generator, [](const at::Tensor& distance, auto...) { return distance; });
+  compare(start, start.generator,
+          [](const at::Tensor& distance, const auto&...) { return distance; });
   PrivateModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
   gan.anchor = teacher;
   compare(gan, gan.networks[0],

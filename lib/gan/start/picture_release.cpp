@@ -234,7 +234,7 @@ class PictureFit {
   /// Splits each cell into `parts` by k-means on the leading scores. Returns each row's component.
   at::Tensor split_cells(const at::Tensor& scores, std::int64_t parts, double share) {
     constexpr int kRounds = 3;
-    const at::Tensor cell = distances_to(model_.cells, labels_ * model_.metric).argmin(1);
+    at::Tensor cell = distances_to(model_.cells, labels_ * model_.metric).argmin(1);
     if (parts == 1) return cell;
     const std::int64_t cells = model_.cells.size(0);
     const at::Tensor leading = scores.slice(1, 0, picking_values());

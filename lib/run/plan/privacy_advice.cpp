@@ -1,5 +1,7 @@
 #include "run/plan/privacy_advice.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "controller/noisy_tables.h"

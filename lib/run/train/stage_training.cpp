@@ -53,9 +53,10 @@ Stage StageTraining::begin(const StageKind& kind) {
 
 TensorFile StageTraining::release_once(const std::string& name,
                                        const std::function<TensorFile(const Charge&)>& release) {
-  const Charge* charge = result.ledger ? result.ledger->open_charge(name) : nullptr;
-  if (charge == nullptr) throw std::logic_error("the plan has no charge for " + name);
+  if (!result.ledger) throw std::logic_error("a run without a ledger cannot release " + name);
   Ledger& ledger = *result.ledger;
+  const Charge* charge = ledger.open_charge(name);
+  if (charge == nullptr) throw std::logic_error("the plan has no charge for " + name);
   const fs::path path = plan.folder.releases() / (name + ".safetensors");
   if (ledger.updates_of(name) == 0) {
     at::set_num_threads(plan.record.invocation.threads);
