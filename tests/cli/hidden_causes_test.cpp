@@ -108,6 +108,14 @@ TEST_F(HiddenCauseRuns, WorkUnderPrivacyAndNotWithThePapersController) {
                  "hidden causes need a likelihood");
 }
 
+TEST_F(HiddenCauseRuns, ARunOfFormat2KeepsItsHiddenCause) {
+  shell("cp -r " CAUSALGAN_SOURCE "/tests/cli/format-2/hidden r");
+  // In its rows, half have x, and P(m | x) is 0.8. P(y) is 0.25 and 0.1 without m, and 0.8 and 0.4
+  // with it.
+  EXPECT_NEAR(ask("y=1 --do x=1")["probability"], 0.2 * (0.25 + 0.1) / 2 + 0.8 * (0.8 + 0.4) / 2,
+              0.01);
+}
+
 TEST_F(HiddenCauseRuns, TheGraphCheckTestsWhatIsMSeparated) {
   std::string table = "a,b,c,d\n";
   Random random(4);
