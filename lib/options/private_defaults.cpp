@@ -6,6 +6,15 @@
 #include "gan/model_table.h"
 
 namespace causalgan {
+namespace {
+
+/// A GAN that starts from statistics only refines them, for which small batches are enough. With an
+/// ample budget, large ones repay their time.
+bool takes_small_batches(const RunOptions& options, std::int64_t units) {
+  return options.has_start() && static_cast<double>(units) * options.privacy.epsilon < 500'000;
+}
+
+}  // namespace
 
 void use_private_defaults(RunOptions& options) {
   options.controller.stop_tvd = 0;
@@ -56,7 +65,7 @@ void choose_private_batches(RunOptions& options, std::int64_t units) {
       stage.batch_size = std::clamp(units / 20, std::min<std::int64_t>(units, 64), most);
   };
   choose(options.controller_stage, 4096);
-  if (options.images) choose(options.image_stage, options.has_start() ? 64 : 256);
+  if (options.images) choose(options.image_stage, takes_small_batches(options, units) ? 64 : 256);
 }
 
 void choose_private_steps(RunOptions& options, std::int64_t units) {
@@ -68,8 +77,8 @@ void choose_private_steps(RunOptions& options, std::int64_t units) {
   if (options.controller_stage.steps == 0)
     options.controller_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
   if (options.images && options.image_stage.steps == 0)
-    options.image_stage.steps =
-        std::clamp<std::int64_t>(units / (options.has_start() ? 20 : 30), 500, 10'000);
+    options.image_stage.steps = std::clamp<std::int64_t>(
+        units / (takes_small_batches(options, units) ? 20 : 30), 500, 10'000);
   if (options.has_start() && options.start_stage.steps == 0)
     options.start_stage.steps = std::min<std::int64_t>(6 * options.image_stage.steps, 3000);
 }
