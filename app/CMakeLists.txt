@@ -1,8 +1,9 @@
 # All but `main` is a library, so that a test can build the program with a model of its own.
 add_library(causalgan_app STATIC)
 causalgan_add_folder(causalgan_app .
-  completion console counterfactual data doctor eval export figures flags graph graph_check graph_identify
-  original_flags privacy program query reference report sample status train)
+  commands completion console counterfactual data describe doctor eval export figures flags graph
+  graph_check graph_identify open_runs original_flags privacy program query reference report sample
+  serve status train)
 # Parsing flags takes no time, while optimising CLI11 takes much of the build's.
 target_compile_options(causalgan_app PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(causalgan_app INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -19,9 +19,24 @@ struct Command {
   /// Does the work. The settings have been applied to the options already.
   std::function<ExitCode(const Settings&)> run;
   bool on_every_rank = false;  ///< Otherwise rank 0 runs it alone.
-  /// The defaults to show, by flag, where they are not simply the variables' values.
-  std::map<std::string, std::string> defaults = {};
+  /// Returns the defaults to show, by flag, where they are not simply the variables' values.
+  std::function<const std::map<std::string, std::string>&()> defaults = nullptr;
 };
+
+struct Failure {
+  std::string message;
+  ExitCode code;
+};
+
+/// What to tell the user about an error that ended a command.
+Failure explain(const std::exception& error);
+
+/// Adds every command but `serve` and `reference`, which are about the others.
+std::vector<Command> add_commands(CLI::App& app, const Ranks& ranks);
+
+/// The command's settings from the file `config`, if one is named, overruled by those `given`.
+Settings gather_settings(const Command& chosen, const std::vector<Command>& commands,
+                         const std::string& config, const Settings& given);
 
 Command add_pretrain(CLI::App& app, const Ranks& ranks);
 Command add_train(CLI::App& app, const Ranks& ranks);
@@ -38,6 +53,8 @@ Command add_graph_identify(CLI::App& group);
 Command add_completion(CLI::App& app);
 /// `commands` must outlive the result, and be complete by the time that it runs.
 Command add_reference(CLI::App& app, const std::vector<Command>& commands);
+Command add_serve(CLI::App& app, const Ranks& ranks);
+Command add_describe(CLI::App& app);
 Command add_export(CLI::App& app);
 Command add_privacy(CLI::App& app);
 std::vector<Command> add_graph_commands(CLI::App& app);

@@ -25,6 +25,7 @@ std::atomic<bool> bar_is_showing = false;
 int console_rank = 0;
 bool every_rank_warns = false;
 bool shows_information = true;
+bool sends_events = false;
 std::vector<std::string> warnings_so_far;
 
 /// Returns whether the text was written. The reason for a failure is then in errno.
@@ -41,6 +42,9 @@ void erase_bar() {
 void write_log(spdlog::level::level_enum level, std::string_view message) {
   static spdlog::logger logger("causalgan",
                                std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
+  if (sends_events)
+    return send_event(
+        {{"event", level == spdlog::level::info ? "log" : "warning"}, {"text", message}});
   erase_bar();
   logger.set_pattern(level == spdlog::level::info ? "%v" : "%^%l:%$ %v");
   logger.log(level, message);
@@ -99,6 +103,12 @@ bool is_time_to_show(std::chrono::milliseconds pause) {
   return true;
 }
 
+void send_progress(std::string_view what, std::int64_t done, std::int64_t total,
+                   const std::string& details) {
+  send_event(
+      {{"event", "progress"}, {"of", what}, {"done", done}, {"total", total}, {"text", details}});
+}
+
 }  // namespace
 
 void start_console() {
@@ -114,6 +124,22 @@ void start_console() {
       write_log(spdlog::level::warn, fmt::format("rank {}: {}", console_rank, message));
     }
   });
+}
+
+void start_events() {
+  sends_events = true;
+  set_progress_sink([](const char* what, std::int64_t done, std::int64_t total) {
+    if (done == total || is_time_to_show(std::chrono::milliseconds(100)))
+      send_progress(what, done, total, "");
+  });
+}
+
+void send_event(const nlohmann::ordered_json& event) {
+  if (sends_events) write_to(stdout, dump_json(event, /*indent=*/-1) + '\n');
+}
+
+void forget_warnings() {
+  warnings_so_far.clear();
 }
 
 void set_console_rank(int rank) {
@@ -153,6 +179,7 @@ std::string program_name() {
 }
 
 void print_result(std::string_view text) {
+  if (sends_events) return send_event({{"event", "output"}, {"text", text}});
   if (console_rank != 0 || write_to(stdout, text)) return;
   if (errno == EPIPE) {  // A reader such as `head` has had enough, which needs no message.
     std::signal(SIGPIPE, SIG_DFL);
@@ -162,6 +189,7 @@ void print_result(std::string_view text) {
 }
 
 void print_summary(std::string_view text) {
+  if (sends_events) return print_result(text);
   if (console_rank != 0 || write_to(stdout, text) || errno == EPIPE || errno == EIO) return;
   throw RunError("cannot write to standard output");
 }
@@ -173,11 +201,14 @@ void print_error(std::string_view message) {
 void show_progress(const Progress& progress) {
   if (console_rank != 0) return;
   static const bool on_terminal = terminal_columns() > 0;
-  if (!on_terminal) {
+  if (!on_terminal && !sends_events) {
     if (progress.logged) log_info("{} step {}", progress.stage, describe(progress));
     return;
   }
   if (!progress.last && !is_time_to_show(std::chrono::milliseconds(100))) return;
+  if (sends_events)
+    return send_progress(progress.stage, progress.position.step, progress.steps,
+                         describe_pace(progress));
   draw_bar(progress.stage,
            static_cast<double>(progress.position.step) / static_cast<double>(progress.steps),
            describe(progress), progress.last);

@@ -13,6 +13,10 @@ namespace causalgan::app {
 
 /// Sends the library's log to stderr.
 void start_console();
+/// From now on, results, the log and progress become events on stdout, as `serve` sends them.
+void start_events();
+/// Writes an event as a line of JSON, if `start_events` has been called.
+void send_event(const nlohmann::ordered_json& event);
 /// On any rank but 0, drops results, progress and the log from now on. Errors still show.
 void set_console_rank(int rank);
 /// From now on, the log shows only warnings.
@@ -22,6 +26,9 @@ void show_warnings_of_every_rank();
 
 /// The warnings that have been logged so far.
 const std::vector<std::string>& logged_warnings();
+
+/// Lets the next command give the same warnings again.
+void forget_warnings();
 
 /// A document as `--json` prints it.
 std::string json_text(const nlohmann::ordered_json& json);

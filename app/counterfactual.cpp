@@ -4,6 +4,7 @@
 #include "console.h"
 #include "core/text.h"
 #include "flags.h"
+#include "open_runs.h"
 #include "run/use/command_options.h"
 #include "run/use/counterfactuals.h"
 
@@ -18,7 +19,7 @@ struct CounterfactualFlags {
 
 ExitCode run_counterfactual(const CounterfactualFlags& flags) {
   const CounterfactualOptions& options = flags.options;
-  const TrainedRun run = open_run(flags.run, shows_pictures(output_form(options.out)));
+  const TrainedRun& run = opened_run(flags.run, shows_pictures(output_form(options.out)));
   const auto [rows, error] = write_counterfactuals(run, options, print_result);
   if (options.out.empty()) return kDone;
   nlohmann::ordered_json json = {

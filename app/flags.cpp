@@ -63,9 +63,9 @@ std::string placeholder_of(const Option& option) {
 }
 
 std::string full_help(const Command& command, const Option& option) {
-  const auto listed = command.defaults.find(option.flag);
-  const std::string value =
-      listed == command.defaults.end() ? shown_default(option) : listed->second;
+  const std::string value = command.defaults && command.defaults().contains(option.flag)
+                                ? command.defaults().at(option.flag)
+                                : shown_default(option);
   std::string help = option.help + (value.empty() ? "." : fmt::format(" (default: {}).", value));
   if (option.required && !option.positional) help += " It is required.";
   if (option.kind == Option::Kind::list && !option.positional) help += " It may be repeated.";

@@ -1,21 +1,16 @@
 #include "program.h"
 
 #include <csignal>
-#include <filesystem>
 
 #include "commands.h"
 #include "console.h"
 #include "core/allocator.h"
 #include "core/error.h"
-#include "core/files.h"
-#include "core/json.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "flags.h"
-#include "options/config_file.h"
 #include "original_flags.h"
 #include "ranks/session.h"
-#include "towers/faults.h"
 
 namespace causalgan::app {
 namespace {
@@ -42,35 +37,6 @@ void refuse_extras(const CLI::App& app) {
   throw InputError("{} has no flag {:.80}. {}", name, word,
                    suggest_name(word.substr(std::min(word.find_first_not_of('-'), word.size())),
                                 flag_names(command), "flags", "--"));
-}
-
-std::vector<Command> add_commands(CLI::App& app, const Ranks& ranks) {
-  std::vector commands = {add_pretrain(app, ranks), add_train(app, ranks),   add_sample(app),
-                          add_query(app),           add_counterfactual(app), add_eval(app),
-                          add_report(app),          add_figures(app),        add_status(app),
-                          add_export(app),          add_privacy(app),        add_doctor(app, ranks),
-                          add_completion(app)};
-  for (const auto add_group : {add_graph_commands, add_data_commands}) {
-    std::ranges::move(add_group(app), std::back_inserter(commands));
-  }
-  return commands;
-}
-
-/// The command's settings from the config file, overruled by those of the command line.
-Settings gather_settings(const Command& chosen, const std::vector<Command>& commands,
-                         const std::string& config) {
-  if (config.empty()) return given_settings(chosen);
-  const OptionList none;
-  CommandOptions sections;
-  for (const Command& command : commands) {
-    sections[command_name(*command.parser)] = &command.options;
-    if (const std::string group = command_name(*command.parser->get_parent()); !group.empty())
-      sections[group] = &none;
-  }
-  return overrule(
-      chosen.options,
-      read_config(read_text_file(config), config, sections, command_name(*chosen.parser)),
-      given_settings(chosen));
 }
 
 /// Prints the help of the chosen command. For a group of commands, `all` adds that of each one.
@@ -109,6 +75,7 @@ int run_program(std::vector<std::string> arguments, const Ranks& ranks) {
       ->take_last();
   app.fallthrough();  // This lets --config follow the subcommand.
   std::vector<Command> commands = add_commands(app, ranks);
+  commands.push_back(add_serve(app, ranks));
   commands.push_back(add_reference(app, commands));
   std::ranges::for_each(commands, add_flags);
 
@@ -128,7 +95,7 @@ int run_program(std::vector<std::string> arguments, const Ranks& ranks) {
   refuse_extras(app);
   for (const Command& command : commands) {
     if (!command.parser->parsed()) continue;
-    const Settings settings = gather_settings(command, commands, config);
+    const Settings settings = gather_settings(command, commands, config, given_settings(command));
     apply_settings(command.options, settings);
     ranks.require_same({{"the command", command.parser->get_name()}});
     return command.on_every_rank || ranks.leads() ? command.run(settings) : kDone;
@@ -141,10 +108,6 @@ int run_program(std::vector<std::string> arguments, const Ranks& ranks) {
 
 int program_main(int argc, char** argv) {
   std::optional<RankSession> session;
-  const auto fail = [&](const std::string& message, ExitCode code) {
-    session ? session->fail(message, code) : print_error(message);
-    return code;
-  };
   try {
     // A limit on the size of files then makes a write fail, as a full disk does.
     std::signal(SIGXFSZ, SIG_IGN);
@@ -155,17 +118,10 @@ int program_main(int argc, char** argv) {
     const Ranks& ranks = session.emplace(print_error).ranks();
     set_console_rank(ranks.index);
     return run_program({argv + std::min(argc, 1), argv + argc}, ranks);
-  } catch (const InputError& error) {
-    return fail(error.what(), kBadInput);
-  } catch (const std::filesystem::filesystem_error& error) {
-    return fail(error.path1().string() + ": " + error.code().message(), kFailed);
   } catch (const std::exception& error) {
-    if (dynamic_cast<const Error*>(&error) != nullptr || !is_out_of_memory(error))
-      return fail(plain_message(error), kFailed);
-    return fail(fmt::format("out of memory: this process may use {}. Try fewer rows or samples, or "
-                            "a smaller --batch-size, --image-size or --width.",
-                            format_bytes(usable_memory())),
-                kFailed);
+    const auto [message, code] = explain(error);
+    session ? session->fail(message, code) : print_error(message);
+    return code;
   }
 }
 

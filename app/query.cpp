@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "console.h"
 #include "flags.h"
+#include "open_runs.h"
 #include "run/use/asking.h"
 #include "run/use/command_options.h"
 #include "run/use/sharing.h"
@@ -72,7 +73,7 @@ std::string answer_text(const Answers& all, const Answer& answer) {
 }
 
 ExitCode run_query(const QueryFlags& flags) {
-  const TrainedRun run = open_run(flags.run, /*with_pictures=*/false);
+  const TrainedRun& run = opened_run(flags.run, /*with_pictures=*/false);
   const Answers all = ask(run, flags.question);
   attach_statement({}, run.ledger);
   std::string text;
@@ -84,6 +85,8 @@ ExitCode run_query(const QueryFlags& flags) {
   }
   if (all.mean) text += answer_text(all, *all.mean);
   if (all.answers.size() == 1) json = answer_json(all.answers.front());
+  json["condition"] = all.condition;
+  if (!all.against.empty()) json["against_condition"] = all.against;
   json["identifiable"] = all.is_identified;
   if (!all.is_identified) text += "NOT IDENTIFIABLE: this answer ignores hidden causes.\n";
   json["warnings"] = logged_warnings();

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "commands.h"
 #include "console.h"
 #include "flags.h"
@@ -82,6 +84,20 @@ Whole numbers are decimal, even with leading zeros.
   return text;
 }
 
+nlohmann::ordered_json reference_json(const std::vector<Command>& commands) {
+  constexpr std::array kKindNames = {"switch", "whole", "whole", "real", "text", "choice", "list"};
+  nlohmann::ordered_json json;
+  for (const Command& command : commands) {
+    auto& flags = json[command_name(*command.parser)] = nlohmann::ordered_json::object();
+    for (const Option* option : offered_options(command)) {
+      flags[option->flag] = {{"kind", kKindNames.at(static_cast<std::size_t>(option->kind))},
+                             {"choices", option->choices},
+                             {"help", full_help(command, *option)}};
+    }
+  }
+  return json;
+}
+
 }  // namespace
 
 Command add_reference(CLI::App& app, const std::vector<Command>& commands) {
@@ -89,8 +105,11 @@ Command add_reference(CLI::App& app, const std::vector<Command>& commands) {
       *app.add_subcommand("reference", "Print every flag of every command, as Markdown");
   command.footer(R"(Examples:
   causalgan reference > flags.md)");
-  return {&command, {}, [&commands](const Settings& /*settings*/) {
-            print_result(reference_text(commands));
+  const auto json = std::make_shared<bool>();
+  OptionList options;
+  add_json_option(options, *json);
+  return {&command, options, [&commands, json](const Settings& /*settings*/) {
+            print_result(*json ? json_text(reference_json(commands)) : reference_text(commands));
             return kDone;
           }};
 }

@@ -4,6 +4,7 @@
 #include "console.h"
 #include "core/text.h"
 #include "flags.h"
+#include "open_runs.h"
 #include "run/use/command_options.h"
 #include "run/use/sampling.h"
 
@@ -17,11 +18,12 @@ struct SampleFlags {
 
 ExitCode run_sample(const SampleFlags& flags) {
   const SampleOptions& options = flags.options;
-  const std::optional<Ledger> ledger = sample_run(options, print_result);
+  const TrainedRun& run = opened_run(options.run, draws_pictures(options));
+  write_samples(run, options, print_result);
   if (flags.json) {
     nlohmann::ordered_json json = {{"out", options.out}, {"rows", options.count}};
     json["warnings"] = logged_warnings();
-    add_statement(json, ledger);
+    add_statement(json, run.ledger);
     print_result(json_text(json));
   } else if (!options.out.empty()) {
     print_result("Wrote " + count_of(options.count, "sample") + " to " + options.out + "\n");
@@ -40,7 +42,8 @@ Command add_sample(CLI::App& app) {
   causalgan sample runs/001 --given Mustache=1 --out given.png
   causalgan sample runs/001 --do Mustache=1 --given Young=1 -n 100000 --out labels.csv
   causalgan sample runs/001 --do 'Male~uniform' --do 'Young~uniform' -n 5000 --out balanced/
-  causalgan sample runs/001 -n 5000 --out generated/)");
+  causalgan sample runs/001 -n 5000 --out generated/
+  causalgan sample runs/001 -n 5000 --out labels.csv --array pictures.npy)");
   return {&command, options, [flags](const Settings& /*settings*/) { return run_sample(*flags); }};
 }
 

@@ -33,6 +33,7 @@ std::atomic<bool> interrupted = false;
 /// Turns SIGINT, SIGTERM, SIGUSR1 and SIGHUP into a request to save and stop.
 void catch_signals() {
   const auto stop = [](int /*signal*/) { interrupted = true; };
+  interrupted = false;
   for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, stop);
   // Under nohup, a lost terminal must not stop the run.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) std::signal(SIGHUP, stop);
@@ -123,7 +124,8 @@ ExitCode run_training(const TrainingFlags& flags, const Settings& settings, cons
     return kDone;
   }
   for (const std::string& line : describe_plan(plan)) log_info("{}", line);
-  const auto on_start = [] {
+  const auto on_start = [&] {
+    send_event({{"event", "start"}, {"run", plan.folder.path.string()}});
     catch_signals();
     show_warnings_of_every_rank();
   };
@@ -145,7 +147,11 @@ Command add_training_command(CLI::App& command, const Ranks& ranks, bool images)
   return {
       &command, options,
       [flags, ranks](const Settings& settings) { return run_training(*flags, settings, ranks); },
-      /*on_every_rank=*/true, training_defaults(images)};
+      /*on_every_rank=*/true,
+      [images]() -> const auto& {
+        static const std::array defaults = {training_defaults(false), training_defaults(true)};
+        return defaults.at(images ? 1 : 0);
+      }};
 }
 
 }  // namespace

@@ -9,4 +9,3 @@ dependencies:
   - compiler-rt=22
   - shellcheck=0.11
   - ruff=0.16
-  - mypy=1

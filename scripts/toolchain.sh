@@ -218,3 +218,10 @@ build_unlocked() {
 
 # build TARGET...
 build() { with_lock "$build_dir/.lock" build_unlocked "$@"; }
+
+# Puts a Python on PATH that has all that the package and its tests import.
+use_python() {
+  use_environment "$(<"$root/scripts/python-environment.yml")" \
+    "downloading Python, PyTorch and pandas from conda-forge (about 300 MB, 1 to 3 minutes)"
+  export PYTHONDONTWRITEBYTECODE=1
+}

@@ -9,11 +9,21 @@ std::mutex log_mutex;
 LogSink log_sink;
 thread_local int quiet_logs = 0;
 
+ProgressSink progress_sink;
+
 }  // namespace
 
 void set_log_sink(LogSink sink) {
   const std::scoped_lock lock(log_mutex);
   log_sink = std::move(sink);
+}
+
+void set_progress_sink(ProgressSink sink) {
+  progress_sink = std::move(sink);
+}
+
+void log_progress(const char* what, std::int64_t done, std::int64_t total) {
+  if (progress_sink) progress_sink(what, done, total);
 }
 
 QuietLog::QuietLog() {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <utility>
@@ -16,6 +17,14 @@ using LogSink = std::function<void(LogLevel, const std::string&)>;
 void set_log_sink(LogSink sink);
 
 void log_message(LogLevel level, const std::string& message);
+
+using ProgressSink = std::function<void(const char* what, std::int64_t done, std::int64_t total)>;
+
+/// Sends the calls of log_progress to `sink`. They are dropped while none is set.
+void set_progress_sink(ProgressSink sink);
+
+/// Tells how far long work has come, outside of training.
+void log_progress(const char* what, std::int64_t done, std::int64_t total);
 
 /// Drops this thread's messages of level `info` for as long as it lives.
 class QuietLog {

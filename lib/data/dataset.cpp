@@ -123,6 +123,13 @@ Dataset open_dataset(const std::string& name_or_path, std::span<const std::strin
     throw InputError("--sheet: {} is not a workbook", dataset.table.source());
   dataset.options = found;
   apply_options(dataset, expected);
+  if (const fs::path array = dataset.root / "images.npy";
+      dataset.layout == Dataset::Layout::table && options.is_current() && found.images.empty() &&
+      fs::exists(array) &&
+      (!names_images(dataset.table) || visible_entries(dataset.root).size() == 2)) {
+    dataset.layout = Dataset::Layout::array;
+    dataset.root = array;
+  }
   return dataset;
 }
 
@@ -136,8 +143,7 @@ std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& w
   if (dataset.layout == Dataset::Layout::demo) return demo_images();
   if (dataset.layout == Dataset::Layout::idx)
     return std::make_unique<IdxImages>(dataset.root, window);
-  if (dataset.layout == Dataset::Layout::npz)
-    return std::make_unique<NpzImages>(dataset.root, window);
+  if (Dataset::is_array(dataset.layout)) return std::make_unique<NpzImages>(dataset.root, window);
   return std::make_unique<ImageFiles>(dataset.table, dataset.picture_folder(), window);
 }
 

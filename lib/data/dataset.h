@@ -11,10 +11,11 @@ namespace causalgan {
 
 /// A table of labels, and the location of its pictures if it has any.
 struct Dataset {
-  enum class Layout { demo, celeba, table, class_folders, idx, npz };
+  enum class Layout { demo, celeba, table, class_folders, idx, npz, array };
 
   Layout layout;
-  /// The folder that the table's file names are relative to, or the IDX or npz file of pictures.
+  /// The folder that the table's file names are relative to, or the IDX, npz or npy file of
+  /// pictures.
   fs::path root;
   Table table;
   fs::path partition = {};                 ///< CelebA's list of training rows, if the folder has it
@@ -25,8 +26,10 @@ struct Dataset {
 
   bool is_chosen(std::int64_t row) const { return chosen.empty() || chosen[row]; }
   /// Whether each picture is a file that the table names, if there are pictures.
-  bool has_files() const {
-    return layout != Layout::demo && layout != Layout::idx && layout != Layout::npz;
+  bool has_files() const { return layout != Layout::demo && !is_array(layout); }
+  /// Whether one file holds all pictures of such a dataset.
+  static bool is_array(Layout layout) {
+    return layout == Layout::idx || layout == Layout::npz || layout == Layout::array;
   }
   /// The folder in or under which those files lie.
   fs::path picture_folder() const {

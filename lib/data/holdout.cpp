@@ -184,10 +184,7 @@ std::vector<bool> held_out_by_content(const Dataset& dataset, double share) {
   for (Column& column : columns) column.name = fold_name(column.name);
   std::ranges::stable_sort(columns, {}, &Column::name);
   const auto rows = std::ssize(columns.front().cells);
-  const auto images =
-      dataset.layout == Dataset::Layout::idx || dataset.layout == Dataset::Layout::npz
-          ? open_images(dataset)
-          : nullptr;
+  const auto images = Dataset::is_array(dataset.layout) ? open_images(dataset) : nullptr;
   if (images) require_picture_count(dataset, *images, rows);
   std::unordered_map<std::uint64_t, std::uint64_t> seen;
   std::vector<bool> held(rows);

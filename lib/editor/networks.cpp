@@ -15,21 +15,22 @@
 namespace causalgan {
 namespace {
 
-/// Features of values far outside a node's range would overflow the networks, so they stop at
-/// the range's length beyond its ends.
 at::Tensor features_in_range(const Schema& schema, std::span<const float> values) {
   std::vector<float> clamped(values.begin(), values.end());
   for (std::size_t i = 0; i < clamped.size(); ++i) {
     const Variable& node = schema[i % schema.size()];
-    const float span = node.standardise(node.range.high) - node.standardise(node.range.low);
-    if (!node.is_discrete())
-      clamped[i] = std::clamp(clamped[i], node.standardise(node.range.low) - span,
-                              node.standardise(node.range.high) + span);
+    if (!node.is_discrete()) clamped[i] = editable_value(node, clamped[i]);
   }
   return label_features(schema, clamped);
 }
 
 }  // namespace
+
+float editable_value(const Variable& node, float value) {
+  const float low = node.standardise(node.range.low);
+  const float high = node.standardise(node.range.high);
+  return std::clamp(value, low - (high - low), high + (high - low));
+}
 
 at::Tensor changed_features(const Schema& schema, std::span<const float> before,
                             std::span<const float> after) {
@@ -124,10 +125,9 @@ Network editor_network(const GanOptions& shape, const EditorOptions& options, in
 }
 
 at::Tensor finish_edit(const at::Tensor& originals, const at::Tensor& output) {
-  constexpr double kFaint = 0.05;
   const at::Tensor change = output - originals;
   const at::Tensor squares = change.square();
-  return (originals + change * squares / (squares + kFaint * kFaint)).clamp_(-1, 1);
+  return (originals + change * squares / (squares + kFaintChange * kFaintChange)).clamp_(-1, 1);
 }
 
 Network editor_judge(GanOptions shape, const EditorOptions& options, int label_features) {

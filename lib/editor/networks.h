@@ -8,6 +8,13 @@
 
 namespace causalgan {
 
+/// The t of finish_edit, in the units of pictures that run from -1 to 1.
+inline constexpr double kFaintChange = 0.05;
+
+/// A continuous value as the editor reads it. One far outside the node's range would overflow the
+/// networks, so it stops at the range's length beyond its ends.
+float editable_value(const Variable& node, float value);
+
 /// Returns [rows, features] on the CPU: 1 in the features of each node that conditions the image
 /// and whose value differs between `before` and `after`, and otherwise 0. A missing value is NaN in
 /// both, and does not differ.

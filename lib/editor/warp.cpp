@@ -6,6 +6,7 @@
 #include <ATen/ops/grid_sampler_2d_backward.h>
 #include <ATen/ops/stack.h>
 
+#include "nn/description.h"
 #include "nn/junction.h"
 
 namespace causalgan {
@@ -51,6 +52,8 @@ class Warp final : public Junction {
                       const at::Tensor& /*output_gradient*/) const override {
     throw std::logic_error("a gradient penalty cannot pass through a warp");
   }
+
+  Operation describe() const override { return {"warp"}; }
 
  private:
   static at::Tensor as_image(const at::Tensor& values, at::ScalarType type) {

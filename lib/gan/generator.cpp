@@ -86,11 +86,16 @@ Generator::Generator(Schema schema, const GanOptions& options)
       options(options),
       network(make_generator(options, feature_offsets(this->schema).back())) {}
 
-std::vector<Image> Generator::draw(std::span<const float> values, std::uint64_t seed,
-                                   std::int64_t first) const {
-  return draw(values, [&](std::int64_t r) {
+at::Tensor Generator::input(std::span<const float> values, std::uint64_t seed,
+                            std::int64_t first) const {
+  return generator_input(schema, values, options, [&](std::int64_t r) {
     return Random(seed, Purpose::sampled_image_noise, 0, first + r);
   });
+}
+
+std::vector<Image> Generator::draw(std::span<const float> values, std::uint64_t seed,
+                                   std::int64_t first) const {
+  return draw(input(values, seed, first));
 }
 
 std::vector<Image> Generator::draw(std::span<const float> values, const RandomOfRow& random) const {

@@ -36,6 +36,9 @@ std::int64_t pictures_at_once(const GanOptions& options);
 struct Generator {
   Generator(Schema schema, const GanOptions& options);
 
+  /// The input from which `draw` with the same arguments makes its pictures.
+  at::Tensor input(std::span<const float> values, std::uint64_t seed, std::int64_t first) const;
+
   /// A picture for each row of `values`. Its noise depends on the seed and on `first` + the row.
   std::vector<Image> draw(std::span<const float> values, std::uint64_t seed,
                           std::int64_t first) const;

@@ -1,4 +1,5 @@
 #include "nn/conditioning.h"
+#include "nn/description.h"
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/zeros_like.h>
@@ -51,6 +52,8 @@ class ScaleAndShift final : public Junction {
     const auto [scale, shift] = halves(tangents[1]);
     return {scaled(saved[0], scale, shift), {scaled(output_gradient, scale), at::Tensor()}};
   }
+
+  Operation describe() const override { return {"scale_and_shift"}; }
 
  private:
   static TensorPair halves(const at::Tensor& by) {
@@ -107,6 +110,8 @@ class RowDot final : public Junction {
     pushed.gradients[fixed] = tangent.mul(output_gradient);
     return pushed;
   }
+
+  Operation describe() const override { return {"dot"}; }
 
  private:
   static at::Tensor dot(const at::Tensor& a, const at::Tensor& b) {

@@ -1,6 +1,7 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
 #include "nn/cpu/convolution.h"
+#include "nn/description.h"
 #include "nn/layer_options.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"
@@ -62,6 +63,12 @@ class Convolution final : public WeightedLayer {
                           const at::Tensor& sums) const override {
     add_weight_gradient(weights, tangent, output_gradient, sums);
     return convolve(tangent, weights, {});
+  }
+
+  Operation describe() const override {
+    return {transposed_ ? "transposed_convolution" : "convolution",
+            parameter_names(),
+            {static_cast<double>(stride_), 1.0 * extra_.height, 1.0 * extra_.width}};
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "nn/description.h"
 #include "nn/network.h"
 
 namespace causalgan {
@@ -38,6 +39,9 @@ class Junction {
   /// if both are, because it is then not piecewise linear.
   virtual Pushed push_tangent(const Saved& saved, const TensorPair& tangents,
                               const at::Tensor& output_gradient) const = 0;
+
+  /// Says what `forward` computes.
+  virtual Operation describe() const = 0;
 
  protected:
   /// Unless `fit`, throws std::invalid_argument with the two shapes and what was `expected`.

@@ -1,4 +1,5 @@
 #include "nn/layers.h"
+#include "nn/description.h"
 
 #include <ATen/ops/elu.h>
 #include <ATen/ops/elu_backward.h>
@@ -55,6 +56,8 @@ class Linear final : public WeightedLayer {
     add_product(weight(sums), output_gradient.t(), tangent);
     return at::linear(tangent, weight(weights));
   }
+
+  Operation describe() const override { return {"linear", parameter_names()}; }
 };
 
 class LeakyRelu final : public Layer {
@@ -78,6 +81,8 @@ class LeakyRelu final : public Layer {
     return backward(weights, saved, tangent, {});
   }
 
+  Operation describe() const override { return {"leaky_relu", {}, {slope_}}; }
+
  private:
   double slope_;
 };
@@ -95,6 +100,8 @@ class Elu final : public Layer {
     return at::elu_backward(output_gradient, /*alpha=*/1, /*scale=*/1, /*input_scale=*/1,
                             /*is_result=*/true, saved[0]);
   }
+
+  Operation describe() const override { return {"elu"}; }
 };
 
 class Tanh final : public Layer {
@@ -109,6 +116,8 @@ class Tanh final : public Layer {
                       const at::Tensor& output_gradient, const Wanted& /*wanted*/) const override {
     return at::tanh_backward(output_gradient, saved[0]);
   }
+
+  Operation describe() const override { return {"tanh"}; }
 };
 
 class Enlarge final : public Layer {
@@ -134,6 +143,8 @@ class Enlarge final : public Layer {
   }
 
   InputUse input_use() const override { return InputUse::reads; }
+
+  Operation describe() const override { return {"enlarge", {}, {static_cast<double>(to_)}}; }
 
  private:
   std::int64_t from_;
@@ -162,6 +173,10 @@ class Reshape final : public Layer {
   }
 
   InputUse input_use() const override { return InputUse::views; }
+
+  Operation describe() const override {
+    return {"reshape", {}, {1.0 * extent_.height, 1.0 * extent_.width}};
+  }
 
  private:
   at::Tensor turn(const at::Tensor& x) const {

@@ -4,8 +4,10 @@
 
 #include <fmt/format.h>
 
+#include <span>
 #include <stdexcept>
 
+#include "nn/description.h"
 #include "nn/junction.h"
 #include "nn/skips.h"
 
@@ -14,6 +16,21 @@ namespace causalgan {
 at::Tensor Layer::infer(const at::Tensor& weights, const at::Tensor& input) const {
   Saved dropped;
   return forward(weights, input, dropped);
+}
+
+Operation Layer::describe() const {
+  return {"unknown"};
+}
+
+std::vector<Operation> Network::describe() const {
+  std::vector<Operation> operations;
+  for (const Node& node : std::span(nodes_).subspan(kFirstStep)) {
+    Operation& step =
+        operations.emplace_back(node.layer ? node.layer->describe() : node.junction->describe());
+    step.inputs = {node.first};
+    if (node.junction) step.inputs.push_back(node.second);
+  }
+  return operations;
 }
 
 std::size_t Network::index_of(Value value) const {

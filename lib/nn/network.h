@@ -21,6 +21,9 @@ struct Wanted {
   bool input = false;  ///< whether to return the input's gradient
 };
 
+/// See nn/description.h.
+struct Operation;
+
 /// One step of a network. It holds no weights and no state, so towers share it.
 ///
 /// Layers run their own backward pass and do not use autograd. Each then sees its input and its
@@ -69,6 +72,9 @@ class Layer {
   virtual InputUse input_use() const {
     return has_weights() ? InputUse::reads : InputUse::overwrites;
   }
+
+  /// Says what `infer` computes. By default the operation is named "unknown".
+  virtual Operation describe() const;
 };
 
 /// A step that combines two values into one, such as a sum. See nn/junction.h.
@@ -138,6 +144,9 @@ class Network {
   /// Makes the next layer read the condition after its own input. This is the same as
   /// add_concatenation(network, Network::condition()), which finds that input's `width` by itself.
   void add_side_input(std::int64_t width);
+
+  /// The network's steps in order. The output is the value `current()`.
+  std::vector<Operation> describe() const;
 
   ParameterLayout& layout() { return layout_; }
   const ParameterLayout& layout() const { return layout_; }

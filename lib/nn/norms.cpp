@@ -4,6 +4,7 @@
 #include <ATen/ops/native_group_norm_backward.h>
 #include <numeric>
 #include "nn/cpu/group_norm.h"
+#include "nn/description.h"
 #include "nn/layers.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"
@@ -58,6 +59,10 @@ class GroupNorm final : public WeightedLayer {
     rows.add(gradient.sum(1), bias(sums));
   }
 
+  Operation describe() const override {
+    return {"group_norm", parameter_names(), {1.0 * groups_, kNormEpsilon}};
+  }
+
  private:
   /// LibTorch's GroupNorm kernels do not convert the memory layout of their inputs, and only those
   /// for the CPU accept channels-last images.
@@ -103,6 +108,12 @@ class BatchNorm final : public WeightedLayer {
   void calibrate(const at::Tensor& weights, const at::Tensor& input) const override {
     view_of(weights, mean_).copy_(input.mean({0, 2, 3}));
     view_of(weights, variance_).copy_(input.var({0, 2, 3}, /*unbiased=*/false));
+  }
+
+  Operation describe() const override {
+    Operation norm{"batch_norm", parameter_names(), {kNormEpsilon}};
+    norm.parameters.insert(norm.parameters.end(), {mean_.name, variance_.name});
+    return norm;
   }
 
  private:

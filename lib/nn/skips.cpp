@@ -1,4 +1,5 @@
 #include "nn/skips.h"
+#include "nn/description.h"
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/zeros_like.h>
@@ -27,6 +28,8 @@ class Addition final : public Junction {
     if (!first.defined()) return {second};
     return {second.defined() ? first.add(second) : first};
   }
+
+  Operation describe() const override { return {"sum"}; }
 };
 
 class Concatenation final : public Junction {
@@ -54,6 +57,8 @@ class Concatenation final : public Junction {
     };
     return {at::cat({or_zeros(0), or_zeros(1)}, 1)};
   }
+
+  Operation describe() const override { return {"concatenation"}; }
 
  private:
   static TensorPair split(const Saved& saved, const at::Tensor& joined) {

@@ -28,6 +28,10 @@ class WeightedLayer : public Layer {
     return flat.narrow(0, weight_.offset, weight_.size);
   }
   const Parameter& weight_parameter() const { return weight_; }
+  /// The names of the weight, and of the bias if there is one.
+  std::vector<std::string> parameter_names() const {
+    return has_bias() ? std::vector{weight_.name, bias_.name} : std::vector{weight_.name};
+  }
 
   /// ATen's backward kernels return the gradients of the input, the weight and the bias. They take
   /// a mask that says which of the three to compute.

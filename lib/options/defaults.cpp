@@ -98,8 +98,7 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
   GanOptions& gan = options.gan;
   // In a folder, one person's picture could decide the size or the colour, so a private run must
   // not look. The demo, IDX files and npz files have one shape for all pictures.
-  const bool may_look =
-      !is_private || demo || layout == Dataset::Layout::idx || layout == Dataset::Layout::npz;
+  const bool may_look = !is_private || demo || Dataset::is_array(layout);
   const Glance glance = may_look ? glance_at(images) : Glance{kPrivateImageSize, /*colour=*/true};
   if (const int peak = glance.peak_of_16_bits;
       options.window == Window() && peak > 0 && peak < 16384) {

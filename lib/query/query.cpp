@@ -40,14 +40,20 @@ class ConditionReader {
   // turn as the end of the name.
   std::vector<Assignment> read() const {
     constexpr std::string_view kStarts = "=<>!";
+    std::exception_ptr failure;
     for (auto at = text_.find_first_of(kStarts); at != std::string_view::npos;
          at = text_.find_first_of(kStarts, at + 1)) {
       const auto node = std::ranges::find(schema_, trim(text_.substr(0, at)), &Variable::name);
       std::string_view rest = text_.substr(at);
-      if (const auto relation = take_sign(rest); relation && node != schema_.end()) {
+      const std::optional<Relation> relation = take_sign(rest);
+      if (!relation || node == schema_.end()) continue;
+      try {
         return read_value(static_cast<int>(node - schema_.begin()), *relation, rest);
+      } catch (const InputError&) {
+        failure = std::current_exception();  // A longer name may still fit, as "a=b" after "a".
       }
     }
+    if (failure) std::rethrow_exception(failure);
     if (const auto at = text_.find_first_of(kStarts); at != std::string_view::npos)
       find_node(schema_, source_, trim(text_.substr(0, at)));
     throw InputError("{}: expected NAME=VALUE", source_);

@@ -11,6 +11,7 @@ build:
     - cmake -S . -B build-conda -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX -DCAUSALGAN_MPI=ON
     - cmake --build build-conda -j $CPU_COUNT
     - cmake --install build-conda
+    - cp -r app/python/causalgan $SP_DIR/
 
 requirements:
   build:
@@ -19,6 +20,7 @@ requirements:
     - cmake 4.*
     - ninja
   host:
+    - python 3.12.*
     - libtorch 2.10.* cpu_mkl*
     - libboost-devel 1.91.*
     - cli11 2.7.*
@@ -48,12 +50,19 @@ requirements:
   run:
     - libtorch * cpu_mkl*
     - libexif
+    - python
+    - numpy >=1.24
+    - pandas >=2.0
+    - pillow >=9.1
+    - safetensors >=0.4
+    - tqdm >=4.60
     - font-ttf-dejavu-sans-mono
 
 tests:
   - script:
       - causalgan train --controller-steps 20 --steps 2 --out run --cache-dir cache
       - causalgan sample run --do Mustache=1 --out do.png
+      - python -c "import causalgan; print(causalgan.load('run').sample(2, images=True))"
 
 about:
   summary: Trains causal GANs, and samples what is observed and what an action would cause

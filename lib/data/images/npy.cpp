@@ -69,6 +69,13 @@ NpyArray parse_npy(std::string_view bytes) {
   return array;
 }
 
+std::string npy_header(std::string_view type, const std::vector<std::int64_t>& shape) {
+  constexpr char kLength = 118;  // The numbers then start at byte 128.
+  const std::string dictionary = fmt::format(
+      "{{'descr': '{}', 'fortran_order': False, 'shape': ({})}}", type, fmt::join(shape, ", "));
+  return fmt::format("\x93NUMPY\1{0}{1}{0}{2:{3}}\n", '\0', kLength, dictionary, kLength - 1);
+}
+
 NpyArray NpyArray::operator[](std::int64_t index) const {
   return {type,
           {shape.begin() + 1, shape.end()},

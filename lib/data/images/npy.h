@@ -24,4 +24,8 @@ struct NpyArray {
 /// hold an array of plain numbers. Pickled objects are never loaded.
 NpyArray parse_npy(std::string_view bytes);
 
+/// The bytes that come before the numbers in an npy file. `type` is NumPy's code, such as "<f4",
+/// and `shape` has two or more sizes.
+std::string npy_header(std::string_view type, const std::vector<std::int64_t>& shape);
+
 }  // namespace causalgan

@@ -83,10 +83,17 @@ Table read_npz_table(const fs::path& path, Reading reading) try {
 }
 
 NpzImages::NpzImages(const fs::path& path, const Window& window) try
-    : members_(unpack_arrays(path, /*images=*/true)),
-      window_(window),
+    : window_(window),
       identity_(
           fmt::format("{} {} {}", fs::weakly_canonical(path).string(), window.low, window.high)) {
+  if (path.extension() == ".npy") {
+    const NpyArray& images = parts_.emplace_back(parse_npy(mapped_.emplace(path).bytes()));
+    if (images.shape.size() < 3) throw InputError("expected [rows, height, width(, channels)]");
+    images[0].picture();  // This checks the shape.
+    rows_ = images.shape[0];
+    return;
+  }
+  members_ = unpack_arrays(path, /*images=*/true);
   for (const NpzPart& part : npz_parts()) {
     if (members_.contains(part.labels) != members_.contains(part.images))
       throw InputError("it has only one of {} and {}", part.images, part.labels);
@@ -104,7 +111,7 @@ NpzImages::NpzImages(const fs::path& path, const Window& window) try
 }
 
 std::string NpzImages::fingerprint() const {
-  std::string hashes;
+  std::string hashes = mapped_ ? hash_hex(mapped_->bytes()) : "";
   for (const auto& [name, bytes] : members_) hashes += name + hash_hex(bytes);
   return hash_hex(hashes);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "core/files.h"
 #include "data/images/image_source.h"
@@ -16,7 +17,8 @@ namespace causalgan {
 /// divided into parts, the column `split` says which part each row is from.
 Table read_npz_table(const fs::path& path, Reading reading);
 
-/// The file's pictures, in the order of that table's rows.
+/// The file's pictures, in the order of that table's rows. The file may also be an npy array of
+/// pictures alone.
 class NpzImages final : public ImageSource {
  public:
   NpzImages(const fs::path& path, const Window& window);
@@ -31,7 +33,8 @@ class NpzImages final : public ImageSource {
 
  private:
   std::map<std::string, std::string> members_;
-  std::vector<NpyArray> parts_;  // views of members_
+  std::optional<MappedFile> mapped_;  // an npy file, which has no members
+  std::vector<NpyArray> parts_;       // views of those
   std::int64_t rows_ = 0;
   Window window_;
   std::string identity_;

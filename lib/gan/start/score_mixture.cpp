@@ -3,6 +3,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 
+#include "nn/description.h"
 #include "nn/tensors.h"
 
 namespace causalgan {
@@ -36,6 +37,12 @@ class ScoreMixtureLayer final : public Layer {
   }
 
   InputUse input_use() const override { return InputUse::reads; }
+
+  Operation describe() const override {
+    Operation mixture{"score_mixture"};
+    for (const Parameter& parameter : parameters_) mixture.parameters.push_back(parameter.name);
+    return mixture;
+  }
 
  private:
   at::Tensor replace_scores(const at::Tensor& row, const at::Tensor& scores) const {

@@ -182,7 +182,10 @@ std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ra
   }
   const RunFolder folder{invocation.out};
   if (!ranks.any(ranks.leads() && folder.holds_run())) return std::nullopt;
-  const RunRecord record = read_record(folder, ranks);
+  RunRecord record = read_record(folder, ranks);
+  if (std::string& graph = record.options.graph;
+      !fs::exists(graph) && !is_built_in_graph(graph) && fs::exists(folder.graph()))
+    graph = folder.graph().string();
   if (record.exported)
     throw InputError("{} is an export, which has no checkpoints. Resume the run that it came from.",
                      invocation.out);

@@ -13,6 +13,8 @@ struct RunFolder {
   fs::path path;
 
   fs::path record() const { return path / "run.json"; }
+  /// The graph of a run that was not trained from a file of its user's, as one from Python may be.
+  fs::path graph() const { return path / "graph.dot"; }
   fs::path metrics() const { return path / "metrics.jsonl"; }
   fs::path controller() const { return path / "controller.safetensors"; }
   fs::path generator() const { return path / "generator.safetensors"; }

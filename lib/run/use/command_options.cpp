@@ -90,6 +90,14 @@ OptionList declare_sample_options(SampleOptions& options) {
                             .placeholder = "PATH",
                             .help = "Where the samples go: labels.csv, grid.png, or a folder/ of "
                                     "images (default: CSV on standard output)"});
+  section.add(options.array, {.flag = "array",
+                              .placeholder = "FILE.npy",
+                              .help = "Also write the pictures, as one NumPy array of bytes"});
+  section.add(options.inputs,
+              {.flag = "inputs",
+               .placeholder = "FILE.npy",
+               .help = "Also write what the generator reads for each row: its noise, and then the "
+                       "features of its labels"});
   return list;
 }
 
@@ -172,6 +180,11 @@ OptionList declare_evaluation_options(RunChoice& run, EvaluationOptions& options
   section.add(options.data, {.flag = "data",
                              .placeholder = "D",
                              .help = "The real data to compare with (default: the run's own)"});
+  section.add(options.has_moved,
+              {.flag = "moved",
+               .help = "Take --data for the run's own data in a new place, so that the rows which "
+                       "the run held out are kept apart again",
+               .needs = {"data"}});
   section.add(options.features,
               {.flag = "features",
                .placeholder = "FILE.pt",

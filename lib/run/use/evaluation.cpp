@@ -1,7 +1,9 @@
 #include "run/use/evaluation.h"
 #include "core/error.h"
+#include "core/hash.h"
 #include "core/text.h"
 #include "data/batch_plan.h"
+#include "data/demo/demo.h"
 #include "eval/edit_scores.h"
 #include "run/plan/loading.h"
 #include "run/plan/packing.h"
@@ -14,8 +16,13 @@ namespace {
 PictureSet load_pictures(const LoadedData& data, const RunRecord& record, std::uint64_t seed) {
   constexpr std::size_t kMostBytes = 1'000'000'000;
   const Framing framing = framing_of(record.options);
+  // Data that has gone, as that from Python does, must not leave a copy of its pictures behind.
+  std::optional<TemporaryFolder> cache;
+  Invocation invocation = record.invocation;
+  if (record.options.data != kDemoName && !fs::exists(record.options.data))
+    invocation.cache_dir = cache.emplace().path().string();
   const std::shared_ptr<PackedImages> pack =
-      data.packed ? data.packed : pack_images(*data.images, framing, record.invocation, {});
+      data.packed ? data.packed : pack_images(*data.images, framing, invocation, {});
   pack->select(data.rows);
   std::vector<std::int64_t> order;
   BatchPlan(data.labels.rows(),
@@ -44,10 +51,17 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
     scoring.features = load_script_features(options.features);
   }
   std::error_code absent;
-  const bool is_own = options.data.empty() || options.data == run.record.options.data ||
+  const bool is_own = options.has_moved || options.data.empty() ||
+                      options.data == run.record.options.data ||
                       fs::equivalent(options.data, run.record.options.data, absent);
   DataChoice choice{options.data, with_images, /*held_out=*/false, /*all_rows=*/!is_own};
   const LoadedData data = load_run_data(run.folder, run.record, choice);
+  // The run's hash covers incomplete rows too if it modelled them, and scores leave those out.
+  if (const RunRecord& record = run.record;
+      options.has_moved && !record.labels_hash.empty() &&
+      record.options.missing != Missing::model && !record.options.skip_bad_images &&
+      hash_hex(as_chars(std::span(data.labels.values))) != record.labels_hash)
+    throw InputError("{} does not have the labels that the run trained on", options.data);
   Evaluation evaluation{score_labels(run.controller, data.labels, scoring.seed),
                         {},
                         is_own && run.record.held_out_rows > 1};

@@ -13,6 +13,7 @@ struct EvaluationOptions {
   std::string features;  ///< the path of a TorchScript model that computes image features
   bool labels_only = false;
   ImageScoring scoring;
+  bool has_moved = false;  ///< whether `data` is the run's own, in a new place
 };
 
 struct Evaluation {

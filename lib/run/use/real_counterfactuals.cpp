@@ -177,6 +177,7 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
                  fmt::format("{},{:.4f},{}", csv_field(images->name(individuals.table_row(i))),
                              error, individuals.line(i, own)));
     }
+    log_progress("pictures", first + rows, count);
     if (!run.editor) log_info("{} of {}", first + rows, count_of(count, "picture"));
   }
   if (run.ledger)

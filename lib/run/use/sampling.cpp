@@ -3,8 +3,12 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/hash.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "data/dataset_writer.h"
+#include "data/images/npy.h"
+#include "nn/tensors.h"
 #include "query/changes.h"
 #include "query/label_csv.h"
 #include "query/label_sampler.h"
@@ -59,21 +63,73 @@ void write_dataset(const Controller& controller, const Generator& generator, con
       csv.append_rows(values.subspan(r * nodes, nodes), labels);
       writer.add(images[r], labels);
     }
+    log_progress("pictures", first + std::ssize(images), options.count);
   };
   for_each_block(controller, query, options, 256, write_block);
   writer.commit();
 }
 
+void write_arrays(const Controller& controller, const Generator& generator, const Query& query,
+                  const SampleOptions& options) {
+  const GanOptions& gan = generator.options;
+  std::optional<AtomicFile> pictures;
+  std::optional<AtomicFile> inputs;
+  const auto start = [&](std::optional<AtomicFile>& file, const fs::path& path, const char* type,
+                         const std::vector<std::int64_t>& shape) {
+    if (path.empty()) return;
+    make_folder(path.parent_path());
+    file.emplace(path).write(npy_header(type, shape));
+  };
+  std::vector<std::int64_t> shape = {options.count, gan.height(), gan.image_size};
+  if (gan.channels > 1) shape.push_back(gan.channels);
+  start(pictures, options.array, "|u1", shape);
+  start(inputs, options.inputs, "<f4",
+        {options.count, gan.noise_size + feature_offsets(generator.schema).back()});
+  const auto write_block = [&](std::int64_t first, std::span<const float> values) {
+    const at::Tensor input = generator.input(values, options.seed, first);
+    if (inputs) inputs->write(as_chars(floats_of(input)));
+    if (!pictures) return;
+    std::string bytes;
+    for (const Image& image : generator.draw(input)) bytes += as_chars(std::span(image.pixels));
+    pictures->write(bytes);
+    log_progress("pictures", first + input.size(0), options.count);
+  };
+  for_each_block(controller, query, options, 256, write_block);
+  if (pictures) pictures->commit_without_sync();
+  if (inputs) inputs->commit_without_sync();
+}
+
 }  // namespace
 
+bool draws_pictures(const SampleOptions& options) {
+  return shows_pictures(output_form(options.out)) || !(options.array + options.inputs).empty();
+}
+
 std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink) {
+  const TrainedRun run = open_run(options.run, draws_pictures(options));
+  write_samples(run, options, sink);
+  return run.ledger;
+}
+
+void write_samples(const TrainedRun& run, const SampleOptions& options, const TextSink& sink) {
   const OutputForm form = output_form(options.out);
-  const TrainedRun run = open_run(options.run, shows_pictures(form));
   const Schema& schema = run.record.schema;
   const auto& [before, kept, allows_unidentified] = options.scenario;
   const Query query = parse_scenario(schema, {options.interventions, options.evidence, before, kept,
                                               options.against, allows_unidentified});
   require_true_statements("--out", options.out, run.ledger);
+  std::vector<std::string> arrays;
+  for (const auto& [flag, file] :
+       {std::pair("--array", options.array), {"--inputs", options.inputs}}) {
+    if (file.empty()) continue;
+    if (!has_ending(file, {".npy"})) throw InputError("{} {}: expected a .npy file", flag, file);
+    require_true_statements(flag, file, run.ledger);
+    arrays.push_back(file);
+  }
+  if (!arrays.empty() && shows_pictures(form))
+    throw InputError("--array and --inputs go with labels in CSV, but --out is {}", options.out);
+  if (arrays.size() == 2 && fs::weakly_canonical(arrays[0]) == fs::weakly_canonical(arrays[1]))
+    throw InputError("--array and --inputs both name {}", options.array);
   const std::vector<int> wanted = form == OutputForm::picture && has_hidden_causes(schema)
                                       ? shown_nodes(schema)
                                       : all_nodes(schema);
@@ -83,6 +139,7 @@ std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& s
   const std::string mark = require_identified(schema, query, obstacle);
   run.warn_about(query, wanted);
 
+  if (!arrays.empty()) write_arrays(run.controller, run.pictures(), query, options);
   switch (form) {
     case OutputForm::stream:
     case OutputForm::table:
@@ -98,7 +155,10 @@ std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& s
   }
   attach_statement(options.out, run.ledger);
   mark_unidentified(options.out, mark);
-  return run.ledger;
+  for (const std::string& file : arrays) {
+    attach_statement(file, run.ledger);
+    mark_unidentified(file, mark);
+  }
 }
 
 }  // namespace causalgan

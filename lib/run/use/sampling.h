@@ -21,7 +21,15 @@ struct SampleOptions {
   std::string out = {};  ///< a .csv file, a .png file, a new or empty folder, or empty
   ScenarioFlags scenario = {};
   std::vector<std::string> against = {};  ///< the actions under which kept nodes get their values
+  std::string array = {};   ///< an npy file for the pictures, beside labels in CSV; or empty
+  std::string inputs = {};  ///< likewise for the generator's inputs
 };
+
+/// Whether these samples need the run's generator.
+bool draws_pictures(const SampleOptions& options);
+
+/// Does what sample_run does, with a run that is open already.
+void write_samples(const TrainedRun& run, const SampleOptions& options, const TextSink& sink);
 
 /// Writes samples of a run to `options.out`, or if that is empty, as CSV into `sink`. Every form of
 /// output shows the same rows for the same seed, and a file appears whole or not at all. For a

@@ -16,6 +16,7 @@
 #include "device/devices.h"
 #include "ranks/session.h"
 #include "run/plan/placing.h"
+#include "run/use/trained_run.h"
 
 namespace causalgan {
 namespace {
@@ -30,6 +31,7 @@ struct Flags {
   bool eager = false;
   std::string trace;
   std::string jpegs;
+  std::string run;
 };
 
 /// `run` does some units of work, and returns their number. `finish` waits for them, and gives the
@@ -111,6 +113,20 @@ void serve_packing(const Flags& flags) {
       [] { return 0; });
 }
 
+/// Generates a run's pictures from inputs that are ready, and drops them.
+void serve_drawing(const Flags& flags) {
+  const TrainedRun run = open_run({flags.run});
+  constexpr std::int64_t kRows = 250;
+  const at::Tensor input =
+      run.pictures().input(std::vector<float>(kRows * run.record.schema.size()), 0, 0);
+  const auto draw = [&] {
+    std::int64_t count = 0;
+    while (count < 10'000) count += std::ssize(run.pictures().draw(input));
+    return count;
+  };
+  serve({}, Json::object(), draw, [] { return 0; });
+}
+
 /// What training takes for the default batch of images: on GPUs, one tower for each.
 int default_towers(const Placement& placement) {
   if (!placement.on_cpu()) return static_cast<int>(placement.devices.size());
@@ -129,7 +145,7 @@ int run_worker(int argc, char** argv, const Ranks& ranks) {
   Placement& placement = flags.placement;
   CLI::App app("A worker of scripts/bench");
   app.option_defaults()->take_last();
-  app.add_option("task", flags.task, "controller, paper, gan, began, judges, sgemm or pack")
+  app.add_option("task", flags.task, "controller, paper, gan, began, judges, sgemm, draw or pack")
       ->required();
   app.add_option("--size", flags.workload.size);
   app.add_option("--copies", flags.workload.copies);
@@ -143,6 +159,7 @@ int run_worker(int argc, char** argv, const Ranks& ranks) {
   app.add_flag("--no-capture", flags.eager);
   app.add_option("--trace", flags.trace);
   app.add_option("--jpegs", flags.jpegs);
+  app.add_option("--run", flags.run);
   CLI11_PARSE(app, argc, argv);
 
   placement.ranks = ranks;
@@ -152,6 +169,8 @@ int run_worker(int argc, char** argv, const Ranks& ranks) {
   if (!flags.trace.empty()) flags.workload.noise = 0;  // no peer could repeat it
   if (flags.task == "sgemm") {
     serve_sgemm(placement);
+  } else if (flags.task == "draw") {
+    serve_drawing(flags);
   } else if (flags.task == "pack") {
     serve_packing(flags);
   } else {

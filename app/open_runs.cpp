@@ -1,0 +1,36 @@
+#include "open_runs.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+namespace causalgan::app {
+namespace {
+
+/// A text that changes with the choice, and whenever a file in the run's folder is replaced.
+std::string state_of(const RunChoice& choice) {
+  std::string state = fmt::format("{} {}", choice.folder, choice.checkpoint);
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(choice.folder, absent)) {
+    struct stat file = {};
+    stat(entry.path().c_str(), &file);
+    state += fmt::format(" {} {} {}.{}", file.st_ino, file.st_size, file.st_mtim.tv_sec,
+                         file.st_mtim.tv_nsec);
+  }
+  return state;
+}
+
+}  // namespace
+
+const TrainedRun& opened_run(const RunChoice& choice, bool with_pictures) {
+  struct Kept {
+    std::string state;
+    std::unique_ptr<const TrainedRun> run;
+  };
+  static std::array<Kept, 2> kept;
+  Kept& slot = kept.at(with_pictures ? 1 : 0);
+  if (std::string state = state_of(choice); state != slot.state)
+    slot = {std::move(state), std::make_unique<TrainedRun>(open_run(choice, with_pictures))};
+  return *slot.run;
+}
+
+}  // namespace causalgan::app

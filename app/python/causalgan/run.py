@@ -1,0 +1,333 @@
+"""A trained run, and the questions that it answers."""
+
+import functools
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .answers import Answer
+from .columns import Columns, read_texts
+from .conditions import Conditions, spell_conditions
+from .counterfactuals import read_counterfactuals
+from .datasets import FOLDER_NAME, Dataset, PathName, Pictures, Table, as_path, is_path
+from .errors import InputError, warn
+from .graph import Graph
+from .options import make_request, takes_flags_of
+from .results import Evaluation, Result, html_page, notes_of
+from .samples import Counterfactuals, Samples
+from .server import Reply, Server
+
+if TYPE_CHECKING:
+    from .pytorch import Editor, GeneratedPictures, Generator
+
+_CONDITIONS = ("do", "given", "against", "before", "keep")
+
+
+def load(folder: PathName, data: Table | None = None, images: Pictures | None = None) -> "Run":
+    """Opens a run's folder or an export, whether Python or the command line trained it.
+
+    A run never stores its data. If it was trained from memory, then `eval`, `figures`, `resume`
+    and `held_out` need that `data` and those `images` again.
+    """
+    run = Run(folder, dataset=None if data is None else Dataset.of(data, images))
+    run.describe()
+    return run
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """Reads run.json, which a run has before it has any weights to describe."""
+    record: dict[str, Any] = json.loads((folder / "run.json").read_bytes())
+    return record
+
+
+class Run:
+    """A run's folder, which `train` and `load` return.
+
+    It keeps a process of the program open, so that questions are answered at once. The process
+    ends with this object, or at `close`. Wherever a method takes `do`, `given`, `against` or
+    `before`, see `causalgan.conditions.Conditions`.
+    """
+
+    def __init__(
+        self, folder: PathName, summary: Result | None = None, dataset: Dataset | None = None
+    ) -> None:
+        self.path = as_path(folder)
+        self.summary = summary
+        """What the call that trained the run reported. It is None after `load`."""
+        self._dataset = dataset
+        self._server = Server()
+
+    def close(self) -> None:
+        """Ends the process. A later call starts another."""
+        self._server.close()
+
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"causalgan.load({str(self.path)!r})"
+
+    def _repr_html_(self) -> str:
+        if self.summary is not None and "stages" in self.summary:
+            return html_page("The plan of a dry run", Result(self.summary["stages"])._repr_html_())
+        found = self.describe()
+        title = f"Run {self.path.name}, trained on {found['rows']:,} rows"
+        if shape := found.get("pictures"):
+            title += f" with pictures of {shape['width']} x {shape['height']}"
+        return html_page(title, self.graph.svg(), notes_of([], found.get("privacy")))
+
+    def describe(self) -> Result:
+        """Returns the run's nodes, the shape of its pictures and any privacy statement."""
+        return Result(self._run("describe", {}).json())
+
+    def status(self) -> Result:
+        """Says whether the run is finished, and which step it last saved."""
+        return Result(self._run("status", {}).json())
+
+    @property
+    def graph(self) -> Graph:
+        found = self.describe()["graph"]
+        return Graph.from_json(found, found["dot"])
+
+    @takes_flags_of("query")
+    def query(
+        self,
+        target: Conditions,
+        *,
+        do: Conditions = None,
+        given: Conditions = None,
+        against: Conditions = None,
+        **options: Any,
+    ) -> Answer:
+        """Computes a probability, a mean or an effect.
+
+        Parameters
+        ----------
+        target
+            Values such as {"rain": True}, for the probability that all of them hold. Or a node's
+            name, for its mean or for the probabilities of its levels.
+        do, given
+            An action, and what is observed after it.
+        against
+            A second action. The answer then has the `effect` of `do` against this.
+        """
+        options = self._spelled(options, do=do, given=given, against=against)
+        reply = self._run("query", options, target=spell_conditions(self._columns, target))
+        found = reply.json()
+        for text in found["warnings"][len(reply.warnings) :]:
+            warn(text)
+        return Answer(found["warnings"], found)
+
+    @takes_flags_of("sample")
+    def sample(
+        self,
+        count: int | None = None,
+        *,
+        do: Conditions = None,
+        given: Conditions = None,
+        images: bool = False,
+        inputs: bool = False,
+        **options: Any,
+    ) -> Samples:
+        """Draws `count` individuals (default: 64), under the action `do` and the evidence `given`.
+
+        With `images`, it draws their pictures too. With `inputs`, it also returns what
+        `Run.generator` needs to draw the same pictures.
+        """
+        options = self._spelled({"count": count, **options}, do=do, given=given)
+        if options.get("out") is not None:
+            self._run("sample", options)
+        with self._server.scratch() as scratch:
+            table = scratch / "labels.csv"
+            wanted = (("array", images), ("inputs", inputs))
+            files = {flag: scratch / f"{flag}.npy" for flag, is_wanted in wanted if is_wanted}
+            reply = self._run("sample", options, None, out=table, **files)
+            arrays = {flag: np.load(file) for flag, file in files.items()}
+            return Samples(
+                self._columns.restore(read_texts(table)),
+                arrays.get("array"),
+                arrays.get("inputs"),
+                not any(scratch.glob("*NOT-IDENTIFIABLE*")),
+                reply.warnings,
+                reply.json().get("privacy"),
+            )
+
+    @takes_flags_of("counterfactual")
+    def counterfactual(
+        self,
+        do: Conditions,
+        rows: Table | None = None,
+        *,
+        images: Pictures | bool = False,
+        given: Conditions = None,
+        **options: Any,
+    ) -> Counterfactuals:
+        """Shows what the same individuals would have been after the action `do`.
+
+        Parameters
+        ----------
+        rows
+            The observed individuals, as a DataFrame or a table's path. Without `rows`, `images`,
+            `data` and `held_out`, the individuals are generated.
+        images
+            The individuals' real pictures, as in `train`, which are then edited. Labels that
+            `rows` lacks are predicted. Or True, to have the generator draw the individuals.
+        given
+            Takes only individuals who have these values before the action.
+        """
+        options = self._spelled(options, do=do, given=given)
+        data = options.pop("data", None)
+        is_real = not isinstance(images, bool) or data is not None or bool(options.get("held_out"))
+        if rows is not None and data is not None:
+            raise TypeError("rows and data both name the individuals, so pass only one")
+        source = data if rows is None else rows
+        pictures = None if isinstance(images, bool) else images
+        dataset = None
+        if source is None and is_path(pictures) and as_path(pictures).suffix != ".npy":
+            source = pictures
+        elif pictures is not None or not (source is None or is_path(source)):
+            dataset = Dataset.of(source, pictures)
+            dataset = dataset if is_real else Dataset(dataset.frame)
+            options.setdefault("count", len(dataset.frame))
+        elif source is None and is_real:
+            dataset = self._own_dataset()
+        with self._server.scratch() as scratch:
+            # A private run knows its held-out rows by their content, which numbers would change.
+            numbered = not (options.get("held_out") and "privacy" in self.describe())
+            source = dataset.write(scratch, numbered) if dataset else source
+            own: dict[str, Any] = {"data" if is_real else "rows": source}
+            if options.get("out") is not None:
+                self._run("counterfactual", options, dataset, **own)
+            out = scratch / ("pairs" if is_real or images is True else "pairs.csv")
+            reply = self._run("counterfactual", options, dataset, **own, out=out)
+            action = ", ".join(options["do"])
+            is_observed = is_real or source is not None
+            return read_counterfactuals(self._columns, out, reply, action, is_observed, dataset)
+
+    @takes_flags_of("eval")
+    def eval(
+        self, data: Table | None = None, images: Pictures | None = None, **options: Any
+    ) -> Evaluation:
+        """Measures the labels and pictures against real ones, by default those of training."""
+        if data is None and self._dataset is not None:
+            options["moved"] = True
+        reply = self._run_with_data("eval", data, images, options)
+        return Evaluation.from_json(reply.json(), reply.warnings)
+
+    @takes_flags_of("figures")
+    def figures(self, data: Table | None = None, **options: Any) -> Result:
+        """Writes the paper's figures, and tables of the labels beside those of the data."""
+        return Result(self._run_with_data("figures", data, None, options).json())
+
+    @takes_flags_of("report")
+    def report(self, **options: Any) -> Path:
+        """Writes one HTML page about the run, and returns its path."""
+        return as_path(self._run("report", options).json()["out"])
+
+    @takes_flags_of("export")
+    def export(self, to: PathName, **options: Any) -> "Run":
+        """Copies what sampling and editing need into a new folder, to share it."""
+        if "privacy" not in self._run("export", options, to=to).json():
+            self._columns.save(as_path(to))
+        return Run(to)
+
+    @takes_flags_of("train")
+    def resume(
+        self, data: Table | None = None, images: Pictures | None = None, **options: Any
+    ) -> "Run":
+        """Continues the training, for example with more `steps` or with `editor=True`.
+
+        `data` and `images` are needed only if they have moved, or were in memory before `load`.
+        """
+        from .training import run_training
+
+        dataset = self._dataset_for(data, images)
+        options = {**options, "resume": True, "out": self.path}
+        if dataset is None:
+            options |= {"data": data} | ({} if images is None else {"images": images})
+        has_pictures = read_record(self.path)["options"]["images"] or images is not None
+        resumed = run_training("train" if has_pictures else "pretrain", None, dataset, options)
+        self.summary, self._dataset = resumed.summary, dataset
+        self.__dict__.pop("_columns", None)
+        return self
+
+    def generator(self, checkpoint: int | None = None) -> "Generator":
+        """Returns the generator as a torch.nn.Module. It needs PyTorch."""
+        from .pytorch import Generator
+
+        with self._server.scratch() as scratch:
+            return Generator(self._networks(scratch, checkpoint), scratch, self._columns)
+
+    def editor(self) -> "Editor":
+        """Returns the editor of real pictures as a torch.nn.Module. It needs PyTorch."""
+        from .pytorch import Editor
+
+        with self._server.scratch() as scratch:
+            if "editor" not in (found := self._networks(scratch, None)):
+                raise InputError(f"{self.path} has no editor. Train one: run.resume(editor=True)")
+            return Editor(found, scratch, self._columns)
+
+    def dataset(self, count: int, **options: Any) -> "GeneratedPictures":
+        """Returns a torch Dataset of generated pictures. It takes the arguments of `sample`."""
+        from .pytorch import GeneratedPictures
+
+        drawn = self.sample(count, inputs=True, **options)
+        return GeneratedPictures(self.generator(options.get("checkpoint")), drawn)
+
+    @functools.cached_property
+    def _columns(self) -> Columns:
+        nodes = self.describe()["nodes"]
+        if self._dataset is not None:
+            return Columns.of(nodes, self._dataset.frame)
+        return Columns.load(nodes, self.path)
+
+    def _spelled(self, options: Mapping[str, Any], **conditions: Conditions) -> dict[str, Any]:
+        return {
+            name: spell_conditions(self._columns, value) if name in _CONDITIONS else value
+            for name, value in {**options, **conditions}.items()
+        }
+
+    def _run(
+        self, command: str, options: Mapping[str, Any], dataset: Dataset | None = None, **own: Any
+    ) -> Reply:
+        request = make_request(command, options, run=self.path, **own)
+        request.reword = dataset.reword if dataset else str
+        return self._server.run(request)
+
+    def _run_with_data(
+        self, command: str, data: Table | None, images: Pictures | None, options: Mapping[str, Any]
+    ) -> Reply:
+        dataset = self._dataset_for(data, images)
+        with self._server.scratch() as scratch:
+            source = dataset.write(scratch) if dataset else data
+            return self._run(command, options, dataset, data=source)
+
+    def _dataset_for(self, data: Table | None, images: Pictures | None) -> Dataset | None:
+        if data is None and images is None:
+            return self._own_dataset()
+        return None if is_path(data) and images is None else Dataset.of(data, images)
+
+    def _own_dataset(self) -> Dataset | None:
+        """Returns the training data if it is in memory, and None if the program can read it."""
+        was_in_memory = Path(read_record(self.path)["options"]["data"]).parent.name == FOLDER_NAME
+        if self._dataset is None and was_in_memory:
+            raise InputError(
+                f"{self.path} was trained on a DataFrame, which a run does not store. Pass it "
+                "again, with any pictures: causalgan.load(folder, labels, images)"
+            )
+        return self._dataset
+
+    def _networks(self, scratch: Path, checkpoint: int | None) -> dict[str, Any]:
+        """Exports the weights into `scratch`, and returns the steps of the networks."""
+        found = self._run("describe", {}, networks=True, checkpoint=checkpoint).json()
+        self._run("export", {}, to=scratch, checkpoint=checkpoint)
+        return found
