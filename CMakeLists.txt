@@ -19,8 +19,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(Threads REQUIRED)
-# No kernel is compiled here. Without this, LibTorch would look for a GPU to compile them for.
-set(TORCH_CUDA_ARCH_LIST 8.0)
+# The driver compiles the kernels for a newer GPU when it first loads them.
+set(TORCH_CUDA_ARCH_LIST "7.5;8.0;9.0+PTX" CACHE STRING "The GPUs to compile the fused kernels for")
 find_package(Torch 2.10 REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS graph)
 find_package(CLI11 2.6 CONFIG REQUIRED)
@@ -93,9 +93,10 @@ endif()
 option(CAUSALGAN_MPI "Train across processes; by default, if MPI is found" ${MPI_CXX_FOUND})
 
 # Without errno, a loop with a square root can be vectorised.
-add_compile_options(-Wall -Wextra -fno-math-errno)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-math-errno>")
 if(CAUSALGAN_SANITIZE)
-  add_compile_options(-fsanitize=${CAUSALGAN_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${CAUSALGAN_SANITIZE};-fno-sanitize-recover=all;-g1>")
   add_link_options(-fsanitize=${CAUSALGAN_SANITIZE})
 endif()
 if(LINUX)

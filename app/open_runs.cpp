@@ -1,5 +1,6 @@
 #include "open_runs.h"
 
+#include <ATen/Parallel.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -8,7 +9,7 @@ namespace {
 
 /// A text that changes with the choice, and whenever a file in the run's folder is replaced.
 std::string state_of(const RunChoice& choice) {
-  std::string state = fmt::format("{} {}", choice.folder, choice.checkpoint);
+  std::string state = fmt::format("{} {} {}", choice.folder, choice.checkpoint, choice.devices);
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(choice.folder, absent)) {
     struct stat file = {};
@@ -26,7 +27,10 @@ const TrainedRun& opened_run(const RunChoice& choice, bool with_pictures) {
     std::string state;
     std::unique_ptr<const TrainedRun> run;
   };
-  static std::array<Kept, 2> kept;
+  // The runs are never destroyed, because a GPU's memory cannot be freed while the process exits.
+  static auto& kept = *new std::array<Kept, 2>;
+  static const int usual_threads = at::get_num_threads();
+  at::set_num_threads(choice.threads > 0 ? choice.threads : usual_threads);
   Kept& slot = kept.at(with_pictures ? 1 : 0);
   if (std::string state = state_of(choice); state != slot.state)
     slot = {std::move(state), std::make_unique<TrainedRun>(open_run(choice, with_pictures))};

@@ -24,10 +24,11 @@ causalgan_add_folder(causalgan_base download acquire checksums manifest pages tr
 add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan EXPORT_NAME causalgan)
+causalgan_add_folder(causalgan_lib kernels fused)
 causalgan_add_folder(causalgan_lib nn
-  conditioning convolutions junction layers layout minibatch_features mutual_help network
-  network_gradients norms parameter_group patches row_gradients safetensors skips tensors)
-causalgan_add_folder(causalgan_lib nn/cpu convolution group_norm modulation winograd)
+  conditioning convolutions fused_layers junction layers layout minibatch_features mutual_help
+  network network_gradients norms parameter_group patches row_gradients safetensors skips tensors)
+causalgan_add_folder(causalgan_lib nn/cpu bf16 convolution group_norm modulation product winograd)
 causalgan_add_folder(causalgan_lib device devices reducer stream torch_settings)
 causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
 causalgan_add_folder(causalgan_lib controller
@@ -42,7 +43,7 @@ causalgan_add_folder(causalgan_lib gan
   began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)
 causalgan_add_folder(causalgan_lib gan/modulated
-  augmentation modulated_gan modulated_networks network_parts private_gan rare_labels
+  augmentation modulated_gan modulated_networks network_parts private_gan rare_labels row_losses
   safe_augmentations)
 causalgan_add_folder(causalgan_lib gan/start
   cosine_basis label_geometry picture_model picture_release score_mixture start_objective)
@@ -110,12 +111,15 @@ endif()
 if(CAUSALGAN_XLS)
   target_include_directories(causalgan_base SYSTEM PRIVATE ${FREEXL_INCLUDE_DIR})
 endif()
+# These are in no unity group, so that the tests' stand-in for a GPU can take their place.
 if(TARGET torch_cuda)
-  causalgan_add_folder(causalgan_lib device gpu_cuda gpu_nccl)
+  target_sources(causalgan_lib
+    PRIVATE device/gpu_cuda.cpp device/gpu_nccl.cpp kernels/cuda_launch.cu)
+  set_target_properties(causalgan_lib PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
   target_include_directories(causalgan_lib SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
   target_link_libraries(causalgan_lib PRIVATE CUDA::cudart ${NCCL_LIBRARY})
 else()
-  causalgan_add_folder(causalgan_lib device gpu_absent)
+  target_sources(causalgan_lib PRIVATE device/gpu_absent.cpp)
 endif()
 
 # In no unity group: Highway compiles them once for each instruction set.

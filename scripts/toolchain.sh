@@ -210,6 +210,8 @@ configure() {
 }
 
 build_unlocked() {
+  # Only CUDA 12 can still compile for a V100.
+  [[ $flavor$cuda_version != cuda12.9 ]] || cmake_arguments+=("-DTORCH_CUDA_ARCH_LIST=7.0;8.0;9.0+PTX")
   configure "$build_dir" ${cmake_arguments[@]+"${cmake_arguments[@]}"}
   [[ $(ninja -C "$build_dir" -n "$@" 2>&1) != *"no work to do"* ]] || return 0
   say "building $* in $build_dir (from nothing, a few minutes on 2 cores)"

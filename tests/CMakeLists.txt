@@ -55,29 +55,39 @@ causalgan_add_folder(causalgan_tests cli
   manual_test original_flags_test paper_test privacy_test private_run_test private_statement_test
   private_statistics_test program published_data_test
   questions_test ranks_test real_columns_test released_flags_test
-  resume_test sample_test train_test)
+  resume_test sample_test stand_in_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_TOY_PROGRAM="$<TARGET_FILE:causalgan_toy>"
+  CAUSALGAN_STAND_IN_PROGRAM="$<TARGET_FILE:causalgan_stand_in>"
   CAUSALGAN_SOURCE="${PROJECT_SOURCE_DIR}"
   CAUSALGAN_MPIEXEC="$<$<BOOL:${CAUSALGAN_MPI}>:${MPIEXEC_EXECUTABLE}>")
 target_link_libraries(causalgan_tests
   PRIVATE test_support GTest::gtest_main rapidcheck libjpeg-turbo::turbojpeg PNG::PNG)
 add_executable(causalgan_toy extension/toy_model.cpp)
 target_link_libraries(causalgan_toy PRIVATE causalgan_app)
-add_dependencies(causalgan_tests causalgan causalgan_toy)
+add_dependencies(causalgan_tests causalgan causalgan_toy causalgan_stand_in)
+
+# These two programs have stand-ins in place of GPUs.
+add_library(stand_in OBJECT)
+causalgan_add_folder(stand_in stand_in gpu operations runtime)
+target_link_libraries(stand_in PUBLIC test_support)
+add_executable(causalgan_stand_in ${PROJECT_SOURCE_DIR}/app/main.cpp)
+target_link_libraries(causalgan_stand_in PRIVATE stand_in causalgan_app)
+add_executable(stand_in_test stand_in/stand_in_test.cpp)
+target_link_libraries(stand_in_test PRIVATE stand_in GTest::gtest_main)
 
 # Apart from the rest, because it replaces operator new.
 add_executable(allocation_test controller/allocation_test.cpp)
 target_link_libraries(allocation_test PRIVATE test_support GTest::gtest_main)
 
-foreach(target test_support causalgan_tests causalgan_toy allocation_test)
+foreach(target test_support causalgan_tests causalgan_toy allocation_test stand_in stand_in_test)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
 endforeach()
 set(patience 600)
 if(CAUSALGAN_SANITIZE)
   set(patience 3600) # checks on every load make the kernels some 15 times slower
 endif()
-foreach(target causalgan_tests allocation_test)
+foreach(target causalgan_tests allocation_test stand_in_test)
   gtest_discover_tests(${target} NO_PRETTY_VALUES
     DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT ${patience})
 endforeach()

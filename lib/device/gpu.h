@@ -15,7 +15,8 @@ using Work = std::function<void()>;
 using Recorder = std::function<Work(const Work&)>;
 
 // This namespace declares everything that needs CUDA's or NCCL's own headers. The build implements
-// it either with gpu_cuda.cpp and gpu_nccl.cpp, or with gpu_absent.cpp.
+// it either with gpu_cuda.cpp and gpu_nccl.cpp, or with gpu_absent.cpp. A program that defines
+// all of it itself, as the tests' stand-in does, gets neither.
 namespace gpu {
 
 struct Description {
@@ -28,6 +29,8 @@ struct Description {
 };
 
 bool is_built();
+/// Returns the GPU with this number. Its type is CUDA, unless a test has put a stand-in there.
+c10::Device device(int index);
 /// Returns the number of GPUs, which is 0 if the driver is missing or too old.
 int count();
 /// Explains to the user why `count()` is 0.

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "device/gpu.h"
+#include "kernels/fused.h"
 
 namespace causalgan::gpu {
 namespace {
@@ -15,6 +16,10 @@ namespace {
 
 bool is_built() {
   return false;
+}
+
+c10::Device device(int index) {
+  return {c10::kCUDA, static_cast<c10::DeviceIndex>(index)};
 }
 
 int count() {
@@ -34,6 +39,10 @@ Description describe(c10::Device /*device*/) {
 }
 
 std::int64_t free_bytes(c10::Device /*device*/) {
+  no_gpu();
+}
+
+void launch(c10::Device /*device*/, const kernels::AnyBody& /*body*/) {
   no_gpu();
 }
 

@@ -6,6 +6,7 @@
 #include <nccl.h>
 
 #include "device/gpu.h"
+#include "kernels/fused.h"
 
 namespace causalgan::gpu {
 namespace {
@@ -64,6 +65,10 @@ bool is_built() {
   return true;
 }
 
+c10::Device device(int index) {
+  return {c10::kCUDA, static_cast<c10::DeviceIndex>(index)};
+}
+
 int count() {
   return census().count;
 }
@@ -104,6 +109,12 @@ std::int64_t free_bytes(c10::Device device) {
   std::size_t total = 0;
   C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
   return static_cast<std::int64_t>(free);
+}
+
+void launch(c10::Device device, const kernels::AnyBody& body) {
+  const c10::cuda::CUDAGuard guard(device);
+  kernels::run_in_cuda_stream(body, c10::cuda::getCurrentCUDAStream().stream());
+  C10_CUDA_KERNEL_LAUNCH_CHECK();
 }
 
 Recorder make_graph_recorder() {

@@ -22,6 +22,7 @@ class NcclReducer final : public Reducer {
  public:
   NcclReducer(const std::vector<Summand>& summands, const Ranks& ranks)
       : summands_(summands), communicators_(summands.size()) {
+    for (const Summand& summand : summands) own_streams_.emplace_back(summand.stream.device());
     ncclUniqueId id{};
     if (ranks.leads()) require_success(ncclGetUniqueId(&id));
     ranks.broadcast(std::string(id.internal, sizeof(id.internal)))
@@ -41,12 +42,14 @@ class NcclReducer final : public Reducer {
     close(std::uncaught_exceptions() > 0 ? ncclCommAbort : ncclCommDestroy);
   }
 
+  void start(std::int64_t first) override {
+    queue_sum(first, size());
+    started_from_ = first;
+  }
+
   void sum() override {
-    as_group([&](int i) {
-      const auto& [buffer, stream] = summands_[i];
-      return ncclAllReduce(buffer.data_ptr(), buffer.data_ptr(), buffer.numel(), ncclFloat, ncclSum,
-                           communicators_[i], c10::cuda::CUDAStream(stream.unwrap()).stream());
-    });
+    queue_sum(0, std::exchange(started_from_, std::nullopt).value_or(size()));
+    for (std::size_t i = 0; i < summands_.size(); ++i) summands_[i].stream.follow(own_streams_[i]);
   }
 
   void check() override {
@@ -60,6 +63,18 @@ class NcclReducer final : public Reducer {
   }
 
  private:
+  /// Queues the sum of some elements, after the work that the summands' streams have now.
+  void queue_sum(std::int64_t first, std::int64_t end) const {
+    for (std::size_t i = 0; i < summands_.size(); ++i) own_streams_[i].follow(summands_[i].stream);
+    as_group([&](int i) {
+      float* values = summands_[i].buffer.data_ptr<float>() + first;
+      return ncclAllReduce(values, values, end - first, ncclFloat, ncclSum, communicators_[i],
+                           c10::cuda::CUDAStream(own_streams_[i].unwrap()).stream());
+    });
+  }
+
+  std::int64_t size() const { return summands_.front().buffer.numel(); }
+
   template <typename Call>
   void as_group(const Call& call) const {
     c10::cuda::OptionalCUDAGuard guard;
@@ -81,6 +96,8 @@ class NcclReducer final : public Reducer {
 
   std::vector<Summand> summands_;
   std::vector<ncclComm_t> communicators_;
+  std::vector<Stream> own_streams_;  // The sums run in these, beside the towers' work.
+  std::optional<std::int64_t> started_from_;
 };
 
 }  // namespace

@@ -22,6 +22,10 @@ class Reducer {
   /// Queues work in each buffer's stream that replaces the buffer with the total of all buffers.
   /// All ranks must call this together.
   virtual void sum() = 0;
+  /// May begin to add up the elements from `first` on, which must not change until `sum` has
+  /// finished the job. Work on the others can be queued meanwhile. All ranks must call this
+  /// together.
+  virtual void start(std::int64_t /*first*/) {}
   /// Throws RunError if a queued sum can never finish. Call it while waiting for a sum.
   virtual void check() {}
 };

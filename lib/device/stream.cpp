@@ -36,6 +36,10 @@ at::Tensor Stream::pinned(const at::Tensor& host) const {
   return copy;
 }
 
+void make_current(c10::Device device) {
+  if (!device.is_cpu()) c10::impl::VirtualGuardImpl(device.type()).setDevice(device);
+}
+
 void finish_default_stream(c10::Device device) {
   if (device.is_cpu()) return;
   c10::impl::VirtualGuardImpl(device.type()).getStream(device).synchronize();

@@ -30,6 +30,10 @@ class Stream {
   c10::Stream stream_;
 };
 
+/// Makes a GPU this thread's current one. LibTorch switches back to the current GPU whenever it has
+/// used an event, and that would open GPU 0, which may belong to another rank.
+void make_current(c10::Device device);
+
 /// Waits for what this thread has queued on `device` outside any Stream.
 void finish_default_stream(c10::Device device);
 

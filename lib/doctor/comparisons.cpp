@@ -116,6 +116,7 @@ double reduction_error(const std::vector<c10::Device>& devices, const Ranks& ran
   }
   const std::unique_ptr<Reducer> reducer =
       nccl ? gpu::make_nccl_reducer(summands, ranks) : make_host_reducer(summands, ranks);
+  reducer->start(kSize / 3);
   reducer->sum();
   double worst = 0;
   for (const auto& [buffer, stream] : summands) {

@@ -4,7 +4,9 @@
 
 #include "core/text.h"
 #include "device/devices.h"
+#include "device/torch_settings.h"
 #include "doctor/comparisons.h"
+#include "kernels/fused.h"
 #include "run/plan/placing.h"
 #include "towers/faults.h"
 
@@ -33,6 +35,7 @@ class Doctor {
 
   void run() const {
     check_reductions();
+    check_kernels();
     for (const Specimen& specimen : specimens_.all()) {
       check_devices(specimen);
       check_towers(specimen);
@@ -43,7 +46,7 @@ class Doctor {
   }
 
  private:
-  bool on_gpus() const { return devices_.front().is_cuda(); }
+  bool on_gpus() const { return !devices_.front().is_cpu(); }
   std::string unless_on_gpus() const { return on_gpus() ? "" : "no GPU is in use"; }
 
   /// Returns a placement that spans all ranks, with two towers on each of this rank's devices.
@@ -99,6 +102,25 @@ class Doctor {
           : are_distinct_gpus(devices_, ranks_) ? ""
                                                 : "ranks share a GPU",
           0, [&] { return reduction_error(devices_, ranks_, /*nccl=*/true); });
+  }
+
+  void check_kernels() const {
+    const std::shared_ptr<const void> settings = restore_torch_settings_later();
+    allow_tf32(false);
+    for (const kernels::Family* family : kernels::Family::all()) {
+      for (const at::ScalarType type : {at::kFloat, at::kBFloat16}) {
+        const auto worst_device = [&] {
+          double worst = 0;
+          for (const c10::Device device : devices_)
+            worst = std::max(worst, family->error_on(device, type));
+          return worst;
+        };
+        if (type != at::kFloat && !on_gpus()) continue;
+        check(fmt::format("the kernels for {} match LibTorch in {}", family->name(),
+                          type == at::kFloat ? "fp32" : "bf16"),
+              unless_on_gpus(), kernels::Family::limit_for(type), worst_device);
+      }
+    }
   }
 
   void check_devices(const Specimen& specimen) const {

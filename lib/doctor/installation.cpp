@@ -21,7 +21,7 @@ Installation describe_installation() {
   found.simd = simd_target_name();
   found.cores = static_cast<int>(allowed_cores().size());
   for (int i = 0; i < gpu::count(); ++i) {
-    const c10::Device device(c10::kCUDA, static_cast<c10::DeviceIndex>(i));
+    const c10::Device device = gpu::device(i);
     const gpu::Description card = gpu::describe(device);
     found.gpus.push_back(
         {device.str(), card.name, fmt::format("{}.{}", card.major, card.minor), card.bytes});

@@ -26,7 +26,7 @@ struct Editor {
   GanOptions shape;
   Network network;
   Network judge;
-  // The caller sets these, on the CPU and in the networks' layouts.
+  // The caller sets these, on one device and in the networks' layouts.
   at::Tensor weights;
   at::Tensor judge_weights;
 };

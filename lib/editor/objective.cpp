@@ -119,8 +119,8 @@ class EditorReplica final : public Replica {
                                      .add(soft_sign(change, kPixelCorner), weight)
                                      .add_(roughness_gradient(change), kRoughnessWeight * per_value)
                                      .add_(by_return, kReturnShare);
-    editor.backward(there, through_clamp(by_edited, there.output - clamped),
-                    {sums.gradients[kEditor]});
+    sums.add_last([&editor, there, gradient = through_clamp(by_edited, there.output - clamped),
+                   sum = sums.gradients[kEditor]] { editor.backward(there, gradient, {sum}); });
   }
 
   void add_generated_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
@@ -260,7 +260,8 @@ EditorObjective::EditorObjective(const ImageData& data, const GanOptions& shape,
                       Random(seed, Purpose::initial_weights, 2, kEditor), device);
   groups.emplace_back("judge", judge.layout(), adam,
                       Random(seed, Purpose::initial_weights, 2, kJudge), device);
-  phases = {{.groups = {kEditor, kJudge}, .has_generated_term = false}};
+  phases = {
+      {.groups = {kEditor, kJudge}, .has_generated_term = false, .ends_with_first_group = true}};
   scalar_names = {"editor", "discriminator", "reading", "edited_labels", "edit_size", "return"};
   const int moments = 2 * data.controller.model.features();
   scalar_names.resize(kFirstMoment + moments);

@@ -56,14 +56,14 @@ double node_accuracy(const Variable& node,
 
 }  // namespace
 
-Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed)
+Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed, at::Device device)
     : body_(make_body(examples.pictures.front())) {
   constexpr int kBatch = 64;
   const Schema& schema = examples.labels.schema;
   add_linear(head_, "output", kHiddenFeatures, feature_offsets(schema).back());
   Random random(seed, Purpose::evaluation, 0, 0);
-  ParameterGroup body("body", body_.layout(), {.rate = 3e-3}, random.at(0), at::kCPU);
-  ParameterGroup head("head", head_.layout(), {.rate = 3e-3}, random.at(1), at::kCPU);
+  ParameterGroup body("body", body_.layout(), {.rate = 3e-3}, random.at(0), device);
+  ParameterGroup head("head", head_.layout(), {.rate = 3e-3}, random.at(1), device);
   body_weights_ = body.weights;
   head_weights_ = head.weights;
   const LabelLoss loss(schema, examples.labels.values);
@@ -72,12 +72,12 @@ Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed
   for (int step = 0; step < steps; ++step) {
     for (std::int64_t& row : rows) row = static_cast<std::int64_t>(random.bits() % examples.size());
     const PictureSet batch = examples.select(rows);
-    const Pass inner = body_.forward(body_weights_, images_to_tensor(batch.pictures));
+    const Pass inner = body_.forward(body_weights_, images_to_tensor(batch.pictures).to(device));
     const Pass outer = head_.forward(head_weights_, inner.output);
     const at::Tensor by_head = head_weights_.new_zeros(head_weights_.sizes());
     const at::Tensor by_body = body_weights_.new_zeros(body_weights_.sizes());
     const at::Tensor gradient =
-        loss(outer.output, loss.targets(batch.labels.values), 1.0F / kBatch).gradient;
+        loss(outer.output, loss.targets(batch.labels.values).to(device), 1.0F / kBatch).gradient;
     body_.backward(inner, head_.backward(outer, gradient, {by_head, /*input=*/true}), {by_body});
     const double rate_factor = 1 - static_cast<double>(step) / steps;
     body.step(by_body, rate_factor);
@@ -87,7 +87,7 @@ Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed
 
 std::vector<float> Classifier::read(const PictureSet& set) const {
   return likeliest_values(set.labels.schema, set.map([&](const at::Tensor& images) {
-    return head_.infer(head_weights_, features(images));
+    return head_.infer(head_weights_, hidden(images)).cpu();
   }));
 }
 

@@ -9,10 +9,12 @@ namespace causalgan {
 /// initial weights than the GAN's labeler, so no generator has learnt to please it.
 class Classifier {
  public:
-  Classifier(const PictureSet& examples, int steps, std::uint64_t seed);
+  Classifier(const PictureSet& examples, int steps, std::uint64_t seed,
+             at::Device device = at::kCPU);
 
   /// Returns the last hidden layer, [rows, features], for images in the networks' input format.
-  at::Tensor features(const at::Tensor& images) const { return body_.infer(body_weights_, images); }
+  /// They are on the CPU, wherever the classifier computes.
+  at::Tensor features(const at::Tensor& images) const { return hidden(images).cpu(); }
 
   /// Predicts the nodes' values for each picture, as [rows, nodes].
   std::vector<float> read(const PictureSet& set) const;
@@ -23,6 +25,10 @@ class Classifier {
   std::vector<double> accuracy(const PictureSet& set) const;
 
  private:
+  at::Tensor hidden(const at::Tensor& images) const {
+    return body_.infer(body_weights_, images.to(body_weights_.device()));
+  }
+
   Network body_;
   Network head_;
   at::Tensor body_weights_;

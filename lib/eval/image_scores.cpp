@@ -137,7 +137,7 @@ ImageScores score_images(const Controller& controller, const Generator& generato
   // A classifier gives distinctive features to the pictures that it was trained on, so the
   // reference pictures are left out of its training.
   const Classifier classifier(training.first(training.size() - count), scoring.classifier_steps,
-                              seed);
+                              seed, generator.weights.device());
   const FeatureFunction features =
       scoring.features ? scoring.features
                        : [&](const at::Tensor& images) { return classifier.features(images); };
@@ -168,7 +168,8 @@ ImageScores score_images(const Controller& controller, const Generator& generato
   const Neighbours nearest =
       score_set(generated, draw_set(generator, real.labels.values, seed), scores.generated);
   scores.generated.teaching =
-      Classifier(generated, scoring.classifier_steps, seed).accuracy(held_out);
+      Classifier(generated, scoring.classifier_steps, seed, generator.weights.device())
+          .accuracy(held_out);
   scores.generated.variety =
       generated_variety(controller, generator, std::min(count, kMostLookedUp), seed);
 

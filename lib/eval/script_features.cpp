@@ -7,24 +7,27 @@
 
 namespace causalgan {
 
-FeatureFunction load_script_features(const fs::path& path) {
+FeatureFunction load_script_features(const fs::path& path, at::Device device) {
   if (!fs::is_regular_file(path))
     throw InputError("--features {}: there is no such file", path.string());
   std::shared_ptr<torch::jit::Module> model;
   try {
     model =
         std::make_shared<torch::jit::Module>(torch::jit::load(path.string(), at::Device(at::kCPU)));
+    model->to(device);
     model->eval();
   } catch (const std::exception& error) {
     throw InputError(
         "--features {} is not a TorchScript file, as scripts/export_features.py writes one: {}",
         path.string(), brief_message(error));
   }
-  return [model, path](const at::Tensor& images) {
+  return [model, path, device](const at::Tensor& images) {
     try {
       const c10::NoGradGuard no_grad;
       const at::Tensor output =
-          model->forward({images.add(1).div(2).expand({-1, 3, -1, -1}).contiguous()}).toTensor();
+          model->forward({images.to(device).add(1).div(2).expand({-1, 3, -1, -1}).contiguous()})
+              .toTensor()
+              .cpu();
       if (output.dim() < 2 || output.size(0) != images.size(0) ||
           !output.isfinite().all().item<bool>())
         throw InputError("it must give finite features for each picture");

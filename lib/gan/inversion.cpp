@@ -11,7 +11,8 @@ at::Tensor input_with(const Generator& generator, std::span<const float> values,
                       const at::Tensor& noise) {
   const at::Tensor input = generator_input(generator.schema, values, generator.options,
                                            [](std::int64_t) { return Random(0); });
-  return at::cat({noise, input.slice(1, generator.options.noise_size)}, 1);
+  const at::Device device = generator.weights.device();
+  return at::cat({noise.to(device), input.slice(1, generator.options.noise_size).to(device)}, 1);
 }
 
 at::Tensor squared_errors(const Generator& generator, const at::Tensor& input,
@@ -26,9 +27,12 @@ at::Tensor best_random_noise(const Generator& generator, std::span<const float> 
   at::Tensor least;
   for (int start = 0; start < kStarts; ++start) {
     const at::Tensor noise =
-        generator_input(generator.schema, values, generator.options, [&](std::int64_t /*row*/) {
-          return Random(seed, Purpose::sampled_image_noise, 1, start);
-        }).slice(1, 0, generator.options.noise_size);
+        generator_input(generator.schema, values, generator.options,
+                        [&](std::int64_t /*row*/) {
+                          return Random(seed, Purpose::sampled_image_noise, 1, start);
+                        })
+            .slice(1, 0, generator.options.noise_size)
+            .to(goal.device());
     const at::Tensor errors = squared_errors(generator, input_with(generator, values, noise), goal);
     best = start == 0 ? noise : noise.where((errors < least).unsqueeze(1), best);
     least = start == 0 ? errors : errors.minimum(least);
@@ -42,12 +46,12 @@ at::Tensor find_noise(const Generator& generator, std::span<const Image> picture
                       std::span<const float> values, int steps, std::uint64_t seed) {
   // Noise far from its prior draws well here, and badly once the labels change.
   constexpr double kPriorWeight = 0.3;
-  const at::Tensor goal = images_to_tensor(pictures);
+  const at::Tensor goal = images_to_tensor(pictures).to(generator.weights.device());
   const at::Tensor start = best_random_noise(generator, values, goal, seed);
   ParameterLayout layout;
   layout.add("noise", start.sizes().vec(), 0, 0);
   ParameterGroup group("noise", layout, {.rate = generator.options.paper ? 0.05 : 0.2}, Random(0),
-                       at::kCPU);
+                       goal.device());
   const at::Tensor noise = group.weights.view(start.sizes()).copy_(start);
 
   for (int step = 0; step < steps; ++step) {
@@ -59,7 +63,7 @@ at::Tensor find_noise(const Generator& generator, std::span<const Image> picture
                1 - static_cast<double>(step) / steps);
     if (generator.options.paper) noise.clamp_(-1, 1);  // its noise is uniform
   }
-  return noise;
+  return noise.cpu();
 }
 
 std::vector<Image> draw_with_noise(const Generator& generator, std::span<const float> values,

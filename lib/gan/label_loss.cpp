@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/fused.h"
 #include "nn/tensors.h"
 
 namespace causalgan {
@@ -36,6 +37,69 @@ LossAndGradient elementwise_loss(NodeKind kind, LabelLossKind binary_kind,
   const at::Tensor error = outputs - goal;
   const at::Tensor bounded = error.clamp(-1, 1);
   return {bounded * (error - bounded / 2), bounded};
+}
+
+/// Returns where each run of nodes ends whose losses are computed together: a categorical node, or
+/// neighbours of another kind.
+std::vector<std::size_t> run_ends(const Schema& schema) {
+  std::vector<std::size_t> ends;
+  for (std::size_t end = 1; end <= schema.size(); ++end) {
+    const NodeKind kind = schema[end - 1].kind;
+    if (end == schema.size() || kind == NodeKind::categorical || schema[end].kind != kind)
+      ends.push_back(end);
+  }
+  return ends;
+}
+
+std::vector<at::Tensor> try_label_loss(at::Device device, at::ScalarType /*type*/) {
+  Schema schema(4);
+  schema[2].kind = NodeKind::categorical;
+  schema[2].levels = {"a", "b", "c"};
+  schema[3].kind = NodeKind::continuous;
+  const at::Tensor outputs = (3 * kernels::trial_values({50, 7}, device)).slice(1, 1);
+  const auto [losses, gradient] =
+      LabelLoss(schema, {}).by_output(outputs, kernels::trial_values({50, 2, 6}, device), 0.5F);
+  return {losses, gradient};
+}
+
+const kernels::Family kLabelKernels("the label loss", try_label_loss, /*suits_cpu=*/true);
+
+/// Returns undefined tensors unless the kernel suits these nodes and tensors.
+LossAndGradient losses_in_kernel(const Schema& schema, std::span<const int> offsets,
+                                 const at::Tensor& outputs, const at::Tensor& targets,
+                                 float row_weight) {
+  using Kernel = kernels::LabelLosses;
+  // The kernel sums over a categorical node's levels once for each of them.
+  const int most_levels = outputs.is_cpu() ? 8 : 256;
+  const std::vector<std::size_t> ends = run_ends(schema);
+  if (!kLabelKernels.suits({outputs, targets}) || outputs.stride(1) != 1 ||
+      ends.size() > Kernel::kMostRuns || std::ranges::any_of(schema, [&](const Variable& node) {
+        return node.features() > most_levels;
+      }))
+    return {};
+  const at::Tensor goals = targets.contiguous();
+  LossAndGradient result{targets.new_empty(outputs.sizes()), targets.new_empty(outputs.sizes())};
+  const kernels::Launch on(outputs);
+  using kernels::index_of;
+  Kernel kernel{index_of(outputs.numel()),
+                index_of(outputs.size(1)),
+                index_of(outputs.stride(0)),
+                on(outputs),
+                on(goals),
+                on(result.loss),
+                on(result.gradient),
+                row_weight,
+                static_cast<float>(kNegligibleGradient),
+                {}};
+  for (int next = 0; const std::size_t end : ends) {
+    const NodeKind kind = schema[end - 1].kind;
+    kernel.runs[next++] = {index_of(offsets[end]), kind == NodeKind::binary ? Kernel::Kind::binary
+                                                   : kind == NodeKind::categorical
+                                                       ? Kernel::Kind::categorical
+                                                       : Kernel::Kind::continuous};
+  }
+  on.run(kernel);
+  return result;
 }
 
 }  // namespace
@@ -101,13 +165,16 @@ LossAndGradient LabelLoss::operator()(const at::Tensor& outputs, const at::Tenso
 
 LossAndGradient LabelLoss::by_output(const at::Tensor& outputs, const at::Tensor& targets,
                                      float row_weight) const {
+  if (kind_ != LabelLossKind::squared && kind_ != LabelLossKind::absolute) {
+    LossAndGradient fused = losses_in_kernel(schema_, offsets_, outputs, targets, row_weight);
+    if (fused.loss.defined()) return fused;
+  }
   const at::Tensor goals = targets.select(1, 0);
   std::vector<at::Tensor> losses;
   std::vector<at::Tensor> gradients;
-  for (std::size_t first = 0, end = 1; first < schema_.size(); first = end++) {
+  for (std::size_t next = 0; const std::size_t end : run_ends(schema_)) {
+    const std::size_t first = std::exchange(next, end);
     const NodeKind kind = schema_[first].kind;
-    while (kind != NodeKind::categorical && end < schema_.size() && schema_[end].kind == kind)
-      ++end;
     auto [loss, gradient] =
         elementwise_loss(kind, kind_, outputs.slice(1, offsets_[first], offsets_[end]),
                          goals.slice(1, offsets_[first], offsets_[end]));

@@ -5,6 +5,7 @@
 #include <ATen/ops/zeros_like.h>
 
 #include "nn/cpu/modulation.h"
+#include "nn/fused_layers.h"
 #include "nn/junction.h"
 #include "nn/layer_options.h"
 #include "nn/patches.h"
@@ -17,17 +18,36 @@ namespace {
 class ScaleAndShift final : public Junction {
  public:
   at::Tensor forward(const TensorPair& inputs, Saved& saved) const override {
+    if (at::Tensor fused = forward_activated(inputs, saved, 1); fused.defined()) return fused;
+    const auto [scale, shift] = halves(inputs[1]);
+    saved = {inputs[0], scale.add(1)};
+    return scaled(inputs[0], saved[1], shift);
+  }
+
+  at::Tensor forward_activated(const TensorPair& inputs, Saved& saved, float leak) const override {
     const auto& [x, by] = inputs;
     require_shapes(by.size(0) == x.size(0) && by.size(1) == 2 * x.size(1) &&
                        (by.dim() == 2 || by.sizes().slice(2) == x.sizes().slice(2)),
                    inputs, "modulation needs a scale and a shift for each channel of each row");
-    const auto [scale, shift] = halves(by);
-    saved = {x, scale.add(1)};
-    return scaled(x, saved[1], shift);
+    const auto [output, gain] = is_shared_by_pixels(by, x) && suits_simd(x) && suits_simd(by)
+                                    ? cpu_modulation(x, by, leak)
+                                    : fused_modulation(x, by, leak);
+    saved = {x, gain};
+    return output;
+  }
+
+  TensorPair backward_activated(const Saved& saved, const at::Tensor& gradient,
+                                const at::Tensor& activated, float leak) const override {
+    const at::Tensor& x = saved[0];
+    if (is_shared_by_pixels(saved[1], x) && suits_simd(x) && suits_simd(gradient))
+      return cpu_modulation_gradient(gradient, x, saved[1], activated, leak);
+    return fused_modulation_gradient(gradient, x, saved[1], activated, leak);
   }
 
   TensorPair backward(const Saved& saved, const at::Tensor& output_gradient,
                       std::array<bool, 2> wanted) const override {
+    if (TensorPair fused = backward_activated(saved, output_gradient, {}, 1); fused[0].defined())
+      return fused;
     const at::Tensor& gain = saved[1];
     TensorPair gradients;
     if (wanted[0]) gradients[0] = scaled(output_gradient, gain);
@@ -68,7 +88,6 @@ class ScaleAndShift final : public Junction {
   static at::Tensor scaled(const at::Tensor& x, const at::Tensor& gain,
                            const at::Tensor& shift = {}) {
     const bool is_shared = is_shared_by_pixels(gain, x);
-    if (is_shared && suits_simd(x) && suits_simd(gain)) return cpu_modulate(x, gain, shift);
     const auto spread = [&](const at::Tensor& values) {
       return is_shared ? values.unsqueeze(2).unsqueeze(3) : values;
     };
@@ -80,7 +99,6 @@ class ScaleAndShift final : public Junction {
   static at::Tensor by_gain(const at::Tensor& gain, const at::Tensor& x,
                             const at::Tensor& output_gradient) {
     if (!is_shared_by_pixels(gain, x)) return output_gradient.mul(x);
-    if (suits_simd(x) && suits_simd(output_gradient)) return cpu_channel_dots(x, output_gradient);
     return output_gradient.mul(x).sum({2, 3});
   }
 };

@@ -2,6 +2,7 @@
 #include <ATen/ops/convolution_backward.h>
 #include "nn/cpu/convolution.h"
 #include "nn/description.h"
+#include "nn/fused_layers.h"
 #include "nn/layer_options.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"
@@ -27,10 +28,17 @@ class Convolution final : public WeightedLayer {
     return convolve(input, weights, bias(weights));
   }
 
+  at::Tensor forward_activated(const at::Tensor& weights, const at::Tensor& input, Saved& saved,
+                               float leak) const override {
+    if (!has_bias() || !fuses_bias(input, weights)) return {};
+    saved = {input};
+    return fused_bias_activation(convolve(input, weights, {}), bias(weights), leak);
+  }
+
   at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
     if (!suits_simd(output_gradient))
-      return deliver(gradients(weights, saved[0], output_gradient, mask_of(wanted)), wanted);
+      return backward_in_libtorch(weights, saved[0], output_gradient, wanted);
     if (wanted.sums.defined()) {
       add_weight_gradient(weights, saved[0], output_gradient, wanted.sums);
       if (has_bias()) bias(wanted.sums).add_(channel_sums(output_gradient).sum(0));
@@ -113,9 +121,23 @@ class Convolution final : public WeightedLayer {
       const auto [large, small] = large_and_small(input, output_gradient);
       on_cpu(input).add_weight_gradient(large, small, flat_weight(sums).data_ptr<float>());
     } else {
-      weight(sums).add_(
-          std::get<1>(gradients(weights, input, output_gradient, {false, true, false})));
+      add_to_sums(weight(sums),
+                  std::get<1>(gradients(weights, input, output_gradient, {false, true, false})));
     }
+  }
+
+  at::Tensor backward_in_libtorch(const at::Tensor& weights, const at::Tensor& input,
+                                  const at::Tensor& output_gradient, const Wanted& wanted) const {
+    std::array<bool, 3> mask = mask_of(wanted);
+    at::Tensor by_bias = wanted.channel_sums;
+    if (mask[2] && has_bias() && !by_bias.defined())
+      by_bias = fused_activation_gradient(output_gradient, {}, 1)[1];
+    mask[2] = mask[2] && !by_bias.defined();
+    const auto [by_input, by_weight, summed] = gradients(weights, input, output_gradient, mask);
+    if (!wanted.sums.defined()) return by_input;
+    add_to_sums(weight(wanted.sums), by_weight);
+    if (has_bias()) add_to_sums(bias(wanted.sums), mask[2] ? summed : by_bias);
+    return by_input;
   }
 
   Gradients gradients(const at::Tensor& weights, const at::Tensor& input,

@@ -27,6 +27,19 @@ class Junction {
   virtual TensorPair backward(const Saved& saved, const at::Tensor& output_gradient,
                               std::array<bool, 2> wanted) const = 0;
 
+  /// As Layer::forward_activated.
+  virtual at::Tensor forward_activated(const TensorPair& /*inputs*/, Saved& /*saved*/,
+                                       float /*leak*/) const {
+    return {};
+  }
+
+  /// Takes a gradient back through the leaky ReLU that gave `activated`, and through this junction.
+  /// Both results are undefined if it has no faster way to do that.
+  virtual TensorPair backward_activated(const Saved& /*saved*/, const at::Tensor& /*gradient*/,
+                                        const at::Tensor& /*activated*/, float /*leak*/) const {
+    return {};
+  }
+
   struct Pushed {
     at::Tensor tangent;  ///< at the output
     /// In a product, the input without a tangent scales the other's tangent, as a weight would.

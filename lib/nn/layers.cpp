@@ -1,4 +1,5 @@
 #include "nn/layers.h"
+#include "nn/cpu/product.h"
 #include "nn/description.h"
 
 #include <ATen/ops/elu.h>
@@ -10,6 +11,7 @@
 #include <ATen/ops/upsample_nearest2d.h>
 #include <ATen/ops/upsample_nearest2d_backward.h>
 
+#include "nn/fused_layers.h"
 #include "nn/layer_options.h"
 #include "nn/weighted_layer.h"
 
@@ -18,10 +20,10 @@ namespace {
 
 void add_product(const at::Tensor& sums, const at::Tensor& left, const at::Tensor& right) {
   if (sums.scalar_type() == left.scalar_type()) {
-    sums.addmm_(left, right);
+    add_matrix_product(sums, left, right);
   } else {
     // In bf16 on the CPU, LibTorch 2.10 misreads a single row whose values lie apart.
-    sums.add_((left.size(0) == 1 ? left.contiguous() : left).mm(right));
+    add_to_sums(sums, (left.size(0) == 1 ? left.contiguous() : left).mm(right));
   }
 }
 
@@ -32,16 +34,17 @@ class Linear final : public WeightedLayer {
   at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
                      Saved& saved) const override {
     saved = {input};
-    return at::linear(input, weight(weights), bias(weights));
+    return input.dim() == 2 ? matrix_product(input, weight(weights).t(), bias(weights))
+                            : at::linear(input, weight(weights), bias(weights));
   }
 
   at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
     if (wanted.sums.defined()) {
       add_product(weight(wanted.sums), output_gradient.t(), saved[0]);
-      if (has_bias()) bias(wanted.sums).add_(output_gradient.sum(0));
+      if (has_bias()) add_to_sums(bias(wanted.sums), output_gradient);
     }
-    return wanted.input ? output_gradient.mm(weight(weights)) : at::Tensor();
+    return wanted.input ? matrix_product(output_gradient, weight(weights)) : at::Tensor();
   }
 
   void add_row_gradients(const Saved& saved, const at::Tensor& output_gradient,
@@ -54,7 +57,7 @@ class Linear final : public WeightedLayer {
                           const at::Tensor& tangent, const at::Tensor& output_gradient,
                           const at::Tensor& sums) const override {
     add_product(weight(sums), output_gradient.t(), tangent);
-    return at::linear(tangent, weight(weights));
+    return matrix_product(tangent, weight(weights).t());
   }
 
   Operation describe() const override { return {"linear", parameter_names()}; }
@@ -80,6 +83,8 @@ class LeakyRelu final : public Layer {
                           const at::Tensor& /*sums*/) const override {
     return backward(weights, saved, tangent, {});
   }
+
+  std::optional<float> leak() const override { return static_cast<float>(slope_); }
 
   Operation describe() const override { return {"leaky_relu", {}, {slope_}}; }
 

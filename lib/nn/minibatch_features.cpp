@@ -39,8 +39,7 @@ class MinibatchFeatures final : public Layer {
     const at::Tensor by_distance = closeness(distances) *
                                    (by_crowding.unsqueeze(2) + by_crowding.unsqueeze(1)) /
                                    -input.size(0);
-    const at::Tensor by_point =
-        at::_cdist_backward(by_distance.contiguous(), points, points, /*p=*/1, distances);
+    const at::Tensor by_point = points_gradient(by_distance.contiguous(), points, distances);
     const at::Tensor by_input =
         branch_.backward(pass, by_point.transpose(0, 1).flatten(1).to(input.scalar_type()), wanted);
     return wanted.input ? by_input.add_(output_gradient.slice(1, 0, input.size(1))) : at::Tensor();
@@ -55,6 +54,22 @@ class MinibatchFeatures final : public Layer {
         .transpose(0, 1)
         .to(at::promoteTypes(output.scalar_type(), at::kFloat))
         .contiguous();
+  }
+
+  /// On a GPU, LibTorch needs a buffer with a point for each feature and pair of rows, which would
+  /// be 16 GB at 512 rows. So it gets a few features at a time.
+  static at::Tensor points_gradient(const at::Tensor& by_distance, const at::Tensor& points,
+                                    const at::Tensor& distances) {
+    constexpr std::int64_t kMostValues = 1 << 26;
+    const std::int64_t each = points.size(1) * points.size(1) * points.size(2);
+    const std::int64_t step = std::max<std::int64_t>(kMostValues / each, 1);
+    std::vector<at::Tensor> parts;
+    for (std::int64_t first = 0; first < points.size(0); first += step) {
+      const auto some = [&](const at::Tensor& x) { return x.slice(0, first, first + step); };
+      parts.push_back(at::_cdist_backward(some(by_distance), some(points), some(points), /*p=*/1,
+                                          some(distances)));
+    }
+    return parts.size() == 1 ? parts.front() : at::cat(parts);
   }
 
   /// exp(-distance). The distance is capped, because rows that are far apart would give subnormal

@@ -86,13 +86,22 @@ bool Network::is_disposable(std::size_t index) const {
          (use == Layer::InputUse::views && is_disposable(node.first));
 }
 
+std::optional<float> Network::leak_after(std::size_t index) const {
+  const Node& node = nodes_[index];
+  if (index < kFirstStep || index == output() || node.readers != 1 ||
+      node.last_reader != index + 1 || !nodes_[index + 1].layer)
+    return std::nullopt;
+  return nodes_[index + 1].layer->leak();
+}
+
 void Network::release_inputs(std::size_t index, std::vector<at::Tensor>& values) const {
   for (const std::size_t source : {nodes_[index].first, nodes_[index].second}) {
     if (nodes_[source].last_reader == index && source != output()) values[source].reset();
   }
 }
 
-at::Tensor Network::run(at::Tensor input, at::Tensor condition, std::vector<Saved>* saved,
+at::Tensor Network::run(const at::Tensor& weights, at::Tensor input, at::Tensor condition,
+                        std::vector<Saved>* saved,
                         c10::function_ref<at::Tensor(const Node&, const at::Tensor&)> apply) const {
   if (nodes_[kCondition].readers > 0 && !condition.defined())
     throw std::invalid_argument("this network reads a condition, but none was given");
@@ -103,10 +112,20 @@ at::Tensor Network::run(at::Tensor input, at::Tensor condition, std::vector<Save
   for (std::size_t i = kFirstStep; i < nodes_.size(); ++i) {
     const Node& node = nodes_[i];
     const at::Tensor& first = values[node.first];
+    Saved dropped;
+    Saved& kept = saved != nullptr ? (*saved)[slot(node)] : dropped;
+    if (const std::optional<float> leak = leak_after(i)) {
+      values[i + 1] = node.junction ? node.junction->forward_activated({first, values[node.second]},
+                                                                       kept, *leak)
+                                    : node.layer->forward_activated(weights, first, kept, *leak);
+      if (values[i + 1].defined()) {
+        release_inputs(i++, values);
+        if (saved != nullptr) (*saved)[slot(nodes_[i])] = {values[i]};
+        continue;
+      }
+    }
     if (node.junction) {
-      Saved dropped;
-      values[i] = node.junction->forward({first, values[node.second]},
-                                         saved != nullptr ? (*saved)[slot(node)] : dropped);
+      values[i] = node.junction->forward({first, values[node.second]}, kept);
     } else {
       const bool needs_copy =
           node.layer->input_use() == Layer::InputUse::overwrites && !is_disposable(node.first);
@@ -124,21 +143,21 @@ Pass Network::forward(const at::Tensor& weights, const at::Tensor& input,
   const auto apply = [&](const Node& node, const at::Tensor& x) {
     return node.layer->forward(weights, x, pass.saved[slot(node)]);
   };
-  pass.output =
-      run(input.to(type), condition.defined() ? condition.to(type) : condition, &pass.saved, apply)
-          .to(input.scalar_type());
+  pass.output = run(weights, input.to(type), condition.defined() ? condition.to(type) : condition,
+                    &pass.saved, apply)
+                    .to(input.scalar_type());
   return pass;
 }
 
 at::Tensor Network::infer(const at::Tensor& weights, const at::Tensor& input,
                           const at::Tensor& condition) const {
-  return run(input, condition, nullptr,
+  return run(weights, input, condition, nullptr,
              [&](const Node& node, const at::Tensor& x) { return node.layer->infer(weights, x); });
 }
 
 void Network::calibrate(const at::Tensor& weights, const at::Tensor& input,
                         const at::Tensor& condition) const {
-  run(input, condition, nullptr, [&](const Node& node, const at::Tensor& x) {
+  run(weights, input, condition, nullptr, [&](const Node& node, const at::Tensor& x) {
     node.layer->calibrate(weights, x);
     return node.layer->infer(weights, x);
   });

@@ -19,6 +19,8 @@ using Saved = std::vector<at::Tensor>;
 struct Wanted {
   at::Tensor sums;     ///< a flat buffer to add the weights' gradient to; undefined for none
   bool input = false;  ///< whether to return the input's gradient
+  /// The sums of the output's gradient over each row's pixels, if the network has them already.
+  at::Tensor channel_sums = {};
 };
 
 /// See nn/description.h.
@@ -72,6 +74,16 @@ class Layer {
   virtual InputUse input_use() const {
     return has_weights() ? InputUse::reads : InputUse::overwrites;
   }
+
+  /// Does `forward` and then a leaky ReLU, at once. It returns an undefined tensor, and does
+  /// nothing, if the layer has no faster way to do that for this input.
+  virtual at::Tensor forward_activated(const at::Tensor& /*weights*/, const at::Tensor& /*input*/,
+                                       Saved& /*saved*/, float /*leak*/) const {
+    return {};
+  }
+
+  /// The slope below zero if this layer is a leaky ReLU, which saves nothing but its output.
+  virtual std::optional<float> leak() const { return std::nullopt; }
 
   /// Says what `infer` computes. By default the operation is named "unknown".
   virtual Operation describe() const;
@@ -229,12 +241,16 @@ class Network {
   /// Whether the one step that reads this value may overwrite it.
   bool is_disposable(std::size_t index) const;
 
+  /// The leak of the step after the one at `index`, if that is a leaky ReLU and its only reader.
+  std::optional<float> leak_after(std::size_t index) const;
+
   /// Frees the values that no step after the one at `index` reads.
   void release_inputs(std::size_t index, std::vector<at::Tensor>& values) const;
 
   /// Computes each value in order, and returns the output. `apply` runs one layer. With `saved`,
   /// junctions keep there what their backward pass needs.
-  at::Tensor run(at::Tensor input, at::Tensor condition, std::vector<Saved>* saved,
+  at::Tensor run(const at::Tensor& weights, at::Tensor input, at::Tensor condition,
+                 std::vector<Saved>* saved,
                  c10::function_ref<at::Tensor(const Node&, const at::Tensor&)> apply) const;
 
   /// Carries `gradients`, which has an entry for each node, back to the targets. It calls `visit`

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "nn/fused_layers.h"
 #include "nn/junction.h"
 #include "nn/network.h"
 
@@ -39,25 +40,49 @@ void Network::propagate(const Pass& pass, std::vector<at::Tensor>& gradients, Ta
     return targets.all_steps || (targets.input && nodes_[index].depends_on_input) ||
            (targets.condition && nodes_[index].depends_on_condition);
   };
+  const auto pass_on = [&](const Node& node, const TensorPair& parts) {
+    if (is_needed(node.first)) accumulate_gradient(gradients[node.first], parts[0]);
+    if (node.junction && is_needed(node.second))
+      accumulate_gradient(gradients[node.second], parts[1]);
+  };
+  // Takes a gradient through the activation after the step at `index`, and returns whether a fused
+  // kernel could. That also does a junction's whole backward pass, or the sums for a layer's bias.
+  at::Tensor channel_sums;
+  const auto fuse_activation = [&](std::size_t index, const at::Tensor& gradient) {
+    const std::optional<float> leak = leak_after(index);
+    if (!leak || !is_needed(index)) return false;
+    const Node& node = nodes_[index];
+    const at::Tensor& activated = pass.saved[slot(nodes_[index + 1])][0];
+    TensorPair parts;
+    if (node.junction && !visit) {
+      parts = node.junction->backward_activated(pass.saved[slot(node)], gradient, activated, *leak);
+      pass_on(node, parts);
+    } else if (node.layer && sums.defined()) {
+      parts = fused_activation_gradient(gradient, activated, *leak);
+      gradients[index] = parts[0];
+      channel_sums = parts[1];
+    }
+    return parts[0].defined();
+  };
+  PendingSums pending;
   // Every reader of a value comes after it, so its gradient is whole when the loop reaches it.
   for (std::size_t i = nodes_.size(); i-- > kFirstStep;) {
     const at::Tensor gradient = std::exchange(gradients[i], {});
     if (!gradient.defined()) continue;
     const Node& node = nodes_[i];
     if (visit) visit(node, gradient);
+    if (fuse_activation(i - 1, gradient)) continue;
 
     const Saved& saved = pass.saved[slot(node)];
     const bool to_first = is_needed(node.first);
-    const bool to_second = node.junction && is_needed(node.second);
-    TensorPair parts;
     if (node.junction) {
-      parts = node.junction->backward(saved, gradient, {to_first, to_second});
+      pass_on(node, node.junction->backward(saved, gradient, {to_first, is_needed(node.second)}));
     } else if (to_first || sums.defined()) {
-      parts[0] = node.layer->backward(pass.weights, saved, gradient, {sums, to_first});
+      const Wanted wanted{sums, to_first, std::exchange(channel_sums, {})};
+      pass_on(node, {node.layer->backward(pass.weights, saved, gradient, wanted)});
     }
-    if (to_first) accumulate_gradient(gradients[node.first], parts[0]);
-    if (to_second) accumulate_gradient(gradients[node.second], parts[1]);
   }
+  pending.finish();
 }
 
 at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient,
@@ -70,9 +95,12 @@ at::Tensor Network::backward(const Pass& pass, const at::Tensor& output_gradient
   const Targets targets{.input = wanted.input,
                         .condition = by_condition != nullptr,
                         .all_steps = wanted.sums.defined() || trail != nullptr};
-  propagate(pass, gradients, targets, wanted.sums, [&](const Node& node, const at::Tensor& found) {
-    if (trail != nullptr) (*trail)[slot(node)] = found;
-  });
+  if (trail == nullptr) {
+    propagate(pass, gradients, targets, wanted.sums, {});
+  } else {
+    propagate(pass, gradients, targets, wanted.sums,
+              [&](const Node& node, const at::Tensor& found) { (*trail)[slot(node)] = found; });
+  }
 
   const auto result = [&](std::size_t index) {
     return gradients[index].defined() ? gradients[index].to(type) : at::Tensor();
@@ -102,12 +130,15 @@ void Network::require_trail(const std::vector<at::Tensor>& trail) const {
 void Network::add_weighted_gradient(const Pass& pass, const std::vector<at::Tensor>& trail,
                                     const at::Tensor& row_weights, const at::Tensor& sums) const {
   require_trail(trail);
+  const at::Tensor factors = row_weights.to(pass.weights.scalar_type());
+  PendingSums pending;
   for (const Node& node : nodes_) {
     if (!node.layer || !node.layer->has_weights()) continue;
     const std::size_t at = slot(node);
     if (!trail[at].defined()) continue;
-    node.layer->backward(pass.weights, pass.saved[at], scale_rows(trail[at], row_weights), {sums});
+    node.layer->backward(pass.weights, pass.saved[at], scale_rows(trail[at], factors), {sums});
   }
+  pending.finish();
 }
 
 // The penalty's gradient is that of <tangent, input gradient>, which equals <output gradient, the
@@ -123,6 +154,7 @@ void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tenso
   std::vector<at::Tensor> tangents(nodes_.size());
   std::vector<at::Tensor> gradients(nodes_.size());
   tangents[kInput] = std::exchange(tangent, {}).to(pass.weights.scalar_type());
+  PendingSums pending;
   for (std::size_t i = kFirstStep; i < nodes_.size(); ++i) {
     const Node& node = nodes_[i];
     const Saved& saved = pass.saved[slot(node)];
@@ -140,6 +172,7 @@ void Network::add_penalty_gradient(const Pass& pass, const std::vector<at::Tenso
     }
     release_inputs(i, tangents);
   }
+  pending.finish();
   propagate(pass, gradients, {.all_steps = true}, sums, {});
 }
 

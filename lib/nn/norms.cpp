@@ -5,6 +5,7 @@
 #include <numeric>
 #include "nn/cpu/group_norm.h"
 #include "nn/description.h"
+#include "nn/fused_layers.h"
 #include "nn/layers.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"
@@ -21,6 +22,8 @@ class GroupNorm final : public WeightedLayer {
 
   at::Tensor forward(const at::Tensor& weights, const at::Tensor& input,
                      Saved& saved) const override {
+    if (at::Tensor fused = forward_activated(weights, input, saved, 1); fused.defined())
+      return fused;
     const at::Tensor x = laid_out(input);
     auto [output, mean, inverse_deviation] =
         suits_simd(x) && suits_simd(weights)
@@ -31,9 +34,24 @@ class GroupNorm final : public WeightedLayer {
     return output;
   }
 
+  at::Tensor forward_activated(const at::Tensor& weights, const at::Tensor& input, Saved& saved,
+                               float leak) const override {
+    if (input.is_cpu()) return {};
+    return fused_group_norm(input, weight(weights), bias(weights), groups_, kNormEpsilon, leak,
+                            saved);
+  }
+
   at::Tensor backward(const at::Tensor& weights, const Saved& saved,
                       const at::Tensor& output_gradient, const Wanted& wanted) const override {
     const at::Tensor& x = saved[0];
+    if (const auto [by_input, by_weight, by_bias] =
+            fused_group_norm_gradient(output_gradient, saved, weight(weights));
+        by_input.defined()) {
+      if (!wanted.sums.defined()) return by_input;
+      add_to_sums(weight(wanted.sums), by_weight);
+      add_to_sums(bias(wanted.sums), by_bias);
+      return by_input;
+    }
     if (suits_simd(x))
       return deliver(cpu_group_norm_backward(laid_out(output_gradient), x, saved[1], saved[2],
                                              weight(weights)),

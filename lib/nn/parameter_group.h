@@ -33,8 +33,11 @@ struct ParameterGroup {
   /// updates one of `parts` pieces of the weights.
   void step_part(const at::Tensor& gradient, double rate_factor, int part, int parts) const;
 
-  /// Does what `step` does, in LibTorch's own kernels. `step` calls it on all devices but the CPU.
+  /// Does what `step` does, in LibTorch's own kernels. `step` falls back on it on a GPU.
   void step_in_libtorch(const at::Tensor& gradient, double rate_factor);
+
+  /// Brings `rounded` up to date, unless the last step has, or there is no such copy.
+  void round_weights();
 
   /// The weights to sample with: the moving average, where there is one.
   const at::Tensor& sampling_weights() const { return average.defined() ? average : weights; }
@@ -48,6 +51,10 @@ struct ParameterGroup {
   at::Tensor average;
   std::int64_t updates = 0;
   at::Tensor rates;  ///< each weight's Parameter::rate; undefined if all are 1
+  /// A copy of the weights in bfloat16, if the networks compute with one on a GPU.
+  at::Tensor rounded;
+  /// The count of updates, and LibTorch's of other changes to the weights, when that was made.
+  std::pair<std::int64_t, std::int64_t> rounded_at = {-1, -1};
 };
 
 }  // namespace causalgan

@@ -1,6 +1,7 @@
 #include "nn/row_gradients.h"
 #include <ATen/ops/linalg_vector_norm.h>
 #include <ATen/ops/stack.h>
+#include "nn/cpu/product.h"
 #include "nn/network.h"
 #include "privacy/dp_sgd.h"
 
@@ -54,11 +55,12 @@ void RowGradients::add_clipped(float clip, float weight) const {
   const auto finite = [&](const at::Tensor& x) { return cleans ? x.nan_to_num(0, 0, 0) : x; };
   for (const auto& [left, right, sums] : pieces_) {
     if (!right.defined()) {
-      sums.addmv_(finite(left).t(), factors);
+      add_matrix_product(sums.view({1, -1}), factors.view({1, -1}), finite(left));
       continue;
     }
-    sums.view({left.size(2), right.size(2)})
-        .addmm_(scale_rows(finite(left), factors).flatten(0, 1).t(), finite(right).flatten(0, 1));
+    add_matrix_product(sums.view({left.size(2), right.size(2)}),
+                       scale_rows(finite(left), factors).flatten(0, 1).t(),
+                       finite(right).flatten(0, 1));
   }
 }
 

@@ -1,4 +1,5 @@
 #include "nn/tensors.h"
+#include "nn/cpu/bf16.h"
 #include "nn/mutual_help.h"
 
 #include <ATen/ops/empty.h>
@@ -30,13 +31,18 @@ at::Tensor copy_of(const at::Tensor& tensor, at::Device device) {
 // at::parallel_for is inline, and runs on one thread unless its caller is built with LibTorch's own
 // OpenMP. A TensorIterator's loop is compiled into LibTorch, so it serves to start the threads.
 void in_parallel(std::int64_t count, c10::function_ref<void(std::int64_t, std::int64_t)> work) {
-  if (MutualHelp::share(count, work)) return;
+  // Whichever thread takes a range must multiply as this one does.
+  const auto share = [&, rounds = Bf16Products::are_on()](std::int64_t begin, std::int64_t end) {
+    const Bf16Products products(rounds);
+    work(begin, end);
+  };
+  if (MutualHelp::share(count, share)) return;
   if (count < 2 || at::get_num_threads() == 1) return work(0, count);
   const at::Tensor items = at::empty({count}, at::kByte);
   const auto* first = static_cast<const char*>(items.data_ptr());
   at::TensorIterator::borrowing_nullary_op(items).for_each(
       [&](char** data, const std::int64_t* /*strides*/, std::int64_t size, std::int64_t lines) {
-        work(data[0] - first, data[0] - first + size * lines);
+        share(data[0] - first, data[0] - first + size * lines);
       },
       /*grain_size=*/1);
 }

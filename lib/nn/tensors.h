@@ -34,6 +34,7 @@ inline bool suits_simd(const at::Tensor& tensor) {
 
 /// The elements of a contiguous float tensor on the CPU.
 inline std::span<float> floats_of(const at::Tensor& tensor) {
+  TORCH_CHECK(tensor.is_cpu(), "the host cannot read a tensor that is on ", tensor.device());
   return {tensor.data_ptr<float>(), static_cast<std::size_t>(tensor.numel())};
 }
 

@@ -108,6 +108,8 @@ struct Invocation {
   bool capture = true;                    ///< on GPUs, replay steps as CUDA graphs
   std::string cache_dir;                  ///< empty for the user's cache folder
   double plan_minutes = 0;  ///< if positive, sets the steps so that a new run takes about that long
+  bool deterministic = false;  ///< on GPUs, use only algorithms whose results can be repeated
+  bool fuses = true;           ///< use fused kernels in place of LibTorch's operations
 };
 
 }  // namespace causalgan

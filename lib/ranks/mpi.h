@@ -23,6 +23,7 @@ void stop();
 [[noreturn]] void abort(int exit_code);
 
 void sum(std::span<float> values);
+std::function<void()> start_sum(std::span<float> values);
 bool any(bool flag);
 std::vector<std::string> gather(const std::string& text);
 void broadcast(std::span<float> values);

@@ -23,6 +23,10 @@ void abort(int exit_code) {
 
 void sum(std::span<float> /*values*/) {}
 
+std::function<void()> start_sum(std::span<float> values) {
+  return [values] { sum(values); };
+}
+
 bool any(bool flag) {
   return flag;
 }

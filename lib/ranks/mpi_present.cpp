@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdlib>
+#include <memory>
 #include <numeric>
 #include <thread>
 
+#include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/waiting.h"
@@ -22,6 +24,7 @@ MPI_Comm failures = MPI_COMM_NULL;
 MPI_Comm heartbeats = MPI_COMM_NULL;
 // The thread is held by a raw pointer so that it is never joined at exit, which could hang.
 std::jthread* watcher = nullptr;
+bool spans_machines = false;
 
 bool is_done(MPI_Request& request) {
   int done = 0;
@@ -98,6 +101,27 @@ void watch(const std::stop_token& stop, const Ranks& ranks, std::int64_t most_mi
   }
 }
 
+/// MPICH speaks PMIx whenever PMIX_NAMESPACE is set, as it is on many Slurm clusters, and aborts
+/// inside MPI_Init unless it was built with a PMIx library.
+void avoid_pmix() {
+#ifdef MPICH_VERSION
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> build{};
+  int length = 0;
+  MPI_Get_library_version(build.data(), &length);
+  if (!is_set("PMIX_NAMESPACE") || is_set("MPIR_CVAR_PMI_VERSION")) return;
+  if (is_set("PMI_FD") || is_set("PMI_PORT")) {
+    setenv("MPIR_CVAR_PMI_VERSION", "1", /*replace=*/0);
+  } else if (std::string_view(build.data()).find("--with-pmix") == std::string_view::npos) {
+    throw InputError(
+        "the launcher speaks PMIx (PMIX_NAMESPACE is set), which this program's MPI ({}) does not. "
+        "Start it with that MPI's own launcher, which also works in a Slurm job: scripts/env "
+        "mpiexec ... If separate runs are what you want, set CAUSALGAN_MPI=off.",
+        version());
+  }
+#endif
+}
+
 }  // namespace
 
 std::string version() {
@@ -113,6 +137,7 @@ std::string version() {
 }
 
 Ranks start(std::chrono::milliseconds patience, std::function<void(int)> on_silence) {
+  avoid_pmix();
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading);
   Ranks ranks;
@@ -124,6 +149,7 @@ Ranks start(std::chrono::milliseconds patience, std::function<void(int)> on_sile
   MPI_Comm_free(&machine);
   MPI_Comm_dup(MPI_COMM_WORLD, &failures);
   MPI_Comm_dup(MPI_COMM_WORLD, &heartbeats);
+  spans_machines = ranks.any(ranks.machine != 0);
 
   if (ranks.any(threading < MPI_THREAD_MULTIPLE)) {
     if (ranks.leads()) {
@@ -152,6 +178,29 @@ void sum(std::span<float> values) {
   complete_in_pieces(values, [](float* data, int count, MPI_Request* request) {
     MPI_Iallreduce(MPI_IN_PLACE, data, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, request);
   });
+}
+
+std::function<void()> start_sum(std::span<float> values) {
+  if (values.size() > kMostElements) return [values] { sum(values); };
+  struct Started {
+    MPI_Request request = MPI_REQUEST_NULL;
+    std::jthread poller;
+  };
+  const auto started = std::make_shared<Started>();
+  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT, MPI_SUM,
+                 MPI_COMM_WORLD, &started->request);
+  // MPI moves data only while some thread calls it. On one machine there is no network to keep busy
+  // meanwhile, and the calls would only take time from the work.
+  if (watcher != nullptr && spans_machines) {
+    started->poller = std::jthread([request = &started->request](const std::stop_token& stop) {
+      while (!stop.stop_requested() && !is_done(*request))
+        std::this_thread::sleep_for(std::chrono::microseconds(100));
+    });
+  }
+  return [started] {
+    started->poller = {};
+    wait_until([&] { return is_done(started->request); });
+  };
 }
 
 bool any(bool flag) {

@@ -13,6 +13,11 @@ void Ranks::sum(std::span<float> values) const {
   if (count > 1) mpi::sum(values);
 }
 
+std::function<void()> Ranks::start_sum(std::span<float> values) const {
+  if (count == 1) return [] {};
+  return mpi::start_sum(values);
+}
+
 bool Ranks::any(bool flag) const {
   return count > 1 ? mpi::any(flag) : flag;
 }

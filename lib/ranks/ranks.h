@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -29,6 +30,9 @@ struct Ranks {
 
   /// Replaces `values` with their sum over the ranks, which is the same on each, bit for bit.
   void sum(std::span<float> values) const;
+  /// Begins `sum`, and returns a function that waits for its end. No other collective may come in
+  /// between.
+  [[nodiscard]] std::function<void()> start_sum(std::span<float> values) const;
   /// Whether any rank passes true. It returns only once all have called it.
   bool any(bool flag) const;
   /// Returns every rank's text, in rank order.

@@ -30,7 +30,9 @@ Launch find_launch() {
   // serve here, because it is also set where a batch script runs the program just once.
   for (Launch launch : {Launch{"OMPI_COMM_WORLD_SIZE", "Open MPI's mpiexec", kOwnLauncher},
                         Launch{"PMI_SIZE", "the launcher", kOwnLauncher},
-                        Launch{"SLURM_STEP_NUM_TASKS", "srun", "Start it with srun --mpi=pmi2"}}) {
+                        Launch{"SLURM_STEP_NUM_TASKS", "srun",
+                               "Start it with scripts/env mpiexec in place of srun, or on one "
+                               "machine with srun --mpi=pmi2"}}) {
     if (const auto tasks = parse_number(environment(launch.variable))) {
       launch.tasks = static_cast<int>(std::clamp(*tasks, 1.0, 1e9));
       return launch;

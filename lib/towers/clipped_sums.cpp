@@ -65,7 +65,7 @@ at::Tensor ClippedSums::draw_noise(const SecureKey& key, std::int64_t batch,
 }
 
 void ClippedSums::add_noise(const at::Tensor& normal, const DpSgd& privacy, float weight) const {
-  at::Tensor unused = normal.to(scalars_.device());
+  at::Tensor unused = normal.to(scalars_.device(), at::kDouble, /*non_blocking=*/true);
   const auto add = [&](const at::Tensor& sums, double sensitivity) {
     add_and_snap(sums, unused.slice(0, 0, sums.numel()), privacy.noise * sensitivity * weight);
     unused = unused.slice(0, sums.numel());

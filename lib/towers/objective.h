@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -31,12 +32,24 @@ struct Phase {
   /// these get noise.
   std::vector<std::size_t> clipped_groups = {};
   std::vector<Statistic> statistics = {};
+  /// Whether the phase's last term ends with Sums::add_last. The other sums are then added up
+  /// between devices and ranks while that work runs.
+  bool ends_with_first_group = false;
 };
 
 /// The buffers in which a tower adds up its rows' gradients and scalars.
 struct Sums {
   std::vector<at::Tensor> gradients;  ///< one for each parameter group, flat
   at::Tensor scalars;                 ///< one for each of the objective's scalar names
+  /// Where the tower collects the work of `add_last`. If it is null, that work is done at once.
+  std::function<void()>* last_work = nullptr;
+
+  /// Ends a term with work that adds only to the first group's gradient, and that may run after
+  /// the term has returned.
+  void add_last(std::function<void()> work) const {
+    if (last_work == nullptr) return work();
+    *last_work = std::move(work);
+  }
 };
 
 class ClippedSums;
@@ -52,10 +65,13 @@ struct Inputs {
 /// The tensors that a replica computes with. They lie on the tower's device and are updated in
 /// place, so a replica may keep them.
 struct ReplicaState {
-  /// One flat tensor for each parameter group. They are bfloat16 under Precision::bf16.
+  /// One flat tensor for each parameter group. They are bfloat16 under Precision::bf16, except on a
+  /// CPU that has instructions for it, where only the factors of the products are rounded.
   std::vector<at::Tensor> weights;
   at::Tensor steering;
   at::Tensor resident;  ///< the objective's bulk data; undefined if it stays on the host
+  /// Copies of the weights in bfloat16 that the device's optimiser keeps, if it does.
+  std::vector<at::Tensor> rounded = {};
 };
 
 /// An objective's networks on one tower.

@@ -26,6 +26,10 @@ struct Placement {
   /// one if it has room.
   std::optional<bool> resident = std::nullopt;
   Ranks ranks = {};
+  /// Whether cuDNN may use only algorithms whose results can be repeated. Otherwise it times all of
+  /// them, and takes the fastest.
+  bool deterministic = false;
+  bool fuses = true;  ///< whether fused kernels replace LibTorch's operations where they can
 
   int threads_per_tower() const { return threads > towers ? threads / towers : 1; }
   bool on_cpu() const { return devices.front().is_cpu(); }

@@ -21,12 +21,17 @@ bool has_room(c10::Device device, const at::Tensor& data) {
 
 }  // namespace
 
-Site::Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident) {
+Site::Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident,
+           bool rounds) {
   if (!is_home) {
     for (const ParameterGroup& group : objective.groups) copies_.push_back(group.copy_to(device));
   }
   groups_ = is_home ? objective.groups : copies_;
-  for (const ParameterGroup& group : groups_) state_.weights.push_back(group.weights);
+  for (ParameterGroup& group : groups_) {
+    state_.weights.push_back(group.weights);
+    group.rounded = rounds ? group.weights.to(at::kBFloat16) : at::Tensor();
+    if (rounds) state_.rounded.push_back(group.rounded);
+  }
   state_.steering = is_home ? objective.steering : copy_of(objective.steering, device);
 
   const at::Tensor data = objective.bulk_data();

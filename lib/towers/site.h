@@ -11,8 +11,10 @@ namespace causalgan {
 class Site {
  public:
   /// If `is_home` is true, the site works on the objective's own state, which must lie on `device`.
-  /// Otherwise it copies that state to `device`.
-  Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident);
+  /// Otherwise it copies that state to `device`. If it `rounds`, it also keeps the weights in
+  /// bfloat16.
+  Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident,
+       bool rounds = false);
   Site(Site&&) = default;
 
   std::span<ParameterGroup> groups() const { return groups_; }

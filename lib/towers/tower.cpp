@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "nn/cpu/bf16.h"
+
 namespace causalgan {
 namespace {
 
@@ -37,7 +39,9 @@ Tower::Tower(const Objective& objective, const ReplicaState& state, const Placem
              bool is_private)
     : stream_(state.weights.front().device()),
       microbatches_(placement.microbatches),
-      shared_weights_(state.weights),
+      rounds_products_(placement.precision == Precision::bf16 && placement.on_cpu() &&
+                       has_bf16_products()),
+      shared_weights_(state.rounded.empty() ? state.weights : state.rounded),
       recorder_(placement.make_recorder ? placement.make_recorder() : nullptr),
       prefetcher_([this](const Batch& batch) {
         return map_inputs(replica_->load(batch),
@@ -45,12 +49,12 @@ Tower::Tower(const Objective& objective, const ReplicaState& state, const Placem
       }) {
   std::vector<std::int64_t> sizes;
   for (const at::Tensor& weights : shared_weights_) {
-    weights_.push_back(placement.precision == Precision::bf16 ? weights.to(at::kBFloat16)
-                                                              : weights);
+    const bool rounds = placement.precision == Precision::bf16 && !rounds_products_;
+    weights_.push_back(rounds ? weights.to(at::kBFloat16) : weights);
     sizes.push_back(weights.numel());
   }
   sizes.push_back(std::ssize(objective.scalar_names));
-  buffer_ = at::zeros({std::reduce(sizes.begin(), sizes.end())}, shared_weights_.front().options());
+  buffer_ = at::zeros({std::reduce(sizes.begin(), sizes.end())}, state.weights.front().options());
   sums_.gradients = buffer_.split_with_sizes(sizes);
   sums_.scalars = sums_.gradients.back();
   sums_.gradients.pop_back();
@@ -64,6 +68,8 @@ void Tower::compute(const Batch& batch, const Inputs& inputs) {
   for (std::size_t g = 0; g < weights_.size(); ++g) {
     if (!weights_[g].is_same(shared_weights_[g])) weights_[g].copy_(shared_weights_[g]);
   }
+  const Bf16Products products(rounds_products_);
+  last_work_ = nullptr;
   buffer_.zero_();
   const bool clips = !clipped_sums_.empty();
   const auto parts_for = [&](std::int64_t rows) {
@@ -78,6 +84,8 @@ void Tower::compute(const Batch& batch, const Inputs& inputs) {
     const Slice real = batch.real.part(i, parts);
     const Slice generated =
         i < generated_parts ? batch.generated.part(i, generated_parts) : Slice();
+    const bool is_last = i + 1 == std::min(parts, rows);
+    sums_.last_work = holds_back_ && is_last && generated.count == 0 ? &last_work_ : nullptr;
     if (real.count > 0 && clips) {
       replica_->add_clipped_term(real, rows_of(inputs.real, batch.real, real),
                                  clipped_sums_[real.phase]);
@@ -85,6 +93,7 @@ void Tower::compute(const Batch& batch, const Inputs& inputs) {
       replica_->add_real_term(real, rows_of(inputs.real, batch.real, real), sums_);
     }
     if (generated.count > 0) {
+      sums_.last_work = holds_back_ && is_last ? &last_work_ : nullptr;
       replica_->add_generated_term(generated, rows_of(inputs.generated, batch.generated, generated),
                                    sums_);
     }
@@ -101,11 +110,19 @@ void Tower::sum_rows(const StepShape& shape, const Batch& now, const Batch& next
   const auto found = recordings_.find(shape);
   if (found == recordings_.end()) return compute(now, upload(host, stream_.device()));
 
-  const auto& [inputs, replay] = found->second;
+  const auto& [inputs, replay, replay_last] = found->second;
   overwrite(inputs.real, host.real);
   overwrite(inputs.generated, host.generated);
+  last_work_ = nullptr;
   replay();
+  if (replay_last) last_work_ = replay_last;
   ++replays_;
+}
+
+void Tower::finish_rows() {
+  const auto guard = stream_.enter();
+  const Bf16Products products(rounds_products_);
+  if (last_work_) std::exchange(last_work_, nullptr)();
 }
 
 void Tower::record(const StepShape& shape, const Batch& now) {
@@ -116,13 +133,19 @@ void Tower::record(const StepShape& shape, const Batch& now) {
   // The recording outlives this step's list of rows, so it must not point to that list.
   batch.real.rows = {};
   Work replay = recorder_([this, batch, inputs] { compute(batch, inputs); });
-  recordings_[shape] = {inputs, std::move(replay)};
+  // The second recording reads what the first leaves in their shared memory pool.
+  Work replay_last = last_work_ ? recorder_(std::exchange(last_work_, nullptr)) : nullptr;
+  recordings_[shape] = {inputs, std::move(replay), std::move(replay_last)};
 }
 
 void Tower::add(const Tower& other) const {
+  add(other, 0, buffer_.numel());
+}
+
+void Tower::add(const Tower& other, std::int64_t first, std::int64_t end) const {
   stream_.follow(other.stream_);
   const auto guard = stream_.enter();
-  buffer_.add_(other.buffer_);
+  buffer_.slice(0, first, end).add_(other.buffer_.slice(0, first, end));
 }
 
 }  // namespace causalgan

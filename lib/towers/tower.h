@@ -21,11 +21,17 @@ class Tower {
   /// Queues work that replaces the tower's sums with those of the rows in `now`, and starts to load
   /// `next`. All calls to this and to `record` must come from the same thread.
   void sum_rows(const StepShape& shape, const Batch& now, const Batch& next);
+  /// From now on, `sum_rows` leaves out the work of the last Sums::add_last, and `finish_rows` must
+  /// follow it. Call this before anything is recorded.
+  void hold_back_last_work() { holds_back_ = true; }
+  void finish_rows();
   /// Records the operations of `shape`, so that `sum_rows` replays them from now on. If it throws,
   /// the tower is unchanged.
   void record(const StepShape& shape, const Batch& now);
   /// Queues work that adds the sums of `other` to this tower's. Both must be on the same device.
   void add(const Tower& other) const;
+  /// Does so for the elements of the buffer from `first` up to `end`.
+  void add(const Tower& other, std::int64_t first, std::int64_t end) const;
 
   const Stream& stream() const { return stream_; }
   Replica& replica() const { return *replica_; }
@@ -41,12 +47,16 @@ class Tower {
   struct Recording {
     Inputs inputs;  // the tensors that the recorded operations read
     Work replay;
+    Work replay_last;  // the work that is held back, if any
   };
 
   void compute(const Batch& batch, const Inputs& inputs);
 
   Stream stream_;
   int microbatches_;
+  bool rounds_products_;  // whether the CPU's own kernels multiply in bfloat16
+  bool holds_back_ = false;
+  Work last_work_;
   std::vector<at::Tensor> shared_weights_;
   std::vector<at::Tensor> weights_;  // shared_weights_ themselves, or copies in bfloat16
   at::Tensor buffer_;

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/waiting.h"
 #include "device/torch_settings.h"
+#include "kernels/fused.h"
 #include "nn/mutual_help.h"
 #include "nn/tensors.h"
 #include "towers/faults.h"
@@ -23,22 +24,34 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
       team_(placement_.towers) {
   // Each thread adopts the process's thread count when it first asks for it.
   at::set_num_threads(placement_.threads_per_tower());
-  team_.run([](int /*member*/) { at::get_num_threads(); });
-  // LibTorch lets cuDNN use TF32 by default, so fp32 must be asked for.
-  if (!placement_.on_cpu()) allow_tf32(placement_.precision != Precision::fp32);
+  const std::size_t sites = std::min<std::size_t>(placement_.devices.size(), placement_.towers);
+  team_.run([&](int member) {
+    at::get_num_threads();
+    make_current(placement_.devices[member % sites]);
+  });
+  kernels::allow_fused(placement_.fuses);
+  if (!placement_.on_cpu()) {
+    for (std::size_t i = 0; i < sites; ++i) prepare_gpu(placement_.devices[i]);
+    allow_tf32(placement_.precision != Precision::fp32);
+    // A private batch has another size at each step, and cuDNN would time each size anew.
+    choose_convolutions(placement_.deterministic, /*timed=*/plan_.privacy() == nullptr);
+  }
 
   if (plan_.privacy() != nullptr) placement_.make_recorder = nullptr;  // the batch size varies
 
   first_tower_ = placement_.ranks.enumerate(placement_.towers);
 
-  const std::size_t sites = std::min<std::size_t>(placement_.devices.size(), placement_.towers);
+  overlaps_ = (sites > 1 || placement_.ranks.count > 1) &&
+              std::ranges::all_of(objective.phases, &Phase::ends_with_first_group);
   std::vector<Summand> summands;
   for (std::size_t i = 0; std::cmp_less(i, placement_.towers); ++i) {
     if (i < sites) {
-      sites_.emplace_back(objective, placement_.devices[i], i == 0, placement_.resident);
+      sites_.emplace_back(objective, placement_.devices[i], i == 0, placement_.resident,
+                          placement_.precision == Precision::bf16 && !placement_.on_cpu());
     }
-    const Tower& tower = towers_.emplace_back(objective, sites_[i % sites].state(), placement_,
-                                              plan_.privacy() != nullptr);
+    Tower& tower = towers_.emplace_back(objective, sites_[i % sites].state(), placement_,
+                                        plan_.privacy() != nullptr);
+    if (overlaps_) tower.hold_back_last_work();
     if (i < sites) summands.push_back({tower.buffer(), tower.stream()});
   }
   step_scalars_ = at::zeros_like(towers_.front().sums().scalars);
@@ -106,8 +119,10 @@ void Towers::queue_noise(const Slice& real) {
   const DpSgd* privacy = plan_.privacy();
   if (privacy == nullptr || privacy->noise == 0 || !objective_.phases[real.phase].has_real_term)
     return;
-  const at::Tensor normal =
-      towers_.front().clipped_sums(real.phase).draw_noise(privacy->key, now_.number, team_);
+  // A copy from memory that is not pinned would make the host wait for the sum, for ever if that
+  // has failed.
+  const at::Tensor normal = towers_.front().stream().pinned(
+      towers_.front().clipped_sums(real.phase).draw_noise(privacy->key, now_.number, team_));
   for (std::size_t i = 0; i < sites_.size(); ++i) {
     const auto guard = towers_[i].stream().enter();
     towers_[i].clipped_sums(real.phase).add_noise(normal, *privacy, real.weight);
@@ -121,18 +136,27 @@ bool Towers::shares_updates() const {
 }
 
 // Always in the same order, so that a run can be repeated bit for bit.
-void Towers::add_up_towers() {
+void Towers::add_up_towers(std::int64_t first, std::int64_t end) {
   const std::size_t sites = sites_.size();
   if (!shares_updates()) {
-    for (std::size_t i = sites; i < towers_.size(); ++i) towers_[i % sites].add(towers_[i]);
+    for (std::size_t i = sites; i < towers_.size(); ++i)
+      towers_[i % sites].add(towers_[i], first, end);
     return;
   }
   team_.run([&](int member) {
-    const std::span<float> total = part_of(towers_.front().buffer(), member, team_.size());
+    const auto own_part = [&](const Tower& tower) {
+      return part_of(tower.buffer().slice(0, first, end), member, team_.size());
+    };
+    const std::span<float> total = own_part(towers_.front());
     for (const Tower& tower : towers_ | std::views::drop(1))
-      std::ranges::transform(total, part_of(tower.buffer(), member, team_.size()), total.begin(),
-                             std::plus());
+      std::ranges::transform(total, own_part(tower), total.begin(), std::plus());
   });
+}
+
+void Towers::run_towers(c10::function_ref<void(int)> job) {
+  MutualHelp help(team_.size());
+  const bool helps = shares_updates() && placement_.threads == placement_.towers;
+  team_.run([&](int i) { helps ? help.run([&] { job(i); }) : job(i); });
 }
 
 void Towers::step_groups(std::size_t site, const Phase& phase, double rate_factor) {
@@ -159,17 +183,23 @@ void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
   if (placement_.make_recorder && recording_plan_.is_due(shape)) record(shape, now);
 
   const std::size_t sites = sites_.size();
+  for (std::size_t i = 0; i < sites && !placement_.on_cpu(); ++i) {
+    const auto guard = towers_[i].stream().enter();
+    for (ParameterGroup& group : sites_[i].groups()) group.round_weights();
+  }
   // A site's leader has read the others' last sums, and has updated the weights.
   for (std::size_t i = sites; i < towers_.size(); ++i) {
     towers_[i].stream().follow(towers_[i % sites].stream());
   }
-  MutualHelp help(team_.size());
-  const bool helps = shares_updates() && placement_.threads == placement_.towers;
-  team_.run([&](int i) {
-    const auto sum_rows = [&] { towers_[i].sum_rows(shape, part(now, i), part(next, i)); };
-    helps ? help.run(sum_rows) : sum_rows();
-  });
-  add_up_towers();
+  run_towers([&](int i) { towers_[i].sum_rows(shape, part(now, i), part(next, i)); });
+  std::int64_t unsent = towers_.front().buffer().numel();
+  if (overlaps_) {
+    const std::int64_t first_group = towers_.front().sums().gradients.front().numel();
+    add_up_towers(first_group, std::exchange(unsent, first_group));
+    reducer_->start(first_group);
+    run_towers([&](int i) { towers_[i].finish_rows(); });
+  }
+  add_up_towers(0, unsent);
   reducer_->sum();
   queue_noise(now.real);
 } catch (...) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <c10/util/FunctionRef.h>
+
 #include <deque>
 
 #include "core/thread_team.h"
@@ -56,7 +58,10 @@ class Towers {
   void queue_noise(const Slice& real);
   /// Whether the towers' threads each add up and update a part of the weights.
   bool shares_updates() const;
-  void add_up_towers();
+  /// Adds the towers' sums into their sites' leaders', from element `first` up to `end`.
+  void add_up_towers(std::int64_t first, std::int64_t end);
+  /// Runs a job for each tower. Those that finish early help the others, where they can.
+  void run_towers(c10::function_ref<void(int)> job);
   void step_groups(std::size_t site, const Phase& phase, double rate_factor);
   void queue_sums(std::int64_t step, std::size_t phase);
   void queue_update(std::size_t phase, bool is_first, double rate_factor);
@@ -75,6 +80,7 @@ class Towers {
   std::vector<Site> sites_;
   std::deque<Tower> towers_;  // tower i is at site i % sites; the first of each leads it
   std::unique_ptr<Reducer> reducer_;
+  bool overlaps_ = false;  // whether sums travel while the towers do their last work
   RecordingPlan recording_plan_;
   at::Tensor step_scalars_;
   at::Tensor host_scalars_;            // on the CPU, the same tensor

@@ -43,7 +43,8 @@ def joint_from_tables(graph, rows, noise=0.0, rng=random):
         table = {cell: max(counts[cell] + rng.gauss(0, noise), 1e-9) for cell in cells}
         for row in joint:
             given = tuple(row[p] for p in parents)
-            joint[row] *= table[*given, row[n]] / (table[*given, "0"] + table[*given, "1"])
+            shares = {value: table[(*given, value)] for value in "01"}
+            joint[row] *= shares[row[n]] / sum(shares.values())
     return joint
 
 

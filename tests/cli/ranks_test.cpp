@@ -1,5 +1,6 @@
 #include "cli/program.h"
 #include "core/text.h"
+#include "ranks/session.h"
 
 namespace causalgan {
 namespace {
@@ -166,6 +167,18 @@ TEST_F(Launcher, TasksThatMpiCannotJoinAreRefusedUnlessTheyAreMeantToBeSeparate)
   EXPECT_THAT(refused.err, HasSubstr("srun started 4 processes"));
   EXPECT_EQ(shell("SLURM_STEP_NUM_TASKS=4 CAUSALGAN_MPI=off " + command).status, 0);
   EXPECT_EQ(shell("SLURM_NTASKS=4 " + command).status, 0);  // a batch script without srun
+}
+
+TEST_F(Launcher, PmixIsRefusedWithTheRemedyBeforeMpichCanAbort) {
+  if (mpi_version().find("MPICH") == std::string::npos)
+    GTEST_SKIP() << "this build's MPI is not MPICH";
+  const std::string command = fmt::format("$P {} --dry-run", kQuick);
+  const Outcome refused = shell("PMIX_NAMESPACE=slurm.1 SLURM_STEP_NUM_TASKS=2 " + command);
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("scripts/env mpiexec"));
+  const Outcome joined = shell("PMIX_NAMESPACE=slurm.1 " CAUSALGAN_MPIEXEC " -n 2 " + command);
+  EXPECT_EQ(joined.status, 0) << joined.err;
+  EXPECT_THAT(joined.out, HasSubstr("2 ranks"));
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <ATen/Parallel.h>
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
+#include "nn/cpu/bf16.h"
+#include "nn/cpu/product.h"
 #include "nn/layers.h"
 #include "nn/tensors.h"
 #include "support/gradients.h"
@@ -77,6 +79,47 @@ TEST(Simd, LayersMatchLibTorchAtOddSizesOnEveryInstructionSet) {
     }
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Simd, MatrixProductsMatchLibTorchInEveryLayout) {
+  const auto matrix = [](int rows, int columns, bool is_turned, int seed) {
+    return is_turned ? random_tensor({columns, rows}, seed).t()
+                     : random_tensor({rows, columns}, seed);
+  };
+  for (const auto& [rows, depth, columns] : {std::tuple(1, 1, 1), {7, 300, 45}, {70, 9, 33}}) {
+    for (const int layout : {0, 1, 2, 3}) {
+      const at::Tensor left = matrix(rows, depth, layout % 2 == 1, 1);
+      const at::Tensor right = matrix(depth, columns, layout >= 2, 2);
+      const at::Tensor bias = random_tensor({columns}, 3);
+      EXPECT_LT(relative_error(matrix_product(left, right, bias),
+                               left.to(at::kDouble).mm(right.to(at::kDouble)).add(bias)),
+                2e-6);
+    }
+  }
+}
+
+TEST(Simd, Bf16ProductsAreThoseOfTheRoundedFactors) {
+  if (!has_bf16_products()) GTEST_SKIP() << "this processor has no AVX512-BF16";
+  const auto rounded = [](const at::Tensor& x) { return x.to(at::kBFloat16).to(at::kDouble); };
+  for (const bool uses_tiles : {false, has_bf16_tiles()}) {
+    // The larger shapes come first, so that the smaller ones find their leftovers in the buffers.
+    for (const auto& [rows, runs, length, columns] :
+         {std::tuple(70, 1, 131, 32), {33, 3, 17, 21}, {5, 1, 16, 3}, {40, 1, 33, 16}}) {
+      for (const bool is_turned : {false, runs == 1}) {
+        const at::Tensor a = random_tensor({rows, runs * length}, 1);
+        const at::Tensor stored = is_turned ? a.t().contiguous() : a;
+        const at::Tensor panel = random_tensor({runs * length, panel_width()}, 2);
+        const at::Tensor out = random_tensor({rows, columns}, 3);
+        const at::Tensor expected = rounded(a).mm(rounded(panel).slice(1, 0, columns)).add(out);
+        ASSERT_TRUE(multiply_panel_in_bf16(
+            {stored.data_ptr<float>(), multiples(rows, is_turned ? 1 : runs * length), runs, length,
+             length, is_turned ? rows : 1, panel.data_ptr<float>(), columns, out.data_ptr<float>(),
+             multiples(rows, columns).data(), nullptr},
+            uses_tiles));
+        EXPECT_LT(relative_error(out, expected), 2e-6) << rows << uses_tiles << is_turned;
+      }
+    }
+  }
 }
 
 }  // namespace

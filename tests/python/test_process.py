@@ -99,7 +99,9 @@ def test_no_real_row_stays_on_disk(run, places):
     needles = [row.tobytes() for row in pictures_of(labels)[:5]]
     needles += [repr(x).encode() for x in labels["depth"].sort_values()[90:95]]
     for file in [*run.path.rglob("*"), *places.rglob("*")]:
-        assert file.is_dir() or not any(needle in file.read_bytes() for needle in needles), file
+        assert not file.is_file() or not any(needle in file.read_bytes() for needle in needles), (
+            file
+        )
 
 
 def test_a_private_run_states_its_guarantee_and_keeps_no_types():

@@ -128,7 +128,7 @@ class Answer:
 
 def _whisker(estimate: Estimate, peers: list[Estimate], shows_zero: bool) -> str:
     """Draws an estimate and its interval, on a scale that it shares with its `peers`."""
-    if estimate.interval is None:
+    if estimate.interval is None or (len(peers) == 1 and not shows_zero):
         return ""
     numbers = [x for peer in peers for x in peer.interval or (peer.value,)] + [0.0] * shows_zero
     least, span = min(numbers), max(numbers) - min(numbers) or 1

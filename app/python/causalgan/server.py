@@ -15,10 +15,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from .errors import InputError, RunError, warn
 from .program import program_path
+from .progress import Bar
 
 Event = dict[str, Any]
 log = logging.getLogger("causalgan")
@@ -46,28 +45,6 @@ class Reply:
     def json(self) -> dict[str, Any]:
         document: dict[str, Any] = json.loads(self.output)
         return document
-
-
-class Bar:
-    """A progress bar for each stage of a command. Work that ends within a second shows none."""
-
-    def __init__(self) -> None:
-        self._bar: tqdm[Any] | None = None
-        self._stage = ""
-
-    def show(self, event: Event) -> None:
-        if self._bar is None or self._stage != event["of"]:
-            self.close()
-            self._stage = event["of"]
-            # The program words the pace itself, because a private run must not show any time.
-            layout = "{desc}: {percentage:3.0f}%|{bar:20}| {n_fmt}/{total_fmt}{postfix}"
-            self._bar = tqdm(desc=self._stage, total=event["total"], delay=1, bar_format=layout)
-        self._bar.set_postfix_str(event["text"], refresh=False)
-        self._bar.update(event["done"] - self._bar.n)
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
 
 
 class Process:

@@ -2,11 +2,13 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/empty_like.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 
 #include <numeric>
 
+#include "kernels/fused.h"
 #include "nn/tensors.h"
 
 namespace causalgan {
@@ -104,6 +106,32 @@ at::Tensor augment_on_cpu(const at::Tensor& images, const at::Tensor& settings, 
   return output;
 }
 
+std::vector<at::Tensor> try_augmentation(at::Device device, at::ScalarType /*type*/) {
+  const Slice slice{1, 1, 0, 0, /*count=*/6, {}};
+  const at::Tensor settings =
+      draw_augmentations(slice, Purpose::real_augmentation, {19, 17}, {}).select(1, 0).to(device);
+  const at::Tensor images = kernels::trial_values({slice.count, 3, 17, 19}, device);
+  return {augment(images, settings), augment_backward(images, settings)};
+}
+
+const kernels::Family kAugmentationKernels("augmentation", try_augmentation);
+
+at::Tensor augment_in_kernel(const at::Tensor& images, const at::Tensor& settings,
+                             bool is_backward) {
+  using Settings = kernels::Augmentation::Settings;
+  static_assert(sizeof(Settings) == kAugmentationColumns * sizeof(float));
+  const at::Tensor all = settings.to(at::kFloat).contiguous();
+  const at::Tensor input = images.contiguous(at::MemoryFormat::ChannelsLast);
+  at::Tensor output = at::empty_like(input, at::MemoryFormat::ChannelsLast);
+  const auto extent = [&](int dimension) { return static_cast<int>(input.size(dimension)); };
+  const kernels::Launch on(input);
+  on.run(kernels::Augmentation{kernels::index_of(extent(0)),
+                               kernels::index_of(input.numel() / extent(0)), extent(3), extent(2),
+                               extent(1), is_backward, static_cast<const Settings*>(on(all).data),
+                               on(input), on(output)});
+  return output;
+}
+
 }  // namespace
 
 at::Tensor draw_augmentations(const Slice& slice, Purpose purpose, Extent extent,
@@ -138,6 +166,8 @@ at::Tensor augmentation_settings(const at::Tensor& draws, const at::Tensor& prob
 
 at::Tensor augment(const at::Tensor& images, const at::Tensor& settings) {
   if (suits_simd(images)) return augment_on_cpu(images, settings, /*is_backward=*/false);
+  if (kAugmentationKernels.suits({images, settings}))
+    return augment_in_kernel(images, settings, /*is_backward=*/false);
   const at::Tensor coloured = recoloured(images, settings) + setting_of(settings, kBrightness);
   return cut_out(shifted(coloured, settings, 1), settings)
       .contiguous(at::MemoryFormat::ChannelsLast);
@@ -145,6 +175,8 @@ at::Tensor augment(const at::Tensor& images, const at::Tensor& settings) {
 
 at::Tensor augment_backward(const at::Tensor& gradient, const at::Tensor& settings) {
   if (suits_simd(gradient)) return augment_on_cpu(gradient, settings, /*is_backward=*/true);
+  if (kAugmentationKernels.suits({gradient, settings}))
+    return augment_in_kernel(gradient, settings, /*is_backward=*/true);
   return recoloured(shifted(cut_out(gradient, settings), settings, -1), settings)
       .contiguous(at::MemoryFormat::ChannelsLast);
 }

@@ -2,7 +2,6 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/softplus.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
@@ -13,6 +12,7 @@
 #include "gan/generator.h"
 #include "gan/modulated/modulated_networks.h"
 #include "gan/modulated/private_gan.h"
+#include "gan/modulated/row_losses.h"
 #include "gan/modulated/safe_augmentations.h"
 #include "gan/recipe_parts.h"
 #include "nn/tensors.h"
@@ -51,18 +51,16 @@ class ModulatedReplica final : public ImageReplica {
     const Pass judged =
         forward(kDiscriminator, augment(images_of(inputs), settings), inputs[kRealCondition]);
     const auto [logits, readings] = halves(judged);
-    const auto [label_loss, by_readings] =
-        gan_.label_loss(readings, inputs[kRealTargets], slice.weight);
-    sums.scalars[kDiscriminatorLoss].add_(at::softplus(-logits).sum(), slice.weight);
-    sums.scalars[kLabelerLoss].add_(label_loss);
+    const at::Tensor by_output = add_real_losses(
+        judged.output, gan_.label_loss.by_output(readings, inputs[kRealTargets], slice.weight),
+        slice.weight, sums.scalars);
     sums.scalars[kPasses].add_(static_cast<double>(slice.count) /
                                static_cast<double>(gan_.data.labels.rows()));
 
-    const at::Tensor by_logits = (-logits).sigmoid() * -slice.weight;
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
     const double penalty = gan_.penalty_weight(slice.step);
     if (penalty == 0) {
-      discriminator_.backward(judged, at::cat({by_logits, by_readings}, 1), {gradient});
+      discriminator_.backward(judged, by_output, {gradient});
       return;
     }
     std::vector<at::Tensor> trail;
@@ -70,47 +68,38 @@ class ModulatedReplica final : public ImageReplica {
         at::cat({logits.new_ones(logits.sizes()), at::zeros_like(readings)}, 1);
     const at::Tensor slope =
         discriminator_.backward(judged, of_logit, {{}, /*input=*/true}, &trail);
-    discriminator_.add_weighted_gradient(judged, trail, by_logits, gradient);
+    discriminator_.add_weighted_gradient(judged, trail, by_output.slice(1, 0, 1), gradient);
     discriminator_.add_penalty_gradient(
         judged, trail, slope * (penalty_factor() * (2 * penalty * slice.weight)), gradient);
   }
 
-  // One backward pass through the discriminator serves everything. A natural row gets the logit's
-  // gradient, which each of its losses scales by a factor. An altered row gets that of its one
-  // loss.
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const at::Tensor& natural = inputs[kNatural];
-    const at::Tensor is_natural = natural > 0;
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
     const at::Tensor settings =
         augmentation_settings(inputs[kGeneratedDraws], steering()[kProbability] * natural);
     const Pass judged =
         forward(kDiscriminator, augment(drawn.output, settings), inputs[kGeneratedCondition]);
-    const auto [logits, readings] = halves(judged);
-    const auto [label_losses, by_readings] =
-        gan_.label_loss.by_output(readings, inputs[kGeneratedTargets], 1);
-    const at::Tensor shown = natural * (slice.weight / natural_share(slice));
-    sums.scalars[kGeneratorLoss].add_(at::softplus(-logits).sum(), slice.weight);
-    sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
-    sums.scalars[kGeneratedLabelLoss].add_((label_losses * shown).sum());
-
-    const at::Tensor by_logits = -(-logits).sigmoid();
-    const at::Tensor by_output =
-        at::cat({natural.where(is_natural, by_logits * (1 - inputs[kGuided])),
-                 by_readings * ((1 - natural) * options().labeler_weight)},
-                1);
+    const auto [by_output, shown, of_discriminator, of_generator] = add_generated_losses(
+        judged.output,
+        gan_.label_loss.by_output(halves(judged).second, inputs[kGeneratedTargets], 1),
+        {natural, inputs[kGuided], slice.weight,
+         static_cast<float>(slice.weight / natural_share(slice)),
+         static_cast<float>(options().labeler_weight)},
+        sums.scalars);
     std::vector<at::Tensor> trail;
     const at::Tensor slope =
         discriminator_.backward(judged, by_output, {{}, /*input=*/true}, &trail);
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    discriminator_.add_weighted_gradient(judged, trail, logits.sigmoid() * shown, gradient);
+    discriminator_.add_weighted_gradient(judged, trail, of_discriminator, gradient);
     if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0)
       discriminator_.add_penalty_gradient(
           judged, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))), gradient);
-    const at::Tensor by_image = scale_rows(slope, by_logits.where(is_natural, 1) * slice.weight);
-    const at::Tensor by_drawn = augment_backward(by_image, settings);
+    const at::Tensor by_drawn = augment_backward(scale_rows(slope, of_generator), settings);
     add_guidance(slice, inputs, drawn.output, by_drawn);
-    backward(kGenerator, drawn, by_drawn, {sums.gradients[kGenerator]});
+    sums.add_last([this, drawn, by_drawn, sum = sums.gradients[kGenerator]] {
+      backward(kGenerator, drawn, by_drawn, {sum});
+    });
   }
 
   void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
@@ -289,6 +278,7 @@ ModulatedGan::ModulatedGan(const ImageData& data, const GanOptions& options, std
       augmentations(safe_augmentations(data.labels, data.images)) {
   scalar_names.insert(scalar_names.end(), {"augmentation", "penalty_factor", ""});
   private_scalar_names.resize(scalar_names.size());
+  phases.front().ends_with_first_group = true;
   steering = at::zeros({kPassesSoFar + 1}, groups.front().weights.options());
 }
 

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
+#include "nn/junction.h"
 
-// The passes of modulation for float32 images on the CPU. Each reads its images once, where
-// LibTorch's operations would write a product and then read it again.
+// What fused_modulation and fused_modulation_gradient do, in float32 on the CPU.
 namespace causalgan {
 
-/// images * gain + shift, stored channels-last. `gain` and `shift` are [rows, channels], and an
-/// undefined `shift` counts as zero.
-at::Tensor cpu_modulate(const at::Tensor& images, const at::Tensor& gain, const at::Tensor& shift);
+TensorPair cpu_modulation(const at::Tensor& images, const at::Tensor& by, float leak);
 
-/// The sum of a * b over each image's pixels, [rows, channels].
-at::Tensor cpu_channel_dots(const at::Tensor& a, const at::Tensor& b);
+TensorPair cpu_modulation_gradient(const at::Tensor& gradient, const at::Tensor& images,
+                                   const at::Tensor& gain, const at::Tensor& output, float leak);
 
 }  // namespace causalgan

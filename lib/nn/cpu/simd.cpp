@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "nn/cpu/bf16.h"
 #include "nn/cpu/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -187,6 +188,43 @@ void mix(const float* x, const float* a, const float* y, const float* b, const f
   }
 }
 
+/// `value` times the slope of a leaky ReLU at `at`.
+HWY_INLINE Vector leaked(Vector value, Vector at, float leak) {
+  return hn::IfThenElse(hn::Gt(at, hn::Zero(Tag())), value, hn::Mul(value, hn::Set(Tag(), leak)));
+}
+
+void modulate(const ModulatedImage& image, const float* shifts, float* out) {
+  const auto [x, gains, pixels, channels, leak] = image;
+  for (std::int64_t at = 0; at < pixels * channels; at += channels) {
+    for (int c = 0; c < channels; c += lanes()) {
+      const int count = channels - c;
+      const Vector value = hn::MulAdd(load_some(gains + c, count), load_some(x + at + c, count),
+                                      load_some(shifts + c, count));
+      store_some(leaked(value, value, leak), out + at + c, count);
+    }
+  }
+}
+
+void modulate_backward(const ModulatedImage& image, const float* out, const float* gradient,
+                       float* by_x, float* by_amounts) {
+  const auto [x, gains, pixels, channels, leak] = image;
+  for (int c = 0; c < channels; c += lanes()) {
+    const int count = channels - c;
+    const Vector gain = load_some(gains + c, count);
+    Vector by_gain = hn::Zero(Tag());
+    Vector by_shift = by_gain;
+    for (std::int64_t at = c; at < pixels * channels; at += channels) {
+      const Vector value =
+          leaked(load_some(gradient + at, count), load_some(out + at, count), leak);
+      by_gain = hn::MulAdd(value, load_some(x + at, count), by_gain);
+      by_shift = hn::Add(by_shift, value);
+      store_some(hn::Mul(value, gain), by_x + at, count);
+    }
+    store_some(by_gain, by_amounts + c, count);
+    store_some(by_shift, by_amounts + channels + c, count);
+  }
+}
+
 }  // namespace
 }  // namespace causalgan::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -201,12 +239,15 @@ HWY_EXPORT(transpose);
 HWY_EXPORT(channel_sums);
 HWY_EXPORT(channel_products);
 HWY_EXPORT(mix);
+HWY_EXPORT(modulate);
+HWY_EXPORT(modulate_backward);
 
 int panel_width() {
   return HWY_DYNAMIC_DISPATCH(two_vectors)();
 }
 
 void multiply_panel(const PanelProduct& product) {
+  if (Bf16Products::are_on() && multiply_panel_in_bf16(product)) return;
   HWY_DYNAMIC_DISPATCH(multiply)(product);
 }
 
@@ -230,6 +271,15 @@ void add_channel_products(const float* x, const float* a, const float* y, const 
 void mix_channels(const float* x, const float* a, const float* y, const float* b, const float* c,
                   std::int64_t pixels, int channels, float* out) {
   HWY_DYNAMIC_DISPATCH(mix)(x, a, y, b, c, pixels, channels, out);
+}
+
+void modulate_channels(const ModulatedImage& image, const float* shifts, float* out) {
+  HWY_DYNAMIC_DISPATCH(modulate)(image, shifts, out);
+}
+
+void modulate_channels_backward(const ModulatedImage& image, const float* out,
+                                const float* gradient, float* by_x, float* by_amounts) {
+  HWY_DYNAMIC_DISPATCH(modulate_backward)(image, out, gradient, by_x, by_amounts);
 }
 
 }  // namespace causalgan

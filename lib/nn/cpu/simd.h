@@ -58,4 +58,20 @@ void add_channel_products(const float* x, const float* a, const float* y, const 
 void mix_channels(const float* x, const float* a, const float* y, const float* b, const float* c,
                   std::int64_t pixels, int channels, float* out);
 
+/// One image and its gains, which are followed by a leaky ReLU of slope `leak`.
+struct ModulatedImage {
+  const float* x;
+  const float* gains;
+  std::int64_t pixels;
+  int channels;
+  float leak;
+};
+
+/// out = leaky_relu(gains x + shifts).
+void modulate_channels(const ModulatedImage& image, const float* shifts, float* out);
+/// Takes the `gradient` by that `out` back to `by_x`, and to `by_amounts`, which gets the gradients
+/// by the gains and then those by the shifts.
+void modulate_channels_backward(const ModulatedImage& image, const float* out,
+                                const float* gradient, float* by_x, float* by_amounts);
+
 }  // namespace causalgan

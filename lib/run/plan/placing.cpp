@@ -28,7 +28,9 @@ Placement place(const Invocation& invocation, std::vector<c10::Device> devices, 
                       .towers = invocation.towers,
                       .threads = invocation.threads,
                       .microbatches = invocation.microbatches,
-                      .ranks = ranks};
+                      .ranks = ranks,
+                      .deterministic = invocation.deterministic,
+                      .fuses = invocation.fuses};
   const auto count = static_cast<int>(placement.devices.size());
   if (placement.towers == 0) {
     placement.towers = placement.on_cpu() && count == 1 ? towers_on_cpu : count;
@@ -57,7 +59,11 @@ Placement place_controller(const RunRecord& record, const std::vector<c10::Devic
                            const Ranks& ranks) {
   if (record.options.controller.counts_every_node)
     return place(record.invocation, {c10::kCPU}, 1, ranks);
-  if (record.invocation.devices != "auto") return place(record.invocation, devices, 1, ranks);
+  const bool is_named = record.invocation.devices != "auto";
+  // Whoever names GPUs and also asks for LibTorch's step wants that step on them.
+  if (is_named && (devices.front().is_cpu() || controller_gains_from_gpu(record) ||
+                   record.options.controller.step == ControllerStep::autograd))
+    return place(record.invocation, devices, 1, ranks);
   // The controller is so small that only a private run's large batches pay for waking more towers.
   const std::int64_t rows =
       record.options.privacy.is_on() ? record.options.controller_stage.batch_size / ranks.count : 0;
@@ -100,6 +106,11 @@ Placement place_editor(const RunRecord& record, const std::vector<c10::Device>& 
   Placement placement =
       place(invocation, devices, image_towers_on_cpu(invocation.threads, rows, kFewestRows), ranks);
   placement.precision = invocation.precision;
+  if (!placement.on_cpu() && placement.deterministic) {
+    log_warning(
+        "--deterministic does not cover the editor, because on a GPU the gradient of its warp is "
+        "added up in no fixed order");
+  }
   return placement;
 }
 

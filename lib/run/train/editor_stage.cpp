@@ -71,7 +71,8 @@ void score_editor(const RunPlan& plan, const ImageData& data, const Editor& edit
   if (set.size() < 20) return;
   const std::int64_t tested = std::min<std::int64_t>(set.size() / 5, 500);
   const auto steps = static_cast<int>(std::min<std::int64_t>(options.editor_stage.steps / 8, 800));
-  const Classifier classifier(set.first(set.size() - tested), steps, options.seed);
+  const Classifier classifier(set.first(set.size() - tested), steps, options.seed,
+                              plan.editor_placement.devices.front());
   const RealEditScores scores =
       score_real_edits(data.controller, editor, classifier, set.last(tested), options.seed);
   for (const std::string& warning : scores.warnings) log_warning("{}", warning);

@@ -49,6 +49,19 @@ void declare_seed(const OptionSection& section, std::uint64_t& seed) {
   section.add(seed, {.flag = "seed", .help = "The seed of every random value"});
 }
 
+/// Adds --devices and --threads. As in training, a GPU is used by default if there is one.
+void declare_machine(const OptionSection& section, RunChoice& run) {
+  run.devices = "auto";
+  section.add(run.devices, {.flag = "devices",
+                            .placeholder = "LIST",
+                            .help = "Where the image networks compute: auto, cpu, cuda, or a GPU "
+                                    "such as cuda:1. Of several, the first is used"});
+  section.add(run.threads,
+              {.flag = "threads",
+               .bounds = {1, 1024, kZeroIsUnset},
+               .help = "CPU threads for the image networks (default: one for each core)"});
+}
+
 }  // namespace
 
 OptionList declare_run_folder(std::string& folder) {
@@ -98,6 +111,7 @@ OptionList declare_sample_options(SampleOptions& options) {
                .placeholder = "FILE.npy",
                .help = "Also write what the generator reads for each row: its noise, and then the "
                        "features of its labels"});
+  declare_machine(section, options.run);
   return list;
 }
 
@@ -171,6 +185,7 @@ OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions&
                .placeholder = "PATH",
                .help = "Where the result goes: labels.csv, grid.png, or a folder/ of "
                        "pairs, which real pictures need (default: CSV on standard output)"});
+  declare_machine(section, run);
   return list;
 }
 
@@ -201,6 +216,7 @@ OptionList declare_evaluation_options(RunChoice& run, EvaluationOptions& options
                .bounds = {1, 1e7},
                .help = "Training steps of each classifier that reads labels from pictures"});
   declare_seed(section, options.scoring.seed);
+  declare_machine(section, run);
   return list;
 }
 
@@ -217,6 +233,7 @@ OptionList declare_figure_options(FigureOptions& options) {
   section.add(options.out, {.flag = "out",
                             .placeholder = "DIR",
                             .help = "The folder to write to (default: RUN/figures)"});
+  declare_machine(section, options.run);
   return list;
 }
 

@@ -48,7 +48,7 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
   ImageScoring scoring = options.scoring;
   if (!options.features.empty()) {
     if (!with_images) throw InputError("--features is for pictures, and this evaluation has none");
-    scoring.features = load_script_features(options.features);
+    scoring.features = load_script_features(options.features, run.pictures().weights.device());
   }
   std::error_code absent;
   const bool is_own = options.has_moved || options.data.empty() ||

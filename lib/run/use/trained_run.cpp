@@ -1,4 +1,5 @@
 #include "run/use/trained_run.h"
+#include <ATen/Parallel.h>
 #include <list>
 #include <ranges>
 #include <set>
@@ -6,6 +7,9 @@
 #include "core/json.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "device/devices.h"
+#include "device/stream.h"
+#include "device/torch_settings.h"
 #include "editor/editor.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
@@ -213,8 +217,21 @@ TrainedRun open_run(const RunChoice& choice, bool with_pictures) {
   } else if (with_pictures && record.options.images && fs::exists(folder.generator())) {
     run.generator = load_generator(folder, record);
   }
-  if (with_pictures && record.options.has_editor && fs::exists(folder.editor()))
-    run.editor = std::make_shared<const Editor>(load_editor(folder, record));
+  if (choice.threads > 0) at::set_num_threads(choice.threads);
+  // Labels alone never wake a GPU, but a device that does not exist is still refused.
+  const c10::Device device =
+      run.generator || choice.devices != "auto" ? parse_devices(choice.devices).front() : c10::kCPU;
+  if (run.generator && !device.is_cpu()) {
+    make_current(device);
+    prepare_gpu(device);
+    run.generator->weights = run.generator->weights.to(device);
+  }
+  if (with_pictures && record.options.has_editor && fs::exists(folder.editor())) {
+    Editor editor = load_editor(folder, record);
+    editor.weights = editor.weights.to(device);
+    editor.judge_weights = editor.judge_weights.to(device);
+    run.editor = std::make_shared<const Editor>(std::move(editor));
+  }
   // Training charges for steps before it takes them, so a ledger that is read last covers the
   // weights that were read before it.
   if (record.options.privacy.is_on()) run.ledger = read_ledger(folder);

@@ -43,6 +43,9 @@ struct RunChoice {
   /// The step whose checkpoint is loaded, of the image stage or else of the controller. 0 means the
   /// newest weights. The editor's weights are always the newest.
   std::int64_t checkpoint = 0;
+  /// Where the generator and the editor compute, as --devices spells it. They use the first device.
+  std::string devices = "cpu";
+  int threads = 0;  ///< LibTorch's threads, for the whole process; 0 leaves their number as it is
 };
 
 /// Loads a run from its folder. It reads the generator and the editor only if `with_pictures` is

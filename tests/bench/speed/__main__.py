@@ -35,6 +35,7 @@ def parse_flags():
     add("--device", default="cpu", help="cpu, or a GPU such as cuda:0")
     add("--python", default=sys.executable, help=f"one that has the peers: {PEERS}")
     add("--no-peers", action="store_true")
+    add("--without", action="append", default=[], metavar="WORD", help="leave such entries out")
     add("--jpegs", metavar="FOLDER", help="a few thousand of CelebA's images with their table")
     add("--rounds", type=positive(int), default=15)
     add("--seconds", type=positive(float), default=0.5, help="of an entry in a round, at least")
@@ -49,6 +50,10 @@ def parse_flags():
             parser.error(f'no contest has "{word}" in its name. They are: {names}{hint}')
     words = [word.lower() for word in flags.only or [""]]
     flags.contests = [c for c in known if any(word in c.name.lower() for word in words)]
+    for contest in flags.contests:
+        for entries in (contest.ours, contest.peers):
+            for name in [name for name in entries if any(word in name for word in flags.without)]:
+                del entries[name]
     return flags
 
 

@@ -20,6 +20,8 @@ def contests(device, cores, jpegs):
     on_cpu = device == "cpu"
     one = ["--towers", "1", "--threads", "1"]
     whole = ["--threads", str(cores)]
+    # Both sides use a GPU's tensor cores, as the product does by default.
+    whole += [] if on_cpu else ["--precision", "tf32"]
     placed = ["--devices", device, "--towers", "0" if on_cpu else "1", *whole]
     modes = {"PyTorch eager": "eager", "torch.compile": "compile"}
     pytorch = {name: ["--mode", mode, *whole] for name, mode in modes.items()}
@@ -33,20 +35,28 @@ def contests(device, cores, jpegs):
     for name, task in (("controller", "controller"), ("paper controller", "paper")):
         on_gpu = {} if on_cpu else {"on the GPU": ["--devices", device]}
         yield Contest(name, task, one, ours | on_gpu, small)
+    size = ["--size", "32" if on_cpu else "64"]
+    for name, task in (("default model", "modulated"), ("editor", "editor")):
+        yield Contest(
+            name, task, [*placed, *size], ours | {"bf16": ["--precision", "bf16"]}, pytorch
+        )
     for size in ("32", "64"):
         yield Contest(f"CausalGAN {size}", "gan", [*placed, "--size", size], ours, pytorch)
     yield Contest("CausalBEGAN 32", "began", placed, ours, pytorch)
     privately = {"causalgan": ["--private"], "without privacy": []}
     yield Contest("private discriminator", "judges", placed, privately, opacus)
+    yield Contest("private modulated", "judges", [*placed, "--modulated"], privately)
     yield Contest("data", "gan", placed, ours | {"ten times the images": ["--copies", "10"]})
     if on_cpu:
         two = ["--threads", "2"]
         ways = {"1 thread": [], "2 threads": two, "2 towers": ["--towers", "2", *two]}
         ways |= {RANKS: [], PAIR: []}
         yield Contest("scaling", "gan", one, ways)
+        yield Contest("scaling modulated", "modulated", one, ways)
     else:
-        ways = {name: ["--precision", name] for name in ("fp32", "tf32", "bf16")}
+        ways = {name: ["--precision", name] for name in ("tf32", "fp32", "bf16")}
         ways |= {"no capture": ["--no-capture"], "all GPUs": ["--devices", "cuda", "--towers", "0"]}
-        yield Contest("scaling", "gan", [*placed, "--size", "64"], ways)
+        ways |= {"no fused kernels": ["--no-fused-kernels"]}
+        yield Contest("scaling", "modulated", [*placed, "--size", "64"], ways)
     if jpegs:
         yield Contest("packing", "pack", ["--jpegs", jpegs], ours, {"Pillow": ["--jpegs", jpegs]})

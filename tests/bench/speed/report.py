@@ -2,6 +2,8 @@
 
 import statistics
 
+from .contests import PAIR
+
 
 def spread(values):
     """The interquartile range, as a share of the median."""
@@ -18,6 +20,9 @@ def add_ratios(results):
         for entry in entries.values():
             ratios = [a / b for a, b in zip(entry["rounds"], first["rounds"], strict=True)]
             entry |= {"spread": spread(entry["rounds"]), "ratio": statistics.median(ratios)}
+            if PAIR in entries and entry is not entries[PAIR] and entry is not first:
+                pairs = zip(entries[PAIR]["rounds"], entry["rounds"], strict=True)
+                entry["share_of_pair"] = statistics.median(a / b for a, b in pairs)
             if entry.get("operations"):
                 entry["gflops"] = entry["operations"] / entry["seconds"] / 1e9
     sgemm = max((entry["gflops"] for entry in results.get("sgemm", {}).values()), default=None)
@@ -35,8 +40,10 @@ def remarks(contest, entry):
         yield f"{1 / entry['seconds']:.0f} images/s"
     if contest == "data":
         yield f"waits {entry['waiting']:.2%} for data, {entry['own_mb']:.0f} MB not mapped"
-    if contest == "scaling":
+    if contest.startswith("scaling"):
         yield f"{1 / entry['ratio']:.2f} x as fast"
+    if "share_of_pair" in entry:
+        yield f"{entry['share_of_pair']:.0%} of {PAIR}"
     if "sgemm_share" in entry:
         yield f"{entry['sgemm_share']:.0%} of sgemm"
     if "error" in entry:

@@ -4,7 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "controller/objective.h"
+#include "editor/objective.h"
 #include "gan/causal_gan.h"
+#include "gan/modulated/modulated_gan.h"
+#include "gan/modulated/modulated_networks.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"
 
@@ -31,12 +34,27 @@ nlohmann::json describe_images(const ImageObjective& objective) {
     model["margins"].push_back({margin.ratio, margin.rate});
   if (const auto* gan = dynamic_cast<const CausalGan*>(&objective))
     model["penalty_weight"] = gan->penalty_weight(4);
+  if (const auto* gan = dynamic_cast<const ModulatedGan*>(&objective)) {
+    const auto& own = gan->options.own<ModulatedOptions>();
+    model.update({{"penalty_weight", gan->penalty_weight(4)},
+                  {"altered_every", gan->altered_every},
+                  {"guide_weight", own.guide_weight},
+                  {"most_augmentation", own.most_augmentation},
+                  {"rows", gan->data.labels.rows()}});
+  }
   return model;
 }
 
+nlohmann::json describe_editor(const EditorObjective& objective) {
+  return {{"penalty_weight", objective.penalty_weight(4)},
+          {"size_weight", objective.options.size_weight}};
+}
+
 nlohmann::json describe(const Objective& objective) {
+  const auto* editor = dynamic_cast<const EditorObjective*>(&objective);
   const auto* controller = dynamic_cast<const ControllerObjective*>(&objective);
-  nlohmann::json model = controller != nullptr
+  nlohmann::json model = editor != nullptr ? describe_editor(*editor)
+                         : controller != nullptr
                              ? describe_controller(*controller)
                              : describe_images(dynamic_cast<const ImageObjective&>(objective));
   model["phases"] = objective.phases.size();
@@ -44,6 +62,8 @@ nlohmann::json describe(const Objective& objective) {
     model["adam"][group.name] = {{"lr", group.adam.rate},
                                  {"betas", {group.adam.beta1, group.adam.beta2}},
                                  {"eps", group.adam.epsilon}};
+    for (const Parameter& parameter : group.layout.parameters())
+      model["rates"][group.name][parameter.name] = parameter.rate;
   }
   return model;
 }
@@ -80,7 +100,8 @@ void add_inputs(Workload& workload, std::int64_t step, TensorFile& file) {
     const auto [real, generated] = replica->load(workload.towers().batch(step, phase, store));
     for (const auto& [term, inputs] : {std::pair("real", real), {"generated", generated}}) {
       for (std::size_t i = 0; i < inputs.size(); ++i)
-        file.tensors[fmt::format("{}/{}/{}/{}", step, phase, term, i)] = inputs[i].to(at::kFloat);
+        file.tensors[fmt::format("{}/{}/{}/{:02}", step, phase, term, i)] =
+            inputs[i].to(at::kFloat);
     }
   }
 }
@@ -90,7 +111,7 @@ void add_inputs(Workload& workload, std::int64_t step, TensorFile& file) {
 void write_trace(Workload& workload, const fs::path& path) {
   TensorFile file;
   file.metadata["model"] = describe(workload.objective()).dump();
-  for (std::int64_t step = 0; step < 5;) {
+  for (std::int64_t step = 0; step < 6;) {
     step = workload.step();
     workload.towers().settle();
     if (step >= 3) add_state(workload.objective(), step, file);

@@ -15,7 +15,6 @@
 #include "data/dataset.h"
 #include "device/devices.h"
 #include "ranks/session.h"
-#include "run/plan/placing.h"
 #include "run/use/trained_run.h"
 
 namespace causalgan {
@@ -127,30 +126,26 @@ void serve_drawing(const Flags& flags) {
   serve({}, Json::object(), draw, [] { return 0; });
 }
 
-/// What training takes for the default batch of images: on GPUs, one tower for each.
-int default_towers(const Placement& placement) {
-  if (!placement.on_cpu()) return static_cast<int>(placement.devices.size());
-  return image_towers_on_cpu(placement.threads, RunOptions().image_stage.batch_size);
-}
-
 int run_worker(int argc, char** argv, const Ranks& ranks) {
-  const std::map<std::string, Task> tasks = {{"controller", Task::controller},
-                                             {"paper", Task::paper_controller},
-                                             {"gan", Task::gan},
-                                             {"began", Task::began},
-                                             {"judges", Task::judges}};
+  const std::map<std::string, Task> tasks = {
+      {"controller", Task::controller}, {"paper", Task::paper_controller}, {"gan", Task::gan},
+      {"began", Task::began},           {"modulated", Task::modulated},    {"editor", Task::editor},
+      {"judges", Task::judges}};
   const std::map<std::string, Precision> precisions = {
       {"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}};
   Flags flags;
   Placement& placement = flags.placement;
   CLI::App app("A worker of scripts/bench");
   app.option_defaults()->take_last();
-  app.add_option("task", flags.task, "controller, paper, gan, began, judges, sgemm, draw or pack")
+  app.add_option("task", flags.task,
+                 "controller, paper, gan, began, modulated, editor, judges, sgemm, draw or pack")
       ->required();
   app.add_option("--size", flags.workload.size);
   app.add_option("--copies", flags.workload.copies);
   app.add_flag("--autograd", flags.workload.autograd);
   app.add_flag("--private", flags.workload.is_private);
+  app.add_flag("--modulated", flags.workload.modulated_judges);
+  app.add_flag("!--no-fused-kernels", placement.fuses);
   app.add_option("--devices", flags.devices);
   app.add_option("--towers", placement.towers, "0 for as many as training would take for images");
   app.add_option("--threads", placement.threads);
@@ -164,7 +159,6 @@ int run_worker(int argc, char** argv, const Ranks& ranks) {
 
   placement.ranks = ranks;
   placement.devices = choose_devices(flags.devices, ranks);
-  if (placement.towers == 0) placement.towers = default_towers(placement);
   if (!placement.on_cpu() && !flags.eager) placement.make_recorder = gpu::make_graph_recorder;
   if (!flags.trace.empty()) flags.workload.noise = 0;  // no peer could repeat it
   if (flags.task == "sgemm") {

@@ -4,11 +4,15 @@
 #include "controller/objective.h"
 #include "controller/untrained_controller.h"
 #include "data/demo/demo.h"
+#include "editor/objective.h"
 #include "gan/architecture.h"
 #include "gan/models.h"
+#include "gan/modulated/modulated_gan.h"
 #include "graph/load_graph.h"
+#include "nn/tensors.h"
 #include "options/defaults.h"
 #include "options/private_defaults.h"
+#include "run/plan/placing.h"
 
 namespace causalgan {
 namespace {
@@ -68,13 +72,25 @@ double gan_operations(const GanOptions& options, int features) {
 
 }  // namespace
 
-Workload::Workload(const WorkloadOptions& options, const Placement& placement)
+Workload::Workload(const WorkloadOptions& options, Placement placement)
     : labels_(copies_of_labels(options.copies)),
-      untrained_(untrained_controller(labels_.schema, ControllerOptions().node_width, /*seed=*/0)) {
+      controller_(
+          untrained_controller(labels_.schema, ControllerOptions().node_width, /*seed=*/0)) {
+  // The default model treats rare combinations of labels apart, so its labels must have some.
+  if (options.task == Task::modulated || options.task == Task::editor) {
+    ControllerObjective controller(labels_, {}, 0, c10::kCPU);
+    Towers towers(controller, BatchPlan(labels_.rows(), 512, 0), {});
+    for (std::int64_t step = 1; step <= 1000; ++step) towers.run_step(step, 1000);
+    controller_ = {controller.model, values_of(controller.groups.front().sampling_weights())};
+  }
   const std::int64_t batch =
       options.task == Task::controller || options.task == Task::paper_controller
           ? set_up_controller(options, placement.devices.front())
           : set_up_images(options, placement);
+  if (placement.towers == 0) {
+    placement.towers = placement.on_cpu() ? image_towers_on_cpu(placement.threads, batch, 4)
+                                          : static_cast<int>(placement.devices.size());
+  }
   towers_ = std::make_unique<Towers>(
       *objective_,
       options.is_private
@@ -102,8 +118,14 @@ std::int64_t Workload::set_up_images(const WorkloadOptions& options, const Place
     fs::remove(images_->path());  // it is large, and stays mapped
   }
 
-  const ImageModel model = options.task == Task::began ? ImageModel::began : ImageModel::dcgan;
+  const bool is_modulated =
+      options.task == Task::modulated || options.task == Task::editor || options.modulated_judges;
+  const ImageModel model = is_modulated                  ? ImageModel::modulated
+                           : options.task == Task::began ? ImageModel::began
+                                                         : ImageModel::dcgan;
   RunOptions run = default_options(Preset::standard, model, /*images=*/true);
+  if (is_modulated && !placement.on_cpu())
+    recipe_of(run.gan).use_gpu_defaults(run.gan, run.image_stage.batch_size);
   run.gan.image_size = framing.size;
   run.gan.channels = framing.channels;
   if (options.task == Task::judges) {
@@ -111,12 +133,22 @@ std::int64_t Workload::set_up_images(const WorkloadOptions& options, const Place
     choose_private_batches(run, labels_.rows());
     run.gan.discriminator_updates = 1;
   }
-  objective_ =
-      make_image_objective({labels_, *images_, untrained_}, run.gan, 0, placement.devices.front());
+  const ImageData data{labels_, *images_, controller_};
+  if (options.task == Task::editor) {
+    objective_ =
+        std::make_unique<EditorObjective>(data, run.gan, run.editor, 0, placement.devices.front());
+    return run.editor_stage.batch_size;
+  }
+  objective_ = make_image_objective(data, run.gan, 0, placement.devices.front());
+  if (options.task == Task::modulated) {
+    // The restraint of a run that has begun to augment; a new one does not yet.
+    objective_->steering[ModulatedGan::kProbability].fill_(0.3);
+    objective_->steering[ModulatedGan::kPassesSoFar].fill_(30);
+  }
   if (options.task == Task::judges) objective_->phases.pop_back();   // the generator's
   if (options.task == Task::began) objective_->steering.fill_(0.3);  // 0 would hide those terms
   if (options.task == Task::gan) {
-    operations_ = gan_operations(run.gan, untrained_.model.features()) *
+    operations_ = gan_operations(run.gan, controller_.model.features()) *
                   static_cast<double>(run.image_stage.batch_size);
   }
   return run.image_stage.batch_size;

@@ -14,6 +14,8 @@ enum class Task {
   paper_controller,
   gan,
   began,
+  modulated,
+  editor,
   judges,  ///< one update of the discriminator and the labeler, as a private run has them
 };
 
@@ -24,12 +26,14 @@ struct WorkloadOptions {
   bool autograd = false;
   bool is_private = false;
   double noise = 1;
+  bool modulated_judges = false;  ///< the judges are the default model's, and not dcgan's
 };
 
-/// A model with its default options, on the demo data.
+/// A model with its default options, on the demo data. A placement of 0 towers gets as many as
+/// training would take.
 class Workload {
  public:
-  Workload(const WorkloadOptions& options, const Placement& placement);
+  Workload(const WorkloadOptions& options, Placement placement);
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
   ~Workload() = default;
@@ -49,7 +53,7 @@ class Workload {
   std::int64_t set_up_images(const WorkloadOptions& options, const Placement& placement);
 
   Labels labels_;
-  Controller untrained_;
+  Controller controller_;
   std::unique_ptr<PackedImages> images_;
   std::unique_ptr<Objective> objective_;
   std::unique_ptr<Towers> towers_;

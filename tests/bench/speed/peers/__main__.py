@@ -11,6 +11,8 @@ MODULES = {
     "paper": "controller",
     "gan": "gans",
     "began": "gans",
+    "modulated": "modulated",
+    "editor": "editor",
     "judges": "private",
     "sgemm": "sgemm",
     "pack": "packing",
@@ -22,6 +24,7 @@ def main() -> None:
     parser.add_argument("task", choices=MODULES)
     parser.add_argument("--mode", default="eager")
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--precision", default="fp32", choices=["fp32", "tf32"])
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--trace")
     parser.add_argument("--jpegs")

@@ -6,7 +6,6 @@ import torch
 from safetensors import safe_open
 from torch.fx.experimental.proxy_tensor import make_fx
 
-STEPS = (4, 5)  # in a trace; the first has CausalGAN's penalty
 MOMENTS = {"first_moment": "exp_avg", "second_moment": "exp_avg_sq"}
 
 
@@ -23,22 +22,31 @@ class Trainer:
     It is handed its inputs ready-made, so it spends nothing on loading or on random values.
     """
 
+    steps = (4, 5)  # Those of the trace that are checked. The first has the gradient penalty.
+    cycle = (4, 5, 5, 5)  # The steps that are timed.
+
     def __init__(self, flags):
         torch.set_num_threads(flags.threads)
         torch.set_flush_denormal(True)
         torch.backends.cudnn.benchmark = True
-        torch.backends.cudnn.allow_tf32 = False
+        torch.backends.cudnn.allow_tf32 = flags.precision == "tf32"
+        torch.backends.cuda.matmul.allow_tf32 = flags.precision == "tf32"
+        self.tolerance = 0.02 if flags.precision == "fp32" else 0.2
         self.mode, self.device = flags.mode, torch.device(flags.device)
         self.trace = safe_open(flags.trace, "pt")
         self.model = json.loads(self.trace.metadata()["model"])
         self.networks = {group: self.read(f"3/{group}/weights/") for group in self.model["adam"]}
         self.adams = {}
         for group, network in self.networks.items():
-            leaves = [leaf.requires_grad_() for leaf in network.values()]
-            self.adams[group] = torch.optim.Adam(leaves, **self.model["adam"][group], fused=True)
-        self.average = self.read("3/generator/average/")
+            adam, by_rate = self.model["adam"][group], {}
+            for name, leaf in network.items():
+                rate = adam["lr"] * self.model["rates"][group][name]
+                by_rate.setdefault(rate, []).append(leaf.requires_grad_())
+            sets = [{"params": leaves, "lr": rate} for rate, leaves in by_rate.items()]
+            self.adams[group] = torch.optim.Adam(sets, **adam, fused=True)
+        self.averages = self.read_averages(3)
         self.steering = self.read("3/steering").get("")
-        self.inputs = {step: self.prepare(step) for step in STEPS}
+        self.inputs = {step: self.prepare(step) for step in self.steps}
         self.compiled = {}
         self.updates = 0
 
@@ -51,6 +59,10 @@ class Trainer:
                 layout = torch.channels_last if is_kernel else torch.contiguous_format
                 tensors[name.removeprefix(prefix)] = tensor.contiguous(memory_format=layout)
         return tensors
+
+    def read_averages(self, step):
+        averages = {group: self.read(f"{step}/{group}/average/") for group in self.networks}
+        return {group: average for group, average in averages.items() if average}
 
     def term(self, step, phase, name):
         return list(self.read(f"{step}/{phase}/{name}/").values())
@@ -86,10 +98,12 @@ class Trainer:
                     gradient = torch.empty_like(leaf).copy_(gradient)
                 leaf.grad = gradient
             self.adams[group].step()
-        if "generator" in gradients:
-            self.updates += 1
-            weights = [leaf.detach() for leaf in self.networks["generator"].values()]
-            torch._foreach_lerp_(list(self.average.values()), weights, 10 / (9 + self.updates))
+        averaged = self.averages.keys() & gradients.keys()
+        self.updates += bool(averaged)
+        for group in averaged:
+            weights = [leaf.detach() for leaf in self.networks[group].values()]
+            average = list(self.averages[group].values())
+            torch._foreach_lerp_(average, weights, 10 / (9 + self.updates))
 
     @torch.no_grad()
     def reset(self, step=3):
@@ -103,13 +117,13 @@ class Trainer:
                 state = {theirs: stored[f"{ours}/{name}"] for ours, theirs in MOMENTS.items()}
                 state["step"] = torch.tensor(updates, device=self.device)
                 self.adams[group].state[leaf] = state
-        self.average = self.read(f"{step}/generator/average/")
+        self.averages = self.read_averages(step)
         if self.steering is not None:
             self.steering.copy_(self.read(f"{step}/steering")[""])
 
     def state(self):
         """Each buffer of each network, flat, by its prefix in the trace."""
-        buffers = {"generator/average/": self.average.values()} if self.average else {}
+        buffers = {f"{group}/average/": own.values() for group, own in self.averages.items()}
         if self.steering is not None:
             buffers["steering"] = [self.steering]
         for group, network in self.networks.items():
@@ -126,7 +140,7 @@ class Trainer:
             return torch.cat([tensor.detach().flatten() for tensor in tensors])
 
         errors = []
-        for step in STEPS:
+        for step in self.steps:
             self.reset(step - 1)
             self.step(step, *self.inputs[step])
             for prefix, tensors in self.state().items():
@@ -140,10 +154,14 @@ class Trainer:
                     error *= flat(squares.values()) > 1e-16
                 errors.append(error.norm() / ((after - before).norm() + 1e-20))
         error = torch.stack(errors).max().item()
-        return {"version": f"PyTorch {torch.__version__}", "error": error, "tolerance": 0.02}
+        return {
+            "version": f"PyTorch {torch.__version__}",
+            "error": error,
+            "tolerance": self.tolerance,
+        }
 
     def run(self):
-        for step in (4, 5, 5, 5):
+        for step in self.cycle:
             self.step(step, *self.inputs[step])
         if self.device.type == "cuda":
             torch.cuda.synchronize(self.device)

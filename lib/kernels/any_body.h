@@ -1,0 +1,22 @@
+#pragma once
+
+#include <variant>
+
+#include "kernels/augmentation_body.h"
+#include "kernels/layer_bodies.h"
+#include "kernels/loss_bodies.h"
+#include "kernels/update_bodies.h"
+
+namespace causalgan::kernels {
+
+using AnyBody = std::variant<BiasActivation, BiasActivationGradient, Modulation, ModulationGradient,
+                             NormActivation, NormInputGradient, NormWeightGradient, AddToSums,
+                             AdamStep, Augmentation, LabelLosses, RealLosses, GeneratedLosses>;
+
+/// Runs a body in plain loops, on memory that the CPU can reach.
+void run_on_host(const AnyBody& body);
+
+/// Queues a body in a CUDA stream. Only a build with CUDA has this function.
+void run_in_cuda_stream(const AnyBody& body, void* stream);
+
+}  // namespace causalgan::kernels
