@@ -43,7 +43,7 @@ causalgan_add_folder(causalgan_lib gan
   began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)
 causalgan_add_folder(causalgan_lib gan/modulated
-  augmentation modulated_gan modulated_networks network_parts private_gan rare_labels row_losses
+  augmentation modulated_gan modulated_networks network_parts private_gan rare_labels restraint row_losses
   safe_augmentations)
 causalgan_add_folder(causalgan_lib gan/start
   cosine_basis label_geometry picture_model picture_release score_mixture start_objective)

@@ -227,3 +227,17 @@ use_python() {
     "downloading Python, PyTorch and pandas from conda-forge (about 300 MB, 1 to 3 minutes)"
   export PYTHONDONTWRITEBYTECODE=1
 }
+
+# Uses the toolchain, but first notes the user's Python and compiler, which its own would hide.
+use_toolchain_beside_python() {
+  users_python=$(type -P python3 || true)
+  users_compiler=${CXX:-$(type -P g++ || true)}
+  use_toolchain
+}
+
+# run_benchmark MODULE ARGUMENTS...: ends the script by running a module of tests/bench.
+# torch.compile gets the user's compiler, because their Python cannot load what ours builds.
+run_benchmark() {
+  [[ -n $users_python ]] || fail 2 "the benchmarks need python3, 3.10 or later."
+  CXX=${users_compiler:-$CXX} PYTHONPATH=$root/tests/bench exec "$users_python" -B -m "$@"
+}

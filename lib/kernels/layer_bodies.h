@@ -5,15 +5,16 @@
 // The kernels of layers. Images are [rows, pixels, channels]. A `leak` of 1 means no activation.
 namespace causalgan::kernels {
 
-/// x = leaky_relu(x + bias), in place.
+/// output = leaky_relu(x + bias), where `output` may be `x`. If `channels` equals `count`, the bias
+/// is a second image, as in a residual block.
 struct BiasActivation {
   Index count, channels;
-  Values x, bias;
+  Values x, bias, output;
   float leak;
 
   CAUSALGAN_ANYWHERE void operator()(Index i) const {
     const float value = x[i] + bias[i % channels];
-    x.set(i, value * slope_at(value, leak));
+    output.set(i, value * slope_at(value, leak));
   }
 };
 
@@ -27,17 +28,18 @@ struct OverPixels {
   }
 };
 
-/// Takes a gradient back through the activation that gave `output`, and sums it for the bias.
-/// Without an `output`, it only sums.
+/// Takes a gradient back through the activation that gave `output`, scales each row by its factor,
+/// and sums the `result` for the bias. The `output`, the factors and the `result` may be absent.
 struct BiasActivationGradient : OverPixels {
-  Values gradient, output, result, sums;
+  Values gradient, output, row_factors, result, sums;
   float leak;
 
   CAUSALGAN_ANYWHERE Total term(Index group, Index pixel) const {
     const Index i = place(group, pixel);
-    if (output.data == nullptr) return {gradient[i], 0, 0};
-    const float value = gradient[i] * slope_at(output[i], leak);
-    result.set(i, value);
+    float value = gradient[i];
+    if (output.data != nullptr) value *= slope_at(output[i], leak);
+    if (row_factors.data != nullptr) value *= row_factors[group / channels];
+    if (result.data != nullptr) result.set(i, value);
     return {value, 0, 0};
   }
   CAUSALGAN_ANYWHERE void finish(Index group, Total total) const { sums.set(group, total.a); }

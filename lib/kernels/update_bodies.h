@@ -2,7 +2,7 @@
 
 #include "kernels/body.h"
 
-// The kernels that add up gradients and update the weights.
+// The kernels that add up gradients, and update the weights and the steering.
 namespace causalgan::kernels {
 
 /// Adds many parameters' gradients to their sums at once. No two parts may share a target.
@@ -47,6 +47,34 @@ struct AdamStep {
     weights.set(i, w);
     if (average.data != nullptr) average.add(i, average_share * (w - average[i]));
     if (rounded.data != nullptr) rounded.set(i, w);
+  }
+};
+
+/// A step of the rule in gan/modulated/restraint.h, for which one thread is enough.
+struct RestraintStep {
+  static constexpr float kLeastLoss = 0.95F;  // A discriminator that guesses has a loss of 1.39.
+  static constexpr float kRate = 2e-3F;
+  static constexpr float kLogFactorPerRestraint = 5;
+  static constexpr float kMostLogFactor = 3.5F;
+  // The limit of the probability rises from 0 to its highest between these numbers of passes.
+  static constexpr float kFirstPass = 10;
+  static constexpr float kLastPass = 30;
+
+  Index count;
+  Values loss, new_passes, probability, log_factor, passes, shown_probability, shown_factor;
+  float most_probability;
+
+  CAUSALGAN_ANYWHERE void operator()(Index i) const {
+    passes.set(i, fminf(passes[i] + new_passes[i], kLastPass));
+    const float limit =
+        fmaxf(passes[i] - kFirstPass, 0) * (most_probability / (kLastPass - kFirstPass));
+    const float restraint = fmaxf(
+        probability[i] + log_factor[i] / kLogFactorPerRestraint + kRate * (kLeastLoss - loss[i]),
+        0);
+    probability.set(i, fminf(restraint, limit));
+    log_factor.set(i, fminf(kLogFactorPerRestraint * (restraint - probability[i]), kMostLogFactor));
+    shown_probability.set(i, probability[i]);
+    shown_factor.set(i, expf(log_factor[i]));
   }
 };
 

@@ -55,13 +55,15 @@ class Convolution final : public WeightedLayer {
     const auto [large, small] = large_and_small(saved[0], output_gradient);
     const CpuConvolution cpu = on_cpu(saved[0]);
     const at::Tensor target = flat_weight(sums);
-    if (suits_simd(large) &&
-        RowGradients::forms_directly(small.size(2) * small.size(3), small.size(1),
-                                     target.numel() / small.size(1))) {
-      rows.add(cpu.row_gradients(large, small), target);
-    } else {
+    if (!suits_simd(large)) {
       rows.add_product(pixels_of(small), patches_of(large, cpu.kernel, stride_, cpu.padding),
                        target);
+    } else if (RowGradients::forms_directly(small.size(2) * small.size(3), small.size(1),
+                                            target.numel() / small.size(1))) {
+      rows.add(cpu.turned_row_gradients(large, small).flatten(1),
+               target.view({small.size(1), -1}).t());
+    } else {
+      rows.add_product(pixels_of(small), cpu.patches(large), target);
     }
     if (has_bias()) rows.add(channel_sums(output_gradient), bias(sums));
   }

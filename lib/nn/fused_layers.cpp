@@ -5,6 +5,7 @@
 #include "kernels/fused.h"
 #include "nn/conditioning.h"
 #include "nn/layer_options.h"
+#include "nn/skips.h"
 
 namespace causalgan {
 namespace {
@@ -20,7 +21,12 @@ std::vector<at::Tensor> try_network(const Network& network, at::Device device,
   const at::Tensor input = trial_values({3, 24, 7, 9}, device, type);
   const Pass pass = network.forward(weights, input, trial_values({3, 5}, device, type));
   const at::Tensor gradient = trial_values(pass.output.sizes(), device, type);
-  return {pass.output, network.backward(pass, gradient, {sums, /*input=*/true}), sums};
+  const at::Tensor weighted_sums = trial_values(weights.sizes(), device);
+  std::vector<at::Tensor> trail;
+  network.backward(pass, gradient, {}, &trail);
+  network.add_weighted_gradient(pass, trail, trial_values({3, 1}, device), weighted_sums);
+  return {pass.output, network.backward(pass, gradient, {sums, /*input=*/true}), sums,
+          weighted_sums};
 }
 
 /// The leak is near 1, so that it hardly matters if rounding in bfloat16 moves a value across zero.
@@ -31,6 +37,8 @@ void add_trial_activation(Network& network) {
 std::vector<at::Tensor> try_convolutions(at::Device device, at::ScalarType type) {
   Network network;
   add_convolution(network, "activated", 24, 20, 1);
+  add_trial_activation(network);
+  add_residual(network, [&] { add_convolution(network, "block", 20, 20, 1); });
   add_trial_activation(network);
   add_convolution(network, "plain", 20, 4, 3);
   add_flatten(network, 4, {9, 7});
@@ -93,19 +101,33 @@ bool fuses_bias(const at::Tensor& images, const at::Tensor& weights) {
 at::Tensor fused_bias_activation(const at::Tensor& images, const at::Tensor& bias, float leak) {
   at::Tensor x = channels_last(images);
   const kernels::Launch on(x);
-  on.run(kernels::BiasActivation{index_of(x.numel()), index_of(x.size(1)), on(x), on(bias), leak});
+  on.run(kernels::BiasActivation{index_of(x.numel()), index_of(x.size(1)), on(x), on(bias), on(x),
+                                 leak});
   return x;
 }
 
+at::Tensor fused_sum_activation(const TensorPair& images, float leak) {
+  if (images[0].dim() != 4 || !kBiasKernels.suits({images[0], images[1]})) return {};
+  const at::Tensor x = channels_last(images[0]);
+  const at::Tensor y = channels_last(images[1]);
+  at::Tensor output = empty_images_like(x);
+  const kernels::Launch on(x);
+  const kernels::Index count = index_of(x.numel());
+  on.run(kernels::BiasActivation{count, count, on(x), on(y), on(output), leak});
+  return output;
+}
+
 TensorPair fused_activation_gradient(const at::Tensor& gradient, const at::Tensor& output,
-                                     float leak) {
-  if (gradient.dim() != 4 || !kBiasKernels.suits({gradient, output})) return {};
+                                     float leak, const at::Tensor& row_factors) {
+  if (gradient.dim() != 4 || !kBiasKernels.suits({gradient, output, row_factors})) return {};
   const at::Tensor g = channels_last(gradient);
   const at::Tensor y = channels_last(output);
-  TensorPair result = {y.defined() ? empty_images_like(g) : y, empty_rows(g, g.size(1))};
+  const at::Tensor factors = row_factors.defined() ? row_factors.contiguous() : row_factors;
+  TensorPair result = {y.defined() || factors.defined() ? empty_images_like(g) : at::Tensor(),
+                       empty_rows(g, g.size(1))};
   const kernels::Launch on(g);
-  on.run(kernels::BiasActivationGradient{over_pixels(g), on(g), on(y), on(result[0]), on(result[1]),
-                                         leak});
+  on.run(kernels::BiasActivationGradient{over_pixels(g), on(g), on(y), on(factors), on(result[0]),
+                                         on(result[1]), leak});
   return result;
 }
 

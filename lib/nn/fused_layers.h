@@ -12,10 +12,14 @@ bool fuses_bias(const at::Tensor& images, const at::Tensor& weights);
 /// leaky_relu(images + bias), which may overwrite `images`. `fuses_bias` must hold.
 at::Tensor fused_bias_activation(const at::Tensor& images, const at::Tensor& bias, float leak);
 
-/// Takes a gradient back through the activation that gave `output`. Returns the result, and its
-/// sums over each row's pixels in float32. With an undefined `output`, it returns only the sums.
+/// leaky_relu(images[0] + images[1]), for two tensors of one shape.
+at::Tensor fused_sum_activation(const TensorPair& images, float leak);
+
+/// Takes a gradient back through the activation that gave `output`, and scales each row by its
+/// factor. Returns the result, and its sums over each row's pixels in float32. Either step is left
+/// out if its tensor is undefined, and without both it returns only the sums.
 TensorPair fused_activation_gradient(const at::Tensor& gradient, const at::Tensor& output,
-                                     float leak);
+                                     float leak, const at::Tensor& row_factors = {});
 
 /// Returns leaky_relu(x (1 + scale) + shift), and each row's 1 + scale.
 TensorPair fused_modulation(const at::Tensor& x, const at::Tensor& by, float leak);

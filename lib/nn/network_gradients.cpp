@@ -136,7 +136,10 @@ void Network::add_weighted_gradient(const Pass& pass, const std::vector<at::Tens
     if (!node.layer || !node.layer->has_weights()) continue;
     const std::size_t at = slot(node);
     if (!trail[at].defined()) continue;
-    node.layer->backward(pass.weights, pass.saved[at], scale_rows(trail[at], factors), {sums});
+    const auto [scaled, by_bias] = fused_activation_gradient(trail[at], {}, 1, factors);
+    node.layer->backward(pass.weights, pass.saved[at],
+                         scaled.defined() ? scaled : scale_rows(trail[at], factors),
+                         {sums, /*input=*/false, by_bias});
   }
   pending.finish();
 }

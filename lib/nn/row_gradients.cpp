@@ -6,14 +6,6 @@
 #include "privacy/dp_sgd.h"
 
 namespace causalgan {
-namespace {
-
-at::Tensor gram_matrices(const at::Tensor& x) {
-  return x.size(1) == 1 ? at::linalg_vector_norm(x, 2, {2}, /*keepdim=*/true).square_()
-                        : x.bmm(x.mT());
-}
-
-}  // namespace
 
 void RowGradients::add(const at::Tensor& gradients, const at::Tensor& sums) {
   const Piece& piece = pieces_.emplace_back(gradients.to(sums.scalar_type()), at::Tensor(), sums);
@@ -55,7 +47,7 @@ void RowGradients::add_clipped(float clip, float weight) const {
   const auto finite = [&](const at::Tensor& x) { return cleans ? x.nan_to_num(0, 0, 0) : x; };
   for (const auto& [left, right, sums] : pieces_) {
     if (!right.defined()) {
-      add_matrix_product(sums.view({1, -1}), factors.view({1, -1}), finite(left));
+      sums.add_(weighted_sum(finite(left), factors).view(sums.sizes()));
       continue;
     }
     add_matrix_product(sums.view({left.size(2), right.size(2)}),

@@ -12,7 +12,8 @@ namespace causalgan {
 /// to. Norms and sums are computed in that buffer's type.
 class RowGradients {
  public:
-  /// Adds a piece whose gradients have already been computed, as [rows, size].
+  /// Adds a piece whose gradients have already been computed, as [rows, size]. Its `sums` may
+  /// also be a transposed matrix, whose order the gradients then have.
   void add(const at::Tensor& gradients, const at::Tensor& sums);
 
   /// Adds the piece of a weight [p, d] whose gradient is left^T right, for `left` [rows, places, p]

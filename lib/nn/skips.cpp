@@ -4,6 +4,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/zeros_like.h>
 
+#include "nn/fused_layers.h"
 #include "nn/junction.h"
 
 namespace causalgan {
@@ -15,6 +16,12 @@ class Addition final : public Junction {
     require_shapes(inputs[0].sizes() == inputs[1].sizes(), inputs,
                    "a sum needs two values of one shape");
     return inputs[0].add(inputs[1]);
+  }
+
+  at::Tensor forward_activated(const TensorPair& inputs, Saved& /*saved*/,
+                               float leak) const override {
+    return inputs[0].sizes() == inputs[1].sizes() ? fused_sum_activation(inputs, leak)
+                                                  : at::Tensor();
   }
 
   TensorPair backward(const Saved& /*saved*/, const at::Tensor& output_gradient,

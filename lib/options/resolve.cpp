@@ -90,7 +90,8 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
                                            images && names_gpus(given.invocation.devices)),
                           {}};
   apply_settings(options_of(request), settings);
-  if (images && !is_given(settings, "precision") && names_gpus(given.invocation.devices))
+  if (images && !request.options.privacy.is_on() && !is_given(settings, "precision") &&
+      names_gpus(given.invocation.devices))
     request.invocation.precision = Precision::tf32;
   if (is_given(settings, "editor-steps")) request.options.has_editor = true;
   // Whoever counts the controller's steps wants them all taken.

@@ -445,12 +445,13 @@ void declare_machine(OptionList& list, Invocation& now, const RunOptions& run) {
                .help = "On GPUs, use only convolutions that give the same bits every time, so that "
                        "a resumed run ends exactly as an unbroken one. It can be slower"});
   machine.is_offered = run.images;
-  machine.add(now.precision,
-              {{"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}},
-              {.flag = "precision",
-               .key = "precision",
-               .help = "The number format in which the image networks multiply. On GPUs the "
-                       "default is tf32, which uses their tensor cores"});
+  machine.add(
+      now.precision,
+      {{"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}},
+      {.flag = "precision",
+       .key = "precision",
+       .help = "The number format in which the image networks multiply. On GPUs the "
+               "default is tf32, which uses their tensor cores, unless the run is private"});
 }
 
 }  // namespace

@@ -145,7 +145,11 @@ void Tower::add(const Tower& other) const {
 void Tower::add(const Tower& other, std::int64_t first, std::int64_t end) const {
   stream_.follow(other.stream_);
   const auto guard = stream_.enter();
-  buffer_.slice(0, first, end).add_(other.buffer_.slice(0, first, end));
+  // A slice allocates, which the controller's step otherwise never does.
+  const auto part = [&](const at::Tensor& all) {
+    return end - first == all.numel() ? all : all.slice(0, first, end);
+  };
+  part(buffer_).add_(part(other.buffer_));
 }
 
 }  // namespace causalgan

@@ -178,7 +178,7 @@ TEST_F(Launcher, PmixIsRefusedWithTheRemedyBeforeMpichCanAbort) {
   EXPECT_THAT(refused.err, HasSubstr("scripts/env mpiexec"));
   const Outcome joined = shell("PMIX_NAMESPACE=slurm.1 " CAUSALGAN_MPIEXEC " -n 2 " + command);
   EXPECT_EQ(joined.status, 0) << joined.err;
-  EXPECT_THAT(joined.out, HasSubstr("2 ranks"));
+  EXPECT_THAT(joined.out, HasSubstr("2 on 1 machine"));
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ TEST_F(Placing, AutoLeavesOnlyASmallControllerOnTheCpu) {
   EXPECT_THAT(device_names(place_controller(record, gpus, {}).devices), ElementsAre("cuda:0"));
 }
 
-TEST_F(Placing, ExplicitDevicesServeBothStagesWithATowerEach) {
+TEST_F(Placing, ExplicitDevicesServeImagesAndLibTorchsControllerWithATowerEach) {
+  record.options.controller.step = ControllerStep::autograd;
   record.invocation.devices = "cuda";
   record.invocation.precision = Precision::bf16;
   const Placement controller = place_controller(record, gpus, {});

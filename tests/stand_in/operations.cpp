@@ -155,6 +155,7 @@ const at::Tensor& resize(const at::Tensor& self, at::IntArrayRef size,
 }
 
 at::Tensor copy_from(const at::Tensor& from, const at::Tensor& to, bool is_queued) {
+  if (to.numel() == 0) return to;
   const at::Tensor& other = from.is_cpu() ? from : to;
   if (other.is_cpu() && !(is_queued && is_pinned(other.data_ptr())))
     note_host_wait("a copy between the host and a GPU");

@@ -128,6 +128,7 @@ class Hooks final : public at::PrivateUse1HooksInterface {
 };
 
 const bool kIsRegistered = [] {
+  c10::register_privateuse1_backend("standin");
   c10::SetAllocator(c10::kPrivateUse1, &allocator());
   c10::impl::registerDeviceGuard(c10::kPrivateUse1, new Guard);
   at::RegisterPrivateUse1HooksInterface(new Hooks);

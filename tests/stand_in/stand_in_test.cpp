@@ -107,7 +107,7 @@ TEST(StandIn, ARecordingKeepsWhatTheHostKnewAndReadsTensorsAnew) {
 }
 
 TEST(Kernels, EachBodyAgreesWithLibTorch) {
-  EXPECT_EQ(kernels::Family::all().size(), 8);
+  EXPECT_EQ(kernels::Family::all().size(), 9);
   for (const kernels::Family* family : kernels::Family::all()) {
     for (const auto& [type, limit] : {std::pair(at::kFloat, 2e-6), {at::kBFloat16, 0.02}}) {
       const auto compare = [&] {

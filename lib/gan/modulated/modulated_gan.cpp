@@ -12,6 +12,7 @@
 #include "gan/generator.h"
 #include "gan/modulated/modulated_networks.h"
 #include "gan/modulated/private_gan.h"
+#include "gan/modulated/restraint.h"
 #include "gan/modulated/row_losses.h"
 #include "gan/modulated/safe_augmentations.h"
 #include "gan/recipe_parts.h"
@@ -103,27 +104,7 @@ class ModulatedReplica final : public ImageReplica {
   }
 
   void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
-    constexpr double kLeastLoss = 0.95;  // A discriminator that guesses has a loss of 1.39.
-    constexpr double kRate = 2e-3;
-    constexpr double kLogFactorPerRestraint = 5;
-    constexpr double kMostLogFactor = 3.5;
-    // The limit of the probability rises from 0 to its highest between these numbers of passes.
-    constexpr double kFirstPass = 10;
-    constexpr double kLastPass = 30;
-    const at::Tensor passes = steering()[kPassesSoFar].add_(scalars[kPasses]).clamp_max_(kLastPass);
-    const at::Tensor limit =
-        (passes - kFirstPass).relu() *
-        (options().own<ModulatedOptions>().most_augmentation / (kLastPass - kFirstPass));
-    const at::Tensor restraint =
-        (steering()[kProbability] + steering()[kLogPenaltyFactor] / kLogFactorPerRestraint +
-         kRate * (kLeastLoss - scalars[kDiscriminatorLoss]))
-            .relu();
-    const at::Tensor probability = restraint.minimum(limit);
-    steering()[kProbability].copy_(probability);
-    steering()[kLogPenaltyFactor].copy_(
-        (kLogFactorPerRestraint * (restraint - probability)).clamp_max(kMostLogFactor));
-    scalars[kAugmentation].copy_(probability);
-    scalars[kPenaltyFactor].copy_(penalty_factor());
+    update_restraint(steering(), scalars, options().own<ModulatedOptions>().most_augmentation);
   }
 
  private:

@@ -117,19 +117,18 @@ class WeightProducts {
         columns(patch_columns(c, chunk)),
         channels_(multiples(c.small_channels, 1)),
         weight_rows_(multiples(c.small_channels, c.kernel * chunk.run)),
-        panel_(at::empty({Chunk::kPlaces, panel_width()}, at::kFloat)),
-        zeros_(panel_width()) {}
+        panel_(at::empty({Chunk::kPlaces, panel_width()}, at::kFloat)) {}
 
-  /// Computes the columns `part` of the gradient for the first `count` images of the chunk. `small`
+  /// Adds the columns `part` of the gradient for the first `count` images of the chunk. `small`
   /// points to the small images that belong to them.
-  void multiply(const float* small, int count, const PatchColumns& part, float* out, bool adds) {
+  void multiply(const float* small, int count, const PatchColumns& part, float* out) {
     const auto step = static_cast<int>(channels_.size());
-    for (std::span<const int> left = chunk.patches(count); !left.empty(); adds = true) {
+    for (std::span<const int> left = chunk.patches(count); !left.empty();) {
       const auto places = static_cast<int>(std::min<std::size_t>(left.size(), Chunk::kPlaces));
       gather_panel(chunk.values() + part.offset, left.first(places), part.count,
                    panel_.data_ptr<float>());
       multiply_panel({small, channels_, 1, places, 0, step, panel_.data_ptr<float>(), part.count,
-                      out + part.first, weight_rows_.data(), adds ? nullptr : zeros_.data()});
+                      out + part.first, weight_rows_.data(), nullptr});
       left = left.subspan(places);
       small += places * step;
     }
@@ -142,7 +141,6 @@ class WeightProducts {
   std::vector<int> channels_;
   std::vector<int> weight_rows_;
   at::Tensor panel_;
-  std::vector<float> zeros_;
 };
 
 }  // namespace
@@ -244,28 +242,60 @@ void CpuConvolution::add_weight_gradient(const at::Tensor& large, const at::Tens
                   products.chunk.load(wide.data_ptr<float>(), first, images);
                   for (std::int64_t i = begin; i < end; ++i) {
                     products.multiply(narrow.data_ptr<float>() + first * narrow.stride(0), images,
-                                      products.columns[i], sums, /*adds=*/true);
+                                      products.columns[i], sums);
                   }
                 });
               });
 }
 
 at::Tensor CpuConvolution::row_gradients(const at::Tensor& large, const at::Tensor& small) const {
+  return turned_row_gradients(large, small).mT().flatten(1);
+}
+
+// The small image is the panel here, so that the patches, which are far larger, are not copied.
+at::Tensor CpuConvolution::turned_row_gradients(const at::Tensor& large,
+                                                const at::Tensor& small) const {
   const at::Tensor wide = pixels_of(large).contiguous();
   const at::Tensor narrow = pixels_of(small).contiguous();
-  at::Tensor gradients =
-      at::empty({large.size(0), small_channels * kernel * kernel * large_channels}, at::kFloat);
+  const int depth = kernel * kernel * large_channels;
+  const int width = panel_width();
+  at::Tensor gradients = at::empty({large.size(0), depth, small_channels}, at::kFloat);
   in_parallel(large.size(0), [&](std::int64_t begin, std::int64_t end) {
-    WeightProducts products(*this, 1);
+    Chunk chunk(*this, 1);
+    std::vector<int> in_patch(depth);
+    for (int j = 0; j < depth; ++j) in_patch[j] = j / chunk.run * chunk.line + j % chunk.run;
+    const std::vector<int> starts = multiples(std::max(depth, chunk.places), small_channels);
+    const std::vector<float> zeros(width);
+    const at::Tensor panel = at::empty({chunk.places, width}, at::kFloat);
     for (std::int64_t row = begin; row < end; ++row) {
-      products.chunk.load(wide.data_ptr<float>(), row, 1);
-      for (const PatchColumns& part : products.columns) {
-        products.multiply(narrow.data_ptr<float>() + row * narrow.stride(0), 1, part,
-                          gradients.data_ptr<float>() + row * gradients.stride(0), /*adds=*/false);
+      chunk.load(wide.data_ptr<float>(), row, 1);
+      for (int c = 0; c < small_channels; c += width) {
+        const int columns = std::min(width, small_channels - c);
+        gather_panel(narrow.data_ptr<float>() + row * chunk.places * small_channels + c,
+                     std::span(starts).first(chunk.places), columns, panel.data_ptr<float>());
+        multiply_panel({chunk.values(), in_patch, small_height, small_side, stride * chunk.line,
+                        stride * large_channels, panel.data_ptr<float>(), columns,
+                        gradients.data_ptr<float>() + row * depth * small_channels + c,
+                        starts.data(), zeros.data()});
       }
     }
   });
   return gradients;
+}
+
+at::Tensor CpuConvolution::patches(const at::Tensor& large) const {
+  const at::Tensor wide = pixels_of(large).contiguous();
+  Chunk chunk(*this, 1);
+  at::Tensor all = at::empty({large.size(0), chunk.places, kernel * chunk.run}, at::kFloat);
+  auto* out = all.data_ptr<float>();
+  for (std::int64_t row = 0; row < large.size(0); ++row) {
+    chunk.load(wide.data_ptr<float>(), row, 1);
+    for (const int start : chunk.patches(1)) {
+      for (int y = 0; y < kernel; ++y)
+        out = std::copy_n(chunk.values() + start + y * chunk.line, chunk.run, out);
+    }
+  }
+  return all;
 }
 
 }  // namespace causalgan

@@ -21,6 +21,10 @@ struct CpuConvolution {
   void add_weight_gradient(const at::Tensor& large, const at::Tensor& small, float* sums) const;
   /// The weights' gradient for each row on its own, [rows, weights].
   at::Tensor row_gradients(const at::Tensor& large, const at::Tensor& small) const;
+  /// The same as [rows, values of a patch, small channels], which is faster to compute.
+  at::Tensor turned_row_gradients(const at::Tensor& large, const at::Tensor& small) const;
+  /// What `patches_of` gives for this convolution.
+  at::Tensor patches(const at::Tensor& large) const;
 
   int kernel;
   int stride;

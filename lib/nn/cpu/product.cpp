@@ -1,6 +1,7 @@
 #include "nn/cpu/product.h"
 
 #include <ATen/ops/addmm.h>
+#include <ATen/ops/linalg_vector_norm.h>
 
 #include "nn/cpu/bf16.h"
 #include "nn/cpu/simd.h"
@@ -75,6 +76,35 @@ at::Tensor matrix_product(const at::Tensor& left, const at::Tensor& right, const
   bias.defined() ? out.copy_(bias) : out.zero_();
   add_matrix_product(out, left, right);
   return out;
+}
+
+at::Tensor weighted_sum(const at::Tensor& rows, const at::Tensor& factors) {
+  if (!suits_simd(rows) || !suits_simd(factors) || !rows.is_contiguous() ||
+      !factors.is_contiguous())
+    return rows.t().mv(factors);
+  at::Tensor sum = rows.new_zeros({rows.size(1)});
+  add_weighted_rows(rows.data_ptr<float>(), floats_of(factors), floats_of(sum));
+  return sum;
+}
+
+at::Tensor gram_matrices(const at::Tensor& batch) {
+  if (batch.size(1) == 1) return at::linalg_vector_norm(batch, 2, {2}, /*keepdim=*/true).square_();
+  const int width = panel_width();
+  if (!suits_simd(batch) || !batch.is_contiguous() || batch.size(1) > width)
+    return batch.bmm(batch.mT());
+  const auto side = static_cast<int>(batch.size(1));
+  const auto depth = static_cast<int>(batch.size(2));
+  const std::vector<int> rows = multiples(side, depth);
+  const std::vector<int> out_rows = multiples(side, side);
+  const at::Tensor panel = batch.new_empty({depth, width});
+  at::Tensor grams = batch.new_zeros({batch.size(0), side, side});
+  for (std::int64_t i = 0; i < batch.size(0); ++i) {
+    const float* x = batch.data_ptr<float>() + i * side * depth;
+    transpose_to_panel(x, side, depth, panel.data_ptr<float>());
+    multiply_panel({x, rows, 1, depth, 0, 1, panel.data_ptr<float>(), side,
+                    grams.data_ptr<float>() + i * side * side, out_rows.data(), nullptr});
+  }
+  return grams;
 }
 
 }  // namespace causalgan

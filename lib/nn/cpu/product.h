@@ -14,4 +14,10 @@ void add_matrix_product(const at::Tensor& out, const at::Tensor& left, const at:
 at::Tensor matrix_product(const at::Tensor& left, const at::Tensor& right,
                           const at::Tensor& bias = {});
 
+/// Returns the sum of a matrix's rows, each times its factor.
+at::Tensor weighted_sum(const at::Tensor& rows, const at::Tensor& factors);
+
+/// Returns x x^T for each matrix x of a batch.
+at::Tensor gram_matrices(const at::Tensor& batch);
+
 }  // namespace causalgan

@@ -125,12 +125,13 @@ void gather(const float* from, std::span<const int> rows, int columns, float* pa
 void transpose(const float* from, int columns, int depth, float* panel) {
   const std::ptrdiff_t width = 2 * lanes();
   const std::ptrdiff_t length = depth;
-  const bool is_whole = columns == width && width % 4 == 0;
+  const bool is_whole = columns % 4 == 0;
   std::ptrdiff_t k = 0;
 #if HWY_TARGET != HWY_SCALAR
   const hn::FixedTag<float, 4> d;
   for (; is_whole && k + 4 <= length; k += 4) {
-    for (std::ptrdiff_t c = 0; c < width; c += 4) {
+    if (columns < width) std::fill_n(panel + k * width, 4 * width, 0.0F);
+    for (std::ptrdiff_t c = 0; c < columns; c += 4) {
       const float* in = from + c * length + k;
       const auto a = hn::LoadU(d, in), b = hn::LoadU(d, in + length);
       const auto e = hn::LoadU(d, in + 2 * length), f = hn::LoadU(d, in + 3 * length);
@@ -147,6 +148,18 @@ void transpose(const float* from, int columns, int depth, float* panel) {
   for (; k < length; ++k) {
     for (std::ptrdiff_t c = 0; c < width; ++c)
       panel[k * width + c] = c < columns ? from[c * length + k] : 0;
+  }
+}
+
+void weighted_rows(const float* rows, std::span<const float> factors, std::span<float> sum) {
+  const auto size = static_cast<int>(sum.size());
+  for (const float factor : factors) {
+    for (int i = 0; i < size; i += lanes()) {
+      store_some(hn::MulAdd(hn::Set(Tag(), factor), load_some(rows + i, size - i),
+                            load_some(&sum[i], size - i)),
+                 &sum[i], size - i);
+    }
+    rows += size;
   }
 }
 
@@ -236,6 +249,7 @@ HWY_EXPORT(two_vectors);
 HWY_EXPORT(multiply);
 HWY_EXPORT(gather);
 HWY_EXPORT(transpose);
+HWY_EXPORT(weighted_rows);
 HWY_EXPORT(channel_sums);
 HWY_EXPORT(channel_products);
 HWY_EXPORT(mix);
@@ -257,6 +271,10 @@ void gather_panel(const float* from, std::span<const int> rows, int columns, flo
 
 void transpose_to_panel(const float* from, int columns, int depth, float* panel) {
   HWY_DYNAMIC_DISPATCH(transpose)(from, columns, depth, panel);
+}
+
+void add_weighted_rows(const float* rows, std::span<const float> factors, std::span<float> sum) {
+  HWY_DYNAMIC_DISPATCH(weighted_rows)(rows, factors, sum);
 }
 
 void add_channel_sums(const float* x, std::int64_t pixels, int channels, float* sums) {

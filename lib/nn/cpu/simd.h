@@ -47,6 +47,9 @@ void gather_panel(const float* from, std::span<const int> rows, int columns, flo
 /// The panel's columns get the rows of `from`, which is [columns, depth].
 void transpose_to_panel(const float* from, int columns, int depth, float* panel);
 
+/// sum += each row times its factor. The rows are contiguous, and as long as `sum`.
+void add_weighted_rows(const float* rows, std::span<const float> factors, std::span<float> sum);
+
 // The rest work on [pixels, channels]. `a`, `b` and `c` have a value for each channel.
 
 /// sums += the sum over pixels of x.

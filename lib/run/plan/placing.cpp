@@ -5,6 +5,7 @@
 #include "controller/model.h"
 #include "core/log.h"
 #include "gan/model_table.h"
+#include "nn/cpu/bf16.h"
 
 namespace causalgan {
 namespace {
@@ -86,6 +87,10 @@ Placement place_images(const RunRecord& record, const std::vector<c10::Device>& 
   placement.precision = invocation.precision;
   if (placement.on_cpu() && placement.precision == Precision::tf32) {
     log_warning("--precision tf32 has no effect on a CPU, which computes in fp32");
+  }
+  if (placement.on_cpu() && placement.precision == Precision::bf16 && !has_bf16_products()) {
+    log_warning(
+        "this processor lacks AVX512-BF16, so --precision bf16 will be far slower than fp32");
   }
   return placement;
 }
