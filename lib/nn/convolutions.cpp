@@ -1,6 +1,8 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
+#include "nn/cpu/bf16.h"
 #include "nn/cpu/convolution.h"
+#include "nn/cpu/winograd.h"
 #include "nn/description.h"
 #include "nn/fused_layers.h"
 #include "nn/layer_options.h"
@@ -113,6 +115,8 @@ class Convolution final : public WeightedLayer {
           /*dilation=*/{1, 1}, transposed_, {extra_.height, extra_.width}, /*groups=*/1);
     }
     const float* kernel = flat_weight(weights).data_ptr<float>();
+    // Winograd's algorithm amplifies rounding, and in a forward pass that flips activations.
+    const Bf16Products products(Bf16Products::are_on() && !suits_winograd(cpu));
     const float* start = offset.defined() ? offset.data_ptr<float>() : nullptr;
     return transposed_ ? cpu.spread(input, kernel, start) : cpu.gather(input, kernel, start);
   }
