@@ -144,6 +144,7 @@ at::Tensor empty_strided(at::IntArrayRef size, at::IntArrayRef strides,
                                            type.value_or(at::kFloat));
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): LibTorch fixes the signature
 const at::Tensor& resize(const at::Tensor& self, at::IntArrayRef size,
                          std::optional<at::MemoryFormat> format) {
   if (self.sizes() == size) return self;
@@ -153,6 +154,7 @@ const at::Tensor& resize(const at::Tensor& self, at::IntArrayRef size,
   self.unsafeGetTensorImpl()->set_sizes_and_strides(size, fresh.strides());
   return self;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 at::Tensor copy_from(const at::Tensor& from, const at::Tensor& to, bool is_queued) {
   if (to.numel() == 0) return to;

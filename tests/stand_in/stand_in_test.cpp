@@ -109,9 +109,9 @@ TEST(StandIn, ARecordingKeepsWhatTheHostKnewAndReadsTensorsAnew) {
 TEST(Kernels, EachBodyAgreesWithLibTorch) {
   EXPECT_EQ(kernels::Family::all().size(), 9);
   for (const kernels::Family* family : kernels::Family::all()) {
-    for (const auto& [type, limit] : {std::pair(at::kFloat, 2e-6), {at::kBFloat16, 0.02}}) {
+    for (const auto& [format, limit] : {std::pair(at::kFloat, 2e-6), {at::kBFloat16, 0.02}}) {
       const auto compare = [&] {
-        EXPECT_LT(family->error_on(gpu::device(1), type), limit) << family->name();
+        EXPECT_LT(family->error_on(gpu::device(1), format), limit) << family->name();
       };
       EXPECT_GT(added_to(stand_in::counts().fused_launches, compare), 0) << family->name();
     }
