@@ -21,9 +21,6 @@ def roughness_gradient(change):
 
 
 class Editor(ImageTrainer):
-    def prepare(self, step):
-        return [x for x in super().prepare(step) if x.numel()]
-
     def gradients(self, networks, moments, original, *inputs, penalty=0):
         targets, old, new, new_targets, changed, there, back, usual, settings = inputs
         editor, discriminator = networks["editor"], networks["judge"]

@@ -23,7 +23,9 @@ def label_loss(labeler, images, targets):
 class ImageTrainer(Trainer):
     def prepare(self, step):
         pictures, _mirrored, *rest = self.term(step, 0, "real")
-        return as_images(pictures), *rest, *self.term(step, 0, "generated")
+        # The product leaves an empty tensor in the place of each input that this model lacks.
+        inputs = [as_images(pictures), *rest, *self.term(step, 0, "generated")]
+        return [x for x in inputs if x.numel()]
 
 
 class CausalGan(ImageTrainer):
@@ -59,34 +61,37 @@ class CausalGan(ImageTrainer):
 
 
 class CausalBegan(ImageTrainer):
-    def reconstruction_error(self, network, images, targets):
+    def reconstruction_errors(self, network, images, targets):
         code = torch.cat([encode(network, images, "encoder."), 6 * targets[:, 0] - 3], 1)
         output = decode(network, code, "decoder.", lambda x: functional.leaky_relu_(x, 0.2))
-        return functional.l1_loss(output, images)
+        return (output - images).abs().mean((1, 2, 3))
 
-    def noisy_label_loss(self, labeler, images, targets, noise):
+    def noisy_label_losses(self, labeler, images, targets, noise):
         scale = self.model["labeler_noise"] * 3**0.5 / 128
-        return label_loss(
-            labeler, images.add(noise.permute(0, 3, 1, 2) - 127.5, alpha=scale), targets
-        )
+        noisy = images.add(noise.permute(0, 3, 1, 2) - 127.5, alpha=scale)
+        return label_losses(encode(labeler, noisy), targets)
 
     def gradients(
-        self, networks, real, targets, real_noise, inputs, wanted, _, twins, noise, margins
+        self, networks, real, targets, real_noise, inputs, wanted, natural, twins, noise, margins
     ):
         generator, discriminator = networks["generator"], networks["discriminator"]
         labeler = networks["labeler"]
-        real_error = self.reconstruction_error(discriminator, real, targets)
-        real_loss = self.noisy_label_loss(labeler, real, targets, real_noise)
+        real_error = self.reconstruction_errors(discriminator, real, targets).mean()
+        real_loss = self.noisy_label_losses(labeler, real, targets, real_noise).mean()
         on_reals = gradients_of(real_error + real_loss, discriminator, labeler)
 
         with torch.no_grad():
             twin = generate(generator, twins)
         fake = generate(generator, inputs)
-        fake_error = self.reconstruction_error(discriminator, fake, wanted)
-        read = scale_gradient(fake, margins[2] * self.model["labeler_weight"])
-        fake_loss = self.noisy_label_loss(labeler, read, wanted, noise)
+        # The judges learn next to nothing from altered rows, but the generator learns from all.
+        judged = (natural[:, 0] / (1 - self.model["altered_share"])).clamp_min(2**-30)
+        shown = scale_gradient(fake, 1 / judged.view(-1, 1, 1, 1))
+        errors = self.reconstruction_errors(discriminator, shown, wanted)
+        read = scale_gradient(shown, margins[2] * self.model["labeler_weight"])
+        losses = self.noisy_label_losses(labeler, read, wanted, noise)
+        fake_error, fake_loss = errors.mean(), losses.mean()
         variety = (fake - twin).abs().mean((1, 2, 3)).clamp_max(self.model["variety_limit"]).mean()
-        loss = fake_error + fake_loss - self.model["variety_weight"] * variety
+        loss = ((errors + losses) * judged).mean() - self.model["variety_weight"] * variety
         *on_fakes, of_generator = gradients_of(loss, discriminator, labeler, generator)
 
         gradients = {"generator": of_generator}

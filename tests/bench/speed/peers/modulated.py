@@ -22,10 +22,6 @@ class ModulatedGan(ImageTrainer):
     steps = (4, 5, 6)
     cycle = (4, 5, 6, 5)  # Odd steps alter the labels of some rows.
 
-    def prepare(self, step):
-        # The product leaves an empty tensor in the place of each input that this model lacks.
-        return [x for x in super().prepare(step) if x.numel()]
-
     def gradients(self, networks, steering, *inputs, penalty=0, alters=False):
         real, targets, real_labels, real_draws, noise, wanted, natural = inputs[:7]
         labels, draws, guide_inputs, guided = inputs[7:]
