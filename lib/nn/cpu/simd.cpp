@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "nn/cpu/simd.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include "nn/cpu/multiply_add-inl.h"
@@ -113,7 +114,10 @@ int two_vectors() {
 
 void gather(const float* from, std::span<const int> rows, int columns, float* panel) {
   const Tag d;
-  for (const int row : rows) {
+  constexpr std::size_t kRowsAhead = 8;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i + kRowsAhead < rows.size()) hwy::Prefetch(from + rows[i + kRowsAhead]);
+    const int row = rows[i];
     hn::StoreU(load_some(from + row, columns), d, panel);
     hn::StoreU(columns > lanes() ? load_some(from + row + lanes(), columns - lanes()) : hn::Zero(d),
                d, panel + lanes());

@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "nn/cpu/winograd_transforms.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -38,6 +39,19 @@ constexpr Lifting kOfOutput = {
 // Each point's row holds its powers, divided by the value there of its polynomial in kOfInput.
 constexpr Lifting kOfKernel = {
     2, {{{0.5F, 0}, {-0.5F, -0.5F}, {-1 / 6.0F, 1 / 6.0F}, {1 / 6.0F, 1 / 3.0F}, {0, 1}}}};
+
+// The kernels of two channels lie too far apart for the processor to foresee the next one.
+constexpr int kRunsAhead = 4;
+
+HWY_INLINE void prefetch_kernel(const float* kernels, const Strides& strides, int run, int length) {
+  for (int i = 0; i < length; i += kWinogradRun) {
+    const float* corner = kernels + run * strides.next + i;
+    for (const float* line : {corner, corner + strides.down}) {
+      hwy::Prefetch(line);
+      hwy::Prefetch(line + strides.across);
+    }
+  }
+}
 
 template <const Lifting& kLifting, bool kLowers>
 struct Transformer {
@@ -87,6 +101,10 @@ struct Transformer {
     constexpr auto kInputs = std::make_integer_sequence<int, kFrom>();
     HWY_ALIGN std::array<float, kTo * kFrom * kWinogradRun> halfway;
     for (int r = 0; r < runs; ++r) {
+      if constexpr (kLifting.side == kOfKernel.side) {
+        if (r + kRunsAhead < runs)
+          prefetch_kernel(kLowers ? to : from, kLowers ? out : in, r + kRunsAhead, length);
+      }
       for (std::ptrdiff_t i = 0; i < length; i += lanes) {
         for (int x = 0; x < kFrom; ++x) {
           along_axis<false>(from + r * in.next + x * in.across + i, in.down, &halfway[x * lanes],
