@@ -70,6 +70,8 @@ def test_queries(run):
     shifted = run.query("depth", do={"depth": "+=1"}, given={"season": "!=summer"}, seed=2)
     words = ["depth", "--do=depth+=1", "--given=season!=summer", "--seed=2", "--json"]
     assert shifted.value == command("query", run.path, *words)["mean"]
+    with pytest.raises(TypeError, match="no step"):
+        run.query({"depth": slice(0, 4, 2)})
     between = run.query({"depth": slice(0, 2)}, do={"rain": {True: 0.25, False: 0.75}})
     words = ["depth=0..2", "--do=rain~1:0.25,0:0.75", "--json"]
     assert between.value == command("query", run.path, *words)["probability"]

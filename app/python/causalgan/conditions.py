@@ -28,6 +28,10 @@ def spell_conditions(columns: Columns, conditions: Conditions) -> list[str]:
         name = columns.node_named(key)
         levels = columns.nodes.get(name, {}).get("levels", [])
         if isinstance(value, slice):
+            if value.step is not None:
+                raise TypeError(
+                    f"{key!r} takes a slice with two ends and no step, but got {value!r}"
+                )
             ends = ((">=", value.start), ("<=", value.stop))
             texts += [f"{name}{sign}{end}" for sign, end in ends if end is not None]
         elif isinstance(value, Mapping):
