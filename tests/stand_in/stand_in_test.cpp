@@ -109,12 +109,14 @@ TEST(StandIn, ARecordingKeepsWhatTheHostKnewAndReadsTensorsAnew) {
 TEST(Kernels, EachBodyAgreesWithLibTorch) {
   EXPECT_EQ(kernels::Family::all().size(), 9);
   for (const kernels::Family* family : kernels::Family::all()) {
-    for (const auto& [format, limit] : {std::pair(at::kFloat, 2e-6), {at::kBFloat16, 0.02}}) {
-      const auto compare = [&] {
-        EXPECT_LT(family->error_on(gpu::device(1), format), limit) << family->name();
-      };
-      EXPECT_GT(added_to(stand_in::counts().fused_launches, compare), 0) << family->name();
-    }
+    const auto compare = [&] {
+      EXPECT_LT(family->error_on(gpu::device(1), at::kFloat), 2e-6) << family->name();
+    };
+    const auto compare_in_bf16 = [&] {
+      EXPECT_LT(family->error_on(gpu::device(1), at::kBFloat16), 0.02) << family->name();
+    };
+    EXPECT_GT(added_to(stand_in::counts().fused_launches, compare), 0) << family->name();
+    EXPECT_GT(added_to(stand_in::counts().fused_launches, compare_in_bf16), 0) << family->name();
   }
 }
 
