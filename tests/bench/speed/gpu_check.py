@@ -63,7 +63,8 @@ class Report:
         self.sections.append(section)
         verdicts = "".join(f"<li>{html.escape(verdict)}" for verdict in self.verdicts)
         head = '<!doctype html><meta charset="utf-8"><title>causalgan gpu-check</title>'
-        style = "<style>body{font-family:sans-serif}img{max-width:100%}</style>"
+        style = "<style>body{font-family:sans-serif}img{max-width:100%}"
+        style += "pre{max-height:32em;overflow:auto}</style>"
         body = f"<h1>causalgan gpu-check</h1><ul>{verdicts}</ul>{''.join(self.sections)}"
         self.path.write_text(head + style + body, encoding="utf-8")
 
