@@ -108,15 +108,15 @@ TEST(StandIn, ARecordingKeepsWhatTheHostKnewAndReadsTensorsAnew) {
 
 TEST(Kernels, EachBodyAgreesWithLibTorch) {
   EXPECT_EQ(kernels::Family::all().size(), 9);
-  for (const kernels::Family* family : kernels::Family::all()) {
+  const auto check = [](const kernels::Family& family, at::ScalarType format, double limit) {
     const auto compare = [&] {
-      EXPECT_LT(family->error_on(gpu::device(1), at::kFloat), 2e-6) << family->name();
+      EXPECT_LT(family.error_on(gpu::device(1), format), limit) << family.name();
     };
-    const auto compare_in_bf16 = [&] {
-      EXPECT_LT(family->error_on(gpu::device(1), at::kBFloat16), 0.02) << family->name();
-    };
-    EXPECT_GT(added_to(stand_in::counts().fused_launches, compare), 0) << family->name();
-    EXPECT_GT(added_to(stand_in::counts().fused_launches, compare_in_bf16), 0) << family->name();
+    EXPECT_GT(added_to(stand_in::counts().fused_launches, compare), 0) << family.name();
+  };
+  for (const kernels::Family* family : kernels::Family::all()) {
+    check(*family, at::kFloat, 2e-6);
+    check(*family, at::kBFloat16, 0.02);
   }
 }
 
