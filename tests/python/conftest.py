@@ -47,15 +47,15 @@ def weather(rows=200, seed=0):
     return pd.DataFrame({"wet grass": wet, "rain": rain, "season": season, "depth": depth})
 
 
-def pictures_of(labels, shape=(16, 16, 3)):
+def images_of(labels, shape=(16, 16, 3)):
     noise = np.random.default_rng(1).integers(100, size=(len(labels), *shape))
     return (noise.T + 150 * labels["rain"].to_numpy()).T.astype(np.uint8)
 
 
 @pytest.fixture(scope="session")
 def run(tmp_path_factory, places):
-    """A run with pictures and an editor, trained from memory."""
+    """A run with images and an editor, trained from memory."""
     labels = weather()
     out = tmp_path_factory.mktemp("trained") / "run"
     options = TINY | {"replicates": 20, "editor_steps": 12, "editor_width": 4, "editor_rate": 0.02}
-    return causalgan.train(EDGES, labels, pictures_of(labels), out=out, holdout=0.1, **options)
+    return causalgan.train(EDGES, labels, images_of(labels), out=out, holdout=0.1, **options)

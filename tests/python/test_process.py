@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import EDGES, TINY, command, pictures_of, weather
+from conftest import EDGES, TINY, command, images_of, weather
 
 import causalgan
 
@@ -18,7 +18,7 @@ import sys, causalgan
 from conftest import *
 labels = weather(60)
 try:
-    causalgan.train(EDGES, labels, pictures_of(labels), out="r", **TINY | {"steps": 10**7})
+    causalgan.train(EDGES, labels, images_of(labels), out="r", **TINY | {"steps": 10**7})
 except KeyboardInterrupt:
     sys.exit(7)
 """
@@ -67,7 +67,7 @@ def test_when_python_is_killed_the_program_saves_cleans_up_and_ends(tmp_path):
     assert not list((tmp_path / "tmp").iterdir())
     labels = weather(60)
     run = causalgan.load("r")
-    assert run.resume(labels, pictures_of(labels), steps=run.status().step + 1).summary.finished
+    assert run.resume(labels, images_of(labels), steps=run.status().step + 1).summary.finished
 
 
 def test_one_process_serves_a_run_and_has_no_socket(run):
@@ -96,7 +96,7 @@ def test_no_real_row_stays_on_disk(run, places):
     run.counterfactual({"rain": True}, held_out=True)
     assert not [path for path in places.glob("tmp/**/*") if path.is_file()]
     labels = weather()
-    needles = [row.tobytes() for row in pictures_of(labels)[:5]]
+    needles = [row.tobytes() for row in images_of(labels)[:5]]
     needles += [repr(x).encode() for x in labels["depth"].sort_values()[90:95]]
     for file in [*run.path.rglob("*"), *places.rglob("*")]:
         assert not file.is_file() or not any(needle in file.read_bytes() for needle in needles), (
@@ -122,7 +122,7 @@ def test_errors_and_warnings_are_the_programs(run):
         assert caught[0].filename == __file__
     with pytest.raises(causalgan.InputError, match="nowhere"):
         causalgan.load("nowhere")
-    with pytest.raises(causalgan.InputError, match="200 rows, but there are 3 pictures"):
+    with pytest.raises(causalgan.InputError, match="200 rows, but there are 3 images"):
         causalgan.train(EDGES, weather(), np.zeros((3, 16, 16)))
     with pytest.raises(causalgan.InputError, match="--steps: expected"):
         causalgan.train(steps=-1)

@@ -4,21 +4,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import EDGES, TINY, command, flags, pictures_of, weather
+from conftest import EDGES, TINY, command, flags, images_of, weather
 from PIL import Image
 
 import causalgan
 
 
-def pictures_in(folder, pattern):
+def images_in(folder, pattern):
     return np.stack([np.asarray(Image.open(file)) for file in sorted(Path(folder).glob(pattern))])
 
 
 def save_dataset(labels, pixels):
     Path("photos").mkdir()
     names = [f"{row:03}.png" for row in range(len(labels))]
-    for name, picture in zip(names, pixels, strict=True):
-        Image.fromarray(picture).save(f"photos/{name}")
+    for name, image in zip(names, pixels, strict=True):
+        Image.fromarray(image).save(f"photos/{name}")
     labels.assign(file_name=names).to_csv("photos/metadata.csv", index=False)
     Path("graph.txt").write_text("".join(f"{a} -> {b}\n" for a, b in EDGES))
     return names
@@ -26,7 +26,7 @@ def save_dataset(labels, pixels):
 
 def test_training_from_memory_or_from_files_gives_the_same_weights():
     labels = weather(60)
-    pixels = pictures_of(labels)
+    pixels = images_of(labels)
     names = save_dataset(labels, pixels)
     options = TINY | {"seed": 4, "holdout": 0.2}
     command("train", "--graph=graph.txt", "--data=photos", "--out=a", *flags(options))
@@ -55,7 +55,7 @@ def test_samples(run):
     command("sample", run.path, *words, "--out=drawn/")
     theirs = pd.read_csv("drawn/metadata.csv", float_precision="round_trip")
     assert drawn.labels.to_dict("list") == theirs[drawn.labels.columns].to_dict("list")
-    assert np.array_equal(drawn.images, pictures_in("drawn", "0*.png"))
+    assert np.array_equal(drawn.images, images_in("drawn", "0*.png"))
     assert 'src="data:image/png' in drawn._repr_html_()
 
 
@@ -92,12 +92,12 @@ def test_counterfactuals_of_generated_individuals(run):
     command(*words, "--out=pairs/")
     pd.testing.assert_frame_equal(drawn.labels, pairs.labels)
     pd.testing.assert_frame_equal(drawn.factual_labels, pairs.factual_labels)
-    assert np.array_equal(drawn.images, pictures_in("pairs", "*-counterfactual.png"))
+    assert np.array_equal(drawn.images, images_in("pairs", "*-counterfactual.png"))
 
 
-def test_counterfactuals_of_real_pictures_keep_the_index_and_other_columns(run):
+def test_counterfactuals_of_real_images_keep_the_index_and_other_columns(run):
     labels = weather(80, seed=5).assign(note=[None, "a,b"] * 40).set_axis(range(500, 420, -1))
-    pixels = pictures_of(labels)
+    pixels = images_of(labels)
     save_dataset(labels, pixels)
     pairs = run.counterfactual({"rain": True}, labels, images=pixels, given={"rain": False})
     command("counterfactual", run.path, "--do=rain=1", "--given=rain=0", "--data=photos", "--out=e")
@@ -106,21 +106,21 @@ def test_counterfactuals_of_real_pictures_keep_the_index_and_other_columns(run):
     pd.testing.assert_frame_equal(pairs.labels[["season", "note"]], dry[["season", "note"]])
     assert pairs.labels["rain"].all()
     assert np.array_equal(pairs.factual_images, pixels[~labels["rain"]])
-    assert np.array_equal(pairs.images, pictures_in("e", "*-counterfactual.png"))
+    assert np.array_equal(pairs.images, images_in("e", "*-counterfactual.png"))
     rows = run.counterfactual({"rain": True}, labels, given={"rain": False})
     pd.testing.assert_frame_equal(rows.labels, pairs.labels.drop(columns="predicted"))
     assert len(run.counterfactual({"rain": True}, images=pixels)) == 80
 
 
-def test_held_out_pictures_are_found_again(run):
+def test_held_out_images_are_found_again(run):
     pairs = run.counterfactual({"rain": True}, held_out=True)
     assert len(pairs) == 200 - run.describe().rows
-    assert np.array_equal(pairs.factual_images, pictures_of(weather())[pairs.labels.index])
+    assert np.array_equal(pairs.factual_images, images_of(weather())[pairs.labels.index])
 
 
 def test_resuming_ends_as_an_unbroken_run():
     labels = weather(60)
-    pixels = pictures_of(labels)
+    pixels = images_of(labels)
     options = TINY | {"model": "dcgan"}
     whole = causalgan.train(EDGES, labels, pixels, out="whole", **options | {"steps": 6})
     causalgan.train(EDGES, labels, pixels, out="part", **options)
@@ -128,7 +128,7 @@ def test_resuming_ends_as_an_unbroken_run():
     early = part.sample(2, images=True).images
     with pytest.raises(causalgan.InputError, match="does not store"):
         part.resume(steps=6)
-    with pytest.raises(causalgan.InputError, match="pictures have changed"):
+    with pytest.raises(causalgan.InputError, match="(picture|image)s have changed"):
         part.resume(labels, pixels[::-1], steps=6)
     late = part.resume(labels, pixels, steps=6).sample(2, images=True).images
     assert np.array_equal(late, whole.sample(2, images=True).images)

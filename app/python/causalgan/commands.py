@@ -14,7 +14,7 @@ from .server import Server, shared
 
 @takes_flags_of("data demo")
 def demo(count: int = 2000, **options: Any) -> tuple[pd.DataFrame, Pixels]:
-    """Returns labels and pictures of the demo's cartoon faces, which follow big_causal_graph."""
+    """Returns labels and images of the demo's cartoon faces, which follow big_causal_graph."""
     with shared.scratch() as scratch:
         shared.run(make_request("data demo", options, folder=scratch, count=count))
         labels = pd.read_csv(scratch / "metadata.csv")

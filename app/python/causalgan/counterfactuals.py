@@ -6,7 +6,7 @@ import pandas as pd
 
 from .columns import Columns, match_columns, read_texts
 from .datasets import Dataset
-from .samples import Counterfactuals, read_pictures
+from .samples import Counterfactuals, read_images
 from .server import Reply
 
 
@@ -23,13 +23,13 @@ def read_counterfactuals(
     nodes = len(columns.nodes)
     before = images = factual_images = None
     if out.is_dir():
-        # Real pictures have the columns `source` and `reconstruction_error` before the nodes'.
+        # Real images have the columns `source` and `reconstruction_error` before the nodes'.
         is_real = "reconstruction_error" in reply.json()
         first = 3 if is_real else 1
         after, before = columns.restore(texts, first), columns.restore(texts, first + nodes)
         others = texts.iloc[:, [1] * is_real + list(range(first + 2 * nodes, texts.shape[1]))]
-        factual_images = read_pictures(out, "original", len(texts))
-        images = read_pictures(out, "counterfactual", len(texts))
+        factual_images = read_images(out, "original", len(texts))
+        images = read_images(out, "counterfactual", len(texts))
     elif is_observed:
         after, others = columns.restore(texts), texts.iloc[:, nodes:]
     else:

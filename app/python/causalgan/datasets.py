@@ -1,4 +1,4 @@
-"""Hands a DataFrame and its pictures to the program, through a private temporary folder."""
+"""Hands a DataFrame and its images to the program, through a private temporary folder."""
 
 import csv
 import os
@@ -17,7 +17,7 @@ from .errors import InputError
 
 PathName = str | os.PathLike[str]
 Table = pd.DataFrame | PathName
-Pictures = npt.ArrayLike | PathName | Sequence[PathName]
+Images = npt.ArrayLike | PathName | Sequence[PathName]
 
 FOLDER_NAME = "python-data"
 """A run whose data was in a folder of this name was trained from memory."""
@@ -36,7 +36,7 @@ def as_path(value: Any) -> Path:
 
 @dataclass
 class Dataset:
-    """Rows in memory, with their pictures if they have any."""
+    """Rows in memory, with their images if they have any."""
 
     frame: pd.DataFrame
     array: npt.NDArray[Any] | None = None
@@ -45,7 +45,7 @@ class Dataset:
 
     @staticmethod
     def of(labels: Any, images: Any) -> "Dataset":
-        """Checks the user's objects. `labels` may be None if there are pictures."""
+        """Checks the user's objects. `labels` may be None if there are images."""
         array = folder = names = None
         if is_path(images) and as_path(images).suffix == ".npy":
             array = np.load(as_path(images), mmap_mode="r")
@@ -58,11 +58,11 @@ class Dataset:
             array = _as_array(images)
         count = len(names) if names is not None else len(array) if array is not None else None
         if is_path(labels):
-            raise TypeError("pictures in memory need their labels as a DataFrame, and not a path")
+            raise TypeError("images in memory need their labels as a DataFrame, and not a path")
         # The copy keeps later changes to the user's frame from reaching the run.
         frame = pd.DataFrame(labels, copy=True, index=range(count or 0) if labels is None else None)
         if count is not None and count != len(frame):
-            raise InputError(f"the labels have {len(frame)} rows, but there are {count} pictures")
+            raise InputError(f"the labels have {len(frame)} rows, but there are {count} images")
         if len(frame) == 0:
             raise InputError("the DataFrame has no rows")
         texts = pd.Index([str(name).strip() for name in frame.columns])
@@ -76,7 +76,7 @@ class Dataset:
             folder = Path.cwd()
         return Dataset(frame, array, folder)
 
-    def has_pictures(self) -> bool:
+    def has_images(self) -> bool:
         return self.array is not None or self.folder is not None or "file_name" in self.frame
 
     def row_column(self) -> str:
@@ -103,7 +103,7 @@ class Dataset:
         )
         if numbered:
             cells[self.row_column()] = cells.index
-        # The program would skip a blank line, and then pair the later rows with wrong pictures.
+        # The program would skip a blank line, and then pair the later rows with wrong images.
         if (blank := (cells == "").all(axis=1)).any():
             cells.loc[blank, cells.columns[0]] = "<NA>"
         if cells.shape[1] == 1:
@@ -139,7 +139,7 @@ class Dataset:
         folder = rf"/[^\s\"']*/{FOLDER_NAME}"
         if not re.search(folder, message):
             return message
-        message = re.sub(folder + r"/images\.npy", "the array of pictures", message)
+        message = re.sub(folder + r"/images\.npy", "the array of images", message)
         message = re.sub(folder + r"/images\b", lambda _: str(self.folder), message)
         message = re.sub(folder + r"(/labels\.csv)?", "the DataFrame", message)
 
@@ -161,7 +161,7 @@ def _as_array(images: Any) -> npt.NDArray[Any]:
         array = np.asarray(images.detach().cpu() if hasattr(images, "detach") else images)
     except ValueError as error:
         raise InputError(
-            "the pictures differ in size. Resize them, or pass the paths of their files."
+            "the images differ in size. Resize them, or pass the paths of their files."
         ) from error
     if array.ndim not in (3, 4) or array.dtype.kind not in "buif":
         raise InputError(

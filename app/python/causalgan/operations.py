@@ -43,7 +43,7 @@ def _score_mixture(x: Tensor, weights: list[Tensor]) -> Tensor:
     return torch.cat([picking, scores, labels], 1)
 
 
-def _scale_and_shift(x: Tensor, by: Tensor) -> Tensor:
+def _film(x: Tensor, by: Tensor) -> Tensor:
     scale, shift = (by[:, :, None, None] if by.dim() < x.dim() else by).chunk(2, 1)
     return x * (1 + scale) + shift
 
@@ -73,7 +73,7 @@ _LAYERS: dict[str, Callable[..., Tensor]] = {
 _JUNCTIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "sum": torch.add,
     "concatenation": lambda x, y: torch.cat([x, y], 1),
-    "scale_and_shift": _scale_and_shift,
+    "scale_and_shift": _film,
     "dot": lambda x, y: (x * y).sum(1, keepdim=True),
     "warp": _warp,
 }

@@ -1,6 +1,6 @@
-"""A run's generator and editor as PyTorch modules, and a Dataset of generated pictures.
+"""A run's generator and editor as PyTorch modules, and a Dataset of generated images.
 
-Pictures are tensors of [rows, channels, height, width], with values from -1 to 1. The modules are
+Images are tensors of [rows, channels, height, width], with values from -1 to 1. The modules are
 differentiable. Their parameters start frozen, and `requires_grad_()` lets them be trained.
 """
 
@@ -21,18 +21,18 @@ from .errors import InputError
 from .operations import Network
 from .samples import Pixels, Samples
 
-__all__ = ["Editor", "GeneratedPictures", "Generator", "to_pixels", "to_tensor"]
+__all__ = ["Editor", "GeneratedImages", "Generator", "to_pixels", "to_tensor"]
 
 
 def to_tensor(pixels: npt.ArrayLike) -> Tensor:
-    """Turns bytes, [rows, height, width(, 3)], into pictures as the modules have them."""
+    """Turns bytes, [rows, height, width(, 3)], into images as the modules have them."""
     values = torch.from_numpy(np.array(pixels, dtype=np.float32, order="C")) / 127.5 - 1
     return values[:, None] if values.dim() == 3 else values.permute(0, 3, 1, 2)
 
 
-def to_pixels(pictures: Tensor) -> Pixels:
+def to_pixels(images: Tensor) -> Pixels:
     """The reverse of `to_tensor`, which rounds as the program does."""
-    values = (pictures.detach().clamp(-1, 1) * 127.5 + 128).to(torch.uint8).permute(0, 2, 3, 1)
+    values = (images.detach().clamp(-1, 1) * 127.5 + 128).to(torch.uint8).permute(0, 2, 3, 1)
     return values.squeeze(3).cpu().numpy()
 
 
@@ -92,10 +92,10 @@ class _LabelReader(torch.nn.Module):
 
 
 class Generator(_LabelReader):
-    """Draws a picture for each row of inputs, which are noise and then the labels' features.
+    """Draws an image for each row of inputs, which are noise and then the labels' features.
 
     generator = run.generator()
-    pictures = generator(generator.inputs(labels))
+    images = generator(generator.inputs(labels))
     """
 
     def __init__(self, description: Mapping[str, Any], weights: Path, columns: Columns) -> None:
@@ -114,12 +114,12 @@ class Generator(_LabelReader):
         return torch.cat([noise, features], 1)
 
     def forward(self, inputs: Tensor | npt.NDArray[np.float32]) -> Tensor:
-        pictures: Tensor = self.network(torch.as_tensor(inputs).to(next(self.parameters())))
-        return pictures.clamp(-1, 1)
+        images: Tensor = self.network(torch.as_tensor(inputs).to(next(self.parameters())))
+        return images.clamp(-1, 1)
 
 
 class Editor(_LabelReader):
-    """Changes real pictures from the labels that they have to others.
+    """Changes real images from the labels that they have to others.
 
     changed = run.counterfactual({"Smiling": 1}, labels)
     edited = run.editor()(to_tensor(pixels), labels, changed.labels)
@@ -133,27 +133,27 @@ class Editor(_LabelReader):
         self._shape = [description["pictures"][key] for key in ("channels", "height", "width")]
 
     def forward(
-        self, pictures: Tensor, before: pd.DataFrame | Tensor, after: pd.DataFrame | Tensor
+        self, images: Tensor, before: pd.DataFrame | Tensor, after: pd.DataFrame | Tensor
     ) -> Tensor:
         """`before` and `after` are labels, or their features from `encode`."""
-        if list(pictures.shape[1:]) != self._shape:
+        if list(images.shape[1:]) != self._shape:
             raise InputError(
-                f"the editor takes pictures of shape {self._shape}, and not {[*pictures.shape[1:]]}"
+                f"the editor takes images of shape {self._shape}, and not {[*images.shape[1:]]}"
             )
         old, new = self._features(before), self._features(after)
         nodes = self.feature_nodes
         same_node = old.new_tensor([[a == b for a in nodes] for b in nodes])
         changes = (old != new).to(old.dtype) @ same_node > 0
-        change = self.network(pictures, torch.cat([new - old, old * changes], 1)) - pictures
+        change = self.network(images, torch.cat([new - old, old * changes], 1)) - images
         # This keeps large changes, and removes the faint ones that a network makes everywhere.
-        edited = (pictures + change**3 / (change**2 + math.pow(self._faint, 2))).clamp(-1, 1)
-        return torch.where(changes.any(1).view(-1, 1, 1, 1), edited, pictures)
+        edited = (images + change**3 / (change**2 + math.pow(self._faint, 2))).clamp(-1, 1)
+        return torch.where(changes.any(1).view(-1, 1, 1, 1), edited, images)
 
 
-class GeneratedPictures(torch.utils.data.Dataset[tuple[Tensor, dict[str, Tensor]]]):
-    """The pictures of `Run.sample`, each drawn when it is asked for.
+class GeneratedImages(torch.utils.data.Dataset[tuple[Tensor, dict[str, Tensor]]]):
+    """The images of `Run.sample`, each drawn when it is asked for.
 
-    An item is a picture and a dictionary of its labels. A discrete node's label is the number of
+    An item is an image and a dictionary of its labels. A discrete node's label is the number of
     its level in `levels`.
     """
 
@@ -177,6 +177,6 @@ class GeneratedPictures(torch.utils.data.Dataset[tuple[Tensor, dict[str, Tensor]
     def __getitems__(self, indices: list[int]) -> list[tuple[Tensor, dict[str, Tensor]]]:
         """A DataLoader calls this, so that a whole batch is drawn at once."""
         with torch.no_grad():
-            pictures = self.generator(self._inputs[indices])
+            images = self.generator(self._inputs[indices])
         targets = [{name: x[i] for name, x in self._targets.items()} for i in indices]
-        return list(zip(pictures, targets, strict=True))
+        return list(zip(images, targets, strict=True))

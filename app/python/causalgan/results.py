@@ -34,12 +34,12 @@ class Result(dict[str, Any]):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A run's labels and pictures, measured against real ones."""
+    """A run's labels and images, measured against real ones."""
 
     labels: pd.DataFrame
     """Each node's total variation distance from the data, beside that of a perfect model."""
     images: pd.DataFrame | None
-    """The scores of held-out real pictures and of generated ones."""
+    """The scores of held-out real images and of generated ones."""
     warnings: list[str]
     details: dict[str, Any] = field(repr=False)
     """Every score, as `causalgan eval --json` gives it."""

@@ -12,7 +12,7 @@ from .answers import Answer
 from .columns import Columns, read_texts
 from .conditions import Conditions, spell_conditions
 from .counterfactuals import read_counterfactuals
-from .datasets import FOLDER_NAME, Dataset, PathName, Pictures, Table, as_path, is_path
+from .datasets import FOLDER_NAME, Dataset, Images, PathName, Table, as_path, is_path
 from .errors import InputError, warn
 from .graph import Graph
 from .options import make_request, takes_flags_of
@@ -21,12 +21,12 @@ from .samples import Counterfactuals, Samples
 from .server import Reply, Server
 
 if TYPE_CHECKING:
-    from .pytorch import Editor, GeneratedPictures, Generator
+    from .pytorch import Editor, GeneratedImages, Generator
 
 _CONDITIONS = ("do", "given", "against", "before", "keep")
 
 
-def load(folder: PathName, data: Table | None = None, images: Pictures | None = None) -> "Run":
+def load(folder: PathName, data: Table | None = None, images: Images | None = None) -> "Run":
     """Opens a run's folder or an export, whether Python or the command line trained it.
 
     A run never stores its data. If it was trained from memory, then `eval`, `figures`, `resume`
@@ -82,11 +82,11 @@ class Run:
         found = self.describe()
         title = f"Run {self.path.name}, trained on {found['rows']:,} rows"
         if shape := found.get("pictures"):
-            title += f" with pictures of {shape['width']} x {shape['height']}"
+            title += f" with images of {shape['width']} x {shape['height']}"
         return html_page(title, self.graph.svg(), notes_of([], found.get("privacy")))
 
     def describe(self) -> Result:
-        """Returns the run's nodes, the shape of its pictures and any privacy statement."""
+        """Returns the run's nodes, the shape of its images and any privacy statement."""
         return Result(self._run("describe", {}).json())
 
     def status(self) -> Result:
@@ -140,8 +140,8 @@ class Run:
     ) -> Samples:
         """Draws `count` individuals (default: 64), under the action `do` and the evidence `given`.
 
-        With `images`, it draws their pictures too. With `inputs`, it also returns what
-        `Run.generator` needs to draw the same pictures.
+        With `images`, it draws their images too. With `inputs`, it also returns what
+        `Run.generator` needs to draw the same images.
         """
         options = self._spelled({"count": count, **options}, do=do, given=given)
         if options.get("out") is not None:
@@ -167,7 +167,7 @@ class Run:
         do: Conditions,
         rows: Table | None = None,
         *,
-        images: Pictures | bool = False,
+        images: Images | bool = False,
         given: Conditions = None,
         **options: Any,
     ) -> Counterfactuals:
@@ -179,7 +179,7 @@ class Run:
             The observed individuals, as a DataFrame or a table's path. Without `rows`, `images`,
             `data` and `held_out`, the individuals are generated.
         images
-            The individuals' real pictures, as in `train`, which are then edited. Labels that
+            The individuals' real images, as in `train`, which are then edited. Labels that
             `rows` lacks are predicted. Or True, to have the generator draw the individuals.
         given
             Takes only individuals who have these values before the action.
@@ -190,12 +190,12 @@ class Run:
         if rows is not None and data is not None:
             raise TypeError("rows and data both name the individuals, so pass only one")
         source = data if rows is None else rows
-        pictures = None if isinstance(images, bool) else images
+        real = None if isinstance(images, bool) else images
         dataset = None
-        if source is None and is_path(pictures) and as_path(pictures).suffix != ".npy":
-            source = pictures
-        elif pictures is not None or not (source is None or is_path(source)):
-            dataset = Dataset.of(source, pictures)
+        if source is None and is_path(real) and as_path(real).suffix != ".npy":
+            source = real
+        elif real is not None or not (source is None or is_path(source)):
+            dataset = Dataset.of(source, real)
             dataset = dataset if is_real else Dataset(dataset.frame)
             options.setdefault("count", len(dataset.frame))
         elif source is None and is_real:
@@ -215,9 +215,9 @@ class Run:
 
     @takes_flags_of("eval")
     def eval(
-        self, data: Table | None = None, images: Pictures | None = None, **options: Any
+        self, data: Table | None = None, images: Images | None = None, **options: Any
     ) -> Evaluation:
-        """Measures the labels and pictures against real ones, by default those of training."""
+        """Measures the labels and images against real ones, by default those of training."""
         if data is None and self._dataset is not None:
             options["moved"] = True
         reply = self._run_with_data("eval", data, images, options)
@@ -242,7 +242,7 @@ class Run:
 
     @takes_flags_of("train")
     def resume(
-        self, data: Table | None = None, images: Pictures | None = None, **options: Any
+        self, data: Table | None = None, images: Images | None = None, **options: Any
     ) -> "Run":
         """Continues the training, for example with more `steps` or with `editor=True`.
 
@@ -254,8 +254,8 @@ class Run:
         options = {**options, "resume": True, "out": self.path}
         if dataset is None:
             options |= {"data": data} | ({} if images is None else {"images": images})
-        has_pictures = read_record(self.path)["options"]["images"] or images is not None
-        resumed = run_training("train" if has_pictures else "pretrain", None, dataset, options)
+        has_images = read_record(self.path)["options"]["images"] or images is not None
+        resumed = run_training("train" if has_images else "pretrain", None, dataset, options)
         self.summary, self._dataset = resumed.summary, dataset
         self.__dict__.pop("_columns", None)
         return self
@@ -268,7 +268,7 @@ class Run:
             return Generator(self._networks(scratch, checkpoint), scratch, self._columns)
 
     def editor(self) -> "Editor":
-        """Returns the editor of real pictures as a torch.nn.Module. It needs PyTorch."""
+        """Returns the editor of real images as a torch.nn.Module. It needs PyTorch."""
         from .pytorch import Editor
 
         with self._server.scratch() as scratch:
@@ -276,12 +276,12 @@ class Run:
                 raise InputError(f"{self.path} has no editor. Train one: run.resume(editor=True)")
             return Editor(found, scratch, self._columns)
 
-    def dataset(self, count: int, **options: Any) -> "GeneratedPictures":
-        """Returns a torch Dataset of generated pictures. It takes the arguments of `sample`."""
-        from .pytorch import GeneratedPictures
+    def dataset(self, count: int, **options: Any) -> "GeneratedImages":
+        """Returns a torch Dataset of generated images. It takes the arguments of `sample`."""
+        from .pytorch import GeneratedImages
 
         drawn = self.sample(count, inputs=True, **options)
-        return GeneratedPictures(self.generator(options.get("checkpoint")), drawn)
+        return GeneratedImages(self.generator(options.get("checkpoint")), drawn)
 
     @functools.cached_property
     def _columns(self) -> Columns:
@@ -304,14 +304,14 @@ class Run:
         return self._server.run(request)
 
     def _run_with_data(
-        self, command: str, data: Table | None, images: Pictures | None, options: Mapping[str, Any]
+        self, command: str, data: Table | None, images: Images | None, options: Mapping[str, Any]
     ) -> Reply:
         dataset = self._dataset_for(data, images)
         with self._server.scratch() as scratch:
             source = dataset.write(scratch) if dataset else data
             return self._run(command, options, dataset, data=source)
 
-    def _dataset_for(self, data: Table | None, images: Pictures | None) -> Dataset | None:
+    def _dataset_for(self, data: Table | None, images: Images | None) -> Dataset | None:
         if data is None and images is None:
             return self._own_dataset()
         return None if is_path(data) and images is None else Dataset.of(data, images)
@@ -322,7 +322,7 @@ class Run:
         if self._dataset is None and was_in_memory:
             raise InputError(
                 f"{self.path} was trained on a DataFrame, which a run does not store. Pass it "
-                "again, with any pictures: causalgan.load(folder, labels, images)"
+                "again, with any images: causalgan.load(folder, labels, images)"
             )
         return self._dataset
 

@@ -1,4 +1,4 @@
-"""Drawn individuals and counterfactuals, which a notebook shows as grids of pictures."""
+"""Drawn individuals and counterfactuals, which a notebook shows as grids of images."""
 
 import base64
 import io
@@ -14,7 +14,7 @@ from PIL import Image
 from .results import html_page, notes_of
 
 Pixels = npt.NDArray[np.uint8]
-"""Pictures as bytes: [rows, height, width] if grey, and [rows, height, width, 3] in colour."""
+"""Images as bytes: [rows, height, width] if grey, and [rows, height, width, 3] in colour."""
 
 _ACROSS = 8
 
@@ -47,10 +47,10 @@ class Counterfactuals:
     labels: pd.DataFrame
     """The labels after the action. Rows from a DataFrame keep its index and its other columns."""
     factual_labels: pd.DataFrame | None
-    """The labels before it. They are None only for `rows` from a file, without pictures."""
+    """The labels before it. They are None only for `rows` from a file, without images."""
     images: Pixels | None = field(repr=False)
     factual_images: Pixels | None = field(repr=False)
-    """The pictures before the action. Real ones are cropped and resized as in training."""
+    """The images before the action. Real ones are cropped and resized as in training."""
     action: str
     identifiable: bool
     warnings: list[str]
@@ -69,8 +69,8 @@ class Counterfactuals:
         return html_page(title, body, notes_of(self.warnings, self.privacy))
 
 
-def read_pictures(folder: Path, kind: str, count: int) -> Pixels:
-    """Reads the pictures of one kind from a folder of counterfactuals."""
+def read_images(folder: Path, kind: str, count: int) -> Pixels:
+    """Reads the images of one kind from a folder of counterfactuals."""
     return np.stack([np.asarray(Image.open(folder / f"{i:06}-{kind}.png")) for i in range(count)])
 
 
@@ -84,4 +84,4 @@ def _grid(images: Pixels) -> str:
         sheet.paste(tile, (place % across * width, place // across * height))
     sheet.save(png := io.BytesIO(), "PNG")
     source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-    return f'<div><img alt="{len(tiles)} pictures" src="{source}"></div>'
+    return f'<div><img alt="{len(tiles)} images" src="{source}"></div>'

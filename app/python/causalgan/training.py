@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .columns import Columns
-from .datasets import Dataset, Pictures, Table, as_path, is_path
+from .datasets import Dataset, Images, Table, as_path, is_path
 from .graph import GraphLike, declare_nodes, write_graph
 from .options import make_request, takes_flags_of
 from .results import Result
@@ -17,10 +17,10 @@ from .server import Event, Server
 def train(
     graph: GraphLike | None = None,
     data: Table | None = None,
-    images: Pictures | None = None,
+    images: Images | None = None,
     **options: Any,
 ) -> Run:
-    """Learns the labels along the graph, and then their pictures.
+    """Learns the labels along the graph, and then their images.
 
     An interrupt saves the run before it raises KeyboardInterrupt, and `resume=True` with the same
     `out` continues it. With `dry_run=True`, nothing is trained, and the plan is the `summary`.
@@ -32,14 +32,14 @@ def train(
     data
         A DataFrame with a column for each node, or a dataset's path (default: the demo).
     images
-        An array with a picture for each row, a list of their files, or the folder in which the
-        files lie that the table names. A DataFrame without pictures trains the labels alone.
+        An array with an image for each row, a list of their files, or the folder in which the
+        files lie that the table names. A DataFrame without images trains the labels alone.
     """
     is_on_disk = (data is None or is_path(data)) and (images is None or is_path(images))
     if is_on_disk:
         return run_training("train", graph, None, {**options, "data": data, "images": images})
     dataset = Dataset.of(data, images)
-    return run_training("train" if dataset.has_pictures() else "pretrain", graph, dataset, options)
+    return run_training("train" if dataset.has_images() else "pretrain", graph, dataset, options)
 
 
 @takes_flags_of("pretrain")
@@ -96,7 +96,7 @@ def _dataset_flags(
     flags: dict[str, Any] = {"data": dataset.write(scratch)}
     if dataset.folder is not None:
         flags["images"] = dataset.folder
-    # The usual cache would keep a copy of the pictures after the call.
+    # The usual cache would keep a copy of the images after the call.
     if dataset.array is not None and options.get("cache_dir") is None:
         flags["cache_dir"] = scratch / "packs"
     # A private run must learn nothing about its nodes from the data, so its user declares them.
