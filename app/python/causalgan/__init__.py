@@ -19,9 +19,8 @@ if TYPE_CHECKING:
     from .answers import Answer, Estimate
     from .commands import demo, doctor, privacy
     from .results import Evaluation, Result
-    from .run import Run, load
+    from .run import Run, load, pretrain, train
     from .samples import Counterfactuals, Samples
-    from .training import pretrain, train
 else:
     # The modules are imported on first use, so that the command line need not wait for pandas.
     _HOMES = {
@@ -34,10 +33,10 @@ else:
         "Result": "results",
         "Run": "run",
         "load": "run",
+        "pretrain": "run",
+        "train": "run",
         "Counterfactuals": "samples",
         "Samples": "samples",
-        "pretrain": "training",
-        "train": "training",
     }
 
     def __getattr__(name: str) -> object:

@@ -1,7 +1,6 @@
-"""A trained run, and the questions that it answers."""
+"""Trains or opens a run, and puts questions to it."""
 
 import functools
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,16 +13,54 @@ from .conditions import Conditions, spell_conditions
 from .counterfactuals import read_counterfactuals
 from .datasets import FOLDER_NAME, Dataset, Images, PathName, Table, as_path, is_path
 from .errors import InputError, warn
-from .graph import Graph
+from .graph import Graph, GraphLike
 from .options import make_request, takes_flags_of
 from .results import Evaluation, Result, html_page, notes_of
 from .samples import Counterfactuals, Samples
 from .server import Reply, Server
+from .training import read_record, run_training
 
 if TYPE_CHECKING:
     from .pytorch import Editor, GeneratedImages, Generator
 
 _CONDITIONS = ("do", "given", "against", "before", "keep")
+
+
+@takes_flags_of("train")
+def train(
+    graph: GraphLike | None = None,
+    data: Table | None = None,
+    images: Images | None = None,
+    **options: Any,
+) -> "Run":
+    """Learns the labels along the graph, and then their images.
+
+    An interrupt saves the run before it raises KeyboardInterrupt, and `resume=True` with the same
+    `out` continues it. With `dry_run=True`, nothing is trained, and the plan is the `summary`.
+
+    Parameters
+    ----------
+    graph
+        A list of (cause, effect) pairs, a NetworkX DiGraph, text, a file or a built-in graph.
+    data
+        A DataFrame with a column for each node, or a dataset's path (default: the demo).
+    images
+        An array with an image for each row, a list of their files, or the folder in which the
+        files lie that the table names. A DataFrame without images trains the labels alone.
+    """
+    is_on_disk = (data is None or is_path(data)) and (images is None or is_path(images))
+    if is_on_disk:
+        return _trained("train", graph, None, {**options, "data": data, "images": images})
+    dataset = Dataset.of(data, images)
+    return _trained("train" if dataset.has_images() else "pretrain", graph, dataset, options)
+
+
+@takes_flags_of("pretrain")
+def pretrain(graph: GraphLike | None = None, data: Table | None = None, **options: Any) -> "Run":
+    """Learns only the labels along the graph. `graph` and `data` are as in `train`."""
+    if data is None or is_path(data):
+        return _trained("pretrain", graph, None, {**options, "data": data})
+    return _trained("pretrain", graph, Dataset(Dataset.of(data, None).frame), options)
 
 
 def load(folder: PathName, data: Table | None = None, images: Images | None = None) -> "Run":
@@ -37,10 +74,11 @@ def load(folder: PathName, data: Table | None = None, images: Images | None = No
     return run
 
 
-def read_record(folder: Path) -> dict[str, Any]:
-    """Reads run.json, which a run has before it has any weights to describe."""
-    record: dict[str, Any] = json.loads((folder / "run.json").read_bytes())
-    return record
+def _trained(
+    command: str, graph: GraphLike | None, dataset: Dataset | None, options: Mapping[str, Any]
+) -> "Run":
+    summary = run_training(command, graph, dataset, options)
+    return Run(summary["run"], summary, dataset)
 
 
 class Run:
@@ -248,15 +286,13 @@ class Run:
 
         `data` and `images` are needed only if they have moved, or were in memory before `load`.
         """
-        from .training import run_training
-
         dataset = self._dataset_for(data, images)
         options = {**options, "resume": True, "out": self.path}
         if dataset is None:
             options |= {"data": data} | ({} if images is None else {"images": images})
         has_images = read_record(self.path)["options"]["images"] or images is not None
-        resumed = run_training("train" if has_images else "pretrain", None, dataset, options)
-        self.summary, self._dataset = resumed.summary, dataset
+        self.summary = run_training("train" if has_images else "pretrain", None, dataset, options)
+        self._dataset = dataset
         self.__dict__.pop("_columns", None)
         return self
 

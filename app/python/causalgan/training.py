@@ -1,53 +1,22 @@
-"""Starts and resumes training."""
+"""Runs a training command in a process of its own."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from .columns import Columns
-from .datasets import Dataset, Images, Table, as_path, is_path
+from .datasets import Dataset, as_path
 from .graph import GraphLike, declare_nodes, write_graph
-from .options import make_request, takes_flags_of
+from .options import make_request
 from .results import Result
-from .run import Run, read_record
 from .server import Event, Server
 
 
-@takes_flags_of("train")
-def train(
-    graph: GraphLike | None = None,
-    data: Table | None = None,
-    images: Images | None = None,
-    **options: Any,
-) -> Run:
-    """Learns the labels along the graph, and then their images.
-
-    An interrupt saves the run before it raises KeyboardInterrupt, and `resume=True` with the same
-    `out` continues it. With `dry_run=True`, nothing is trained, and the plan is the `summary`.
-
-    Parameters
-    ----------
-    graph
-        A list of (cause, effect) pairs, a NetworkX DiGraph, text, a file or a built-in graph.
-    data
-        A DataFrame with a column for each node, or a dataset's path (default: the demo).
-    images
-        An array with an image for each row, a list of their files, or the folder in which the
-        files lie that the table names. A DataFrame without images trains the labels alone.
-    """
-    is_on_disk = (data is None or is_path(data)) and (images is None or is_path(images))
-    if is_on_disk:
-        return run_training("train", graph, None, {**options, "data": data, "images": images})
-    dataset = Dataset.of(data, images)
-    return run_training("train" if dataset.has_images() else "pretrain", graph, dataset, options)
-
-
-@takes_flags_of("pretrain")
-def pretrain(graph: GraphLike | None = None, data: Table | None = None, **options: Any) -> Run:
-    """Learns only the labels along the graph. `graph` and `data` are as in `train`."""
-    if data is None or is_path(data):
-        return run_training("pretrain", graph, None, {**options, "data": data})
-    return run_training("pretrain", graph, Dataset(Dataset.of(data, None).frame), options)
+def read_record(folder: Path) -> dict[str, Any]:
+    """Reads run.json, which a run has before it has any weights to describe."""
+    record: dict[str, Any] = json.loads((folder / "run.json").read_bytes())
+    return record
 
 
 class _RunKeeper:
@@ -73,7 +42,8 @@ class _RunKeeper:
 
 def run_training(
     command: str, graph: GraphLike | None, dataset: Dataset | None, options: Mapping[str, Any]
-) -> Run:
+) -> Result:
+    """Returns the command's summary, whose field `run` is the run's folder."""
     # A process of its own gives the training's memory back when it ends.
     server = Server()
     try:
@@ -84,10 +54,9 @@ def run_training(
             request = make_request(command, options, **own)
             request.on_event = _RunKeeper(scratch / "graph.dot", dataset).on_event
             request.reword = dataset.reword if dataset else str
-            summary = Result(server.run(request).json())
+            return Result(server.run(request).json())
     finally:
         server.close()
-    return Run(summary["run"], summary=summary, dataset=dataset)
 
 
 def _dataset_flags(
