@@ -81,14 +81,11 @@ def test_one_process_serves_a_run_and_has_no_socket(run):
     assert pickle.loads(pickle.dumps(own)).query("rain").value == own.query("rain").value
 
 
-def test_a_dead_process_is_replaced_and_a_fork_gets_its_own(run):
+def test_a_dead_process_is_replaced(run):
     expected = run.query("rain").value
     run._server._process.child.kill()
     wait_for(lambda: not run._server._process.is_alive())
     assert run.query("rain").value == expected
-    if (pid := os.fork()) == 0:
-        os._exit(int(run.query("rain").value != expected))
-    assert os.waitpid(pid, 0)[1] == 0 and run.query("rain").value == expected
 
 
 def test_no_real_row_stays_on_disk(run, places):

@@ -1,6 +1,5 @@
 """Trains or opens a run, and puts questions to it."""
 
-import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -97,6 +96,7 @@ class Run:
         """What the call that trained the run reported. It is None after `load`."""
         self._dataset = dataset
         self._server = Server()
+        self._known_columns: Columns | None = None
 
     def close(self) -> None:
         """Ends the process. A later call starts another."""
@@ -293,7 +293,7 @@ class Run:
         has_images = read_record(self.path)["options"]["images"] or images is not None
         self.summary = run_training("train" if has_images else "pretrain", None, dataset, options)
         self._dataset = dataset
-        self.__dict__.pop("_columns", None)
+        self._known_columns = None
         return self
 
     def generator(self, checkpoint: int | None = None) -> "Generator":
@@ -319,12 +319,14 @@ class Run:
         drawn = self.sample(count, inputs=True, **options)
         return GeneratedImages(self.generator(options.get("checkpoint")), drawn)
 
-    @functools.cached_property
+    @property
     def _columns(self) -> Columns:
-        nodes = self.describe()["nodes"]
-        if self._dataset is not None:
-            return Columns.of(nodes, self._dataset.frame)
-        return Columns.load(nodes, self.path)
+        # Before Python 3.12, cached_property has a lock that a forked copy could wait for in vain.
+        if self._known_columns is None:
+            nodes, own = self.describe()["nodes"], self._dataset
+            found = Columns.of(nodes, own.frame) if own else Columns.load(nodes, self.path)
+            self._known_columns = found
+        return self._known_columns
 
     def _spelled(self, options: Mapping[str, Any], **conditions: Conditions) -> dict[str, Any]:
         return {

@@ -51,18 +51,19 @@ class Process:
     """One process of the program. It ends when this object or this Python process does."""
 
     def __init__(self) -> None:
-        # In a session of its own, it gets an interrupt only when it is working for the caller.
-        self.child = subprocess.Popen(
-            [program_path(), "serve"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
-        assert self.child.stdin is not None and self.child.stdout is not None
-        self._requests, self._events = self.child.stdin, self.child.stdout
-        self._leftovers: list[str] = []
-        self.close = weakref.finalize(self, _end, self.child, self._leftovers)
-        _processes.add(self)
+        with _no_fork:
+            # In a session of its own, it gets an interrupt only when it is working for the caller.
+            self.child = subprocess.Popen(
+                [program_path(), "serve"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,
+            )
+            assert self.child.stdin is not None and self.child.stdout is not None
+            self._requests, self._events = self.child.stdin, self.child.stdout
+            self._leftovers: list[str] = []
+            self.close = weakref.finalize(self, _end, self.child, self._leftovers)
+            _inherited.add(self)
         self.scratch: str = self.read()["scratch"]
         self._leftovers.append(self.scratch)
 
@@ -95,11 +96,13 @@ class Process:
 
     def disown(self) -> None:
         """Lets go of the pipes in a forked copy, which would keep the process from ending."""
-        if self.close.detach():
-            with open(os.devnull, "r+b") as null:
-                for pipe in (self._requests, self._events):
+        self.close.detach()
+        self.child.returncode = 0
+        # Closing a pipe would wait for its lock, which a thread of the parent may have held.
+        with open(os.devnull, "r+b") as null:
+            for pipe in (self._requests, self._events):
+                if not pipe.closed:
                     os.dup2(null.fileno(), pipe.fileno(), inheritable=False)
-            self.child.returncode = 0
 
 
 def _end(child: "subprocess.Popen[bytes]", leftovers: list[str]) -> None:
@@ -111,12 +114,17 @@ def _end(child: "subprocess.Popen[bytes]", leftovers: list[str]) -> None:
 
 
 def _disown_all() -> None:
-    for process in _processes:
-        process.disown()
+    _no_fork.release()
+    for copy in _inherited:
+        copy.disown()
 
 
-_processes: "weakref.WeakSet[Process]" = weakref.WeakSet()
-os.register_at_fork(after_in_child=_disown_all)
+_inherited: "weakref.WeakSet[Process | Server]" = weakref.WeakSet()
+_no_fork = threading.RLock()
+"""Makes a fork wait while a process starts, because the copy could not yet find its pipes."""
+os.register_at_fork(
+    before=_no_fork.acquire, after_in_parent=_no_fork.release, after_in_child=_disown_all
+)
 
 
 class Server:
@@ -124,6 +132,11 @@ class Server:
 
     def __init__(self) -> None:
         self._process: Process | None = None
+        self._lock = threading.RLock()
+        _inherited.add(self)
+
+    def disown(self) -> None:
+        """Replaces the lock in a forked copy, which lacks the thread that may have held it."""
         self._lock = threading.RLock()
 
     def __reduce__(self) -> tuple[type["Server"], tuple[()]]:
@@ -137,8 +150,14 @@ class Server:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """Lends a folder that only this user can read. The program removes it if Python dies."""
-        with self._lock, tempfile.TemporaryDirectory(dir=self._running().scratch) as folder:
-            yield Path(folder)
+        with self._lock:
+            # A TemporaryDirectory would also be removed by the exit of a forked copy.
+            folder, owner = tempfile.mkdtemp(dir=self._running().scratch), os.getpid()
+            try:
+                yield Path(folder)
+            finally:
+                if os.getpid() == owner:
+                    shutil.rmtree(folder, ignore_errors=True)
 
     def run(self, request: Request) -> Reply:
         """Returns the command's output, or raises its error."""
