@@ -1,6 +1,9 @@
 import ast
 import graphlib
+import re
 from pathlib import Path
+
+import causalgan
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "app/python/causalgan"
@@ -25,3 +28,8 @@ def test_no_modules_import_each_other_in_a_circle():
     }
     assert {"causalgan.training", "causalgan.pytorch"} <= imports["causalgan.run"]
     graphlib.TopologicalSorter(imports).prepare()
+
+
+def test_the_version_is_the_projects():
+    declared = re.search(r"project\(causalgan VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
+    assert causalgan.__version__ == declared[1]

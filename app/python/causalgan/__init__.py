@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import CausalGanWarning, Error, InputError, RunError
+from .program import program_output
 
 if TYPE_CHECKING:
     from . import graph
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from .results import Evaluation, Result
     from .run import Run, load, pretrain, train
     from .samples import Counterfactuals, Samples
+
+    __version__: str
 else:
     # The modules are imported on first use, so that the command line need not wait for pandas.
     _HOMES = {
@@ -40,6 +43,9 @@ else:
     }
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            # The program has it from CMakeLists.txt, however the package was installed.
+            return program_output("--version").split()[1]
         if name == "graph":
             return import_module(".graph", __name__)
         if name not in _HOMES:

@@ -8,15 +8,13 @@ import keyword
 import numbers
 import os
 import re
-import subprocess
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from .errors import RunError
-from .program import program_path
+from .program import program_output
 from .server import Request
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,10 +29,9 @@ _PACKAGE_OPTIONS = {
 
 @functools.cache
 def _declarations() -> dict[str, dict[str, dict[str, Any]]]:
-    done = subprocess.run([program_path(), "reference", "--json"], stdout=subprocess.PIPE)
-    if done.returncode != 0:
-        raise RunError(f"{program_path()} did not start; its message is above")
-    commands: dict[str, dict[str, dict[str, Any]]] = json.loads(done.stdout)
+    commands: dict[str, dict[str, dict[str, Any]]] = json.loads(
+        program_output("reference", "--json")
+    )
     return commands
 
 

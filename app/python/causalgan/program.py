@@ -1,6 +1,7 @@
 """Finds the `causalgan` program."""
 
 import os
+import subprocess
 import sys
 
 from .errors import RunError
@@ -23,3 +24,11 @@ def program_path() -> str:
         f"the causalgan program is not at {named or places[0]}. Install the package again, or set "
         "CAUSALGAN_PROGRAM to a program that you have built."
     )
+
+
+def program_output(*words: str) -> str:
+    """Returns what the program prints about itself."""
+    done = subprocess.run([program_path(), *words], stdout=subprocess.PIPE)
+    if done.returncode != 0:
+        raise RunError(f"{program_path()} did not start; its message is above")
+    return done.stdout.decode()
