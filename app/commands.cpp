@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "core/allocator.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "core/text.h"

@@ -13,7 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/json.h"
 #include "core/log.h"
 #include "core/text.h"

@@ -4,7 +4,7 @@
 
 #include "commands.h"
 #include "console.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "flags.h"
 #include "graph/effect_formula.h"

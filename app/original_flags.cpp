@@ -5,7 +5,7 @@
 #include <charconv>
 #include <map>
 #include "console.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "device/gpu.h"

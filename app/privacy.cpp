@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 #include "commands.h"
 #include "console.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "flags.h"
 #include "options/training_options.h"

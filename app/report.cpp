@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 #include "commands.h"
 #include "console.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "flags.h"
 #include "run/store/covered_places.h"
 #include "run/use/command_options.h"

@@ -8,7 +8,7 @@
 
 #include "commands.h"
 #include "console.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "flags.h"

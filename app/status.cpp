@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 #include "commands.h"
 #include "console.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "flags.h"
 #include "run/plan/privacy_plan.h"
 #include "run/use/command_options.h"

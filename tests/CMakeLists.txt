@@ -99,9 +99,8 @@ add_test(NAME Scripts.Toolchain
 
 add_test(NAME Install.ProgramCompletionAndLibrary
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-# This is here only so that lint has their compile commands.
-add_library(installed_sampler OBJECT EXCLUDE_FROM_ALL install/first_release.cpp install/sampler.cpp)
-target_include_directories(installed_sampler PRIVATE ${PROJECT_BINARY_DIR}/lib/forwarding)
+# This is here only so that lint has its compile command.
+add_library(installed_sampler OBJECT EXCLUDE_FROM_ALL install/sampler.cpp)
 target_link_libraries(installed_sampler PRIVATE causalgan::causalgan)
 find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)

@@ -1,16 +1,17 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
-
-#include "core/error.h"
-#include "core/log.h"
-#include "core/version.h"
 
 // The public API of the library; docs/library.md has a whole example.
 //
@@ -18,6 +19,36 @@
 // Nothing is printed: warnings, such as those about gaps in the data, go to set_log_sink's
 // function. LibTorch's global settings are as the caller left them when a function returns.
 namespace causalgan {
+
+/// Returns the library's version, as MAJOR.MINOR.PATCH.
+std::string_view version();
+
+/// The base of every error that this library throws on purpose. The message is meant for users.
+class Error : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// A file or an option is wrong, and the user can mend it.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The input was fine, but the work failed, for example because a disk is full or a loss diverged.
+class RunError : public Error {
+ public:
+  using Error::Error;
+};
+
+enum class LogLevel { info, warning };
+using LogSink = std::function<void(LogLevel, const std::string&)>;
+
+/// Sends the library's messages to `sink`, one at a time. Messages are dropped while no sink is
+/// set.
+void set_log_sink(LogSink sink);
 
 /// A trained run, which draws samples and answers questions.
 ///

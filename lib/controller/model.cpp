@@ -4,7 +4,7 @@
 
 #include "controller/regression.h"
 #include "controller/spline.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 namespace {

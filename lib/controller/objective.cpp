@@ -1,7 +1,7 @@
 #include "controller/objective.h"
 
 #include "controller/noisy_tables.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 

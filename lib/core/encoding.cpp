@@ -10,7 +10,7 @@
 #include <map>
 #include <memory>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 

@@ -12,7 +12,7 @@
 #include <system_error>
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 
 namespace causalgan {

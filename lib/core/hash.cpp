@@ -6,7 +6,7 @@
 #include <array>
 #include <boost/crc.hpp>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 

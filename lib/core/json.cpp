@@ -1,6 +1,6 @@
 #include "core/json.h"
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 
 namespace causalgan {

@@ -7,14 +7,9 @@
 #include <string>
 #include <utility>
 
+#include "causalgan/causalgan.h"
+
 namespace causalgan {
-
-enum class LogLevel { info, warning };
-using LogSink = std::function<void(LogLevel, const std::string&)>;
-
-/// Sends the library's messages to `sink`, one at a time. Messages are dropped while no sink is
-/// set.
-void set_log_sink(LogSink sink);
 
 void log_message(LogLevel level, const std::string& message);
 

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 
 namespace causalgan {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <system_error>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 

@@ -1,4 +1,4 @@
-#include "core/version.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 

@@ -1,4 +1,4 @@
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/zip.h"
 
 namespace causalgan {

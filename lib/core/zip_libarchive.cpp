@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "core/zip.h"
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/random.h"
 
 namespace causalgan {

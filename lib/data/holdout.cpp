@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/random.h"
 #include "core/text.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/file_tree.h"
 #include "core/log.h"
 #include "core/text.h"

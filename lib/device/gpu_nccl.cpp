@@ -3,7 +3,7 @@
 
 #include <exception>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "device/gpu.h"
 
 namespace causalgan::gpu {

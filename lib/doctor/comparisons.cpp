@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/waiting.h"
 #include "towers/towers.h"
 

@@ -3,7 +3,7 @@
 
 #include "controller/kernels.h"
 #include "core/thread_team.h"
-#include "core/version.h"
+#include "causalgan/causalgan.h"
 #include "device/gpu.h"
 #include "doctor/doctor.h"
 #include "ranks/session.h"

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/text.h"
 

@@ -5,9 +5,8 @@
 #include <chrono>
 #include <memory>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
-#include "core/version.h"
 #include "download/http.h"
 
 namespace causalgan {

@@ -1,6 +1,6 @@
 // Implements http.h and extract.h for a build without libcurl and libarchive.
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "download/extract.h"
 #include "download/http.h"
 

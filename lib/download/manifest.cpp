@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "core/limits.h"

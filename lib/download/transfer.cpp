@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "download/checksums.h"

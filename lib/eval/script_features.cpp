@@ -1,7 +1,7 @@
 #include "eval/script_features.h"
 #include <c10/core/GradMode.h>
 #include <torch/csrc/jit/serialization/import.h>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "towers/faults.h"
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "gan/causal_began.h"
 #include "gan/causal_gan.h"
 #include "gan/modulated/modulated_gan.h"

@@ -1,4 +1,4 @@
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "graph/readers.h"
 #include "graph/scanner.h"
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 #include "core/text.h"
 

@@ -1,7 +1,7 @@
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/graphviz.hpp>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "graph/readers.h"
 #include "graph/scanner.h"
 

@@ -2,7 +2,7 @@
 #include <array>
 #include <optional>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/records.h"
 #include "core/text.h"

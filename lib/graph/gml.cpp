@@ -1,5 +1,5 @@
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "graph/readers.h"
 #include "graph/scanner.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/files.h"
 #include "core/limits.h"
 #include "core/text.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "graph/readers.h"
 

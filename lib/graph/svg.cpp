@@ -3,7 +3,7 @@
 #include <ranges>
 #include <span>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "graph/writers.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "graph/readers.h"

@@ -1,6 +1,6 @@
 #include "options/option_json.h"
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 
 namespace causalgan {

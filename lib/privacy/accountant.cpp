@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <vector>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "privacy/bounds.h"
 
 namespace causalgan {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/json.h"
 
 namespace causalgan {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/random/normal_distribution.hpp>
 #include <limits>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 
 namespace causalgan {

@@ -1,5 +1,5 @@
 #include "query/counterfactual.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "query/changes.h"
 
 namespace causalgan {

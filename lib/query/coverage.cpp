@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 #include <unordered_map>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/json.h"
 #include "core/random.h"
 #include "core/text.h"

@@ -1,6 +1,6 @@
 #include "query/estimate.h"
 #include <numeric>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "query/rewiring.h"
 #include "query/weighting.h"
 

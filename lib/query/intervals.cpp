@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "controller/regression.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/student.h"
 #include "nn/tensors.h"
 #include "query/rewiring.h"

@@ -1,6 +1,6 @@
 #include "query/label_sampler.h"
 #include <algorithm>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "query/rewiring.h"
 

@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 #include <array>
 #include <cmath>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "query/constraints.h"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "query/changes.h"
 
 namespace causalgan {

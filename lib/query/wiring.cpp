@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "graph/effect_formula.h"
 
 namespace causalgan {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <thread>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/waiting.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/json.h"
 #include "ranks/mpi.h"
 

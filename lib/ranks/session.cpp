@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "ranks/mpi.h"
 

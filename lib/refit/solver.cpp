@@ -10,7 +10,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 namespace {

@@ -1,7 +1,7 @@
 #include "towers/clipped_sums.h"
 #include <ATen/ops/empty.h>
 #include <cmath>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "nn/tensors.h"
 #include "privacy/snapping.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "nn/tensors.h"
 
 namespace causalgan {

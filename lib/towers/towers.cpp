@@ -6,7 +6,7 @@
 #include <mutex>
 #include <ranges>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/waiting.h"
 #include "device/torch_settings.h"
 #include "kernels/fused.h"

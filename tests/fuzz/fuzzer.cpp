@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/files.h"
 #include "fuzz/targets.h"
 

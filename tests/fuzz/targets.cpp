@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "data/images/codecs.h"
 #include "data/images/idx.h"
 #include "data/sources/json_labels.h"

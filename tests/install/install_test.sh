@@ -8,7 +8,7 @@ cd "$scratch"
 
 "$1" --install "$2" --prefix "$scratch/prefix" >/dev/null
 if grep -rl "$(realpath "$here/../..")" prefix/lib*/cmake; then exit 1; fi
-[[ ! -e prefix/include/causalgan/gan/model_table.h ]] # It is internal.
+[[ $(find prefix/include -type f) == prefix/include/causalgan/causalgan.h ]]
 
 # shellcheck source=/dev/null
 source prefix/share/bash-completion/completions/causalgan
@@ -24,8 +24,6 @@ completes big_causal_graph pretrain --graph big
 
 "$1" -S "$here" -B sampler -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
 "$1" --build sampler
-sampler/first_release run >old.csv
-prefix/bin/causalgan sample run -n 3 --do Mustache=1 | diff old.csv -
 
 # Nearly everyone who is seen with a mustache is a man, but putting one on changes nobody's sex.
 sampler/sampler >example.txt

@@ -1,6 +1,6 @@
 #include "nn/mutual_help.h"
 #include <gtest/gtest.h>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/thread_team.h"
 #include "support/files.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/files.h"
 
 namespace causalgan {

@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 

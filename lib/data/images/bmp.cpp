@@ -2,7 +2,7 @@
 #include <array>
 #include <bit>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "data/images/codecs.h"
 
 namespace causalgan {

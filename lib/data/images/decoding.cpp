@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/thread_team.h"
 
 namespace causalgan {

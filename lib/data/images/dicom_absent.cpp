@@ -1,4 +1,4 @@
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "data/images/codecs.h"
 
 namespace causalgan {

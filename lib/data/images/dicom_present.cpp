@@ -17,7 +17,7 @@
 #include <mutex>
 #include <optional>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/text.h"
 #include "data/images/codecs.h"

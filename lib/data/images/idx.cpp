@@ -6,7 +6,7 @@
 #include <array>
 #include <memory>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/limits.h"
 #include "core/text.h"

@@ -7,7 +7,7 @@
 #include <memory>
 #include <numeric>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "data/images/codecs.h"

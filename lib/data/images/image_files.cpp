@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/limits.h"
 #include "core/text.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "data/images/codecs.h"
 #include "data/images/framing.h"
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 namespace {

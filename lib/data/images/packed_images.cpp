@@ -7,7 +7,7 @@
 #include <chrono>
 #include <cstring>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/log.h"
 #include "core/text.h"

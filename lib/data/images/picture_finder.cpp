@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/file_tree.h"
 #include "core/text.h"
 #include "data/images/image.h"

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "data/images/codecs.h"
 
 namespace causalgan {

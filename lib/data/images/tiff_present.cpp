@@ -7,7 +7,7 @@
 #include <cstring>
 #include <memory>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 #include "data/images/codecs.h"
 #include "data/images/samples.h"

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "data/images/codecs.h"
 
 namespace causalgan {

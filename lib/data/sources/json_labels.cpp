@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "data/tables/table_builder.h"

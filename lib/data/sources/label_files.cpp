@@ -1,7 +1,7 @@
 #include "data/sources/label_files.h"
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/zip.h"

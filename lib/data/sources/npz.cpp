@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/limits.h"
 #include "core/text.h"

@@ -1,4 +1,4 @@
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "data/sources/workbook.h"
 
 namespace causalgan {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "data/sources/workbook.h"
 

@@ -1,5 +1,5 @@
 #include "data/tables/declared_labels.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "data/tables/infer.h"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 #include "core/log.h"
 #include "core/text.h"

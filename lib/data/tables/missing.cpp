@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "data/tables/infer.h"

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/files.h"
 #include "core/log.h"
 #include "core/text.h"

@@ -1,7 +1,7 @@
 #include "data/tables/table_builder.h"
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 #include "core/text.h"
 

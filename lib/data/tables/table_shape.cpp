@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
 #include "core/records.h"
 #include "core/text.h"

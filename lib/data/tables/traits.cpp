@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <ATen/TensorOperators.h>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 
 namespace causalgan {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "device/devices.h"

@@ -1,4 +1,4 @@
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "nn/safetensors.h"
 #include "privacy/receipt.h"

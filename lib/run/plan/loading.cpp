@@ -3,7 +3,7 @@
 #include <numeric>
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/log.h"
 #include "core/text.h"

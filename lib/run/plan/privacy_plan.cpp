@@ -1,7 +1,7 @@
 #include "run/plan/privacy_plan.h"
 #include <cmath>
 #include "controller/noisy_tables.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "data/batch_plan.h"

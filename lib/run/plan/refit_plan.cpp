@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "options/defaults.h"

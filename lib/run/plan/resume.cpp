@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "gan/model_table.h"
 #include "options/training_options.h"

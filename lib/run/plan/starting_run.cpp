@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"

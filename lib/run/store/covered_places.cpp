@@ -1,6 +1,6 @@
 #include "run/store/covered_places.h"
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "privacy/receipt.h"
 #include "run/store/run_folder.h"
 

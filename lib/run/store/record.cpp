@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/limits.h"
-#include "core/version.h"
 #include "options/option_json.h"
 #include "options/training_options.h"
 #include "run/stages.h"

@@ -1,7 +1,7 @@
 #include "run/store/regression_file.h"
 
 #include "controller/regression.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/json.h"
 #include "nn/tensors.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "privacy/ledger.h"
 #include "run/stages.h"

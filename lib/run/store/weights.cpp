@@ -1,6 +1,6 @@
 #include "run/store/weights.h"
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "editor/editor.h"
 #include "nn/safetensors.h"
 #include "nn/tensors.h"

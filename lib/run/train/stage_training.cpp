@@ -2,7 +2,7 @@
 
 #include <ATen/Parallel.h>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "privacy/receipt.h"
 #include "run/store/weights.h"
 

@@ -1,6 +1,6 @@
 #include "run/train/training.h"
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "device/torch_settings.h"
 #include "run/plan/resume.h"

@@ -1,6 +1,6 @@
 #include "run/use/actions.h"
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "data/tables/thousands.h"

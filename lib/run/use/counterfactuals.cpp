@@ -1,7 +1,7 @@
 #include "run/use/counterfactuals.h"
 #include <fmt/ranges.h>
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "data/dataset.h"
 #include "query/label_csv.h"

@@ -1,5 +1,5 @@
 #include "run/use/evaluation.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/text.h"
 #include "data/batch_plan.h"

@@ -1,5 +1,5 @@
 #include "run/use/figure_files.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "data/demo/demo.h"

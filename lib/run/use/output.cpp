@@ -1,5 +1,5 @@
 #include "run/use/output.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 
 namespace causalgan {

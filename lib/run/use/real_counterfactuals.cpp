@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/encoding.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "data/sources/label_files.h"

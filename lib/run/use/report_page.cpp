@@ -2,7 +2,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <ranges>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/text.h"
 #include "eval/image_scores.h"
 #include "gan/model_table.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/hash.h"
 #include "core/log.h"
 #include "core/text.h"
@@ -103,12 +103,6 @@ void write_arrays(const Controller& controller, const Generator& generator, cons
 
 bool draws_pictures(const SampleOptions& options) {
   return shows_pictures(output_form(options.out)) || !(options.array + options.inputs).empty();
-}
-
-std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink) {
-  const TrainedRun run = open_run(options.run, draws_pictures(options));
-  write_samples(run, options, sink);
-  return run.ledger;
 }
 
 void write_samples(const TrainedRun& run, const SampleOptions& options, const TextSink& sink) {

@@ -28,12 +28,9 @@ struct SampleOptions {
 /// Whether these samples need the run's generator.
 bool draws_pictures(const SampleOptions& options);
 
-/// Does what sample_run does, with a run that is open already.
-void write_samples(const TrainedRun& run, const SampleOptions& options, const TextSink& sink);
-
 /// Writes samples of a run to `options.out`, or if that is empty, as CSV into `sink`. Every form of
 /// output shows the same rows for the same seed, and a file appears whole or not at all. For a
-/// private run, it saves the ledger with the output, and returns the ledger.
-std::optional<Ledger> sample_run(const SampleOptions& options, const TextSink& sink);
+/// private run, it saves the ledger with the output.
+void write_samples(const TrainedRun& run, const SampleOptions& options, const TextSink& sink);
 
 }  // namespace causalgan

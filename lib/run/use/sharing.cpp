@@ -1,5 +1,5 @@
 #include "run/use/sharing.h"
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/log.h"
 #include "data/demo/demo.h"
 #include "graph/load_graph.h"

@@ -3,7 +3,7 @@
 #include <list>
 #include <ranges>
 #include <set>
-#include "core/error.h"
+#include "causalgan/causalgan.h"
 #include "core/json.h"
 #include "core/log.h"
 #include "core/text.h"
