@@ -13,9 +13,10 @@ causalgan_add_folder(causalgan_base data/tables
   declared_labels infer labels missing reshape schema table table_builder table_shape thousands
   traits)
 causalgan_add_folder(causalgan_base data/images
-  bmp decoding framing idx image image_files jpeg npy packed_images picture_finder png samples)
+  bmp decoding dicom framing idx image image_files jpeg jpeg2000 npy packed_images picture_finder
+  png samples tiff webp)
 causalgan_add_folder(causalgan_base data/sources
-  json_labels label_files name_pattern npz workbook xlsx)
+  json_labels label_files name_pattern npz workbook xls xlsx)
 causalgan_add_folder(causalgan_base data/demo cartoon demo)
 causalgan_add_folder(causalgan_base data
   batch_plan dataset dataset_writer discovery holdout leftovers picture_folders verify)
@@ -53,7 +54,7 @@ causalgan_add_folder(causalgan_lib query
   kernel_average label_csv label_sampler query rewiring spelling weighting wiring)
 causalgan_add_folder(causalgan_lib editor edit_targets editor networks objective warp)
 causalgan_add_folder(causalgan_lib report
-  figures grid html label_fit mechanism_fit paper_figures text_drawing)
+  figures fonts grid html label_fit mechanism_fit paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib eval
   classifier distances edit_scores graph_check image_scores independence label_scores neighbours
   pair_regression picture_set random_features readability)
@@ -90,26 +91,6 @@ if(CAUSALGAN_DOWNLOADS)
 else()
   causalgan_add_folder(causalgan_base download libraries_absent)
   causalgan_add_folder(causalgan_base core zip_absent)
-endif()
-function(causalgan_add_optional option target folder name)
-  if(CAUSALGAN_${option})
-    causalgan_add_folder(${target} ${folder} ${name}_present)
-    target_link_libraries(${target} PRIVATE ${ARGN})
-  else()
-    causalgan_add_folder(${target} ${folder} ${name}_absent)
-  endif()
-endfunction()
-causalgan_add_optional(TIFF causalgan_base data/images tiff TIFF::TIFF)
-causalgan_add_optional(WEBP causalgan_base data/images webp WebP::webp WebP::webpdemux)
-causalgan_add_optional(DICOM causalgan_base data/images dicom
-  DCMTK::dcmimage DCMTK::dcmjpeg DCMTK::dcmjpls openjp2)
-causalgan_add_optional(XLS causalgan_base data/sources xls ${FREEXL_LIBRARY})
-causalgan_add_optional(FONTS causalgan_lib report fonts Freetype::Freetype Fontconfig::Fontconfig)
-if(CAUSALGAN_DICOM)
-  causalgan_add_folder(causalgan_base data/images jpeg2000)
-endif()
-if(CAUSALGAN_XLS)
-  target_include_directories(causalgan_base SYSTEM PRIVATE ${FREEXL_INCLUDE_DIR})
 endif()
 # These are in no unity group, so that the tests' stand-in for a GPU can take their place.
 if(TARGET torch_cuda)
@@ -152,11 +133,13 @@ target_include_directories(causalgan_base
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(causalgan_base SYSTEM
-  PRIVATE ${EXIF_INCLUDE_DIR} ${SODIUM_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
+  PRIVATE ${EXIF_INCLUDE_DIR} ${FREEXL_INCLUDE_DIR} ${SODIUM_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(causalgan_base
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE Boost::graph libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json PNG::PNG
-    pugixml::pugixml ZLIB::ZLIB ${EXIF_LIBRARY} ${SODIUM_LIBRARY} ${UTF8PROC_LIBRARY})
+  PRIVATE Boost::graph DCMTK::dcmimage DCMTK::dcmjpeg DCMTK::dcmjpls libjpeg-turbo::turbojpeg
+    nlohmann_json::nlohmann_json openjp2 PNG::PNG pugixml::pugixml TIFF::TIFF WebP::webp
+    WebP::webpdemux ZLIB::ZLIB ${EXIF_LIBRARY} ${FREEXL_LIBRARY} ${SODIUM_LIBRARY}
+    ${UTF8PROC_LIBRARY})
 if(ICONV_LIBRARY)
   target_link_libraries(causalgan_base PRIVATE ${ICONV_LIBRARY})
 endif()
@@ -166,7 +149,7 @@ target_compile_definitions(causalgan_lib
   PRIVATE CAUSALGAN_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(causalgan_lib
   PUBLIC causalgan_base hwy::hwy torch
-  PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+  PRIVATE Boost::headers Fontconfig::Fontconfig Freetype::Freetype nlohmann_json::nlohmann_json)
 
 target_compile_features(causalgan_base PUBLIC cxx_std_20)
 set_target_properties(causalgan_base PROPERTIES EXPORT_NAME base)

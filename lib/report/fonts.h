@@ -15,7 +15,7 @@ struct Glyph {
 };
 
 /// Draws a character at a height that suits kCharacterHeight. Returns null if no installed font has
-/// it, or if this build lacks FreeType and Fontconfig. The result lives as long as the program.
+/// it. The result lives as long as the program.
 const Glyph* find_glyph(char32_t code);
 
 }  // namespace causalgan

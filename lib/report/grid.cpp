@@ -11,7 +11,7 @@ namespace {
 constexpr int kMargin = 12;
 constexpr int kGap = 2;
 constexpr int kSmallestCell = 56;
-constexpr int kNarrowestPanel = 24 * kCharacterWidth;
+constexpr int kNarrowestPanel = 288;
 
 struct PanelLayout {
   int zoom;

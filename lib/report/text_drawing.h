@@ -8,13 +8,11 @@
 
 namespace causalgan {
 
-/// The size of one character in pixels, including the space around it.
-inline constexpr int kCharacterWidth = 12;
+/// The height of a line in pixels, including the space around it.
 inline constexpr int kCharacterHeight = 20;
 
 /// Draws one line of dark text with its top left corner at (left, top), and cuts it off at the
-/// image's edge. ASCII text is drawn with a built-in font, and other text with the installed ones.
-/// A character that no font has is spelled by its number, as in \u5e74.
+/// image's edge. A character that no font has is spelled by its number, as in \u5e74.
 void draw_text(Image& image, int left, int top, std::string_view text);
 
 /// Breaks `text` into lines that `draw_text` fits into `width` pixels. It breaks at spaces, or

@@ -19,8 +19,8 @@ TEST(Grid, ShowsEveryPictureWholeAndEnlarged) {
 
 TEST(Grid, WrapsALongCaptionAndLosesNoLetter) {
   const auto ink = [](const std::string& caption) {
-    return std::ranges::count(draw_grid(std::array{Panel{caption, {Image(16, 16, 1, 200)}}}).pixels,
-                              40);
+    const Image sheet = draw_grid(std::array{Panel{caption, {Image(16, 16, 1, 200)}}});
+    return std::ranges::count_if(sheet.pixels, [](int shade) { return shade < 100; });
   };
   ASSERT_GT(ink("x"), 0);
   EXPECT_EQ(ink("xx " + std::string(70, 'x') + " xxx"), 75 * ink("x"));
@@ -28,7 +28,7 @@ TEST(Grid, WrapsALongCaptionAndLosesNoLetter) {
 
 TEST(TextDrawing, EveryPrintableCharacterLooksDifferent) {
   const auto drawn = [](const std::string& text) {
-    Image image(2 * kCharacterWidth, kCharacterHeight, 1, 255);
+    Image image(24, kCharacterHeight, 1, 255);
     draw_text(image, 0, 0, text);
     return image.pixels;
   };
