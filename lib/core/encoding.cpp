@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "causalgan/causalgan.h"
 #include "core/log.h"
@@ -21,26 +21,24 @@ const utf8proc_uint8_t* as_unsigned(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
-/// Converts with iconv. Each `unit` of bytes that is not text in `encoding` becomes U+FFFD.
-std::string to_utf8(std::string& bytes, const char* encoding, std::size_t unit = 1) {
+/// Returns `bytes` as UTF-8, or nothing if they are not text in `encoding`.
+std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
   const iconv_t converter = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(converter) == -1)
     throw RunError("this system's iconv cannot read {}", encoding);
-  std::string text;
-  std::vector<char> block(65536);
-  char* in = bytes.data();
-  for (std::size_t left = bytes.size(); left > 0;) {
-    char* out = block.data();
-    std::size_t room = block.size();
-    errno = 0;
-    iconv(converter, &in, &left, &out, &room);
-    const bool is_stuck = left > 0 && errno != E2BIG;
-    text.append(block.data(), out).append(is_stuck ? "\ufffd" : "");
-    in += is_stuck ? unit : 0;
-    left -= is_stuck ? unit : 0;
-  }
+  std::string text(3 * bytes.size(), '\0');
+  char* in = const_cast<char*>(bytes.data());
+  char* out = text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter, &in, &left, &out, &room);
   iconv_close(converter);
-  return text;
+  text.resize(text.size() - room);
+  return left == 0 ? std::optional(std::move(text)) : std::nullopt;
+}
+
+bool is_utf8(std::string_view text) {
+  return utf8proc_decompose(as_unsigned(text), std::ssize(text), nullptr, 0, {}) >= 0;
 }
 
 }  // namespace
@@ -102,32 +100,31 @@ std::string decode_entities(std::string_view text) {
   return decoded;
 }
 
-std::string decode_text(std::string bytes, const std::string& source, bool by_line) {
+std::string decode_text(std::string bytes, const std::string& source) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\x1f\x8b")) {
     throw InputError("{} is a spreadsheet or a compressed file. Save or unpack it as plain text.",
                      source);
   }
-  // UTF-16 starts with a byte order mark, or else with an ASCII letter and its zero byte.
-  const bool has_a_zero = bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0);
-  if (has_a_zero || bytes.starts_with("\xfe\xff") || bytes.starts_with("\xff\xfe")) {
-    if (bytes.size() % 2 != 0) throw InputError("{} is UTF-16 text that was cut short", source);
-    const bool big_endian = has_a_zero ? bytes[0] == 0 : bytes[0] == '\xfe';
-    bytes = to_utf8(bytes, big_endian ? "UTF-16BE" : "UTF-16LE", 2);
-  }
-  if (bytes.find('\0') != std::string::npos) {
-    throw InputError("{} is not a text file: it holds zero bytes.", source);
-  }
+  const auto required = [&](std::optional<std::string> text) {
+    if (text && text->find('\0') == std::string::npos) return *std::move(text);
+    throw InputError(
+        "{} is not a text file in UTF-8, UTF-16 with a byte order mark, or Windows-1252. Save it "
+        "as UTF-8.",
+        source);
+  };
+  if (bytes.starts_with("\xfe\xff") || bytes.starts_with("\xff\xfe"))
+    return required(to_utf8(bytes, "UTF-16"));
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
-  if (to_utf8(bytes, "UTF-8") == bytes) return bytes;
+  if (is_utf8(bytes)) return required(std::move(bytes));
+  std::string text;
+  for (std::size_t start = 0, end = 0; start < bytes.size(); start = end) {
+    end = std::min(bytes.find_first_of("\r\n", start + 1), bytes.size());
+    const std::string line = bytes.substr(start, end - start);
+    text += required(is_utf8(line) ? line : to_utf8(line, "CP1252"));
+  }
   log_warning(
       "{} is not UTF-8, so it is read as Windows-1252. If names look wrong, save it as UTF-8.",
       source);
-  std::string text;
-  for (std::size_t start = 0, end = 0; start < bytes.size(); start = end) {
-    end = std::min(by_line ? bytes.find_first_of("\r\n", start + 1) : bytes.size(), bytes.size());
-    std::string part = bytes.substr(start, end - start);
-    text += to_utf8(part, "UTF-8") == part ? part : to_utf8(part, "CP1252");
-  }
   return text;
 }
 

@@ -22,8 +22,8 @@ std::string unused_name(std::string name, std::span<const std::string> taken);
 std::string decode_entities(std::string_view text);
 
 /// Turns UTF-8, UTF-16 or, with a warning, Windows-1252 into UTF-8 without a byte order mark.
-/// Throws InputError if the bytes are not text. `source` names them in messages. With `by_line`,
-/// only the lines that are not UTF-8 are read as Windows-1252.
-std::string decode_text(std::string bytes, const std::string& source, bool by_line = false);
+/// Each line is UTF-8 or Windows-1252 on its own, so that no row of a table changes how another is
+/// read. Throws InputError if the bytes are not text. `source` names them in messages.
+std::string decode_text(std::string bytes, const std::string& source);
 
 }  // namespace causalgan

@@ -35,17 +35,18 @@ TEST(Files, TextBecomesUtf8WithoutAByteOrderMark) {
   const CapturedLog log;
   for (const std::string& bytes :
        {"\xef\xbb\xbfxyé😀"s, "\xff\xfex\0y\0\xe9\0\x3d\xd8\0\xde"s,
-        "\xfe\xff\0x\0y\0\xe9\xd8\x3d\xde\0"s, "x\0y\0\xe9\0\x3d\xd8\0\xde"s}) {
+        "\xfe\xff\0x\0y\0\xe9\xd8\x3d\xde\0"s}) {
     EXPECT_EQ(read_text_file(scratch.write("a", bytes)), "xyé😀");
   }
   EXPECT_EQ(log.text, "");
   EXPECT_EQ(read_text_file(scratch.write("a", "\x80 \xe9 \x9f")), "€ é Ÿ");
   EXPECT_THAT(log.text, testing::HasSubstr("Windows-1252"));
   EXPECT_EQ(read_text_file(scratch.write("a", "caf\xe9")), "café");
-  EXPECT_EQ(read_text_file(scratch.write("a", "a\x81z")), "a\ufffdz");
-  EXPECT_EQ(read_text_file(scratch.write("a", "\0x\0y\xd8\x3d\0z"s)), "xy\ufffdz");
+  EXPECT_EQ(read_text_file(scratch.write("a", "é\n\xe9\r\nÁ")), "é\né\r\nÁ");
   EXPECT_EQ(read_text_file(scratch.write("a", std::string(70'000, '\xf1'))).size(), 140'000);
-  EXPECT_THAT([&] { read_text_file(scratch.write("b", "\xff\xfex\0y"s)); }, refuses("cut short"));
+  for (const std::string& bytes : {"a\x81z"s, "x\0y\0"s, "\xff\xfex\0y"s, "\xfe\xff\xd8\x3d\0z"s}) {
+    EXPECT_THAT([&] { read_text_file(scratch.write("b", bytes)); }, refuses("Save it as UTF-8"));
+  }
   EXPECT_THAT([&] { read_text_file(scratch.write("b", "PK\x03\x04")); }, refuses("spreadsheet"));
   EXPECT_THAT([&] { read_text_file(scratch.path()); }, refuses("Is a directory"));
 }

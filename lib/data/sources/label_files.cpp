@@ -43,7 +43,7 @@ Table read_label_file(const fs::path& path, std::span<const std::string> expecte
   // The content decides, because many programs export plain text under the name .xls.
   if (bytes.starts_with(kZipMark) || bytes.starts_with(kXlsMark))
     return table_of_workbook(read_sheets(path, bytes), sheet, source, expected, reading);
-  std::string text = decode_text(std::move(bytes), source, reading == Reading::each_row_alone);
+  std::string text = decode_text(std::move(bytes), source);
   if (is_json) return read_json_labels(std::move(text), source, reading);
   return {std::move(text), source, expected, reading};
 }

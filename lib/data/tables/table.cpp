@@ -112,7 +112,7 @@ void Table::put(Column column) {
 
 Table Table::from_file(const fs::path& path, std::span<const std::string> expected,
                        Reading reading) {
-  return {decode_text(read_file(path), path.string(), reading == Reading::each_row_alone),
+  return {decode_text(read_file(path), path.string()),
           path.string(), expected, reading};
 }
 
