@@ -39,8 +39,6 @@ using Mlp = std::vector<Dense>;
 /// and then its parents' outputs, and its own output is the sigmoid of its last layer.
 struct ControllerModel {
   ControllerModel(Schema schema, const ControllerOptions& options);
-  ControllerModel(Schema schema, int node_width)
-      : ControllerModel(std::move(schema), ControllerOptions{.node_width = node_width}) {}
 
   int nodes() const { return static_cast<int>(schema.size()); }
   int features() const { return offsets.back(); }

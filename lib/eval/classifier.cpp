@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include "gan/generator.h"
 #include "gan/label_loss.h"
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 #include "nn/parameter_group.h"
 #include "nn/tensors.h"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "gan/generator.h"
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 #include "nn/tensors.h"
 
 namespace causalgan {

@@ -89,7 +89,7 @@ ImageRecipe causal_began_recipe() {
   defaults.labeler_noise = 0.5;
   defaults.variety_weight = 0.3;
   return {.name = "began",
-          .title = model_title(ImageModel::began),
+          .title = "CausalBEGAN",
           .defaults = defaults,
           .own_options = {declare_altered_share, declare_began},
           .make_networks = began_networks,
@@ -108,7 +108,7 @@ ImageRecipe paper_began_recipe() {
   defaults.anti_labeler_weight = 0;
   defaults.label_loss = LabelLossKind::squared;
   return {.name = "began",
-          .title = model_title(ImageModel::began),
+          .title = "CausalBEGAN",
           .defaults = defaults,
           .own_options = {declare_label_rounding, declare_began},
           .make_networks = began_networks,

@@ -92,7 +92,7 @@ class CausalGanReplica final : public ImageReplica {
 
 ImageRecipe causal_gan_recipe() {
   return {.name = "dcgan",
-          .title = model_title(ImageModel::dcgan),
+          .title = "CausalGAN",
           .own_options = {declare_image_penalty, declare_anti_labeler, declare_altered_share},
           .make_networks =
               [](const GanOptions& options, int label_features) {

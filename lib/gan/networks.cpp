@@ -40,13 +40,6 @@ void add_default_encoder(Network& network, const GanOptions& options,
   add_linear(network, half.prefix + "output", side * side * channels, half.size);
 }
 
-Network network_named(const std::string& name, const GanOptions& options, int label_features) {
-  for (NamedNetwork& named : recipe_of(options).make_networks(options, label_features)) {
-    if (named.name == name) return std::move(named.network);
-  }
-  throw std::logic_error(fmt::format("{} has no {}", recipe_of(options).title, name));
-}
-
 }  // namespace
 
 Architecture default_architecture() {
@@ -78,15 +71,11 @@ std::vector<Level> pyramid(const GanOptions& options, int width, int kernel) {
 }
 
 Network make_generator(const GanOptions& options, int label_features) {
-  return network_named("generator", options, label_features);
+  return std::move(recipe_of(options).make_networks(options, label_features).front().network);
 }
 
 Network make_encoder(const GanOptions& options, int width, int outputs) {
   return assemble_network(options, {{"", width, outputs, false}}, {});
-}
-
-Network make_discriminator(const GanOptions& options, int label_features) {
-  return network_named("discriminator", options, label_features);
 }
 
 }  // namespace causalgan

@@ -12,8 +12,4 @@ Network make_generator(const GanOptions& options, int label_features);
 /// From images to [rows, outputs]. The labelers are built this way.
 Network make_encoder(const GanOptions& options, int width, int outputs);
 
-/// For CausalGAN, from images to [rows, 1]. For CausalBEGAN, from images to their reconstructions,
-/// with the labels as a side input if the decoder reads them.
-Network make_discriminator(const GanOptions& options, int label_features);
-
 }  // namespace causalgan

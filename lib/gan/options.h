@@ -123,11 +123,4 @@ struct EditorOptions {
 
 GanOptions gan_defaults(ImageModel model, bool paper);
 
-/// The title of a model that ImageModel names. ImageRecipe has the title of every model.
-constexpr const char* model_title(ImageModel model) {
-  if (model == ImageModel::dcgan) return "CausalGAN";
-  if (model == ImageModel::modulated) return "modulated CausalGAN";
-  return model == ImageModel::began ? "CausalBEGAN" : "an image model";
-}
-
 }  // namespace causalgan

@@ -126,7 +126,7 @@ ImageRecipe paper_gan_recipe() {
   defaults.beta1 = 0.5;
   defaults.label_loss = LabelLossKind::swapped;
   return {.name = "dcgan",
-          .title = model_title(ImageModel::dcgan),
+          .title = "CausalGAN",
           .defaults = defaults,
           .own_options = {declare_anti_labeler, declare_label_rounding, declare_paper_gan},
           .make_networks =

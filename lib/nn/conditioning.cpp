@@ -7,7 +7,7 @@
 #include "nn/cpu/modulation.h"
 #include "nn/fused_layers.h"
 #include "nn/junction.h"
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 #include "nn/patches.h"
 #include "nn/skips.h"
 #include "nn/tensors.h"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 
 // Ways for a condition to steer a network. In each, the value that steers is usually
 // Network::condition() or an MLP of it (see add_branch), and it may steer any number of layers.

@@ -5,7 +5,7 @@
 #include "nn/cpu/winograd.h"
 #include "nn/description.h"
 #include "nn/fused_layers.h"
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 #include "nn/patches.h"
 #include "nn/weighted_layer.h"
 
@@ -167,42 +167,27 @@ class Convolution final : public WeightedLayer {
 
 void add_convolution(Network& network, const std::string& name, int inputs, int outputs, int kernel,
                      LayerOptions options) {
-  add_with_options<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, options,
-                                /*stride=*/1, /*transposed=*/false, Extent());
+  add_weighted<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, options,
+                            /*stride=*/1, /*transposed=*/false, Extent());
 }
 
 void add_downsample(Network& network, const std::string& name, int inputs, int outputs, int kernel,
                     LayerOptions options) {
-  add_with_options<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, options,
-                                /*stride=*/2, /*transposed=*/false, Extent());
+  add_weighted<Convolution>(network, name, {outputs, inputs, kernel, kernel}, outputs, options,
+                            /*stride=*/2, /*transposed=*/false, Extent());
 }
 
 void add_upsample(Network& network, const std::string& name, int inputs, int outputs, Extent to,
                   int kernel, LayerOptions options) {
-  add_with_options<Convolution>(network, name, {inputs, outputs, kernel, kernel}, outputs, options,
-                                /*stride=*/2, /*transposed=*/true,
-                                Extent{(to.width + kernel) % 2, (to.height + kernel) % 2});
+  add_weighted<Convolution>(network, name, {inputs, outputs, kernel, kernel}, outputs, options,
+                            /*stride=*/2, /*transposed=*/true,
+                            Extent{(to.width + kernel) % 2, (to.height + kernel) % 2});
 }
 
 void add_transposed_convolution(Network& network, const std::string& name, int inputs, int outputs,
                                 int kernel, LayerOptions options) {
-  add_with_options<Convolution>(network, name, {inputs, outputs, kernel, kernel}, outputs, options,
-                                /*stride=*/1, /*transposed=*/true, Extent());
-}
-
-void add_convolution(Network& network, const std::string& name, int inputs, int outputs,
-                     int kernel) {
-  add_convolution(network, name, inputs, outputs, kernel, LayerOptions());
-}
-
-void add_downsample(Network& network, const std::string& name, int inputs, int outputs,
-                    int kernel) {
-  add_downsample(network, name, inputs, outputs, kernel, LayerOptions());
-}
-
-void add_upsample(Network& network, const std::string& name, int inputs, int outputs, int side,
-                  int kernel) {
-  add_upsample(network, name, inputs, outputs, {side, side}, kernel, LayerOptions());
+  add_weighted<Convolution>(network, name, {inputs, outputs, kernel, kernel}, outputs, options,
+                            /*stride=*/1, /*transposed=*/true, Extent());
 }
 
 }  // namespace causalgan

@@ -4,7 +4,7 @@
 
 #include "kernels/fused.h"
 #include "nn/conditioning.h"
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 #include "nn/skips.h"
 
 namespace causalgan {

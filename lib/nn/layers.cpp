@@ -12,7 +12,6 @@
 #include <ATen/ops/upsample_nearest2d_backward.h>
 
 #include "nn/fused_layers.h"
-#include "nn/layer_options.h"
 #include "nn/weighted_layer.h"
 
 namespace causalgan {
@@ -195,13 +194,9 @@ class Reshape final : public Layer {
 
 }  // namespace
 
-void add_linear(Network& network, const std::string& name, int inputs, int outputs) {
-  add_linear(network, name, inputs, outputs, LayerOptions());
-}
-
 void add_linear(Network& network, const std::string& name, int inputs, int outputs,
                 LayerOptions options) {
-  add_with_options<Linear>(network, name, {outputs, inputs}, outputs, options);
+  add_weighted<Linear>(network, name, {outputs, inputs}, outputs, options);
 }
 
 void add_leaky_relu(Network& network, double slope) {
@@ -226,14 +221,6 @@ void add_flatten(Network& network, int channels, Extent extent) {
 
 void add_unflatten(Network& network, int channels, Extent extent) {
   network.add(std::make_shared<Reshape>(channels, extent));
-}
-
-void add_flatten(Network& network, int channels, int side) {
-  add_flatten(network, channels, Extent{side, side});
-}
-
-void add_unflatten(Network& network, int channels, int side) {
-  add_unflatten(network, channels, Extent{side, side});
 }
 
 }  // namespace causalgan

@@ -8,20 +8,46 @@
 // channels-last. Parameters are named `name`.weight and `name`.bias, and shaped as PyTorch's are.
 namespace causalgan {
 
-void add_linear(Network& network, const std::string& name, int inputs, int outputs);
+/// Choices for a linear layer or a convolution.
+struct LayerOptions {
+  bool bias = true;
+  bool starts_at_zero = false;  ///< the weight and the bias, whatever the layout's Start is
+  /// If positive, the weights start with this deviation whatever the layout's Start is, and the
+  /// bias starts at zero.
+  double deviation = 0;
+  /// Whether each 4 x 4 kernel starts as a random multiple of the kernel of bilinear upsampling.
+  bool starts_smooth = false;
+};
+
+/// The sides of images, in pixels. One number stands for a square.
+struct Extent {
+  Extent(int side = 0) : width(side), height(side) {}
+  Extent(int width, int height) : width(width), height(height) {}
+
+  int width;
+  int height;
+};
+
+void add_linear(Network& network, const std::string& name, int inputs, int outputs,
+                LayerOptions options = {});
 
 /// A convolution that keeps the images' size. The kernel's side must be odd.
-void add_convolution(Network& network, const std::string& name, int inputs, int outputs,
-                     int kernel);
+void add_convolution(Network& network, const std::string& name, int inputs, int outputs, int kernel,
+                     LayerOptions options = {});
+
+/// The transpose of add_convolution, which can learn the same functions. On the CPU it is the
+/// faster of the two where there are very few outputs, as in a generator's last layer.
+void add_transposed_convolution(Network& network, const std::string& name, int inputs, int outputs,
+                                int kernel, LayerOptions options);
 
 /// A convolution of stride 2, which halves the images' side. An odd side is rounded down if the
 /// kernel's side is even, and up otherwise.
 void add_downsample(Network& network, const std::string& name, int inputs, int outputs,
-                    int kernel = 4);
+                    int kernel = 4, LayerOptions options = {});
 
-/// The transpose of add_downsample. It takes images of the halved side back to `side`.
-void add_upsample(Network& network, const std::string& name, int inputs, int outputs, int side,
-                  int kernel = 4);
+/// The transpose of add_downsample. It takes images of the halved sides back to `to`.
+void add_upsample(Network& network, const std::string& name, int inputs, int outputs, Extent to,
+                  int kernel = 4, LayerOptions options = {});
 
 /// Enlarges images from the side `from` to the side `to`, by repeating the nearest pixel.
 void add_enlarge(Network& network, int from, int to);
@@ -46,10 +72,10 @@ void add_leaky_relu(Network& network, double slope);
 void add_elu(Network& network);
 void add_tanh(Network& network);
 
-/// Turns images into [rows, side * side * channels], in that order, without a copy.
-void add_flatten(Network& network, int channels, int side);
+/// Turns images into [rows, height * width * channels], in that order, without a copy.
+void add_flatten(Network& network, int channels, Extent extent);
 
 /// The reverse of add_flatten.
-void add_unflatten(Network& network, int channels, int side);
+void add_unflatten(Network& network, int channels, Extent extent);
 
 }  // namespace causalgan

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <numbers>
 #include <tuple>
-#include "nn/network.h"
+
+#include "nn/layers.h"
 #include "nn/tensors.h"
 
 namespace causalgan {
@@ -55,11 +57,22 @@ class WeightedLayer : public Layer {
 };
 
 /// Appends a `Type`, which is built from a weight of `shape`, a bias of `outputs`, and `extra`.
+/// Without a bias, it is given an empty Parameter for one.
 template <typename Type, typename... Extra>
 void add_weighted(Network& network, const std::string& name, std::vector<std::int64_t> shape,
-                  int outputs, Extra... extra) {
-  Parameter weight = network.layout().add_weight(name, std::move(shape));
-  Parameter bias = network.layout().add_bias(name, outputs, weight);
+                  int outputs, LayerOptions options, Extra... extra) {
+  ParameterLayout& layout = network.layout();
+  const bool has_own_start = options.starts_at_zero || options.deviation > 0;
+  const auto spread =
+      static_cast<float>(options.starts_at_zero ? 0 : std::numbers::sqrt3 * options.deviation);
+  Parameter weight = options.starts_smooth
+                         ? layout.add_smooth(name + ".weight", std::move(shape), spread)
+                     : has_own_start ? layout.add(name + ".weight", std::move(shape), 0, spread)
+                                     : layout.add_weight(name, std::move(shape));
+  Parameter bias;
+  if (options.bias)
+    bias = has_own_start ? layout.add(name + ".bias", {outputs}, 0, 0)
+                         : layout.add_bias(name, outputs, weight);
   network.add(std::make_shared<Type>(std::move(weight), std::move(bias), extra...));
 }
 

@@ -271,10 +271,4 @@ std::vector<std::string> Coverage::gaps(std::span<const Cases> actions) const {
   return sentences;
 }
 
-std::vector<std::string> Coverage::gaps(std::span<const float> values,
-                                        const std::vector<bool>& used) const {
-  const Cases cases{values, used, std::vector(schema_.size(), true)};
-  return gaps(std::span(&cases, 1));
-}
-
 }  // namespace causalgan

@@ -31,8 +31,6 @@ class Coverage {
   /// Combinations that are rare only because the table is small do not count. The worst nodes come
   /// first.
   std::vector<std::string> gaps(std::span<const Cases> actions) const;
-  /// Returns the gaps of one action that may have moved any node. `values` is [rows, nodes].
-  std::vector<std::string> gaps(std::span<const float> values, const std::vector<bool>& used) const;
 
  private:
   using Cells = std::vector<int>;

@@ -131,7 +131,7 @@ int audit_all() {
                               parse_graph("digraph { a -> b }", "audit"));
   const TemporaryFolder cache;
   const PackedImages images(*demo_images(kRows), {16, 3}, cache.path(), 1);
-  const ControllerModel model(labels.schema, 4);
+  const ControllerModel model(labels.schema, {.node_width = 4});
   const Controller controller{model, model.layout.initial_values(Random(1))};
   const auto small_options = [](ImageModel kind) {
     GanOptions options = gan_defaults(kind, /*paper=*/false);

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
+#include "core/encoding.h"
 #include "data/images/codecs.h"
 #include "data/images/idx.h"
 #include "data/sources/json_labels.h"
@@ -104,7 +104,8 @@ void parse_run_record(const std::string& text) {
 
 void parse_coverage(const std::string& text) {
   static const Schema schema = parse_record(kRecordSeed, "seed").schema;
-  Coverage(schema, text).gaps(std::vector<float>{0, 0, 1, 2}, {true, true});
+  const std::vector<float> values = {0, 0, 1, 2};
+  Coverage(schema, text).gaps(std::array{Coverage::Cases{values, {true, true}, {true, true}}});
 }
 
 void parse_action(const std::string& text) {

@@ -12,7 +12,7 @@
 #include <algorithm>
 
 #include "nn/conditioning.h"
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 #include "nn/skips.h"
 #include "nn/tensors.h"
 

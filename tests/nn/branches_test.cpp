@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "nn/conditioning.h"
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 #include "nn/skips.h"
 #include "nn/tensors.h"
 #include "support/gradients.h"

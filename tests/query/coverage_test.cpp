@@ -63,8 +63,11 @@ TEST(Coverage, ReadsAFileWithoutCounts) {
   const Schema schema = labels_from("digraph { a -> b }", "a,b\n0,0\n1,1\n").schema;
   const Coverage coverage(
       schema, R"({"a":{"covered":[[]],"rare_share":0},"b":{"covered":[[0]],"rare_share":0}})");
-  EXPECT_THAT(coverage.gaps(std::vector<float>{0, 1}, {true, true}), testing::IsEmpty());
-  EXPECT_THAT(coverage.gaps(std::vector<float>{1, 1}, {true, true}),
+  const auto gaps = [&](const std::vector<float>& values, const std::vector<bool>& used) {
+    return coverage.gaps(std::array{Coverage::Cases{values, used, std::vector(used.size(), true)}});
+  };
+  EXPECT_THAT(gaps(std::vector<float>{0, 1}, {true, true}), testing::IsEmpty());
+  EXPECT_THAT(gaps(std::vector<float>{1, 1}, {true, true}),
               testing::ElementsAre(testing::HasSubstr("a=1")));
 }
 

@@ -89,7 +89,8 @@ class ConfoundedModel {
       }
       regressions[n].predictors = {{{0}, static_cast<int>(logits.size())}};
     }
-    return {ControllerModel(schema, 1), {}, std::make_shared<Regressions>(regressions)};
+    return {
+        ControllerModel(schema, {.node_width = 1}), {}, std::make_shared<Regressions>(regressions)};
   }
 
   Schema schema;

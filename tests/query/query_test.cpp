@@ -22,7 +22,7 @@ auto asking(const Texts& interventions, const Texts& evidence) {
 
 /// All weights are zero, so every discrete level is equally likely, whatever the parents.
 Controller blank_controller(const Schema& schema) {
-  const ControllerModel model(schema, 2);
+  const ControllerModel model(schema, {.node_width = 2});
   return {model, std::vector<float>(model.layout.size())};
 }
 
@@ -98,12 +98,14 @@ TEST(Coverage, NamesParentValuesThatTheDataLacks) {
   const Labels data = labels_from("digraph { a -> c; b -> c }", csv);
   const Coverage coverage(data.schema, Coverage(data).to_json_text());
   const std::vector all(3, true);
-  EXPECT_THAT(coverage.gaps(data.values, all), testing::IsEmpty());
+  const auto gaps = [&](const std::vector<float>& values, const std::vector<bool>& used) {
+    return coverage.gaps(std::array{Coverage::Cases{values, used, std::vector(used.size(), true)}});
+  };
+  EXPECT_THAT(gaps(data.values, all), testing::IsEmpty());
   const std::vector<float> asked = {1, 0, 0, 1, 1, 0};
-  EXPECT_THAT(coverage.gaps(asked, all),
-              testing::ElementsAre(
-                  testing::AllOf(testing::HasSubstr("50%"), testing::HasSubstr("a=1, b=0"))));
-  EXPECT_THAT(coverage.gaps(asked, {true, true, false}), testing::IsEmpty());
+  EXPECT_THAT(gaps(asked, all), testing::ElementsAre(testing::AllOf(
+                                    testing::HasSubstr("50%"), testing::HasSubstr("a=1, b=0"))));
+  EXPECT_THAT(gaps(asked, {true, true, false}), testing::IsEmpty());
 }
 
 TEST(LabelCsv, SpellsASetValueAsItWasAskedForEvenOutOfRange) {

@@ -16,7 +16,7 @@ using Words = std::vector<std::string>;
 
 Controller refitted(const Labels& data, const RefitOptions& options,
                     std::uint64_t network_seed = 1) {
-  const ControllerModel model(data.schema, 16);
+  const ControllerModel model(data.schema, {.node_width = 16});
   Controller controller{model, model.layout.initial_values(Random(network_seed))};
   controller.regressions = std::make_shared<Regressions>(
       has_missing_values(data) ? fit_with_missing_values(model, data, options).regressions

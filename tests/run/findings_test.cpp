@@ -1,5 +1,5 @@
 #include "run/use/findings.h"
-#include "run/use/counterfactuals.h"
+#include "run/use/trained_run.h"
 #include "support/stages.h"
 
 namespace causalgan {
@@ -31,12 +31,12 @@ TEST(Findings, APoorFitIsToldByTrainingAndOnceByEachQuestionThatUsesIt) {
   EXPECT_EQ(std::exchange(log.text, ""), told);
   run.warn_about({});
   EXPECT_EQ(std::exchange(log.text, ""), told);
-  act_on_rows(run, setting("t=1"), data.values, 0);
+  run.warn_about_counterfactuals(setting("t=1"), data.values, /*were_observed=*/true);
   EXPECT_EQ(std::exchange(log.text, ""), told);
 
   run.warn_about(setting("m=1"), std::array{2});
   run.warn_about({}, std::array{0});
-  act_on_rows(run, setting("m=1"), data.values, 0);
+  run.warn_about_counterfactuals(setting("m=1"), data.values, /*were_observed=*/true);
   write_file_atomically(run.folder.fit(), R"({"warnings": [], "marginals": []})");
   EXPECT_TRUE(read_findings(run.folder).has_value());
   run.warn_about({});

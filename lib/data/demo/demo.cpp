@@ -92,10 +92,6 @@ Table demo_table() {
   return Table(demo_csv(kDemoRows), "the demo data");
 }
 
-void write_demo(const fs::path& folder, std::int64_t rows) {
-  write_demo(folder, 0, rows, {});
-}
-
 void write_demo(const fs::path& folder, std::int64_t first, std::int64_t rows,
                 const DemoAction& action) {
   DatasetWriter writer(folder, kDemoHeader);

@@ -35,9 +35,8 @@ Table demo_table();
 /// Returns the pictures of the first `rows` rows.
 std::unique_ptr<ImageSource> demo_images(std::int64_t rows = kDemoRows);
 
-/// Writes PNG files and metadata.csv into a new or empty folder.
-void write_demo(const fs::path& folder, std::int64_t rows);
-/// The same for the rows from `first` on, each as it would be after `action`.
+/// Writes the rows from `first` on, each as it would be after `action`, as PNG files and
+/// metadata.csv in a new or empty folder.
 void write_demo(const fs::path& folder, std::int64_t first, std::int64_t rows,
                 const DemoAction& action);
 

@@ -2,7 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 #include "towers/slice.h"
 
 // Random changes to every picture that the discriminator sees, real and generated alike, which keep

@@ -290,7 +290,7 @@ ImageRecipe modulated_gan_recipe() {
   defaults.altered_share = 0.0625;
   defaults.average_decay = 0.999;
   return {.name = "modulated",
-          .title = model_title(ImageModel::modulated),
+          .title = "modulated CausalGAN",
           .defaults = defaults,
           .own_options = {declare_image_penalty, declare_altered_share, declare_modulated_options},
           .make_networks =

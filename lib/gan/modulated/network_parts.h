@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "gan/options.h"
-#include "nn/layer_options.h"
+#include "nn/layers.h"
 
 // What the networks of the modulated CausalGAN and of the editor have in common.
 namespace causalgan {

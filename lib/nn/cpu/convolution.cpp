@@ -248,10 +248,6 @@ void CpuConvolution::add_weight_gradient(const at::Tensor& large, const at::Tens
               });
 }
 
-at::Tensor CpuConvolution::row_gradients(const at::Tensor& large, const at::Tensor& small) const {
-  return turned_row_gradients(large, small).mT().flatten(1);
-}
-
 // The small image is the panel here, so that the patches, which are far larger, are not copied.
 at::Tensor CpuConvolution::turned_row_gradients(const at::Tensor& large,
                                                 const at::Tensor& small) const {

@@ -19,9 +19,7 @@ struct CpuConvolution {
   /// The transpose of `gather`, in which each small pixel is spread over a patch.
   at::Tensor spread(const at::Tensor& small, const float* weights, const float* bias) const;
   void add_weight_gradient(const at::Tensor& large, const at::Tensor& small, float* sums) const;
-  /// The weights' gradient for each row on its own, [rows, weights].
-  at::Tensor row_gradients(const at::Tensor& large, const at::Tensor& small) const;
-  /// The same as [rows, values of a patch, small channels], which is faster to compute.
+  /// The weights' gradient for each row on its own, as [rows, values of a patch, small channels].
   at::Tensor turned_row_gradients(const at::Tensor& large, const at::Tensor& small) const;
   /// What `patches_of` gives for this convolution.
   at::Tensor patches(const at::Tensor& large) const;

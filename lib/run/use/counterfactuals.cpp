@@ -1,7 +1,7 @@
 #include "run/use/counterfactuals.h"
 #include <fmt/ranges.h>
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
+#include "core/encoding.h"
 #include "core/text.h"
 #include "data/dataset.h"
 #include "query/label_csv.h"
@@ -174,16 +174,6 @@ CounterfactualResult write_for_generated(const TrainedRun& run,
 }
 
 }  // namespace
-
-std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
-                               std::span<const float> observed, std::uint64_t seed) {
-  require_identified(run.record.schema, action,
-                     obstacle_to_counterfactuals(run.record.schema, action));
-  std::vector<float> changed =
-      counterfactual_rows(run.controller, observed, action.interventions, seed, 0, action.changes);
-  run.warn_about_counterfactuals(action, changed, /*were_observed=*/true);
-  return changed;
-}
 
 CounterfactualResult write_counterfactuals(const TrainedRun& run,
                                            const CounterfactualOptions& options,

@@ -42,9 +42,4 @@ CounterfactualResult write_counterfactuals(const TrainedRun& run,
 CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Query& action,
                                                 const CounterfactualOptions& options);
 
-/// Returns what the observed rows would have been under the interventions of `action`. It logs a
-/// warning if that takes a mechanism to parent values that are rare in the data.
-std::vector<float> act_on_rows(const TrainedRun& run, const Query& action,
-                               std::span<const float> observed, std::uint64_t seed);
-
 }  // namespace causalgan

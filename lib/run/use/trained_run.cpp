@@ -140,11 +140,6 @@ void log_poor_fits(const TrainedRun& run, const std::vector<bool>& used) {
 
 }  // namespace
 
-void TrainedRun::warn_of_gaps(std::span<const float> values, const std::vector<bool>& used) const {
-  const Coverage::Cases cases{values, used, std::vector(used.size(), true)};
-  log_gaps(*this, std::span(&cases, 1));
-}
-
 void TrainedRun::warn_about(const Query& query, std::span<const int> wanted) const {
   warn_about(query, std::nullopt, wanted);
 }

@@ -22,12 +22,10 @@ struct TrainedRun {
   /// Returns the generator. Throws InputError, with the remedy, if the run has none.
   const Generator& pictures() const;
 
-  /// Logs a warning if `values`, [rows, nodes], give a `used` node parent values that are rare in
-  /// the training data. Private and exported runs keep no record of that, so they never warn.
-  void warn_of_gaps(std::span<const float> values, const std::vector<bool>& used) const;
   /// Logs the warnings for a query: that its evidence is nearly impossible, that a mechanism which
   /// it uses fits poorly, and that its action takes a mechanism outside the data. `wanted` lists
-  /// the nodes of interest, and is empty for all nodes.
+  /// the nodes of interest, and is empty for all nodes. Private and exported runs keep no record
+  /// of the data, so they never give the last of these.
   void warn_about(const Query& query, std::span<const int> wanted = {}) const;
   /// Does the same for two queries that are compared, and gives each warning once.
   void warn_about(const Query& query, const std::optional<Query>& against,
