@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
-#include "core/allocator.h"
 #include "causalgan/causalgan.h"
-#include "core/files.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "causalgan/core/allocator.h"
+#include "causalgan/core/files.h"
+#include "causalgan/core/json.h"
+#include "causalgan/core/text.h"
+#include "causalgan/engine/towers/faults.h"
+#include "causalgan/run/options/config_file.h"
 #include "flags.h"
-#include "options/config_file.h"
-#include "towers/faults.h"
 
 namespace causalgan::app {
 

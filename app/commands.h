@@ -5,8 +5,8 @@
 #include <map>
 #include <vector>
 
-#include "options/settings.h"
-#include "ranks/ranks.h"
+#include "causalgan/core/ranks/ranks.h"
+#include "causalgan/run/options/settings.h"
 
 namespace causalgan::app {
 

@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
+#include "causalgan/graph/load_graph.h"
 #include "commands.h"
 #include "console.h"
 #include "flags.h"
-#include "graph/load_graph.h"
 
 namespace causalgan::app {
 namespace {

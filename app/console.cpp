@@ -14,9 +14,9 @@
 #include <cstdlib>
 
 #include "causalgan/causalgan.h"
-#include "core/json.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "causalgan/core/json.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan::app {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "privacy/ledger.h"
-#include "train/progress.h"
+#include "causalgan/engine/loop/progress.h"
+#include "causalgan/privacy/ledger.h"
 
 // Results go to stdout. Logs and progress go to stderr.
 namespace causalgan::app {

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include "causalgan/core/text.h"
+#include "causalgan/run/use/command_options.h"
+#include "causalgan/run/use/counterfactuals.h"
 #include "commands.h"
 #include "console.h"
-#include "core/text.h"
 #include "flags.h"
 #include "open_runs.h"
-#include "run/use/command_options.h"
-#include "run/use/counterfactuals.h"
 
 namespace causalgan::app {
 namespace {

@@ -2,16 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include "causalgan/core/text.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/data/download/acquire.h"
+#include "causalgan/data/download/checksums.h"
+#include "causalgan/graph/load_graph.h"
+#include "causalgan/run/plan/packing.h"
+#include "causalgan/scm/query/query.h"
 #include "commands.h"
 #include "console.h"
-#include "core/text.h"
-#include "data/demo/demo.h"
-#include "download/acquire.h"
-#include "download/checksums.h"
 #include "flags.h"
-#include "graph/load_graph.h"
-#include "query/query.h"
-#include "run/plan/packing.h"
 
 namespace causalgan::app {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "causalgan/engine/nn/description.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/graph/writers.h"
+#include "causalgan/image/editor/editor.h"
+#include "causalgan/run/use/command_options.h"
 #include "commands.h"
 #include "console.h"
-#include "editor/editor.h"
 #include "flags.h"
-#include "graph/writers.h"
-#include "nn/description.h"
-#include "nn/tensors.h"
 #include "open_runs.h"
-#include "run/use/command_options.h"
 
 namespace causalgan::app {
 namespace {

@@ -1,13 +1,13 @@
-#include "doctor/doctor.h"
+#include "causalgan/run/doctor/doctor.h"
 
 #include <fmt/format.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "causalgan/core/text.h"
 #include "commands.h"
 #include "console.h"
-#include "core/text.h"
 #include "flags.h"
 
 namespace causalgan::app {

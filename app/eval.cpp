@@ -1,15 +1,15 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/run/store/edit_scores_file.h"
+#include "causalgan/run/use/command_options.h"
+#include "causalgan/run/use/evaluation.h"
+#include "causalgan/run/use/output.h"
+#include "causalgan/run/use/sharing.h"
 #include "commands.h"
 #include "console.h"
-#include "core/log.h"
-#include "core/text.h"
 #include "flags.h"
-#include "run/store/edit_scores_file.h"
-#include "run/use/command_options.h"
-#include "run/use/evaluation.h"
-#include "run/use/output.h"
-#include "run/use/sharing.h"
 
 namespace causalgan::app {
 namespace {

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include "causalgan/core/text.h"
+#include "causalgan/run/use/command_options.h"
+#include "causalgan/run/use/sharing.h"
 #include "commands.h"
 #include "console.h"
-#include "core/text.h"
 #include "flags.h"
-#include "run/use/command_options.h"
-#include "run/use/sharing.h"
 
 namespace causalgan::app {
 namespace {

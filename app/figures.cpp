@@ -1,10 +1,10 @@
+#include "causalgan/core/text.h"
+#include "causalgan/run/use/command_options.h"
+#include "causalgan/run/use/figure_files.h"
 #include "commands.h"
 #include "console.h"
-#include "core/text.h"
 #include "fit.h"
 #include "flags.h"
-#include "run/use/command_options.h"
-#include "run/use/figure_files.h"
 
 namespace causalgan::app {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/label_fit.h"
+#include "causalgan/scm/checks/label_fit.h"
 
 // A controller's fit in a command's result. Both leave out what was not measured.
 namespace causalgan::app {

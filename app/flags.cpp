@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "options/training_options.h"
+#include "causalgan/run/options/training_options.h"
 
 namespace causalgan::app {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "causalgan/run/options/run_options.h"
 #include "commands.h"
-#include "options/run_options.h"
 
 // CLI11 splits the command line into flags and prints the help. The library's declarations decide
 // what the flags are, and check their values.

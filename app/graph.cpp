@@ -2,14 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "causalgan/causalgan.h"
+#include "causalgan/core/files.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/load_graph.h"
+#include "causalgan/graph/writers.h"
 #include "commands.h"
 #include "console.h"
-#include "causalgan/causalgan.h"
-#include "core/files.h"
-#include "core/text.h"
 #include "flags.h"
-#include "graph/load_graph.h"
-#include "graph/writers.h"
 
 namespace causalgan::app {
 namespace {

@@ -1,12 +1,12 @@
-#include "eval/graph_check.h"
+#include "causalgan/scm/checks/graph_check.h"
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include "causalgan/core/text.h"
+#include "causalgan/run/plan/loading.h"
 #include "commands.h"
 #include "console.h"
-#include "core/text.h"
 #include "flags.h"
-#include "run/plan/loading.h"
 
 namespace causalgan::app {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "causalgan/causalgan.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/effect_formula.h"
+#include "causalgan/graph/load_graph.h"
 #include "commands.h"
 #include "console.h"
-#include "causalgan/causalgan.h"
-#include "core/text.h"
 #include "flags.h"
-#include "graph/effect_formula.h"
-#include "graph/load_graph.h"
 
 namespace causalgan::app {
 namespace {

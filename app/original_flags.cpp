@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
-#include "console.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "device/gpu.h"
-#include "options/defaults.h"
-#include "run/store/record.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/engine/backend/gpu.h"
+#include "causalgan/run/options/defaults.h"
+#include "causalgan/run/store/record.h"
+#include "console.h"
 
 namespace causalgan::app {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ranks/ranks.h"
+#include "causalgan/core/ranks/ranks.h"
 
 // The command line of mkocaoglu/CausalGAN's main.py.
 namespace causalgan::app {

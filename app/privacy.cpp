@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
+#include "causalgan/causalgan.h"
+#include "causalgan/core/text.h"
+#include "causalgan/privacy/accountant.h"
+#include "causalgan/run/options/training_options.h"
 #include "commands.h"
 #include "console.h"
-#include "causalgan/causalgan.h"
-#include "core/text.h"
 #include "flags.h"
-#include "options/training_options.h"
-#include "privacy/accountant.h"
 
 namespace causalgan::app {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <csignal>
 
+#include "causalgan/causalgan.h"
+#include "causalgan/core/allocator.h"
+#include "causalgan/core/ranks/session.h"
+#include "causalgan/core/text.h"
 #include "commands.h"
 #include "console.h"
-#include "core/allocator.h"
-#include "causalgan/causalgan.h"
-#include "core/text.h"
 #include "flags.h"
 #include "original_flags.h"
-#include "ranks/session.h"
 
 namespace causalgan::app {
 namespace {

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include "causalgan/run/use/asking.h"
+#include "causalgan/run/use/command_options.h"
+#include "causalgan/run/use/sharing.h"
 #include "commands.h"
 #include "console.h"
 #include "flags.h"
 #include "open_runs.h"
-#include "run/use/asking.h"
-#include "run/use/command_options.h"
-#include "run/use/sharing.h"
 
 namespace causalgan::app {
 namespace {

@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
+#include "causalgan/causalgan.h"
+#include "causalgan/run/store/covered_places.h"
+#include "causalgan/run/use/command_options.h"
+#include "causalgan/run/use/report_page.h"
 #include "commands.h"
 #include "console.h"
-#include "causalgan/causalgan.h"
 #include "flags.h"
-#include "run/store/covered_places.h"
-#include "run/use/command_options.h"
-#include "run/use/report_page.h"
 
 namespace causalgan::app {
 namespace {

@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "causalgan/causalgan.h"
+#include "causalgan/core/files.h"
+#include "causalgan/core/json.h"
 #include "commands.h"
 #include "console.h"
-#include "causalgan/causalgan.h"
-#include "core/files.h"
-#include "core/json.h"
 #include "flags.h"
 
 // docs/python.md describes the requests and the events.

@@ -1,11 +1,11 @@
-#include "run/use/status.h"
+#include "causalgan/run/use/status.h"
 #include <nlohmann/json.hpp>
+#include "causalgan/causalgan.h"
+#include "causalgan/run/plan/privacy_plan.h"
+#include "causalgan/run/use/command_options.h"
 #include "commands.h"
 #include "console.h"
-#include "causalgan/causalgan.h"
 #include "flags.h"
-#include "run/plan/privacy_plan.h"
-#include "run/use/command_options.h"
 
 namespace causalgan::app {
 namespace {

@@ -4,18 +4,18 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/run/options/resolve.h"
+#include "causalgan/run/options/training_options.h"
+#include "causalgan/run/plan/describe.h"
+#include "causalgan/run/store/covered_places.h"
+#include "causalgan/run/train/training.h"
+#include "causalgan/run/use/sharing.h"
 #include "commands.h"
 #include "console.h"
-#include "core/log.h"
-#include "core/text.h"
 #include "fit.h"
 #include "flags.h"
-#include "options/resolve.h"
-#include "options/training_options.h"
-#include "run/plan/describe.h"
-#include "run/store/covered_places.h"
-#include "run/train/training.h"
-#include "run/use/sharing.h"
 
 // `train`, and `pretrain`, which is its first stage alone.
 namespace causalgan::app {

@@ -1,114 +1,116 @@
-# A folder includes only those above it. Those of causalgan_base do not include LibTorch.
+# Of the eight folders, each includes only those above it. Those of causalgan_base do not include LibTorch.
 add_library(causalgan_base STATIC)
 causalgan_add_folder(causalgan_base core
   allocator encoding file_tree files hash json log option records student text thread_team version)
-causalgan_add_folder(causalgan_base ranks ranks session)
+causalgan_add_folder(causalgan_base core/ranks ranks session)
 causalgan_add_folder(causalgan_base graph
   adjacency_matrix arrows bif causal_graph declaration dot edge_list effect_formula gml
-  graph_builder graphml identification load_graph mixed_graph
-  old_dagitty parent_lists parse_graph scanner svg tetrad writers)
+  graph_builder graphml identification load_graph mixed_graph old_dagitty parent_lists parse_graph
+  scanner svg tetrad writers)
 causalgan_add_folder(causalgan_base privacy
   accountant fourier ledger prv rdp receipt release secure_random spending)
 causalgan_add_folder(causalgan_base data/tables
   declared_labels infer labels missing reshape schema table table_builder table_shape thousands
   traits)
 causalgan_add_folder(causalgan_base data/images
-  bmp decoding dicom framing idx image image_files jpeg jpeg2000 npy packed_images picture_finder
-  png samples tiff webp)
+  bmp decoding dicom framing idx image image_files image_finder jpeg jpeg2000 npy packed_images png
+  samples tiff webp)
 causalgan_add_folder(causalgan_base data/sources
   json_labels label_files name_pattern npz workbook xls xlsx)
 causalgan_add_folder(causalgan_base data/demo cartoon demo)
 causalgan_add_folder(causalgan_base data
-  batch_plan dataset dataset_writer discovery holdout leftovers picture_folders verify)
-causalgan_add_folder(causalgan_base download acquire checksums manifest pages transfer)
+  batch_plan dataset dataset_writer discovery holdout image_folders leftovers verify)
+causalgan_add_folder(causalgan_base data/download acquire checksums manifest pages transfer)
 
 add_library(causalgan_lib STATIC)
 add_library(causalgan::causalgan ALIAS causalgan_lib)
 set_target_properties(causalgan_lib PROPERTIES OUTPUT_NAME causalgan EXPORT_NAME causalgan)
-causalgan_add_folder(causalgan_lib kernels fused)
-causalgan_add_folder(causalgan_lib nn
-  conditioning convolutions fused_layers junction layers layout minibatch_features mutual_help
-  network network_gradients norms parameter_group patches row_gradients safetensors skips tensors)
-causalgan_add_folder(causalgan_lib nn/cpu bf16 convolution group_norm modulation product winograd)
-causalgan_add_folder(causalgan_lib device devices reducer stream torch_settings)
-causalgan_add_folder(causalgan_lib towers clipped_sums faults recording_plan site tower towers)
-causalgan_add_folder(causalgan_lib controller
-  autograd_replica autograd_step controller fused_step mixture model noisy_tables objective
-  parent_table regression soft_autograd_step soft_fused_step soft_tile_controller spline
-  table_objective tensor_heads tensor_mixture tile_clipper tile_controller tile_critic tile_heads
-  tile_mlp)
-causalgan_add_folder(causalgan_lib refit
-  basis imputer likelihood mean_calibration missing_values node_fit normal_mixture refit resampling
-  solver unseen_cells)
-causalgan_add_folder(causalgan_lib gan
+causalgan_add_folder(causalgan_lib engine/backend devices reducer stream torch_settings)
+causalgan_add_folder(causalgan_lib engine/backend/cpu
+  bf16 convolution group_norm modulation product winograd work_stealing)
+causalgan_add_folder(causalgan_lib engine/backend/cuda fused)
+causalgan_add_folder(causalgan_lib engine/nn
+  conditioning convolutions fused_layers junction layers layout minibatch_features network
+  network_gradients norms parameter_group patches row_gradients safetensors skips tensors)
+causalgan_add_folder(causalgan_lib engine/towers
+  clipped_sums device_state faults recording_plan tower towers)
+causalgan_add_folder(causalgan_lib engine/loop checkpoints event_file loop metrics)
+causalgan_add_folder(causalgan_lib scm/mechanisms
+  autograd_replica autograd_step fused_step mixture model noisy_tables objective paper_autograd_step
+  paper_fused_step paper_tile_scm parent_table regression scm spline table_objective tensor_heads
+  tensor_mixture tile_clipper tile_critic tile_heads tile_mlp tile_scm)
+causalgan_add_folder(causalgan_lib scm/regression
+  basis imputer likelihood mean_calibration missing_values node_fit normal_mixture regression_fit
+  resampling solver unseen_cells)
+causalgan_add_folder(causalgan_lib scm/query
+  changes conditional constraints counterfactual enumeration estimand_average estimate example
+  intervals label_csv label_sampler overlap query spelling twin_mechanisms twin_network weighting)
+causalgan_add_folder(causalgan_lib scm/checks
+  graph_check independence label_fit label_scores mechanism_fit neighbours pair_regression)
+causalgan_add_folder(causalgan_lib image/gan
   began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)
-causalgan_add_folder(causalgan_lib gan/modulated
-  augmentation modulated_gan modulated_networks network_parts private_gan rare_labels restraint row_losses
+causalgan_add_folder(causalgan_lib image/gan/modulated
+  ada augmentation modulated_gan modulated_networks network_parts private_gan rare_labels row_losses
   safe_augmentations)
-causalgan_add_folder(causalgan_lib gan/start
-  cosine_basis label_geometry picture_model picture_release score_mixture start_objective)
-causalgan_add_folder(causalgan_lib train checkpoints event_file loop metrics)
-causalgan_add_folder(causalgan_lib query
-  changes conditional constraints counterfactual coverage enumeration estimate example intervals
-  kernel_average label_csv label_sampler query rewiring spelling weighting wiring)
-causalgan_add_folder(causalgan_lib editor edit_targets editor networks objective warp)
-causalgan_add_folder(causalgan_lib report
-  figures fonts grid html label_fit mechanism_fit paper_figures text_drawing)
-causalgan_add_folder(causalgan_lib eval
-  classifier distances edit_scores graph_check image_scores independence label_scores neighbours
-  pair_regression picture_set random_features readability)
-causalgan_add_folder(causalgan_lib options
-  config_file dataset_options defaults network_options option_json private_defaults resolve
-  settings training_options)
-causalgan_add_folder(causalgan_lib run stages)
+causalgan_add_folder(causalgan_lib image/gan/start
+  cosine_basis image_release image_statistics_model label_geometry score_mixture start_objective)
+causalgan_add_folder(causalgan_lib image/editor edit_targets editor networks objective warp)
+causalgan_add_folder(causalgan_lib image/figures figures fonts grid paper_figures text_drawing)
+causalgan_add_folder(causalgan_lib image/scores
+  classifier distances edit_scores image_scores image_set random_features readability)
+causalgan_add_folder(causalgan_lib run/options
+  config_file dataset_options defaults network_options option_json private_defaults resolve settings
+  training_options)
 causalgan_add_folder(causalgan_lib run/store
   covered_places edit_scores_file held_out_list ratings record regression_file run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
   agreement describe footprint ledger_reading loading packing placing plan privacy_advice
-  privacy_plan refit_plan resume starting_run time_budget training_data)
+  privacy_plan regression_plan resume starting_run time_budget training_data)
 causalgan_add_folder(causalgan_lib run/use
-  actions asking command_options counterfactuals evaluation figure_files findings individuals
+  actions asking command_options counterfactuals evaluation figure_files findings html individuals
   label_guesser output pair_folder real_counterfactuals report_page sampling sharing status
   trained_run unidentified)
 causalgan_add_folder(causalgan_lib run/train
-  controller_stage editor_stage image_stage quality_watch sample_sheets stage_training start_stage
+  editor_stage image_stage quality_watch sample_sheets scm_stage stage_training start_stage
   training)
-causalgan_add_folder(causalgan_lib causalgan causalgan)
-causalgan_add_folder(causalgan_lib doctor comparisons doctor installation specimens)
+causalgan_add_folder(causalgan_lib run/doctor comparisons doctor installation specimens)
+causalgan_add_folder(causalgan_lib run public_api stages)
 
 # An optional backend is a few files, and one that stands in for them.
 if(CAUSALGAN_MPI)
-  causalgan_add_folder(causalgan_base ranks mpi_present)
+  causalgan_add_folder(causalgan_base core/ranks mpi_present)
   target_link_libraries(causalgan_base PRIVATE MPI::MPI_CXX)
 else()
-  causalgan_add_folder(causalgan_base ranks mpi_absent)
+  causalgan_add_folder(causalgan_base core/ranks mpi_absent)
 endif()
 if(CAUSALGAN_DOWNLOADS)
-  causalgan_add_folder(causalgan_base download extract_libarchive http_curl)
+  causalgan_add_folder(causalgan_base data/download extract_libarchive http_curl)
   causalgan_add_folder(causalgan_base core zip_libarchive)
   target_link_libraries(causalgan_base PRIVATE CURL::libcurl LibArchive::LibArchive)
 else()
-  causalgan_add_folder(causalgan_base download libraries_absent)
+  causalgan_add_folder(causalgan_base data/download libraries_absent)
   causalgan_add_folder(causalgan_base core zip_absent)
 endif()
 # These are in no unity group, so that the tests' stand-in for a GPU can take their place.
 if(TARGET torch_cuda)
   target_sources(causalgan_lib
-    PRIVATE device/gpu_cuda.cpp device/gpu_nccl.cpp kernels/cuda_launch.cu)
+    PRIVATE engine/backend/cuda/gpu_cuda.cpp engine/backend/cuda/gpu_nccl.cpp
+      engine/backend/cuda/cuda_launch.cu)
   set_target_properties(causalgan_lib PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
   target_include_directories(causalgan_lib SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
   target_link_libraries(causalgan_lib PRIVATE CUDA::cudart ${NCCL_LIBRARY})
 else()
-  target_sources(causalgan_lib PRIVATE device/gpu_absent.cpp)
+  target_sources(causalgan_lib PRIVATE engine/backend/cuda/gpu_absent.cpp)
 endif()
 
 # In no unity group: Highway compiles them once for each instruction set.
 target_sources(causalgan_lib
-  PRIVATE controller/kernels.cpp nn/cpu/simd.cpp nn/cpu/winograd_transforms.cpp)
+  PRIVATE engine/backend/cpu/simd.cpp engine/backend/cpu/winograd_transforms.cpp
+    scm/mechanisms/kernels.cpp)
 
 # Nor is this, as TorchScript's headers are slow to parse.
-target_sources(causalgan_lib PRIVATE eval/script_features.cpp)
+target_sources(causalgan_lib PRIVATE image/scores/script_features.cpp)
 
 # Writes generated/OUTPUT, with {"name", "text"} for each of the files that follow.
 function(causalgan_embed output)
@@ -129,8 +131,11 @@ causalgan_embed(embedded_graphs.inc ${graphs})
 causalgan_embed(embedded_manifests.inc data/celeba.json data/fashion-mnist.json data/mnist.json)
 
 target_compile_definitions(causalgan_base PRIVATE CAUSALGAN_VERSION="${PROJECT_VERSION}")
+# Through this link, lib/core/text.h is included as "causalgan/core/text.h".
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include/causalgan SYMBOLIC)
 target_include_directories(causalgan_base
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(causalgan_base SYSTEM
   PRIVATE ${EXIF_INCLUDE_DIR} ${FREEXL_INCLUDE_DIR} ${SODIUM_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
@@ -158,7 +163,7 @@ target_link_options(causalgan_lib INTERFACE "$<INSTALL_INTERFACE:${link_options}
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/causalgan)
 install(TARGETS causalgan_base causalgan_lib EXPORT targets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES causalgan/causalgan.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan)
+install(FILES causalgan.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/causalgan)
 install(EXPORT targets NAMESPACE causalgan:: DESTINATION ${package_folder})
 include(CMakePackageConfigHelpers)
 configure_file(causalganConfig.cmake.in causalganConfig.cmake @ONLY)

@@ -235,9 +235,9 @@ use_toolchain_beside_python() {
   use_toolchain
 }
 
-# run_benchmark MODULE ARGUMENTS...: ends the script by running a module of tests/bench.
+# run_benchmark MODULE ARGUMENTS...: ends the script by running a module of bench.
 # torch.compile gets the user's compiler, because their Python cannot load what ours builds.
 run_benchmark() {
   [[ -n $users_python ]] || fail 2 "the benchmarks need python3, 3.10 or later."
-  CXX=${users_compiler:-$CXX} PYTHONPATH=$root/tests/bench exec "$users_python" -B -m "$@"
+  CXX=${users_compiler:-$CXX} PYTHONPATH=$root/bench exec "$users_python" -B -m "$@"
 }

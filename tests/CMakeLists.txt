@@ -1,6 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
-find_package(benchmark CONFIG REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC)
@@ -11,48 +10,44 @@ target_link_libraries(test_support
 
 add_executable(causalgan_tests)
 causalgan_add_folder(causalgan_tests core files_test random_test text_test thread_team_test)
-causalgan_add_folder(causalgan_tests graph formats_test graph_test identification_test
-  other_tools_test)
+causalgan_add_folder(causalgan_tests graph
+  formats_test graph_test identification_test other_tools_test)
 causalgan_add_folder(causalgan_tests privacy accountant_test added_row_test release_test)
 causalgan_add_folder(causalgan_tests data
-  batch_plan_test dataset_test demo_test image_test label_sources_test labels_test layouts_test
-  picture_formats_test table_test traits_test)
+  batch_plan_test dataset_test demo_test image_formats_test image_test label_sources_test
+  labels_test layouts_test table_test traits_test)
+causalgan_add_folder(causalgan_tests engine
+  backend/cpu/simd_test backend/cpu/work_stealing_test backend/devices_test backend/gpu_test
+  loop/checkpoints_test loop/event_file_test nn/branched_gradients_test nn/branched_networks
+  nn/branches_test nn/network_test nn/parameter_group_test nn/row_gradients_test nn/safetensors_test
+  towers/clipping_test towers/equivalence_test towers/noise_test towers/recording_test
+  towers/towers_test)
+causalgan_add_folder(causalgan_tests scm
+  checks/graph_check_test checks/label_fit_test checks/mechanism_fit_test mechanisms/learning_test
+  mechanisms/mixture_test mechanisms/noisy_tables_test mechanisms/paper_step_test
+  mechanisms/spline_test mechanisms/step_test query/hidden_causes_test query/inference_test
+  query/overlap_test query/query_test regression/regression_fit_test)
+causalgan_add_folder(causalgan_tests image
+  editor/editor_test figures/grid_test figures/paper_figures_test gan/augmentation_test
+  gan/causal_began_test gan/causal_gan_test gan/modulated_gan_test gan/paper_gan_test gan/start_test
+  scores/image_checks_test scores/scores_test)
+causalgan_add_folder(causalgan_tests run
+  findings_test options/config_file_test options/option_test placing_test public_api_test
+  record_test)
 causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
+causalgan_add_folder(causalgan_tests cli
+  data_test doctor_test editing_test extension_test faults_test flags_test hidden_causes_test
+  image_model_test manual_test original_flags_test paper_test privacy_test private_run_test
+  private_statement_test private_statistics_test program published_data_test questions_test
+  ranks_test real_columns_test released_flags_test resume_test sample_test stand_in_test train_test)
 if(CAUSALGAN_DOWNLOADS)
-  causalgan_add_folder(causalgan_tests download extract_test transfer_test)
+  causalgan_add_folder(causalgan_tests data
+    download/extract_test download/transfer_test optional_formats_test)
   causalgan_add_folder(causalgan_tests cli download_test)
   causalgan_add_folder(test_support support archives)
   target_link_libraries(test_support PRIVATE LibArchive::LibArchive)
-  causalgan_add_folder(causalgan_tests data optional_formats_test)
   target_link_libraries(causalgan_tests PRIVATE WebP::webp)
 endif()
-causalgan_add_folder(causalgan_tests nn
-  branched_gradients_test branched_networks branches_test mutual_help_test network_test
-  parameter_group_test row_gradients_test safetensors_test simd_test)
-causalgan_add_folder(causalgan_tests device devices_test gpu_test)
-causalgan_add_folder(causalgan_tests towers
-  clipping_test equivalence_test noise_test recording_test towers_test)
-causalgan_add_folder(causalgan_tests controller
-  learning_test mixture_test noisy_tables_test soft_step_test spline_test step_test)
-causalgan_add_folder(causalgan_tests refit refit_test)
-causalgan_add_folder(causalgan_tests gan
-  augmentation_test causal_began_test causal_gan_test modulated_gan_test paper_gan_test
-  start_test)
-causalgan_add_folder(causalgan_tests editor editor_test)
-causalgan_add_folder(causalgan_tests train checkpoints_test event_file_test)
-causalgan_add_folder(causalgan_tests query coverage_test hidden_causes_test inference_test query_test)
-causalgan_add_folder(causalgan_tests report
-  grid_test label_fit_test mechanism_fit_test paper_figures_test)
-causalgan_add_folder(causalgan_tests eval graph_check_test picture_checks_test scores_test)
-causalgan_add_folder(causalgan_tests run findings_test placing_test public_api_test record_test)
-causalgan_add_folder(causalgan_tests options config_file_test option_test)
-causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test editing_test extension_test faults_test flags_test hidden_causes_test
-  image_model_test
-  manual_test original_flags_test paper_test privacy_test private_run_test private_statement_test
-  private_statistics_test program published_data_test
-  questions_test ranks_test real_columns_test released_flags_test
-  resume_test sample_test stand_in_test train_test)
 target_compile_definitions(causalgan_tests PRIVATE CAUSALGAN_PROGRAM="$<TARGET_FILE:causalgan>"
   CAUSALGAN_TOY_PROGRAM="$<TARGET_FILE:causalgan_toy>"
   CAUSALGAN_STAND_IN_PROGRAM="$<TARGET_FILE:causalgan_stand_in>"
@@ -74,7 +69,7 @@ add_executable(stand_in_test stand_in/stand_in_test.cpp)
 target_link_libraries(stand_in_test PRIVATE stand_in GTest::gtest_main)
 
 # Apart from the rest, because it replaces operator new.
-add_executable(allocation_test controller/allocation_test.cpp)
+add_executable(allocation_test scm/mechanisms/allocation_test.cpp)
 target_link_libraries(allocation_test PRIVATE test_support GTest::gtest_main)
 
 foreach(target test_support causalgan_tests causalgan_toy allocation_test stand_in stand_in_test)
@@ -108,21 +103,8 @@ if(Python3_FOUND)
   add_test(NAME Scripts.Bench
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/bench_test.py)
   set_tests_properties(Scripts.Bench PROPERTIES ENVIRONMENT
-    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/bench;CAUSALGAN_BENCH=$<TARGET_FILE:causalgan_bench>")
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/bench;CAUSALGAN_BENCH=$<TARGET_FILE:causalgan_bench>")
 endif()
-
-add_executable(causalgan_bench)
-causalgan_add_folder(causalgan_bench bench/speed trace worker workload)
-target_include_directories(causalgan_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(causalgan_bench
-  PRIVATE causalgan::causalgan CLI11::CLI11 nlohmann_json::nlohmann_json)
-
-add_executable(causalgan_layers bench/layers_bench.cpp)
-target_link_libraries(causalgan_layers PRIVATE causalgan::causalgan benchmark::benchmark)
-
-add_executable(causalgan_audit bench/privacy_audit.cpp)
-target_include_directories(causalgan_audit PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(causalgan_audit PRIVATE causalgan::causalgan)
 
 # scripts/fuzz builds it, with Clang.
 add_executable(causalgan_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/targets.cpp

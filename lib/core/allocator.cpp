@@ -1,4 +1,4 @@
-#include "core/allocator.h"
+#include "causalgan/core/allocator.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "core/encoding.h"
+#include "causalgan/core/encoding.h"
 
 #include <iconv.h>
 #include <utf8proc.h>
@@ -11,8 +11,8 @@
 #include <optional>
 
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

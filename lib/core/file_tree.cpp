@@ -1,11 +1,11 @@
-#include "core/file_tree.h"
+#include "causalgan/core/file_tree.h"
 
 #include <algorithm>
 #include <deque>
 #include <set>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/files.h"
-#include "core/limits.h"
+#include "causalgan/core/files.h"
+#include "causalgan/core/limits.h"
 
 namespace causalgan {
 

@@ -1,4 +1,4 @@
-#include "core/files.h"
+#include "causalgan/core/files.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -11,9 +11,9 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/text.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

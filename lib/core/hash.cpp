@@ -1,4 +1,4 @@
-#include "core/hash.h"
+#include "causalgan/core/hash.h"
 
 #include <fmt/ranges.h>
 #include <sodium.h>

@@ -1,7 +1,7 @@
-#include "core/json.h"
+#include "causalgan/core/json.h"
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
+#include "causalgan/core/limits.h"
 
 namespace causalgan {
 

@@ -1,4 +1,4 @@
-#include "core/log.h"
+#include "causalgan/core/log.h"
 
 #include <mutex>
 

@@ -1,11 +1,11 @@
-#include "core/option.h"
+#include "causalgan/core/option.h"
 
 #include <fmt/ranges.h>
 
 #include <charconv>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

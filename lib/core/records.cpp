@@ -1,10 +1,10 @@
-#include "core/records.h"
+#include "causalgan/core/records.h"
 
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 

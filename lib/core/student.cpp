@@ -1,4 +1,4 @@
-#include "core/student.h"
+#include "causalgan/core/student.h"
 
 #include <boost/math/distributions/students_t.hpp>
 

@@ -1,4 +1,4 @@
-#include "core/thread_team.h"
+#include "causalgan/core/thread_team.h"
 
 #include <sched.h>
 

@@ -1,5 +1,5 @@
 #include "causalgan/causalgan.h"
-#include "core/zip.h"
+#include "causalgan/core/zip.h"
 
 namespace causalgan {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "core/zip.h"
+#include "causalgan/core/text.h"
+#include "causalgan/core/zip.h"
 
 namespace causalgan {
 

@@ -1,11 +1,11 @@
-#include "data/batch_plan.h"
+#include "causalgan/data/batch_plan.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
 #include "causalgan/causalgan.h"
-#include "core/random.h"
+#include "causalgan/core/random.h"
 
 namespace causalgan {
 namespace {

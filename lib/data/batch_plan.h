@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "privacy/dp_sgd.h"
+#include "causalgan/privacy/dp_sgd.h"
 
 namespace causalgan {
 

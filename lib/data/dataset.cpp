@@ -1,19 +1,19 @@
-#include "data/dataset.h"
+#include "causalgan/data/dataset.h"
 
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "data/demo/demo.h"
-#include "data/discovery.h"
-#include "data/images/idx.h"
-#include "data/images/image_files.h"
-#include "data/images/picture_finder.h"
-#include "data/picture_folders.h"
-#include "data/sources/label_files.h"
-#include "data/sources/name_pattern.h"
-#include "data/sources/npz.h"
-#include "data/tables/reshape.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/data/discovery.h"
+#include "causalgan/data/image_folders.h"
+#include "causalgan/data/images/idx.h"
+#include "causalgan/data/images/image_files.h"
+#include "causalgan/data/images/image_finder.h"
+#include "causalgan/data/sources/label_files.h"
+#include "causalgan/data/sources/name_pattern.h"
+#include "causalgan/data/sources/npz.h"
+#include "causalgan/data/tables/reshape.h"
 
 namespace causalgan {
 namespace {

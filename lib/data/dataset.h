@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "core/files.h"
-#include "data/data_options.h"
-#include "data/images/image_source.h"
-#include "data/tables/table.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/data_options.h"
+#include "causalgan/data/images/image_source.h"
+#include "causalgan/data/tables/table.h"
 
 namespace causalgan {
 

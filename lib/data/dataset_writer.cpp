@@ -1,4 +1,4 @@
-#include "data/dataset_writer.h"
+#include "causalgan/data/dataset_writer.h"
 
 #include <fmt/format.h>
 

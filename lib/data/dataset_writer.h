@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/files.h"
-#include "data/images/image.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/images/image.h"
 
 namespace causalgan {
 

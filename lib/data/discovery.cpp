@@ -1,17 +1,17 @@
-#include "data/discovery.h"
+#include "causalgan/data/discovery.h"
 
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/images/idx.h"
-#include "data/images/image_files.h"
-#include "data/images/picture_finder.h"
-#include "data/picture_folders.h"
-#include "data/sources/label_files.h"
-#include "data/sources/npz.h"
-#include "data/tables/table_builder.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/image_folders.h"
+#include "causalgan/data/images/idx.h"
+#include "causalgan/data/images/image_files.h"
+#include "causalgan/data/images/image_finder.h"
+#include "causalgan/data/sources/label_files.h"
+#include "causalgan/data/sources/npz.h"
+#include "causalgan/data/tables/table_builder.h"
 
 namespace causalgan {
 namespace {

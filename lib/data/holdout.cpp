@@ -1,17 +1,17 @@
-#include "data/holdout.h"
+#include "causalgan/data/holdout.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <unordered_map>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/random.h"
-#include "core/text.h"
-#include "data/images/image_files.h"
-#include "data/tables/reshape.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/random.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image_files.h"
+#include "causalgan/data/tables/reshape.h"
 
 namespace causalgan {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "data/dataset.h"
+#include "causalgan/data/dataset.h"
 
 namespace causalgan {
 

@@ -1,13 +1,13 @@
-#include "data/leftovers.h"
+#include "causalgan/data/leftovers.h"
 
 #include <set>
 #include <unordered_set>
 
-#include "core/file_tree.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/images/image_files.h"
-#include "data/sources/label_files.h"
+#include "causalgan/core/file_tree.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image_files.h"
+#include "causalgan/data/sources/label_files.h"
 
 namespace causalgan {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/dataset.h"
+#include "causalgan/data/dataset.h"
 
 namespace causalgan {
 

@@ -1,16 +1,16 @@
-#include "data/verify.h"
+#include "causalgan/data/verify.h"
 
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "data/dataset.h"
-#include "data/demo/demo.h"
-#include "data/holdout.h"
-#include "data/images/decoding.h"
-#include "data/images/image_files.h"
-#include "data/leftovers.h"
-#include "data/tables/labels.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/dataset.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/data/holdout.h"
+#include "causalgan/data/images/decoding.h"
+#include "causalgan/data/images/image_files.h"
+#include "causalgan/data/leftovers.h"
+#include "causalgan/data/tables/labels.h"
 
 namespace causalgan {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "data/data_options.h"
-#include "data/images/image.h"
-#include "graph/causal_graph.h"
+#include "causalgan/data/data_options.h"
+#include "causalgan/data/images/image.h"
+#include "causalgan/graph/causal_graph.h"
 
 namespace causalgan {
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/records.h"
-#include "core/text.h"
-#include "graph/readers.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/records.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/readers.h"
 
 namespace causalgan {
 namespace {

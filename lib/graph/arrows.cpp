@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.h"
-#include "graph/readers.h"
-#include "graph/scanner.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/readers.h"
+#include "causalgan/graph/scanner.h"
 
 // Reads both DAGitty's language and plain lines of arrows. The two differ only in what ends a name
 // and what ends a statement.

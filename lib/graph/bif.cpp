@@ -1,6 +1,6 @@
 #include "causalgan/causalgan.h"
-#include "graph/readers.h"
-#include "graph/scanner.h"
+#include "causalgan/graph/readers.h"
+#include "causalgan/graph/scanner.h"
 
 namespace causalgan {
 

@@ -1,4 +1,4 @@
-#include "graph/causal_graph.h"
+#include "causalgan/graph/causal_graph.h"
 
 #include <fmt/ranges.h>
 
@@ -7,8 +7,8 @@
 #include <set>
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

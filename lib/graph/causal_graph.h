@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "graph/declaration.h"
-#include "graph/mixed_graph.h"
+#include "causalgan/graph/declaration.h"
+#include "causalgan/graph/mixed_graph.h"
 
 namespace causalgan {
 

@@ -2,8 +2,8 @@
 #include <boost/graph/graphviz.hpp>
 
 #include "causalgan/causalgan.h"
-#include "graph/readers.h"
-#include "graph/scanner.h"
+#include "causalgan/graph/readers.h"
+#include "causalgan/graph/scanner.h"
 
 namespace causalgan {
 namespace {

@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/records.h"
-#include "core/text.h"
-#include "graph/readers.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/records.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/readers.h"
 
 namespace causalgan {
 namespace {

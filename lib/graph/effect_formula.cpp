@@ -1,10 +1,10 @@
-#include "graph/effect_formula.h"
+#include "causalgan/graph/effect_formula.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

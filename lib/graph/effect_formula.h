@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "graph/identification.h"
+#include "causalgan/graph/identification.h"
 
 namespace causalgan {
 

@@ -1,7 +1,7 @@
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "graph/readers.h"
-#include "graph/scanner.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/graph/readers.h"
+#include "causalgan/graph/scanner.h"
 
 namespace causalgan {
 namespace {

@@ -1,10 +1,10 @@
-#include "graph/graph_builder.h"
+#include "causalgan/graph/graph_builder.h"
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "graph/causal_graph.h"
+#include "causalgan/graph/causal_graph.h"
 
 namespace causalgan {
 

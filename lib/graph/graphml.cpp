@@ -2,8 +2,8 @@
 #include <pugixml.hpp>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "graph/readers.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/readers.h"
 
 // GraphML is read with pugixml, because Boost.Graph's reader drops the nodes' ids, which are the
 // only names in most files.

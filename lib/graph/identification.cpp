@@ -1,4 +1,4 @@
-#include "graph/identification.h"
+#include "causalgan/graph/identification.h"
 
 #include <algorithm>
 #include <ranges>

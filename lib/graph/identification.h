@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "graph/mixed_graph.h"
+#include "causalgan/graph/mixed_graph.h"
 
 // The ID algorithm (Tian and Pearl 2002; Shpitser and Pearl 2006), which decides from the graph
 // alone whether observations determine the effect of an action.

@@ -1,12 +1,12 @@
-#include "graph/load_graph.h"
+#include "causalgan/graph/load_graph.h"
 
 #include <map>
 
 #include "causalgan/causalgan.h"
-#include "core/files.h"
-#include "core/limits.h"
-#include "core/text.h"
-#include "graph/parse_graph.h"
+#include "causalgan/core/files.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/parse_graph.h"
 
 namespace causalgan {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/causal_graph.h"
+#include "causalgan/graph/causal_graph.h"
 
 namespace causalgan {
 

@@ -1,4 +1,4 @@
-#include "graph/mixed_graph.h"
+#include "causalgan/graph/mixed_graph.h"
 
 #include <algorithm>
 #include <set>

@@ -2,8 +2,8 @@
 #include <charconv>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "graph/readers.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/readers.h"
 
 namespace causalgan {
 namespace {

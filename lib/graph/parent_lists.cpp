@@ -1,5 +1,5 @@
-#include "graph/readers.h"
-#include "graph/scanner.h"
+#include "causalgan/graph/readers.h"
+#include "causalgan/graph/scanner.h"
 
 namespace causalgan {
 namespace {

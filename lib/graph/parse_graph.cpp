@@ -1,12 +1,12 @@
-#include "graph/parse_graph.h"
+#include "causalgan/graph/parse_graph.h"
 
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/text.h"
-#include "graph/readers.h"
-#include "graph/scanner.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/readers.h"
+#include "causalgan/graph/scanner.h"
 
 namespace causalgan {
 namespace {

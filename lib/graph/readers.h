@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph_builder.h"
+#include "causalgan/graph/graph_builder.h"
 
 // Each graph format has one reader. A reader throws InputError for bad input, and leaves it to the
 // caller to add the file's name.

@@ -1,9 +1,9 @@
-#include "graph/scanner.h"
+#include "causalgan/graph/scanner.h"
 
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
+#include "causalgan/core/limits.h"
 
 namespace causalgan {
 

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "graph/writers.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/writers.h"
 
 // Draws the graph in layers, after Sugiyama. A *slot* is a place in a layer. Each node has one, and
 // an edge gets one in each layer that it skips, so that it passes between the boxes.

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/text.h"
-#include "graph/readers.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/readers.h"
 
 namespace causalgan {
 namespace {

@@ -1,12 +1,12 @@
-#include "graph/writers.h"
+#include "causalgan/graph/writers.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "causalgan/core/json.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

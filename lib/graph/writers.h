@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/causal_graph.h"
+#include "causalgan/graph/causal_graph.h"
 
 namespace causalgan {
 

@@ -1,9 +1,9 @@
-#include "privacy/accountant.h"
+#include "causalgan/privacy/accountant.h"
 #include <algorithm>
 #include <cmath>
 #include <vector>
 #include "causalgan/causalgan.h"
-#include "privacy/bounds.h"
+#include "causalgan/privacy/bounds.h"
 
 namespace causalgan {
 namespace {

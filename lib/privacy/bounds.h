@@ -1,6 +1,6 @@
 #pragma once
 
-#include "privacy/accountant.h"
+#include "causalgan/privacy/accountant.h"
 
 // The two accountants behind epsilon_of. Every mechanism passed to them must be valid, and have at
 // least one step.

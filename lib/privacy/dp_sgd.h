@@ -1,6 +1,6 @@
 #pragma once
 
-#include "privacy/secure_random.h"
+#include "causalgan/privacy/secure_random.h"
 
 namespace causalgan {
 

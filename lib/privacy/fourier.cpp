@@ -1,4 +1,4 @@
-#include "privacy/fourier.h"
+#include "causalgan/privacy/fourier.h"
 #include <numbers>
 #include <vector>
 

@@ -1,9 +1,9 @@
-#include "privacy/ledger.h"
+#include "causalgan/privacy/ledger.h"
 #include <algorithm>
 #include <cmath>
 #include <ranges>
 #include "causalgan/causalgan.h"
-#include "core/json.h"
+#include "causalgan/core/json.h"
 
 namespace causalgan {
 namespace {

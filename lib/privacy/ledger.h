@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
-#include "privacy/accountant.h"
+#include "causalgan/privacy/accountant.h"
 
 namespace causalgan {
 

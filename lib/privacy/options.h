@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include "privacy/accountant.h"
+#include "causalgan/privacy/accountant.h"
 
 namespace causalgan {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 #include <vector>
-#include "core/normal.h"
-#include "privacy/bounds.h"
-#include "privacy/fourier.h"
+#include "causalgan/core/normal.h"
+#include "causalgan/privacy/bounds.h"
+#include "causalgan/privacy/fourier.h"
 
 namespace causalgan {
 namespace {

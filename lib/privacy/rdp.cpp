@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 #include <vector>
-#include "privacy/bounds.h"
+#include "causalgan/privacy/bounds.h"
 
 namespace causalgan {
 namespace {

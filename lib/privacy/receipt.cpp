@@ -1,9 +1,9 @@
-#include "privacy/receipt.h"
+#include "causalgan/privacy/receipt.h"
 
 #include <map>
 #include <tuple>
 
-#include "core/json.h"
+#include "causalgan/core/json.h"
 
 namespace causalgan {
 namespace {

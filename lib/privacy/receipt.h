@@ -1,6 +1,6 @@
 #pragma once
 
-#include "privacy/ledger.h"
+#include "causalgan/privacy/ledger.h"
 
 // A *receipt* is a short text that says what some weights have cost. It is saved in their file, so
 // that a ledger which is too old, or is another run's, cannot speak for them.

@@ -1,10 +1,10 @@
-#include "privacy/release.h"
+#include "causalgan/privacy/release.h"
 
 #include <cmath>
 #include <stdexcept>
 #include <vector>
 
-#include "privacy/snapping.h"
+#include "causalgan/privacy/snapping.h"
 
 namespace causalgan {
 

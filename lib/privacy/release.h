@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "privacy/secure_random.h"
+#include "causalgan/privacy/secure_random.h"
 
 namespace causalgan {
 

@@ -1,10 +1,10 @@
-#include "privacy/secure_random.h"
+#include "causalgan/privacy/secure_random.h"
 #include <sodium.h>
 #include <algorithm>
 #include <boost/random/normal_distribution.hpp>
 #include <limits>
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
+#include "causalgan/core/hash.h"
 
 namespace causalgan {
 namespace {

@@ -1,4 +1,4 @@
-#include "privacy/spending.h"
+#include "causalgan/privacy/spending.h"
 #include <algorithm>
 
 namespace causalgan {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/files.h"
-#include "privacy/ledger.h"
+#include "causalgan/core/files.h"
+#include "causalgan/privacy/ledger.h"
 
 namespace causalgan {
 

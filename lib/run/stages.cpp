@@ -1,4 +1,4 @@
-#include "run/stages.h"
+#include "causalgan/run/stages.h"
 
 #include <algorithm>
 #include <stdexcept>

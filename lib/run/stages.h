@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "options/run_options.h"
+#include "causalgan/run/options/run_options.h"
 
 namespace c10 {
 struct Device;

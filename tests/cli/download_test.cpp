@@ -1,5 +1,5 @@
+#include "causalgan/core/hash.h"
 #include "cli/program.h"
-#include "core/hash.h"
 #include "support/archives.h"
 #include "support/server.h"
 

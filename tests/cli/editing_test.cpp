@@ -1,9 +1,9 @@
 #include <set>
 
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image.h"
+#include "causalgan/data/tables/table.h"
 #include "cli/program.h"
-#include "core/text.h"
-#include "data/images/image.h"
-#include "data/tables/table.h"
 
 namespace causalgan {
 namespace {

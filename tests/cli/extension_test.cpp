@@ -1,7 +1,7 @@
 #include <numeric>
 
+#include "causalgan/data/images/image.h"
 #include "cli/program.h"
-#include "data/images/image.h"
 
 namespace causalgan {
 namespace {

@@ -1,6 +1,6 @@
+#include "causalgan/data/images/image.h"
+#include "causalgan/engine/nn/safetensors.h"
 #include "cli/program.h"
-#include "data/images/image.h"
-#include "nn/safetensors.h"
 
 namespace causalgan {
 namespace {

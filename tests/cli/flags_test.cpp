@@ -1,5 +1,5 @@
+#include "causalgan/data/images/image.h"
 #include "cli/program.h"
-#include "data/images/image.h"
 
 namespace causalgan {
 namespace {

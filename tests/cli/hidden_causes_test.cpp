@@ -1,6 +1,6 @@
+#include "causalgan/core/random.h"
+#include "causalgan/core/text.h"
 #include "cli/program.h"
-#include "core/random.h"
-#include "core/text.h"
 
 namespace causalgan {
 namespace {

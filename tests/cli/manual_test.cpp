@@ -1,5 +1,5 @@
+#include "causalgan/core/text.h"
 #include "cli/program.h"
-#include "core/text.h"
 
 namespace causalgan {
 namespace {

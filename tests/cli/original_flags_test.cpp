@@ -1,8 +1,8 @@
+#include "causalgan/core/text.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/data/images/image.h"
+#include "causalgan/graph/load_graph.h"
 #include "cli/program.h"
-#include "core/text.h"
-#include "data/demo/demo.h"
-#include "data/images/image.h"
-#include "graph/load_graph.h"
 
 namespace causalgan {
 namespace {

@@ -1,6 +1,6 @@
+#include "causalgan/engine/nn/safetensors.h"
+#include "causalgan/privacy/accountant.h"
 #include "cli/private_fixture.h"
-#include "nn/safetensors.h"
-#include "privacy/accountant.h"
 
 namespace causalgan {
 namespace {

@@ -1,6 +1,6 @@
+#include "causalgan/data/images/image.h"
+#include "causalgan/privacy/accountant.h"
 #include "cli/private_fixture.h"
-#include "data/images/image.h"
-#include "privacy/accountant.h"
 
 // Private runs that release statistics once.
 namespace causalgan {

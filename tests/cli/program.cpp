@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/text.h"
-#include "data/images/image.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image.h"
 
 namespace causalgan {
 

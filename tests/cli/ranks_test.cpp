@@ -1,6 +1,6 @@
+#include "causalgan/core/ranks/session.h"
+#include "causalgan/core/text.h"
 #include "cli/program.h"
-#include "core/text.h"
-#include "ranks/session.h"
 
 namespace causalgan {
 namespace {

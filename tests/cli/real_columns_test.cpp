@@ -1,6 +1,6 @@
+#include "causalgan/core/random.h"
+#include "causalgan/data/images/image.h"
 #include "cli/program.h"
-#include "core/random.h"
-#include "data/images/image.h"
 
 namespace causalgan {
 namespace {

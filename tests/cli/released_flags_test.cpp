@@ -1,8 +1,8 @@
 #include <map>
 #include <set>
 
+#include "causalgan/core/text.h"
 #include "cli/program.h"
-#include "core/text.h"
 
 namespace causalgan {
 namespace {

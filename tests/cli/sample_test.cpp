@@ -1,6 +1,6 @@
+#include "causalgan/data/images/image.h"
+#include "causalgan/data/tables/table.h"
 #include "cli/program.h"
-#include "data/images/image.h"
-#include "data/tables/table.h"
 
 namespace causalgan {
 namespace {

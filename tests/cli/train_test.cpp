@@ -1,6 +1,6 @@
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image.h"
 #include "cli/program.h"
-#include "core/text.h"
-#include "data/images/image.h"
 
 namespace causalgan {
 namespace {

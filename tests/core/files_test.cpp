@@ -1,6 +1,6 @@
 #include "support/files.h"
 
-#include "core/hash.h"
+#include "causalgan/core/hash.h"
 
 namespace causalgan {
 namespace {
@@ -33,9 +33,8 @@ TEST(Files, TextBecomesUtf8WithoutAByteOrderMark) {
   using namespace std::string_literals;
   const Scratch scratch;
   const CapturedLog log;
-  for (const std::string& bytes :
-       {"\xef\xbb\xbfxyé😀"s, "\xff\xfex\0y\0\xe9\0\x3d\xd8\0\xde"s,
-        "\xfe\xff\0x\0y\0\xe9\xd8\x3d\xde\0"s}) {
+  for (const std::string& bytes : {"\xef\xbb\xbfxyé😀"s, "\xff\xfex\0y\0\xe9\0\x3d\xd8\0\xde"s,
+                                   "\xfe\xff\0x\0y\0\xe9\xd8\x3d\xde\0"s}) {
     EXPECT_EQ(read_text_file(scratch.write("a", bytes)), "xyé😀");
   }
   EXPECT_EQ(log.text, "");

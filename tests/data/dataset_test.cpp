@@ -1,11 +1,11 @@
-#include "data/dataset.h"
+#include "causalgan/data/dataset.h"
 
 #include <zlib.h>
 
 #include <numeric>
 
-#include "data/holdout.h"
-#include "data/images/packed_images.h"
+#include "causalgan/data/holdout.h"
+#include "causalgan/data/images/packed_images.h"
 #include "support/files.h"
 
 namespace causalgan {

@@ -1,10 +1,10 @@
-#include "data/demo/demo.h"
+#include "causalgan/data/demo/demo.h"
 
 #include <gtest/gtest.h>
 
 #include <array>
 
-#include "data/images/framing.h"
+#include "causalgan/data/images/framing.h"
 
 namespace causalgan {
 namespace {

@@ -1,10 +1,10 @@
-#include "data/images/image.h"
+#include "causalgan/data/images/image.h"
 
 #include <png.h>
 #include <turbojpeg.h>
 
-#include "core/random.h"
-#include "data/images/framing.h"
+#include "causalgan/core/random.h"
+#include "causalgan/data/images/framing.h"
 #include "support/files.h"
 
 namespace causalgan {

@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
-#include "data/sources/json_labels.h"
-#include "data/sources/name_pattern.h"
-#include "data/sources/workbook.h"
-#include "data/tables/reshape.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/sources/json_labels.h"
+#include "causalgan/data/sources/name_pattern.h"
+#include "causalgan/data/sources/workbook.h"
+#include "causalgan/data/tables/reshape.h"
 #include "support/files.h"
 #include "support/formats.h"
 #include "support/property.h"

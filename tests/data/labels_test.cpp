@@ -1,8 +1,8 @@
-#include "data/tables/labels.h"
+#include "causalgan/data/tables/labels.h"
 
 #include <fmt/ranges.h>
 
-#include "graph/parse_graph.h"
+#include "causalgan/graph/parse_graph.h"
 #include "support/stages.h"
 
 namespace causalgan {

@@ -1,8 +1,8 @@
 #include <webp/encode.h>
 
-#include "data/dataset.h"
-#include "data/holdout.h"
-#include "report/text_drawing.h"
+#include "causalgan/data/dataset.h"
+#include "causalgan/data/holdout.h"
+#include "causalgan/image/figures/text_drawing.h"
 #include "support/archives.h"
 #include "support/files.h"
 #include "support/formats.h"

@@ -1,6 +1,6 @@
-#include "data/tables/table.h"
+#include "causalgan/data/tables/table.h"
 
-#include "core/text.h"
+#include "causalgan/core/text.h"
 #include "support/files.h"
 #include "support/property.h"
 

@@ -1,8 +1,8 @@
-#include "data/tables/traits.h"
+#include "causalgan/data/tables/traits.h"
 
-#include "core/random.h"
-#include "graph/parse_graph.h"
-#include "graph/writers.h"
+#include "causalgan/core/random.h"
+#include "causalgan/graph/parse_graph.h"
+#include "causalgan/graph/writers.h"
 #include "support/files.h"
 
 namespace causalgan {

@@ -3,8 +3,8 @@
 
 #include <ATen/TensorOperators.h>
 
-#include "gan/model_table.h"
-#include "nn/layers.h"
+#include "causalgan/engine/nn/layers.h"
+#include "causalgan/image/gan/model_table.h"
 #include "program.h"
 
 namespace causalgan {

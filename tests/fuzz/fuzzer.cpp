@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "causalgan/causalgan.h"
-#include "core/files.h"
+#include "causalgan/core/files.h"
 #include "fuzz/targets.h"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "core/random.h"
+#include "causalgan/core/random.h"
 #include "fuzz/targets.h"
 #include "support/files.h"
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "graph/parse_graph.h"
-#include "graph/writers.h"
+#include "causalgan/graph/parse_graph.h"
+#include "causalgan/graph/writers.h"
 #include "support/files.h"
 #include "support/property.h"
 

@@ -1,5 +1,5 @@
-#include "graph/load_graph.h"
-#include "graph/parse_graph.h"
+#include "causalgan/graph/load_graph.h"
+#include "causalgan/graph/parse_graph.h"
 #include "support/files.h"
 
 namespace causalgan {

@@ -1,5 +1,5 @@
-#include "graph/effect_formula.h"
-#include "graph/parse_graph.h"
+#include "causalgan/graph/effect_formula.h"
+#include "causalgan/graph/parse_graph.h"
 #include "support/files.h"
 
 namespace causalgan {

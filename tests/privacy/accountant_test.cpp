@@ -1,4 +1,4 @@
-#include "privacy/accountant.h"
+#include "causalgan/privacy/accountant.h"
 #include <cmath>
 #include <numbers>
 #include "support/files.h"

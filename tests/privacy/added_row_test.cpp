@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
-#include "data/images/image.h"
-#include "run/plan/loading.h"
+#include "causalgan/data/images/image.h"
+#include "causalgan/run/plan/loading.h"
 #include "support/files.h"
 #include "support/property.h"
 

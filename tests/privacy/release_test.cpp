@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "controller/noisy_tables.h"
-#include "gan/start/picture_release.h"
-#include "privacy/receipt.h"
+#include "causalgan/image/gan/start/image_release.h"
+#include "causalgan/privacy/receipt.h"
+#include "causalgan/scm/mechanisms/noisy_tables.h"
 #include "privacy/watched_release.h"
 #include "support/stages.h"
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "privacy/release.h"
+#include "causalgan/privacy/release.h"
 
 namespace causalgan {
 

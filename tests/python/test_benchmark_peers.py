@@ -14,7 +14,7 @@ from causalgan.program import program_path
     "contest", ["paper controller", "default model", "editor", "CausalGAN 32", "CausalBEGAN 32"]
 )
 def test_eager_pytorch_takes_the_same_steps(contest, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1] / "bench"))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2] / "bench"))
     command = [sys.executable, "-m", "speed", "--program", f"{program_path()}_bench", contest]
     quick = ["--rounds=1", "--seconds=0.001", "--without=compile", "--without=bf16"]
     answer = json.loads(subprocess.check_output([*command, *quick, "--json"]))

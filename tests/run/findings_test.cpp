@@ -1,5 +1,5 @@
-#include "run/use/findings.h"
-#include "run/use/trained_run.h"
+#include "causalgan/run/use/findings.h"
+#include "causalgan/run/use/trained_run.h"
 #include "support/stages.h"
 
 namespace causalgan {

@@ -1,6 +1,6 @@
-#include "run/plan/placing.h"
+#include "causalgan/run/plan/placing.h"
 
-#include "device/devices.h"
+#include "causalgan/engine/backend/devices.h"
 #include "support/stages.h"
 
 namespace causalgan {

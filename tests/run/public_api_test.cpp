@@ -2,9 +2,9 @@
 #include <ATen/Parallel.h>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/data/images/image.h"
+#include "causalgan/engine/backend/torch_settings.h"
 #include "cli/program.h"
-#include "data/images/image.h"
-#include "device/torch_settings.h"
 
 namespace causalgan {
 namespace {

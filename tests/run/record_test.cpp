@@ -1,9 +1,9 @@
-#include "run/store/record.h"
+#include "causalgan/run/store/record.h"
 
 #include <nlohmann/json.hpp>
 
-#include "privacy/ledger.h"
-#include "query/coverage.h"
+#include "causalgan/privacy/ledger.h"
+#include "causalgan/scm/query/overlap.h"
 #include "support/files.h"
 
 namespace causalgan {

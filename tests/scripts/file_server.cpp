@@ -5,7 +5,7 @@
 
 #include <cstdio>
 
-#include "core/files.h"
+#include "causalgan/core/files.h"
 #include "support/server.h"
 
 int main(int argc, char** argv) try {

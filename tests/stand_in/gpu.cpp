@@ -1,14 +1,14 @@
-// Implements device/gpu.h with the stand-in.
+// Implements engine/backend/gpu.h with the stand-in.
 
-#include "device/gpu.h"
+#include "causalgan/engine/backend/gpu.h"
 
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
-#include "kernels/fused.h"
-#include "nn/tensors.h"
+#include "causalgan/core/text.h"
+#include "causalgan/engine/backend/cuda/fused.h"
+#include "causalgan/engine/nn/tensors.h"
 #include "stand_in/stand_in.h"
 
 namespace causalgan::gpu {

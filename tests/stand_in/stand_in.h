@@ -10,7 +10,7 @@
 
 // Two make-believe GPUs, which let the code for GPUs run without one. They are LibTorch devices of
 // the type PrivateUse1 whose memory is the CPU's, and a program that links them gets them in place
-// of CUDA (see device/gpu.h). They behave as CUDA does in these ways:
+// of CUDA (see engine/backend/gpu.h). They behave as CUDA does in these ways:
 //  - an operation refuses tensors of different devices;
 //  - reading a result, or copying from memory that is not pinned, counts as a wait of the host;
 //  - a recording repeats its operations on the same memory, and refuses a wait;

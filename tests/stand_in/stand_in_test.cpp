@@ -2,18 +2,18 @@
 
 #include <ATen/Context.h>
 
-#include "controller/untrained_controller.h"
-#include "data/demo/demo.h"
-#include "doctor/specimens.h"
-#include "editor/objective.h"
-#include "gan/model_table.h"
-#include "gan/models.h"
-#include "graph/load_graph.h"
-#include "kernels/fused.h"
-#include "nn/layers.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/engine/backend/cuda/fused.h"
+#include "causalgan/engine/nn/layers.h"
+#include "causalgan/engine/towers/towers.h"
+#include "causalgan/graph/load_graph.h"
+#include "causalgan/image/editor/objective.h"
+#include "causalgan/image/gan/model_table.h"
+#include "causalgan/image/gan/models.h"
+#include "causalgan/run/doctor/specimens.h"
+#include "scm/mechanisms/untrained_scm.h"
 #include "support/files.h"
 #include "support/gradients.h"
-#include "towers/towers.h"
 
 namespace causalgan {
 namespace {

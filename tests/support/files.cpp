@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "core/log.h"
+#include "causalgan/core/log.h"
 
 namespace causalgan {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "causalgan/causalgan.h"
-#include "core/files.h"
+#include "causalgan/core/files.h"
 
 namespace causalgan {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/text.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 

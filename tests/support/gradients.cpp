@@ -2,7 +2,7 @@
 
 #include <torch/csrc/autograd/autograd.h>
 
-#include "nn/tensors.h"
+#include "causalgan/engine/nn/tensors.h"
 
 namespace causalgan {
 

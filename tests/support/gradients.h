@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "towers/towers.h"
+#include "causalgan/engine/towers/towers.h"
 
 namespace causalgan {
 

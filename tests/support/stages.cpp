@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "controller/untrained_controller.h"
-#include "data/demo/demo.h"
-#include "graph/load_graph.h"
-#include "graph/parse_graph.h"
-#include "nn/tensors.h"
-#include "towers/towers.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/engine/towers/towers.h"
+#include "causalgan/graph/load_graph.h"
+#include "causalgan/graph/parse_graph.h"
+#include "scm/mechanisms/untrained_scm.h"
 
 namespace causalgan {
 namespace {

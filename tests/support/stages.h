@@ -3,12 +3,12 @@
 #include <memory>
 #include <string>
 
-#include "controller/controller.h"
-#include "controller/objective.h"
-#include "data/batch_plan.h"
-#include "data/images/packed_images.h"
-#include "data/tables/labels.h"
-#include "gan/causal_gan.h"
+#include "causalgan/data/batch_plan.h"
+#include "causalgan/data/images/packed_images.h"
+#include "causalgan/data/tables/labels.h"
+#include "causalgan/image/gan/causal_gan.h"
+#include "causalgan/scm/mechanisms/objective.h"
+#include "causalgan/scm/mechanisms/scm.h"
 #include "support/files.h"
 
 // Small inputs for both stages.

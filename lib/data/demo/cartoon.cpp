@@ -1,4 +1,4 @@
-#include "data/demo/cartoon.h"
+#include "causalgan/data/demo/cartoon.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/random.h"
-#include "data/images/image.h"
+#include "causalgan/core/random.h"
+#include "causalgan/data/images/image.h"
 
 namespace causalgan {
 

@@ -1,10 +1,10 @@
-#include "data/demo/demo.h"
+#include "causalgan/data/demo/demo.h"
 
 #include <fmt/format.h>
 
-#include "core/hash.h"
-#include "core/text.h"
-#include "data/dataset_writer.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/dataset_writer.h"
 
 namespace causalgan {
 namespace {

@@ -6,10 +6,10 @@
 #include <optional>
 #include <string_view>
 
-#include "core/files.h"
-#include "data/demo/cartoon.h"
-#include "data/images/image_source.h"
-#include "data/tables/table.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/demo/cartoon.h"
+#include "causalgan/data/images/image_source.h"
+#include "causalgan/data/tables/table.h"
 
 // The built-in dataset: cartoon faces from a known causal model on big_causal_graph.
 namespace causalgan {

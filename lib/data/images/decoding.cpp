@@ -1,10 +1,10 @@
-#include "data/images/decoding.h"
+#include "causalgan/data/images/decoding.h"
 
 #include <algorithm>
 #include <mutex>
 
 #include "causalgan/causalgan.h"
-#include "core/thread_team.h"
+#include "causalgan/core/thread_team.h"
 
 namespace causalgan {
 

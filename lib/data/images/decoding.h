@@ -4,8 +4,8 @@
 #include <map>
 #include <span>
 
-#include "data/images/framing.h"
-#include "data/images/image_source.h"
+#include "causalgan/data/images/framing.h"
+#include "causalgan/data/images/image_source.h"
 
 namespace causalgan {
 

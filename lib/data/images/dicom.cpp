@@ -18,11 +18,11 @@
 #include <optional>
 
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
-#include "core/text.h"
-#include "data/images/codecs.h"
-#include "data/images/jpeg2000.h"
-#include "data/images/samples.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/codecs.h"
+#include "causalgan/data/images/jpeg2000.h"
+#include "causalgan/data/images/samples.h"
 
 // Only the pixels leave this file. DCMTK's log may quote tags, so it is switched off.
 namespace causalgan {

@@ -1,4 +1,4 @@
-#include "data/images/framing.h"
+#include "causalgan/data/images/framing.h"
 
 #include <algorithm>
 #include <array>

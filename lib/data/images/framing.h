@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/images/image.h"
+#include "causalgan/data/images/image.h"
 
 namespace causalgan {
 

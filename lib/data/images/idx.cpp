@@ -1,4 +1,4 @@
-#include "data/images/idx.h"
+#include "causalgan/data/images/idx.h"
 
 #include <zlib.h>
 
@@ -7,9 +7,9 @@
 #include <memory>
 
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

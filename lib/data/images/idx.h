@@ -3,9 +3,9 @@
 #include <functional>
 #include <vector>
 
-#include "core/files.h"
-#include "data/images/image_source.h"
-#include "data/tables/table.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/images/image_source.h"
+#include "causalgan/data/tables/table.h"
 
 // IDX is MNIST's format. A dataset is a file of pictures and a file of labels, and either may be
 // gzipped.

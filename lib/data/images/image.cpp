@@ -1,4 +1,4 @@
-#include "data/images/image.h"
+#include "causalgan/data/images/image.h"
 
 #include <libexif/exif-data.h>
 
@@ -8,9 +8,9 @@
 #include <numeric>
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/text.h"
-#include "data/images/codecs.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/codecs.h"
 
 namespace causalgan {
 namespace {

@@ -1,14 +1,14 @@
-#include "data/images/image_files.h"
+#include "causalgan/data/images/image_files.h"
 
 #include <algorithm>
 #include <set>
 #include <unordered_set>
 
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
-#include "core/limits.h"
-#include "core/text.h"
-#include "data/images/picture_finder.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image_finder.h"
 
 namespace causalgan {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/files.h"
-#include "data/images/image_source.h"
-#include "data/tables/table.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/images/image_source.h"
+#include "causalgan/data/tables/table.h"
 
 namespace causalgan {
 

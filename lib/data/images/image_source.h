@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "data/images/image.h"
+#include "causalgan/data/images/image.h"
 
 namespace causalgan {
 

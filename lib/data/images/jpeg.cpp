@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "causalgan/causalgan.h"
-#include "data/images/codecs.h"
-#include "data/images/framing.h"
+#include "causalgan/data/images/codecs.h"
+#include "causalgan/data/images/framing.h"
 
 namespace causalgan {
 namespace {

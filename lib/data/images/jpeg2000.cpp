@@ -1,4 +1,4 @@
-#include "data/images/jpeg2000.h"
+#include "causalgan/data/images/jpeg2000.h"
 
 #include <openjpeg.h>
 

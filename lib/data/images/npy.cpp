@@ -1,12 +1,12 @@
-#include "data/images/npy.h"
+#include "causalgan/data/images/npy.h"
 
 #include <fmt/ranges.h>
 
 #include <charconv>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "data/images/codecs.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/codecs.h"
 
 namespace causalgan {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "data/images/samples.h"
+#include "causalgan/data/images/samples.h"
 
 namespace causalgan {
 

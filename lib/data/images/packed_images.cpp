@@ -1,4 +1,4 @@
-#include "data/images/packed_images.h"
+#include "causalgan/data/images/packed_images.h"
 
 #include <fmt/ranges.h>
 #include <zlib.h>
@@ -8,9 +8,9 @@
 #include <cstring>
 
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <span>
 
-#include "core/files.h"
-#include "data/images/decoding.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/images/decoding.h"
 
 namespace causalgan {
 

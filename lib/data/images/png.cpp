@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "data/images/codecs.h"
+#include "causalgan/data/images/codecs.h"
 
 namespace causalgan {
 namespace {

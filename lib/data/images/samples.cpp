@@ -1,11 +1,11 @@
-#include "data/images/samples.h"
+#include "causalgan/data/images/samples.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "causalgan/causalgan.h"
-#include "data/images/codecs.h"
+#include "causalgan/data/images/codecs.h"
 
 namespace causalgan {
 namespace {

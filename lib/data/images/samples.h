@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "data/images/image.h"
+#include "causalgan/data/images/image.h"
 
 namespace causalgan {
 

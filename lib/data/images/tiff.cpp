@@ -8,9 +8,9 @@
 #include <memory>
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "data/images/codecs.h"
-#include "data/images/samples.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/data/images/codecs.h"
+#include "causalgan/data/images/samples.h"
 
 namespace causalgan {
 namespace {

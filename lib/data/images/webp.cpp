@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "causalgan/causalgan.h"
-#include "data/images/codecs.h"
+#include "causalgan/data/images/codecs.h"
 
 namespace causalgan {
 namespace {

@@ -1,11 +1,11 @@
-#include "data/sources/json_labels.h"
+#include "causalgan/data/sources/json_labels.h"
 
 #include <fmt/ranges.h>
 
 #include "causalgan/causalgan.h"
-#include "core/json.h"
-#include "core/text.h"
-#include "data/tables/table_builder.h"
+#include "causalgan/core/json.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/tables/table_builder.h"
 
 namespace causalgan {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/tables/table.h"
+#include "causalgan/data/tables/table.h"
 
 namespace causalgan {
 

@@ -1,12 +1,12 @@
-#include "data/sources/label_files.h"
+#include "causalgan/data/sources/label_files.h"
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/text.h"
-#include "core/zip.h"
-#include "data/sources/json_labels.h"
-#include "data/sources/workbook.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
+#include "causalgan/core/zip.h"
+#include "causalgan/data/sources/json_labels.h"
+#include "causalgan/data/sources/workbook.h"
 
 namespace causalgan {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/files.h"
-#include "data/tables/table.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/tables/table.h"
 
 namespace causalgan {
 

@@ -1,14 +1,14 @@
-#include "data/sources/name_pattern.h"
+#include "causalgan/data/sources/name_pattern.h"
 
 #include <algorithm>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/images/image.h"
-#include "data/tables/table_builder.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image.h"
+#include "causalgan/data/tables/table_builder.h"
 
 namespace causalgan {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "data/tables/table.h"
+#include "causalgan/data/tables/table.h"
 
 namespace causalgan {
 

@@ -1,14 +1,14 @@
-#include "data/sources/npz.h"
+#include "causalgan/data/sources/npz.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
-#include "core/limits.h"
-#include "core/text.h"
-#include "core/zip.h"
-#include "data/tables/table_builder.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
+#include "causalgan/core/zip.h"
+#include "causalgan/data/tables/table_builder.h"
 
 namespace causalgan {
 namespace {

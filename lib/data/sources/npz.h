@@ -3,10 +3,10 @@
 #include <map>
 #include <optional>
 
-#include "core/files.h"
-#include "data/images/image_source.h"
-#include "data/images/npy.h"
-#include "data/tables/table.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/images/image_source.h"
+#include "causalgan/data/images/npy.h"
+#include "causalgan/data/tables/table.h"
 
 // An npz file holds a dataset as NumPy arrays. MedMNIST's are train_images and train_labels, and
 // the same for val and test. Keras's x_train and y_train are read too, and so are plain images and

@@ -1,12 +1,12 @@
-#include "data/sources/workbook.h"
+#include "causalgan/data/sources/workbook.h"
 
 #include <algorithm>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

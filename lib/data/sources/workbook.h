@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "core/files.h"
-#include "data/tables/table.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/tables/table.h"
 
 namespace causalgan {
 

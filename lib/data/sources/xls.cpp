@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "data/sources/workbook.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/sources/workbook.h"
 
 namespace causalgan {
 namespace {

@@ -1,10 +1,10 @@
 #include <charconv>
 #include <pugixml.hpp>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "data/sources/workbook.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/sources/workbook.h"
 
 // FreeXL reads this format too, but it drops the inline strings that pandas and openpyxl write, and
 // the text that formulas give.

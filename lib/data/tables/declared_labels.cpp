@@ -1,9 +1,9 @@
-#include "data/tables/declared_labels.h"
+#include "causalgan/data/tables/declared_labels.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/tables/infer.h"
-#include "data/tables/traits.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/tables/infer.h"
+#include "causalgan/data/tables/traits.h"
 
 namespace causalgan {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/tables/labels.h"
-#include "data/tables/thousands.h"
+#include "causalgan/data/tables/labels.h"
+#include "causalgan/data/tables/thousands.h"
 
 namespace causalgan {
 

@@ -1,15 +1,15 @@
-#include "data/tables/infer.h"
+#include "causalgan/data/tables/infer.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "data/tables/schema.h"
-#include "data/tables/table.h"
-#include "graph/causal_graph.h"
+#include "causalgan/data/tables/schema.h"
+#include "causalgan/data/tables/table.h"
+#include "causalgan/graph/causal_graph.h"
 
 namespace causalgan {
 

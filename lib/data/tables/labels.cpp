@@ -1,15 +1,15 @@
-#include "data/tables/labels.h"
+#include "causalgan/data/tables/labels.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/tables/infer.h"
-#include "data/tables/reshape.h"
-#include "data/tables/thousands.h"
-#include "data/tables/traits.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/tables/infer.h"
+#include "causalgan/data/tables/reshape.h"
+#include "causalgan/data/tables/thousands.h"
+#include "causalgan/data/tables/traits.h"
 
 namespace causalgan {
 namespace {

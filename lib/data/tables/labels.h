@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "data/tables/missing.h"
-#include "data/tables/schema.h"
-#include "data/tables/table.h"
-#include "graph/causal_graph.h"
+#include "causalgan/data/tables/missing.h"
+#include "causalgan/data/tables/schema.h"
+#include "causalgan/data/tables/table.h"
+#include "causalgan/graph/causal_graph.h"
 
 namespace causalgan {
 

@@ -1,13 +1,13 @@
-#include "data/tables/missing.h"
+#include "causalgan/data/tables/missing.h"
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/tables/infer.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/tables/infer.h"
 
 namespace causalgan {
 namespace {

@@ -1,12 +1,12 @@
-#include "data/tables/reshape.h"
+#include "causalgan/data/tables/reshape.h"
 
 #include <algorithm>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/tables/table_builder.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/tables/table_builder.h"
 
 namespace causalgan {
 namespace {

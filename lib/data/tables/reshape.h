@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/tables/table.h"
+#include "causalgan/data/tables/table.h"
 
 // The flags that change a table after it is read. In each of them, what becomes of a row depends on
 // no other row of that table. Each throws InputError, which names its flag, for a value that does

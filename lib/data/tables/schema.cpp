@@ -1,4 +1,4 @@
-#include "data/tables/schema.h"
+#include "causalgan/data/tables/schema.h"
 
 #include <fmt/ranges.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/text.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 

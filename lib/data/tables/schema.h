@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/causal_graph.h"
+#include "causalgan/graph/causal_graph.h"
 
 namespace causalgan {
 

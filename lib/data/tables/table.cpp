@@ -1,14 +1,14 @@
-#include "data/tables/table.h"
+#include "causalgan/data/tables/table.h"
 
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/files.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/files.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {
@@ -112,8 +112,7 @@ void Table::put(Column column) {
 
 Table Table::from_file(const fs::path& path, std::span<const std::string> expected,
                        Reading reading) {
-  return {decode_text(read_file(path), path.string()),
-          path.string(), expected, reading};
+  return {decode_text(read_file(path), path.string()), path.string(), expected, reading};
 }
 
 RecordReader Table::reader_at_header() const {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/records.h"
-#include "data/tables/table_shape.h"
+#include "causalgan/core/records.h"
+#include "causalgan/data/tables/table_shape.h"
 
 namespace causalgan {
 

@@ -1,9 +1,9 @@
-#include "data/tables/table_builder.h"
+#include "causalgan/data/tables/table_builder.h"
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 

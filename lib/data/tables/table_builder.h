@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "data/tables/table.h"
+#include "causalgan/data/tables/table.h"
 
 namespace causalgan {
 

@@ -1,16 +1,16 @@
-#include "data/tables/table_shape.h"
+#include "causalgan/data/tables/table_shape.h"
 
 #include <algorithm>
 #include <optional>
 #include <set>
 #include <tuple>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "core/records.h"
-#include "core/text.h"
-#include "data/images/image.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/core/records.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image.h"
 
 namespace causalgan {
 namespace {

@@ -1,10 +1,10 @@
-#include "data/tables/thousands.h"
+#include "causalgan/data/tables/thousands.h"
 
 #include <algorithm>
 #include <array>
 #include <optional>
 
-#include "core/text.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {

@@ -1,4 +1,4 @@
-#include "data/tables/traits.h"
+#include "causalgan/data/tables/traits.h"
 
 #include <cmath>
 #include <numeric>

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "data/tables/schema.h"
+#include "causalgan/data/tables/schema.h"
 
 namespace causalgan {
 

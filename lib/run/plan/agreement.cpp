@@ -1,10 +1,10 @@
-#include "run/plan/agreement.h"
+#include "causalgan/run/plan/agreement.h"
 
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
-#include "run/stages.h"
+#include "causalgan/run/stages.h"
 
 namespace causalgan {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/plan/plan.h"
+#include "causalgan/run/plan/plan.h"
 
 namespace causalgan {
 

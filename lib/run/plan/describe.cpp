@@ -1,18 +1,18 @@
-#include "run/plan/describe.h"
+#include "causalgan/run/plan/describe.h"
 
 #include <fmt/format.h>
 
 #include <set>
 
 #include "causalgan/causalgan.h"
-#include "core/json.h"
-#include "core/text.h"
-#include "device/devices.h"
-#include "privacy/release.h"
-#include "report/grid.h"
-#include "run/plan/footprint.h"
-#include "run/plan/privacy_advice.h"
-#include "run/stages.h"
+#include "causalgan/core/json.h"
+#include "causalgan/core/text.h"
+#include "causalgan/engine/backend/devices.h"
+#include "causalgan/image/figures/grid.h"
+#include "causalgan/privacy/release.h"
+#include "causalgan/run/plan/footprint.h"
+#include "causalgan/run/plan/privacy_advice.h"
+#include "causalgan/run/stages.h"
 
 namespace causalgan {
 namespace {

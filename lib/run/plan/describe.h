@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "run/plan/plan.h"
+#include "causalgan/run/plan/plan.h"
 
 // All of the plan's ranks must make the same call.
 namespace causalgan {

@@ -1,8 +1,8 @@
-#include "run/plan/footprint.h"
+#include "causalgan/run/plan/footprint.h"
 
-#include "editor/editor.h"
-#include "gan/model_table.h"
-#include "report/paper_figures.h"
+#include "causalgan/image/editor/editor.h"
+#include "causalgan/image/figures/paper_figures.h"
+#include "causalgan/image/gan/model_table.h"
 
 namespace causalgan {
 

@@ -1,9 +1,9 @@
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "nn/safetensors.h"
-#include "privacy/receipt.h"
-#include "run/plan/privacy_plan.h"
-#include "run/stages.h"
+#include "causalgan/core/text.h"
+#include "causalgan/engine/nn/safetensors.h"
+#include "causalgan/privacy/receipt.h"
+#include "causalgan/run/plan/privacy_plan.h"
+#include "causalgan/run/stages.h"
 
 // Reads a run's ledger, and checks that it speaks for the run's weights.
 namespace causalgan {

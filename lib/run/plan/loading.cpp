@@ -1,21 +1,21 @@
-#include "run/plan/loading.h"
+#include "causalgan/run/plan/loading.h"
 
 #include <numeric>
 #include <set>
 
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/demo/demo.h"
-#include "data/holdout.h"
-#include "data/images/image_files.h"
-#include "data/leftovers.h"
-#include "data/tables/declared_labels.h"
-#include "graph/load_graph.h"
-#include "options/defaults.h"
-#include "run/plan/packing.h"
-#include "run/store/held_out_list.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/data/holdout.h"
+#include "causalgan/data/images/image_files.h"
+#include "causalgan/data/leftovers.h"
+#include "causalgan/data/tables/declared_labels.h"
+#include "causalgan/graph/load_graph.h"
+#include "causalgan/run/options/defaults.h"
+#include "causalgan/run/plan/packing.h"
+#include "causalgan/run/store/held_out_list.h"
 
 namespace causalgan {
 namespace {

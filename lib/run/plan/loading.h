@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include "data/dataset.h"
-#include "data/images/packed_images.h"
-#include "data/tables/labels.h"
-#include "ranks/ranks.h"
-#include "run/store/record.h"
+#include "causalgan/core/ranks/ranks.h"
+#include "causalgan/data/dataset.h"
+#include "causalgan/data/images/packed_images.h"
+#include "causalgan/data/tables/labels.h"
+#include "causalgan/run/store/record.h"
 
 namespace causalgan {
 

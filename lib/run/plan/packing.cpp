@@ -1,11 +1,11 @@
-#include "run/plan/packing.h"
+#include "causalgan/run/plan/packing.h"
 
 #include <numeric>
 
-#include "core/hash.h"
-#include "data/leftovers.h"
-#include "options/defaults.h"
-#include "run/store/covered_places.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/data/leftovers.h"
+#include "causalgan/run/options/defaults.h"
+#include "causalgan/run/store/covered_places.h"
 
 namespace causalgan {
 

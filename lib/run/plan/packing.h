@@ -1,8 +1,8 @@
 #pragma once
 
-#include "data/images/packed_images.h"
-#include "options/run_options.h"
-#include "ranks/ranks.h"
+#include "causalgan/core/ranks/ranks.h"
+#include "causalgan/data/images/packed_images.h"
+#include "causalgan/run/options/run_options.h"
 
 namespace causalgan {
 

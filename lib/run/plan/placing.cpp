@@ -1,11 +1,11 @@
-#include "run/plan/placing.h"
+#include "causalgan/run/plan/placing.h"
 
 #include <algorithm>
 
-#include "controller/model.h"
-#include "core/log.h"
-#include "gan/model_table.h"
-#include "nn/cpu/bf16.h"
+#include "causalgan/core/log.h"
+#include "causalgan/engine/backend/cpu/bf16.h"
+#include "causalgan/image/gan/model_table.h"
+#include "causalgan/scm/mechanisms/model.h"
 
 namespace causalgan {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "run/store/record.h"
-#include "towers/placement.h"
+#include "causalgan/engine/towers/placement.h"
+#include "causalgan/run/store/record.h"
 
 // Where each stage of a run goes, given this rank's devices. Each fills what the user left open.
 namespace causalgan {

@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
-#include "controller/controller.h"
-#include "run/plan/privacy_plan.h"
-#include "run/plan/training_data.h"
-#include "run/store/record.h"
-#include "towers/placement.h"
+#include "causalgan/engine/towers/placement.h"
+#include "causalgan/run/plan/privacy_plan.h"
+#include "causalgan/run/plan/training_data.h"
+#include "causalgan/run/store/record.h"
+#include "causalgan/scm/mechanisms/scm.h"
 
 namespace causalgan {
 

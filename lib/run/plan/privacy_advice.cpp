@@ -1,11 +1,11 @@
-#include "run/plan/privacy_advice.h"
+#include "causalgan/run/plan/privacy_advice.h"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "controller/noisy_tables.h"
-#include "core/text.h"
+#include "causalgan/core/text.h"
+#include "causalgan/scm/mechanisms/noisy_tables.h"
 
 namespace causalgan {
 namespace {

@@ -1,13 +1,13 @@
-#include "run/plan/privacy_plan.h"
+#include "causalgan/run/plan/privacy_plan.h"
 #include <cmath>
-#include "controller/noisy_tables.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/batch_plan.h"
-#include "gan/model_table.h"
-#include "options/private_defaults.h"
-#include "run/stages.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/batch_plan.h"
+#include "causalgan/image/gan/model_table.h"
+#include "causalgan/run/options/private_defaults.h"
+#include "causalgan/run/stages.h"
+#include "causalgan/scm/mechanisms/noisy_tables.h"
 
 namespace causalgan {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "privacy/ledger.h"
-#include "run/store/record.h"
+#include "causalgan/privacy/ledger.h"
+#include "causalgan/run/store/record.h"
 
 namespace causalgan {
 

@@ -1,12 +1,12 @@
-#include "run/plan/resume.h"
+#include "causalgan/run/plan/resume.h"
 
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "gan/model_table.h"
-#include "options/training_options.h"
-#include "run/stages.h"
+#include "causalgan/core/text.h"
+#include "causalgan/image/gan/model_table.h"
+#include "causalgan/run/options/training_options.h"
+#include "causalgan/run/stages.h"
 
 namespace causalgan {
 namespace {

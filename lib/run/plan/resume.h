@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/store/record.h"
+#include "causalgan/run/store/record.h"
 
 namespace causalgan {
 

@@ -1,14 +1,14 @@
-#include "run/plan/starting_run.h"
+#include "causalgan/run/plan/starting_run.h"
 
 #include <fmt/ranges.h>
 
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "nn/safetensors.h"
-#include "nn/tensors.h"
-#include "options/training_options.h"
-#include "run/store/record.h"
-#include "towers/objective.h"
+#include "causalgan/core/log.h"
+#include "causalgan/engine/nn/safetensors.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/engine/towers/objective.h"
+#include "causalgan/run/options/training_options.h"
+#include "causalgan/run/store/record.h"
 
 namespace causalgan {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ranks/ranks.h"
-#include "run/store/run_folder.h"
+#include "causalgan/core/ranks/ranks.h"
+#include "causalgan/run/store/run_folder.h"
 
 // What `--init` does: a new run's image networks start from those of another run.
 namespace causalgan {

@@ -1,15 +1,15 @@
-#include "run/plan/time_budget.h"
+#include "causalgan/run/plan/time_budget.h"
 
-#include "core/log.h"
-#include "core/text.h"
-#include "data/demo/demo.h"
-#include "editor/objective.h"
-#include "gan/models.h"
-#include "gan/start/start_objective.h"
-#include "options/training_options.h"
-#include "refit/refit.h"
-#include "run/stages.h"
-#include "towers/towers.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/engine/towers/towers.h"
+#include "causalgan/image/editor/objective.h"
+#include "causalgan/image/gan/models.h"
+#include "causalgan/image/gan/start/start_objective.h"
+#include "causalgan/run/options/training_options.h"
+#include "causalgan/run/stages.h"
+#include "causalgan/scm/regression/regression_fit.h"
 
 namespace causalgan {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "run/plan/plan.h"
-#include "train/loop.h"
+#include "causalgan/engine/loop/loop.h"
+#include "causalgan/run/plan/plan.h"
 
 namespace causalgan {
 

@@ -1,13 +1,13 @@
-#include "run/plan/training_data.h"
-#include "controller/noisy_tables.h"
-#include "core/hash.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "gan/models.h"
-#include "gan/start/picture_release.h"
-#include "nn/tensors.h"
-#include "run/plan/packing.h"
-#include "run/store/covered_places.h"
+#include "causalgan/run/plan/training_data.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/image/gan/models.h"
+#include "causalgan/image/gan/start/image_release.h"
+#include "causalgan/run/plan/packing.h"
+#include "causalgan/run/store/covered_places.h"
+#include "causalgan/scm/mechanisms/noisy_tables.h"
 
 namespace causalgan {
 namespace {

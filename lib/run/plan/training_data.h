@@ -1,11 +1,11 @@
 #pragma once
 
-#include "controller/objective.h"
-#include "data/batch_plan.h"
-#include "gan/image_objective.h"
-#include "nn/safetensors.h"
-#include "privacy/ledger.h"
-#include "run/plan/loading.h"
+#include "causalgan/data/batch_plan.h"
+#include "causalgan/engine/nn/safetensors.h"
+#include "causalgan/image/gan/image_objective.h"
+#include "causalgan/privacy/ledger.h"
+#include "causalgan/run/plan/loading.h"
+#include "causalgan/scm/mechanisms/objective.h"
 
 namespace causalgan {
 

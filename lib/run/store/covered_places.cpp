@@ -1,8 +1,8 @@
-#include "run/store/covered_places.h"
+#include "causalgan/run/store/covered_places.h"
 
 #include "causalgan/causalgan.h"
-#include "privacy/receipt.h"
-#include "run/store/run_folder.h"
+#include "causalgan/privacy/receipt.h"
+#include "causalgan/run/store/run_folder.h"
 
 namespace causalgan {
 namespace {

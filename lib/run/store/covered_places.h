@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/files.h"
-#include "privacy/ledger.h"
+#include "causalgan/core/files.h"
+#include "causalgan/privacy/ledger.h"
 
 // A privacy.json speaks for its whole folder. These checks keep that true, whatever is written
 // next. Each throws InputError before anything is written. `flag` names the option that gave the

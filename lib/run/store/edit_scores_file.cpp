@@ -1,10 +1,10 @@
-#include "run/store/edit_scores_file.h"
+#include "causalgan/run/store/edit_scores_file.h"
 
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "core/log.h"
-#include "query/query.h"
+#include "causalgan/core/json.h"
+#include "causalgan/core/log.h"
+#include "causalgan/scm/query/query.h"
 
 namespace causalgan {
 namespace {

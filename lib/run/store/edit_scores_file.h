@@ -2,8 +2,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "eval/edit_scores.h"
-#include "run/store/run_folder.h"
+#include "causalgan/image/scores/edit_scores.h"
+#include "causalgan/run/store/run_folder.h"
 
 namespace causalgan {
 

@@ -1,10 +1,10 @@
-#include "run/store/held_out_list.h"
+#include "causalgan/run/store/held_out_list.h"
 
 #include <set>
 
-#include "core/log.h"
-#include "core/text.h"
-#include "data/images/image_files.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/images/image_files.h"
 
 namespace causalgan {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/dataset.h"
-#include "run/store/run_folder.h"
+#include "causalgan/data/dataset.h"
+#include "causalgan/run/store/run_folder.h"
 
 // A run without privacy lists the names of the pictures that it held out, so that it knows them
 // again in a table whose rows have been sorted, added or removed.

@@ -1,8 +1,8 @@
-#include "run/store/ratings.h"
+#include "causalgan/run/store/ratings.h"
 
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "run/store/run_folder.h"
+#include "causalgan/run/store/run_folder.h"
 
 namespace causalgan {
 

@@ -1,13 +1,13 @@
-#include "run/store/record.h"
+#include "causalgan/run/store/record.h"
 
 #include <algorithm>
 #include <set>
 
 #include "causalgan/causalgan.h"
-#include "core/limits.h"
-#include "options/option_json.h"
-#include "options/training_options.h"
-#include "run/stages.h"
+#include "causalgan/core/limits.h"
+#include "causalgan/run/options/option_json.h"
+#include "causalgan/run/options/training_options.h"
+#include "causalgan/run/stages.h"
 
 namespace causalgan {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "data/tables/schema.h"
-#include "options/run_options.h"
-#include "run/store/run_folder.h"
+#include "causalgan/data/tables/schema.h"
+#include "causalgan/run/options/run_options.h"
+#include "causalgan/run/store/run_folder.h"
 
 namespace causalgan {
 

@@ -1,9 +1,9 @@
-#include "run/store/regression_file.h"
+#include "causalgan/run/store/regression_file.h"
 
-#include "controller/regression.h"
 #include "causalgan/causalgan.h"
-#include "core/json.h"
-#include "nn/tensors.h"
+#include "causalgan/core/json.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/scm/mechanisms/regression.h"
 
 namespace causalgan {
 namespace {

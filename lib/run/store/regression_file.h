@@ -1,7 +1,7 @@
 #pragma once
 
-#include "controller/controller.h"
-#include "nn/safetensors.h"
+#include "causalgan/engine/nn/safetensors.h"
+#include "causalgan/scm/mechanisms/scm.h"
 
 // A controller's regressions in its safetensors file: their structure as JSON in the metadata, and
 // a tensor of coefficients, [1 + replicates, coefficients], for each node.

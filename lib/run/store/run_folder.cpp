@@ -1,12 +1,12 @@
-#include "run/store/run_folder.h"
+#include "causalgan/run/store/run_folder.h"
 
 #include <algorithm>
 #include <ranges>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "privacy/ledger.h"
-#include "run/stages.h"
+#include "causalgan/core/text.h"
+#include "causalgan/privacy/ledger.h"
+#include "causalgan/run/stages.h"
 
 namespace causalgan {
 

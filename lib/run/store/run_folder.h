@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "core/files.h"
-#include "options/run_options.h"
-#include "train/checkpoints.h"
+#include "causalgan/core/files.h"
+#include "causalgan/engine/loop/checkpoints.h"
+#include "causalgan/run/options/run_options.h"
 
 namespace causalgan {
 

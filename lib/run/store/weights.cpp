@@ -1,11 +1,11 @@
-#include "run/store/weights.h"
+#include "causalgan/run/store/weights.h"
 
 #include "causalgan/causalgan.h"
-#include "editor/editor.h"
-#include "nn/safetensors.h"
-#include "nn/tensors.h"
-#include "privacy/receipt.h"
-#include "run/store/regression_file.h"
+#include "causalgan/engine/nn/safetensors.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/image/editor/editor.h"
+#include "causalgan/privacy/receipt.h"
+#include "causalgan/run/store/regression_file.h"
 
 namespace causalgan {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "controller/controller.h"
-#include "gan/generator.h"
-#include "run/store/record.h"
+#include "causalgan/image/gan/generator.h"
+#include "causalgan/run/store/record.h"
+#include "causalgan/scm/mechanisms/scm.h"
 
 // A run's weights for sampling. Loading throws InputError if they are missing or do not fit.
 namespace causalgan {

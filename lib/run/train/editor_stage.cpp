@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "core/log.h"
-#include "editor/objective.h"
-#include "eval/edit_scores.h"
-#include "query/label_sampler.h"
-#include "run/plan/placing.h"
-#include "run/store/edit_scores_file.h"
-#include "run/store/weights.h"
-#include "run/train/stage_training.h"
+#include "causalgan/core/log.h"
+#include "causalgan/image/editor/objective.h"
+#include "causalgan/image/scores/edit_scores.h"
+#include "causalgan/run/plan/placing.h"
+#include "causalgan/run/store/edit_scores_file.h"
+#include "causalgan/run/store/weights.h"
+#include "causalgan/run/train/stage_training.h"
+#include "causalgan/scm/query/label_sampler.h"
 
 // The stage that learns to edit pictures.
 namespace causalgan {

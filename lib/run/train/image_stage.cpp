@@ -1,14 +1,14 @@
 #include <fmt/format.h>
-#include "gan/model_table.h"
-#include "gan/models.h"
-#include "gan/modulated/private_gan.h"
-#include "run/plan/placing.h"
-#include "run/plan/starting_run.h"
-#include "run/store/ratings.h"
-#include "run/store/weights.h"
-#include "run/train/quality_watch.h"
-#include "run/train/sample_sheets.h"
-#include "run/train/start_stage.h"
+#include "causalgan/image/gan/model_table.h"
+#include "causalgan/image/gan/models.h"
+#include "causalgan/image/gan/modulated/private_gan.h"
+#include "causalgan/run/plan/placing.h"
+#include "causalgan/run/plan/starting_run.h"
+#include "causalgan/run/store/ratings.h"
+#include "causalgan/run/store/weights.h"
+#include "causalgan/run/train/quality_watch.h"
+#include "causalgan/run/train/sample_sheets.h"
+#include "causalgan/run/train/start_stage.h"
 
 // The stage that learns to draw images for the controller's labels.
 namespace causalgan {

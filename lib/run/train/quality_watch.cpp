@@ -1,11 +1,11 @@
-#include "run/train/quality_watch.h"
+#include "causalgan/run/train/quality_watch.h"
 
 #include <ATen/TensorOperators.h>
-#include "core/log.h"
-#include "core/text.h"
-#include "eval/distances.h"
-#include "query/label_sampler.h"
-#include "run/store/ratings.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/image/scores/distances.h"
+#include "causalgan/run/store/ratings.h"
+#include "causalgan/scm/query/label_sampler.h"
 
 namespace causalgan {
 namespace {

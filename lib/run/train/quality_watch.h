@@ -1,9 +1,9 @@
 #pragma once
 
-#include "eval/random_features.h"
-#include "gan/generator.h"
-#include "run/plan/plan.h"
-#include "train/progress.h"
+#include "causalgan/engine/loop/progress.h"
+#include "causalgan/image/gan/generator.h"
+#include "causalgan/image/scores/random_features.h"
+#include "causalgan/run/plan/plan.h"
 
 namespace causalgan {
 

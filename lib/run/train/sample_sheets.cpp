@@ -1,10 +1,10 @@
-#include "run/train/sample_sheets.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "eval/distances.h"
-#include "eval/image_scores.h"
-#include "report/figures.h"
-#include "run/use/figure_files.h"
+#include "causalgan/run/train/sample_sheets.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/image/figures/figures.h"
+#include "causalgan/image/scores/distances.h"
+#include "causalgan/image/scores/image_scores.h"
+#include "causalgan/run/use/figure_files.h"
 
 namespace causalgan {
 

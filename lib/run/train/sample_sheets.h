@@ -1,10 +1,10 @@
 #pragma once
 
-#include "gan/generator.h"
-#include "query/query.h"
-#include "run/plan/plan.h"
-#include "train/event_file.h"
-#include "train/loop.h"
+#include "causalgan/engine/loop/event_file.h"
+#include "causalgan/engine/loop/loop.h"
+#include "causalgan/image/gan/generator.h"
+#include "causalgan/run/plan/plan.h"
+#include "causalgan/scm/query/query.h"
 
 namespace causalgan {
 

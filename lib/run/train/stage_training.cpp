@@ -1,10 +1,10 @@
-#include "run/train/stage_training.h"
+#include "causalgan/run/train/stage_training.h"
 
 #include <ATen/Parallel.h>
 
 #include "causalgan/causalgan.h"
-#include "privacy/receipt.h"
-#include "run/store/weights.h"
+#include "causalgan/privacy/receipt.h"
+#include "causalgan/run/store/weights.h"
 
 namespace causalgan {
 

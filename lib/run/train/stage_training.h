@@ -1,10 +1,10 @@
 #pragma once
 
-#include "gan/generator.h"
-#include "nn/safetensors.h"
-#include "run/stages.h"
-#include "run/train/training.h"
-#include "train/loop.h"
+#include "causalgan/engine/loop/loop.h"
+#include "causalgan/engine/nn/safetensors.h"
+#include "causalgan/image/gan/generator.h"
+#include "causalgan/run/stages.h"
+#include "causalgan/run/train/training.h"
 
 namespace causalgan {
 

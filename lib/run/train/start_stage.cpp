@@ -1,10 +1,10 @@
-#include "run/train/start_stage.h"
+#include "causalgan/run/train/start_stage.h"
 
-#include "core/log.h"
-#include "gan/start/start_objective.h"
-#include "privacy/release.h"
-#include "run/plan/placing.h"
-#include "run/store/weights.h"
+#include "causalgan/core/log.h"
+#include "causalgan/image/gan/start/start_objective.h"
+#include "causalgan/privacy/release.h"
+#include "causalgan/run/plan/placing.h"
+#include "causalgan/run/store/weights.h"
 
 // The stage of a private run that teaches the generator what noisy statistics say of the pictures.
 namespace causalgan {

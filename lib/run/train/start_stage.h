@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gan/start/picture_model.h"
-#include "run/train/stage_training.h"
+#include "causalgan/image/gan/start/image_statistics_model.h"
+#include "causalgan/run/train/stage_training.h"
 
 namespace causalgan {
 

@@ -1,12 +1,12 @@
-#include "run/train/training.h"
+#include "causalgan/run/train/training.h"
 
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "device/torch_settings.h"
-#include "run/plan/resume.h"
-#include "run/store/held_out_list.h"
-#include "run/train/stage_training.h"
-#include "run/use/report_page.h"
+#include "causalgan/core/log.h"
+#include "causalgan/engine/backend/torch_settings.h"
+#include "causalgan/run/plan/resume.h"
+#include "causalgan/run/store/held_out_list.h"
+#include "causalgan/run/train/stage_training.h"
+#include "causalgan/run/use/report_page.h"
 
 namespace causalgan {
 namespace {

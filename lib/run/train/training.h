@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "query/query.h"
-#include "report/label_fit.h"
-#include "run/plan/plan.h"
-#include "train/progress.h"
+#include "causalgan/engine/loop/progress.h"
+#include "causalgan/run/plan/plan.h"
+#include "causalgan/scm/checks/label_fit.h"
+#include "causalgan/scm/query/query.h"
 
 namespace causalgan {
 

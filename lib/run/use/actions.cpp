@@ -1,12 +1,12 @@
-#include "run/use/actions.h"
+#include "causalgan/run/use/actions.h"
 
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/tables/thousands.h"
-#include "query/changes.h"
-#include "query/wiring.h"
-#include "run/use/unidentified.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/tables/thousands.h"
+#include "causalgan/run/use/unidentified.h"
+#include "causalgan/scm/query/changes.h"
+#include "causalgan/scm/query/twin_network.h"
 
 namespace causalgan {
 

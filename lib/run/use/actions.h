@@ -1,8 +1,8 @@
 #pragma once
 
-#include "data/tables/table.h"
-#include "query/query.h"
-#include "query/scenario_flags.h"
+#include "causalgan/data/tables/table.h"
+#include "causalgan/scm/query/query.h"
+#include "causalgan/scm/query/scenario_flags.h"
 
 namespace causalgan {
 

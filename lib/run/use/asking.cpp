@@ -1,13 +1,13 @@
-#include "run/use/asking.h"
+#include "causalgan/run/use/asking.h"
 #include <fmt/ranges.h>
-#include "controller/regression.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "query/changes.h"
-#include "query/intervals.h"
-#include "query/wiring.h"
-#include "run/plan/refit_plan.h"
-#include "run/use/unidentified.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/run/plan/regression_plan.h"
+#include "causalgan/run/use/unidentified.h"
+#include "causalgan/scm/mechanisms/regression.h"
+#include "causalgan/scm/query/changes.h"
+#include "causalgan/scm/query/intervals.h"
+#include "causalgan/scm/query/twin_network.h"
 
 namespace causalgan {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "query/estimate.h"
-#include "query/scenario_flags.h"
-#include "run/use/trained_run.h"
+#include "causalgan/run/use/trained_run.h"
+#include "causalgan/scm/query/estimate.h"
+#include "causalgan/scm/query/scenario_flags.h"
 
 namespace causalgan {
 

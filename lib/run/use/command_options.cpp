@@ -1,6 +1,6 @@
-#include "run/use/command_options.h"
+#include "causalgan/run/use/command_options.h"
 
-#include "options/training_options.h"
+#include "causalgan/run/options/training_options.h"
 
 namespace causalgan {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/option.h"
-#include "run/use/asking.h"
-#include "run/use/counterfactuals.h"
-#include "run/use/evaluation.h"
-#include "run/use/figure_files.h"
-#include "run/use/sampling.h"
+#include "causalgan/core/option.h"
+#include "causalgan/run/use/asking.h"
+#include "causalgan/run/use/counterfactuals.h"
+#include "causalgan/run/use/evaluation.h"
+#include "causalgan/run/use/figure_files.h"
+#include "causalgan/run/use/sampling.h"
 
 // The options of the commands that use a trained run. Each list is bound to the arguments.
 namespace causalgan {

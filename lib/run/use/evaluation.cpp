@@ -1,12 +1,12 @@
-#include "run/use/evaluation.h"
+#include "causalgan/run/use/evaluation.h"
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
-#include "core/text.h"
-#include "data/batch_plan.h"
-#include "data/demo/demo.h"
-#include "eval/edit_scores.h"
-#include "run/plan/loading.h"
-#include "run/plan/packing.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/batch_plan.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/image/scores/edit_scores.h"
+#include "causalgan/run/plan/loading.h"
+#include "causalgan/run/plan/packing.h"
 
 namespace causalgan {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "eval/image_scores.h"
-#include "eval/label_scores.h"
-#include "run/use/trained_run.h"
+#include "causalgan/image/scores/image_scores.h"
+#include "causalgan/run/use/trained_run.h"
+#include "causalgan/scm/checks/label_scores.h"
 
 namespace causalgan {
 

@@ -1,12 +1,12 @@
-#include "run/use/figure_files.h"
+#include "causalgan/run/use/figure_files.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/demo/demo.h"
-#include "query/wiring.h"
-#include "run/plan/loading.h"
-#include "run/store/covered_places.h"
-#include "run/use/sharing.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/run/plan/loading.h"
+#include "causalgan/run/store/covered_places.h"
+#include "causalgan/run/use/sharing.h"
+#include "causalgan/scm/query/twin_network.h"
 
 namespace causalgan {
 namespace {

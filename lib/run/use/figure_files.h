@@ -2,9 +2,9 @@
 
 #include <string>
 #include <vector>
-#include "report/label_fit.h"
-#include "report/paper_figures.h"
-#include "run/use/trained_run.h"
+#include "causalgan/image/figures/paper_figures.h"
+#include "causalgan/run/use/trained_run.h"
+#include "causalgan/scm/checks/label_fit.h"
 
 namespace causalgan {
 

@@ -1,13 +1,13 @@
-#include "run/use/findings.h"
+#include "causalgan/run/use/findings.h"
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <ranges>
-#include "core/log.h"
-#include "core/text.h"
-#include "eval/graph_check.h"
-#include "query/coverage.h"
-#include "report/mechanism_fit.h"
-#include "run/use/figure_files.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/run/use/figure_files.h"
+#include "causalgan/scm/checks/graph_check.h"
+#include "causalgan/scm/checks/mechanism_fit.h"
+#include "causalgan/scm/query/overlap.h"
 
 namespace causalgan {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-#include "report/label_fit.h"
-#include "run/store/run_folder.h"
+#include "causalgan/run/store/run_folder.h"
+#include "causalgan/scm/checks/label_fit.h"
 
 namespace causalgan {
 

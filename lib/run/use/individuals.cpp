@@ -1,12 +1,12 @@
-#include "run/use/individuals.h"
+#include "causalgan/run/use/individuals.h"
 
 #include <fmt/ranges.h>
 
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "data/tables/thousands.h"
-#include "query/changes.h"
-#include "query/counterfactual.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/tables/thousands.h"
+#include "causalgan/scm/query/changes.h"
+#include "causalgan/scm/query/counterfactual.h"
 
 namespace causalgan {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "data/tables/labels.h"
-#include "run/use/actions.h"
-#include "run/use/trained_run.h"
+#include "causalgan/data/tables/labels.h"
+#include "causalgan/run/use/actions.h"
+#include "causalgan/run/use/trained_run.h"
 
 namespace causalgan {
 

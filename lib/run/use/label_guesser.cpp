@@ -1,8 +1,8 @@
-#include "run/use/label_guesser.h"
+#include "causalgan/run/use/label_guesser.h"
 
-#include "core/log.h"
-#include "editor/editor.h"
-#include "query/label_sampler.h"
+#include "causalgan/core/log.h"
+#include "causalgan/image/editor/editor.h"
+#include "causalgan/scm/query/label_sampler.h"
 
 namespace causalgan {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "eval/classifier.h"
-#include "run/use/trained_run.h"
+#include "causalgan/image/scores/classifier.h"
+#include "causalgan/run/use/trained_run.h"
 
 namespace causalgan {
 

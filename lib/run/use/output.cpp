@@ -1,6 +1,6 @@
-#include "run/use/output.h"
+#include "causalgan/run/use/output.h"
 #include "causalgan/causalgan.h"
-#include "core/text.h"
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 

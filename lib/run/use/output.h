@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include "core/files.h"
-#include "data/images/image.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/images/image.h"
 
 namespace causalgan {
 

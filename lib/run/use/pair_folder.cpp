@@ -1,9 +1,9 @@
-#include "run/use/pair_folder.h"
+#include "causalgan/run/use/pair_folder.h"
 
 #include <fmt/format.h>
 
-#include "core/encoding.h"
-#include "run/use/output.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/run/use/output.h"
 
 namespace causalgan {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "core/files.h"
-#include "data/tables/schema.h"
-#include "report/grid.h"
+#include "causalgan/core/files.h"
+#include "causalgan/data/tables/schema.h"
+#include "causalgan/image/figures/grid.h"
 
 namespace causalgan {
 

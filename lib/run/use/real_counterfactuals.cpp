@@ -2,20 +2,20 @@
 
 #include <set>
 
-#include "core/encoding.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/sources/label_files.h"
-#include "editor/editor.h"
-#include "gan/inversion.h"
-#include "run/plan/loading.h"
-#include "run/use/counterfactuals.h"
-#include "run/use/individuals.h"
-#include "run/use/label_guesser.h"
-#include "run/use/pair_folder.h"
-#include "run/use/sharing.h"
-#include "run/use/unidentified.h"
+#include "causalgan/core/encoding.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/sources/label_files.h"
+#include "causalgan/image/editor/editor.h"
+#include "causalgan/image/gan/inversion.h"
+#include "causalgan/run/plan/loading.h"
+#include "causalgan/run/use/counterfactuals.h"
+#include "causalgan/run/use/individuals.h"
+#include "causalgan/run/use/label_guesser.h"
+#include "causalgan/run/use/pair_folder.h"
+#include "causalgan/run/use/sharing.h"
+#include "causalgan/run/use/unidentified.h"
 
 namespace causalgan {
 namespace {

@@ -1,20 +1,20 @@
-#include "run/use/report_page.h"
+#include "causalgan/run/use/report_page.h"
 #include <map>
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include "causalgan/causalgan.h"
-#include "core/text.h"
-#include "eval/image_scores.h"
-#include "gan/model_table.h"
-#include "graph/writers.h"
-#include "query/example.h"
-#include "query/wiring.h"
-#include "report/figures.h"
-#include "report/html.h"
-#include "run/store/edit_scores_file.h"
-#include "run/store/ratings.h"
-#include "run/use/findings.h"
-#include "run/use/status.h"
+#include "causalgan/core/text.h"
+#include "causalgan/graph/writers.h"
+#include "causalgan/image/figures/figures.h"
+#include "causalgan/image/gan/model_table.h"
+#include "causalgan/image/scores/image_scores.h"
+#include "causalgan/run/store/edit_scores_file.h"
+#include "causalgan/run/store/ratings.h"
+#include "causalgan/run/use/findings.h"
+#include "causalgan/run/use/html.h"
+#include "causalgan/run/use/status.h"
+#include "causalgan/scm/query/example.h"
+#include "causalgan/scm/query/twin_network.h"
 
 namespace causalgan {
 namespace {

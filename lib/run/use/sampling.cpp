@@ -1,22 +1,22 @@
-#include "run/use/sampling.h"
+#include "causalgan/run/use/sampling.h"
 
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
-#include "core/hash.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "data/dataset_writer.h"
-#include "data/images/npy.h"
-#include "nn/tensors.h"
-#include "query/changes.h"
-#include "query/label_csv.h"
-#include "query/label_sampler.h"
-#include "query/wiring.h"
-#include "report/figures.h"
-#include "run/store/covered_places.h"
-#include "run/use/sharing.h"
-#include "run/use/unidentified.h"
+#include "causalgan/core/hash.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/data/dataset_writer.h"
+#include "causalgan/data/images/npy.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/image/figures/figures.h"
+#include "causalgan/run/store/covered_places.h"
+#include "causalgan/run/use/sharing.h"
+#include "causalgan/run/use/unidentified.h"
+#include "causalgan/scm/query/changes.h"
+#include "causalgan/scm/query/label_csv.h"
+#include "causalgan/scm/query/label_sampler.h"
+#include "causalgan/scm/query/twin_network.h"
 
 namespace causalgan {
 namespace {

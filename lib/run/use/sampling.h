@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "query/scenario_flags.h"
-#include "run/use/output.h"
-#include "run/use/trained_run.h"
+#include "causalgan/run/use/output.h"
+#include "causalgan/run/use/trained_run.h"
+#include "causalgan/scm/query/scenario_flags.h"
 
 namespace causalgan {
 

@@ -1,11 +1,11 @@
-#include "run/use/sharing.h"
+#include "causalgan/run/use/sharing.h"
 #include "causalgan/causalgan.h"
-#include "core/log.h"
-#include "data/demo/demo.h"
-#include "graph/load_graph.h"
-#include "privacy/receipt.h"
-#include "run/store/covered_places.h"
-#include "run/store/weights.h"
+#include "causalgan/core/log.h"
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/graph/load_graph.h"
+#include "causalgan/privacy/receipt.h"
+#include "causalgan/run/store/covered_places.h"
+#include "causalgan/run/store/weights.h"
 
 namespace causalgan {
 

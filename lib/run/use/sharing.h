@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/use/trained_run.h"
+#include "causalgan/run/use/trained_run.h"
 
 namespace causalgan {
 

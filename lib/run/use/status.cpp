@@ -1,8 +1,8 @@
-#include "run/use/status.h"
+#include "causalgan/run/use/status.h"
 #include <fmt/format.h>
-#include "privacy/spending.h"
-#include "run/plan/privacy_plan.h"
-#include "run/stages.h"
+#include "causalgan/privacy/spending.h"
+#include "causalgan/run/plan/privacy_plan.h"
+#include "causalgan/run/stages.h"
 
 namespace causalgan {
 namespace {

@@ -1,24 +1,24 @@
-#include "run/use/trained_run.h"
+#include "causalgan/run/use/trained_run.h"
 #include <ATen/Parallel.h>
 #include <list>
 #include <ranges>
 #include <set>
 #include "causalgan/causalgan.h"
-#include "core/json.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "device/devices.h"
-#include "device/stream.h"
-#include "device/torch_settings.h"
-#include "editor/editor.h"
-#include "nn/safetensors.h"
-#include "nn/tensors.h"
-#include "query/coverage.h"
-#include "query/label_sampler.h"
-#include "query/rewiring.h"
-#include "run/plan/privacy_plan.h"
-#include "run/store/weights.h"
-#include "run/use/findings.h"
+#include "causalgan/core/json.h"
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/engine/backend/devices.h"
+#include "causalgan/engine/backend/stream.h"
+#include "causalgan/engine/backend/torch_settings.h"
+#include "causalgan/engine/nn/safetensors.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/image/editor/editor.h"
+#include "causalgan/run/plan/privacy_plan.h"
+#include "causalgan/run/store/weights.h"
+#include "causalgan/run/use/findings.h"
+#include "causalgan/scm/query/label_sampler.h"
+#include "causalgan/scm/query/overlap.h"
+#include "causalgan/scm/query/twin_mechanisms.h"
 
 namespace causalgan {
 

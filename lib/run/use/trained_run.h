@@ -1,10 +1,10 @@
 #pragma once
 
-#include "controller/controller.h"
-#include "gan/generator.h"
-#include "privacy/ledger.h"
-#include "query/query.h"
-#include "run/store/record.h"
+#include "causalgan/image/gan/generator.h"
+#include "causalgan/privacy/ledger.h"
+#include "causalgan/run/store/record.h"
+#include "causalgan/scm/mechanisms/scm.h"
+#include "causalgan/scm/query/query.h"
 
 namespace causalgan {
 

@@ -1,7 +1,7 @@
-#include "run/use/unidentified.h"
+#include "causalgan/run/use/unidentified.h"
 
-#include "core/log.h"
-#include "query/wiring.h"
+#include "causalgan/core/log.h"
+#include "causalgan/scm/query/twin_network.h"
 
 namespace causalgan {
 

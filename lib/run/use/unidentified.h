@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/files.h"
-#include "query/query.h"
+#include "causalgan/core/files.h"
+#include "causalgan/scm/query/query.h"
 
 namespace causalgan {
 

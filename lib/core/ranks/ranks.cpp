@@ -1,0 +1,72 @@
+#include "causalgan/core/ranks/ranks.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "causalgan/causalgan.h"
+#include "causalgan/core/json.h"
+#include "causalgan/core/ranks/mpi.h"
+
+namespace causalgan {
+
+void Ranks::sum(std::span<float> values) const {
+  if (count > 1) mpi::sum(values);
+}
+
+std::function<void()> Ranks::start_sum(std::span<float> values) const {
+  if (count == 1) return [] {};
+  return mpi::start_sum(values);
+}
+
+bool Ranks::any(bool flag) const {
+  return count > 1 ? mpi::any(flag) : flag;
+}
+
+std::vector<std::string> Ranks::gather(const std::string& text) const {
+  return count > 1 ? mpi::gather(text) : std::vector{text};
+}
+
+std::vector<int> Ranks::gather(int number) const {
+  std::vector<int> numbers;
+  for (const std::string& text : gather(std::to_string(number))) numbers.push_back(std::stoi(text));
+  return numbers;
+}
+
+void Ranks::broadcast(std::span<float> values) const {
+  if (count > 1) mpi::broadcast(values);
+}
+
+Share Ranks::share(const std::string& resource) const {
+  const std::vector<std::string> all = gather(fmt::format("{} {}", machine, resource));
+  return {static_cast<int>(std::count(all.begin(), all.begin() + index, all[index])),
+          static_cast<int>(std::ranges::count(all, all[index]))};
+}
+
+Share Ranks::enumerate(int own) const {
+  const std::vector<int> counts = gather(own);
+  return {std::reduce(counts.begin(), counts.begin() + index),
+          std::reduce(counts.begin(), counts.end())};
+}
+
+void Ranks::require_same(const std::map<std::string, std::string>& facts) const {
+  if (count == 1) return;
+  using Json = nlohmann::json;
+  const std::vector<std::string> all = gather(dump_json(facts, -1));
+  const Json first = Json::parse(all.front());
+  for (int rank = 1; rank < count; ++rank) {
+    const Json other = Json::parse(all[rank]);
+    Json either = first;
+    either.update(other);
+    for (const auto& entry : either.items()) {
+      const std::string ours = first.value(entry.key(), "absent");
+      const std::string theirs = other.value(entry.key(), "absent");
+      if (ours == theirs) continue;
+      throw InputError(
+          "the ranks disagree: {} is {} on rank 0 but {} on rank {}. Give every rank the same "
+          "command and the same data.",
+          entry.key(), ours, theirs, rank);
+    }
+  }
+}
+
+}  // namespace causalgan

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include "causalgan/core/files.h"
+#include "causalgan/core/ranks/ranks.h"
+#include "causalgan/engine/loop/progress.h"
+
+namespace at {
+class Tensor;
+}
+
+namespace causalgan {
+
+class Objective;
+class ParameterLayout;
+struct TensorFile;
+
+/// One stage's checkpoints: the weights, optimisers, averages and position that resuming needs.
+///
+/// Reading the newest checkpoint skips a damaged file with a warning, and takes the one before it.
+/// It throws InputError if all are damaged, or if a file has a newer format.
+class Checkpoints {
+ public:
+  Checkpoints(fs::path folder, std::string stage);
+
+  /// Returns the step of the newest checkpoint, or 0 if there is none. It looks only at the files'
+  /// names, so that checkpoint may be damaged.
+  std::int64_t newest_step() const;
+  Position newest_position() const;
+
+  /// Loads the checkpoint of `step`. If there is none, it throws InputError with the steps that
+  /// have one.
+  TensorFile load(std::int64_t step) const;
+  /// Returns a parameter group's weights in the checkpoint of `step`, or their running average if
+  /// the group keeps one.
+  at::Tensor sampling_weights(std::int64_t step, const std::string& group,
+                              const ParameterLayout& layout) const;
+
+  /// Saves a checkpoint atomically, and then deletes the older ones that steps_to_thin picks,
+  /// except that of `kept_step`. A private run gives its `receipt`.
+  void save(const Objective& objective, const Position& position, std::int64_t kept_step = 0,
+            const std::string& receipt = "") const;
+  bool has(std::int64_t step) const { return by_step().contains(step); }
+
+  /// Loads the newest checkpoint into `objective`. If there is none, it changes nothing and returns
+  /// step 0. Rank 0 reads the file, and sends its content to the other ranks.
+  Position restore(Objective& objective, const Ranks& ranks = {}) const;
+
+  /// Makes the checkpoint of `step` the newest. Later checkpoints move into a subfolder, and are
+  /// never deleted.
+  void go_back_to(std::int64_t step) const;
+
+ private:
+  std::map<std::int64_t, fs::path> by_step() const;
+
+  std::optional<TensorFile> newest_whole() const;
+  std::string load_newest(Objective& objective) const;
+  void set_aside_after(std::int64_t step) const;
+
+  fs::path folder_;
+  std::string stage_;
+};
+
+/// Given the steps of all checkpoints in ascending order, returns those to delete. The last three
+/// always stay. An older one is deleted only if the gap that it leaves is no longer than that gap's
+/// distance from the newest, so the number kept grows with the logarithm of the steps.
+std::vector<std::int64_t> steps_to_thin(const std::vector<std::int64_t>& steps);
+
+}  // namespace causalgan

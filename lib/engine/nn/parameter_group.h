@@ -1,0 +1,60 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+#include <string>
+
+#include "causalgan/engine/nn/layout.h"
+
+namespace causalgan {
+
+struct AdamOptions {
+  double rate = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double average_decay = 0;  ///< the decay of the weights' moving average; 0 for no average
+};
+
+/// A network's weights and their optimiser. Every tensor is flat, as `layout` describes.
+struct ParameterGroup {
+  ParameterGroup(std::string name, ParameterLayout layout, AdamOptions adam, Random random,
+                 at::Device device);
+
+  /// A copy of the weights and the optimiser's state that shares no memory with this group.
+  ParameterGroup copy_to(at::Device device) const;
+
+  /// One fused step of Adam and of the moving average, at `rate_factor` times the rate.
+  /// On the CPU it allocates nothing.
+  void step(const at::Tensor& gradient, double rate_factor);
+
+  /// Lets CPU threads share one step. The caller first increments `updates`, and then each thread
+  /// updates one of `parts` pieces of the weights.
+  void step_part(const at::Tensor& gradient, double rate_factor, int part, int parts) const;
+
+  /// Does what `step` does, in LibTorch's own kernels. `step` falls back on it on a GPU.
+  void step_in_libtorch(const at::Tensor& gradient, double rate_factor);
+
+  /// Brings `rounded` up to date, unless the last step has, or there is no such copy.
+  void round_weights();
+
+  /// The weights to sample with: the moving average, where there is one.
+  const at::Tensor& sampling_weights() const { return average.defined() ? average : weights; }
+
+  std::string name;
+  ParameterLayout layout;
+  AdamOptions adam;
+  at::Tensor weights;
+  at::Tensor first_moment;
+  at::Tensor second_moment;
+  at::Tensor average;
+  std::int64_t updates = 0;
+  at::Tensor rates;  ///< each weight's Parameter::rate; undefined if all are 1
+  /// A copy of the weights in bfloat16, if the networks compute with one on a GPU.
+  at::Tensor rounded;
+  /// The count of updates, and LibTorch's of other changes to the weights, when that was made.
+  std::pair<std::int64_t, std::int64_t> rounded_at = {-1, -1};
+};
+
+}  // namespace causalgan

@@ -1,0 +1,57 @@
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/engine/backend/cpu/bf16.h"
+#include "causalgan/engine/backend/cpu/work_stealing.h"
+
+#include <ATen/ops/empty.h>
+
+#include <ATen/Parallel.h>
+#include <ATen/TensorIterator.h>
+#include <algorithm>
+
+namespace causalgan {
+
+at::Tensor view_of(const at::Tensor& flat, const Parameter& parameter) {
+  const at::Tensor part = flat.narrow(0, parameter.offset, parameter.size);
+  const std::vector<std::int64_t>& shape = parameter.shape;
+  if (shape.size() != 4) return part.view(shape);
+  return part.view({shape[0], shape[2], shape[3], shape[1]}).permute({0, 3, 1, 2});
+}
+
+at::Tensor to_tensor(std::span<const float> values, at::IntArrayRef shape, at::Device device) {
+  const at::Tensor host = at::empty({std::ssize(values)}, at::kFloat);
+  std::ranges::copy(values, host.data_ptr<float>());
+  return host.view(shape).to(device);
+}
+
+at::Tensor copy_of(const at::Tensor& tensor, at::Device device) {
+  if (!tensor.defined()) return {};
+  return tensor.to(device, tensor.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
+}
+
+// at::parallel_for is inline, and runs on one thread unless its caller is built with LibTorch's own
+// OpenMP. A TensorIterator's loop is compiled into LibTorch, so it serves to start the threads.
+void in_parallel(std::int64_t count, c10::function_ref<void(std::int64_t, std::int64_t)> work) {
+  // Whichever thread takes a range must multiply as this one does.
+  const auto share = [&, rounds = Bf16Products::are_on()](std::int64_t begin, std::int64_t end) {
+    const Bf16Products products(rounds);
+    work(begin, end);
+  };
+  if (MutualHelp::share(count, share)) return;
+  if (count < 2 || at::get_num_threads() == 1) return work(0, count);
+  const at::Tensor items = at::empty({count}, at::kByte);
+  const auto* first = static_cast<const char*>(items.data_ptr());
+  at::TensorIterator::borrowing_nullary_op(items).for_each(
+      [&](char** data, const std::int64_t* /*strides*/, std::int64_t size, std::int64_t lines) {
+        share(data[0] - first, data[0] - first + size * lines);
+      },
+      /*grain_size=*/1);
+}
+
+std::vector<float> values_of(const at::Tensor& tensor) {
+  if (!tensor.defined()) return {};
+  const at::Tensor host = tensor.cpu().contiguous();
+  const std::span<const float> values = floats_of(host);
+  return {values.begin(), values.end()};
+}
+
+}  // namespace causalgan

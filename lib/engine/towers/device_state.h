@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "causalgan/engine/towers/objective.h"
+
+namespace causalgan {
+
+/// A device's weights, optimisers and data, which its towers share. Every site gets the same summed
+/// gradient and takes the same step, so weights are never sent between them.
+class Site {
+ public:
+  /// If `is_home` is true, the site works on the objective's own state, which must lie on `device`.
+  /// Otherwise it copies that state to `device`. If it `rounds`, it also keeps the weights in
+  /// bfloat16.
+  Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident,
+       bool rounds = false);
+  Site(Site&&) = default;
+
+  std::span<ParameterGroup> groups() const { return groups_; }
+  const ReplicaState& state() const { return state_; }
+
+  /// Returns a hash of the weights and the steering statistics, by which sites can be compared.
+  std::string hash() const;
+
+ private:
+  std::vector<ParameterGroup> copies_;
+  std::span<ParameterGroup> groups_;
+  ReplicaState state_;
+};
+
+}  // namespace causalgan

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "causalgan/image/gan/modulated/rare_labels.h"
+#include "causalgan/scm/mechanisms/scm.h"
+
+namespace causalgan {
+
+/// Makes up the actions that the editor practises on.
+class EditTargets {
+ public:
+  /// `controller` must outlive this.
+  EditTargets(const Controller& controller, std::uint64_t seed);
+
+  struct Target {
+    std::vector<float> labels;
+    /// Whether real pictures have such labels, so that a discriminator can learn how they look.
+    bool is_usual;
+  };
+
+  /// Returns the counterfactual of `row` under a random action on one node, or sometimes on two. A
+  /// missing value stays missing. If no action is found that changes the picture, it returns `row`.
+  Target draw(std::span<const float> row, Random random) const;
+
+  /// Labels that the controller drew, [rows, nodes].
+  std::span<const float> samples() const { return samples_; }
+
+ private:
+  /// Picks a node whose value `row` has. A rare level is picked more often, or the editor would
+  /// hardly ever practise removing it. Returns -1 if all values are missing.
+  int pick_node(std::span<const float> row, Random& random) const;
+  float pick_value(int node, float old, Random& random) const;
+
+  const Controller& controller_;
+  const Schema& schema_;
+  std::vector<float> samples_;
+  RareLabels rare_labels_;
+  std::vector<std::vector<float>> shares_;  // Of each discrete node's levels.
+};
+
+}  // namespace causalgan

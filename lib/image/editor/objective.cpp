@@ -1,0 +1,286 @@
+#include "causalgan/image/editor/objective.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/softplus.h>
+#include <ATen/ops/zeros.h>
+#include <ATen/ops/zeros_like.h>
+
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/image/editor/networks.h"
+#include "causalgan/image/gan/modulated/safe_augmentations.h"
+
+namespace causalgan {
+namespace {
+
+// The weights of the losses that the class's comment lists.
+constexpr double kReadingWeight = 4;
+constexpr double kUnusualRealismWeight = 0.1;
+constexpr double kNewLevelWeight = 1;
+constexpr double kOtherLabelWeight = 2;
+constexpr double kReturnWeight = 4;
+constexpr double kRoughnessWeight = 0.5;
+/// The share of the return's gradient that reaches the first edit.
+constexpr double kReturnShare = 0.25;
+
+/// The derivative of an absolute value whose corner is rounded within `corner` of zero.
+at::Tensor soft_sign(const at::Tensor& x, double corner) {
+  return (x / corner).clamp_(-1, 1);
+}
+
+/// Takes a gradient back through a clamp to [-1, 1]. A value that lies outside still gets a
+/// gradient that would bring it back in.
+at::Tensor through_clamp(const at::Tensor& gradient, const at::Tensor& excess) {
+  return gradient * (gradient * excess).sign_().add_(1).clamp_max_(1);
+}
+
+/// The gradient of the sum of the absolute differences between neighbouring pixels of `change`.
+at::Tensor roughness_gradient(const at::Tensor& change) {
+  constexpr double kCorner = 0.05;
+  at::Tensor gradient = at::zeros_like(change);
+  for (const int dimension : {2, 3}) {
+    const at::Tensor signs = soft_sign(change.diff(1, dimension), kCorner);
+    gradient.slice(dimension, 1).add_(signs);
+    gradient.slice(dimension, 0, -1).sub_(signs);
+  }
+  return gradient;
+}
+
+class EditorReplica final : public Replica {
+  using enum EditorObjective::Group;
+  using enum EditorObjective::Scalar;
+  using enum EditorObjective::OwnInput;
+
+ public:
+  EditorReplica(const EditorObjective& objective, ReplicaState state)
+      : objective_(objective),
+        schema_(objective.data.labels.schema),
+        offsets_(feature_offsets(schema_)),
+        state_(std::move(state)) {
+    std::vector<float> continuous;
+    for (const Variable& node : schema_)
+      continuous.insert(continuous.end(), node.features(), node.is_discrete() ? 0 : 1);
+    is_continuous_ = to_tensor(continuous, {1, -1}, state_.steering.device()) > 0;
+  }
+
+  bool is_staged() const override { return true; }
+
+  Inputs load(const Batch& batch) const override {
+    const Slice& slice = batch.real;
+    const std::vector<float> before = objective_.data.labels.gather(slice.rows);
+    std::vector<float> after;
+    std::vector<float> usual;
+    for (std::int64_t r = 0; r < slice.count; ++r) {
+      const auto [labels, is_usual] = objective_.targets.draw(
+          objective_.data.labels.row(slice.rows[r]), slice.random(Purpose::edit_targets, r));
+      after.insert(after.end(), labels.begin(), labels.end());
+      usual.push_back(is_usual ? 1 : 0);
+    }
+    const Framing& framing = objective_.data.images.framing();
+    TermInputs inputs =
+        load_real_inputs(objective_.data, objective_.label_loss, slice, state_.resident.defined());
+    put_input(inputs, kOldFeatures, label_features(schema_, before));
+    put_input(inputs, kNewFeatures, label_features(schema_, after));
+    put_input(inputs, kNewTargets, objective_.label_loss.targets(after));
+    put_input(inputs, kChanged, changed_features(schema_, before, after));
+    put_input(inputs, kForward, edit_condition(schema_, before, after));
+    put_input(inputs, kBack, edit_condition(schema_, after, before));
+    put_input(inputs, kUsual, to_tensor(usual, {slice.count, 1}, at::kCPU));
+    put_input(inputs, kAugmentation,
+              augmentation_settings(
+                  draw_augmentations(slice, Purpose::real_augmentation,
+                                     {framing.size, framing.height()}, objective_.augmentations),
+                  at::full({}, objective_.augmentation_probability, at::kFloat)));
+    return {inputs, {}};
+  }
+
+  void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
+    constexpr double kPixelCorner = 0.01;
+    const Network& editor = objective_.editor;
+    const at::Tensor original = real_images(objective_.data, inputs, state_.resident);
+    const at::Tensor readings = judge_original(slice, inputs, original, sums);
+
+    const Pass there = editor.forward(state_.weights[kEditor], original, inputs[kForward]);
+    const at::Tensor edited = finish_edit(original, there.output);
+    const at::Tensor clamped = there.output.clamp(-1, 1);
+    const Pass back = editor.forward(state_.weights[kEditor], edited, inputs[kBack]);
+    const at::Tensor change = clamped - original;
+    const at::Tensor miss = back.output.clamp(-1, 1) - original;
+    const double per_value = slice.weight / static_cast<double>(original[0].numel());
+    sums.scalars[kEditSize].add_(change.abs().sum(), per_value);
+    sums.scalars[kReturnError].add_(miss.abs().sum(), per_value);
+
+    const double weight = objective_.options.size_weight * per_value;
+    const at::Tensor by_return =
+        editor.backward(back, soft_sign(miss, kPixelCorner).mul_(kReturnWeight * weight),
+                        {sums.gradients[kEditor], /*input=*/true});
+    const at::Tensor by_edited = judge_edit(slice, inputs, edited, readings, sums)
+                                     .add(soft_sign(change, kPixelCorner), weight)
+                                     .add_(roughness_gradient(change), kRoughnessWeight * per_value)
+                                     .add_(by_return, kReturnShare);
+    sums.add_last([&editor, there, gradient = through_clamp(by_edited, there.output - clamped),
+                   sum = sums.gradients[kEditor]] { editor.backward(there, gradient, {sum}); });
+  }
+
+  void add_generated_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
+                          Sums& /*sums*/) override {
+    throw std::logic_error("the editor has no generated term");
+  }
+
+  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
+    constexpr double kRate = 0.005;
+    state_.steering.lerp_(scalars.slice(0, kFirstMoment), kRate);
+  }
+
+ private:
+  /// What readings say on the scale of the targets: probabilities, and continuous values.
+  at::Tensor expected(const at::Tensor& readings) const {
+    at::Tensor values = readings.where(is_continuous_, readings.sigmoid());
+    for (std::size_t n = 0; n < schema_.size(); ++n) {
+      if (schema_[n].kind != NodeKind::categorical) continue;
+      values.slice(1, offsets_[n], offsets_[n + 1])
+          .copy_(readings.slice(1, offsets_[n], offsets_[n + 1]).softmax(1));
+    }
+    return values;
+  }
+
+  /// The label loss's gradient by the readings, given `expected` minus the goals. The loss is a
+  /// cross-entropy for a discrete node, and the absolute error for a continuous one.
+  at::Tensor by_readings(const at::Tensor& errors) const {
+    constexpr double kLabelCorner = 0.1;
+    return soft_sign(errors, kLabelCorner)
+        .where(is_continuous_, errors.hardshrink(kNegligibleGradient));
+  }
+
+  /// Adds the judge's gradient on the real pictures, and returns what it reads from them.
+  at::Tensor judge_original(const Slice& slice, const TermInputs& inputs,
+                            const at::Tensor& original, const Sums& sums) const {
+    const Network& judge = objective_.judge;
+    const Pass pass = judge.forward(state_.weights[kJudge],
+                                    augment(original, inputs[kAugmentation]), inputs[kOldFeatures]);
+    const at::Tensor logits = pass.output.slice(1, 0, 1);
+    at::Tensor readings = expected(pass.output.slice(1, 1));
+    const at::Tensor goals = inputs[kRealTargets].select(1, 0);
+    const at::Tensor weights = inputs[kRealTargets].select(1, 1) * slice.weight;
+    // An edit that the discriminator does not learn from takes its original along, so that both
+    // kinds weigh the same.
+    const at::Tensor shown = inputs[kUsual] * slice.weight;
+    sums.scalars[kDiscriminatorLoss].add_((at::softplus(-logits) * shown).sum());
+    sums.scalars[kReadingError].add_(((readings - goals).abs() * weights).sum());
+    sums.scalars.slice(0, kFirstMoment)
+        .add_(at::cat({(readings * goals * weights).sum(0), (goals * goals * weights).sum(0)}));
+
+    const at::Tensor by_logits = -(-logits).sigmoid() * shown;
+    const at::Tensor& gradient = sums.gradients[kJudge];
+    const double penalty = objective_.penalty_weight(slice.step);
+    if (penalty == 0) {
+      const at::Tensor by_labels = by_readings(readings - goals) * weights * kReadingWeight;
+      judge.backward(pass, at::cat({by_logits, by_labels}, 1), {gradient});
+      return readings;
+    }
+    std::vector<at::Tensor> trail;
+    const at::Tensor slope =
+        judge.backward(pass, at::cat({logits.new_ones(logits.sizes()), at::zeros_like(goals)}, 1),
+                       {{}, /*input=*/true}, &trail);
+    judge.add_weighted_gradient(pass, trail, by_logits, gradient);
+    judge.add_penalty_gradient(pass, trail, slope * (2 * penalty * slice.weight), gradient);
+    return readings;
+  }
+
+  /// Adds the judge's gradient on the edits, and returns the gradient by `edited` of the editor's
+  /// losses that come from the judge.
+  at::Tensor judge_edit(const Slice& slice, const TermInputs& inputs, const at::Tensor& edited,
+                        const at::Tensor& old_readings, const Sums& sums) const {
+    const Network& judge = objective_.judge;
+    const Pass pass = judge.forward(state_.weights[kJudge], augment(edited, inputs[kAugmentation]),
+                                    inputs[kNewFeatures]);
+    const at::Tensor logits = pass.output.slice(1, 0, 1);
+    const std::vector<at::Tensor> moments = state_.steering.chunk(2);
+    const at::Tensor slopes = (moments[0] / (moments[1] + 1e-9)).clamp_(0, 1);
+    const at::Tensor goals =
+        (old_readings + slopes * (inputs[kNewFeatures] - inputs[kOldFeatures]))
+            .where(is_continuous_,
+                   old_readings.lerp(inputs[kNewTargets].select(1, 0), inputs[kChanged]));
+    const at::Tensor is_known = inputs[kNewTargets].select(1, 1) > 0;
+    const at::Tensor errors = (expected(pass.output.slice(1, 1)) - goals) * is_known;
+    const at::Tensor shown = inputs[kUsual] * slice.weight;
+    sums.scalars[kEditorLoss].add_(at::softplus(-logits).sum(), slice.weight);
+    sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
+    sums.scalars[kEditError].add_(errors.abs().sum(), slice.weight);
+
+    judge.backward(pass, at::cat({logits.sigmoid() * shown, at::zeros_like(goals)}, 1),
+                   {sums.gradients[kJudge]});
+    const at::Tensor realism_weights =
+        kUnusualRealismWeight + (1 - kUnusualRealismWeight) * inputs[kUsual];
+    const at::Tensor label_weights =
+        (kOtherLabelWeight * inputs[kUsual].maximum(inputs[kChanged]))
+            .masked_fill_((inputs[kChanged] > 0) & ~is_continuous_, kNewLevelWeight);
+    const at::Tensor by_output =
+        at::cat({-(-logits).sigmoid() * realism_weights, by_readings(errors) * label_weights}, 1);
+    return augment_backward(judge.backward(pass, by_output * slice.weight, {{}, /*input=*/true}),
+                            inputs[kAugmentation]);
+  }
+
+  const EditorObjective& objective_;
+  const Schema& schema_;
+  std::vector<int> offsets_;
+  ReplicaState state_;
+  at::Tensor is_continuous_;  // [1, features]
+};
+
+/// A cutout could hide the very place that is edited.
+Augmentations editor_augmentations(const ImageData& data) {
+  Augmentations kinds = safe_augmentations(data.labels, data.images);
+  kinds.cutout = false;
+  return kinds;
+}
+
+double augmentation_for(std::int64_t pictures) {
+  constexpr double kPlenty = 20'000;
+  return std::clamp(0.25 * std::log(kPlenty / static_cast<double>(pictures)), 0.2, 0.8);
+}
+
+}  // namespace
+
+EditorObjective::EditorObjective(const ImageData& data, const GanOptions& shape,
+                                 const EditorOptions& options, std::uint64_t seed,
+                                 at::Device device)
+    : data(data),
+      options(options),
+      editor(editor_network(shape, options, data.controller.model.features())),
+      judge(editor_judge(shape, options, data.controller.model.features())),
+      targets(data.controller, seed),
+      label_loss(data.labels.schema, targets.samples()),
+      augmentations(editor_augmentations(data)),
+      augmentation_probability(augmentation_for(data.labels.rows())) {
+  const AdamOptions adam{options.rate, /*beta1=*/0.5, /*beta2=*/0.99, /*epsilon=*/1e-7,
+                         /*average_decay=*/0.998};
+  groups.emplace_back("editor", editor.layout(), adam,
+                      Random(seed, Purpose::initial_weights, 2, kEditor), device);
+  groups.emplace_back("judge", judge.layout(), adam,
+                      Random(seed, Purpose::initial_weights, 2, kJudge), device);
+  phases = {
+      {.groups = {kEditor, kJudge}, .has_generated_term = false, .ends_with_first_group = true}};
+  scalar_names = {"editor", "discriminator", "reading", "edited_labels", "edit_size", "return"};
+  const int moments = 2 * data.controller.model.features();
+  scalar_names.resize(kFirstMoment + moments);
+  steering = at::zeros({moments}, groups.front().weights.options());
+}
+
+std::unique_ptr<Replica> EditorObjective::make_replica(const ReplicaState& state) const {
+  return std::make_unique<EditorReplica>(*this, state);
+}
+
+double EditorObjective::rate_factor(std::int64_t step, std::int64_t steps) const {
+  return std::min(2 * static_cast<double>(steps - step + 1) / static_cast<double>(steps), 1.0);
+}
+
+double EditorObjective::penalty_weight(std::int64_t step) const {
+  constexpr int kEvery = 4;
+  constexpr double kWeight = 0.3;  // For 32 x 32 pictures.
+  const Framing& framing = data.images.framing();
+  return step % kEvery == 0 ? kEvery * kWeight * framing.size * framing.height() / (32 * 32) : 0;
+}
+
+}  // namespace causalgan

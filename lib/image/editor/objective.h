@@ -1,0 +1,80 @@
+#pragma once
+
+#include "causalgan/engine/nn/network.h"
+#include "causalgan/image/editor/edit_targets.h"
+#include "causalgan/image/gan/inputs.h"
+#include "causalgan/image/gan/modulated/augmentation.h"
+
+namespace causalgan {
+
+/// Trains the editor E against a judge, which is a discriminator D and a reader L of the labels.
+///
+/// For a picture x with labels y, EditTargets gives counterfactual labels y'. The edit is
+/// x' = E(x, y -> y'), and the edit back is x'' = E(x', y' -> y). With the label loss S, the losses
+/// are:
+///   judge   softplus(-D(x, y)) + softplus(D(x', y')) + 4 S(L(x), y) + w |grad D(x, y)|^2
+///   editor  softplus(-D(x', y')) + S(L(x'), goal) + size_weight (|x' - x| + 4 |x'' - x|)
+///           + 0.5 |differences between neighbouring pixels of x' - x|
+/// Every fourth step has the penalty, with four times its weight, in place of the judge's S. The
+/// judge's S is a mean over the nodes, with balanced levels. The editor's is a sum, in which a
+/// discrete node that changes weighs 1 and any other 2. Only a quarter of the gradient of
+/// |x'' - x| goes on into the first edit, which would otherwise hide the original in faint
+/// patterns.
+///
+/// If the data lacks labels like y', D does not learn from that row. The editor's first term then
+/// weighs a tenth, and its S leaves out the nodes that stay, as L has never seen them in such
+/// company.
+///
+/// A discrete node that changes has its new level as the goal. One that stays has the reading L(x),
+/// so the editor gains nothing by making it plainer. A continuous node's goal is L(x) + b (y' - y),
+/// where b is the slope of the readings on the true values. So a label that pictures hardly show
+/// gets an edit that hardly shows.
+///
+/// It has only a real term. A private run gives it generated pictures as its data.
+class EditorObjective final : public Objective {
+ public:
+  enum Group : std::size_t { kEditor, kJudge };
+  /// The last is followed by two sums for each feature, whose ratio is the slope b.
+  enum Scalar : std::size_t {
+    kEditorLoss,
+    kDiscriminatorLoss,
+    kReadingError,
+    kEditError,
+    kEditSize,
+    kReturnError,
+    kFirstMoment,
+  };
+  enum OwnInput : std::size_t {
+    kOldFeatures = kFirstOwnRealInput,
+    kNewFeatures,
+    kNewTargets,
+    kChanged,
+    kForward,  ///< The edit_condition from y to y'.
+    kBack,
+    kUsual,  ///< [rows, 1]: 1 if the discriminator learns from this edit.
+    kAugmentation,
+  };
+
+  /// What `data` refers to must outlive this.
+  EditorObjective(const ImageData& data, const GanOptions& shape, const EditorOptions& options,
+                  std::uint64_t seed, at::Device device);
+
+  std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
+  at::Tensor bulk_data() const override { return all_pictures(data.images); }
+  int variant(std::int64_t step) const override { return penalty_weight(step) > 0 ? 1 : 0; }
+  double rate_factor(std::int64_t step, std::int64_t steps) const override;
+
+  double penalty_weight(std::int64_t step) const;
+
+  const ImageData data;
+  const EditorOptions options;
+  const Network editor;
+  const Network judge;
+  const EditTargets targets;
+  const LabelLoss label_loss;
+  const Augmentations augmentations;
+  /// The fewer pictures there are, the sooner the judge would learn them by heart.
+  const double augmentation_probability;
+};
+
+}  // namespace causalgan

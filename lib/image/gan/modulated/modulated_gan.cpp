@@ -1,0 +1,334 @@
+#include "causalgan/image/gan/modulated/modulated_gan.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/zeros.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <cmath>
+
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/image/gan/generator.h"
+#include "causalgan/image/gan/modulated/ada.h"
+#include "causalgan/image/gan/modulated/modulated_networks.h"
+#include "causalgan/image/gan/modulated/private_gan.h"
+#include "causalgan/image/gan/modulated/row_losses.h"
+#include "causalgan/image/gan/modulated/safe_augmentations.h"
+#include "causalgan/image/gan/recipe_parts.h"
+#include "causalgan/scm/mechanisms/reference_labels.h"
+
+namespace causalgan {
+namespace {
+
+/// This share of the altered rows that have no example is treated like the natural ones.
+constexpr double kJudgedShare = 0.4;
+
+class ModulatedReplica final : public ImageReplica {
+  using enum ModulatedGan::Group;
+  using enum ModulatedGan::Scalar;
+  using enum ModulatedGan::OwnScalar;
+  using enum ModulatedGan::Steering;
+  using enum ModulatedGan::OwnRealInput;
+  using enum ModulatedGan::OwnGeneratedInput;
+
+ public:
+  ModulatedReplica(const ModulatedGan& gan, const ReplicaState& state)
+      : ImageReplica(gan, state),
+        gan_(gan),
+        discriminator_(gan.networks[kDiscriminator]),
+        is_resident_(state.resident.defined()) {}
+
+  Inputs load(const Batch& batch) const override {
+    const Labels& labels = gan_.data.labels;
+    TermInputs real = load_real_inputs(gan_.data, gan_.label_loss, batch.real, is_resident_);
+    put_input(real, kRealCondition, label_features(labels.schema, labels.gather(batch.real.rows)));
+    put_input(real, kRealDraws, draws(batch.real, Purpose::real_augmentation));
+    return {real, load_generated(batch.generated)};
+  }
+
+  void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
+    const at::Tensor settings = augmentation_settings(inputs[kRealDraws], steering()[kProbability]);
+    const Pass judged =
+        forward(kDiscriminator, augment(images_of(inputs), settings), inputs[kRealCondition]);
+    const auto [logits, readings] = halves(judged);
+    const at::Tensor by_output = add_real_losses(
+        judged.output, gan_.label_loss.by_output(readings, inputs[kRealTargets], slice.weight),
+        slice.weight, sums.scalars);
+    sums.scalars[kPasses].add_(static_cast<double>(slice.count) /
+                               static_cast<double>(gan_.data.labels.rows()));
+
+    const at::Tensor& gradient = sums.gradients[kDiscriminator];
+    const double penalty = gan_.penalty_weight(slice.step);
+    if (penalty == 0) {
+      discriminator_.backward(judged, by_output, {gradient});
+      return;
+    }
+    std::vector<at::Tensor> trail;
+    const at::Tensor of_logit =
+        at::cat({logits.new_ones(logits.sizes()), at::zeros_like(readings)}, 1);
+    const at::Tensor slope =
+        discriminator_.backward(judged, of_logit, {{}, /*input=*/true}, &trail);
+    discriminator_.add_weighted_gradient(judged, trail, by_output.slice(1, 0, 1), gradient);
+    discriminator_.add_penalty_gradient(
+        judged, trail, slope * (penalty_factor() * (2 * penalty * slice.weight)), gradient);
+  }
+
+  void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
+    const at::Tensor& natural = inputs[kNatural];
+    const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
+    const at::Tensor settings =
+        augmentation_settings(inputs[kGeneratedDraws], steering()[kProbability] * natural);
+    const Pass judged =
+        forward(kDiscriminator, augment(drawn.output, settings), inputs[kGeneratedCondition]);
+    const auto [by_output, shown, of_discriminator, of_generator] = add_generated_losses(
+        judged.output,
+        gan_.label_loss.by_output(halves(judged).second, inputs[kGeneratedTargets], 1),
+        {natural, inputs[kGuided], slice.weight,
+         static_cast<float>(slice.weight / natural_share(slice)),
+         static_cast<float>(options().labeler_weight)},
+        sums.scalars);
+    std::vector<at::Tensor> trail;
+    const at::Tensor slope =
+        discriminator_.backward(judged, by_output, {{}, /*input=*/true}, &trail);
+    const at::Tensor& gradient = sums.gradients[kDiscriminator];
+    discriminator_.add_weighted_gradient(judged, trail, of_discriminator, gradient);
+    if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0)
+      discriminator_.add_penalty_gradient(
+          judged, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))), gradient);
+    const at::Tensor by_drawn = augment_backward(scale_rows(slope, of_generator), settings);
+    add_guidance(slice, inputs, drawn.output, by_drawn);
+    sums.add_last([this, drawn, by_drawn, sum = sums.gradients[kGenerator]] {
+      backward(kGenerator, drawn, by_drawn, {sum});
+    });
+  }
+
+  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
+    update_restraint(steering(), scalars, options().own<ModulatedOptions>().most_augmentation);
+  }
+
+ private:
+  at::Tensor penalty_factor() const { return steering()[kLogPenaltyFactor].exp(); }
+
+  /// The discriminator's logits, and its readings of the labels.
+  static std::pair<at::Tensor, at::Tensor> halves(const Pass& judged) {
+    return {judged.output.slice(1, 0, 1), judged.output.slice(1, 1)};
+  }
+
+  bool alters(const Slice& slice) const { return gan_.altered_every > 0 && slice.step % 2 == 1; }
+
+  /// The place in the slice of its first altered row, which may lie beyond its end.
+  std::int64_t first_altered(const Slice& slice) const {
+    return alters(slice) ? gan_.altered_every - 1 - slice.first % gan_.altered_every : slice.count;
+  }
+
+  /// The share of the whole batch that is not altered.
+  double natural_share(const Slice& slice) const {
+    const std::int64_t batch = std::llround(1 / slice.weight);
+    const std::int64_t altered = alters(slice) ? batch / gan_.altered_every : 0;
+    return 1 - static_cast<double>(altered) * slice.weight;
+  }
+
+  /// Adds to `gradient` the pull of each altered row's picture towards its guide.
+  void add_guidance(const Slice& slice, const TermInputs& inputs, const at::Tensor& pictures,
+                    const at::Tensor& gradient) const {
+    if (first_altered(slice) >= slice.count) return;
+    const auto altered = [&](const at::Tensor& rows) {
+      return rows.slice(0, first_altered(slice), slice.count, gan_.altered_every);
+    };
+    const at::Tensor drawn = forward(kGenerator, altered(inputs[kGuideInputs]).flatten(0, 1))
+                                 .output.unflatten(0, {-1, 3});
+    const at::Tensor guides = drawn.select(1, 0) + drawn.select(1, 2) - drawn.select(1, 1);
+    const double weight = 2 * options().own<ModulatedOptions>().guide_weight * slice.weight /
+                          static_cast<double>(pictures[0].numel());
+    altered(gradient).add_(scale_rows(altered(pictures) - guides, altered(inputs[kGuided])),
+                           weight);
+  }
+
+  at::Tensor draws(const Slice& slice, Purpose purpose) const {
+    return draw_augmentations(slice, purpose, {options().image_size, options().height()},
+                              gan_.augmentations);
+  }
+
+  /// The label loss's targets, in which an altered row weighs each node by its novelty alone. If a
+  /// rare level kept its extra weight, a woman would turn into a man for the sake of her mustache.
+  at::Tensor targets_of(std::span<const float> values, std::span<const float> natural,
+                        std::span<const float> novelty) const {
+    const std::vector<int> offsets = feature_offsets(gan_.data.labels.schema);
+    const std::size_t nodes = offsets.size() - 1;
+    at::Tensor targets = gan_.label_loss.targets(values);
+    for (std::size_t r = 0; r < natural.size(); ++r) {
+      float* weights = targets.data_ptr<float>() + (2 * r + 1) * offsets.back();
+      for (std::size_t n = 0; n < nodes && natural[r] == 0; ++n)
+        std::fill(weights + offsets[n], weights + offsets[n + 1], novelty[r * nodes + n]);
+    }
+    return targets;
+  }
+
+  /// Takes from each row the labels that a random real row lacks. Otherwise a missing label would
+  /// tell the discriminator that a picture is real.
+  std::vector<float> with_gaps(const Slice& slice, std::vector<float> values) const {
+    const Labels& labels = gan_.data.labels;
+    for (std::int64_t r = 0; r < slice.count; ++r) {
+      const std::uint64_t bits = slice.random(Purpose::hidden_labels, r).bits();
+      const auto like = labels.row(static_cast<std::int64_t>(bits % labels.rows()));
+      for (std::size_t n = 0; n < labels.schema.size(); ++n) {
+        if (std::isnan(like[n])) values[r * labels.schema.size() + n] = NAN;
+      }
+    }
+    return values;
+  }
+
+  TermInputs load_generated(const Slice& slice) const {
+    const Schema& schema = gan_.data.labels.schema;
+    const std::size_t nodes = schema.size();
+    std::vector<float> values = gan_.data.controller.generate(
+        slice.count, [&](std::int64_t r) { return slice.random(Purpose::generated_labels, r); });
+    std::array guide_labels = {values, values, values};
+    std::vector<float> natural(slice.count, 1);
+    std::vector<float> guided(slice.count);
+    std::vector<float> novelty(slice.count * nodes);
+    for (std::int64_t r = first_altered(slice); r < slice.count; r += gan_.altered_every) {
+      Random random = slice.random(Purpose::altered_labels, r);
+      const auto [novelties, before, after] =
+          gan_.rare_labels.alter(std::span(values).subspan(r * nodes, nodes), random);
+      if (before.empty() && random.uniform() < kJudgedShare) continue;
+      natural[r] = 0;
+      std::ranges::copy(novelties, &novelty[r * nodes]);
+      guided[r] = before.empty() ? 0 : std::ranges::max(novelties);
+      std::ranges::copy(before, &guide_labels[1][r * nodes]);
+      std::ranges::copy(after, &guide_labels[2][r * nodes]);
+    }
+    const at::Tensor input = generator_input(schema, values, options(), [&](std::int64_t r) {
+      return slice.random(Purpose::image_noise, r);
+    });
+    const auto guide_input = [&](int i) {
+      return at::cat(
+          {input.slice(1, 0, options().noise_size), label_features(schema, guide_labels[i])}, 1);
+    };
+    TermInputs inputs = {input, targets_of(values, natural, novelty),
+                         to_tensor(natural, {slice.count, 1}, at::kCPU)};
+    put_input(inputs, kGeneratedCondition, label_features(schema, with_gaps(slice, values)));
+    put_input(inputs, kGeneratedDraws, draws(slice, Purpose::generated_augmentation));
+    put_input(inputs, kGuideInputs, at::stack({guide_input(0), guide_input(1), guide_input(2)}, 1));
+    put_input(inputs, kGuided, to_tensor(guided, {slice.count, 1}, at::kCPU));
+    return inputs;
+  }
+
+  const ModulatedGan& gan_;
+  const Network& discriminator_;
+  bool is_resident_;
+};
+
+void declare_modulated_options(const OptionSection& section, GanOptions& options) {
+  auto& own = options.own<ModulatedOptions>();
+  const Condition is_plain{options.discriminator_updates == 0, "runs without privacy"};
+  section.add(own.blocks,
+              {.flag = "blocks",
+               .key = "blocks",
+               .bounds = {0, 16},
+               .help = "Residual blocks at each size, which make both networks deeper and slower. "
+                       "On GPUs the default is 1, with a --width of 64 and a --batch-size of 64",
+               .on_resume = OnResume::fixed,
+               .common = true});
+  section.add(own.guide_weight,
+              {.flag = "guide-weight",
+               .key = "guide_weight",
+               .bounds = {0, 1e12},
+               .help = "How strongly a label is made to look the same in combinations that the "
+                       "data lacks as in those that it has",
+               .only_for = {is_plain}});
+  section.add(own.most_augmentation,
+              {.flag = "augment",
+               .key = "most_augmentation",
+               .bounds = {0, 0.95},
+               .help = "The highest probability of each augmentation, which is raised only as far "
+                       "as the discriminator needs restraining; 0 for none",
+               .only_for = {is_plain}});
+}
+
+}  // namespace
+
+ModulatedGan::ModulatedGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
+                           at::Device device)
+    : ImageObjective(data, options, seed, device),
+      rare_labels(data.labels.schema, reference_labels(data.controller, 20'000, seed)),
+      altered_every(rare_labels.exist() && options.altered_share > 1e-9
+                        ? std::max(std::llround(0.5 / options.altered_share), 2LL)
+                        : 0),
+      augmentations(safe_augmentations(data.labels, data.images)) {
+  scalar_names.insert(scalar_names.end(), {"augmentation", "penalty_factor", ""});
+  private_scalar_names.resize(scalar_names.size());
+  phases.front().ends_with_first_group = true;
+  steering = at::zeros({kPassesSoFar + 1}, groups.front().weights.options());
+}
+
+std::unique_ptr<Replica> ModulatedGan::make_replica(const ReplicaState& state) const {
+  return std::make_unique<ModulatedReplica>(*this, state);
+}
+
+double ModulatedGan::rate_factor(std::int64_t step, std::int64_t steps) const {
+  const double left = static_cast<double>(steps - step + 1) / static_cast<double>(steps);
+  return ImageObjective::rate_factor(step, steps) * std::min(2 * left, 1.0);
+}
+
+double ModulatedGan::penalty_weight(std::int64_t step) const {
+  constexpr int kEvery = 4;
+  if (step % kEvery != 0) return 0;
+  // Spread over more pixels, the same function has a smaller squared gradient.
+  return kEvery * options.penalty_weight * options.image_size * options.height() / (32 * 32);
+}
+
+ImageRecipe modulated_gan_recipe() {
+  GanOptions defaults;
+  defaults.width = 16;
+  defaults.generator_rate = 1.5e-3;
+  defaults.discriminator_rate = 1.5e-3;
+  defaults.penalty_weight = 0.02;
+  defaults.labeler_weight = 1;
+  defaults.anti_labeler_weight = 0;
+  defaults.altered_share = 0.0625;
+  defaults.average_decay = 0.999;
+  return {.name = "modulated",
+          .title = "modulated CausalGAN",
+          .defaults = defaults,
+          .own_options = {declare_image_penalty, declare_altered_share, declare_modulated_options},
+          .make_networks =
+              [](const GanOptions& options, int label_features) {
+                return std::vector<NamedNetwork>{
+                    {"generator", modulated_generator(options, label_features)},
+                    {"discriminator", conditional_discriminator(options, label_features)}};
+              },
+          .make_objective =
+              [](const ImageData& data, const GanOptions& options, std::uint64_t seed,
+                 at::Device device) {
+                return options.discriminator_updates > 0
+                           ? construct_objective<PrivateModulatedGan>(data, options, seed, device)
+                           : construct_objective<ModulatedGan>(data, options, seed, device);
+              },
+          .batch_size = 16,
+          .steps = 80'000,
+          .demo_steps = 8000,
+          .why_not_private = "",
+          .use_private_defaults =
+              [](GanOptions& options) {
+                options.altered_share = 0;
+                options.discriminator_width = options.width / 2;
+                options.generator_rate *= 2.0 / 3;
+                options.discriminator_rate /= 2;
+              },
+          .floats_per_width = 16,
+          .log_every = 500,
+          .checkpoint_every = 5000,
+          .draws_rectangles = true,
+          .fewest_rows_for_tower = 4,
+          .use_gpu_defaults =
+              [](GanOptions& options, std::int64_t& batch_size) {
+                options.width = 64;
+                options.own<ModulatedOptions>().blocks = 1;
+                options.generator_rate = options.discriminator_rate = 4e-4;
+                batch_size = 64;
+              }};
+}
+
+}  // namespace causalgan

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "causalgan/image/gan/model_table.h"
+#include "causalgan/image/gan/modulated/augmentation.h"
+#include "causalgan/image/gan/modulated/rare_labels.h"
+
+namespace causalgan {
+
+/// A CausalGAN whose discriminator judges a picture together with its labels. One phase updates
+/// both networks from one pass of the generator.
+///
+/// Let x be a real picture with labels y, and x' = G(noise, y') for labels y' from the controller.
+/// The discriminator sees both after their augmentation. With its logit D, its reading L of the
+/// labels, the label loss S and the penalty's weight w, the losses are:
+///   discriminator  softplus(-D(x, y)) + softplus(D(x', y')) + S(L(x), y)
+///                  + w (|grad D(x, y)|^2 + |grad D(x', y')|^2)
+///   generator      softplus(-D(x', y'))
+/// Every fourth step has the penalties, with four times their weight, in place of S.
+///
+/// That makes pictures as true to their labels as real ones are, but only for combinations of
+/// labels that the data has. So at odd steps, RareLabels *alters* one label of a few generated
+/// rows, from y to y'. The discriminator does not learn from these, and the generator's loss on
+/// them is
+///   (1 - g) softplus(-D(x', y')) + g guide_weight mean((x' - guide)^2) + labeler_weight S(L(x'),
+///   y').
+/// Here S is a sum over the nodes, each weighted by its novelty, and g is the row's highest
+/// novelty. The *guide* is the constant G(noise, y) + G(noise, e') - G(noise, e), where the labels
+/// e and e' show the same change in combinations that do occur: a woman, plus what a mustache adds
+/// to a man. Without it, a long run comes to draw noise that fools the discriminator. If no such
+/// example is found, g is 0, and some of those rows count as natural ones so that the discriminator
+/// objects.
+///
+/// A discriminator that wins too easily teaches little, so a *restraint* rises while its loss is
+/// low. After many passes over the data, it is probably learning the pictures by heart, and the
+/// restraint is spent on the probability of augmentation. What is left becomes a factor of w.
+class ModulatedGan final : public ImageObjective {
+ public:
+  enum OwnScalar : std::size_t { kAugmentation = kGeneratedLabelLoss + 1, kPenaltyFactor, kPasses };
+  /// The last is the number of passes over the data, as far as it matters.
+  enum Steering : std::int64_t { kProbability, kLogPenaltyFactor, kPassesSoFar };
+  enum OwnRealInput : std::size_t { kRealCondition = kFirstOwnRealInput, kRealDraws };
+  enum OwnGeneratedInput : std::size_t {
+    kGeneratedCondition = kFirstOwnGeneratedInput,
+    kGeneratedDraws,
+    kGuideInputs,  ///< [rows, 3, inputs]: the generator's inputs for y, e and e'
+    kGuided,       ///< [rows, 1]: g above
+  };
+
+  ModulatedGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
+               at::Device device);
+
+  std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
+  int variant(std::int64_t step) const override {
+    return penalty_weight(step) > 0 ? 2 : static_cast<int>(step % 2);
+  }
+  /// The rates stay constant for half of the run, and then fall to zero in a straight line.
+  double rate_factor(std::int64_t step, std::int64_t steps) const override;
+
+  double penalty_weight(std::int64_t step) const;
+
+  const RareLabels rare_labels;
+  /// At odd steps, the last of every so many rows is altered. It is 0 if no combination is rare.
+  const std::int64_t altered_every;
+  const Augmentations augmentations;
+};
+
+ImageRecipe modulated_gan_recipe();
+
+}  // namespace causalgan

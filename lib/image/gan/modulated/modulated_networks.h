@@ -1,0 +1,25 @@
+#pragma once
+
+#include "causalgan/engine/nn/network.h"
+#include "causalgan/image/gan/options.h"
+
+namespace causalgan {
+
+/// The options that only the modulated CausalGAN has. GanOptions::own returns them.
+struct ModulatedOptions {
+  int blocks = 0;  ///< Residual blocks at each size below the full one, in both networks.
+  /// The highest probability with which each augmentation is applied; 0 for no augmentation.
+  double most_augmentation = 0.85;
+  double guide_weight = 60;  ///< See ModulatedGan.
+};
+
+/// From noise and labels to images. A small MLP of that input, the *style*, scales and shifts the
+/// channels at every size.
+Network modulated_generator(const GanOptions& options, int label_features);
+
+/// From images, with their labels as the condition, to [rows, 1 + label_features]. The first output
+/// is the logit of the image being a real one with these labels. The others are a labeler's: they
+/// read the labels from the image alone.
+Network conditional_discriminator(const GanOptions& options, int label_features);
+
+}  // namespace causalgan

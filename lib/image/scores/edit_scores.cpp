@@ -1,0 +1,104 @@
+#include "causalgan/image/scores/edit_scores.h"
+
+#include <fmt/format.h>
+
+#include "causalgan/core/text.h"
+#include "causalgan/image/figures/grid.h"
+#include "causalgan/image/scores/image_scores.h"
+#include "causalgan/image/scores/readability.h"
+#include "causalgan/scm/query/counterfactual.h"
+
+namespace causalgan {
+namespace {
+
+double mean_absolute_change(std::span<const Image> before, std::span<const Image> after) {
+  double sum = 0;
+  for (std::size_t r = 0; r < before.size(); ++r) {
+    for (std::size_t i = 0; i < before[r].pixels.size(); ++i)
+      sum += std::abs(before[r].pixels[i] - after[r].pixels[i]);
+  }
+  return sum / 255 / static_cast<double>(before.size() * before.front().pixels.size());
+}
+
+std::vector<float> with_other_values(const Controller& controller, const Labels& labels, int node,
+                                     std::uint64_t seed) {
+  std::vector<float> changed;
+  for (std::int64_t r = 0; r < labels.rows(); ++r) {
+    const Assignment action{node, other_value(labels.schema[node], labels.row(r)[node]), ""};
+    std::ranges::copy(counterfactual_rows(controller, labels.row(r), {action}, seed, r),
+                      std::back_inserter(changed));
+  }
+  return changed;
+}
+
+void warn_of_weak_edits(const Schema& schema, RealEditScores& scores) {
+  std::vector<std::string> weak;
+  for (const NodeEditScores& node : scores.nodes) {
+    if (node.effectiveness < node.on_originals / 2) weak.push_back(schema[node.node].name);
+  }
+  if (weak.empty()) return;
+  scores.warnings.push_back(fmt::format(
+      "most edits of {} do not show the new value to a classifier. Look at them before you rely on "
+      "them. More --editor-steps or a lower --edit-cost may help.",
+      list_some(weak)));
+}
+
+}  // namespace
+
+bool reads_same(float a, float b) {
+  return std::abs(a - b) < 0.5F;
+}
+
+float other_value(const Variable& node, float value) {
+  if (node.is_discrete())
+    return static_cast<float>((static_cast<std::size_t>(value) + 1) % node.levels.size());
+  return node.clamp(value + (value > 0 ? -1.5F : 1.5F));
+}
+
+RealEditScores score_real_edits(const Controller& controller, const Editor& editor,
+                                const Classifier& classifier, const PictureSet& set,
+                                std::uint64_t seed) {
+  constexpr std::size_t kMostNodes = 16;
+  constexpr std::int64_t kOnSheet = 10;
+  const Schema& schema = editor.schema;
+  const std::vector<float>& before = set.labels.values;
+  const std::vector<float> old_readings = classifier.read(set);
+  const std::vector<double> accuracy = classifier.accuracy(set);
+  std::vector<bool> readable(schema.size());
+  for (const int n : all_nodes(schema))
+    readable[n] = schema[n].conditions_image && is_readable(set.labels, n, accuracy[n]);
+
+  RealEditScores scores;
+  scores.pictures = set.size();
+  scores.composition =
+      mean_absolute_change(set.pictures, editor.edit(set.pictures, before, before));
+  std::vector<Panel> panels = {{"original", set.first(kOnSheet).pictures, 1}};
+  for (const int node : all_nodes(schema)) {
+    if (!schema[node].conditions_image || scores.nodes.size() == kMostNodes) continue;
+    const std::vector<float> after = with_other_values(controller, set.labels, node, seed);
+    const PictureSet edited{editor.edit(set.pictures, before, after), {schema, after}};
+    const std::vector<float> readings = classifier.read(edited);
+    std::vector<double> found;
+    std::vector<double> found_before;
+    std::vector<double> kept;
+    for (std::size_t i = 0; i < after.size(); ++i) {
+      if (!readable[i % schema.size()]) continue;
+      if (std::cmp_equal(i % schema.size(), node)) {
+        found.push_back(reads_same(readings[i], after[i]) ? 1 : 0);
+        found_before.push_back(reads_same(old_readings[i], before[i]) ? 1 : 0);
+      } else if (after[i] == before[i]) {
+        kept.push_back(reads_same(readings[i], old_readings[i]) ? 1 : 0);
+      }
+    }
+    scores.nodes.push_back(
+        {node, mean_score(found), mean_score(found_before), mean_score(kept),
+         mean_absolute_change(set.pictures, edited.pictures),
+         mean_absolute_change(set.pictures, editor.edit(edited.pictures, after, before))});
+    panels.push_back({schema[node].name, edited.first(kOnSheet).pictures, 1});
+  }
+  scores.sheet = draw_grid(panels);
+  warn_of_weak_edits(schema, scores);
+  return scores;
+}
+
+}  // namespace causalgan

@@ -1,0 +1,125 @@
+#include "causalgan/run/doctor/specimens.h"
+
+#include <fmt/format.h>
+
+#include "causalgan/data/demo/demo.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/graph/load_graph.h"
+#include "causalgan/graph/parse_graph.h"
+#include "causalgan/image/gan/model_table.h"
+#include "causalgan/image/gan/models.h"
+#include "causalgan/image/gan/modulated/modulated_gan.h"
+#include "causalgan/run/options/defaults.h"
+#include "causalgan/scm/mechanisms/objective.h"
+
+namespace causalgan {
+namespace {
+
+/// Every kind of node, so that every head and label loss runs.
+Labels specimen_labels() {
+  std::string csv = "age,smoker,size,weight\n";
+  Random random(1);
+  for (std::int64_t r = 0; r < Specimens::kRows; ++r) {
+    const float age = 40 + 10 * random.normal();
+    const bool smoker = random.uniform() * 80 < age;
+    const std::uint64_t size = random.bits() % (smoker ? 3 : 2);
+    csv += fmt::format("{},{},s{},{}\n", age, smoker, size, age + 20 * random.normal());
+  }
+  return read_labels(Table(csv, "specimen"),
+                     parse_graph("digraph { age -> smoker -> size -> weight }", "specimen"));
+}
+
+Labels binary_labels() {
+  return read_labels(Table(demo_csv(Specimens::kRows), "specimen"),
+                     load_graph(std::string(kDemoGraph)));
+}
+
+Controller fresh_controller(const Schema& schema, const ControllerOptions& options) {
+  ControllerModel model(schema, options);
+  std::vector<float> weights = model.layout.initial_values(Random(1));
+  return {std::move(model), std::move(weights)};
+}
+
+Specimen controller_specimen(std::string name, const Labels& labels,
+                             const ControllerOptions& options, std::int64_t batch_size) {
+  const auto make = [&labels, options](ControllerStep step, at::Device device) {
+    ControllerOptions chosen = options;
+    chosen.step = step;
+    return std::make_unique<ControllerObjective>(labels, chosen, 1, device);
+  };
+  return {std::move(name),
+          batch_size,
+          false,
+          [=](at::Device device) { return make(ControllerStep::autograd, device); },
+          [=] { return make(ControllerStep::fused, at::kCPU); },
+          /*couples_rows=*/false,
+          [=](at::Device device) { return make(ControllerStep::automatic, device); }};
+}
+
+/// A layer that starts at zero would hide faults in all that lies before it, and so would an
+/// augmentation that is never applied.
+std::unique_ptr<Objective> with_all_parts_in_use(const ImageData& data, const GanOptions& gan,
+                                                 at::Device device) {
+  std::unique_ptr<Objective> objective = make_image_objective(data, gan, 1, device);
+  if (gan.model != ImageModel::modulated) return objective;
+  Random random(2);
+  for (const ParameterGroup& group : objective->groups) {
+    std::vector<float> noise(group.layout.size());
+    for (const Parameter& parameter : group.layout.parameters()) {
+      if (parameter.spread == 0)
+        std::generate_n(&noise[parameter.offset], parameter.size,
+                        [&] { return 0.02F * random.normal(); });
+    }
+    group.weights.add_(to_tensor(noise, {-1}, device));
+  }
+  objective->steering[ModulatedGan::kProbability].fill_(0.5);
+  return objective;
+}
+
+Specimen image_specimen(const ImageData& data, const ImageRecipe& recipe) {
+  GanOptions gan = recipe.defaults;
+  gan.image_size = data.images.framing().size;
+  gan.channels = data.images.framing().channels;
+  if (gan.paper) gan.width = 4;
+  Specimen specimen = {fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"),
+                                   recipe.title, gan.width),
+                       recipe.batch_size,
+                       true,
+                       [=](at::Device device) { return with_all_parts_in_use(data, gan, device); },
+                       nullptr,
+                       recipe.couples_rows};
+  if (!recipe.why_not_private.empty()) return specimen;
+  gan.discriminator_updates = 1;
+  specimen.make_private = [=](at::Device device) {
+    return make_image_objective(data, gan, 1, device);
+  };
+  return specimen;
+}
+
+}  // namespace
+
+Specimens::Specimens()
+    : labels_(specimen_labels()),
+      controller_(fresh_controller(labels_.schema, {})),
+      binary_labels_(binary_labels()),
+      soft_controller_(fresh_controller(binary_labels_.schema, paper_controller_options())) {
+  // The pack stays mapped in memory after its temporary folder is gone.
+  images_ = std::make_unique<PackedImages>(*demo_images(kRows), Framing{32, 3},
+                                           TemporaryFolder().path(), 1);
+  const ImageData mixed{labels_, *images_, controller_, /*flip=*/true};
+  const ImageData binary{binary_labels_, *images_, soft_controller_, /*flip=*/true};
+  ControllerOptions soft = paper_controller_options();
+  soft.critic_updates = 2;
+  const auto add_image_models = [&](const ImageData& data, bool paper) {
+    for (const ImageRecipe& recipe : image_recipes()) {
+      if (recipe.defaults.paper == paper) all_.push_back(image_specimen(data, recipe));
+    }
+  };
+  all_ = {controller_specimen("controller", labels_, {}, RunOptions().controller_stage.batch_size)};
+  add_image_models(mixed, /*paper=*/false);
+  all_.push_back(controller_specimen("the paper's controller with 2 critic updates", binary_labels_,
+                                     soft, paper_batch_per_tower(std::nullopt)));
+  add_image_models(binary, /*paper=*/true);
+}
+
+}  // namespace causalgan

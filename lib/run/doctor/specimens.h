@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+
+#include "causalgan/data/images/packed_images.h"
+#include "causalgan/data/tables/labels.h"
+#include "causalgan/engine/towers/objective.h"
+#include "causalgan/scm/mechanisms/scm.h"
+
+namespace causalgan {
+
+/// A model with its default sizes, or one of the paper's at a small size, on data that the program
+/// makes itself.
+struct Specimen {
+  std::string name;
+  std::int64_t batch_size;  ///< its default
+  bool has_precisions;      ///< whether --precision applies to it
+  /// Always with the same weights.
+  std::function<std::unique_ptr<Objective>(at::Device)> make;
+  /// Another implementation of the same step, for the CPU. It may be empty.
+  std::function<std::unique_ptr<Objective>()> make_fused;
+  bool couples_rows = false;  ///< so that other slices give another gradient
+  /// The model as a private run has it. Empty if there is none.
+  std::function<std::unique_ptr<Objective>(at::Device)> make_private = nullptr;
+};
+
+/// Every model that can be trained.
+class Specimens {
+ public:
+  static constexpr std::int64_t kRows = 512;
+
+  Specimens();
+  Specimens(const Specimens&) = delete;
+  Specimens& operator=(const Specimens&) = delete;
+
+  const std::vector<Specimen>& all() const { return all_; }
+
+ private:
+  Labels labels_;
+  Controller controller_;
+  Labels binary_labels_;
+  Controller soft_controller_;
+  std::unique_ptr<PackedImages> images_;
+  std::vector<Specimen> all_;
+};
+
+}  // namespace causalgan

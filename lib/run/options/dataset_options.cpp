@@ -1,0 +1,68 @@
+#include "causalgan/run/options/dataset_options.h"
+
+namespace causalgan {
+
+void declare_dataset_options(OptionList& list, RunOptions& run) {
+  DataOptions& data = run.dataset;
+  const OptionSection section{list, "Dataset", "options.dataset."};
+  section.add(data.revision, {.key = "revision", .bounds = {1, 2}});
+  section.add(data.images,
+              {.flag = "images",
+               .key = "images",
+               .placeholder = "DIR",
+               .help = "The folder in or under which the pictures lie (default: the dataset's)",
+               .common = run.images});
+  section.add(
+      data.file_column,
+      {.flag = "file-column",
+       .key = "file_column",
+       .placeholder = "NAME",
+       .help = "The column that names the pictures (default: the one that matches the files)"});
+  section.add(data.name_pattern,
+              {.flag = "labels-from-names",
+               .key = "name_pattern",
+               .placeholder = "PATTERN",
+               .help = "Take labels from the names of the pictures, as in '{age}_{sex}_{race}_*'"});
+  section.add(
+      data.sheet,
+      {.flag = "sheet",
+       .key = "sheet",
+       .placeholder = "NAME",
+       .help = "The sheet of an Excel workbook (default: the one with the graph's columns)"});
+  section.add(
+      data.joins,
+      {.flag = "join",
+       .key = "joins",
+       .placeholder = "FILE",
+       .help =
+           "Add the columns of another table, matching rows by the first column that both have"});
+  section.add(
+      data.maps,
+      {.flag = "map",
+       .key = "maps",
+       .placeholder = "COLUMN:FROM=TO,...",
+       .help = "Replace values in a column, or with * in those of all nodes. 'Edema:=0,-1=1' "
+               "turns blanks into 0, and -1 into 1"});
+  section.add(
+      data.list_column,
+      {.flag = "list-column",
+       .key = "list_column",
+       .placeholder = "NAME",
+       .help = "A column of lists such as Edema|Mass, whose items can then be binary nodes"});
+  section.add(
+      data.conditions,
+      {.flag = "where",
+       .key = "conditions",
+       .placeholder = "COLUMN=VALUE",
+       .help = "Use only the rows that meet this condition, which may also have !=, <, <=, > or >=",
+       .common = true});
+  section.add(data.split, {.flag = "split-column",
+                           .key = "split",
+                           .placeholder = "NAME[=VALUES]",
+                           .help = "Train on the rows that have \"train\" or one of VALUES in this "
+                                   "column, and hold the others out",
+                           .on_resume = OnResume::fixed_if_private,
+                           .excludes = {"holdout"}});
+}
+
+}  // namespace causalgan

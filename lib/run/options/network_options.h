@@ -1,0 +1,18 @@
+#pragma once
+
+#include "causalgan/core/option.h"
+#include "causalgan/run/options/run_options.h"
+
+// The parts of declare_run_options that shape the networks and their losses.
+namespace causalgan {
+
+/// Holds unless the run takes its controller from another run.
+Condition trains_controller(const RunOptions& run);
+
+void declare_controller_options(OptionList& list, RunOptions& run);
+
+/// Declares the options that all image models have, and then each model's own.
+void declare_image_options(OptionList& list, RunOptions& run);
+void declare_editor_options(OptionList& list, RunOptions& run);
+
+}  // namespace causalgan

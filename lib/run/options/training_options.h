@@ -1,0 +1,29 @@
+#pragma once
+
+#include "causalgan/core/option.h"
+#include "causalgan/run/options/run_options.h"
+
+namespace causalgan {
+
+inline constexpr double kMostSteps = 1e15;
+inline constexpr std::int64_t kDefaultEditorSteps = 20'000;
+
+/// Every option of a run, bound to `options`. To add one, give RunOptions a field and declare it in
+/// training_options.cpp or network_options.cpp. An option that only some image models have is
+/// declared by those models (see ImageRecipe).
+///
+/// The conditions of the flags are worked out from the values that `options` has at this call.
+OptionList declare_run_options(RunOptions& options);
+
+/// The same list, followed by the options of one invocation: the flags of `train`, or without
+/// `options.images`, those of `pretrain`.
+OptionList declare_training_options(RunOptions& options, Invocation& invocation);
+
+/// Throws InputError for a value that is out of range, or for values that cannot go together. It
+/// accepts options that are still left open for the program to choose.
+void require_valid(RunOptions options, Invocation invocation = {});
+
+/// The names that `--dp-accountant` and the privacy calculator take.
+Choices<Accountant> accountant_choices();
+
+}  // namespace causalgan

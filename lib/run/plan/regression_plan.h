@@ -1,0 +1,18 @@
+#pragma once
+
+#include "causalgan/data/tables/labels.h"
+#include "causalgan/run/options/run_options.h"
+
+namespace causalgan {
+
+/// Settles whether the controller is refitted, and how many replicates it gets. Throws InputError
+/// if the options ask for a refit that the run cannot have. A private run's data is not read.
+/// If the refit will read no network, it also shortens the networks' training, unless their steps
+/// are set. `groups` has each row's group, or is empty.
+void choose_refit(RunOptions& options, const Labels& data,
+                  std::span<const std::uint32_t> groups = {});
+
+/// Why a run's answers have no intervals, as a phrase that follows "because".
+std::string why_no_intervals(const RunOptions& options);
+
+}  // namespace causalgan

@@ -1,0 +1,228 @@
+#include <ATen/Parallel.h>
+
+#include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/engine/towers/towers.h"
+#include "causalgan/run/plan/placing.h"
+#include "causalgan/run/plan/regression_plan.h"
+#include "causalgan/run/store/weights.h"
+#include "causalgan/run/train/stage_training.h"
+#include "causalgan/run/use/findings.h"
+#include "causalgan/scm/mechanisms/kernels.h"
+#include "causalgan/scm/mechanisms/objective.h"
+#include "causalgan/scm/mechanisms/table_objective.h"
+#include "causalgan/scm/query/example.h"
+#include "causalgan/scm/regression/missing_values.h"
+
+// The first stage of every run, which learns the labels along the graph.
+namespace causalgan {
+namespace {
+
+constexpr std::int64_t kAssessEvery = 1000;
+
+/// An assessment draws a fifth as many rows as the steps between two assessments do, which keeps it
+/// under a tenth of their time.
+std::int64_t samples_to_assess(const RunOptions& options) {
+  const std::int64_t fakes =
+      kAssessEvery * options.controller_stage.batch_size * (options.controller.critic_updates + 2);
+  return std::min<std::int64_t>(fakes / 5, 500'000);
+}
+
+Assessment assess(const RunOptions& options, const LabelComparison& comparison,
+                  const Controller& controller, std::int64_t step) {
+  const LabelFit fit = comparison.measure(controller, samples_to_assess(options), options.seed);
+  Assessment assessment;
+  if (fit.tvd) assessment.fit.emplace_back("tvd", *fit.tvd);
+  if (fit.near_discrete) assessment.fit.emplace_back("near_discrete", *fit.near_discrete);
+  assessment.good_enough =
+      step >= options.controller.stop_after && fit.tvd && *fit.tvd < options.controller.stop_tvd;
+  return assessment;
+}
+
+RefitOptions refit_options(const RunPlan& plan) {
+  return {plan.options().controller.replicates.value_or(0), plan.options().seed,
+          plan.data.disclosed()->groups};
+}
+
+/// A table with missing values gets its regressions first, as they fill it in for the networks.
+std::optional<FitWithGaps> fill_gaps(const RunPlan& plan) {
+  const LoadedData* data = plan.data.disclosed();
+  if (data == nullptr || !has_missing_values(data->labels)) return std::nullopt;
+  log_info("controller: fitting the rows with missing values");
+  at::set_num_threads(plan.record.invocation.threads);
+  return fit_with_missing_values({plan.data.schema(), plan.options().controller}, data->labels,
+                                 refit_options(plan));
+}
+
+/// The controller as it is saved. It gets its regressions once its last step is done.
+Controller finished_controller(const RunPlan& plan, Controller networks,
+                               const std::optional<FitWithGaps>& gaps) {
+  if (gaps) {
+    networks.regressions = std::make_shared<Regressions>(gaps->regressions);
+  } else if (plan.options().controller.refit == true) {
+    const RefitOptions options = refit_options(plan);
+    log_info("controller: refitting, with {}", count_of(options.replicates, "replicate"));
+    networks.regressions =
+        std::make_shared<Regressions>(refit(networks, plan.data.disclosed()->labels, options));
+  }
+  return networks;
+}
+
+/// Releases a private run's counts, and returns the objective that fits mechanisms to them.
+std::unique_ptr<TableObjective> objective_of_counts(StageTraining& training,
+                                                    const TablePlan& tables) {
+  const RunPlan& plan = training.plan;
+  const Schema& schema = plan.data.schema();
+  double noise = 0;
+  const TensorFile file = training.release_once(
+      kTablesCharge, [&](const Charge& charge) { return plan.data.noisy_tables(charge); });
+  if (const auto& ledger = training.result.ledger)
+    noise = ledger->open_charge(kTablesCharge)->mechanism.noise;
+  CountTables noisy;
+  for (const TablePlan::Counts& table : tables.tables) {
+    ParameterLayout layout;
+    layout.add(schema[table.node].name, {table.cells}, 0, 0);
+    noisy.push_back(values_of(file.get("", layout)));
+  }
+  return std::make_unique<TableObjective>(ControllerModel(schema, plan.options().controller),
+                                          estimate_families(tables, schema, noisy, noise),
+                                          plan.options().seed);
+}
+
+/// The whole stage of a private run whose nodes are all counted.
+Position fit_counts(StageTraining& training, const StageKind& kind, const TablePlan& tables) {
+  const auto objective = objective_of_counts(training, tables);
+  const auto publish = [&](const Position& /*position*/) {
+    save_controller(training.plan.folder.controller(),
+                    {objective->model, values_of(objective->groups.front().weights)},
+                    training.receipt());
+  };
+  return train_stage(*objective, training.begin_without_data(kind, 1),
+                     {training.callbacks.on_step, training.callbacks.should_stop, publish});
+}
+
+/// The weights that DP-SGD starts from, in which the counted nodes are fitted already.
+at::Tensor weights_from_counts(StageTraining& training, const TablePlan& tables) {
+  const auto objective = objective_of_counts(training, tables);
+  Towers towers(*objective, {1, 1, 0}, {});
+  for (std::int64_t step = 1; step <= TableObjective::kUsualSteps; ++step)
+    towers.run_step(step, TableObjective::kUsualSteps);
+  return objective->groups.front().weights;
+}
+
+Position fit_mechanisms(StageTraining& training, const StageKind& kind,
+                        const std::optional<FitWithGaps>& gaps) {
+  const RunPlan& plan = training.plan;
+  const RunOptions& options = plan.options();
+  const TablePlan tables(plan.data.schema(), options.controller.table_cells.value_or(0));
+  if (options.controller.counts_every_node) return fit_counts(training, kind, tables);
+  const at::Device device = plan.controller_placement.devices.front();
+  const auto objective = gaps ? std::make_unique<ControllerObjective>(
+                                    gaps->completed, options.controller, options.seed, device)
+                              : plan.data.controller_objective(device);
+  const ParameterGroup& mechanisms = objective->groups[ControllerObjective::kMechanisms];
+  if (!tables.tables.empty()) mechanisms.weights.copy_(weights_from_counts(training, tables));
+  Stage stage = training.begin(kind);
+  const auto publish = [&](const Position& position) {
+    const Controller networks{objective->model, values_of(mechanisms.sampling_weights())};
+    save_controller(plan.folder.controller(),
+                    position.finished ? finished_controller(plan, networks, gaps) : networks,
+                    training.receipt());
+  };
+  StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
+  if (const LoadedData* data = plan.data.disclosed(); data != nullptr && options.controller.soft) {
+    stage.assess_every = kAssessEvery;
+    callbacks.assess = [&, comparison = LabelComparison(data->labels)](std::int64_t step) {
+      return assess(options, comparison, {objective->model, values_of(mechanisms.weights)}, step);
+    };
+  }
+  const Position position = train_stage(*objective, stage, callbacks);
+  if (position.converged)
+    log_info("controller: stopped early, as the TVD is below {}", options.controller.stop_tvd);
+  return position;
+}
+
+Position train_controller(StageTraining& training, const StageKind& kind) {
+  const RunPlan& plan = training.plan;
+  const RunFolder& folder = plan.folder;
+  const bool is_relied_on = plan.ranks.leads() && folder.has_begun_after(kind.name);
+  Position position{.step = plan.options().controller_stage.steps, .finished = true};
+  std::optional<FitWithGaps> gaps;
+  if (plan.borrowed) {
+    if (plan.ranks.leads())
+      save_controller(folder.controller(), *plan.borrowed, training.receipt());
+  } else if (!plan.ranks.any(is_relied_on && fs::exists(folder.controller()))) {
+    // Once a later stage has learnt from the controller, it stays, whatever its checkpoints say.
+    gaps = fill_gaps(plan);
+    position = fit_mechanisms(training, kind, gaps);
+  }
+
+  const Controller& controller =
+      training.controller.emplace(load_controller(folder, plan.record, plan.ranks));
+  const std::array<Query, 2> examples = example_queries(controller);
+  training.result.examples.assign(examples.begin(), examples.end());
+  const LoadedData* data = plan.data.disclosed();
+  if (data == nullptr || !plan.ranks.leads() || training.is_asked_to_stop() || is_relied_on)
+    return position;
+  const Labels whole = gaps ? gaps->completed : complete_rows(data->labels);
+  if (whole.rows() == 0) return position;
+  if (whole.schema.size() > kManyNodes) log_info("controller: comparing it with the data");
+  std::span<const std::uint32_t> groups = data->groups;
+  if (whole.rows() != data->labels.rows()) groups = {};
+  const Labels seen = gaps ? complete_rows(data->labels) : Labels{whole.schema, {}};
+  training.result.fit = record_findings(folder, controller, whole, plan.options().seed, groups,
+                                        data->dropped_rows, seen.rows() > 0 ? &seen : nullptr);
+  return position;
+}
+
+std::vector<std::string> describe_controller(const RunPlan& plan) {
+  if (plan.borrowed) return {"taken from " + plan.options().controller_run};
+  const ControllerOptions& options = plan.options().controller;
+  const bool fused = uses_fused_step(options, plan.controller_placement.devices.front());
+  std::vector lines = {
+      fmt::format("{}, {}",
+                  options.soft                             ? "the paper's soft outputs and loss"
+                  : options.loss == ControllerLoss::hybrid ? "hybrid loss"
+                                                           : "wgan-gp loss",
+                  fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step")};
+  if (const TablePlan tables(plan.record.schema, options.table_cells.value_or(0));
+      !tables.tables.empty()) {
+    if (options.counts_every_node) lines.clear();
+    lines.push_back(fmt::format("{} fitted to {} of noisy counts",
+                                count_of(tables.counted_nodes(), "node"),
+                                count_of(std::ssize(tables.tables), "table")));
+  }
+  if (options.replicates > 0) {
+    lines.push_back(fmt::format("then refitted exactly, with {} for 95% intervals",
+                                count_of(options.replicates.value_or(0), "replicate")));
+  } else {
+    lines.push_back(fmt::format("{}answers have no intervals, because {}",
+                                options.refit == true ? "then refitted exactly; " : "",
+                                why_no_intervals(plan.options())));
+  }
+  return lines;
+}
+
+}  // namespace
+
+StageKind controller_stage_kind() {
+  return {
+      .name = kControllerStage,
+      .options = &RunOptions::controller_stage,
+      .placement = &RunPlan::controller_placement,
+      .is_in = [](const RunOptions& /*run*/) { return true; },
+      .is_borrowed = [](const RunOptions& run) { return !run.controller_run.empty(); },
+      .may_converge =
+          [](const RunOptions& run) { return run.controller.soft && run.controller.stop_tvd > 0; },
+      .batches_per_step =
+          [](const RunOptions& run) {
+            if (run.controller.counts_every_node) return 0.0;
+            return run.controller.soft ? run.controller.critic_updates + 1.0 : 1.0;
+          },
+      .place = place_controller,
+      .describe = describe_controller,
+      .train = train_controller};
+}
+
+}  // namespace causalgan

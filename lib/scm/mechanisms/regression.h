@@ -1,0 +1,72 @@
+#pragma once
+
+#include "causalgan/scm/mechanisms/mixture.h"
+#include "causalgan/scm/mechanisms/scm.h"
+
+namespace causalgan {
+
+/// A function of a node's parents. It reads *lines*: first the parents' values, then the network's
+/// hidden units if the regression reads those, and then the features before this one.
+struct Feature {
+  enum class Kind {
+    sum,        ///< The sum of number x line, plus the last number.
+    bend,       ///< The absolute value of such a sum.
+    logarithm,  ///< numbers[1] x log(line - numbers[0]) + numbers[2].
+    product,    ///< The product of the lines.
+    match,      ///< 1 if every line equals its number, and otherwise 0.
+    lookup,     ///< The number whose index is on the line.
+  };
+
+  Kind kind = Kind::sum;
+  std::vector<int> lines = {};
+  std::vector<float> numbers = {};
+};
+
+/// A weighted sum of the first `features` features, which is added to each of some head outputs.
+struct Predictor {
+  std::vector<int> outputs;
+  int features = 0;
+};
+
+/// A mechanism whose head outputs are linear in fixed features of the parents. It takes the place
+/// of the network's last layer once training has ended (see scm/regression). A continuous node's
+/// head is a Mixture.
+struct Regression {
+  bool reads_network = false;
+  MixtureForm form = {};
+  std::vector<Feature> features = {};
+  std::vector<Predictor> predictors = {};
+  /// The coefficients of all predictors in a row: first those of the fit, and then those of each
+  /// replicate, which is a refit on reweighted rows.
+  std::vector<std::vector<float>> fits = {};
+};
+
+/// How many outputs a node's head has under a regression of this form.
+int head_size(const Variable& node, MixtureForm form);
+
+/// How many lines there are before the features'.
+int input_lines(const ControllerModel& model, int node, bool reads_network);
+
+/// How many replicates each of the controller's regressions has; 0 if it has no regressions.
+int count_replicates(const Controller& controller);
+
+// In these, `values` is [rows, nodes], of which only the node's parents are read.
+
+/// The features of `regression`, as [features, rows].
+std::vector<float> compute_features(const Controller& controller, int node,
+                                    const Regression& regression, std::span<const float> values);
+
+/// The head's outputs under the controller's regression for the node, as [rows, outputs].
+std::vector<double> regression_heads(const Controller& controller, int node,
+                                     std::span<const float> values);
+
+/// Gives the node a new value in each row. `noise` has a stream for each row.
+void draw_from_regression(const Controller& controller, int node, std::span<float> values,
+                          std::span<const Random> noise);
+
+/// The log probability of a discrete node's level, given its logits. It also writes the derivatives
+/// as Mixture::log_probability does.
+double level_log_probability(std::span<const double> logits, float level,
+                             double* gradient = nullptr, double* hessian = nullptr);
+
+}  // namespace causalgan

@@ -1,0 +1,65 @@
+#include "causalgan/core/option.h"
+
+#include <set>
+
+#include "causalgan/run/options/resolve.h"
+#include "causalgan/run/options/training_options.h"
+#include "causalgan/run/plan/plan.h"
+#include "support/files.h"
+
+namespace causalgan {
+namespace {
+
+RunOptions resolved(const Settings& settings) {
+  return resolve_request(settings, /*images=*/true, std::nullopt).options;
+}
+
+TEST(Options, NumbersAreDecimalAndNeverGuessed) {
+  for (const char* ten : {"10", "010", "+10", "1_0"})
+    EXPECT_EQ(resolved({{"steps", ten}}).image_stage.steps, 10) << ten;
+  for (const char* unclear : {"1,000", "1.000", "0x10", "ten", "", "99999999999999999999"})
+    EXPECT_THAT([&] { resolved({{"steps", unclear}}); }, refuses("--steps: expected")) << unclear;
+  for (const char* unclear : {"0,5", "nan", "inf", "-0.1", "1"})
+    EXPECT_THAT([&] { resolved({{"adam-beta2", unclear}}); }, refuses(unclear));
+  EXPECT_EQ(resolved({{"seed", "18446744073709551615"}}).seed, UINT64_MAX);
+  EXPECT_EQ(resolved({{"dp-epsilon", "1"}, {"dp-insecure-seed", "010"}}).privacy.insecure_seed, 10);
+}
+
+TEST(Options, SettingsGoOverTheDefaultsThatTheyChoose) {
+  const RunOptions options =
+      resolved({{"width", "9"}, {"model", "began"}, {"preset", "paper"}, {"width", "7"}});
+  EXPECT_EQ(options.gan.width, 7);
+  EXPECT_EQ(options.gan.generator_rate, 8e-5);
+  EXPECT_EQ(options.controller.critic_updates, 20);
+  EXPECT_EQ(resolved({{"dp-noise", "1"}}).gan.discriminator_width, 16);
+}
+
+TEST(Options, AListThatIsGivenReplacesTheResumedOne) {
+  const RunOptions saved = resolved({{"node", "a:binary"}, {"node", "b:binary"}});
+  EXPECT_THAT(saved.nodes, testing::ElementsAre("a:binary", "b:binary"));
+  EXPECT_EQ(resolve_request({}, true, saved).options.nodes, saved.nodes);
+  EXPECT_THAT(resolve_request({{"node", "c:binary"}}, true, saved).options.nodes,
+              testing::ElementsAre("c:binary"));
+}
+
+TEST(Options, NoTwoShareAKeyAndEveryFlagHasHelp) {
+  RunOptions options;
+  Invocation invocation;
+  std::set<std::string> keys;
+  for (const Option& option : declare_training_options(options, invocation)) {
+    EXPECT_TRUE(option.key.empty() || keys.insert(option.key).second) << option.key;
+    EXPECT_EQ(option.flag.empty(), option.help.empty()) << option.name();
+  }
+}
+
+TEST(Options, ThoseThatAProgramSetsGetTheChecksOfFlags) {
+  RunOptions options;
+  options.image_stage.checkpoint_every = 0;
+  EXPECT_THAT([&] { plan_run(options, {}); }, refuses("--checkpoint-every: expected a number"));
+  Invocation invocation;
+  invocation.microbatches = 0;
+  EXPECT_THAT([&] { plan_run({}, invocation); }, refuses("--microbatches"));
+}
+
+}  // namespace
+}  // namespace causalgan
