@@ -19,7 +19,7 @@ struct CounterfactualFlags {
 
 ExitCode run_counterfactual(const CounterfactualFlags& flags) {
   const CounterfactualOptions& options = flags.options;
-  const TrainedRun& run = opened_run(flags.run, shows_pictures(output_form(options.out)));
+  const TrainedRun& run = opened_run(flags.run, shows_images(output_form(options.out)));
   const auto [rows, error] = write_counterfactuals(run, options, print_result);
   if (options.out.empty()) return kDone;
   nlohmann::ordered_json json = {
@@ -34,7 +34,7 @@ ExitCode run_counterfactual(const CounterfactualFlags& flags) {
   }
   if (output_form(options.out) == OutputForm::folder)
     text += fmt::format("Look at {}\n", (fs::path(options.out) / "sheet.png").string());
-  if (options.rows.empty() && !options.has_real_pictures()) {
+  if (options.rows.empty() && !options.has_real_images()) {
     add_statement(json, run.ledger);
   } else {
     add_lack_of_cover(json, run.ledger);

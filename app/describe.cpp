@@ -35,9 +35,9 @@ Description node_description(const Variable& node) {
   json["mean"] = node.mean;
   json["scale"] = node.scale;
   constexpr float kFar = std::numeric_limits<float>::max();
-  json["generator_limits"] = {node.tamed(-kFar), node.tamed(kFar)};
-  json["editor_limits"] = {node.tamed(editable_value(node, -kFar)),
-                           node.tamed(editable_value(node, kFar))};
+  json["generator_limits"] = {node.winsorized(-kFar), node.winsorized(kFar)};
+  json["editor_limits"] = {node.winsorized(editable_value(node, -kFar)),
+                           node.winsorized(editable_value(node, kFar))};
   return json;
 }
 
@@ -85,7 +85,7 @@ ExitCode run_describe(const DescribeFlags& flags) {
     text += fmt::format("The pictures are {} x {}, {}.\n", gan.image_size, gan.height(),
                         gan.channels == 1 ? "grey" : "in colour");
   }
-  if (flags.networks) json["generator"] = generator_description(run.pictures());
+  if (flags.networks) json["generator"] = generator_description(run.images());
   if (run.editor) {
     json["editor"] = network_description(run.editor->network);
     json["editor"]["faint_change"] = kFaintChange;

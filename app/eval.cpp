@@ -125,8 +125,7 @@ std::string images_text(const Schema& schema, const ImageScores& scores,
 std::string edits_text(const Schema& schema, const RealEditScores& scores) {
   const auto cell = [](double x) { return std::isnan(x) ? "-" : fmt::format("{:.3f}", x); };
   constexpr const char* kRow = "{:30} {:15}{:14}{:13}{:8}{}\n";
-  std::string text =
-      fmt::format("\nThe editor, on {}\n", count_of(scores.pictures, "real picture"));
+  std::string text = fmt::format("\nThe editor, on {}\n", count_of(scores.images, "real picture"));
   text += fmt::format(kRow, "", "effectiveness", "on originals", "others stay", "change",
                       "reversibility");
   for (const NodeEditScores& node : scores.nodes) {
@@ -152,14 +151,13 @@ ExitCode run_eval(const EvalFlags& flags) {
     json["images"] = images_json(run.record.schema, *images, features);
     text += images_text(run.record.schema, *images, features);
     for (const std::string& warning : images->warnings) log_warning("{}", warning);
-    if (!flags.out.empty())
-      write_picture(fs::path(flags.out) / "nearest.png", images->nearest_sheet);
+    if (!flags.out.empty()) write_image(fs::path(flags.out) / "nearest.png", images->nearest_sheet);
   }
   if (const auto& edits = evaluation.edits) {
     json["editor"] = edit_scores_json(run.record.schema, *edits);
     text += edits_text(run.record.schema, *edits);
     for (const std::string& warning : edits->warnings) log_warning("{}", warning);
-    if (!flags.out.empty()) write_picture(fs::path(flags.out) / "edits.png", edits->sheet);
+    if (!flags.out.empty()) write_image(fs::path(flags.out) / "edits.png", edits->sheet);
   }
   add_lack_of_cover(json, run.ledger);
   if (run.ledger) text += fmt::format("\n{}\n", kNotCovered);

@@ -6,7 +6,7 @@
 
 #include "causalgan/scm/checks/label_fit.h"
 
-// A controller's fit in a command's result. Both leave out what was not measured.
+// An SCM's fit in a command's result. Both leave out what was not measured.
 namespace causalgan::app {
 
 inline std::string describe_fit(const LabelFit& fit) {

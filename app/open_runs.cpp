@@ -22,7 +22,7 @@ std::string state_of(const RunChoice& choice) {
 
 }  // namespace
 
-const TrainedRun& opened_run(const RunChoice& choice, bool with_pictures) {
+const TrainedRun& opened_run(const RunChoice& choice, bool with_images) {
   struct Kept {
     std::string state;
     std::unique_ptr<const TrainedRun> run;
@@ -31,9 +31,9 @@ const TrainedRun& opened_run(const RunChoice& choice, bool with_pictures) {
   static auto& kept = *new std::array<Kept, 2>;
   static const int usual_threads = at::get_num_threads();
   at::set_num_threads(choice.threads > 0 ? choice.threads : usual_threads);
-  Kept& slot = kept.at(with_pictures ? 1 : 0);
+  Kept& slot = kept.at(with_images ? 1 : 0);
   if (std::string state = state_of(choice); state != slot.state)
-    slot = {std::move(state), std::make_unique<TrainedRun>(open_run(choice, with_pictures))};
+    slot = {std::move(state), std::make_unique<TrainedRun>(open_run(choice, with_images))};
   return *slot.run;
 }
 

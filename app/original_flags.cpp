@@ -18,7 +18,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 /// The models that a flag acts on.
-enum Scope : unsigned { kController = 1, kDcgan = 2, kBegan = 4, kImages = 6, kAll = 7 };
+enum Scope : unsigned { kScm = 1, kDcgan = 2, kBegan = 4, kImages = 6, kAll = 7 };
 
 struct Rule {
   std::string_view original;
@@ -39,14 +39,14 @@ const std::vector<Rule>& rules() {
       {"seed", kAll, "--seed {}"},
       {"log_step", kAll, "--log-every {}"},
       {"save_step", kAll, "--checkpoint-every {}"},
-      {"pt_cc_lr", kController, "--controller-rate {}"},
-      {"pt_dcc_lr", kController, "--critic-rate {}"},
-      {"lambda_W", kController, "--penalty-weight {}"},
-      {"n_critic", kController, "--critic-updates {}"},
-      {"critic_hidden_size", kController, "--critic-width {}"},
-      {"cc_n_hidden", kController, "--node-width {}"},
-      {"min_tvd", kController, "--stop-tvd {}"},
-      {"min_pretrain_iter", kController, "--stop-after {}"},
+      {"pt_cc_lr", kScm, "--controller-rate {}"},
+      {"pt_dcc_lr", kScm, "--critic-rate {}"},
+      {"lambda_W", kScm, "--penalty-weight {}"},
+      {"n_critic", kScm, "--critic-updates {}"},
+      {"critic_hidden_size", kScm, "--critic-width {}"},
+      {"cc_n_hidden", kScm, "--node-width {}"},
+      {"min_tvd", kScm, "--stop-tvd {}"},
+      {"min_pretrain_iter", kScm, "--stop-after {}"},
       {"input_scale_size", kImages, "--image-size {}"},
       {"c_dim", kImages, "--channels {}"},
       {"z_dim", kImages, "--noise-size {}"},
@@ -185,7 +185,7 @@ class Translation {
     add_towers();
     add_steps();
     for (const Rule& rule : rules()) apply(rule);
-    if ((scope_ & kController) != 0) add_layers();
+    if ((scope_ & kScm) != 0) add_layers();
     for (const auto& [name, value] : flags_) {
       const bool never = std::ranges::count(unhonoured_flags(), name) > 0;
       log_warning(
@@ -324,7 +324,7 @@ class Translation {
     }
 
     images_ = idle && loaded_ ? read_record(*loaded_, ranks_).options.images : trains;
-    if (pretrains || (!loaded_ && !lender)) scope_ |= kController;
+    if (pretrains || (!loaded_ && !lender)) scope_ |= kScm;
     if (trains) scope_ |= model_ == "dcgan" ? kDcgan : kBegan;
     words_ = {images_ ? "train" : "pretrain"};
     if (!loaded_) add("--preset", "paper");
@@ -386,11 +386,10 @@ class Translation {
   }
 
   void add_steps() {
-    if (const auto steps =
-            (scope_ & kController) != 0 ? take_count("pretrain_iter", 1) : std::nullopt) {
-      add(images_ ? "--controller-steps" : "--steps", steps_done(kControllerStage) + *steps);
+    if (const auto steps = (scope_ & kScm) != 0 ? take_count("pretrain_iter", 1) : std::nullopt) {
+      add(images_ ? "--controller-steps" : "--steps", steps_done(kScmStage) + *steps);
       // There it is only an upper limit.
-      flags_.try_emplace("min_tvd", fmt::to_string(paper_controller_options().stop_tvd));
+      flags_.try_emplace("min_tvd", fmt::to_string(paper_wgan_options().stop_tvd));
     }
     if (const auto steps = (scope_ & kImages) != 0 ? take_count("num_iter", 1) : std::nullopt) {
       add("--steps", steps_done(kImageStage) + *steps);

@@ -73,7 +73,7 @@ std::string answer_text(const Answers& all, const Answer& answer) {
 }
 
 ExitCode run_query(const QueryFlags& flags) {
-  const TrainedRun& run = opened_run(flags.run, /*with_pictures=*/false);
+  const TrainedRun& run = opened_run(flags.run, /*with_images=*/false);
   const Answers all = ask(run, flags.question);
   attach_statement({}, run.ledger);
   std::string text;

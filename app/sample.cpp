@@ -18,7 +18,7 @@ struct SampleFlags {
 
 ExitCode run_sample(const SampleFlags& flags) {
   const SampleOptions& options = flags.options;
-  const TrainedRun& run = opened_run(options.run, draws_pictures(options));
+  const TrainedRun& run = opened_run(options.run, draws_images(options));
   write_samples(run, options, print_result);
   if (flags.json) {
     nlohmann::ordered_json json = {{"out", options.out}, {"rows", options.count}};

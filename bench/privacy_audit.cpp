@@ -131,8 +131,8 @@ int audit_all() {
                               parse_graph("digraph { a -> b }", "audit"));
   const TemporaryFolder cache;
   const PackedImages images(*demo_images(kRows), {16, 3}, cache.path(), 1);
-  const ControllerModel model(labels.schema, {.node_width = 4});
-  const Controller controller{model, model.layout.initial_values(Random(1))};
+  const ScmModel model(labels.schema, {.node_width = 4});
+  const Scm scm{model, model.layout.initial_values(Random(1))};
   const auto small_options = [](ImageModel kind) {
     GanOptions options = gan_defaults(kind, /*paper=*/false);
     options.image_size = 16;
@@ -158,8 +158,8 @@ int audit_all() {
         }));
   labels.values[0] = 1000;
   audit("pictures' statistics", 500, attack_on_release([&](auto rows, Release& release) {
-          release_picture_model({labels, images, controller}, rows, kRows,
-                                small_options(ImageModel::modulated), 0, release);
+          release_image_model({labels, images, scm}, rows, kRows,
+                              small_options(ImageModel::modulated), 0, release);
         }));
 
   const double noise =
@@ -170,16 +170,14 @@ int audit_all() {
       return steps.scores(canary, noise * sabotage, count);
     });
   };
-  audit_steps("controller", 20'000, [&] {
-    return std::make_unique<ControllerObjective>(labels, ControllerOptions(), 0, at::kCPU);
-  });
+  audit_steps("controller", 20'000,
+              [&] { return std::make_unique<ScmObjective>(labels, ScmOptions(), 0, at::kCPU); });
   for (const auto& [name, kind] : {std::pair("modulated CausalGAN", ImageModel::modulated),
                                    {"CausalGAN", ImageModel::dcgan},
                                    {"CausalBEGAN", ImageModel::began}}) {
     const GanOptions options = small_options(kind);
-    audit_steps(name, 1000, [&] {
-      return make_image_objective({labels, images, controller}, options, 0, at::kCPU);
-    });
+    audit_steps(name, 1000,
+                [&] { return make_image_objective({labels, images, scm}, options, 0, at::kCPU); });
   }
   return sound ? 0 : 1;
 }

@@ -14,10 +14,10 @@
 namespace causalgan {
 namespace {
 
-nlohmann::json describe_controller(const ControllerObjective& objective) {
+nlohmann::json describe_scm(const ScmObjective& objective) {
   nlohmann::json model = {{"penalty_weight", objective.options.penalty_weight},
                           {"likelihood_weight", objective.options.likelihood_weight},
-                          {"soft_noise", objective.model.soft_noise}};
+                          {"soft_noise", objective.model.wgan_noise}};
   for (const Variable& node : objective.model.schema)
     model["nodes"].push_back({{"name", node.name}, {"parents", node.parents}});
   return model;
@@ -52,10 +52,10 @@ nlohmann::json describe_editor(const EditorObjective& objective) {
 
 nlohmann::json describe(const Objective& objective) {
   const auto* editor = dynamic_cast<const EditorObjective*>(&objective);
-  const auto* controller = dynamic_cast<const ControllerObjective*>(&objective);
+  const auto* scm = dynamic_cast<const ScmObjective*>(&objective);
   nlohmann::json model = editor != nullptr ? describe_editor(*editor)
-                         : controller != nullptr
-                             ? describe_controller(*controller)
+                         : scm != nullptr
+                             ? describe_scm(*scm)
                              : describe_images(dynamic_cast<const ImageObjective&>(objective));
   model["phases"] = objective.phases.size();
   for (const ParameterGroup& group : objective.groups) {
@@ -74,23 +74,23 @@ void add_state(const Objective& objective, std::int64_t step, TensorFile& file) 
     for (const auto& [name, flat] : {std::pair("weights/", group.weights),
                                      {"first_moment/", group.first_moment},
                                      {"second_moment/", group.second_moment},
-                                     {"average/", group.average}}) {
+                                     {"average/", group.ema}}) {
       if (flat.defined()) file.put(prefix + name, group.layout, copy_of(flat, at::kCPU));
     }
     file.metadata[prefix + "updates"] = std::to_string(group.updates);
   }
-  if (objective.steering.defined())
-    file.tensors[fmt::format("{}/steering", step)] = copy_of(objective.steering, at::kCPU);
+  if (objective.adaptive_state.defined())
+    file.tensors[fmt::format("{}/steering", step)] = copy_of(objective.adaptive_state, at::kCPU);
 }
 
 /// One that loads its inputs as tensors. The fused ones draw the same values as they go.
 std::unique_ptr<Replica> staged_replica(const Objective& objective) {
-  ReplicaState state{{}, objective.steering, {}};
+  ReplicaState state{{}, objective.adaptive_state, {}};
   for (const ParameterGroup& group : objective.groups) state.weights.push_back(group.weights);
-  const auto* controller = dynamic_cast<const ControllerObjective*>(&objective);
-  if (controller == nullptr) return objective.make_replica(state);
-  return controller->options.soft ? make_soft_autograd_replica(*controller, state)
-                                  : make_autograd_replica(*controller, state);
+  const auto* scm = dynamic_cast<const ScmObjective*>(&objective);
+  if (scm == nullptr) return objective.make_replica(state);
+  return scm->options.paper_wgan ? make_paper_autograd_replica(*scm, state)
+                                 : make_autograd_replica(*scm, state);
 }
 
 void add_inputs(Workload& workload, std::int64_t step, TensorFile& file) {

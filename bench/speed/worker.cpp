@@ -112,15 +112,15 @@ void serve_packing(const Flags& flags) {
       [] { return 0; });
 }
 
-/// Generates a run's pictures from inputs that are ready, and drops them.
+/// Generates a run's images from inputs that are ready, and drops them.
 void serve_drawing(const Flags& flags) {
   const TrainedRun run = open_run({flags.run});
   constexpr std::int64_t kRows = 250;
   const at::Tensor input =
-      run.pictures().input(std::vector<float>(kRows * run.record.schema.size()), 0, 0);
+      run.images().input(std::vector<float>(kRows * run.record.schema.size()), 0, 0);
   const auto draw = [&] {
     std::int64_t count = 0;
-    while (count < 10'000) count += std::ssize(run.pictures().draw(input));
+    while (count < 10'000) count += std::ssize(run.images().draw(input));
     return count;
   };
   serve({}, Json::object(), draw, [] { return 0; });
@@ -128,9 +128,9 @@ void serve_drawing(const Flags& flags) {
 
 int run_worker(int argc, char** argv, const Ranks& ranks) {
   const std::map<std::string, Task> tasks = {
-      {"controller", Task::controller}, {"paper", Task::paper_controller}, {"gan", Task::gan},
-      {"began", Task::began},           {"modulated", Task::modulated},    {"editor", Task::editor},
-      {"judges", Task::judges}};
+      {"controller", Task::scm},       {"paper", Task::paper_wgan},    {"gan", Task::gan},
+      {"began", Task::began},          {"modulated", Task::modulated}, {"editor", Task::editor},
+      {"judges", Task::discriminators}};
   const std::map<std::string, Precision> precisions = {
       {"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}};
   Flags flags;
@@ -144,7 +144,7 @@ int run_worker(int argc, char** argv, const Ranks& ranks) {
   app.add_option("--copies", flags.workload.copies);
   app.add_flag("--autograd", flags.workload.autograd);
   app.add_flag("--private", flags.workload.is_private);
-  app.add_flag("--modulated", flags.workload.modulated_judges);
+  app.add_flag("--modulated", flags.workload.modulated_discriminators);
   app.add_flag("!--no-fused-kernels", placement.fuses);
   app.add_option("--devices", flags.devices);
   app.add_option("--towers", placement.towers, "0 for as many as training would take for images");

@@ -17,7 +17,7 @@
 namespace causalgan {
 namespace {
 
-/// The demo's pictures, again and again.
+/// The demo's images, again and again.
 class Copies final : public ImageSource {
  public:
   Copies(const PackedImages& original, int count) : original_(original), count_(count) {}
@@ -74,19 +74,17 @@ double gan_operations(const GanOptions& options, int features) {
 
 Workload::Workload(const WorkloadOptions& options, Placement placement)
     : labels_(copies_of_labels(options.copies)),
-      controller_(
-          untrained_controller(labels_.schema, ControllerOptions().node_width, /*seed=*/0)) {
+      scm_(untrained_scm(labels_.schema, ScmOptions().node_width, /*seed=*/0)) {
   // The default model treats rare combinations of labels apart, so its labels must have some.
   if (options.task == Task::modulated || options.task == Task::editor) {
-    ControllerObjective controller(labels_, {}, 0, c10::kCPU);
-    Towers towers(controller, BatchPlan(labels_.rows(), 512, 0), {});
+    ScmObjective scm(labels_, {}, 0, c10::kCPU);
+    Towers towers(scm, BatchPlan(labels_.rows(), 512, 0), {});
     for (std::int64_t step = 1; step <= 1000; ++step) towers.run_step(step, 1000);
-    controller_ = {controller.model, values_of(controller.groups.front().sampling_weights())};
+    scm_ = {scm.model, values_of(scm.groups.front().sampling_weights())};
   }
-  const std::int64_t batch =
-      options.task == Task::controller || options.task == Task::paper_controller
-          ? set_up_controller(options, placement.devices.front())
-          : set_up_images(options, placement);
+  const std::int64_t batch = options.task == Task::scm || options.task == Task::paper_wgan
+                                 ? set_up_scm(options, placement.devices.front())
+                                 : set_up_images(options, placement);
   if (placement.towers == 0) {
     placement.towers = placement.on_cpu() ? image_towers_on_cpu(placement.threads, batch, 4)
                                           : static_cast<int>(placement.devices.size());
@@ -100,13 +98,13 @@ Workload::Workload(const WorkloadOptions& options, Placement placement)
 }
 
 // These two return the batch size.
-std::int64_t Workload::set_up_controller(const WorkloadOptions& options, at::Device device) {
-  const Preset preset = options.task == Task::controller ? Preset::standard : Preset::paper;
+std::int64_t Workload::set_up_scm(const WorkloadOptions& options, at::Device device) {
+  const Preset preset = options.task == Task::scm ? Preset::standard : Preset::paper;
   RunOptions run = default_options(preset, ImageModel::dcgan, /*images=*/false);
   choose_paper_batches(run, 1);
-  if (options.autograd) run.controller.step = ControllerStep::autograd;
-  objective_ = std::make_unique<ControllerObjective>(labels_, run.controller, 0, device);
-  return run.controller_stage.batch_size;
+  if (options.autograd) run.scm.step = ScmStep::autograd;
+  objective_ = std::make_unique<ScmObjective>(labels_, run.scm, 0, device);
+  return run.scm_stage.batch_size;
 }
 
 std::int64_t Workload::set_up_images(const WorkloadOptions& options, const Placement& placement) {
@@ -118,8 +116,8 @@ std::int64_t Workload::set_up_images(const WorkloadOptions& options, const Place
     fs::remove(images_->path());  // it is large, and stays mapped
   }
 
-  const bool is_modulated =
-      options.task == Task::modulated || options.task == Task::editor || options.modulated_judges;
+  const bool is_modulated = options.task == Task::modulated || options.task == Task::editor ||
+                            options.modulated_discriminators;
   const ImageModel model = is_modulated                  ? ImageModel::modulated
                            : options.task == Task::began ? ImageModel::began
                                                          : ImageModel::dcgan;
@@ -128,12 +126,12 @@ std::int64_t Workload::set_up_images(const WorkloadOptions& options, const Place
     recipe_of(run.gan).use_gpu_defaults(run.gan, run.image_stage.batch_size);
   run.gan.image_size = framing.size;
   run.gan.channels = framing.channels;
-  if (options.task == Task::judges) {
+  if (options.task == Task::discriminators) {
     use_private_defaults(run);
     choose_private_batches(run, labels_.rows());
     run.gan.discriminator_updates = 1;
   }
-  const ImageData data{labels_, *images_, controller_};
+  const ImageData data{labels_, *images_, scm_};
   if (options.task == Task::editor) {
     objective_ =
         std::make_unique<EditorObjective>(data, run.gan, run.editor, 0, placement.devices.front());
@@ -141,14 +139,15 @@ std::int64_t Workload::set_up_images(const WorkloadOptions& options, const Place
   }
   objective_ = make_image_objective(data, run.gan, 0, placement.devices.front());
   if (options.task == Task::modulated) {
-    // The restraint of a run that has begun to augment; a new one does not yet.
-    objective_->steering[ModulatedGan::kProbability].fill_(0.3);
-    objective_->steering[ModulatedGan::kPassesSoFar].fill_(30);
+    // ADA's state in a run that has begun to augment; a new one does not yet.
+    objective_->adaptive_state[ModulatedGan::kProbability].fill_(0.3);
+    objective_->adaptive_state[ModulatedGan::kPassesSoFar].fill_(30);
   }
-  if (options.task == Task::judges) objective_->phases.pop_back();   // the generator's
-  if (options.task == Task::began) objective_->steering.fill_(0.3);  // 0 would hide those terms
+  if (options.task == Task::discriminators) objective_->phases.pop_back();  // the generator's
+  if (options.task == Task::began)
+    objective_->adaptive_state.fill_(0.3);  // 0 would hide those terms
   if (options.task == Task::gan) {
-    operations_ = gan_operations(run.gan, controller_.model.features()) *
+    operations_ = gan_operations(run.gan, scm_.model.features()) *
                   static_cast<double>(run.image_stage.batch_size);
   }
   return run.image_stage.batch_size;

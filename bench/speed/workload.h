@@ -10,23 +10,23 @@
 namespace causalgan {
 
 enum class Task {
-  controller,
-  paper_controller,
+  scm,
+  paper_wgan,
   gan,
   began,
   modulated,
   editor,
-  judges,  ///< one update of the discriminator and the labeler, as a private run has them
+  discriminators,  ///< one update of the discriminator and the labeler, as a private run has them
 };
 
 struct WorkloadOptions {
   Task task = Task::gan;
-  int size = 32;   ///< of the pictures
+  int size = 32;   ///< of the images
   int copies = 1;  ///< of the demo data
   bool autograd = false;
   bool is_private = false;
   double noise = 1;
-  bool modulated_judges = false;  ///< the judges are the default model's, and not dcgan's
+  bool modulated_discriminators = false;  ///< the default model's, and not dcgan's
 };
 
 /// A model with its default options, on the demo data. A placement of 0 towers gets as many as
@@ -49,11 +49,11 @@ class Workload {
   double operations() const { return operations_; }
 
  private:
-  std::int64_t set_up_controller(const WorkloadOptions& options, at::Device device);
+  std::int64_t set_up_scm(const WorkloadOptions& options, at::Device device);
   std::int64_t set_up_images(const WorkloadOptions& options, const Placement& placement);
 
   Labels labels_;
-  Controller controller_;
+  Scm scm_;
   std::unique_ptr<PackedImages> images_;
   std::unique_ptr<Objective> objective_;
   std::unique_ptr<Towers> towers_;

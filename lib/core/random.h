@@ -36,7 +36,7 @@ enum class Purpose : std::uint8_t {
   hidden_labels = 24,
   edit_targets = 25,
   label_cells = 26,
-  picture_components = 27,
+  image_components = 27,
   start_noise = 28,
 };
 

@@ -7,7 +7,7 @@ namespace causalgan {
 
 /// What a user has said about how a dataset is to be read. docs/datasets.md describes each flag.
 struct DataOptions {
-  std::string images = {};              ///< the folder in or under which the pictures lie
+  std::string images = {};              ///< the folder in or under which the images lie
   std::string file_column = {};         ///< the column that names them
   std::string name_pattern = {};        ///< takes labels from their names, as in {age}_{sex}_*
   std::string sheet = {};               ///< of a workbook

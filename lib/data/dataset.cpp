@@ -38,8 +38,8 @@ Dataset open_source(const std::string& name, const LabelSearch& search) {
   const DataOptions& options = search.options;
   const bool has_own_table = options.are_borrowed && fs::exists(path / "metadata.csv");
   if (!options.name_pattern.empty() && !has_own_table)
-    return open_bare_pictures(options.images.empty() ? path : fs::path(options.images),
-                              search.reading);
+    return open_bare_images(options.images.empty() ? path : fs::path(options.images),
+                            search.reading);
   if (auto dataset = open_dataset_folder(path, search)) return *std::move(dataset);
   throw InputError(
       "{} has no label table: expected a CSV, JSONL or Excel file, CelebA's list_attr_celeba.txt, "
@@ -135,7 +135,7 @@ Dataset open_dataset(const std::string& name_or_path, std::span<const std::strin
 
 void settle_file_column(Dataset& dataset, std::span<const std::string> nodes) {
   if (!dataset.has_files() || names_images(dataset.table)) return;
-  dataset.options.file_column = find_file_column(dataset.table, dataset.picture_folder(), nodes);
+  dataset.options.file_column = find_file_column(dataset.table, dataset.image_folder(), nodes);
   dataset.table.set_file_column(dataset.options.file_column);
 }
 
@@ -144,10 +144,10 @@ std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& w
   if (dataset.layout == Dataset::Layout::idx)
     return std::make_unique<IdxImages>(dataset.root, window);
   if (Dataset::is_array(dataset.layout)) return std::make_unique<NpzImages>(dataset.root, window);
-  return std::make_unique<ImageFiles>(dataset.table, dataset.picture_folder(), window);
+  return std::make_unique<ImageFiles>(dataset.table, dataset.image_folder(), window);
 }
 
-void require_picture_count(const Dataset& dataset, const ImageSource& images, std::int64_t rows) {
+void require_image_count(const Dataset& dataset, const ImageSource& images, std::int64_t rows) {
   if (images.rows() == rows) return;
   throw InputError("{} has {}, but {} has {}", dataset.table.source(), count_of(rows, "row"),
                    dataset.root.string(), count_of(images.rows(), "picture"));

@@ -9,13 +9,13 @@
 
 namespace causalgan {
 
-/// A table of labels, and the location of its pictures if it has any.
+/// A table of labels, and the location of its images if it has any.
 struct Dataset {
   enum class Layout { demo, celeba, table, class_folders, idx, npz, array };
 
   Layout layout;
   /// The folder that the table's file names are relative to, or the IDX, npz or npy file of
-  /// pictures.
+  /// images.
   fs::path root;
   Table table;
   fs::path partition = {};                 ///< CelebA's list of training rows, if the folder has it
@@ -25,34 +25,32 @@ struct Dataset {
   std::vector<bool> chosen = {};  ///< for each row, whether --where keeps it; empty without that
 
   bool is_chosen(std::int64_t row) const { return chosen.empty() || chosen[row]; }
-  /// Whether each picture is a file that the table names, if there are pictures.
+  /// Whether each image is a file that the table names, if there are images.
   bool has_files() const { return layout != Layout::demo && !is_array(layout); }
-  /// Whether one file holds all pictures of such a dataset.
+  /// Whether one file holds all images of such a dataset.
   static bool is_array(Layout layout) {
     return layout == Layout::idx || layout == Layout::npz || layout == Layout::array;
   }
   /// The folder in or under which those files lie.
-  fs::path picture_folder() const {
-    return options.images.empty() ? root : fs::path(options.images);
-  }
+  fs::path image_folder() const { return options.images.empty() ? root : fs::path(options.images); }
   /// The value of --split-column, or what the layout puts in its place, or an empty text.
   std::string split() const;
 };
 
 /// Opens `demo`, a dataset folder, a table's file, or an IDX or npz file. It does not look for the
-/// pictures that a table names. `expected` names columns, which helps to find the table and its
+/// images that a table names. `expected` names columns, which helps to find the table and its
 /// header.
 Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected = {},
                      Reading reading = Reading::together, const DataOptions& options = {});
 
-/// If no column obviously names the pictures, this looks for one among the files, and notes it in
+/// If no column obviously names the images, this looks for one among the files, and notes it in
 /// the table and in the options. The columns of `nodes` are not considered.
 void settle_file_column(Dataset& dataset, std::span<const std::string> nodes = {});
 
-/// Opens the dataset's pictures. Throws InputError if the dataset has only labels.
+/// Opens the dataset's images. Throws InputError if the dataset has only labels.
 std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window = {});
 
-/// Throws InputError unless there is a picture for each of the table's `rows`.
-void require_picture_count(const Dataset& dataset, const ImageSource& images, std::int64_t rows);
+/// Throws InputError unless there is an image for each of the table's `rows`.
+void require_image_count(const Dataset& dataset, const ImageSource& images, std::int64_t rows);
 
 }  // namespace causalgan

@@ -46,7 +46,7 @@ bool is_text_table(const fs::path& path) {
   return has_ending(path.native(), {".csv", ".tsv"});
 }
 
-/// Returns the IDX file of pictures among `entries`, or an empty path. If there are several, it
+/// Returns the IDX file of images among `entries`, or an empty path. If there are several, it
 /// prefers one with "train" in its name.
 fs::path find_idx_images(const Paths& entries) {
   fs::path chosen;
@@ -63,7 +63,7 @@ fs::path find_idx_images(const Paths& entries) {
 struct Candidate {
   fs::path path;
   std::vector<std::string> matches = {};  // the expected columns that it has
-  bool names_pictures = false;
+  bool has_image_column = false;
   bool is_readable = true;
 
   Candidate(fs::path file, const LabelSearch& search) : path(std::move(file)) {
@@ -72,7 +72,7 @@ struct Candidate {
       const Dataset dataset = open_label_source(path, {}, search);
       std::ranges::copy_if(search.expected, std::back_inserter(matches),
                            [&](const std::string& name) { return dataset.table.has_column(name); });
-      names_pictures =
+      has_image_column =
           search.expected.empty() && (!dataset.has_files() || names_images(dataset.table));
     } catch (const InputError&) {
       is_readable = false;
@@ -80,10 +80,10 @@ struct Candidate {
   }
 
   auto merit() const {
-    return std::tuple(matches.size(), names_pictures, is_for_training(path), is_text_table(path));
+    return std::tuple(matches.size(), has_image_column, is_for_training(path), is_text_table(path));
   }
   /// Whether it is surely about something else. One that cannot be read may not be.
-  bool is_unrelated() const { return is_readable && matches.empty() && !names_pictures; }
+  bool is_unrelated() const { return is_readable && matches.empty() && !has_image_column; }
 };
 
 Paths label_files_among(const Paths& entries, const DataOptions& options) {
@@ -135,7 +135,7 @@ Candidate choose_label_file(const Paths& files, const LabelSearch& search) {
                    shell_word(best.path.string()));
 }
 
-/// Appends the rows of a subfolder's table. Its pictures get their paths from the folder above.
+/// Appends the rows of a subfolder's table. Its images get their paths from the folder above.
 void append_subfolder(Table table, const fs::path& subfolder, const LabelSearch& search,
                       TableBuilder& all) {
   if (table.has_column(search.options.file_column))
@@ -144,7 +144,7 @@ void append_subfolder(Table table, const fs::path& subfolder, const LabelSearch&
     table.set_file_column(find_file_column(table, subfolder, search.expected));
   if (names_images(table)) {
     const Column names = read_file_names(table);
-    std::vector<std::string> paths = locate_pictures(table, names.spellings, subfolder);
+    std::vector<std::string> paths = locate_images(table, names.spellings, subfolder);
     for (std::size_t i = 0; i < paths.size(); ++i)
       paths[i] =
           (subfolder.filename() / (paths[i].empty() ? names.spellings[i] : paths[i])).string();

@@ -13,7 +13,7 @@ struct LabelSearch {
   const DataOptions& options;
 };
 
-/// Opens a file of labels, or an IDX or npz file. The pictures that it names are in or under
+/// Opens a file of labels, or an IDX or npz file. The images that it names are in or under
 /// `root`.
 Dataset open_label_source(const fs::path& file, const fs::path& root, const LabelSearch& search);
 

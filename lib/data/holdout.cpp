@@ -185,12 +185,12 @@ std::vector<bool> held_out_by_content(const Dataset& dataset, double share) {
   std::ranges::stable_sort(columns, {}, &Column::name);
   const auto rows = std::ssize(columns.front().cells);
   const auto images = Dataset::is_array(dataset.layout) ? open_images(dataset) : nullptr;
-  if (images) require_picture_count(dataset, *images, rows);
+  if (images) require_image_count(dataset, *images, rows);
   std::unordered_map<std::uint64_t, std::uint64_t> seen;
   std::vector<bool> held(rows);
   for (std::int64_t row = 0; row < rows; ++row) {
-    const Image picture = images ? images->load(row) : Image();
-    std::string content(picture.pixels.begin(), picture.pixels.end());
+    const Image image = images ? images->load(row) : Image();
+    std::string content(image.pixels.begin(), image.pixels.end());
     for (const Column& column : columns)
       content += column.cell(row).empty() ? "" : column.name + '=' + column.cell(row) + '\n';
     const std::uint64_t key = stream_of_name(content).bits();

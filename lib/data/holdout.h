@@ -17,7 +17,7 @@ std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
 /// thus depends on no other row, and not on its place in the table.
 std::vector<bool> held_out_by_name(const Column& names, double share);
 
-/// The same for rows without names, by a hash of all their cells, and of their picture in an IDX
+/// The same for rows without names, by a hash of all their cells, and of their image in an IDX
 /// file. Equal rows are told apart by how many of them come before, which adding a row changes only
 /// for rows that are interchangeable with it.
 std::vector<bool> held_out_by_content(const Dataset& dataset, double share);

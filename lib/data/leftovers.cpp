@@ -39,10 +39,10 @@ Leftovers find_leftovers(const std::string& data, const Dataset& dataset, const 
                          const std::string& graph) {
   const bool is_folder = dataset.layout != Dataset::Layout::demo && fs::is_directory(data);
   const auto* files = dynamic_cast<const ImageFiles*>(images);
-  Leftovers leftovers{is_folder ? fs::path(data) : dataset.picture_folder()};
+  Leftovers leftovers{is_folder ? fs::path(data) : dataset.image_folder()};
   std::set<std::string> folders;
   if (is_folder) folders.insert(plain_path(fs::path(data) / ""));
-  if (files != nullptr) folders.insert(plain_path(dataset.picture_folder() / ""));
+  if (files != nullptr) folders.insert(plain_path(dataset.image_folder() / ""));
   std::unordered_set<std::string> taken;
   for (const fs::path& file : dataset.label_files) taken.insert(plain_path(file));
   for (const fs::path& file : {dataset.partition, fs::path(graph)}) {
@@ -63,9 +63,9 @@ Leftovers find_leftovers(const std::string& data, const Dataset& dataset, const 
       if (taken.contains(folder + name)) continue;
       if (is_folder && may_hold_labels(name) && !goes_with_idx(dataset, folder + name))
         leftovers.label_files.push_back(name);
-      if (images != nullptr && is_image_name(name)) leftovers.pictures.push_back(name);
+      if (images != nullptr && is_image_name(name)) leftovers.images.push_back(name);
       if (images != nullptr && is_foreign_image_name(name))
-        leftovers.foreign_pictures.push_back(name);
+        leftovers.foreign_images.push_back(name);
     }
   }
   return leftovers;
@@ -80,8 +80,8 @@ void warn_of_leftovers(const Leftovers& leftovers) {
                 names.size() == 1 ? "was" : "were", reason, list_some(names, 3));
   };
   warn(leftovers.label_files, "label file", " (--data or --join can name one)");
-  warn(leftovers.pictures, "picture", ", for lack of a row of labels");
-  warn(leftovers.foreign_pictures, "picture", ", for having a format that cannot be read");
+  warn(leftovers.images, "picture", ", for lack of a row of labels");
+  warn(leftovers.foreign_images, "picture", ", for having a format that cannot be read");
 }
 
 std::vector<std::string> describe_origins(const Dataset& dataset, const ImageSource* images) {

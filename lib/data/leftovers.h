@@ -8,13 +8,13 @@ namespace causalgan {
 struct Leftovers {
   fs::path folder;
   std::vector<std::string> label_files = {};
-  std::vector<std::string> pictures = {};
-  std::vector<std::string> foreign_pictures = {};  ///< in formats that cannot be read
+  std::vector<std::string> images = {};
+  std::vector<std::string> foreign_images = {};  ///< in formats that cannot be read
   bool is_whole = true;  ///< false if the folder was too large to search to its end
 };
 
-/// Searches the folder `data`, and the dataset's own folder of pictures. If `data` is a file, then
-/// other label files do not count, because the user has chosen. Without `images`, pictures do not.
+/// Searches the folder `data`, and the dataset's own folder of images. If `data` is a file, then
+/// other label files do not count, because the user has chosen. Without `images`, images do not.
 /// `graph` names a file that does not count either.
 Leftovers find_leftovers(const std::string& data, const Dataset& dataset, const ImageSource* images,
                          const std::string& graph);

@@ -59,7 +59,7 @@ void verify_images(const Dataset& dataset, const ImageSource* images, int thread
   if (const auto* files = dynamic_cast<const ImageFiles*>(images)) {
     verify_pairing(dataset.table, *files, verdict);
   }
-  require_picture_count(dataset, *images, verdict.rows);
+  require_image_count(dataset, *images, verdict.rows);
 }
 
 void verify_values(const Dataset& dataset, const CausalGraph& graph) {
@@ -75,9 +75,9 @@ void verify_values(const Dataset& dataset, const CausalGraph& graph) {
   make_labels(std::move(columns), graph, dataset.table.source());
 }
 
-/// Pictures that cannot be read are a problem. The other leftovers may well be meant.
+/// Images that cannot be read are a problem. The other leftovers may well be meant.
 void report_leftovers(Leftovers leftovers, Verdict& verdict) {
-  if (const std::vector<std::string> foreign = std::exchange(leftovers.foreign_pictures, {});
+  if (const std::vector<std::string> foreign = std::exchange(leftovers.foreign_images, {});
       !foreign.empty()) {
     verdict.problems.push_back(
         {fmt::format("{} in a format that cannot be read: {}",

@@ -17,11 +17,11 @@ struct Problem {
 
 struct Verdict {
   std::int64_t rows = 0;
-  std::int64_t images = 0;  ///< the number of pictures that could be decoded
+  std::int64_t images = 0;  ///< the number of images that could be decoded
   std::vector<Problem> problems;
 };
 
-/// Reads every row and decodes every picture. With a `graph`, it also parses the values of the
+/// Reads every row and decodes every image. With a `graph`, it also parses the values of the
 /// graph's nodes. Problems are listed in the result; it throws InputError only if the data does not
 /// exist.
 Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int threads,

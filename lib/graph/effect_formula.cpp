@@ -9,7 +9,7 @@
 namespace causalgan {
 namespace {
 
-/// Spells kernels. A summed node gets a prime for each other use of its name that it would hide.
+/// Spells estimands. A summed node gets a prime for each other use of its name that it would hide.
 class FormulaWriter {
  public:
   FormulaWriter(const MixedGraph& graph, const NodeSet& in_use)
@@ -20,22 +20,23 @@ class FormulaWriter {
     return nodes.empty() ? product : fmt::format("sum_{{{}}} [{}]", list(nodes), product);
   }
 
-  std::string spell(const Kernel& kernel) {
-    if (kernel.factors.empty())
-      return fmt::format("P({}{}{})", list({kernel.node}), kernel.reads.empty() ? "" : " | ",
-                         list(kernel.reads));
+  std::string spell(const Estimand& estimand) {
+    if (estimand.factors.empty())
+      return fmt::format("P({}{}{})", list({estimand.node}), estimand.reads.empty() ? "" : " | ",
+                         list(estimand.reads));
     std::vector<int> summed;
-    for (const auto& [factor, is_summed] : kernel.factors) {
+    for (const auto& [factor, is_summed] : estimand.factors) {
       if (is_summed) ++uses_[summed.emplace_back(factor->node)];
     }
     std::vector<std::string> terms;
-    terms.reserve(kernel.factors.size() + 1);
-    for (const Kernel::Factor& factor : kernel.factors) terms.push_back(spell(*factor.kernel));
+    terms.reserve(estimand.factors.size() + 1);
+    for (const Estimand::Factor& factor : estimand.factors)
+      terms.push_back(spell(*factor.estimand));
     const std::string below = sum_over(summed, terms);
-    terms.push_back(spell(*kernel.inner));
+    terms.push_back(spell(*estimand.inner));
     const std::string above = sum_over(summed, terms);
     for (const int n : summed) --uses_[n];
-    return kernel.is_ratio() ? fmt::format("({} / {})", above, below) : above;
+    return estimand.is_ratio() ? fmt::format("({} / {})", above, below) : above;
   }
 
  private:
@@ -156,8 +157,8 @@ EffectVerdict identify_effect(const MixedGraph& graph, const NodeSet& outcomes,
   NodeSet in_use = effect.set;
   std::vector<int> unasked;
   std::vector<int> not_given;
-  for (const auto& [n, kernel] : effect.mechanisms.kernels) {
-    for (const int read : kernel->reads) {
+  for (const auto& [n, estimand] : effect.mechanisms.estimands) {
+    for (const int read : estimand->reads) {
       if (!in_use[read]) verdict.free_nodes.push_back(graph.names[read]);
       in_use[read] = true;
     }
@@ -167,8 +168,9 @@ EffectVerdict identify_effect(const MixedGraph& graph, const NodeSet& outcomes,
   }
   FormulaWriter writer(graph, in_use);
   std::vector<std::string> terms;
-  terms.reserve(effect.mechanisms.kernels.size());
-  for (const auto& [n, kernel] : effect.mechanisms.kernels) terms.push_back(writer.spell(*kernel));
+  terms.reserve(effect.mechanisms.estimands.size());
+  for (const auto& [n, estimand] : effect.mechanisms.estimands)
+    terms.push_back(writer.spell(*estimand));
   verdict.formula = writer.sum_over(unasked, terms);
   if (not_given.size() < terms.size())
     verdict.formula = fmt::format("({} / {})", verdict.formula, writer.sum_over(not_given, terms));

@@ -7,23 +7,23 @@
 namespace causalgan {
 namespace {
 
-using Kernels = std::map<int, std::shared_ptr<const Kernel>>;
+using Kernels = std::map<int, std::shared_ptr<const Estimand>>;
 
-/// The kernel of `node` once those nodes of its district that are not `kept` have been summed out.
-/// It has only the factors that do not cancel.
-std::shared_ptr<const Kernel> without_the_others(int node, const Kernels& district,
-                                                 const NodeSet& kept) {
+/// The estimand of `node` once those nodes of its district that are not `kept` have been summed
+/// out. It has only the factors that do not cancel.
+std::shared_ptr<const Estimand> without_the_others(int node, const Kernels& district,
+                                                   const NodeSet& kept) {
   const auto is_summed = [&](int n) { return district.contains(n) && !kept[n]; };
   // A summed node that nothing reads adds up to 1.
-  const std::shared_ptr<const Kernel>& own = district.at(node);
+  const std::shared_ptr<const Estimand>& own = district.at(node);
   std::set<int> read(own->reads.begin(), own->reads.end());
   std::vector<int> candidates;
-  for (const auto& [n, kernel] : district | std::views::reverse) {
+  for (const auto& [n, estimand] : district | std::views::reverse) {
     if (n >= node || (is_summed(n) && !read.contains(n))) continue;
     candidates.push_back(n);
-    read.insert(kernel->reads.begin(), kernel->reads.end());
+    read.insert(estimand->reads.begin(), estimand->reads.end());
   }
-  // A factor cancels unless summed nodes link it to the node's own kernel.
+  // A factor cancels unless summed nodes link it to the node's own estimand.
   read = {own->reads.begin(), own->reads.end()};
   std::set<int> linked;
   const auto is_link = [&](int n) { return is_summed(n) && read.contains(n); };
@@ -38,19 +38,19 @@ std::shared_ptr<const Kernel> without_the_others(int node, const Kernels& distri
   while (std::erase_if(candidates, joins) > 0) continue;
   if (linked.empty()) return own;
 
-  Kernel kernel{.node = node, .inner = own};
-  for (const int n : linked) kernel.factors.push_back({district.at(n), is_summed(n)});
-  std::ranges::remove_copy_if(read, std::back_inserter(kernel.reads), is_summed);
-  return std::make_shared<const Kernel>(std::move(kernel));
+  Estimand estimand{.node = node, .inner = own};
+  for (const int n : linked) estimand.factors.push_back({district.at(n), is_summed(n)});
+  std::ranges::remove_copy_if(read, std::back_inserter(estimand.reads), is_summed);
+  return std::make_shared<const Estimand>(std::move(estimand));
 }
 
 /// Narrows the district of `target` among the observed nodes down to `target` itself.
 void identify_district(const MixedGraph& graph, const std::vector<int>& target,
                        const NodeSet& observed, Identification& result) {
   std::vector<int> members = graph.district(target.front(), observed);
-  Kernels kernels;
+  Kernels estimands;
   for (const int n : members)
-    kernels[n] = std::make_shared<const Kernel>(Kernel{n, graph.blanket(n, observed)});
+    estimands[n] = std::make_shared<const Estimand>(Estimand{n, graph.blanket(n, observed)});
   while (members != target) {
     const NodeSet within = graph.set_of(members);
     const NodeSet kept = graph.ancestors(graph.set_of(target), within);
@@ -60,15 +60,15 @@ void identify_district(const MixedGraph& graph, const std::vector<int>& target,
     }
     members = graph.district(target.front(), kept);
     Kernels narrower;
-    for (const int n : members) narrower[n] = without_the_others(n, kernels, kept);
-    kernels = std::move(narrower);
+    for (const int n : members) narrower[n] = without_the_others(n, estimands, kept);
+    estimands = std::move(narrower);
   }
-  for (const int n : target) result.kernels[n] = kernels[n];
+  for (const int n : target) result.estimands[n] = estimands[n];
 }
 
 }  // namespace
 
-bool Kernel::is_ratio() const {
+bool Estimand::is_ratio() const {
   return !std::ranges::all_of(factors, &Factor::is_summed);
 }
 
@@ -76,7 +76,7 @@ Identification identify_mechanisms(const MixedGraph& graph, const NodeSet& neede
                                    const NodeSet& observed) {
   Identification result;
   for (int n = 0; n < graph.size(); ++n) {
-    if (needed[n] && !result.kernels.contains(n))
+    if (needed[n] && !result.estimands.contains(n))
       identify_district(graph, graph.district(n, needed), observed, result);
   }
   return result;

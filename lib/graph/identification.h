@@ -15,16 +15,16 @@ namespace causalgan {
 /// Without `factors`, it is the observed distribution of the node given those that it `reads`.
 /// Otherwise it is the average of `inner` over the values of the summed factors' nodes, weighted by
 /// the product of all factors. Those values are its own, and hide any others of the same nodes.
-struct Kernel {
+struct Estimand {
   struct Factor {
-    std::shared_ptr<const Kernel> kernel;
+    std::shared_ptr<const Estimand> estimand;
     bool is_summed = false;
   };
 
   int node = 0;
   std::vector<int> reads = {};  ///< the earlier nodes whose values it needs, in order
   std::vector<Factor> factors = {};
-  std::shared_ptr<const Kernel> inner = nullptr;
+  std::shared_ptr<const Estimand> inner = nullptr;
 
   /// Whether a factor is not summed, so that the weights need to be normalised.
   bool is_ratio() const;
@@ -40,8 +40,8 @@ struct Hedge {
 struct Identification {
   /// One for each needed node. Drawing from them in order gives those nodes' joint distribution
   /// when their other parents are set by an action. Whatever else they read may have any value.
-  std::map<int, std::shared_ptr<const Kernel>> kernels;
-  /// If this is set, then some of the kernels ignore the hidden causes that are in the way.
+  std::map<int, std::shared_ptr<const Estimand>> estimands;
+  /// If this is set, then some of the estimands ignore the hidden causes that are in the way.
   std::optional<Hedge> hedge = std::nullopt;
 };
 

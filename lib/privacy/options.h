@@ -11,8 +11,8 @@ struct PrivacyOptions {
   double delta = 0;
   double noise = 0;  ///< the noise multiplier of both stages
   double clip = 0;   ///< the clipping norm of both stages
-  /// The controller's share of `epsilon`, if an image stage follows it.
-  double controller_share = 0.3;
+  /// The SCM's share of `epsilon`, if an image stage follows it.
+  double scm_share = 0.3;
   Accountant accountant = Accountant::prv;
   std::optional<std::uint64_t> insecure_seed = std::nullopt;
   /// The rules that the run began under. From revision 2, its public number of rows includes the

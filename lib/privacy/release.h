@@ -8,7 +8,7 @@ namespace causalgan {
 
 // The names under which the ledger charges for statistics that are released once.
 inline constexpr const char* kTablesCharge = "controller.tables";
-inline constexpr const char* kPicturesCharge = "image.statistics";
+inline constexpr const char* kImagesCharge = "image.statistics";
 
 /// Adds noise to sums over the data that are published once.
 ///

@@ -76,7 +76,7 @@ Run::Samples Run::draw(std::int64_t count, const Scenario& scenario, std::uint64
   const Schema& schema = run.record.schema;
   const Query query = parse_scenario(schema, {scenario.actions, scenario.given});
   run.warn_about(query);
-  const std::vector<float> values = LabelSampler(run.controller, query, seed).next(count);
+  const std::vector<float> values = LabelSampler(run.scm, query, seed).next(count);
 
   Samples samples;
   const LabelCsv spelling(schema, query);
@@ -88,7 +88,7 @@ Run::Samples Run::draw(std::int64_t count, const Scenario& scenario, std::uint64
         node.is_discrete() ? node.format(values[i]) : spelling.field(i % schema.size(), values[i]));
   }
   if (!with_pictures) return samples;
-  for (Image& image : run.pictures().draw(values, seed, 0))
+  for (Image& image : run.images().draw(values, seed, 0))
     samples.pictures.push_back(
         {image.width, image.height, image.channels, std::move(image.pixels)});
   return samples;

@@ -6,7 +6,7 @@
 namespace causalgan {
 
 const std::vector<StageKind>& stage_kinds() {
-  static const std::vector<StageKind> kinds = {controller_stage_kind(), start_stage_kind(),
+  static const std::vector<StageKind> kinds = {scm_stage_kind(), start_stage_kind(),
                                                image_stage_kind(), editor_stage_kind()};
   return kinds;
 }

@@ -55,7 +55,7 @@ std::vector<StageKind> stages_of(const RunOptions& options);
 /// Those of its stages that it does not borrow.
 std::vector<StageKind> trained_stages_of(const RunOptions& options);
 
-StageKind controller_stage_kind();
+StageKind scm_stage_kind();
 StageKind start_stage_kind();
 StageKind image_stage_kind();
 StageKind editor_stage_kind();

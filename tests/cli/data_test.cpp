@@ -73,16 +73,16 @@ TEST_F(DataCommand, ADryRunShowsWhatTheNetworksSeeAndThePacksTrueSize) {
   expect_refusal("data pack data --window 9", "--window");
 }
 
-TEST_F(DataCommand, OnlyTheImageNodesParentsChangeThePictures) {
+TEST_F(DataCommand, OnlyTheImageNodesParentsChangeTheImages) {
   scratch.write("image.txt", "bright -> shade\nsize -> X\n");
   train("--graph image.txt --image-node X --steps 2 --out run");
-  const auto picture = [&](const std::string& name, const std::string& actions) {
+  const auto image = [&](const std::string& name, const std::string& actions) {
     succeed(fmt::format("sample run -n 1 {} --out {}/", actions, name));
     return file(name + "/000000.png");
   };
-  const std::string first = picture("a", "--do size=S --do bright=0");
-  EXPECT_TRUE(first == picture("b", "--do size=S --do bright=1"));
-  EXPECT_FALSE(first == picture("c", "--do size=M --do bright=0"));
+  const std::string first = image("a", "--do size=S --do bright=0");
+  EXPECT_TRUE(first == image("b", "--do size=S --do bright=1"));
+  EXPECT_FALSE(first == image("c", "--do size=M --do bright=0"));
   expect_refusal("graph show image.txt --image-node bright", "has no parents");
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 using testing::HasSubstr;
 
-/// The manifest faces.json lists a table and an archive of two pictures.
+/// The manifest faces.json lists a table and an archive of two images.
 class DownloadCommand : public ProgramTest {
  protected:
   DownloadCommand() {

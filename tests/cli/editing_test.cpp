@@ -25,8 +25,8 @@ class Editing : public ProgramTest {
     return all;
   }
 
-  double grey_of(const std::string& picture) const {
-    const Image image = decode_image(file(picture));
+  double grey_of(const std::string& path) const {
+    const Image image = decode_image(file(path));
     return 255 * pixel_distance(image, Image(image.width, image.height, image.channels));
   }
 
@@ -45,7 +45,7 @@ class Editing : public ProgramTest {
   }
 };
 
-// A picture's grey is its shade, so the true counterfactual is known.
+// An image's grey is its shade, so the true counterfactual is known.
 TEST_F(Editing, AnEditorLearnsTheTrueChangeAndPredictsAbsentLabels) {
   train(std::string(kEditor) + "--editor-steps 500 --out r");
   const auto result = nlohmann::json::parse(
@@ -93,7 +93,7 @@ TEST_F(Editing, AnEditorThatIsAddedLaterAndInterruptedEndsAsAnUnbrokenOne) {
   expect_refusal("train --editor --preset paper", "--editor needs");
 }
 
-TEST_F(Editing, APrivateEditorCostsNoBudgetAndReadsNoRealPicture) {
+TEST_F(Editing, APrivateEditorCostsNoBudgetAndReadsNoRealImage) {
   scratch.write("graph.dot", "digraph { bright }");
   train("--dp-epsilon 3 --steps 2 --image-size 16 --channels 1 --discriminator-width 2 --out r");
   fs::copy(scratch / "r", scratch / "twin", fs::copy_options::recursive);
@@ -170,7 +170,7 @@ TEST_F(Editing, ValuesOutsideTheRangeGetAWarningAndNeverNan) {
   }
 }
 
-TEST_F(Editing, HeldOutPicturesAreKnownAfterTheTableIsSorted) {
+TEST_F(Editing, HeldOutImagesAreKnownAfterTheTableIsSorted) {
   train("--steps 1 --replicates 0 --holdout 0.25 --out r");
   const std::set<std::string> names = held_out("before");
   ASSERT_EQ(names.size(), 10);

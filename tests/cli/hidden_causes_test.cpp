@@ -99,7 +99,7 @@ TEST_F(HiddenCauseRuns, EveryCommandRefusesWhatTheDataCannotDecide) {
   expect_refusal("train --resume --out r --steps 4", "share a hidden cause");
 }
 
-TEST_F(HiddenCauseRuns, WorkUnderPrivacyAndNotWithThePapersController) {
+TEST_F(HiddenCauseRuns, WorkUnderPrivacyAndNotWithThePapersScm) {
   scratch.write("graph.dot", R"(dag { shade [kind=continuous, range="0,255"] bright <-> shade })");
   succeed("pretrain --graph graph.dot --data data --dp-epsilon 5 --steps 3 --out r");
   EXPECT_EQ(ask("shade --do bright=1 --against bright=0")["effect"]["difference"], 0);

@@ -24,8 +24,8 @@ TEST_F(ImageTraining, TheDefaultGivesWayToFlagsThatOnlyDcganHas) {
 TEST_F(ImageTraining, RectanglesKeepTheirShapeInEveryCommand) {
   train("--image-size 24x17 --blocks 1 --steps 4 --out run");
   succeed("sample run -n 2 --out drawn");
-  const Image picture = decode_image(file("drawn/000000.png"));
-  EXPECT_EQ(std::pair(picture.width, picture.height), std::pair(24, 17));
+  const Image image = decode_image(file("drawn/000000.png"));
+  EXPECT_EQ(std::pair(image.width, image.height), std::pair(24, 17));
   succeed("counterfactual run --do bright=1 -n 2 --out pairs.png");
   succeed("eval run --classifier-steps 2");
   EXPECT_THAT(file("run/report.html"), HasSubstr("24 x 17"));
@@ -97,7 +97,7 @@ TEST_F(ImageTraining, EachCheckpointIsRatedAndTheBestIsNamedAndKept) {
   succeed(fmt::format("sample run --checkpoint {} -n 1 --out best.png", best));
 }
 
-TEST_F(ImageTraining, EvalGivesNoAgreementForALabelThatPicturesDoNotShow) {
+TEST_F(ImageTraining, EvalGivesNoAgreementForALabelThatImagesDoNotShow) {
   train("--steps 2 --out run");
   const auto images =
       nlohmann::json::parse(succeed("eval run --json --classifier-steps 30"))["images"];

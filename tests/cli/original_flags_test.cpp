@@ -86,7 +86,7 @@ TEST_F(OriginalCommand, PretrainsAloneAndGoesOnFromALoadPath) {
   EXPECT_EQ(last_step(run, "controller"), 5);
 }
 
-TEST_F(OriginalCommand, TrainsImagesOnALoadedController) {
+TEST_F(OriginalCommand, TrainsImagesOnALoadedScm) {
   const std::string lender = original("--is_pretrain True --pretrain_iter 3");
   const std::string run =
       original(fmt::format("--pt_load_path {}/checkpoints/controller-00000003.safetensors "

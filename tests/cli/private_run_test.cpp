@@ -104,7 +104,7 @@ TEST_F(PrivateRun, GroupsAreTheUnit) {
   expect_refusal("train --data data --controller r --dp-epsilon 5", "the same --group-by");
 }
 
-TEST_F(PrivateRun, AnEarlierControllerStaysCharged) {
+TEST_F(PrivateRun, AnEarlierScmStaysCharged) {
   succeed(kLabels + std::string("--steps 10 --dp-epsilon 1 --out first"));
   const std::string images = kImages + std::string("--width 2 --dp-updates 1 ");
   expect_refusal("train --resume --out first" + images, "is spent already");
@@ -197,7 +197,7 @@ TEST_F(PrivateRun, RefusesToResumeBeyondItsBudgetOrWithoutItsLedger) {
   expect_refusal("sample r", "is missing");
 }
 
-TEST_F(PrivateRun, ThePapersControllerIsChargedForEachCriticUpdate) {
+TEST_F(PrivateRun, ThePapersScmIsChargedForEachCriticUpdate) {
   succeed("pretrain --preset paper --dp-noise 2 --steps 3 --out r");
   EXPECT_EQ(charged("r"), 3 * 21);
 }

@@ -67,7 +67,7 @@ TEST_F(PrivateStatement, DoesNotTellHowManyRowsOrGroupsWereDropped) {
   }
 }
 
-TEST_F(PrivateStatement, HasNoCacheOfRealPicturesInItsFolder) {
+TEST_F(PrivateStatement, HasNoCacheOfRealImagesInItsFolder) {
   const std::string command = kQuick + std::string(kImages) + "--dp-epsilon 1 ";
   shell("ln -s r link");
   expect_refusal(command + "--out r --cache-dir r/cache", "holds real pictures");

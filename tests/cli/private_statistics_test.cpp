@@ -29,11 +29,11 @@ TEST_F(PrivateStatistics, ShareOneLedgerWithTheNoisyStepsAndAreNeverReleasedAgai
   EXPECT_EQ(ledger["epsilon"], epsilon_of(mechanisms, ledger["delta"], Accountant::prv));
   EXPECT_NEAR(epsilon("r"), 2.985, 0.015);
 
-  const std::string pictures = file("r/statistics/image.statistics.safetensors");
+  const std::string images = file("r/statistics/image.statistics.safetensors");
   succeed("train --resume --out r --steps 4 --dp-epsilon 4 --editor-steps 2");
   EXPECT_EQ(charged("r", /*once=*/true), 2);
   EXPECT_EQ(file("r/statistics/controller.tables.safetensors"), tables);
-  EXPECT_EQ(file("r/statistics/image.statistics.safetensors"), pictures);
+  EXPECT_EQ(file("r/statistics/image.statistics.safetensors"), images);
   shell("rm r/statistics/image.*");
   expect_refusal("train --resume --out r --steps 5 --dp-epsilon 5", "would exceed the budget");
 }

@@ -15,7 +15,7 @@ struct Outcome {
 };
 
 /// Runs the built program as a user without a GPU would, in a scratch folder that holds `graph.dot`
-/// and a dataset `data/` of 40 small pictures with the labels bright -> shade and size.
+/// and a dataset `data/` of 40 small images with the labels bright -> shade and size.
 class ProgramTest : public testing::Test {
  protected:
   /// Flags that train both stages on those files in a moment.

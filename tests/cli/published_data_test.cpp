@@ -9,15 +9,14 @@ using testing::HasSubstr;
 
 class PublishedData : public ProgramTest {
  protected:
-  /// Writes a table of 12 rows and their pictures. In `row` and `picture`, {0} is the row's number,
+  /// Writes a table of 12 rows and their images. In `row` and `image`, {0} is the row's number,
   /// {1} is 0 or 1 in turn, and {2} takes the `values` in turn.
-  void mock(const std::string& table, std::string text, const char* row, const std::string& picture,
+  void mock(const std::string& table, std::string text, const char* row, const std::string& image,
             const std::vector<std::string>& values = {""}) const {
     for (int i = 10; i < 22; ++i) {
       text += fmt::format(fmt::runtime(row), i, i % 2, values[i % values.size()]) + '\n';
-      if (!picture.empty())
-        scratch.write(fmt::format(fmt::runtime(picture), i, i % 2),
-                      encode_png(Image(16, 16, 1, i)));
+      if (!image.empty())
+        scratch.write(fmt::format(fmt::runtime(image), i, i % 2), encode_png(Image(16, 16, 1, i)));
     }
     if (!table.empty()) scratch.write(table, text);
   }

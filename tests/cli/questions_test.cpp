@@ -43,7 +43,7 @@ TEST_F(Questions, AGapInTheDataGetsAWarningUnlessTheRunIsPrivate) {
   EXPECT_THAT(run("query private" + question).err, testing::Not(HasSubstr("hardly covers")));
 }
 
-TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsPictures) {
+TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsImages) {
   train("--out r --steps 1 --holdout 0.25");
   const std::vector<std::string> pairs =
       split(trim(succeed("counterfactual r --do shade=99 --given bright=1 -n 2")), '\n');

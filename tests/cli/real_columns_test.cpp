@@ -137,7 +137,7 @@ TEST_F(RealColumns, ResumingAddsOrRemovesTheReplicates) {
   expect_refusal(resume + "--no-refit --replicates 5", "--no-refit is set");
 }
 
-TEST_F(RealColumns, RowsAndPicturesWithoutLabelsTrain) {
+TEST_F(RealColumns, RowsAndImagesWithoutLabelsTrain) {
   std::string table = file("data/metadata.csv");
   table.replace(table.find("0.png,0,30,S"), 12, "0.png,0,,NA");
   table.replace(table.find("1.png,1,181,M"), 13, "1.png,,,");

@@ -43,9 +43,9 @@ TEST_F(Resume, StartsAfreshExtendsAndThinsItsCheckpoints) {
 
 TEST_F(Resume, AddsImagesToAPretrainedRun) {
   succeed("pretrain --graph graph.dot --data data --steps 5 --out r");
-  const std::string controller = file("r/controller.safetensors");
+  const std::string scm = file("r/controller.safetensors");
   succeed("train --resume --out r --steps 1 --width 2");
-  EXPECT_EQ(file("r/controller.safetensors"), controller);
+  EXPECT_EQ(file("r/controller.safetensors"), scm);
   EXPECT_EQ(logged_steps("r", "image"), std::vector{1});
 }
 

@@ -42,7 +42,7 @@ class StandInProgram : public ProgramTest {
     }
   }
 
-  void expect_same_picture(const std::string& one, const std::string& other) const {
+  void expect_same_image(const std::string& one, const std::string& other) const {
     const Image a = decode_image(file(one));
     const Image b = decode_image(file(other));
     EXPECT_TRUE(std::ranges::equal(a.pixels, b.pixels, [](int x, int y) {
@@ -105,18 +105,18 @@ TEST_F(StandInProgram, TheCommandsComputeOnTheNamedGpuAloneAndAgreeWithTheCpu) {
       {"counterfactual bare --do bright=1 -n 3 --data data --search-steps 2", "sheet.png"},
       {"eval run --classifier-steps 2", "nearest.png"},
       {"figures run --of bright", "bright-do.png"}};
-  for (const auto& [command, picture] : commands) {
+  for (const auto& [command, image] : commands) {
     const std::string start = "rm -rf gpu; $P " + command + " --threads 1 --out gpu/ --devices ";
     EXPECT_EQ(counts_of(start + "cpu && rm -rf cpu && mv gpu cpu").front()["launches"], 0);
     const nlohmann::json counts = counts_of(start + "cuda:1").front();
     EXPECT_EQ(counts["open"], nlohmann::json({false, true})) << command;
-    expect_same_picture("gpu/" + picture, "cpu/" + picture);
+    expect_same_image("gpu/" + image, "cpu/" + image);
   }
   EXPECT_EQ(counts_of("$P sample run").front()["launches"], 0);
   expect_refusal("sample run --devices cuda:2", "cpu, cuda:0, cuda:1");
 }
 
-TEST_F(StandInProgram, NamingGpusLeavesASmallControllerOnTheCpu) {
+TEST_F(StandInProgram, NamingGpusLeavesASmallScmOnTheCpu) {
   const auto stages_with = [&](const std::string& flags) {
     return nlohmann::json::parse(train("--dry-run --json --devices cuda:1 " + flags))["stages"];
   };
@@ -134,7 +134,7 @@ TEST_F(StandInProgram, AKernelThatFailsItsCheckIsLeftOutWithAWarning) {
           .front()["fused_launches"];
   EXPECT_THAT(last.err, HasSubstr("GPU 0 does without the fused kernels for modulation"));
   EXPECT_TRUE(0 < fewer && fewer < all);
-  expect_same_picture("sound/samples/do_vs_given.png", "broken/samples/do_vs_given.png");
+  expect_same_image("sound/samples/do_vs_given.png", "broken/samples/do_vs_given.png");
   EXPECT_EQ(counts_of(command + "plain --no-fused-kernels").front()["fused_launches"], 0);
 }
 

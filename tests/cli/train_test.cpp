@@ -39,7 +39,7 @@ TEST_F(Train, FirstLoggedLossesDoNotDependOnTowersOrMicrobatches) {
   train("--out one --steps 1 --batch-size 128 --towers 1");
   for (const auto& [towers, microbatches] : {std::pair(2, 250), {3, 7}, {8, 1}}) {
     const std::string out = fmt::format("towers{}", towers);
-    // One controller step, and the first run's controller, so that both stages start alike.
+    // One SCM step, and the first run's SCM, so that both stages start alike.
     const std::string flags =
         fmt::format("--data data --steps 1 --batch-size 128 --towers {} --microbatches {}", towers,
                     microbatches);
@@ -98,7 +98,7 @@ TEST_F(Train, ABadImageStopsTheRunBeforeItHasAFolder) {
   EXPECT_FALSE(fs::exists(scratch / "r"));
 }
 
-TEST_F(Train, ABorrowedControllerIsKeptAsItIs) {
+TEST_F(Train, ABorrowedScmIsKeptAsItIs) {
   succeed("pretrain --graph graph.dot --data data --steps 5 --node-width 5 --out labels");
   succeed("train --controller labels --data data --steps 1 --width 2 --out r");
   EXPECT_EQ(file("r/controller.safetensors"), file("labels/controller.safetensors"));

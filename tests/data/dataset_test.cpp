@@ -17,7 +17,7 @@ class DatasetTest : public testing::Test {
     scratch.write("data/" + name, encode_png(Image(8, 8, 1, shade)));
   }
 
-  /// The shade of each packed picture.
+  /// The shade of each packed image.
   std::vector<int> shades() const {
     const auto source = open_images(open_dataset(scratch / "data"));
     PackedImages packed(*source, {4, 1}, scratch / "cache", 3);
@@ -117,11 +117,11 @@ TEST_F(DatasetTest, ReadsAFolderForEachClassAndWritesNothingThere) {
 
 TEST_F(DatasetTest, ReadsIdxFilesWithASideTable) {
   using namespace std::string_literals;
-  const std::string pictures = "\0\0\x08\x03\0\0\0\x02\0\0\0\x01\0\0\0\x02"s + "\x07\x07\x09\x09";
+  const std::string images = "\0\0\x08\x03\0\0\0\x02\0\0\0\x01\0\0\0\x02"s + "\x07\x07\x09\x09";
   scratch.write("data/t10k-images-idx3-ubyte", "unused");
   scratch.write("data/train-labels-idx1-ubyte", "\0\0\x08\x01\0\0\0\x02\x05\x03"s);
   gzFile packed = gzopen((scratch / "data/train-images-idx3-ubyte.gz").c_str(), "wb");
-  gzwrite(packed, pictures.data(), pictures.size());
+  gzwrite(packed, images.data(), images.size());
   gzclose(packed);
   scratch.write("data/train-morpho.csv", "index;width\n0;1,5\n1;2,5\n");
   EXPECT_EQ(shades(), (std::vector{7, 9}));
@@ -130,7 +130,7 @@ TEST_F(DatasetTest, ReadsIdxFilesWithASideTable) {
   EXPECT_EQ(dataset.table.read("width").cell(1), "2,5");
   EXPECT_EQ(open_images(dataset)->load(0).width, 2);
 
-  scratch.write("data/train-images-idx3-ubyte.gz", pictures.substr(0, 19));
+  scratch.write("data/train-images-idx3-ubyte.gz", images.substr(0, 19));
   EXPECT_THAT([&] { shades(); }, refuses("cut short"));
   scratch.write("data/train-morpho.csv", "index,width\n1,2\n0,1\n");
   EXPECT_THAT([&] { shades(); }, refuses("Sort it by index"));

@@ -12,7 +12,7 @@ namespace {
 using namespace std::string_literals;
 using testing::ElementsAre;
 
-Image any_picture(int channels) {
+Image any_image(int channels) {
   Image image(up_to(9), up_to(5), channels);
   for (std::uint8_t& shade : image.pixels) shade = up_to(256) - 1;
   return image;
@@ -23,11 +23,11 @@ void expect_every_cut_refused(const std::string& file, std::size_t padding = 0) 
   RC_ASSERT_THROWS_AS(decode_image(cut), InputError);
 }
 
-TEST(Bmp, GivesBackAnyPictureInEitherOrderOfRows) {
+TEST(Bmp, GivesBackAnyImageInEitherOrderOfRows) {
   expect_property(200, [] {
     const int bits = one_of(std::array{1, 4, 8, 24, 32});
     const bool starts_at_top = up_to(2) == 1;
-    Image image = any_picture(bits > 8 ? 3 : 1);
+    Image image = any_image(bits > 8 ? 3 : 1);
     std::string palette;
     const int step = bits > 8 ? 1 : 255 / ((1 << bits) - 1);
     for (int shade = 0; shade < 256 && bits <= 8; shade += step)
@@ -62,9 +62,9 @@ TEST(Bmp, ReadsRunsAndMasks) {
               ElementsAre(255, 130, 0));
 }
 
-TEST(Npy, GivesBackAnyPictureInAnyTypeAndLayout) {
+TEST(Npy, GivesBackAnyImageInAnyTypeAndLayout) {
   expect_property(300, [] {
-    Image image = any_picture(one_of(std::array{1, 3}));
+    Image image = any_image(one_of(std::array{1, 3}));
     const std::string type = one_of(std::array{"|u1", "<u2", ">u2", "<i8", "<f4", ">f8"});
     const bool is_fortran = up_to(2) == 1;
     std::string data;

@@ -182,7 +182,7 @@ TEST(Framing, CropsPadsOrStretches) {
   EXPECT_THAT([&] { frame_image(wide, {2, 1, 3}); }, refuses("4 x 2", "crop of 3"));
 }
 
-TEST(Framing, GivesAPictureTheShapeOfARectangle) {
+TEST(Framing, GivesAnImageTheShapeOfARectangle) {
   const Image square = grey_image(2, 2, {10, 20, 30, 40});
   const Image tall = grey_image(2, 3, {10, 20, 30, 40, 50, 60});
   const auto framed = [](const Image& source, int width, int height, Fit fit) {

@@ -15,7 +15,7 @@ using testing::HasSubstr;
 
 class Layouts : public testing::Test {
  protected:
-  /// Writes pictures of the shades 1, 2, 3 and so on, counting on from earlier calls.
+  /// Writes images of the shades 1, 2, 3 and so on, counting on from earlier calls.
   void draw(std::initializer_list<const char*> names) {
     for (const char* name : names) scratch.write(name, encode_png(Image(2, 2, 1, ++drawn)));
   }
@@ -24,7 +24,7 @@ class Layouts : public testing::Test {
     settle_file_column(dataset, nodes);
     return dataset;
   }
-  /// The shade of each row's picture, or 0 if it is missing.
+  /// The shade of each row's image, or 0 if it is missing.
   std::vector<int> shades(const DataOptions& options = {}) const {
     std::vector<int> found;
     decode_all(*open_images(open(options)), {.size = 1, .channels = 1}, 1,
@@ -38,7 +38,7 @@ class Layouts : public testing::Test {
   int drawn = 0;
 };
 
-TEST_F(Layouts, PicturesAreFoundByAnyEndOfTheirPaths) {
+TEST_F(Layouts, ImagesAreFoundByAnyEndOfTheirPaths) {
   draw({"part1/a.1.png", "part2/deep/B.PNG", "train/p1/view.png", "train/p2/view.png", "x/e.png"});
   scratch.write("t.csv",
                 "file_name,y\na.1,0\nb.png,0\nSet/train/p1/view.png,0\np2/"
@@ -60,7 +60,7 @@ TEST_F(Layouts, AnAmbiguousMatchIsRefusedUntilAFlagSettlesIt) {
   EXPECT_THAT(shades({.file_column = "id"}), ElementsAre(2, 1));
 }
 
-TEST_F(Layouts, NoOtherFileStandsInForAMissingPicture) {
+TEST_F(Layouts, NoOtherFileStandsInForAMissingImage) {
   draw({"images/a.png", "masks/a.png", "masks/b.png", "c.png"});
   scratch.write("t.csv", "file_name,y\na.png,0\nb.png,0\n");
   EXPECT_THAT(shades(), ElementsAre(1, 0));
@@ -81,7 +81,7 @@ TEST_F(Layouts, ALabelFileWinsOverTheNamesOfFolders) {
   const Leftovers left =
       find_leftovers(scratch.path().string(), dataset, open_images(dataset).get(), "");
   EXPECT_THAT(left.label_files, ElementsAre("dataset.json"));
-  EXPECT_THAT(left.pictures, ElementsAre("1/b.png"));
+  EXPECT_THAT(left.images, ElementsAre("1/b.png"));
 }
 
 TEST_F(Layouts, TablesInSubfoldersAreJoined) {

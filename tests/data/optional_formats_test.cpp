@@ -88,7 +88,7 @@ TEST(Dicom, AppliesItsRescaleItsWindowAndMonochrome1) {
               ElementsAre(1, 101, 151, 0));
 }
 
-TEST(Dicom, RefusesWhatIsNotOneWholePictureAndQuotesNoTag) {
+TEST(Dicom, RefusesWhatIsNotOneWholeImageAndQuotesNoTag) {
   EXPECT_THAT([] { decode_image(dicom_file({{8, "2"}})); }, refuses("several frames"));
   EXPECT_THAT([] { decode_image(dicom_file({{0x10, little_endian(2, 2)}})); },
               refuses("too few pixels"));
@@ -119,7 +119,7 @@ TEST(Workbook, IsFoundInAFolderInEitherFormat) {
   EXPECT_THAT([&] { open_dataset(cut.string()); }, refuses("cut.xlsx", "cut short"));
 }
 
-TEST(Npz, GivesMedMnistsPicturesLabelsAndSplit) {
+TEST(Npz, GivesMedMnistsImagesLabelsAndSplit) {
   const Scratch scratch;
   std::map<std::string, std::string> arrays = {
       {"train_images.npy", npy_file("|u1", "(2, 1, 2)", "\1\2\3\4")},

@@ -50,7 +50,7 @@ TEST(Traits, OutliersAreSetApartButALongTailIsNot) {
   EXPECT_NEAR(node.scale, 1, 0.1);
   EXPECT_LT(node.range.high, 15);
   EXPECT_EQ(node.format(node.standardise(9999)), "9999");
-  EXPECT_LT(node.tamed(node.standardise(9999)), 7);
+  EXPECT_LT(node.winsorized(node.standardise(9999)), 7);
   EXPECT_THAT(
       inferred([](Random& random, int) { return std::exp(2 * random.normal()); }).traits.outliers,
       ElementsAre());

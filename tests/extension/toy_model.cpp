@@ -22,7 +22,7 @@ void declare_toy_options(const OptionSection& section, GanOptions& options) {
                                                 .on_resume = OnResume::fixed});
 }
 
-/// Its one network learns to draw plain pictures of the chosen shade, by their squared error.
+/// Its one network learns to draw plain images of the chosen shade, by their squared error.
 class ToyModel final : public ImageObjective {
  public:
   ToyModel(const ImageData& data, const GanOptions& options, std::uint64_t seed, at::Device device)
@@ -70,7 +70,7 @@ std::vector<NamedNetwork> toy_networks(const GanOptions& options, int label_feat
 ImageRecipe toy_recipe() {
   return {.name = "toy",
           .title = "ToyGAN",
-          .defaults = {.noise_size = 1, .generator_rate = 0.01, .average_decay = 0.9},
+          .defaults = {.noise_size = 1, .generator_rate = 0.01, .ema_decay = 0.9},
           .own_options = {declare_toy_options},
           .make_networks = toy_networks,
           .make_objective = construct_objective<ToyModel>,

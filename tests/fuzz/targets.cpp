@@ -102,10 +102,10 @@ void parse_run_record(const std::string& text) {
   }
 }
 
-void parse_coverage(const std::string& text) {
+void parse_overlap(const std::string& text) {
   static const Schema schema = parse_record(kRecordSeed, "seed").schema;
   const std::vector<float> values = {0, 0, 1, 2};
-  Coverage(schema, text).gaps(std::array{Coverage::Cases{values, {true, true}, {true, true}}});
+  Overlap(schema, text).gaps(std::array{Overlap::Cases{values, {true, true}, {true, true}}});
 }
 
 void parse_action(const std::string& text) {
@@ -200,7 +200,7 @@ std::vector<FuzzTarget> make_targets() {
         {R"(<!doctype html><title>Quota</title><form id="download-form" action='/x'><input type="hidden" name="a" value="&amp;"></form>)"}},
        {"record", parse_run_record, {kRecordSeed}},
        {"coverage",
-        parse_coverage,
+        parse_overlap,
         {R"({"a":{"covered":[[]],"rare_share":0},"b":{"covered":[[0]],"rare_share":0.25}})"}},
        {"config",
         parse_config,

@@ -7,7 +7,7 @@ int main() try {
   causalgan::set_log_sink(
       [](auto /*level*/, const std::string& line) { std::cerr << line << '\n'; });
 
-  // This learns the labels of the built-in demo. Run::train learns its pictures too.
+  // This learns the labels of the built-in demo. Run::train learns its images too.
   const Run run =
       Run::pretrain({{"data", "demo"}, {"graph", "big_causal_graph"}, {"out", "labels"}});
 

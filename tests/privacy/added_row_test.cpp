@@ -27,11 +27,11 @@ class AddedRow : public testing::Test {
     options.privacy.epsilon = 1;
   }
 
-  void put_picture(const std::string& name, int shade) const {
+  void put_image(const std::string& name, int shade) const {
     scratch.write("data/" + name, encode_png(Image(4, 4, 1, shade)));
   }
 
-  /// Each training row's values, followed by the shade of its picture.
+  /// Each training row's values, followed by the shade of its image.
   std::vector<std::vector<float>> read(const Cells& lines) const {
     scratch.write("data/metadata.csv", fmt::format("{}\n", fmt::join(lines, "\n")));
     RunOptions copy = options;
@@ -60,10 +60,10 @@ TEST_F(AddedRow, ChangesNoOtherRowOrIsRefused) {
   const Cells places = {
       "new.png", "images/new.png", "elsewhere/new.png", "broken.png", "absent.png", "3.png", "..",
       ""};
-  put_picture("new.png", 250);
-  put_picture("elsewhere/new.png", 251);
+  put_image("new.png", 250);
+  put_image("elsewhere/new.png", 251);
   scratch.write("data/images/broken.png", "no picture");
-  for (int i = 0; i < 12; ++i) put_picture(fmt::format("images/{}.png", i), 10 * i);
+  for (int i = 0; i < 12; ++i) put_image(fmt::format("images/{}.png", i), 10 * i);
 
   int accepted = 0;
   expect_property(400, [&] {
@@ -104,7 +104,7 @@ TEST_F(AddedRow, ChangesNoOtherRowOrIsRefused) {
 }
 
 TEST_F(AddedRow, DoesNotDecideWhatACommaMeans) {
-  put_picture("a.png", 1);
+  put_image("a.png", 1);
   const Cells table = {"file_name,income,town,flag", "a.png,\"896,853\",1,0"};
   Cells longer = table;
   longer.emplace_back("a.png,\"1,250,000\",1,0");
@@ -116,17 +116,17 @@ TEST_F(AddedRow, DoesNotDecideWhatACommaMeans) {
   EXPECT_EQ(read(table)[0], read({table[0], "a.png,\"896,8530\",1,0"})[0]);
 }
 
-TEST_F(AddedRow, DoesNotDecideWhereThePicturesAre) {
-  put_picture("first.png", 1);
-  put_picture("images/second.png", 2);
+TEST_F(AddedRow, DoesNotDecideWhereTheImagesAre) {
+  put_image("first.png", 1);
+  put_image("images/second.png", 2);
   const Cells lines = {"file_name,income,town,flag", "first.png,1,1,0", "second.png,1,1,0"};
   EXPECT_THAT(read(lines), testing::ElementsAre(testing::Contains(1), testing::Contains(2)));
-  put_picture("second.png", 3);
+  put_image("second.png", 3);
   EXPECT_THAT([&] { read(lines); }, refuses("could be", "images/second.png"));
 }
 
 TEST_F(AddedRow, ANumberOutOfRangeIsClampedAndNoCellIsQuoted) {
-  put_picture("a.png", 1);
+  put_image("a.png", 1);
   const std::string header = "file_name,income,town,flag";
   EXPECT_EQ(read({header, "a.png,7654321,1,0", "a.png,-31337,1,0"}),
             read({header, "a.png,2000000,1,0", "a.png,0,1,0"}));

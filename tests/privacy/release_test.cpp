@@ -49,35 +49,35 @@ TEST(Release, OneRowMovesTheTablesByExactlyWhatIsCharged) {
   EXPECT_NEAR(without.squared_distance(), 1.0 / (2 * 2), 1e-5);
 }
 
-/// Dull pictures with a little noise, but for the first three, which are as unlike them as can be.
-class PicturesWithCanaries final : public ImageSource {
+/// Dull images with a little noise, but for the first three, which are as unlike them as can be.
+class ImagesWithCanaries final : public ImageSource {
  public:
   std::int64_t rows() const override { return 300; }
   std::string identity() const override { return "canaries"; }
   std::string fingerprint() const override { return ""; }
   std::string name(std::int64_t row) const override { return std::to_string(row); }
   Image load(std::int64_t row) const override {
-    Image picture(16, 16, 1);
+    Image image(16, 16, 1);
     Random random(row);
-    for (int i = 0; std::uint8_t& pixel : picture.pixels) {
+    for (int i = 0; std::uint8_t& pixel : image.pixels) {
       const std::array<int, 3> extreme = {255, 0, i++ % 16 < 8 ? 255 : 0};
       pixel = row < 3 ? extreme.at(row) : static_cast<int>(100 + row % 7 + random.bits() % 9);
     }
-    return picture;
+    return image;
   }
 };
 
-TEST(Release, OneRowMovesThePicturesStatisticsByNoMoreThanIsCharged) {
+TEST(Release, OneRowMovesTheImagesStatisticsByNoMoreThanIsCharged) {
   TinyImageData tiny(mixed_labels(300), 16, 1);
   tiny.images =
-      std::make_unique<PackedImages>(PicturesWithCanaries(), Framing{16, 1}, tiny.cache.path(), 1);
+      std::make_unique<PackedImages>(ImagesWithCanaries(), Framing{16, 1}, tiny.cache.path(), 1);
   tiny.options.noise_size = 32;
-  tiny.labels.values[0] = 1e4;  // The first picture also has an age beyond all others.
+  tiny.labels.values[0] = 1e4;  // The first image also has an age beyond all others.
   // The lower noise affords several components in each cell, which takes further rounds.
   for (const auto& [noise, rounds] : {std::pair(3.0, 10), {0.005, 13}}) {
     const auto fit = [&](std::int64_t absent, Release& release) {
-      return release_picture_model(tiny.data(), all_rows_but(300, absent), 300, tiny.options, 1,
-                                   release)
+      return release_image_model(tiny.data(), all_rows_but(300, absent), 300, tiny.options, 1,
+                                 release)
           .to_file();
     };
     WatchedRelease with(release_key(), noise);

@@ -11,14 +11,14 @@ TEST(Findings, APoorFitIsToldByTrainingAndOnceByEachQuestionThatUsesIt) {
   for (int r = 0; r < 800; ++r)
     csv += fmt::format("{},{:d},{}\n", r % 2, r / 4 % 10 > 0, r / 2 % 2);
   const Labels data = labels_from("digraph { t -> m -> y }", csv);
-  const ControllerModel model(data.schema, ControllerOptions());
+  const ScmModel model(data.schema, ScmOptions());
   const Scratch scratch;
   TrainedRun run{{scratch.path()}, {}, {model, std::vector<float>(model.layout.size())}, {}, {}};
   run.record.schema = data.schema;
   fs::create_directories(run.folder.samples());
 
   CapturedLog log;
-  record_findings(run.folder, run.controller, data, 0, {}, 17);
+  record_findings(run.folder, run.scm, data, 0, {}, 17);
   const std::string told = std::exchange(log.text, "");
   EXPECT_THAT(told, testing::HasSubstr("m is 1 in 90% of the data, but in 50% of the samples"));
   EXPECT_EQ(std::ranges::count(told, '\n'), 1);

@@ -19,24 +19,24 @@ class Placing : public testing::Test {
   const std::vector<c10::Device> gpus = {{c10::kCUDA, 0}, {c10::kCUDA, 1}};
 };
 
-TEST_F(Placing, AutoLeavesOnlyASmallControllerOnTheCpu) {
-  EXPECT_THAT(device_names(place_controller(record, gpus, {}).devices), ElementsAre("cpu"));
-  record.options.controller_stage.batch_size = 100'000;
-  EXPECT_THAT(device_names(place_controller(record, gpus, {}).devices), ElementsAre("cuda:0"));
+TEST_F(Placing, AutoLeavesOnlyASmallScmOnTheCpu) {
+  EXPECT_THAT(device_names(place_scm(record, gpus, {}).devices), ElementsAre("cpu"));
+  record.options.scm_stage.batch_size = 100'000;
+  EXPECT_THAT(device_names(place_scm(record, gpus, {}).devices), ElementsAre("cuda:0"));
 }
 
-TEST_F(Placing, ExplicitDevicesServeImagesAndLibTorchsControllerWithATowerEach) {
-  record.options.controller.step = ControllerStep::autograd;
+TEST_F(Placing, ExplicitDevicesServeImagesAndLibTorchsScmWithATowerEach) {
+  record.options.scm.step = ScmStep::autograd;
   record.invocation.devices = "cuda";
   record.invocation.precision = Precision::bf16;
-  const Placement controller = place_controller(record, gpus, {});
+  const Placement scm = place_scm(record, gpus, {});
   const Placement images = place_images(record, gpus, {});
-  for (const Placement& placement : {controller, images}) {
+  for (const Placement& placement : {scm, images}) {
     EXPECT_EQ(placement.devices, gpus);
     EXPECT_EQ(placement.towers, 2);
     EXPECT_TRUE(placement.make_recorder);
   }
-  EXPECT_EQ(controller.precision, Precision::fp32);
+  EXPECT_EQ(scm.precision, Precision::fp32);
   EXPECT_EQ(images.precision, Precision::bf16);
 
   record.invocation.capture = false;

@@ -63,8 +63,8 @@ TEST(Record, TheLedgerAndTheCoverageAreCheckedToo) {
   EXPECT_THAT(reading("/ledger/0/noise", 1e-300), refuses("no charge"));
 
   const Schema schema = parse_record(released_file("run/run.json"), "run.json").schema;
-  EXPECT_NO_THROW(Coverage(schema, released_file("run/coverage.json")));
-  EXPECT_THAT([&] { Coverage(schema, with_value("run/coverage.json", "/shade/rare_share", 9)); },
+  EXPECT_NO_THROW(Overlap(schema, released_file("run/coverage.json")));
+  EXPECT_THAT([&] { Overlap(schema, with_value("run/coverage.json", "/shade/rare_share", 9)); },
               refuses("shade"));
 }
 

@@ -133,7 +133,7 @@ class OnStandIns : public testing::Test {
   ImageData data_of_size(int side) {
     images = std::make_unique<PackedImages>(*demo_images(kRows), Framing{side, 3},
                                             TemporaryFolder().path(), 1);
-    return {labels, *images, controller};
+    return {labels, *images, scm};
   }
 
   static GanOptions default_model(int side) {
@@ -147,7 +147,7 @@ class OnStandIns : public testing::Test {
 
   static constexpr std::int64_t kRows = 32;
   const Labels labels = read_labels(Table(demo_csv(kRows), "demo"), load_graph("big_causal_graph"));
-  const Controller controller = untrained_controller(labels.schema, 4, /*seed=*/0);
+  const Scm scm = untrained_scm(labels.schema, 4, /*seed=*/0);
   std::unique_ptr<PackedImages> images;
 };
 

@@ -84,12 +84,11 @@ Labels awkward_labels(std::int64_t rows) {
   return labels_with_traits("t -> dose -> cost -> smoked -> height -> score; t -> score", csv);
 }
 
-Controller trained_controller(const Labels& labels, std::int64_t steps,
-                              const ControllerOptions& options) {
-  ControllerObjective objective(labels, options, 0, at::kCPU);
+Scm trained_scm(const Labels& labels, std::int64_t steps, const ScmOptions& options) {
+  ScmObjective objective(labels, options, 0, at::kCPU);
   Towers towers(objective, BatchPlan(labels.rows(), 512, 0), {});
   for (std::int64_t step = 1; step <= steps; ++step) towers.run_step(step, steps);
-  const auto weights = floats_of(objective.groups[ControllerObjective::kMechanisms].weights);
+  const auto weights = floats_of(objective.groups[ScmObjective::kMechanisms].weights);
   return {objective.model, {weights.begin(), weights.end()}};
 }
 
@@ -103,7 +102,7 @@ ImageInputs::ImageInputs(const ImageObjective& objective, const BatchPlan& plan,
   const TermInputs generated =
       load_generated_inputs(objective.data, objective.label_loss, objective.options,
                             {plan.seed(), step, phase, 0, plan.generated_rows(), {}, 0});
-  real_pictures = real_images(objective.data, real, {}).to(at::kDouble);
+  real_pixels = real_images(objective.data, real, {}).to(at::kDouble);
   real_labels = real[kRealTargets].select(1, 0).to(at::kDouble);
   generator_input = generated[kGeneratorInput].to(at::kDouble);
   generated_labels = generated[kGeneratedTargets].select(1, 0).to(at::kDouble);
@@ -111,7 +110,7 @@ ImageInputs::ImageInputs(const ImageObjective& objective, const BatchPlan& plan,
 
 TinyImageData::TinyImageData(Labels labels, int size, int channels)
     : labels(std::move(labels)),
-      controller(untrained_controller(this->labels.schema, /*node_width=*/4, /*seed=*/1)),
+      scm(untrained_scm(this->labels.schema, /*node_width=*/4, /*seed=*/1)),
       options{.image_size = size, .channels = channels, .width = 3, .noise_size = 5},
       images(std::make_unique<PackedImages>(NoiseImages(this->labels.rows(), size),
                                             Framing{size, channels}, cache.path(), 1)) {}

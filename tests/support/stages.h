@@ -30,32 +30,31 @@ Labels labels_with_traits(const std::string& graph, const std::string& csv);
 Labels awkward_labels(std::int64_t rows);
 
 /// Trains with the default options, and returns the mechanisms.
-Controller trained_controller(const Labels& labels, std::int64_t steps,
-                              const ControllerOptions& options = {});
+Scm trained_scm(const Labels& labels, std::int64_t steps, const ScmOptions& options = {});
 
 /// What one tower feeds the networks in a phase of an image model, in doubles.
 struct ImageInputs {
   ImageInputs(const ImageObjective& objective, const BatchPlan& plan, std::int64_t step,
               std::size_t phase = 0);
 
-  at::Tensor real_pictures;
+  at::Tensor real_pixels;
   at::Tensor real_labels;  ///< 0 or 1, if all nodes are binary
   at::Tensor generator_input;
   at::Tensor generated_labels;
 };
 
-/// Labels, an untrained controller, and a picture of noise for each row.
+/// Labels, an untrained SCM, and an image of noise for each row.
 struct TinyImageData {
   explicit TinyImageData(Labels labels, int size = 16, int channels = 3);
 
-  ImageData data(bool flip = true) const { return {labels, *images, controller, flip}; }
+  ImageData data(bool flip = true) const { return {labels, *images, scm, flip}; }
 
   /// Takes that model's defaults, but keeps the sizes.
   void use(ImageModel model, bool paper);
 
   Scratch cache;
   Labels labels;
-  Controller controller;
+  Scm scm;
   GanOptions options;
   std::unique_ptr<PackedImages> images;
 };

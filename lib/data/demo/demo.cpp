@@ -31,7 +31,7 @@ class DemoImages final : public ImageSource {
   std::string identity() const override { return std::string(kDemoName); }
   std::string name(std::int64_t row) const override { return fmt::format("demo face {}", row); }
 
-  /// Hashes only the first 200 faces. The pictures change only when the program does, and such a
+  /// Hashes only the first 200 faces. The images change only when the program does, and such a
   /// change will show in some of those.
   std::string fingerprint() const override {
     std::string pixels;

@@ -32,7 +32,7 @@ FaceLabels demo_labels(std::int64_t row, const DemoAction& action);
 /// Returns the labels of the first `rows` rows as CSV, with a header.
 std::string demo_csv(std::int64_t rows);
 Table demo_table();
-/// Returns the pictures of the first `rows` rows.
+/// Returns the images of the first `rows` rows.
 std::unique_ptr<ImageSource> demo_images(std::int64_t rows = kDemoRows);
 
 /// Writes the rows from `first` on, each as it would be after `action`, as PNG files and

@@ -12,10 +12,10 @@ struct Decoded {
 };
 
 Decoded decode_jpeg(std::string_view bytes, int centre);
-/// Decodes a PNG file. It applies `window` only to pictures with 16 bits per sample.
+/// Decodes a PNG file. It applies `window` only to images with 16 bits per sample.
 Decoded decode_png(std::string_view bytes, const Window& window);
 
-// These apply `window` only to pictures with more than 8 bits per sample, as decode_png does. In a
+// These apply `window` only to images with more than 8 bits per sample, as decode_png does. In a
 // build without the format's library, each throws InputError.
 Decoded decode_bmp(std::string_view bytes);
 Decoded decode_npy(std::string_view bytes, const Window& window);
@@ -24,7 +24,7 @@ Decoded decode_webp(std::string_view bytes);
 /// `window` replaces the file's own, and is in the units that its rescale gives.
 Decoded decode_dicom(std::string_view bytes, const Window& window);
 
-/// Allocates a black picture. Throws InputError if the size is empty or too large, which a damaged
+/// Allocates a black image. Throws InputError if the size is empty or too large, which a damaged
 /// header can claim.
 Image blank_image(std::int64_t width, std::int64_t height, int channels);
 

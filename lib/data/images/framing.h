@@ -4,21 +4,21 @@
 
 namespace causalgan {
 
-/// How a picture of another shape gets that of the networks' images.
+/// How an image of another shape gets that of the networks' images.
 enum class Fit {
   crop,     ///< keep the central part
-  pad,      ///< keep the whole picture, between black bars
-  stretch,  ///< keep the whole picture, and distort it
+  pad,      ///< keep the whole image, between black bars
+  stretch,  ///< keep the whole image, and distort it
 };
 
-/// How pixels are resampled. Only `area` looks at every source pixel when it shrinks a picture.
+/// How pixels are resampled. Only `area` looks at every source pixel when it shrinks an image.
 enum class Resize { area, bilinear, bicubic, nearest };
 
 /// How many source pixels beyond its window resampling may read, on each side. Bicubic
 /// interpolation reaches the furthest.
 inline constexpr int kResamplingReach = 2;
 
-/// How a source picture is cropped, resized and coloured before the networks see it.
+/// How a source image is cropped, resized and coloured before the networks see it.
 struct Framing {
   int size = 64;  ///< the width, and the height too unless `image_height` is set
   int channels = 3;

@@ -7,7 +7,7 @@
 #include "causalgan/data/images/image_source.h"
 #include "causalgan/data/tables/table.h"
 
-// IDX is MNIST's format. A dataset is a file of pictures and a file of labels, and either may be
+// IDX is MNIST's format. A dataset is a file of images and a file of labels, and either may be
 // gzipped.
 namespace causalgan {
 
@@ -23,7 +23,7 @@ using ByteSource = std::function<std::size_t(char* out, std::size_t count)>;
 /// Parses an IDX file. Throws InputError if it is malformed, with `source` as the file's name.
 IdxArray parse_idx(const ByteSource& read, const std::string& source);
 
-/// Whether `path` is a file with the name of IDX pictures, such as train-images-idx3-ubyte.gz.
+/// Whether `path` is a file with the name of IDX images, such as train-images-idx3-ubyte.gz.
 bool is_idx_images(const fs::path& path);
 
 /// Builds the table for the IDX file `images`. The file of labels beside it becomes the column

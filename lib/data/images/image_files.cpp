@@ -13,7 +13,7 @@
 namespace causalgan {
 namespace {
 
-/// The columns that may name the pictures. Unless each row is read alone, the first row decides.
+/// The columns that may name the images. Unless each row is read alone, the first row decides.
 std::vector<std::string> file_columns(const Table& table) {
   if (!table.file_column().empty()) return {table.file_column()};
   if (table.has_column("file_name")) return {"file_name"};
@@ -51,7 +51,7 @@ Column read_file_names(const Table& table) {
 
 ImageFiles::ImageFiles(const Table& table, const fs::path& root, const Window& window)
     : names_(read_file_names(table)),
-      paths_(locate_pictures(table, names_.spellings, root)),
+      paths_(locate_images(table, names_.spellings, root)),
       root_(root.lexically_normal()),
       window_(window),
       identity_(fmt::format("{} {} {} {} {}", fs::weakly_canonical(table.source()).string(),
@@ -82,7 +82,7 @@ std::string ImageFiles::fingerprint() const {
 
 Image ImageFiles::load_centre(std::int64_t row, int side) const {
   const std::string& path = paths_[names_.cells[row]];
-  require_size_within(path, kMostPictureBytes, "a picture");
+  require_size_within(path, kMostImageBytes, "a picture");
   return decode_image(read_file(path), window_, side);
 }
 

@@ -13,7 +13,7 @@ bool names_images(const Table& table);
 /// an image's name. Throws InputError if there is no such column.
 Column read_file_names(const Table& table);
 
-/// The files of pictures that a column of a table names.
+/// The files of images that a column of a table names.
 class ImageFiles final : public ImageSource {
  public:
   /// Finds the column, and each file in or under `root`. Throws InputError if there is no such
@@ -30,9 +30,9 @@ class ImageFiles final : public ImageSource {
   const Column& names() const { return names_; }
   /// The file of each of the names' spellings. For a missing one, it is where it was expected.
   const std::vector<std::string>& paths() const { return paths_; }
-  /// Lists the pictures that no row names, in the folders that hold the named ones.
+  /// Lists the images that no row names, in the folders that hold the named ones.
   std::vector<std::string> unlisted() const;
-  /// Gives each of those pictures a row after the table's, and returns how many there are.
+  /// Gives each of those images a row after the table's, and returns how many there are.
   std::int64_t add_unlisted();
 
  private:

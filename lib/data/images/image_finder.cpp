@@ -34,8 +34,8 @@ std::string with_slashes(std::string name) {
 
 /// A path in the form in which it is compared.
 struct PathKey {
-  std::string stem;       // folded, without a picture's extension, and without "." or ".."
-  std::string extension;  // empty unless it is a picture's
+  std::string stem;       // folded, without an image's extension, and without "." or ".."
+  std::string extension;  // empty unless it is an image's
 
   explicit PathKey(const std::string& path) {
     for (const std::string& part : split(with_slashes(fold_name(path)), '/')) {
@@ -48,9 +48,9 @@ struct PathKey {
 };
 
 /// Looks names up among all files under a folder, each in constant time.
-class PictureIndex {
+class ImageIndex {
  public:
-  explicit PictureIndex(const fs::path& root)
+  explicit ImageIndex(const fs::path& root)
       : paths_(all_files(root)), keys_(paths_.begin(), paths_.end()) {
     by_ending_.reserve(2 * keys_.size());
     for (std::uint32_t file = 0; file < keys_.size(); ++file) {
@@ -61,8 +61,8 @@ class PictureIndex {
       } while (drop_folder(ending));
     }
   }
-  PictureIndex(const PictureIndex&) = delete;
-  PictureIndex& operator=(const PictureIndex&) = delete;
+  ImageIndex(const ImageIndex&) = delete;
+  ImageIndex& operator=(const ImageIndex&) = delete;
 
   /// Returns the paths that `name` could stand for, but no more than a few.
   std::vector<std::string> matches(const std::string& name) const {
@@ -152,11 +152,11 @@ std::vector<std::string> in_any_usual_folder(const Table& table,
   return places;
 }
 
-/// Archives sometimes hold the same pictures twice, and then either copy will do.
+/// Archives sometimes hold the same images twice, and then either copy will do.
 void require_copies(const Table& table, const std::string& name,
                     const std::vector<std::string>& found, const fs::path& root) {
   for (const std::string& other : std::span(found).subspan(1)) {
-    if (found.size() == PictureIndex::kMostMatches ||
+    if (found.size() == ImageIndex::kMostMatches ||
         read_file(root / found.front()) != read_file(root / other))
       refuse_ambiguity(table, name, root / found.front(), root / other);
   }
@@ -177,16 +177,16 @@ void require_own_files(const Table& table, const std::vector<std::string>& names
 
 }  // namespace
 
-std::vector<std::string> locate_pictures(const Table& table, const std::vector<std::string>& names,
-                                         const fs::path& root) {
+std::vector<std::string> locate_images(const Table& table, const std::vector<std::string>& names,
+                                       const fs::path& root) {
   const bool is_alone = table.reading() == Reading::each_row_alone;
   std::vector<std::string> places =
       is_alone ? in_any_usual_folder(table, names, root) : in_one_usual_folder(names, root);
   if (std::ranges::count(places, "") == 0) return places;
 
-  const PictureIndex index(root);
-  // If a folder such as masks/ repeats the names of pictures that were found, then a file there
-  // must not stand in for a picture that is missing.
+  const ImageIndex index(root);
+  // If a folder such as masks/ repeats the names of images that were found, then a file there
+  // must not stand in for an image that is missing.
   bool has_parallel_folder = false;
   for (std::size_t i = 0; i < names.size() && !has_parallel_folder; ++i)
     has_parallel_folder = !places[i].empty() && index.matches(names[i]).size() > 1;
@@ -205,7 +205,7 @@ std::vector<std::string> locate_pictures(const Table& table, const std::vector<s
 
 std::string find_file_column(const Table& table, const fs::path& root,
                              std::span<const std::string> nodes) {
-  const PictureIndex index(root);
+  const ImageIndex index(root);
   const std::vector<Column> columns = table.read_all_but(nodes);
   std::vector<std::int64_t> counts;
   counts.reserve(columns.size());

@@ -34,7 +34,7 @@ Image from_inverted_cmyk(const Image& inks) {
   return image;
 }
 
-/// The part of a picture that holds its central square, whichever way EXIF turns it.
+/// The part of an image that holds its central square, whichever way EXIF turns it.
 tjregion region_around_centre(const Image& image, int side, int block_width) {
   // The decoder smooths colour differently near a region's edge, so that edge must lie a few pixels
   // beyond those that resampling reads.

@@ -83,7 +83,7 @@ NpyArray NpyArray::operator[](std::int64_t index) const {
           data.substr(index * strides.front() * type.bytes)};
 }
 
-Samples NpyArray::picture() const {
+Samples NpyArray::image() const {
   const auto counts_channels = [](std::int64_t size) {
     return size == 1 || size == 3 || size == 4;
   };
@@ -98,7 +98,7 @@ Samples NpyArray::picture() const {
 }
 
 Decoded decode_npy(std::string_view bytes, const Window& window) {
-  return {shade_samples(parse_npy(bytes).picture(), window), ""};
+  return {shade_samples(parse_npy(bytes).image(), window), ""};
 }
 
 }  // namespace causalgan

@@ -15,9 +15,9 @@ struct NpyArray {
 
   /// Returns the part at `index` along the first dimension.
   NpyArray operator[](std::int64_t index) const;
-  /// Views the array as a picture: [height, width], with channels before or after those if it has
+  /// Views the array as an image: [height, width], with channels before or after those if it has
   /// any. Throws InputError for another shape.
-  Samples picture() const;
+  Samples image() const;
 };
 
 /// Parses the bytes of an npy file, which must outlive the result. Throws InputError unless they

@@ -18,7 +18,7 @@ namespace {
 // Raise it when decoding or framing changes, so that older packs are rebuilt.
 constexpr int kPackVersion = 3;
 // A pack is a header, the pixels, the CRC-32 of each row's pixels, and for each row a byte that is
-// 1 if its picture is unusable. The checksum of such a row is inverted, so that it covers that
+// 1 if its image is unusable. The checksum of such a row is inverted, so that it covers that
 // byte.
 constexpr std::size_t kHeaderBytes = 128;
 

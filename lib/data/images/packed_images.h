@@ -11,8 +11,8 @@
 
 namespace causalgan {
 
-/// A *pack* holds a dataset's pictures, decoded and framed once, in a memory-mapped file. It holds
-/// every picture, so that runs which train on different rows can share it.
+/// A *pack* holds a dataset's images, decoded and framed once, in a memory-mapped file. It holds
+/// every image, so that runs which train on different rows can share it.
 class PackedImages {
  public:
   /// Opens the pack in `cache_folder`. If the pack is missing, damaged or older than its source,
@@ -34,31 +34,31 @@ class PackedImages {
   const BadImages& bad() const { return bad_; }
 
   /// Renumbers the rows, so that row i is the source's row `rows[i]`. Until this is called, row i
-  /// is the source's row i. Throws InputError with a list of any unusable pictures among `rows`.
+  /// is the source's row i. Throws InputError with a list of any unusable images among `rows`.
   void select(std::vector<std::int64_t> rows);
 
-  /// Returns the index in `pixels()` of a row's picture.
+  /// Returns the index in `pixels()` of a row's image.
   std::int64_t place(std::int64_t row) const { return selected_.empty() ? row : selected_[row]; }
-  /// Returns the pixels of one row's picture, as [height, width, channels].
+  /// Returns the pixels of one row's image, as [height, width, channels].
   std::span<const std::uint8_t> row(std::int64_t index) const {
     return pixels_.subspan(place(index) * framing_.bytes(), framing_.bytes());
   }
-  /// Copies the pixels of one row's picture, and checks them. Unlike `row`, it survives a pack that
+  /// Copies the pixels of one row's image, and checks them. Unlike `row`, it survives a pack that
   /// is damaged or cut short while it is open.
   void copy_row(std::int64_t index, std::span<std::uint8_t> out) const {
     copy_at(place(index), out);
   }
-  /// Lets damaged pictures be decoded again from `source`, which must outlive their last use.
+  /// Lets damaged images be decoded again from `source`, which must outlive their last use.
   /// Without that, meeting one throws RunError.
   void fall_back_on(const ImageSource& source) { fallback_ = &source; }
   Image image(std::int64_t index) const { return image_at(place(index)); }
-  /// Returns the picture of one of the source's rows, selected or not.
+  /// Returns the image of one of the source's rows, selected or not.
   Image image_at(std::int64_t source_row) const {
     Image copy(framing_.size, framing_.height(), framing_.channels);
     copy_at(source_row, copy.pixels);
     return copy;
   }
-  /// Returns the pixels of every picture, selected or not, as
+  /// Returns the pixels of every image, selected or not, as
   /// [the source's rows, height, width, channels].
   std::span<const std::uint8_t> pixels() const { return pixels_; }
 
@@ -84,7 +84,7 @@ class PackedImages {
   std::vector<std::int64_t> selected_;
 };
 
-/// Throws InputError that lists the unusable pictures among `rows`, if there are any.
+/// Throws InputError that lists the unusable images among `rows`, if there are any.
 void require_usable(const BadImages& bad, std::span<const std::int64_t> rows);
 
 }  // namespace causalgan

@@ -20,7 +20,7 @@ struct SampleType {
   double read(std::string_view data, std::size_t index) const;
 };
 
-/// A picture as an array of numbers, which TIFF and NumPy's formats both hold.
+/// An image as an array of numbers, which TIFF and NumPy's formats both hold.
 struct Samples {
   std::string_view data;
   SampleType type;
@@ -33,7 +33,7 @@ struct Samples {
 
 /// Converts the numbers to shades. `window` applies to all that have more than 8 bits. If it is the
 /// default, then fractions must lie between 0 and 1, 16-bit numbers between 0 and 65535, and other
-/// whole numbers between 0 and 255. No picture is scaled by its own values, because the pictures
+/// whole numbers between 0 and 255. No image is scaled by its own values, because the images
 /// of a dataset would then differ in scale. Throws InputError for values that need a window.
 Image shade_samples(const Samples& samples, const Window& window);
 

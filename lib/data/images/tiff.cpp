@@ -21,7 +21,7 @@ class TiffFile {
   explicit TiffFile(std::string_view bytes) : bytes_(bytes) {
     const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kMostPictureBytes);
+    TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kMostImageBytes);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error_);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_message, nullptr);
     tiff_.reset(TIFFClientOpenExt(
@@ -117,7 +117,7 @@ std::string join_pieces(const TiffFile& file, const Samples& shape, std::int64_t
   return whole;
 }
 
-/// Reads grey and RGB pictures with their full depth.
+/// Reads grey and RGB images with their full depth.
 Image read_samples(const TiffFile& file, Samples samples, bool has_alpha, const Window& window) {
   const bool has_planes = file.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
   const std::string data = join_pieces(file, samples, has_planes ? samples.channels : 1);

@@ -32,7 +32,7 @@ const std::vector<NpzPart>& npz_parts() {
   return parts;
 }
 
-/// Unpacks the arrays of labels, and with `images`, those of pictures too.
+/// Unpacks the arrays of labels, and with `images`, those of images too.
 std::map<std::string, std::string> unpack_arrays(const fs::path& path, bool images) {
   const auto is_wanted = [&](const std::string& name) {
     return std::ranges::any_of(npz_parts(), [&](const NpzPart& part) {
@@ -89,7 +89,7 @@ NpzImages::NpzImages(const fs::path& path, const Window& window) try
   if (path.extension() == ".npy") {
     const NpyArray& images = parts_.emplace_back(parse_npy(mapped_.emplace(path).bytes()));
     if (images.shape.size() < 3) throw InputError("expected [rows, height, width(, channels)]");
-    images[0].picture();  // This checks the shape.
+    images[0].image();  // This checks the shape.
     rows_ = images.shape[0];
     return;
   }
@@ -103,7 +103,7 @@ NpzImages::NpzImages(const fs::path& path, const Window& window) try
     if (images.shape[0] != labelled)
       throw InputError("{} has {} rows, but {} has {}", part.images, images.shape[0], part.labels,
                        labelled);
-    images[0].picture();  // This checks the shape.
+    images[0].image();  // This checks the shape.
     rows_ += labelled;
   }
 } catch (const InputError& error) {
@@ -119,7 +119,7 @@ std::string NpzImages::fingerprint() const {
 Image NpzImages::load(std::int64_t row) const {
   auto part = parts_.begin();
   for (; row >= part->shape[0]; ++part) row -= part->shape[0];
-  Image image = shade_samples((*part)[row].picture(), window_);
+  Image image = shade_samples((*part)[row].image(), window_);
   apply_narrow_window(window_, image);
   return image;
 }

@@ -17,8 +17,8 @@ namespace causalgan {
 /// divided into parts, the column `split` says which part each row is from.
 Table read_npz_table(const fs::path& path, Reading reading);
 
-/// The file's pictures, in the order of that table's rows. The file may also be an npy array of
-/// pictures alone.
+/// The file's images, in the order of that table's rows. The file may also be an npy array of
+/// images alone.
 class NpzImages final : public ImageSource {
  public:
   NpzImages(const fs::path& path, const Window& window);

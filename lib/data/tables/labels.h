@@ -43,7 +43,7 @@ struct LabelRules {
 /// table in messages.
 Labels make_labels(std::vector<Column> columns, const CausalGraph& graph, const std::string& source,
                    const LabelRules& rules = {});
-/// Converts columns to labels under a schema that is already fixed, such as a trained controller's.
+/// Converts columns to labels under a schema that is already fixed, such as a trained SCM's.
 /// With `enforce_ranges`, a continuous value outside its node's range is an error.
 Labels make_labels(std::vector<Column> columns, const Schema& schema, const std::string& source,
                    bool enforce_ranges = false, const LabelRules& rules = {});

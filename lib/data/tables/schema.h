@@ -51,7 +51,7 @@ struct Variable {
 
   /// A continuous value as other nodes and the networks read it. An outlier would swamp them, so it
   /// is moved to two deviations outside the range.
-  float tamed(float value) const {
+  float winsorized(float value) const {
     if (traits.outliers.empty()) return value;
     return std::clamp(value, standardise(range.low) - 2, standardise(range.high) + 2);
   }
@@ -82,7 +82,7 @@ struct Variable {
     if (kind == NodeKind::categorical) {
       for (int k = 0; k < features(); ++k) out[k * stride] = k == static_cast<int>(value) ? 1 : 0;
     } else {
-      *out = kind == NodeKind::binary ? 2 * value - 1 : tamed(value);
+      *out = kind == NodeKind::binary ? 2 * value - 1 : winsorized(value);
     }
   }
 

@@ -79,7 +79,7 @@ class Table {
 
   /// Replaces the column of that name, or else adds it. It must have a cell for each row.
   void put(Column column);
-  /// The column that is known to name the pictures, or an empty text.
+  /// The column that is known to name the images, or an empty text.
   const std::string& file_column() const { return file_column_; }
   void set_file_column(std::string name) { file_column_ = std::move(name); }
 

@@ -23,8 +23,8 @@ struct Sketch {
   std::size_t fields = 0;
   std::size_t width = 0;    // the number of fields, without empty ones at the end
   std::size_t matches = 0;  // the number of different expected names among the fields
-  bool is_data = true;      // all fields are numbers, or the first names a picture
-  bool starts_with_picture = false;
+  bool is_data = true;      // all fields are numbers, or the first names an image
+  bool starts_with_image = false;
   std::int64_t count = -1;  // the record's value if it is one whole number, or else -1
 };
 
@@ -39,8 +39,8 @@ Sketch sketch(std::span<const std::string> fields, const std::set<std::string>& 
       matched.insert(std::move(name));
   }
   result.matches = matched.size();
-  result.starts_with_picture = is_image_name(fields[0]);
-  result.is_data |= result.starts_with_picture;
+  result.starts_with_image = is_image_name(fields[0]);
+  result.is_data |= result.starts_with_image;
   if (result.width == 1 && fields[0].size() < 16 &&
       fields[0].find_first_not_of("0123456789") == std::string::npos) {
     result.count = std::stoll(fields[0]);
@@ -74,7 +74,7 @@ auto header_score(std::span<const Sketch> records, char separator, bool is_first
   // header. Other separators need only half of the rows to fit.
   const bool fits = separator == ' ' ? fitting == below : 2 * fitting >= below;
   const bool has_columns =
-      below > 0 && (header.fields > 1 || (records[1].fields > 1 && records[1].starts_with_picture));
+      below > 0 && (header.fields > 1 || (records[1].fields > 1 && records[1].starts_with_image));
   const int split = header.width == 1 ? 0 : separator == ' ' ? 1 : 2;
   // A single column is the last resort, and only for text that no separator splits.
   // Nodes with numbers for names also match rows of data, so such a match counts only at the top.

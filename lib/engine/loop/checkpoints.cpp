@@ -24,7 +24,7 @@ void for_each_buffer(const ParameterGroup& group, const Visit& visit) {
   visit(group.name + "/weights/", group.weights);
   visit(group.name + "/first_moment/", group.first_moment);
   visit(group.name + "/second_moment/", group.second_moment);
-  if (group.average.defined()) visit(group.name + "/average/", group.average);
+  if (group.ema.defined()) visit(group.name + "/average/", group.ema);
 }
 
 /// Formats as JSON everything that a checkpoint holds apart from the parameter groups' buffers.
@@ -33,7 +33,7 @@ std::string state_text(const Objective& objective, const Position& position) {
                           {"rows_seen", position.rows_seen},
                           {"seconds", position.seconds},
                           {"converged", position.converged},
-                          {"steering", values_of(objective.steering)}};
+                          {"steering", values_of(objective.adaptive_state)}};
   for (const ParameterGroup& group : objective.groups) state["updates"][group.name] = group.updates;
   return state.dump();
 }
@@ -66,10 +66,12 @@ Position position_of(const nlohmann::json& state) {
 Position apply_state(const std::string& text, Objective& objective) {
   const auto state = nlohmann::json::parse(text);
   for (ParameterGroup& group : objective.groups) group.updates = state.at("updates").at(group.name);
-  if (objective.steering.defined()) {
-    std::vector<float> steering(objective.steering.numel());
-    for (std::size_t i = 0; i < steering.size(); ++i) steering[i] = state.at("steering").at(i);
-    objective.steering.copy_(to_tensor(steering, objective.steering.sizes(), at::kCPU));
+  if (objective.adaptive_state.defined()) {
+    std::vector<float> adaptive_state(objective.adaptive_state.numel());
+    for (std::size_t i = 0; i < adaptive_state.size(); ++i)
+      adaptive_state[i] = state.at("steering").at(i);
+    objective.adaptive_state.copy_(
+        to_tensor(adaptive_state, objective.adaptive_state.sizes(), at::kCPU));
   }
   return position_of(state);
 }
@@ -133,9 +135,9 @@ TensorFile Checkpoints::load(std::int64_t step) const {
 at::Tensor Checkpoints::sampling_weights(std::int64_t step, const std::string& group,
                                          const ParameterLayout& layout) const {
   const TensorFile file = load(step);
-  const std::string average = group + "/average/";
-  const bool has_average = file.tensors.contains(average + layout.parameters().front().name);
-  return file.get(has_average ? average : group + "/weights/", layout);
+  const std::string ema = group + "/average/";
+  const bool has_ema = file.tensors.contains(ema + layout.parameters().front().name);
+  return file.get(has_ema ? ema : group + "/weights/", layout);
 }
 
 void Checkpoints::go_back_to(std::int64_t step) const {

@@ -33,7 +33,7 @@ class Checkpoints {
   /// Loads the checkpoint of `step`. If there is none, it throws InputError with the steps that
   /// have one.
   TensorFile load(std::int64_t step) const;
-  /// Returns a parameter group's weights in the checkpoint of `step`, or their running average if
+  /// Returns a parameter group's weights in the checkpoint of `step`, or their EMA if
   /// the group keeps one.
   at::Tensor sampling_weights(std::int64_t step, const std::string& group,
                               const ParameterLayout& layout) const;

@@ -83,9 +83,9 @@ void EventFile::write_scalars(std::int64_t step, std::string_view group,
 
 void EventFile::write_image(std::int64_t step, std::string_view tag, const Image& image,
                             std::string_view png) {
-  const std::string picture = integer_field(1, image.height) + integer_field(2, image.width) +
+  const std::string message = integer_field(1, image.height) + integer_field(2, image.width) +
                               integer_field(3, image.channels) + bytes_field(4, png);
-  write_event(step, bytes_field(kSummary, tagged_value(tag, bytes_field(/*image*/ 4, picture))));
+  write_event(step, bytes_field(kSummary, tagged_value(tag, bytes_field(/*image*/ 4, message))));
 }
 
 void EventFile::write_event(std::int64_t step, const std::string& content) {

@@ -16,7 +16,7 @@ class EventFile {
 
   /// Writes each value under the tag GROUP/NAME.
   void write_scalars(std::int64_t step, std::string_view group, const NamedValues& values);
-  /// Writes a picture. `png` must be `image` encoded as PNG.
+  /// Writes an image. `png` must be `image` encoded as PNG.
   void write_image(std::int64_t step, std::string_view tag, const Image& image,
                    std::string_view png);
 

@@ -15,7 +15,7 @@ namespace causalgan {
 
 using Clock = std::chrono::steady_clock;
 
-/// The settings of one stage of a run, which trains either the controller or the image networks.
+/// The settings of one stage of a run, which trains either the SCM or the image networks.
 struct Stage {
   std::string name;
   std::int64_t steps;

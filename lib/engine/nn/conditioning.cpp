@@ -15,7 +15,7 @@
 namespace causalgan {
 namespace {
 
-class ScaleAndShift final : public Junction {
+class Film final : public Junction {
  public:
   at::Tensor forward(const TensorPair& inputs, Saved& saved) const override {
     if (at::Tensor fused = forward_activated(inputs, saved, 1); fused.defined()) return fused;
@@ -139,8 +139,8 @@ class RowDot final : public Junction {
 
 }  // namespace
 
-void add_scale_and_shift(Network& network, Network::Value by) {
-  network.join(std::make_shared<ScaleAndShift>(), by);
+void add_film(Network& network, Network::Value by) {
+  network.join(std::make_shared<Film>(), by);
 }
 
 void add_modulation(Network& network, const std::string& name, Network::Value style,
@@ -148,7 +148,7 @@ void add_modulation(Network& network, const std::string& name, Network::Value st
   const Network::Value amounts = add_branch(network, style, [&] {
     add_linear(network, name, style_width, 2 * channels, {.starts_at_zero = true});
   });
-  add_scale_and_shift(network, amounts);
+  add_film(network, amounts);
 }
 
 void add_projection_head(Network& network, const std::string& name, Network::Value condition,

@@ -11,7 +11,7 @@ namespace causalgan {
 /// Replaces the current value x with x (1 + scale) + shift. For x with n channels, `by` has 2 n:
 /// first the scales, and then the shifts. It holds either a vector for each row, which applies to
 /// all of that row's pixels, or images as large as x, which give each pixel its own values.
-void add_scale_and_shift(Network& network, Network::Value by);
+void add_film(Network& network, Network::Value by);
 
 /// Scales and shifts each of the current value's `channels`, by amounts that a linear layer called
 /// `name` computes from `style`, which is [rows, style_width]. That layer starts at zero, so the

@@ -15,9 +15,9 @@ namespace {
 
 /// How far the average moves towards the weights. Its memory grows with the run, so that even a
 /// short run forgets its random start.
-double average_step(const ParameterGroup& group) {
+double ema_step(const ParameterGroup& group) {
   const auto updates = static_cast<double>(group.updates);
-  return std::max(1 - group.adam.average_decay, 10 / (9 + updates));
+  return std::max(1 - group.adam.ema_decay, 10 / (9 + updates));
 }
 
 at::Tensor rates_of(const ParameterLayout& layout, at::Device device) {
@@ -39,7 +39,7 @@ kernels::AdamStep adam_factors(const ParameterGroup& group, double rate_factor) 
   step.gain1 = static_cast<float>(1 - adam.beta1);
   step.gain2 = static_cast<float>(1 - adam.beta2);
   step.epsilon = static_cast<float>(adam.epsilon);
-  step.average_share = static_cast<float>(average_step(group));
+  step.ema_share = static_cast<float>(ema_step(group));
   return step;
 }
 
@@ -53,7 +53,7 @@ std::vector<at::Tensor> try_adam(at::Device device, at::ScalarType type) {
   for (int step = 0; step < 3; ++step) group.step(kernels::trial_values({577}, device), 0.7);
   group.round_weights();
   return {group.rounded.defined() ? group.rounded : group.weights, group.first_moment,
-          group.second_moment, group.average};
+          group.second_moment, group.ema};
 }
 
 const kernels::Family kAdamKernels("Adam", try_adam);
@@ -68,14 +68,14 @@ ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOpt
       weights(to_tensor(this->layout.initial_values(random), {-1}, device)),
       first_moment(at::zeros_like(weights)),
       second_moment(at::zeros_like(weights)),
-      average(adam.average_decay > 0 ? weights.clone() : at::Tensor()),
+      ema(adam.ema_decay > 0 ? weights.clone() : at::Tensor()),
       rates(rates_of(this->layout, device)) {}
 
 ParameterGroup ParameterGroup::copy_to(at::Device device) const {
   ParameterGroup copy = *this;
   copy.rounded.reset();
   for (at::Tensor* buffer :
-       {&copy.weights, &copy.first_moment, &copy.second_moment, &copy.average, &copy.rates}) {
+       {&copy.weights, &copy.first_moment, &copy.second_moment, &copy.ema, &copy.rates}) {
     *buffer = copy_of(*buffer, device);
   }
   return copy;
@@ -98,7 +98,7 @@ void ParameterGroup::step(const at::Tensor& gradient, double rate_factor) {
   step.first_moment = on(first_moment);
   step.second_moment = on(second_moment);
   step.rates = on(rates);
-  step.average = on(average);
+  step.ema = on(ema);
   step.rounded = on(rounded);
   on.run(step);
   rounded_at = {updates, weights._version()};
@@ -130,9 +130,9 @@ void ParameterGroup::step_part(const at::Tensor& gradient, double rate_factor, i
       w[i] -= own_rate * m[i] / (std::sqrt(v[i] * factors.correction) + factors.epsilon);
     }
   }
-  if (!average.defined()) return;
-  const std::span<float> a = part_of(average, part, parts);
-  for (std::size_t i = 0; i < w.size(); ++i) a[i] += factors.average_share * (w[i] - a[i]);
+  if (!ema.defined()) return;
+  const std::span<float> a = part_of(ema, part, parts);
+  for (std::size_t i = 0; i < w.size(); ++i) a[i] += factors.ema_share * (w[i] - a[i]);
 }
 
 void ParameterGroup::step_in_libtorch(const at::Tensor& gradient, double rate_factor) {
@@ -143,7 +143,7 @@ void ParameterGroup::step_in_libtorch(const at::Tensor& gradient, double rate_fa
                    adam.epsilon,
                    /*amsgrad=*/false, /*maximize=*/false);
   if (rates.defined()) weights.sub_(before).mul_(rates).add_(before);
-  if (average.defined()) average.lerp_(weights, average_step(*this));
+  if (ema.defined()) ema.lerp_(weights, ema_step(*this));
 }
 
 }  // namespace causalgan

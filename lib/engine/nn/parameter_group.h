@@ -14,7 +14,7 @@ struct AdamOptions {
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
-  double average_decay = 0;  ///< the decay of the weights' moving average; 0 for no average
+  double ema_decay = 0;  ///< the decay of the weights' EMA; 0 for no average
 };
 
 /// A network's weights and their optimiser. Every tensor is flat, as `layout` describes.
@@ -25,7 +25,7 @@ struct ParameterGroup {
   /// A copy of the weights and the optimiser's state that shares no memory with this group.
   ParameterGroup copy_to(at::Device device) const;
 
-  /// One fused step of Adam and of the moving average, at `rate_factor` times the rate.
+  /// One fused step of Adam and of the EMA, at `rate_factor` times the rate.
   /// On the CPU it allocates nothing.
   void step(const at::Tensor& gradient, double rate_factor);
 
@@ -39,8 +39,8 @@ struct ParameterGroup {
   /// Brings `rounded` up to date, unless the last step has, or there is no such copy.
   void round_weights();
 
-  /// The weights to sample with: the moving average, where there is one.
-  const at::Tensor& sampling_weights() const { return average.defined() ? average : weights; }
+  /// The weights to sample with: the EMA, where there is one.
+  const at::Tensor& sampling_weights() const { return ema.defined() ? ema : weights; }
 
   std::string name;
   ParameterLayout layout;
@@ -48,7 +48,7 @@ struct ParameterGroup {
   at::Tensor weights;
   at::Tensor first_moment;
   at::Tensor second_moment;
-  at::Tensor average;
+  at::Tensor ema;
   std::int64_t updates = 0;
   at::Tensor rates;  ///< each weight's Parameter::rate; undefined if all are 1
   /// A copy of the weights in bfloat16, if the networks compute with one on a GPU.

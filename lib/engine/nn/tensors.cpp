@@ -36,7 +36,7 @@ void in_parallel(std::int64_t count, c10::function_ref<void(std::int64_t, std::i
     const Bf16Products products(rounds);
     work(begin, end);
   };
-  if (MutualHelp::share(count, share)) return;
+  if (WorkStealing::share(count, share)) return;
   if (count < 2 || at::get_num_threads() == 1) return work(0, count);
   const at::Tensor items = at::empty({count}, at::kByte);
   const auto* first = static_cast<const char*>(items.data_ptr());

@@ -22,7 +22,7 @@ at::Tensor copy_of(const at::Tensor& tensor, at::Device device);
 std::vector<float> values_of(const at::Tensor& tensor);
 
 /// Cuts 0 .. count - 1 into ranges, and runs `work` on them in LibTorch's threads or in idle
-/// towers. No result may depend on where the ranges are cut (see MutualHelp).
+/// towers. No result may depend on where the ranges are cut (see WorkStealing).
 void in_parallel(std::int64_t count,
                  c10::function_ref<void(std::int64_t begin, std::int64_t end)> work);
 

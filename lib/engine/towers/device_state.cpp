@@ -21,8 +21,8 @@ bool has_room(c10::Device device, const at::Tensor& data) {
 
 }  // namespace
 
-Site::Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident,
-           bool rounds) {
+DeviceState::DeviceState(Objective& objective, c10::Device device, bool is_home,
+                         std::optional<bool> resident, bool rounds) {
   if (!is_home) {
     for (const ParameterGroup& group : objective.groups) copies_.push_back(group.copy_to(device));
   }
@@ -32,7 +32,8 @@ Site::Site(Objective& objective, c10::Device device, bool is_home, std::optional
     group.rounded = rounds ? group.weights.to(at::kBFloat16) : at::Tensor();
     if (rounds) state_.rounded.push_back(group.rounded);
   }
-  state_.steering = is_home ? objective.steering : copy_of(objective.steering, device);
+  state_.adaptive_state =
+      is_home ? objective.adaptive_state : copy_of(objective.adaptive_state, device);
 
   const at::Tensor data = objective.bulk_data();
   if (data.defined() && (resident ? *resident : has_room(device, data))) {
@@ -40,13 +41,13 @@ Site::Site(Objective& objective, c10::Device device, bool is_home, std::optional
   }
 }
 
-std::string Site::hash() const {
+std::string DeviceState::hash() const {
   std::string hashes;
   const auto add = [&](const std::vector<float>& values) {
     hashes += hash_hex(as_chars(std::span(values)));
   };
   for (const at::Tensor& weights : state_.weights) add(values_of(weights));
-  add(values_of(state_.steering));
+  add(values_of(state_.adaptive_state));
   return hash_hex(hashes);
 }
 

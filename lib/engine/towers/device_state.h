@@ -6,21 +6,21 @@
 
 namespace causalgan {
 
-/// A device's weights, optimisers and data, which its towers share. Every site gets the same summed
-/// gradient and takes the same step, so weights are never sent between them.
-class Site {
+/// A device's weights, optimisers and data, which its towers share. Every device gets the same
+/// summed gradient and takes the same step, so weights are never sent between them.
+class DeviceState {
  public:
-  /// If `is_home` is true, the site works on the objective's own state, which must lie on `device`.
-  /// Otherwise it copies that state to `device`. If it `rounds`, it also keeps the weights in
-  /// bfloat16.
-  Site(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident,
-       bool rounds = false);
-  Site(Site&&) = default;
+  /// If `is_home` is true, the device works on the objective's own state, which must lie on
+  /// `device`. Otherwise it copies that state to `device`. If it `rounds`, it also keeps the
+  /// weights in bfloat16.
+  DeviceState(Objective& objective, c10::Device device, bool is_home, std::optional<bool> resident,
+              bool rounds = false);
+  DeviceState(DeviceState&&) = default;
 
   std::span<ParameterGroup> groups() const { return groups_; }
   const ReplicaState& state() const { return state_; }
 
-  /// Returns a hash of the weights and the steering statistics, by which sites can be compared.
+  /// Returns a hash of the weights and the adaptive state, by which devices can be compared.
   std::string hash() const;
 
  private:

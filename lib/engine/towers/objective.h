@@ -68,7 +68,7 @@ struct ReplicaState {
   /// One flat tensor for each parameter group. They are bfloat16 under Precision::bf16, except on a
   /// CPU that has instructions for it, where only the factors of the products are rounded.
   std::vector<at::Tensor> weights;
-  at::Tensor steering;
+  at::Tensor adaptive_state;
   at::Tensor resident;  ///< the objective's bulk data; undefined if it stays on the host
   /// Copies of the weights in bfloat16 that the device's optimiser keeps, if it does.
   std::vector<at::Tensor> rounded = {};
@@ -107,10 +107,10 @@ class Replica {
   /// rows.
   virtual void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
 
-  /// Updates the objective's steering statistics after a phase, from the scalars' means over the
+  /// Updates the objective's adaptive state after a phase, from the scalars' means over the
   /// global batch. It may also fill in scalars that are derived from those means. It is called on
   /// one replica of each device.
-  virtual void steer(std::size_t /*phase*/, const at::Tensor& /*scalars*/) {}
+  virtual void adapt(std::size_t /*phase*/, const at::Tensor& /*scalars*/) {}
 };
 
 /// What a stage trains, and how. It does not know how many towers there are.
@@ -134,7 +134,7 @@ class Objective {
   /// operations, because they share a recording.
   virtual int variant(std::int64_t /*step*/) const { return 0; }
 
-  /// Returns large data on the host, such as the pictures, that a device with enough room should
+  /// Returns large data on the host, such as the images, that a device with enough room should
   /// keep, so that it need not be copied at each step.
   virtual at::Tensor bulk_data() const { return {}; }
 
@@ -149,9 +149,9 @@ class Objective {
   /// The names that replace `scalar_names` in a private stage, where real rows add only to the
   /// scalars that are a Statistic.
   std::vector<std::string> private_scalar_names;
-  /// Statistics that steer training and carry over to the next step. The tensor is flat, or
+  /// Statistics that training adapts to, which carry over to the next step. The tensor is flat, or
   /// undefined if the objective has none.
-  at::Tensor steering;
+  at::Tensor adaptive_state;
 };
 
 }  // namespace causalgan

@@ -61,7 +61,7 @@ Tower::Tower(const Objective& objective, const ReplicaState& state, const Placem
   if (is_private) {
     for (const Phase& phase : objective.phases) clipped_sums_.emplace_back(phase, sums_);
   }
-  replica_ = objective.make_replica({weights_, state.steering, state.resident});
+  replica_ = objective.make_replica({weights_, state.adaptive_state, state.resident});
 }
 
 void Tower::compute(const Batch& batch, const Inputs& inputs) {
@@ -145,7 +145,7 @@ void Tower::add(const Tower& other) const {
 void Tower::add(const Tower& other, std::int64_t first, std::int64_t end) const {
   stream_.follow(other.stream_);
   const auto guard = stream_.enter();
-  // A slice allocates, which the controller's step otherwise never does.
+  // A slice allocates, which the SCM's step otherwise never does.
   const auto part = [&](const at::Tensor& all) {
     return end - first == all.numel() ? all : all.slice(0, first, end);
   };

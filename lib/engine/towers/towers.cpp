@@ -24,14 +24,15 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
       team_(placement_.towers) {
   // Each thread adopts the process's thread count when it first asks for it.
   at::set_num_threads(placement_.threads_per_tower());
-  const std::size_t sites = std::min<std::size_t>(placement_.devices.size(), placement_.towers);
+  const std::size_t device_states =
+      std::min<std::size_t>(placement_.devices.size(), placement_.towers);
   team_.run([&](int member) {
     at::get_num_threads();
-    make_current(placement_.devices[member % sites]);
+    make_current(placement_.devices[member % device_states]);
   });
   kernels::allow_fused(placement_.fuses);
   if (!placement_.on_cpu()) {
-    for (std::size_t i = 0; i < sites; ++i) prepare_gpu(placement_.devices[i]);
+    for (std::size_t i = 0; i < device_states; ++i) prepare_gpu(placement_.devices[i]);
     allow_tf32(placement_.precision != Precision::fp32);
     // A private batch has another size at each step, and cuDNN would time each size anew.
     choose_convolutions(placement_.deterministic, /*timed=*/plan_.privacy() == nullptr);
@@ -41,18 +42,18 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
 
   first_tower_ = placement_.ranks.enumerate(placement_.towers);
 
-  overlaps_ = (sites > 1 || placement_.ranks.count > 1) &&
+  overlaps_ = (device_states > 1 || placement_.ranks.count > 1) &&
               std::ranges::all_of(objective.phases, &Phase::ends_with_first_group);
   std::vector<Summand> summands;
   for (std::size_t i = 0; std::cmp_less(i, placement_.towers); ++i) {
-    if (i < sites) {
-      sites_.emplace_back(objective, placement_.devices[i], i == 0, placement_.resident,
-                          placement_.precision == Precision::bf16 && !placement_.on_cpu());
+    if (i < device_states) {
+      device_states_.emplace_back(objective, placement_.devices[i], i == 0, placement_.resident,
+                                  placement_.precision == Precision::bf16 && !placement_.on_cpu());
     }
-    Tower& tower = towers_.emplace_back(objective, sites_[i % sites].state(), placement_,
-                                        plan_.privacy() != nullptr);
+    Tower& tower = towers_.emplace_back(objective, device_states_[i % device_states].state(),
+                                        placement_, plan_.privacy() != nullptr);
     if (overlaps_) tower.hold_back_last_work();
-    if (i < sites) summands.push_back({tower.buffer(), tower.stream()});
+    if (i < device_states) summands.push_back({tower.buffer(), tower.stream()});
   }
   step_scalars_ = at::zeros_like(towers_.front().sums().scalars);
   host_scalars_ = step_scalars_.cpu();
@@ -114,7 +115,7 @@ void Towers::record(const StepShape& shape, const Batch& now) {
   });
 }
 
-// Each site adds the same noise to its own copy of the total.
+// Each device adds the same noise to its own copy of the total.
 void Towers::queue_noise(const Slice& real) {
   const DpSgd* privacy = plan_.privacy();
   if (privacy == nullptr || privacy->noise == 0 || !objective_.phases[real.phase].has_real_term)
@@ -123,7 +124,7 @@ void Towers::queue_noise(const Slice& real) {
   // has failed.
   const at::Tensor normal = towers_.front().stream().pinned(
       towers_.front().clipped_sums(real.phase).draw_noise(privacy->key, now_.number, team_));
-  for (std::size_t i = 0; i < sites_.size(); ++i) {
+  for (std::size_t i = 0; i < device_states_.size(); ++i) {
     const auto guard = towers_[i].stream().enter();
     towers_[i].clipped_sums(real.phase).add_noise(normal, *privacy, real.weight);
   }
@@ -131,16 +132,16 @@ void Towers::queue_noise(const Slice& real) {
 
 bool Towers::shares_updates() const {
   constexpr std::int64_t kFewestWeights = 100'000;  // fewer take less time than waking the threads
-  return placement_.on_cpu() && sites_.size() == 1 && team_.size() > 1 &&
+  return placement_.on_cpu() && device_states_.size() == 1 && team_.size() > 1 &&
          towers_.front().buffer().numel() >= kFewestWeights;
 }
 
 // Always in the same order, so that a run can be repeated bit for bit.
 void Towers::add_up_towers(std::int64_t first, std::int64_t end) {
-  const std::size_t sites = sites_.size();
+  const std::size_t device_states = device_states_.size();
   if (!shares_updates()) {
-    for (std::size_t i = sites; i < towers_.size(); ++i)
-      towers_[i % sites].add(towers_[i], first, end);
+    for (std::size_t i = device_states; i < towers_.size(); ++i)
+      towers_[i % device_states].add(towers_[i], first, end);
     return;
   }
   team_.run([&](int member) {
@@ -154,14 +155,14 @@ void Towers::add_up_towers(std::int64_t first, std::int64_t end) {
 }
 
 void Towers::run_towers(c10::function_ref<void(int)> job) {
-  MutualHelp help(team_.size());
+  WorkStealing help(team_.size());
   const bool helps = shares_updates() && placement_.threads == placement_.towers;
   team_.run([&](int i) { helps ? help.run([&] { job(i); }) : job(i); });
 }
 
-void Towers::step_groups(std::size_t site, const Phase& phase, double rate_factor) {
-  const std::span<ParameterGroup> groups = sites_[site].groups();
-  const std::vector<at::Tensor>& gradients = towers_[site].sums().gradients;
+void Towers::step_groups(std::size_t device_state, const Phase& phase, double rate_factor) {
+  const std::span<ParameterGroup> groups = device_states_[device_state].groups();
+  const std::vector<at::Tensor>& gradients = towers_[device_state].sums().gradients;
   if (!shares_updates()) {
     for (const std::size_t g : phase.groups) groups[g].step(gradients[g], rate_factor);
     return;
@@ -182,14 +183,14 @@ void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
   const StepShape shape{phase, objective_.variant(step), now.real.count};
   if (placement_.make_recorder && recording_plan_.is_due(shape)) record(shape, now);
 
-  const std::size_t sites = sites_.size();
-  for (std::size_t i = 0; i < sites && !placement_.on_cpu(); ++i) {
+  const std::size_t device_states = device_states_.size();
+  for (std::size_t i = 0; i < device_states && !placement_.on_cpu(); ++i) {
     const auto guard = towers_[i].stream().enter();
-    for (ParameterGroup& group : sites_[i].groups()) group.round_weights();
+    for (ParameterGroup& group : device_states_[i].groups()) group.round_weights();
   }
-  // A site's leader has read the others' last sums, and has updated the weights.
-  for (std::size_t i = sites; i < towers_.size(); ++i) {
-    towers_[i].stream().follow(towers_[i % sites].stream());
+  // A device's leader has read the others' last sums, and has updated the weights.
+  for (std::size_t i = device_states; i < towers_.size(); ++i) {
+    towers_[i].stream().follow(towers_[i % device_states].stream());
   }
   run_towers([&](int i) { towers_[i].sum_rows(shape, part(now, i), part(next, i)); });
   std::int64_t unsent = towers_.front().buffer().numel();
@@ -208,16 +209,16 @@ void Towers::queue_sums(std::int64_t step, std::size_t phase) try {
 
 void Towers::queue_update(std::size_t phase, bool is_first, double rate_factor) {
   const auto update = [&](int i) {
-    if (i >= std::ssize(sites_)) return;
+    if (i >= std::ssize(device_states_)) return;
     const Tower& leader = towers_[i];
     const auto guard = leader.stream().enter();
     step_groups(i, objective_.phases[phase], rate_factor);
-    leader.replica().steer(phase, leader.sums().scalars);
+    leader.replica().adapt(phase, leader.sums().scalars);
     if (i > 0) return;
     if (is_first) step_scalars_.zero_();
     step_scalars_.add_(leader.sums().scalars);
   };
-  if (sites_.size() == 1) return update(0);  // without waking the other threads
+  if (device_states_.size() == 1) return update(0);  // without waking the other threads
   team_.run(update);
 }
 
@@ -271,11 +272,12 @@ void Towers::require_sound() {
   // What is not finite stays so, which finds a fault in any of the steps that nobody waited for.
   require_finite_weights(objective_, step_);
   const Ranks& ranks = placement_.ranks;
-  if (sites_.size() == 1 && ranks.count == 1) return;
+  if (device_states_.size() == 1 && ranks.count == 1) return;
 
-  const std::string expected = ranks.broadcast(sites_.front().hash());
-  const bool differs =
-      std::ranges::any_of(sites_, [&](const Site& site) { return site.hash() != expected; });
+  const std::string expected = ranks.broadcast(device_states_.front().hash());
+  const bool differs = std::ranges::any_of(device_states_, [&](const DeviceState& device_state) {
+    return device_state.hash() != expected;
+  });
   const std::vector<int> verdicts = ranks.gather(differs ? 1 : 0);
   if (const auto first = std::ranges::find(verdicts, 1); first != verdicts.end()) {
     throw RunError(

@@ -58,11 +58,11 @@ class Towers {
   void queue_noise(const Slice& real);
   /// Whether the towers' threads each add up and update a part of the weights.
   bool shares_updates() const;
-  /// Adds the towers' sums into their sites' leaders', from element `first` up to `end`.
+  /// Adds the towers' sums into their devices' leaders', from element `first` up to `end`.
   void add_up_towers(std::int64_t first, std::int64_t end);
   /// Runs a job for each tower. Those that finish early help the others, where they can.
   void run_towers(c10::function_ref<void(int)> job);
-  void step_groups(std::size_t site, const Phase& phase, double rate_factor);
+  void step_groups(std::size_t device_state, const Phase& phase, double rate_factor);
   void queue_sums(std::int64_t step, std::size_t phase);
   void queue_update(std::size_t phase, bool is_first, double rate_factor);
   std::vector<c10::Event> mark_streams() const;
@@ -77,8 +77,8 @@ class Towers {
   std::int64_t real_rows_ = 0;
   RealBatch now_;
   RealBatch next_;
-  std::vector<Site> sites_;
-  std::deque<Tower> towers_;  // tower i is at site i % sites; the first of each leads it
+  std::vector<DeviceState> device_states_;
+  std::deque<Tower> towers_;  // tower i is at device i % devices; the first of each leads it
   std::unique_ptr<Reducer> reducer_;
   bool overlaps_ = false;  // whether sums travel while the towers do their last work
   RecordingPlan recording_plan_;

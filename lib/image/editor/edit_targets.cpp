@@ -11,10 +11,10 @@ constexpr std::int64_t kTargetSamples = 20'000;
 
 }  // namespace
 
-EditTargets::EditTargets(const Controller& controller, std::uint64_t seed)
-    : controller_(controller),
-      schema_(controller.model.schema),
-      samples_(reference_labels(controller, kTargetSamples, seed)),
+EditTargets::EditTargets(const Scm& scm, std::uint64_t seed)
+    : scm_(scm),
+      schema_(scm.model.schema),
+      samples_(reference_labels(scm, kTargetSamples, seed)),
       rare_labels_(schema_, samples_) {
   for (std::size_t n = 0; n < schema_.size(); ++n) {
     std::vector<float>& shares = shares_.emplace_back(schema_[n].levels.size());
@@ -49,14 +49,14 @@ float EditTargets::pick_value(int node, float old, Random& random) const {
 EditTargets::Target EditTargets::draw(std::span<const float> row, Random random) const {
   constexpr int kTries = 8;
   constexpr float kShareOfPairs = 0.15F;
-  // The counterfactual needs every parent's value, so the controller fills the gaps.
+  // The counterfactual needs every parent's value, so the SCM fills the gaps.
   std::vector<float> whole(row.begin(), row.end());
   if (std::ranges::any_of(row, [](float value) { return std::isnan(value); })) {
     std::vector<std::optional<float>> known(row.size());
     for (std::size_t n = 0; n < row.size(); ++n) {
       if (!std::isnan(row[n])) known[n] = row[n];
     }
-    whole = controller_.generate(1, [&](std::int64_t /*row*/) { return random.at(0); }, known);
+    whole = scm_.generate(1, [&](std::int64_t /*row*/) { return random.at(0); }, known);
   }
   for (int attempt = 0; attempt < kTries; ++attempt) {
     std::vector<Assignment> action;
@@ -67,7 +67,7 @@ EditTargets::Target EditTargets::draw(std::span<const float> row, Random random)
       action.push_back({node, pick_value(node, row[node], random), ""});
       is_continuous |= !schema_[node].is_discrete();
     }
-    std::vector<float> after = counterfactual_rows(controller_, whole, action, random.bits());
+    std::vector<float> after = counterfactual_rows(scm_, whole, action, random.bits());
     const bool is_usual = random.uniform() >= rare_labels_.novelty(whole, after);
     // A new level looks the same in any company, so usual rows teach it. A continuous node that
     // follows its parents closely has hardly any usual edits.
@@ -75,7 +75,7 @@ EditTargets::Target EditTargets::draw(std::span<const float> row, Random random)
     for (std::size_t n = 0; n < row.size(); ++n) {
       if (std::isnan(row[n])) after[n] = NAN;
     }
-    if (changes_picture(schema_, row, after)) return {after, is_usual};
+    if (changes_image(schema_, row, after)) return {after, is_usual};
   }
   return {{row.begin(), row.end()}, false};
 }

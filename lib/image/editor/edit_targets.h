@@ -8,20 +8,20 @@ namespace causalgan {
 /// Makes up the actions that the editor practises on.
 class EditTargets {
  public:
-  /// `controller` must outlive this.
-  EditTargets(const Controller& controller, std::uint64_t seed);
+  /// `scm` must outlive this.
+  EditTargets(const Scm& scm, std::uint64_t seed);
 
   struct Target {
     std::vector<float> labels;
-    /// Whether real pictures have such labels, so that a discriminator can learn how they look.
+    /// Whether real images have such labels, so that a discriminator can learn how they look.
     bool is_usual;
   };
 
   /// Returns the counterfactual of `row` under a random action on one node, or sometimes on two. A
-  /// missing value stays missing. If no action is found that changes the picture, it returns `row`.
+  /// missing value stays missing. If no action is found that changes the image, it returns `row`.
   Target draw(std::span<const float> row, Random random) const;
 
-  /// Labels that the controller drew, [rows, nodes].
+  /// Labels that the SCM drew, [rows, nodes].
   std::span<const float> samples() const { return samples_; }
 
  private:
@@ -30,7 +30,7 @@ class EditTargets {
   int pick_node(std::span<const float> row, Random& random) const;
   float pick_value(int node, float old, Random& random) const;
 
-  const Controller& controller_;
+  const Scm& scm_;
   const Schema& schema_;
   std::vector<float> samples_;
   RareLabels rare_labels_;

@@ -6,29 +6,29 @@
 namespace causalgan {
 
 /// Whether two rows of labels differ in a node that conditions the image.
-bool changes_picture(const Schema& schema, std::span<const float> before,
-                     std::span<const float> after);
+bool changes_image(const Schema& schema, std::span<const float> before,
+                   std::span<const float> after);
 
-/// A trained editor: all that editing real pictures needs.
+/// A trained editor: all that editing real images needs.
 struct Editor {
   Editor(Schema schema, const GanOptions& shape, const EditorOptions& options);
 
-  /// Changes pictures from the labels `before` to the labels `after`, which are [rows, nodes]. A
-  /// picture stays exactly as it is unless `changes_picture` holds for its row.
-  std::vector<Image> edit(std::span<const Image> pictures, std::span<const float> before,
+  /// Changes images from the labels `before` to the labels `after`, which are [rows, nodes]. An
+  /// image stays exactly as it is unless `changes_image` holds for its row.
+  std::vector<Image> edit(std::span<const Image> images, std::span<const float> before,
                           std::span<const float> after) const;
 
-  /// Predicts each picture's labels, [rows, nodes]. Only the values of nodes that condition the
+  /// Predicts each image's labels, [rows, nodes]. Only the values of nodes that condition the
   /// image have a meaning.
-  std::vector<float> read(std::span<const Image> pictures) const;
+  std::vector<float> read(std::span<const Image> images) const;
 
   Schema schema;
   GanOptions shape;
   Network network;
-  Network judge;
+  Network discriminator;
   // The caller sets these, on one device and in the networks' layouts.
   at::Tensor weights;
-  at::Tensor judge_weights;
+  at::Tensor discriminator_weights;
 };
 
 }  // namespace causalgan

@@ -78,13 +78,13 @@ Network editor_network(const GanOptions& shape, const EditorOptions& options, in
     skips.push_back(network.current());
   }
 
-  // Through these layers, every place in the picture can see every other.
+  // Through these layers, every place in the image can see every other.
   const Scale& coarsest = scales.back();
   const int code_width = 8 * options.width;
   add_flatten(network, coarsest.channels, coarsest.extent);
   add_linear(network, "code", coarsest.values(), code_width, he_start(coarsest.values()));
   activate("code", code_width);
-  // The code also steers the decoder, which can thus paint with the picture's own colours.
+  // The code also steers the decoder, which can thus paint with the image's own colours.
   style = add_branch(network, network.current(), [&] { add_concatenation(network, style); });
   style_width += code_width;
   add_linear(network, "decode", code_width, coarsest.values(), he_start(2 * code_width));
@@ -116,9 +116,9 @@ Network editor_network(const GanOptions& shape, const EditorOptions& options, in
   const Network::Value amounts = network.current();
   network.continue_from(Network::input());
   add_warp(network, flow);
-  add_scale_and_shift(network, amounts);
+  add_film(network, amounts);
   equalise_rates(network);
-  // A small displacement changes a picture a lot, so the layer that gives it learns slowly.
+  // A small displacement changes an image a lot, so the layer that gives it learns slowly.
   network.layout().set_rate("flow.weight", 0.1F);
   network.layout().set_rate("flow.bias", 0.02F);
   return network;
@@ -130,7 +130,7 @@ at::Tensor finish_edit(const at::Tensor& originals, const at::Tensor& output) {
   return (originals + change * squares / (squares + kFaintChange * kFaintChange)).clamp_(-1, 1);
 }
 
-Network editor_judge(GanOptions shape, const EditorOptions& options, int label_features) {
+Network editor_discriminator(GanOptions shape, const EditorOptions& options, int label_features) {
   shape.discriminator_width = options.width;
   shape.own<ModulatedOptions>().blocks = options.blocks;
   return conditional_discriminator(shape, label_features);

@@ -8,7 +8,7 @@
 
 namespace causalgan {
 
-/// The t of finish_edit, in the units of pictures that run from -1 to 1.
+/// The t of finish_edit, in the units of images that run from -1 to 1.
 inline constexpr double kFaintChange = 0.05;
 
 /// A continuous value as the editor reads it. One far outside the node's range would overflow the
@@ -27,17 +27,17 @@ at::Tensor changed_features(const Schema& schema, std::span<const float> before,
 at::Tensor edit_condition(const Schema& schema, std::span<const float> before,
                           std::span<const float> after);
 
-/// A U-Net from pictures x, with an edit_condition, to warp(x, f) (1 + g) + d. The displacement f
+/// A U-Net from images x, with an edit_condition, to warp(x, f) (1 + g) + d. The displacement f
 /// has a value for each pixel, and the gain g and the offset d for each pixel and channel. All
-/// start near zero. `shape` gives the pictures' shape.
+/// start near zero. `shape` gives the images' shape.
 Network editor_network(const GanOptions& shape, const EditorOptions& options, int label_features);
 
-/// Turns the editor network's `output` into the edited pictures. A change r becomes
+/// Turns the editor network's `output` into the edited images. A change r becomes
 /// r^3 / (r^2 + t^2), where t is a few grey levels. That keeps large changes, and removes the faint
-/// ones that a network makes everywhere. The result is clamped to the range of pictures.
+/// ones that a network makes everywhere. The result is clamped to the range of images.
 at::Tensor finish_edit(const at::Tensor& originals, const at::Tensor& output);
 
-/// The conditional_discriminator that trains the editor, and that reads labels from pictures.
-Network editor_judge(GanOptions shape, const EditorOptions& options, int label_features);
+/// The conditional_discriminator that trains the editor, and that reads labels from images.
+Network editor_discriminator(GanOptions shape, const EditorOptions& options, int label_features);
 
 }  // namespace causalgan

@@ -61,7 +61,7 @@ class EditorReplica final : public Replica {
     std::vector<float> continuous;
     for (const Variable& node : schema_)
       continuous.insert(continuous.end(), node.features(), node.is_discrete() ? 0 : 1);
-    is_continuous_ = to_tensor(continuous, {1, -1}, state_.steering.device()) > 0;
+    is_continuous_ = to_tensor(continuous, {1, -1}, state_.adaptive_state.device()) > 0;
   }
 
   bool is_staged() const override { return true; }
@@ -99,7 +99,7 @@ class EditorReplica final : public Replica {
     constexpr double kPixelCorner = 0.01;
     const Network& editor = objective_.editor;
     const at::Tensor original = real_images(objective_.data, inputs, state_.resident);
-    const at::Tensor readings = judge_original(slice, inputs, original, sums);
+    const at::Tensor readings = discriminate_original(slice, inputs, original, sums);
 
     const Pass there = editor.forward(state_.weights[kEditor], original, inputs[kForward]);
     const at::Tensor edited = finish_edit(original, there.output);
@@ -115,7 +115,7 @@ class EditorReplica final : public Replica {
     const at::Tensor by_return =
         editor.backward(back, soft_sign(miss, kPixelCorner).mul_(kReturnWeight * weight),
                         {sums.gradients[kEditor], /*input=*/true});
-    const at::Tensor by_edited = judge_edit(slice, inputs, edited, readings, sums)
+    const at::Tensor by_edited = discriminate_edit(slice, inputs, edited, readings, sums)
                                      .add(soft_sign(change, kPixelCorner), weight)
                                      .add_(roughness_gradient(change), kRoughnessWeight * per_value)
                                      .add_(by_return, kReturnShare);
@@ -128,9 +128,9 @@ class EditorReplica final : public Replica {
     throw std::logic_error("the editor has no generated term");
   }
 
-  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
+  void adapt(std::size_t /*phase*/, const at::Tensor& scalars) override {
     constexpr double kRate = 0.005;
-    state_.steering.lerp_(scalars.slice(0, kFirstMoment), kRate);
+    state_.adaptive_state.lerp_(scalars.slice(0, kFirstMoment), kRate);
   }
 
  private:
@@ -153,12 +153,13 @@ class EditorReplica final : public Replica {
         .where(is_continuous_, errors.hardshrink(kNegligibleGradient));
   }
 
-  /// Adds the judge's gradient on the real pictures, and returns what it reads from them.
-  at::Tensor judge_original(const Slice& slice, const TermInputs& inputs,
-                            const at::Tensor& original, const Sums& sums) const {
-    const Network& judge = objective_.judge;
-    const Pass pass = judge.forward(state_.weights[kJudge],
-                                    augment(original, inputs[kAugmentation]), inputs[kOldFeatures]);
+  /// Adds the discriminator's gradient on the real images, and returns what it reads from them.
+  at::Tensor discriminate_original(const Slice& slice, const TermInputs& inputs,
+                                   const at::Tensor& original, const Sums& sums) const {
+    const Network& discriminator = objective_.discriminator;
+    const Pass pass =
+        discriminator.forward(state_.weights[kDiscriminator],
+                              augment(original, inputs[kAugmentation]), inputs[kOldFeatures]);
     const at::Tensor logits = pass.output.slice(1, 0, 1);
     at::Tensor readings = expected(pass.output.slice(1, 1));
     const at::Tensor goals = inputs[kRealTargets].select(1, 0);
@@ -172,31 +173,33 @@ class EditorReplica final : public Replica {
         .add_(at::cat({(readings * goals * weights).sum(0), (goals * goals * weights).sum(0)}));
 
     const at::Tensor by_logits = -(-logits).sigmoid() * shown;
-    const at::Tensor& gradient = sums.gradients[kJudge];
+    const at::Tensor& gradient = sums.gradients[kDiscriminator];
     const double penalty = objective_.penalty_weight(slice.step);
     if (penalty == 0) {
       const at::Tensor by_labels = by_readings(readings - goals) * weights * kReadingWeight;
-      judge.backward(pass, at::cat({by_logits, by_labels}, 1), {gradient});
+      discriminator.backward(pass, at::cat({by_logits, by_labels}, 1), {gradient});
       return readings;
     }
     std::vector<at::Tensor> trail;
-    const at::Tensor slope =
-        judge.backward(pass, at::cat({logits.new_ones(logits.sizes()), at::zeros_like(goals)}, 1),
-                       {{}, /*input=*/true}, &trail);
-    judge.add_weighted_gradient(pass, trail, by_logits, gradient);
-    judge.add_penalty_gradient(pass, trail, slope * (2 * penalty * slice.weight), gradient);
+    const at::Tensor slope = discriminator.backward(
+        pass, at::cat({logits.new_ones(logits.sizes()), at::zeros_like(goals)}, 1),
+        {{}, /*input=*/true}, &trail);
+    discriminator.add_weighted_gradient(pass, trail, by_logits, gradient);
+    discriminator.add_penalty_gradient(pass, trail, slope * (2 * penalty * slice.weight), gradient);
     return readings;
   }
 
-  /// Adds the judge's gradient on the edits, and returns the gradient by `edited` of the editor's
-  /// losses that come from the judge.
-  at::Tensor judge_edit(const Slice& slice, const TermInputs& inputs, const at::Tensor& edited,
-                        const at::Tensor& old_readings, const Sums& sums) const {
-    const Network& judge = objective_.judge;
-    const Pass pass = judge.forward(state_.weights[kJudge], augment(edited, inputs[kAugmentation]),
-                                    inputs[kNewFeatures]);
+  /// Adds the discriminator's gradient on the edits, and returns the gradient by `edited` of the
+  /// editor's losses that come from the discriminator.
+  at::Tensor discriminate_edit(const Slice& slice, const TermInputs& inputs,
+                               const at::Tensor& edited, const at::Tensor& old_readings,
+                               const Sums& sums) const {
+    const Network& discriminator = objective_.discriminator;
+    const Pass pass =
+        discriminator.forward(state_.weights[kDiscriminator],
+                              augment(edited, inputs[kAugmentation]), inputs[kNewFeatures]);
     const at::Tensor logits = pass.output.slice(1, 0, 1);
-    const std::vector<at::Tensor> moments = state_.steering.chunk(2);
+    const std::vector<at::Tensor> moments = state_.adaptive_state.chunk(2);
     const at::Tensor slopes = (moments[0] / (moments[1] + 1e-9)).clamp_(0, 1);
     const at::Tensor goals =
         (old_readings + slopes * (inputs[kNewFeatures] - inputs[kOldFeatures]))
@@ -209,8 +212,8 @@ class EditorReplica final : public Replica {
     sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
     sums.scalars[kEditError].add_(errors.abs().sum(), slice.weight);
 
-    judge.backward(pass, at::cat({logits.sigmoid() * shown, at::zeros_like(goals)}, 1),
-                   {sums.gradients[kJudge]});
+    discriminator.backward(pass, at::cat({logits.sigmoid() * shown, at::zeros_like(goals)}, 1),
+                           {sums.gradients[kDiscriminator]});
     const at::Tensor realism_weights =
         kUnusualRealismWeight + (1 - kUnusualRealismWeight) * inputs[kUsual];
     const at::Tensor label_weights =
@@ -218,8 +221,9 @@ class EditorReplica final : public Replica {
             .masked_fill_((inputs[kChanged] > 0) & ~is_continuous_, kNewLevelWeight);
     const at::Tensor by_output =
         at::cat({-(-logits).sigmoid() * realism_weights, by_readings(errors) * label_weights}, 1);
-    return augment_backward(judge.backward(pass, by_output * slice.weight, {{}, /*input=*/true}),
-                            inputs[kAugmentation]);
+    return augment_backward(
+        discriminator.backward(pass, by_output * slice.weight, {{}, /*input=*/true}),
+        inputs[kAugmentation]);
   }
 
   const EditorObjective& objective_;
@@ -236,9 +240,9 @@ Augmentations editor_augmentations(const ImageData& data) {
   return kinds;
 }
 
-double augmentation_for(std::int64_t pictures) {
+double augmentation_for(std::int64_t images) {
   constexpr double kPlenty = 20'000;
-  return std::clamp(0.25 * std::log(kPlenty / static_cast<double>(pictures)), 0.2, 0.8);
+  return std::clamp(0.25 * std::log(kPlenty / static_cast<double>(images)), 0.2, 0.8);
 }
 
 }  // namespace
@@ -248,24 +252,25 @@ EditorObjective::EditorObjective(const ImageData& data, const GanOptions& shape,
                                  at::Device device)
     : data(data),
       options(options),
-      editor(editor_network(shape, options, data.controller.model.features())),
-      judge(editor_judge(shape, options, data.controller.model.features())),
-      targets(data.controller, seed),
+      editor(editor_network(shape, options, data.scm.model.features())),
+      discriminator(editor_discriminator(shape, options, data.scm.model.features())),
+      targets(data.scm, seed),
       label_loss(data.labels.schema, targets.samples()),
       augmentations(editor_augmentations(data)),
       augmentation_probability(augmentation_for(data.labels.rows())) {
   const AdamOptions adam{options.rate, /*beta1=*/0.5, /*beta2=*/0.99, /*epsilon=*/1e-7,
-                         /*average_decay=*/0.998};
+                         /*ema_decay=*/0.998};
   groups.emplace_back("editor", editor.layout(), adam,
                       Random(seed, Purpose::initial_weights, 2, kEditor), device);
-  groups.emplace_back("judge", judge.layout(), adam,
-                      Random(seed, Purpose::initial_weights, 2, kJudge), device);
-  phases = {
-      {.groups = {kEditor, kJudge}, .has_generated_term = false, .ends_with_first_group = true}};
+  groups.emplace_back("judge", discriminator.layout(), adam,
+                      Random(seed, Purpose::initial_weights, 2, kDiscriminator), device);
+  phases = {{.groups = {kEditor, kDiscriminator},
+             .has_generated_term = false,
+             .ends_with_first_group = true}};
   scalar_names = {"editor", "discriminator", "reading", "edited_labels", "edit_size", "return"};
-  const int moments = 2 * data.controller.model.features();
+  const int moments = 2 * data.scm.model.features();
   scalar_names.resize(kFirstMoment + moments);
-  steering = at::zeros({moments}, groups.front().weights.options());
+  adaptive_state = at::zeros({moments}, groups.front().weights.options());
 }
 
 std::unique_ptr<Replica> EditorObjective::make_replica(const ReplicaState& state) const {
@@ -278,7 +283,7 @@ double EditorObjective::rate_factor(std::int64_t step, std::int64_t steps) const
 
 double EditorObjective::penalty_weight(std::int64_t step) const {
   constexpr int kEvery = 4;
-  constexpr double kWeight = 0.3;  // For 32 x 32 pictures.
+  constexpr double kWeight = 0.3;  // For 32 x 32 images.
   const Framing& framing = data.images.framing();
   return step % kEvery == 0 ? kEvery * kWeight * framing.size * framing.height() / (32 * 32) : 0;
 }

@@ -7,18 +7,19 @@
 
 namespace causalgan {
 
-/// Trains the editor E against a judge, which is a discriminator D and a reader L of the labels.
+/// Trains the editor E against a discriminator, which is a discriminator D and a reader L of the
+/// labels.
 ///
-/// For a picture x with labels y, EditTargets gives counterfactual labels y'. The edit is
+/// For an image x with labels y, EditTargets gives counterfactual labels y'. The edit is
 /// x' = E(x, y -> y'), and the edit back is x'' = E(x', y' -> y). With the label loss S, the losses
 /// are:
-///   judge   softplus(-D(x, y)) + softplus(D(x', y')) + 4 S(L(x), y) + w |grad D(x, y)|^2
+///   discriminator   softplus(-D(x, y)) + softplus(D(x', y')) + 4 S(L(x), y) + w |grad D(x, y)|^2
 ///   editor  softplus(-D(x', y')) + S(L(x'), goal) + size_weight (|x' - x| + 4 |x'' - x|)
 ///           + 0.5 |differences between neighbouring pixels of x' - x|
-/// Every fourth step has the penalty, with four times its weight, in place of the judge's S. The
-/// judge's S is a mean over the nodes, with balanced levels. The editor's is a sum, in which a
-/// discrete node that changes weighs 1 and any other 2. Only a quarter of the gradient of
-/// |x'' - x| goes on into the first edit, which would otherwise hide the original in faint
+/// Every fourth step has the penalty, with four times its weight, in place of the discriminator's
+/// S. The discriminator's S is a mean over the nodes, with balanced levels. The editor's is a sum,
+/// in which a discrete node that changes weighs 1 and any other 2. Only a quarter of the gradient
+/// of |x'' - x| goes on into the first edit, which would otherwise hide the original in faint
 /// patterns.
 ///
 /// If the data lacks labels like y', D does not learn from that row. The editor's first term then
@@ -27,13 +28,13 @@ namespace causalgan {
 ///
 /// A discrete node that changes has its new level as the goal. One that stays has the reading L(x),
 /// so the editor gains nothing by making it plainer. A continuous node's goal is L(x) + b (y' - y),
-/// where b is the slope of the readings on the true values. So a label that pictures hardly show
+/// where b is the slope of the readings on the true values. So a label that images hardly show
 /// gets an edit that hardly shows.
 ///
-/// It has only a real term. A private run gives it generated pictures as its data.
+/// It has only a real term. A private run gives it generated images as its data.
 class EditorObjective final : public Objective {
  public:
-  enum Group : std::size_t { kEditor, kJudge };
+  enum Group : std::size_t { kEditor, kDiscriminator };
   /// The last is followed by two sums for each feature, whose ratio is the slope b.
   enum Scalar : std::size_t {
     kEditorLoss,
@@ -60,7 +61,7 @@ class EditorObjective final : public Objective {
                   std::uint64_t seed, at::Device device);
 
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
-  at::Tensor bulk_data() const override { return all_pictures(data.images); }
+  at::Tensor bulk_data() const override { return all_images(data.images); }
   int variant(std::int64_t step) const override { return penalty_weight(step) > 0 ? 1 : 0; }
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
@@ -69,11 +70,11 @@ class EditorObjective final : public Objective {
   const ImageData data;
   const EditorOptions options;
   const Network editor;
-  const Network judge;
+  const Network discriminator;
   const EditTargets targets;
   const LabelLoss label_loss;
   const Augmentations augmentations;
-  /// The fewer pictures there are, the sooner the judge would learn them by heart.
+  /// The fewer images there are, the sooner the discriminator would learn them by heart.
   const double augmentation_probability;
 };
 

@@ -4,14 +4,14 @@
 
 namespace causalgan {
 
-Panel draw_panel(const Controller& controller, const Generator& generator, const Query& query,
-                 std::int64_t count, std::uint64_t seed) {
-  const Schema& schema = controller.model.schema;
+Panel draw_panel(const Scm& scm, const Generator& generator, const Query& query, std::int64_t count,
+                 std::uint64_t seed) {
+  const Schema& schema = scm.model.schema;
   const std::vector<int> shown = shown_nodes(schema);
   std::string caption = describe_query(schema, query);
   if (!obstacle_to(schema, query, shown).empty()) caption += kUnidentifiedMark;
   return {caption.empty() ? "samples" : caption,
-          generator.draw(LabelSampler(controller, query, seed, shown).next(count), seed, 0)};
+          generator.draw(LabelSampler(scm, query, seed, shown).next(count), seed, 0)};
 }
 
 std::array<Panel, 2> draw_worlds(const Generator& generator, const Worlds& worlds,
@@ -21,11 +21,11 @@ std::array<Panel, 2> draw_worlds(const Generator& generator, const Worlds& world
                 generator.draw(worlds.counterfactual, seed, 0)}};
 }
 
-Image draw_samples(const Controller& controller, const Generator& generator,
-                   std::span<const Query> queries, std::int64_t count, std::uint64_t seed) {
+Image draw_samples(const Scm& scm, const Generator& generator, std::span<const Query> queries,
+                   std::int64_t count, std::uint64_t seed) {
   std::vector<Panel> panels;
   for (const Query& query : queries)
-    panels.push_back(draw_panel(controller, generator, query, count, seed));
+    panels.push_back(draw_panel(scm, generator, query, count, seed));
   return draw_grid(panels);
 }
 

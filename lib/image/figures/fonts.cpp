@@ -54,7 +54,7 @@ std::optional<Glyph> render_glyph(char32_t code) {
               {}};
   for (std::ptrdiff_t y = 0; std::cmp_less(y, bitmap.rows); ++y) {
     const unsigned char* row = bitmap.buffer + y * bitmap.pitch;
-    glyph.coverage.insert(glyph.coverage.end(), row, row + bitmap.width);
+    glyph.overlap.insert(glyph.overlap.end(), row, row + bitmap.width);
   }
   return glyph;
 }

@@ -11,7 +11,7 @@ struct Glyph {
   int top = 0;   ///< from the baseline up to its top edge
   int width = 0;
   int advance = 0;
-  std::vector<std::uint8_t> coverage;  ///< [height, width], from 0 for none to 255 for full
+  std::vector<std::uint8_t> overlap;  ///< [height, width], from 0 for none to 255 for full
 };
 
 /// Draws a character at a height that suits kCharacterHeight. Returns null if no installed font has

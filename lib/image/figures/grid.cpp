@@ -15,7 +15,7 @@ constexpr int kNarrowestPanel = 288;
 
 struct PanelLayout {
   int zoom;
-  int pitch;       // the distance in pixels from one picture's corner to the next
+  int pitch;       // the distance in pixels from one image's corner to the next
   int line_pitch;  // the same distance downwards
   int columns;
   int width;
@@ -61,7 +61,7 @@ Image draw_grid(std::span<const Panel> panels) {
   const std::vector<PanelLayout> layouts(panels.begin(), panels.end());
   int width = 0;
   int height = 0;
-  int top = 0;  // where the pictures start, below the tallest caption
+  int top = 0;  // where the images start, below the tallest caption
   for (const PanelLayout& layout : layouts) {
     width += layout.width + 2 * kMargin;
     height = std::max(height, layout.height);

@@ -8,18 +8,18 @@
 
 namespace causalgan {
 
-/// Pictures of one size under a caption.
+/// Images of one size under a caption.
 struct Panel {
   std::string caption;
   std::vector<Image> images;  ///< must not be empty
   int columns = 0;            ///< 0 chooses a grid that is nearly square
 };
 
-/// Sets the panels side by side, each as a grid. Small pictures are enlarged by a
+/// Sets the panels side by side, each as a grid. Small images are enlarged by a
 /// whole factor, and long captions wrap.
 Image draw_grid(std::span<const Panel> panels);
 
-/// Draws one panel's pictures as a grid at their own size, without the caption.
+/// Draws one panel's images as a grid at their own size, without the caption.
 Image draw_tiles(const Panel& panel);
 
 }  // namespace causalgan

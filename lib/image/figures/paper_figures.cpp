@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::int64_t kObservedRows = 20'000;
 constexpr std::int64_t kFewestOccurrences = 5;
-constexpr std::int64_t kPanelPictures = 36;
+constexpr std::int64_t kPanelImages = 36;
 constexpr int kSweepSide = 8;
 
 /// Turns a name into one that is safe on every file system. If the name had to change, `number` is
@@ -50,18 +50,18 @@ std::vector<float> swept_values(const Variable& node) {
 
 }  // namespace
 
-PaperFigures::PaperFigures(const Controller& controller, const Generator& generator,
-                           std::uint64_t seed, bool allows_unidentified)
-    : controller_(controller),
+PaperFigures::PaperFigures(const Scm& scm, const Generator& generator, std::uint64_t seed,
+                           bool allows_unidentified)
+    : scm_(scm),
       generator_(generator),
-      schema_(controller.model.schema),
+      schema_(scm.model.schema),
       seed_(seed),
       allows_unidentified_(allows_unidentified),
-      observed_(LabelSampler(controller, {}, seed).next(kObservedRows)) {}
+      observed_(LabelSampler(scm, {}, seed).next(kObservedRows)) {}
 
 Figure PaperFigures::diversity() const {
   return {"diversity.png",
-          draw_samples(controller_, generator_, std::array{Query()}, kDiversityPictures, seed_)};
+          draw_samples(scm_, generator_, std::array{Query()}, kDiversityImages, seed_)};
 }
 
 std::vector<std::int64_t> PaperFigures::level_counts(int node) const {
@@ -88,7 +88,7 @@ std::vector<Assignment> PaperFigures::contrasted_values(int node) const {
 }
 
 Panel PaperFigures::panel(const Query& query) const {
-  return draw_panel(controller_, generator_, query, kPanelPictures, seed_);
+  return draw_panel(scm_, generator_, query, kPanelImages, seed_);
 }
 
 Query PaperFigures::action(const Assignment& set) const {
@@ -110,10 +110,10 @@ Panel PaperFigures::sweep(int node) const {
     interventions[node] = steps[column];
     const std::vector<float> rows =
         has_hidden_causes(schema_)
-            ? LabelSampler(controller_, action(assign(schema_, node, steps[column])), seed_,
+            ? LabelSampler(scm_, action(assign(schema_, node, steps[column])), seed_,
                            shown_nodes(schema_))
                   .next(kSweepSide)
-            : controller_.generate(kSweepSide, noise, interventions);
+            : scm_.generate(kSweepSide, noise, interventions);
     for (int row = 0; row < kSweepSide; ++row) {
       std::copy_n(&rows[row * nodes], nodes, &values[(row * columns + column) * nodes]);
     }
@@ -121,7 +121,7 @@ Panel PaperFigures::sweep(int node) const {
   const Variable& variable = schema_[node];
   return {fmt::format("do {}={} to {}{}", variable.name, variable.format(steps.front()),
                       variable.format(steps.back()),
-                      obstacle_to_pictures(schema_, node).empty() ? "" : kUnidentifiedMark),
+                      obstacle_to_images(schema_, node).empty() ? "" : kUnidentifiedMark),
           generator_.draw(values,
                           [&](std::int64_t i) {
                             return Random(seed_, Purpose::sampled_image_noise, 0, i / columns);
@@ -135,7 +135,7 @@ std::vector<Figure> PaperFigures::of_node(int node) const {
     figures.push_back(
         {fmt::format("{}-{}.png", file_stem(schema_[node].name, node), name), draw_grid(panels)});
   };
-  const bool may_act = allows_unidentified_ || obstacle_to_pictures(schema_, node).empty();
+  const bool may_act = allows_unidentified_ || obstacle_to_images(schema_, node).empty();
   std::vector<Panel> done;
   std::vector<Panel> seen;
   for (int i = 0; const Assignment& value : contrasted_values(node)) {

@@ -17,13 +17,13 @@ struct Figure {
 /// Draws the paper's sheets of samples. With the same seed, they always start from the same noise.
 class PaperFigures {
  public:
-  /// About how many pictures the generator draws for the diversity sheet, and for one node.
-  static constexpr std::int64_t kDiversityPictures = 256;
-  static constexpr std::int64_t kNodePictures = 4 * 36 + 64;
+  /// About how many images the generator draws for the diversity sheet, and for one node.
+  static constexpr std::int64_t kDiversityImages = 256;
+  static constexpr std::int64_t kNodeImages = 4 * 36 + 64;
 
-  /// `controller` and `generator` must outlive this object. Figures of an action that is not
+  /// `scm` and `generator` must outlive this object. Figures of an action that is not
   /// identifiable are left out, or with `allows_unidentified`, marked in their captions.
-  PaperFigures(const Controller& controller, const Generator& generator, std::uint64_t seed,
+  PaperFigures(const Scm& scm, const Generator& generator, std::uint64_t seed,
                bool allows_unidentified = false);
 
   Figure diversity() const;
@@ -45,12 +45,12 @@ class PaperFigures {
   Query action(const Assignment& set) const;
   Panel sweep(int node) const;
 
-  const Controller& controller_;
+  const Scm& scm_;
   const Generator& generator_;
   const Schema& schema_;
   std::uint64_t seed_;
   bool allows_unidentified_;
-  std::vector<float> observed_;  // samples of the controller, [rows, nodes]
+  std::vector<float> observed_;  // samples of the SCM, [rows, nodes]
 };
 
 }  // namespace causalgan

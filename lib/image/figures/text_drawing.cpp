@@ -40,12 +40,12 @@ int line_width(std::u32string_view line) {
 
 void blend_glyph(Image& image, int left, int top, const Glyph& glyph) {
   constexpr int kBaseline = 15;
-  for (int i = 0; i < std::ssize(glyph.coverage); ++i) {
+  for (int i = 0; i < std::ssize(glyph.overlap); ++i) {
     const int x = left + glyph.left + i % glyph.width;
     const int y = top + kBaseline - glyph.top + i / glyph.width;
     if (x < 0 || y < 0 || x >= image.width || y >= image.height) continue;
     for (std::uint8_t& shade : std::span(image.at(x, y), image.channels))
-      shade += (kInk - shade) * glyph.coverage[i] / 255;
+      shade += (kInk - shade) * glyph.overlap[i] / 255;
   }
 }
 

@@ -87,19 +87,20 @@ class BeganReplica final : public ImageReplica {
   // margin.
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
-    if (began_.is_judges_phase(slice.phase)) return train_judges(drawn.output, slice, inputs, sums);
-    const auto wanted = [&](Group judge) {
-      return Wanted{began_.alternates() ? at::Tensor() : at::zeros_like(sums.gradients[judge]),
+    if (began_.is_discriminators_phase(slice.phase))
+      return train_discriminators(drawn.output, slice, inputs, sums);
+    const auto wanted = [&](Group group) {
+      return Wanted{began_.alternates() ? at::Tensor() : at::zeros_like(sums.gradients[group]),
                     /*input=*/true};
     };
     const at::Tensor losses = losses_of(slice.phase, sums);
 
-    const at::Tensor judged = judges_weights(inputs[kNatural]);
+    const at::Tensor scored = discriminators_weights(inputs[kNatural]);
 
     const Wanted of_discriminator = wanted(kDiscriminator);
     const auto [pass, errors, signs] = reconstruct(drawn.output, inputs[kGeneratedTargets]);
     losses[kGeneratorLoss].add_(errors.sum(), slice.weight);
-    const at::Tensor by_error = signs.mul_(judged * (slice.weight / pixels()));
+    const at::Tensor by_error = signs.mul_(scored * (slice.weight / pixels()));
     const at::Tensor by_image =
         backward(kDiscriminator, pass, by_error, of_discriminator).sub_(by_error);
 
@@ -108,32 +109,34 @@ class BeganReplica final : public ImageReplica {
     const auto [loss, gradient] =
         began_.label_loss(read.output, inputs[kGeneratedTargets], slice.weight);
     losses[kGeneratedLabelLoss].add_(loss);
-    const at::Tensor by_labels = backward(kLabeler, read, scale_rows(gradient, judged), of_labeler);
-    by_image.div_(judged);
-    by_labels.div_(judged);
+    const at::Tensor by_labels = backward(kLabeler, read, scale_rows(gradient, scored), of_labeler);
+    by_image.div_(scored);
+    by_labels.div_(scored);
     if (!began_.alternates()) subtract_by_margins(of_discriminator.sums, of_labeler.sums, sums);
 
     if (options().variety_weight > 0)
       reward_variety(drawn.output, inputs[kTwinInput], slice.weight, by_image, sums);
-    if (options().has_third_margin) by_labels.mul_(steering()[2]);
+    if (options().has_third_margin) by_labels.mul_(adaptive_state()[2]);
     backward(kGenerator, drawn, by_image.add_(by_labels, options().labeler_weight),
              {sums.gradients[kGenerator]});
   }
 
-  void steer(std::size_t phase, const at::Tensor& scalars) override {
-    if (phase != began_.steering_phase()) return;
+  void adapt(std::size_t phase, const at::Tensor& scalars) override {
+    if (phase != began_.adapting_phase()) return;
     const Margin& first = options().image_margin;
     const Margin& second = options().label_margin;
     const Margin& third = options().third_margin;
     const at::Tensor b1 = first.ratio * scalars[kDiscriminatorLoss] - scalars[kGeneratorLoss];
     const at::Tensor b2 = second.ratio * scalars[kLabelerLoss] - scalars[kGeneratedLabelLoss];
     const at::Tensor b3 = third.ratio * b1.relu() - b2.relu();
-    steering().add_(at::stack({first.rate * b1, second.rate * b2, third.rate * b3})).clamp_(0, 1);
-    if (!options().has_third_margin) steering()[2].fill_(1);
+    adaptive_state()
+        .add_(at::stack({first.rate * b1, second.rate * b2, third.rate * b3}))
+        .clamp_(0, 1);
+    if (!options().has_third_margin) adaptive_state()[2].fill_(1);
 
     scalars[CausalBegan::kConvergence].copy_(scalars[kDiscriminatorLoss] + scalars[kLabelerLoss] +
                                              b1.abs() + b2.abs() + b3.abs());
-    scalars.slice(0, CausalBegan::kFirstMargin).copy_(steering());
+    scalars.slice(0, CausalBegan::kFirstMargin).copy_(adaptive_state());
   }
 
  private:
@@ -150,20 +153,20 @@ class BeganReplica final : public ImageReplica {
   /// The weight with which the discriminator and the labeler learn from each generated row, as
   /// [rows, 1, 1, 1]. An altered row's weight is far below float32's rounding but not zero, so that
   /// dividing by it recovers the generator's gradient from the same backward pass.
-  at::Tensor judges_weights(const at::Tensor& natural) const {
+  at::Tensor discriminators_weights(const at::Tensor& natural) const {
     constexpr double kNextToNothing = 0x1p-30;
     return (natural / (1 - options().altered_share)).clamp_min_(kNextToNothing).view({-1, 1, 1, 1});
   }
 
-  /// Where a phase adds the losses of generated rows. Only those that steer are kept.
+  /// Where a phase adds the losses of generated rows. Only the adapting phase keeps them.
   at::Tensor losses_of(std::size_t phase, const Sums& sums) const {
-    return phase == began_.steering_phase() ? sums.scalars : at::zeros_like(sums.scalars);
+    return phase == began_.adapting_phase() ? sums.scalars : at::zeros_like(sums.scalars);
   }
 
   void subtract_by_margins(const at::Tensor& discriminator, const at::Tensor& labeler,
                            Sums& sums) const {
-    sums.gradients[kDiscriminator].addcmul_(discriminator, steering()[0], -1);
-    sums.gradients[kLabeler].addcmul_(labeler, steering()[1], -1);
+    sums.gradients[kDiscriminator].addcmul_(discriminator, adaptive_state()[0], -1);
+    sums.gradients[kLabeler].addcmul_(labeler, adaptive_state()[1], -1);
   }
 
   Reconstruction reconstruct(const at::Tensor& images, const at::Tensor& targets) const {
@@ -173,8 +176,8 @@ class BeganReplica final : public ImageReplica {
     return {std::move(pass), std::move(errors), error.sign_()};
   }
 
-  void train_judges(const at::Tensor& fakes, const Slice& slice, const TermInputs& inputs,
-                    Sums& sums) const {
+  void train_discriminators(const at::Tensor& fakes, const Slice& slice, const TermInputs& inputs,
+                            Sums& sums) const {
     const at::Tensor losses = losses_of(slice.phase, sums);
     const auto [pass, errors, signs] = reconstruct(fakes, inputs[kGeneratedTargets]);
     const at::Tensor of_discriminator = at::zeros_like(sums.gradients[kDiscriminator]);
@@ -215,11 +218,11 @@ CausalBegan::CausalBegan(const ImageData& data, const GanOptions& options, std::
     : ImageObjective(data, options, seed, device) {
   scalar_names.insert(scalar_names.end(), {options.variety_weight > 0 ? "variety" : "",
                                            "convergence", "c1", "c2", "c3"});
-  steering = groups.front().weights.new_zeros({3});
+  adaptive_state = groups.front().weights.new_zeros({3});
   private_scalar_names = scalar_names;
   // A private stage clamps each row's losses to these bounds, which are rarely exceeded after the
   // first steps.
-  phases[steering_phase()].statistics = {{kDiscriminatorLoss, 1}, {kLabelerLoss, 4}};
+  phases[adapting_phase()].statistics = {{kDiscriminatorLoss, 1}, {kLabelerLoss, 4}};
 }
 
 std::unique_ptr<Replica> CausalBegan::make_replica(const ReplicaState& state) const {

@@ -11,8 +11,8 @@ namespace causalgan {
 ///   discriminator   L(real) - c1 L(fake)
 ///   labeler         S(real) - c2 S(fake)
 ///   generator       L(fake) + c3 labeler_weight S(fake)
-/// The margins, which are all of `steering`, start at 0. Each moves by its rate times its balance,
-/// and stays between 0 and 1:
+/// The margins, which are all of `adaptive_state`, start at 0. Each moves by its rate times its
+/// balance, and stays between 0 and 1:
 ///   b1 = ratio1 L(real) - L(fake)
 ///   b2 = ratio2 S(real) - S(fake)
 ///   b3 = ratio3 relu(b1) - relu(b2)
@@ -39,7 +39,7 @@ class CausalBegan final : public ImageObjective {
 
   /// The last phase that reads real rows. In a private stage, it gets L(real) and S(real) with
   /// noise.
-  std::size_t steering_phase() const { return std::max(options.discriminator_updates - 1, 0); }
+  std::size_t adapting_phase() const { return std::max(options.discriminator_updates - 1, 0); }
 };
 
 ImageRecipe causal_began_recipe();

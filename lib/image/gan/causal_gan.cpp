@@ -19,15 +19,15 @@ class CausalGanReplica final : public ImageReplica {
       : ImageReplica(gan, std::move(state)), gan_(gan) {}
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
-    judge_reals(slice, inputs, sums);
+    discriminate_reals(slice, inputs, sums);
   }
 
   void add_clipped_term(const Slice& slice, const TermInputs& inputs,
                         const ClippedSums& sums) override {
     const at::Tensor images = images_of(inputs);
-    const Pass judged = forward(kDiscriminator, images);
+    const Pass scored = forward(kDiscriminator, images);
     RowGradients rows;
-    add_row_gradients(kDiscriminator, judged, -(-judged.output).sigmoid(),
+    add_row_gradients(kDiscriminator, scored, -(-scored.output).sigmoid(),
                       sums.gradient(kDiscriminator), rows);
     add_labeler_rows(images, inputs[kRealTargets], sums, rows);
     rows.add_clipped(slice.clip, slice.weight);
@@ -36,13 +36,13 @@ class CausalGanReplica final : public ImageReplica {
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const at::Tensor& targets = inputs[kGeneratedTargets];
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
-    if (gan_.is_judges_phase(slice.phase)) {
-      const Pass judged = forward(kDiscriminator, drawn.output);
-      return learn_from_fakes(kDiscriminator, judged, judged.output.sigmoid(), slice,
+    if (gan_.is_discriminators_phase(slice.phase)) {
+      const Pass scored = forward(kDiscriminator, drawn.output);
+      return learn_from_fakes(kDiscriminator, scored, scored.output.sigmoid(), slice,
                               sums.gradients[kDiscriminator]);
     }
 
-    const at::Tensor by_image = judge_fakes(drawn.output, inputs[kNatural], slice, sums);
+    const at::Tensor by_image = discriminate_fakes(drawn.output, inputs[kNatural], slice, sums);
     by_image.add_(read_labels(kLabeler, drawn.output, targets, slice.weight,
                               sums.scalars[kGeneratedLabelLoss], {{}, /*input=*/true}),
                   gan_.options.labeler_weight);
@@ -61,24 +61,24 @@ class CausalGanReplica final : public ImageReplica {
   ///
   /// A row has one logit, so one backward pass serves the discriminator's loss, its penalty and
   /// the generator's loss: their gradients differ by a factor for each row.
-  at::Tensor judge_fakes(const at::Tensor& images, const at::Tensor& natural, const Slice& slice,
-                         Sums& sums) const {
+  at::Tensor discriminate_fakes(const at::Tensor& images, const at::Tensor& natural,
+                                const Slice& slice, Sums& sums) const {
     const Network& discriminator = gan_.networks[kDiscriminator];
-    const Pass judged = forward(kDiscriminator, images);
-    const at::Tensor& logits = judged.output;
+    const Pass scored = forward(kDiscriminator, images);
+    const at::Tensor& logits = scored.output;
     sums.scalars[kGeneratorLoss].add_(at::softplus(-logits).sum(), slice.weight);
 
     std::vector<at::Tensor> trail;
     const at::Tensor slope =  // of the logit by the image
-        discriminator.backward(judged, logits.new_ones(logits.sizes()), {{}, /*input=*/true},
+        discriminator.backward(scored, logits.new_ones(logits.sizes()), {{}, /*input=*/true},
                                &trail);
     if (!gan_.alternates()) {
       const at::Tensor& gradient = sums.gradients[kDiscriminator];
       const at::Tensor shown = natural * (slice.weight / (1 - gan_.options.altered_share));
       sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
-      discriminator.add_weighted_gradient(judged, trail, logits.sigmoid() * shown, gradient);
+      discriminator.add_weighted_gradient(scored, trail, logits.sigmoid() * shown, gradient);
       if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0) {
-        discriminator.add_penalty_gradient(judged, trail, slope * (2 * penalty * slice.weight),
+        discriminator.add_penalty_gradient(scored, trail, slope * (2 * penalty * slice.weight),
                                            gradient);
       }
     }

@@ -7,7 +7,7 @@ namespace causalgan {
 /// CausalGAN (section 5.2 of the paper). One phase updates all networks from one generator pass.
 ///
 /// With S the label loss, x a real image with labels y, and x' = G(noise, y') for labels y' from
-/// the controller:
+/// the SCM:
 ///   discriminator D   softplus(-D(x)) + softplus(D(x')) + penalty_weight(step) * |grad D(x')|^2
 ///   labeler L         S(L(x), y)
 ///   anti-labeler A    S(A(x'), y')

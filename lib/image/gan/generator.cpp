@@ -65,19 +65,19 @@ at::Tensor images_to_tensor(std::span<const Image> images) {
   return bytes_to_images(bytes);
 }
 
-std::vector<Image> tensor_to_images(const at::Tensor& images) {
-  const at::Tensor pixels = images.clamp(-1, 1).permute({0, 2, 3, 1}).cpu().contiguous();
+std::vector<Image> tensor_to_images(const at::Tensor& tensor) {
+  const at::Tensor pixels = tensor.clamp(-1, 1).permute({0, 2, 3, 1}).cpu().contiguous();
   const auto extent = [&](int dimension) { return static_cast<int>(pixels.size(dimension)); };
-  std::vector<Image> pictures(pixels.size(0), Image(extent(2), extent(1), extent(3)));
+  std::vector<Image> images(pixels.size(0), Image(extent(2), extent(1), extent(3)));
   const float* next = pixels.data_ptr<float>();
-  for (Image& picture : pictures) {
-    for (std::uint8_t& byte : picture.pixels)
+  for (Image& image : images) {
+    for (std::uint8_t& byte : image.pixels)
       byte = static_cast<std::uint8_t>(*next++ * 127.5F + 128);
   }
-  return pictures;
+  return images;
 }
 
-std::int64_t pictures_at_once(const GanOptions& options) {
+std::int64_t images_at_once(const GanOptions& options) {
   return std::clamp((1 << 20) / (options.image_size * options.height()), 1, 64);
 }
 
@@ -104,21 +104,21 @@ std::vector<Image> Generator::draw(std::span<const float> values, const RandomOf
 
 std::vector<Image> Generator::draw(const at::Tensor& input) const {
   std::vector<Image> images;
-  for (const at::Tensor& part : input.split(pictures_at_once(options))) {
+  for (const at::Tensor& part : input.split(images_at_once(options))) {
     std::ranges::move(tensor_to_images(network.infer(weights, part.to(weights.device()))),
                       std::back_inserter(images));
   }
   return images;
 }
 
-void Generator::adopt(const at::Tensor& trained, const Controller& controller, std::uint64_t seed) {
+void Generator::adopt(const at::Tensor& trained, const Scm& scm, std::uint64_t seed) {
   constexpr std::int64_t kRows = 256;
   weights = trained.clone();
   if (!options.couples_rows()) return;
   const auto of_row = [seed](Purpose purpose) {
     return [=](std::int64_t r) { return Random(seed, purpose, 0, r); };
   };
-  const std::vector<float> values = controller.generate(kRows, of_row(Purpose::generated_labels));
+  const std::vector<float> values = scm.generate(kRows, of_row(Purpose::generated_labels));
   network.calibrate(
       weights,
       generator_input(schema, values, options, of_row(Purpose::image_noise)).to(weights.device()));

@@ -22,36 +22,36 @@ float blurred_label(float value, const GanOptions& options, const Random& random
 
 /// Bytes, [rows, side, side, channels], as the networks read them: channels-last, from -1 to 1.
 at::Tensor bytes_to_images(const at::Tensor& bytes);
-/// Pictures of one size, as the networks read them.
+/// Images of one size, as the networks read them.
 at::Tensor images_to_tensor(std::span<const Image> images);
 
 /// The reverse of images_to_tensor, from any device. Values beyond -1 and 1 are clamped.
 std::vector<Image> tensor_to_images(const at::Tensor& images);
 
-/// How many pictures of this shape to put through a network at a time, which bounds the memory
+/// How many images of this shape to put through a network at a time, which bounds the memory
 /// that activations take.
-std::int64_t pictures_at_once(const GanOptions& options);
+std::int64_t images_at_once(const GanOptions& options);
 
-/// A trained generator: all that drawing pictures needs.
+/// A trained generator: all that drawing images needs.
 struct Generator {
   Generator(Schema schema, const GanOptions& options);
 
-  /// The input from which `draw` with the same arguments makes its pictures.
+  /// The input from which `draw` with the same arguments makes its images.
   at::Tensor input(std::span<const float> values, std::uint64_t seed, std::int64_t first) const;
 
-  /// A picture for each row of `values`. Its noise depends on the seed and on `first` + the row.
+  /// An image for each row of `values`. Its noise depends on the seed and on `first` + the row.
   std::vector<Image> draw(std::span<const float> values, std::uint64_t seed,
                           std::int64_t first) const;
 
-  /// A picture for each row of `values`, with noise from `random(row)`.
+  /// An image for each row of `values`, with noise from `random(row)`.
   std::vector<Image> draw(std::span<const float> values, const RandomOfRow& random) const;
 
-  /// A picture for each row of what `generator_input` gives.
+  /// An image for each row of what `generator_input` gives.
   std::vector<Image> draw(const at::Tensor& input) const;
 
   /// Takes a copy of weights in training. If the network has BatchNorm, the statistics for it come
-  /// from a fixed batch with the controller's labels.
-  void adopt(const at::Tensor& trained, const Controller& controller, std::uint64_t seed);
+  /// from a fixed batch with the SCM's labels.
+  void adopt(const at::Tensor& trained, const Scm& scm, std::uint64_t seed);
 
   Schema schema;
   GanOptions options;

@@ -9,12 +9,10 @@
 namespace causalgan {
 namespace {
 
-/// Class weights come from the controller, so that only the real term ever reads real rows.
-LabelLoss make_label_loss(const Controller& controller, const GanOptions& options,
-                          std::uint64_t seed) {
+/// Class weights come from the SCM, so that only the real term ever reads real rows.
+LabelLoss make_label_loss(const Scm& scm, const GanOptions& options, std::uint64_t seed) {
   const std::int64_t rows = options.paper ? 0 : 20'000;  // the paper does not balance
-  return LabelLoss(controller.model.schema, reference_labels(controller, rows, seed),
-                   options.label_loss);
+  return LabelLoss(scm.model.schema, reference_labels(scm, rows, seed), options.label_loss);
 }
 
 }  // namespace
@@ -30,17 +28,17 @@ ImageObjective::ImageObjective(const ImageData& data, const GanOptions& options,
                                at::Device device)
     : data(data),
       options(options),
-      label_loss(make_label_loss(data.controller, options, seed)),
-      networks(make_image_networks(options, data.controller.model.features())) {
+      label_loss(make_label_loss(data.scm, options, seed)),
+      networks(make_image_networks(options, data.scm.model.features())) {
   const std::vector<NamedNetwork> named =
-      recipe_of(options).make_networks(options, data.controller.model.features());
+      recipe_of(options).make_networks(options, data.scm.model.features());
   phases.emplace_back();
   for (std::size_t g = 0; g < networks.size(); ++g) {
     AdamOptions adam{options.discriminator_rate, options.beta1, options.beta2,
                      options.paper ? 1e-8 : 1e-7};
     if (g == kGenerator) {
       adam.rate = options.generator_rate;
-      adam.average_decay = options.average_decay;
+      adam.ema_decay = options.ema_decay;
     }
     groups.emplace_back(named[g].name, networks[g].layout(), adam,
                         Random(seed, Purpose::initial_weights, 1, g), device);
@@ -52,14 +50,14 @@ ImageObjective::ImageObjective(const ImageData& data, const GanOptions& options,
   private_scalar_names[kDiscriminatorLoss] = private_scalar_names[kLabelerLoss] = "";
   if (!alternates()) return;
 
-  Phase of_judges{};
+  Phase of_discriminators{};
   Phase of_others{{}, /*has_real_term=*/false};
   for (std::size_t g = 0; g < networks.size(); ++g) {
-    const bool judges = named[g].name == "discriminator" || named[g].name == "labeler";
-    (judges ? of_judges : of_others).groups.push_back(g);
+    const bool discriminators = named[g].name == "discriminator" || named[g].name == "labeler";
+    (discriminators ? of_discriminators : of_others).groups.push_back(g);
   }
-  of_judges.clipped_groups = of_judges.groups;
-  phases.assign(options.discriminator_updates, of_judges);
+  of_discriminators.clipped_groups = of_discriminators.groups;
+  phases.assign(options.discriminator_updates, of_discriminators);
   phases.push_back(of_others);
 }
 
@@ -99,7 +97,8 @@ std::int64_t ImageReplica::most_rows(bool clips) const {
 Inputs ImageReplica::load(const Batch& batch) const {
   const Slice& fake = batch.generated;
   GanOptions wanted = options();
-  if (objective_.is_judges_phase(fake.phase)) wanted.altered_share = wanted.variety_weight = 0;
+  if (objective_.is_discriminators_phase(fake.phase))
+    wanted.altered_share = wanted.variety_weight = 0;
   Inputs inputs = {load_real_inputs(objective_.data, objective_.label_loss, batch.real,
                                     state_.resident.defined()),
                    load_generated_inputs(objective_.data, objective_.label_loss, wanted, fake)};
@@ -129,25 +128,27 @@ at::Tensor ImageReplica::add_labeler_rows(const at::Tensor& images, const at::Te
   return losses.sum(1);
 }
 
-void ImageReplica::learn_from_fakes(Group judge, const Pass& pass, const at::Tensor& gradient,
-                                    const Slice& slice, const at::Tensor& sums) const {
+void ImageReplica::learn_from_fakes(Group discriminator, const Pass& pass,
+                                    const at::Tensor& gradient, const Slice& slice,
+                                    const at::Tensor& sums) const {
   if (slice.clip == 0) {
-    backward(judge, pass, gradient * slice.weight, {sums});
+    backward(discriminator, pass, gradient * slice.weight, {sums});
     return;
   }
   RowGradients rows;
-  add_row_gradients(judge, pass, gradient, sums, rows);
+  add_row_gradients(discriminator, pass, gradient, sums, rows);
   rows.add_clipped(slice.clip, slice.weight);
 }
 
-void ImageReplica::judge_reals(const Slice& slice, const TermInputs& inputs, Sums& sums) const {
+void ImageReplica::discriminate_reals(const Slice& slice, const TermInputs& inputs,
+                                      Sums& sums) const {
   using enum ImageObjective::Group;
   using enum ImageObjective::Scalar;
   const at::Tensor images = images_of(inputs);
   {
-    const Pass judged = forward(kDiscriminator, images);
-    sums.scalars[kDiscriminatorLoss].add_(at::softplus(-judged.output).sum(), slice.weight);
-    backward(kDiscriminator, judged, (-judged.output).sigmoid() * -slice.weight,
+    const Pass scored = forward(kDiscriminator, images);
+    sums.scalars[kDiscriminatorLoss].add_(at::softplus(-scored.output).sum(), slice.weight);
+    backward(kDiscriminator, scored, (-scored.output).sigmoid() * -slice.weight,
              {sums.gradients[kDiscriminator]});
   }
   read_labels(kLabeler, images, inputs[kRealTargets], slice.weight, sums.scalars[kLabelerLoss],

@@ -26,7 +26,7 @@ class ImageObjective : public Objective {
     kAntiLabelerLoss,
   };
 
-  at::Tensor bulk_data() const override { return all_pictures(data.images); }
+  at::Tensor bulk_data() const override { return all_images(data.images); }
   std::int64_t real_batch(std::int64_t step, std::size_t phase) const override;
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
@@ -37,9 +37,10 @@ class ImageObjective : public Objective {
   /// The network that has this name in the model's recipe.
   Group group_named(const std::string& name) const;
 
-  /// Whether the *judges*, which are the discriminator and the labeler, have phases of their own.
+  /// Whether the *discriminators*, which are the discriminator and the labeler, have phases of
+  /// their own.
   bool alternates() const { return options.discriminator_updates > 0; }
-  bool is_judges_phase(std::size_t phase) const {
+  bool is_discriminators_phase(std::size_t phase) const {
     return std::cmp_less(phase, options.discriminator_updates);
   }
 
@@ -74,7 +75,7 @@ class ImageReplica : public Replica {
       : objective_(objective), state_(std::move(state)) {}
 
   const GanOptions& options() const { return objective_.options; }
-  const at::Tensor& steering() const { return state_.steering; }
+  const at::Tensor& adaptive_state() const { return state_.adaptive_state; }
   at::Tensor images_of(const TermInputs& real) const {
     return real_images(objective_.data, real, state_.resident);
   }
@@ -98,13 +99,13 @@ class ImageReplica : public Replica {
   /// Hands `rows` the labeler's gradients on real rows, and returns each row's loss.
   at::Tensor add_labeler_rows(const at::Tensor& images, const at::Tensor& targets,
                               const ClippedSums& sums, RowGradients& rows) const;
-  /// Adds a judge's gradient on generated rows, given each row's own. Where real rows are clipped,
-  /// so are these: unclipped, they would outweigh the real ones.
-  void learn_from_fakes(Group judge, const Pass& pass, const at::Tensor& gradient,
+  /// Adds a discriminator's gradient on generated rows, given each row's own. Where real rows are
+  /// clipped, so are these: unclipped, they would outweigh the real ones.
+  void learn_from_fakes(Group discriminator, const Pass& pass, const at::Tensor& gradient,
                         const Slice& slice, const at::Tensor& sums) const;
 
   /// CausalGAN's real term: softplus(-D(x)) for the discriminator, and the labeler's loss.
-  void judge_reals(const Slice& slice, const TermInputs& inputs, Sums& sums) const;
+  void discriminate_reals(const Slice& slice, const TermInputs& inputs, Sums& sums) const;
 
  private:
   const ImageObjective& objective_;

@@ -12,15 +12,15 @@
 namespace causalgan {
 namespace {
 
-at::Tensor gather_pictures(const PackedImages& images, const Slice& slice) {
+at::Tensor gather_images(const PackedImages& images, const Slice& slice) {
   const Framing& framing = images.framing();
-  const at::Tensor pictures =
+  const at::Tensor gathered =
       at::empty({slice.count, framing.height(), framing.size, framing.channels}, at::kByte);
-  for (auto* out = pictures.data_ptr<std::uint8_t>(); const std::int64_t row : slice.rows) {
+  for (auto* out = gathered.data_ptr<std::uint8_t>(); const std::int64_t row : slice.rows) {
     images.copy_row(row, {out, out + framing.bytes()});
     out += framing.bytes();
   }
-  return pictures;
+  return gathered;
 }
 
 at::Tensor places_in_pack(const PackedImages& images, const Slice& slice) {
@@ -69,7 +69,7 @@ void put_input(TermInputs& inputs, std::size_t name, const at::Tensor& tensor) {
 
 TermInputs load_real_inputs(const ImageData& data, const LabelLoss& label_loss, const Slice& slice,
                             bool resident) {
-  return {resident ? places_in_pack(data.images, slice) : gather_pictures(data.images, slice),
+  return {resident ? places_in_pack(data.images, slice) : gather_images(data.images, slice),
           draw_mirrors(slice), label_loss.targets(data.labels.gather(slice.rows))};
 }
 
@@ -79,8 +79,8 @@ TermInputs load_generated_inputs(const ImageData& data, const LabelLoss& label_l
     return slice.random(Purpose::generated_labels, r);
   };
   std::vector<float> values = options.round_labels
-                                  ? data.controller.generate(slice.count, label_noise)
-                                  : data.controller.generate_unrounded(slice.count, label_noise);
+                                  ? data.scm.generate(slice.count, label_noise)
+                                  : data.scm.generate_unrounded(slice.count, label_noise);
   const at::Tensor natural = alter_labels(data.labels.schema, slice, options.altered_share, values);
   const auto image_noise = [&](std::int64_t r) { return slice.random(Purpose::image_noise, r); };
   TermInputs inputs = {generator_input(data.labels.schema, values, options, image_noise),
@@ -100,7 +100,7 @@ TermInputs load_generated_inputs(const ImageData& data, const LabelLoss& label_l
   return inputs;
 }
 
-at::Tensor all_pictures(const PackedImages& images) {
+at::Tensor all_images(const PackedImages& images) {
   const Framing& framing = images.framing();
   return at::from_blob(const_cast<std::uint8_t*>(images.pixels().data()),
                        {std::ssize(images.pixels())}, at::kByte)
@@ -110,7 +110,7 @@ at::Tensor all_pictures(const PackedImages& images) {
 at::Tensor real_images(const ImageData& data, const TermInputs& inputs,
                        const at::Tensor& resident) {
   at::Tensor bytes =
-      resident.defined() ? resident.index_select(0, inputs[kPictures]) : inputs[kPictures];
+      resident.defined() ? resident.index_select(0, inputs[kImages]) : inputs[kImages];
   if (data.flip) bytes = bytes.flip(2).where(inputs[kMirrored], bytes);
   return bytes_to_images(bytes);
 }

@@ -42,11 +42,11 @@ at::Tensor best_random_noise(const Generator& generator, std::span<const float> 
 
 }  // namespace
 
-at::Tensor find_noise(const Generator& generator, std::span<const Image> pictures,
+at::Tensor find_noise(const Generator& generator, std::span<const Image> images,
                       std::span<const float> values, int steps, std::uint64_t seed) {
   // Noise far from its prior draws well here, and badly once the labels change.
   constexpr double kPriorWeight = 0.3;
-  const at::Tensor goal = images_to_tensor(pictures).to(generator.weights.device());
+  const at::Tensor goal = images_to_tensor(images).to(generator.weights.device());
   const at::Tensor start = best_random_noise(generator, values, goal, seed);
   ParameterLayout layout;
   layout.add("noise", start.sizes().vec(), 0, 0);

@@ -56,7 +56,7 @@ struct GanOptions {
   double anti_labeler_weight = 1;    ///< at the start; 0 leaves that network out
   double anti_labeler_decay = 3000;  ///< steps in which its weight falls by a factor of e
   double altered_share = 0.25;       ///< of generated rows with one label redrawn (see CausalGan)
-  double average_decay = 0.995;      ///< of the generator's moving average
+  double ema_decay = 0.995;          ///< of the generator's EMA
 
   ImageModel model = ImageModel::dcgan;
   bool paper = false;           ///< the paper's networks, inputs and order of updates
@@ -65,7 +65,7 @@ struct GanOptions {
   double beta2 = 0.99;
   std::int64_t halving_steps = 0;  ///< after which the rates halve, again and again; 0 for never
   LabelLossKind label_loss = LabelLossKind::cross_entropy;
-  bool round_labels = true;  ///< Whether the paper's controller's outputs are rounded.
+  bool round_labels = true;  ///< Whether the paper WGAN's outputs are rounded.
   /// How often a step updates the discriminator and the labeler before it updates the other
   /// networks once. 0 updates all of them together, which a private stage cannot do.
   int discriminator_updates = 0;
@@ -90,7 +90,7 @@ struct GanOptions {
   std::map<std::type_index, std::any> own_options = {};
 
   int image_height = 0;  ///< 0 stands for `image_size`, which is the width.
-  /// The share of a private run's budget for pictures that goes to the statistics from which the
+  /// The share of a private run's budget for images that goes to the statistics from which the
   /// generator starts. With 0, it starts from random weights.
   double statistics_share = 0;
 
@@ -113,9 +113,9 @@ struct GanOptions {
   bool couples_rows() const;
 };
 
-/// The options of the editor's stage. Its pictures have the shape that GanOptions gives.
+/// The options of the editor's stage. Its images have the shape that GanOptions gives.
 struct EditorOptions {
-  int width = 16;  ///< channels next to the picture, in the editor and in its discriminator
+  int width = 16;  ///< channels next to the image, in the editor and in its discriminator
   int blocks = 0;  ///< residual blocks at each size below the full one
   double rate = 1.5e-3;
   double size_weight = 2.5;  ///< on the mean absolute change that an edit makes

@@ -27,13 +27,13 @@ class PaperGanReplica final : public ImageReplica {
       : ImageReplica(gan, std::move(state)), has_anti_labeler_(gan.has_anti_labeler()) {}
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
-    judge_reals(slice, inputs, sums);
+    discriminate_reals(slice, inputs, sums);
   }
 
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const bool joint = slice.phase == PaperGan::kJoint;
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
-    const at::Tensor by_image = judge_fakes(drawn.output, slice, sums);
+    const at::Tensor by_image = discriminate_fakes(drawn.output, slice, sums);
 
     const at::Tensor label_loss = sums.scalars[kGeneratedLabelLoss];
     const Wanted input_alone{{}, /*input=*/true};
@@ -53,27 +53,27 @@ class PaperGanReplica final : public ImageReplica {
   }
 
   /// Leaves a step with the losses of its second update.
-  void steer(std::size_t phase, const at::Tensor& scalars) override {
+  void adapt(std::size_t phase, const at::Tensor& scalars) override {
     const at::Tensor real_losses = scalars.narrow(0, kDiscriminatorLoss, 2);
     if (phase == PaperGan::kFirstAlone) scalars.zero_();
-    if (phase == PaperGan::kJoint) steering().copy_(real_losses);
-    if (phase == PaperGan::kSecondAlone) real_losses.copy_(steering());
+    if (phase == PaperGan::kJoint) adaptive_state().copy_(real_losses);
+    if (phase == PaperGan::kSecondAlone) real_losses.copy_(adaptive_state());
   }
 
  private:
   /// Returns the gradient of the generator's loss by the images. As the rows are coupled, the
   /// discriminator's own loss needs a backward pass of its own.
-  at::Tensor judge_fakes(const at::Tensor& images, const Slice& slice, Sums& sums) const {
-    const Pass judged = forward(kDiscriminator, images);
-    const at::Tensor& logits = judged.output;
+  at::Tensor discriminate_fakes(const at::Tensor& images, const Slice& slice, Sums& sums) const {
+    const Pass scored = forward(kDiscriminator, images);
+    const at::Tensor& logits = scored.output;
     if (slice.phase == PaperGan::kJoint) {
       sums.scalars[kDiscriminatorLoss].add_(at::softplus(logits).sum(), slice.weight);
-      backward(kDiscriminator, judged, logits.sigmoid() * slice.weight,
+      backward(kDiscriminator, scored, logits.sigmoid() * slice.weight,
                {sums.gradients[kDiscriminator]});
     }
     const auto [loss, gradient] = adversarial_loss(options().adversarial_loss, logits);
     sums.scalars[kGeneratorLoss].add_(loss.sum(), slice.weight);
-    return backward(kDiscriminator, judged, gradient * slice.weight, {{}, /*input=*/true});
+    return backward(kDiscriminator, scored, gradient * slice.weight, {{}, /*input=*/true});
   }
 
   /// As read_labels, with the swapped cross-entropy.
@@ -151,7 +151,7 @@ PaperGan::PaperGan(const ImageData& data, const GanOptions& options, std::uint64
     : ImageObjective(data, options, seed, device) {
   const Phase alone{{kGenerator}, /*has_real_term=*/false};
   phases = {alone, phases.front(), alone};
-  steering = groups.front().weights.new_zeros({2});
+  adaptive_state = groups.front().weights.new_zeros({2});
 }
 
 bool PaperGan::runs(std::int64_t step, std::size_t phase) const {

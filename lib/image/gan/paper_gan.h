@@ -13,8 +13,8 @@ namespace causalgan {
 /// always learns, and is always opposed, by the swapped one.
 ///
 /// Each step updates the generator twice, on fresh noise. In steps 1, 4, 7, ... the second update
-/// is a joint one of all networks, and only that reads real rows. `steering` keeps its real losses,
-/// for the steps in between to report.
+/// is a joint one of all networks, and only that reads real rows. `adaptive_state` keeps its real
+/// losses, for the steps in between to report.
 class PaperGan final : public ImageObjective {
  public:
   enum PhaseName : std::size_t { kFirstAlone, kJoint, kSecondAlone };

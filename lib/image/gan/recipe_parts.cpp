@@ -6,7 +6,7 @@ namespace causalgan {
 
 GanOptions paper_model_defaults() {
   GanOptions options{.image_size = 64, .paper = true};
-  options.penalty_weight = options.altered_share = options.average_decay = 0;
+  options.penalty_weight = options.altered_share = options.ema_decay = 0;
   options.labeler_weight = 1;
   options.beta2 = 0.999;
   return options;

@@ -11,10 +11,10 @@ namespace {
 
 constexpr int kHiddenFeatures = 64;
 
-Network make_body(const Image& picture) {
+Network make_body(const Image& image) {
   Network body;
-  Extent extent{picture.width, picture.height};
-  int inputs = picture.channels;
+  Extent extent{image.width, image.height};
+  int inputs = image.channels;
   for (int level = 0, outputs = 16; std::min(extent.width, extent.height) > 4;
        ++level, outputs = std::min(2 * outputs, 64)) {
     add_downsample(body, fmt::format("down{}", level), inputs, outputs, 3);
@@ -56,8 +56,8 @@ double node_accuracy(const Variable& node,
 
 }  // namespace
 
-Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed, at::Device device)
-    : body_(make_body(examples.pictures.front())) {
+Classifier::Classifier(const ImageSet& examples, int steps, std::uint64_t seed, at::Device device)
+    : body_(make_body(examples.images.front())) {
   constexpr int kBatch = 64;
   const Schema& schema = examples.labels.schema;
   add_linear(head_, "output", kHiddenFeatures, feature_offsets(schema).back());
@@ -71,8 +71,8 @@ Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed
   std::vector<std::int64_t> rows(kBatch);
   for (int step = 0; step < steps; ++step) {
     for (std::int64_t& row : rows) row = static_cast<std::int64_t>(random.bits() % examples.size());
-    const PictureSet batch = examples.select(rows);
-    const Pass inner = body_.forward(body_weights_, images_to_tensor(batch.pictures).to(device));
+    const ImageSet batch = examples.select(rows);
+    const Pass inner = body_.forward(body_weights_, images_to_tensor(batch.images).to(device));
     const Pass outer = head_.forward(head_weights_, inner.output);
     const at::Tensor by_head = head_weights_.new_zeros(head_weights_.sizes());
     const at::Tensor by_body = body_weights_.new_zeros(body_weights_.sizes());
@@ -85,13 +85,13 @@ Classifier::Classifier(const PictureSet& examples, int steps, std::uint64_t seed
   }
 }
 
-std::vector<float> Classifier::read(const PictureSet& set) const {
+std::vector<float> Classifier::read(const ImageSet& set) const {
   return likeliest_values(set.labels.schema, set.map([&](const at::Tensor& images) {
     return head_.infer(head_weights_, hidden(images)).cpu();
   }));
 }
 
-std::vector<double> Classifier::accuracy(const PictureSet& set) const {
+std::vector<double> Classifier::accuracy(const ImageSet& set) const {
   const Schema& schema = set.labels.schema;
   const std::vector<float> readings = read(set);
   std::vector<double> scores;

@@ -5,24 +5,23 @@
 
 namespace causalgan {
 
-/// Predicts labels from pictures. It is trained afresh for one evaluation, with other layers and
+/// Predicts labels from images. It is trained afresh for one evaluation, with other layers and
 /// initial weights than the GAN's labeler, so no generator has learnt to please it.
 class Classifier {
  public:
-  Classifier(const PictureSet& examples, int steps, std::uint64_t seed,
-             at::Device device = at::kCPU);
+  Classifier(const ImageSet& examples, int steps, std::uint64_t seed, at::Device device = at::kCPU);
 
   /// Returns the last hidden layer, [rows, features], for images in the networks' input format.
   /// They are on the CPU, wherever the classifier computes.
   at::Tensor features(const at::Tensor& images) const { return hidden(images).cpu(); }
 
-  /// Predicts the nodes' values for each picture, as [rows, nodes].
-  std::vector<float> read(const PictureSet& set) const;
+  /// Predicts the nodes' values for each image, as [rows, nodes].
+  std::vector<float> read(const ImageSet& set) const;
 
   /// Scores the predictions for each node. A discrete node gets the balanced accuracy over the
   /// levels that occur, and a continuous node gets the share of its variance that is explained, at
   /// least 0. A node that does not condition the image gets NaN.
-  std::vector<double> accuracy(const PictureSet& set) const;
+  std::vector<double> accuracy(const ImageSet& set) const;
 
  private:
   at::Tensor hidden(const at::Tensor& images) const {

@@ -40,40 +40,36 @@ double share_within(const at::Tensor& points, const at::Tensor& set) {
       .item<double>();
 }
 
-Neighbours nearest_pictures(const PictureSet& pictures, const PictureSet& among) {
-  const auto flat = [](const at::Tensor& images) {
-    return images.permute({0, 2, 3, 1}).flatten(1);
-  };
-  const at::Tensor asked = pictures.map(flat);
+Neighbours nearest_images(const ImageSet& images, const ImageSet& among) {
+  const auto flat = [](const at::Tensor& block) { return block.permute({0, 2, 3, 1}).flatten(1); };
+  const at::Tensor asked = images.map(flat);
   const at::Tensor places =
       std::get<1>(among
-                      .map([&](const at::Tensor& images) {
-                        const at::Tensor known = flat(images);
-                        // This is the squared distance less the asked picture's squared norm, which
-                        // does not change the nearest picture.
+                      .map([&](const at::Tensor& block) {
+                        const at::Tensor known = flat(block);
+                        // This is the squared distance less the asked image's squared norm, which
+                        // does not change the nearest image.
                         return known.square().sum(1, /*keepdim=*/true) - 2 * known.mm(asked.t());
                       })
                       .min(0));
   Neighbours nearest;
-  for (std::int64_t r = 0; r < pictures.size(); ++r) {
+  for (std::int64_t r = 0; r < images.size(); ++r) {
     nearest.rows.push_back(places[r].item<std::int64_t>());
-    nearest.distances.push_back(static_cast<float>(
-        pixel_distance(pictures.pictures[r], among.pictures[nearest.rows.back()])));
+    nearest.distances.push_back(
+        static_cast<float>(pixel_distance(images.images[r], among.images[nearest.rows.back()])));
   }
   return nearest;
 }
 
-double share_of_copies(std::span<const Image> pictures, std::span<const Image> training,
+double share_of_copies(std::span<const Image> images, std::span<const Image> training,
                        bool mirrors) {
-  const auto flat = [](const at::Tensor& images) {
-    return images.permute({0, 2, 3, 1}).flatten(1);
-  };
+  const auto flat = [](const at::Tensor& block) { return block.permute({0, 2, 3, 1}).flatten(1); };
   const at::Tensor known = flat(images_to_tensor(training));
-  const at::Tensor asked = images_to_tensor(pictures);
-  const auto is_copy = [&](const at::Tensor& images) {
-    const auto [distances, nearest] = at::cdist(flat(images), known).min(1);
+  const at::Tensor asked = images_to_tensor(images);
+  const auto is_copy = [&](const at::Tensor& block) {
+    const auto [distances, nearest] = at::cdist(flat(block), known).min(1);
     const at::Tensor around = at::cdist(known.index_select(0, nearest), known);
-    // Pictures that differ by less than about one grey level in 64 count as the same one.
+    // Images that differ by less than about one grey level in 64 count as the same one.
     const double same = std::sqrt(known.size(1)) / 32;
     return 2 * distances < around.masked_fill(around < same, INFINITY).amin(1);
   };
@@ -86,7 +82,7 @@ double mean_distance(std::span<const Image> a, std::span<const Image> b) {
          static_cast<double>(a.size());
 }
 
-double distance_within_labels(const PictureSet& set) {
+double distance_within_labels(const ImageSet& set) {
   const Schema& schema = set.labels.schema;
   std::vector<int> nodes = all_nodes(schema);
   std::erase_if(nodes, [&](int n) { return !schema[n].conditions_image; });
@@ -103,7 +99,7 @@ double distance_within_labels(const PictureSet& set) {
   std::array<std::vector<double>, 2> distances;
   for (std::size_t i = 1; i < sorted.size(); ++i) {
     const auto& [labels, row] = sorted[i];
-    distances[0].push_back(pixel_distance(set.pictures[row], set.pictures[sorted[i - 1].second]));
+    distances[0].push_back(pixel_distance(set.images[row], set.images[sorted[i - 1].second]));
     if (std::ranges::equal(std::span(labels).first(discrete),
                            std::span(sorted[i - 1].first).first(discrete)))
       distances[1].push_back(distances[0].back());

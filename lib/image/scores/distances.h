@@ -20,21 +20,21 @@ struct Neighbours {
   std::vector<std::int64_t> rows;
 };
 
-/// Finds the nearest picture in `among` for each of `pictures`.
-Neighbours nearest_pictures(const PictureSet& pictures, const PictureSet& among);
+/// Finds the nearest image in `among` for each of `images`.
+Neighbours nearest_images(const ImageSet& images, const ImageSet& among);
 
-/// Returns the share of `pictures` that copy one of `training`, which needs at least 2. A copy lies
-/// less than half as far from a training picture as that picture's nearest different one does. With
+/// Returns the share of `images` that copy one of `training`, which needs at least 2. A copy lies
+/// less than half as far from a training image as that image's nearest different one does. With
 /// `mirrors`, a mirrored copy counts too.
-double share_of_copies(std::span<const Image> pictures, std::span<const Image> training,
+double share_of_copies(std::span<const Image> images, std::span<const Image> training,
                        bool mirrors);
 
 /// Returns the mean of pixel_distance(a[i], b[i]) over all i.
 double mean_distance(std::span<const Image> a, std::span<const Image> b);
 
-/// Returns the mean pixel_distance between pictures with similar labels. It sorts the pictures by
+/// Returns the mean pixel_distance between images with similar labels. It sorts the images by
 /// their labels and compares neighbours, using only pairs with equal discrete labels if there are
 /// any.
-double distance_within_labels(const PictureSet& set);
+double distance_within_labels(const ImageSet& set);
 
 }  // namespace causalgan

@@ -20,12 +20,12 @@ double mean_absolute_change(std::span<const Image> before, std::span<const Image
   return sum / 255 / static_cast<double>(before.size() * before.front().pixels.size());
 }
 
-std::vector<float> with_other_values(const Controller& controller, const Labels& labels, int node,
+std::vector<float> with_other_values(const Scm& scm, const Labels& labels, int node,
                                      std::uint64_t seed) {
   std::vector<float> changed;
   for (std::int64_t r = 0; r < labels.rows(); ++r) {
     const Assignment action{node, other_value(labels.schema[node], labels.row(r)[node]), ""};
-    std::ranges::copy(counterfactual_rows(controller, labels.row(r), {action}, seed, r),
+    std::ranges::copy(counterfactual_rows(scm, labels.row(r), {action}, seed, r),
                       std::back_inserter(changed));
   }
   return changed;
@@ -55,9 +55,8 @@ float other_value(const Variable& node, float value) {
   return node.clamp(value + (value > 0 ? -1.5F : 1.5F));
 }
 
-RealEditScores score_real_edits(const Controller& controller, const Editor& editor,
-                                const Classifier& classifier, const PictureSet& set,
-                                std::uint64_t seed) {
+RealEditScores score_real_edits(const Scm& scm, const Editor& editor, const Classifier& classifier,
+                                const ImageSet& set, std::uint64_t seed) {
   constexpr std::size_t kMostNodes = 16;
   constexpr std::int64_t kOnSheet = 10;
   const Schema& schema = editor.schema;
@@ -69,14 +68,13 @@ RealEditScores score_real_edits(const Controller& controller, const Editor& edit
     readable[n] = schema[n].conditions_image && is_readable(set.labels, n, accuracy[n]);
 
   RealEditScores scores;
-  scores.pictures = set.size();
-  scores.composition =
-      mean_absolute_change(set.pictures, editor.edit(set.pictures, before, before));
-  std::vector<Panel> panels = {{"original", set.first(kOnSheet).pictures, 1}};
+  scores.images = set.size();
+  scores.composition = mean_absolute_change(set.images, editor.edit(set.images, before, before));
+  std::vector<Panel> panels = {{"original", set.first(kOnSheet).images, 1}};
   for (const int node : all_nodes(schema)) {
     if (!schema[node].conditions_image || scores.nodes.size() == kMostNodes) continue;
-    const std::vector<float> after = with_other_values(controller, set.labels, node, seed);
-    const PictureSet edited{editor.edit(set.pictures, before, after), {schema, after}};
+    const std::vector<float> after = with_other_values(scm, set.labels, node, seed);
+    const ImageSet edited{editor.edit(set.images, before, after), {schema, after}};
     const std::vector<float> readings = classifier.read(edited);
     std::vector<double> found;
     std::vector<double> found_before;
@@ -92,9 +90,9 @@ RealEditScores score_real_edits(const Controller& controller, const Editor& edit
     }
     scores.nodes.push_back(
         {node, mean_score(found), mean_score(found_before), mean_score(kept),
-         mean_absolute_change(set.pictures, edited.pictures),
-         mean_absolute_change(set.pictures, editor.edit(edited.pictures, after, before))});
-    panels.push_back({schema[node].name, edited.first(kOnSheet).pictures, 1});
+         mean_absolute_change(set.images, edited.images),
+         mean_absolute_change(set.images, editor.edit(edited.images, after, before))});
+    panels.push_back({schema[node].name, edited.first(kOnSheet).images, 1});
   }
   scores.sheet = draw_grid(panels);
   warn_of_weak_edits(schema, scores);

@@ -4,18 +4,18 @@
 #include "causalgan/image/scores/classifier.h"
 #include "causalgan/scm/mechanisms/scm.h"
 
-// The measures of counterfactual pictures of Monteiro et al. (2023) and Melistas et al. (2024).
-// Distances between pictures are mean absolute differences, where black is 0 and white is 1.
+// The measures of counterfactual images of Monteiro et al. (2023) and Melistas et al. (2024).
+// Distances between images are mean absolute differences, where black is 0 and white is 1.
 namespace causalgan {
 
-/// The scores of an action that gives one node a clearly different value in each picture.
+/// The scores of an action that gives one node a clearly different value in each image.
 struct NodeEditScores {
   int node = 0;
   /// The share of edits in which the classifier finds the new value, which for a continuous node
   /// means within half a standard deviation. It is NaN if the node cannot be read from real
-  /// pictures.
+  /// images.
   double effectiveness = 0;
-  /// The same share for the unedited pictures and their own values, which is what to expect at
+  /// The same share for the unedited images and their own values, which is what to expect at
   /// best.
   double on_originals = 0;
   /// Among the readable labels that do not change, the share whose reading stays too; NaN if none.
@@ -25,17 +25,16 @@ struct NodeEditScores {
 };
 
 struct RealEditScores {
-  std::int64_t pictures = 0;
+  std::int64_t images = 0;
   double composition = 0;  ///< The distance from the original after an action that changes nothing.
   std::vector<NodeEditScores> nodes;
   std::vector<std::string> warnings;
-  Image sheet;  ///< A few pictures, beside their edits for each node.
+  Image sheet;  ///< A few images, beside their edits for each node.
 };
 
 /// Scores the editor on `set`, for up to 16 nodes. The classifier should not have seen the set.
-RealEditScores score_real_edits(const Controller& controller, const Editor& editor,
-                                const Classifier& classifier, const PictureSet& set,
-                                std::uint64_t seed);
+RealEditScores score_real_edits(const Scm& scm, const Editor& editor, const Classifier& classifier,
+                                const ImageSet& set, std::uint64_t seed);
 
 /// Whether two values are the same level, or for a continuous node, lie within half a standard
 /// deviation of each other.

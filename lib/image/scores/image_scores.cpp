@@ -11,7 +11,7 @@
 namespace causalgan {
 namespace {
 
-PictureSet draw_set(const Generator& generator, std::vector<float> values, std::uint64_t seed) {
+ImageSet draw_set(const Generator& generator, std::vector<float> values, std::uint64_t seed) {
   return {generator.draw(values, seed, 0), {generator.schema, std::move(values)}};
 }
 
@@ -20,20 +20,19 @@ double median_of(std::vector<float> values) {
   return values[values.size() / 2];
 }
 
-EditScores score_edits(const Controller& controller, const Generator& generator,
-                       const Classifier& classifier, int node,
-                       std::span<const double> real_agreement, std::int64_t count,
+EditScores score_edits(const Scm& scm, const Generator& generator, const Classifier& classifier,
+                       int node, std::span<const double> real_agreement, std::int64_t count,
                        std::uint64_t seed) {
   const Schema& schema = generator.schema;
   const auto noise_from = [seed](std::int64_t first) {
     return [=](std::int64_t r) { return Random(seed, Purpose::evaluation, 1, first + r); };
   };
-  const PictureSet before = draw_set(generator, controller.generate(count, noise_from(0)), seed);
+  const ImageSet before = draw_set(generator, scm.generate(count, noise_from(0)), seed);
   std::vector<float> changed;
   std::vector<std::optional<float>> set(schema.size());
   for (std::int64_t r = 0; r < count; ++r) {
     set[node] = other_value(schema[node], before.labels.row(r)[node]);
-    std::ranges::copy(controller.generate(1, noise_from(r), set), std::back_inserter(changed));
+    std::ranges::copy(scm.generate(1, noise_from(r), set), std::back_inserter(changed));
   }
   const std::vector<float> old_readings = classifier.read(before);
   const std::vector<float> readings = classifier.read(draw_set(generator, changed, seed));
@@ -117,25 +116,24 @@ double mean_score(std::span<const double> scores) {
   return count > 0 ? sum / count : NAN;
 }
 
-double generated_variety(const Controller& controller, const Generator& generator,
-                         std::int64_t pairs, std::uint64_t seed) {
-  const std::vector<float> values = LabelSampler(controller, {}, seed).next(pairs);
+double generated_variety(const Scm& scm, const Generator& generator, std::int64_t pairs,
+                         std::uint64_t seed) {
+  const std::vector<float> values = LabelSampler(scm, {}, seed).next(pairs);
   return mean_distance(generator.draw(values, seed, 0), generator.draw(values, seed, pairs));
 }
 
-ImageScores score_images(const Controller& controller, const Generator& generator,
-                         const PictureSet& training, const PictureSet& held_out,
-                         const ImageScoring& scoring) {
+ImageScores score_images(const Scm& scm, const Generator& generator, const ImageSet& training,
+                         const ImageSet& held_out, const ImageScoring& scoring) {
   constexpr std::int64_t kMostLookedUp = 500;
   constexpr std::size_t kMostEditedNodes = 16;
   const std::uint64_t seed = scoring.seed;
   const std::int64_t count = std::min({scoring.count, training.size() / 3, held_out.size()});
-  const PictureSet generated = draw_set(
-      generator,
-      LabelSampler(controller, {}, seed).next(std::min(5 * scoring.count, training.size())), seed);
+  const ImageSet generated = draw_set(
+      generator, LabelSampler(scm, {}, seed).next(std::min(5 * scoring.count, training.size())),
+      seed);
   log_info("training a classifier on real pictures, and one on generated ones");
-  // A classifier gives distinctive features to the pictures that it was trained on, so the
-  // reference pictures are left out of its training.
+  // A classifier gives distinctive features to the images that it was trained on, so the
+  // reference images are left out of its training.
   const Classifier classifier(training.first(training.size() - count), scoring.classifier_steps,
                               seed, generator.weights.device());
   const FeatureFunction features =
@@ -145,10 +143,9 @@ ImageScores score_images(const Controller& controller, const Generator& generato
 
   ImageScores scores;
   scores.compared = count;
-  const auto score_set = [&](const PictureSet& set, const PictureSet& compared, SetScores& out) {
+  const auto score_set = [&](const ImageSet& set, const ImageSet& compared, SetScores& out) {
     const at::Tensor own = compared.map(features);
-    const Neighbours nearest =
-        nearest_pictures(set.first(std::min(count, kMostLookedUp)), training);
+    const Neighbours nearest = nearest_images(set.first(std::min(count, kMostLookedUp)), training);
     out.agreement = classifier.accuracy(set);
     out.frechet = frechet_distance(own, reference);
     out.precision = share_within(own, reference);
@@ -159,11 +156,11 @@ ImageScores score_images(const Controller& controller, const Generator& generato
     out.copies = static_cast<double>(copies) / static_cast<double>(nearest.distances.size());
     return nearest;
   };
-  const PictureSet real = held_out.first(count);
+  const ImageSet real = held_out.first(count);
   score_set(held_out, real, scores.real);
   scores.real.teaching = scores.real.agreement;
   scores.real.variety = distance_within_labels(held_out);
-  // The generated pictures that are compared get the real pictures' labels, so that chance
+  // The generated images that are compared get the real images' labels, so that chance
   // differences in the labels cannot favour either set.
   const Neighbours nearest =
       score_set(generated, draw_set(generator, real.labels.values, seed), scores.generated);
@@ -171,20 +168,20 @@ ImageScores score_images(const Controller& controller, const Generator& generato
       Classifier(generated, scoring.classifier_steps, seed, generator.weights.device())
           .accuracy(held_out);
   scores.generated.variety =
-      generated_variety(controller, generator, std::min(count, kMostLookedUp), seed);
+      generated_variety(scm, generator, std::min(count, kMostLookedUp), seed);
 
   judge_agreement(held_out.labels, scores);
   for (const int n : all_nodes(generator.schema)) {
     if (!generator.schema[n].conditions_image || scores.edits.size() == kMostEditedNodes) continue;
-    scores.edits.push_back(score_edits(controller, generator, classifier, n, scores.real.agreement,
+    scores.edits.push_back(score_edits(scm, generator, classifier, n, scores.real.agreement,
                                        std::min<std::int64_t>(scoring.count, 256), seed));
   }
   if (scoring.with_classifier) scoring.with_classifier(classifier);
   const std::span shown =
       std::span(nearest.rows).first(std::min<std::size_t>(nearest.rows.size(), 36));
-  scores.nearest_sheet = draw_grid(
-      std::array{Panel{"generated", generated.first(std::ssize(shown)).pictures},
-                 Panel{"the nearest training pictures", training.select(shown).pictures}});
+  scores.nearest_sheet =
+      draw_grid(std::array{Panel{"generated", generated.first(std::ssize(shown)).images},
+                           Panel{"the nearest training pictures", training.select(shown).images}});
   scores.warnings = image_warnings(generator.schema, scores);
   return scores;
 }

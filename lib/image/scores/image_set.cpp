@@ -5,19 +5,19 @@
 
 namespace causalgan {
 
-PictureSet PictureSet::select(std::span<const std::int64_t> rows) const {
-  PictureSet chosen{{}, {labels.schema, labels.gather(rows)}};
-  for (const std::int64_t row : rows) chosen.pictures.push_back(pictures[row]);
+ImageSet ImageSet::select(std::span<const std::int64_t> rows) const {
+  ImageSet chosen{{}, {labels.schema, labels.gather(rows)}};
+  for (const std::int64_t row : rows) chosen.images.push_back(images[row]);
   return chosen;
 }
 
-PictureSet PictureSet::range(std::int64_t begin, std::int64_t count) const {
+ImageSet ImageSet::range(std::int64_t begin, std::int64_t count) const {
   std::vector<std::int64_t> rows(count);
   std::iota(rows.begin(), rows.end(), begin);
   return select(rows);
 }
 
-PictureSet PictureSet::whole_rows() const {
+ImageSet ImageSet::whole_rows() const {
   std::vector<std::int64_t> rows;
   for (std::int64_t r = 0; r < size(); ++r) {
     if (std::ranges::none_of(labels.row(r), [](float value) { return std::isnan(value); }))
@@ -26,12 +26,12 @@ PictureSet PictureSet::whole_rows() const {
   return select(rows);
 }
 
-at::Tensor PictureSet::map(const std::function<at::Tensor(const at::Tensor&)>& function) const {
+at::Tensor ImageSet::map(const std::function<at::Tensor(const at::Tensor&)>& function) const {
   constexpr std::int64_t kAtOnce = 64;
   std::vector<at::Tensor> parts;
   for (std::int64_t row = 0; row < size(); row += kAtOnce) {
     parts.push_back(function(
-        images_to_tensor(std::span(pictures).subspan(row, std::min(kAtOnce, size() - row)))));
+        images_to_tensor(std::span(images).subspan(row, std::min(kAtOnce, size() - row)))));
   }
   return at::cat(parts);
 }

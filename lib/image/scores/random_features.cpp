@@ -18,7 +18,7 @@ RandomFeatures::RandomFeatures(int channels) {
     add_leaky_relu(layer, 0);
     const at::Tensor weights =
         to_tensor(layer.layout().initial_values(Random(layers_.size())), {-1}, at::kCPU);
-    // A kernel whose weights sum to zero sees detail, which a picture's overall colour would drown.
+    // A kernel whose weights sum to zero sees detail, which an image's overall colour would drown.
     const at::Tensor kernels =
         view_of(weights, layer.layout().parameters().front()).slice(0, outputs / 4);
     kernels.sub_(kernels.mean({2, 3}, /*keepdim=*/true));
@@ -27,12 +27,12 @@ RandomFeatures::RandomFeatures(int channels) {
   }
 }
 
-at::Tensor RandomFeatures::operator()(std::span<const Image> pictures) const {
+at::Tensor RandomFeatures::operator()(std::span<const Image> images) const {
   constexpr std::size_t kRowsAtOnce = 32;
   std::vector<at::Tensor> parts;
-  for (std::size_t first = 0; first < pictures.size(); first += kRowsAtOnce) {
+  for (std::size_t first = 0; first < images.size(); first += kRowsAtOnce) {
     at::Tensor x =
-        images_to_tensor(pictures.subspan(first, std::min(kRowsAtOnce, pictures.size() - first)));
+        images_to_tensor(images.subspan(first, std::min(kRowsAtOnce, images.size() - first)));
     std::vector<at::Tensor> means;
     for (const auto& [layer, weights] : layers_) {
       x = layer.infer(weights, x);

@@ -7,15 +7,15 @@
 
 namespace causalgan {
 
-/// Features of pictures that need no training: each channel's mean in the layers of a convolutional
+/// Features of images that need no training: each channel's mean in the layers of a convolutional
 /// network with fixed random weights. They respond to colour, sharpness, noise and coarse shapes,
 /// so a Frechet distance between them shows whether a generator is still improving.
 class RandomFeatures {
  public:
   explicit RandomFeatures(int channels);
 
-  /// Returns [pictures, features]. The pictures must have one size.
-  at::Tensor operator()(std::span<const Image> pictures) const;
+  /// Returns [images, features]. The images must have one size.
+  at::Tensor operator()(std::span<const Image> images) const;
 
  private:
   std::vector<std::pair<Network, at::Tensor>> layers_;  // Each has its weights beside it.

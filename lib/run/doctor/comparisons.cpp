@@ -50,7 +50,7 @@ void copy_state(const Objective& from, const Objective& to) {
   for (std::size_t g = 0; g < from.groups.size(); ++g) {
     to.groups[g].weights.copy_(from.groups[g].weights);
   }
-  if (from.steering.defined()) to.steering.copy_(from.steering);
+  if (from.adaptive_state.defined()) to.adaptive_state.copy_(from.adaptive_state);
   finish_default_stream(to.groups.front().weights.device());
 }
 

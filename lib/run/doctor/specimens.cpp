@@ -34,26 +34,26 @@ Labels binary_labels() {
                      load_graph(std::string(kDemoGraph)));
 }
 
-Controller fresh_controller(const Schema& schema, const ControllerOptions& options) {
-  ControllerModel model(schema, options);
+Scm fresh_scm(const Schema& schema, const ScmOptions& options) {
+  ScmModel model(schema, options);
   std::vector<float> weights = model.layout.initial_values(Random(1));
   return {std::move(model), std::move(weights)};
 }
 
-Specimen controller_specimen(std::string name, const Labels& labels,
-                             const ControllerOptions& options, std::int64_t batch_size) {
-  const auto make = [&labels, options](ControllerStep step, at::Device device) {
-    ControllerOptions chosen = options;
+Specimen scm_specimen(std::string name, const Labels& labels, const ScmOptions& options,
+                      std::int64_t batch_size) {
+  const auto make = [&labels, options](ScmStep step, at::Device device) {
+    ScmOptions chosen = options;
     chosen.step = step;
-    return std::make_unique<ControllerObjective>(labels, chosen, 1, device);
+    return std::make_unique<ScmObjective>(labels, chosen, 1, device);
   };
   return {std::move(name),
           batch_size,
           false,
-          [=](at::Device device) { return make(ControllerStep::autograd, device); },
-          [=] { return make(ControllerStep::fused, at::kCPU); },
+          [=](at::Device device) { return make(ScmStep::autograd, device); },
+          [=] { return make(ScmStep::fused, at::kCPU); },
           /*couples_rows=*/false,
-          [=](at::Device device) { return make(ControllerStep::automatic, device); }};
+          [=](at::Device device) { return make(ScmStep::automatic, device); }};
 }
 
 /// A layer that starts at zero would hide faults in all that lies before it, and so would an
@@ -72,7 +72,7 @@ std::unique_ptr<Objective> with_all_parts_in_use(const ImageData& data, const Ga
     }
     group.weights.add_(to_tensor(noise, {-1}, device));
   }
-  objective->steering[ModulatedGan::kProbability].fill_(0.5);
+  objective->adaptive_state[ModulatedGan::kProbability].fill_(0.5);
   return objective;
 }
 
@@ -100,25 +100,25 @@ Specimen image_specimen(const ImageData& data, const ImageRecipe& recipe) {
 
 Specimens::Specimens()
     : labels_(specimen_labels()),
-      controller_(fresh_controller(labels_.schema, {})),
+      scm_(fresh_scm(labels_.schema, {})),
       binary_labels_(binary_labels()),
-      soft_controller_(fresh_controller(binary_labels_.schema, paper_controller_options())) {
+      paper_wgan_(fresh_scm(binary_labels_.schema, paper_wgan_options())) {
   // The pack stays mapped in memory after its temporary folder is gone.
   images_ = std::make_unique<PackedImages>(*demo_images(kRows), Framing{32, 3},
                                            TemporaryFolder().path(), 1);
-  const ImageData mixed{labels_, *images_, controller_, /*flip=*/true};
-  const ImageData binary{binary_labels_, *images_, soft_controller_, /*flip=*/true};
-  ControllerOptions soft = paper_controller_options();
-  soft.critic_updates = 2;
+  const ImageData mixed{labels_, *images_, scm_, /*flip=*/true};
+  const ImageData binary{binary_labels_, *images_, paper_wgan_, /*flip=*/true};
+  ScmOptions paper_wgan = paper_wgan_options();
+  paper_wgan.critic_updates = 2;
   const auto add_image_models = [&](const ImageData& data, bool paper) {
     for (const ImageRecipe& recipe : image_recipes()) {
       if (recipe.defaults.paper == paper) all_.push_back(image_specimen(data, recipe));
     }
   };
-  all_ = {controller_specimen("controller", labels_, {}, RunOptions().controller_stage.batch_size)};
+  all_ = {scm_specimen("controller", labels_, {}, RunOptions().scm_stage.batch_size)};
   add_image_models(mixed, /*paper=*/false);
-  all_.push_back(controller_specimen("the paper's controller with 2 critic updates", binary_labels_,
-                                     soft, paper_batch_per_tower(std::nullopt)));
+  all_.push_back(scm_specimen("the paper's controller with 2 critic updates", binary_labels_,
+                              paper_wgan, paper_batch_per_tower(std::nullopt)));
   add_image_models(binary, /*paper=*/true);
 }
 

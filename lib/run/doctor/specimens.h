@@ -37,9 +37,9 @@ class Specimens {
 
  private:
   Labels labels_;
-  Controller controller_;
+  Scm scm_;
   Labels binary_labels_;
-  Controller soft_controller_;
+  Scm paper_wgan_;
   std::unique_ptr<PackedImages> images_;
   std::vector<Specimen> all_;
 };

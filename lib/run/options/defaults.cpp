@@ -16,7 +16,7 @@ constexpr int kDemoImageSize = 32;
 constexpr int kPrivateImageSize = 32;
 
 struct Glance {
-  int largest_side = 0;  // of the square that fits in a picture
+  int largest_side = 0;  // of the square that fits in an image
   bool colour = false;
   int peak_of_16_bits = 0;
 };
@@ -32,7 +32,7 @@ Glance glance_at(const ImageSource& images) {
       glance.colour |= image.channels == 3;
       glance.peak_of_16_bits = std::max(glance.peak_of_16_bits, image.peak_of_16_bits);
     } catch (const InputError&) {
-      continue;  // packing reports all such pictures together
+      continue;  // packing reports all such images together
     }
   }
   return glance;
@@ -48,8 +48,8 @@ RunOptions default_options(Preset preset, ImageModel model, bool images) {
   const ImageRecipe& recipe = recipe_of(options.gan);
   options.image_stage = {0, recipe.batch_size, recipe.log_every, recipe.checkpoint_every};
   if (preset == Preset::paper) {
-    options.controller = paper_controller_options();
-    options.controller_stage.batch_size = options.image_stage.batch_size = 0;
+    options.scm = paper_wgan_options();
+    options.scm_stage.batch_size = options.image_stage.batch_size = 0;
   }
   return options;
 }
@@ -60,26 +60,25 @@ std::int64_t paper_batch_per_tower(std::optional<ImageModel> model) {
 
 void choose_paper_batches(RunOptions& options, int towers) {
   const auto model = options.images ? std::optional(options.gan.model) : std::nullopt;
-  for (StageOptions* stage : {&options.controller_stage, &options.image_stage}) {
+  for (StageOptions* stage : {&options.scm_stage, &options.image_stage}) {
     if (stage->batch_size == 0) stage->batch_size = paper_batch_per_tower(model) * towers;
   }
 }
 
-void choose_controller_defaults(RunOptions& options, std::int64_t rows) {
-  options.controller.rate = options.controller.resolved_rate();
-  std::int64_t& steps = options.controller_stage.steps;
-  if (steps == 0 && options.controller.soft) steps = 10'000;
+void choose_scm_defaults(RunOptions& options, std::int64_t rows) {
+  options.scm.rate = options.scm.resolved_rate();
+  std::int64_t& steps = options.scm_stage.steps;
+  if (steps == 0 && options.scm.paper_wgan) steps = 10'000;
   if (steps > 0) return;
   // Long training would learn a small table by heart.
-  steps = options.controller.loss == ControllerLoss::wgan_gp
-              ? 40'000
-              : std::clamp<std::int64_t>(rows, 1000, 10'000);
+  steps =
+      options.scm.loss == ScmLoss::wgan_gp ? 40'000 : std::clamp<std::int64_t>(rows, 1000, 10'000);
 }
 
-std::string why_no_refit(const RunOptions& options) {
+std::string why_no_regression_fit(const RunOptions& options) {
   if (options.privacy.is_on()) return "a private run must not read its rows again";
-  if (options.controller.soft) return "the paper's controller has no likelihood";
-  return options.controller.loss == ControllerLoss::hybrid
+  if (options.scm.paper_wgan) return "the paper's controller has no likelihood";
+  return options.scm.loss == ScmLoss::hybrid
              ? ""
              : "--controller-loss wgan-gp does not use the likelihood";
 }
@@ -96,8 +95,8 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
         demo ? recipe_of(options.gan).demo_steps : recipe_of(options.gan).steps;
 
   GanOptions& gan = options.gan;
-  // In a folder, one person's picture could decide the size or the colour, so a private run must
-  // not look. The demo, IDX files and npz files have one shape for all pictures.
+  // In a folder, one person's image could decide the size or the colour, so a private run must
+  // not look. The demo, IDX files and npz files have one shape for all images.
   const bool may_look = !is_private || demo || Dataset::is_array(layout);
   const Glance glance = may_look ? glance_at(images) : Glance{kPrivateImageSize, /*colour=*/true};
   if (const int peak = glance.peak_of_16_bits;

@@ -12,15 +12,15 @@ RunOptions default_options(Preset preset, ImageModel model, bool images);
 
 /// Sets each open batch size to that of one device in the paper's code, times `towers`.
 void choose_paper_batches(RunOptions& options, int towers);
-/// The batch of one device in the paper's code. `model` is empty for a controller alone.
+/// The batch of one device in the paper's code. `model` is empty for an SCM alone.
 std::int64_t paper_batch_per_tower(std::optional<ImageModel> model);
 
-void choose_controller_defaults(RunOptions& options, std::int64_t rows);
+void choose_scm_defaults(RunOptions& options, std::int64_t rows);
 
-/// Why a run with these options cannot be refitted, as a phrase, or empty if it can.
-std::string why_no_refit(const RunOptions& options);
+/// Why a run with these options cannot fit regressions, as a phrase, or empty if it can.
+std::string why_no_regression_fit(const RunOptions& options);
 
-/// Looks at a few of the pictures, for their size and whether they have colour.
+/// Looks at a few of the images, for their size and whether they have colour.
 void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images);
 
 }  // namespace causalgan

@@ -51,14 +51,14 @@ void declare_own_options(const OptionSection& shared, GanOptions& gan) {
   }
 }
 
-void declare_paper_controller(const OptionSection& section, ControllerOptions& controller) {
-  section.add(controller.soft, {.key = "soft", .on_resume = OnResume::fixed});
-  section.add(controller.critic_updates, {.flag = "critic-updates",
-                                          .key = "critic_updates",
-                                          .bounds = {0, 1000},
-                                          .help = "Updates of the critic alone in each step",
-                                          .on_resume = OnResume::fixed_if_private});
-  section.add(controller.stop_tvd,
+void declare_paper_wgan(const OptionSection& section, ScmOptions& scm) {
+  section.add(scm.paper_wgan, {.key = "soft", .on_resume = OnResume::fixed});
+  section.add(scm.critic_updates, {.flag = "critic-updates",
+                                   .key = "critic_updates",
+                                   .bounds = {0, 1000},
+                                   .help = "Updates of the critic alone in each step",
+                                   .on_resume = OnResume::fixed_if_private});
+  section.add(scm.stop_tvd,
               {.flag = "stop-tvd",
                .key = "stop_tvd",
                .bounds = {0, 1},
@@ -66,79 +66,74 @@ void declare_paper_controller(const OptionSection& section, ControllerOptions& c
                        "the data's is below this. 0 switches that off, and so does giving the "
                        "controller's steps",
                .on_resume = OnResume::stays_on_after_stage});
-  section.add(controller.stop_after,
-              {.flag = "stop-after",
-               .key = "stop_after",
-               .bounds = {0, 1e12},
-               .help = "The first step at which --stop-tvd may end the stage",
-               .useful_for = {{controller.stop_tvd > 0, "a --stop-tvd above 0"}}});
+  section.add(scm.stop_after, {.flag = "stop-after",
+                               .key = "stop_after",
+                               .bounds = {0, 1e12},
+                               .help = "The first step at which --stop-tvd may end the stage",
+                               .useful_for = {{scm.stop_tvd > 0, "a --stop-tvd above 0"}}});
 }
 
 }  // namespace
 
-Condition trains_controller(const RunOptions& run) {
-  return {run.controller_run.empty(), "runs that train their own controller",
+Condition trains_scm(const RunOptions& run) {
+  return {run.scm_run.empty(), "runs that train their own controller",
           "Leave it out, or leave out --controller."};
 }
 
-void declare_controller_options(OptionList& list, RunOptions& run) {
-  ControllerOptions& controller = run.controller;
-  OptionSection section{list, "Controller", "options.controller.", kControllerStage};
-  if (run.images) section.only_for = {trains_controller(run)};
+void declare_scm_options(OptionList& list, RunOptions& run) {
+  ScmOptions& scm = run.scm;
+  OptionSection section{list, "Controller", "options.controller.", kScmStage};
+  if (run.images) section.only_for = {trains_scm(run)};
   const bool paper = run.preset == Preset::paper;
-  section.add(controller.loss,
-              {{"hybrid", ControllerLoss::hybrid}, {"wgan-gp", ControllerLoss::wgan_gp}},
+  section.add(scm.loss, {{"hybrid", ScmLoss::hybrid}, {"wgan-gp", ScmLoss::wgan_gp}},
               {.flag = "controller-loss",
                .key = "loss",
                .help = "With hybrid, the mechanisms learn from the critic and from the likelihood "
                        "of the real rows, and with wgan-gp from the critic alone",
                .on_resume = OnResume::fixed});
-  section.add(controller.step,
-              {{"auto", ControllerStep::automatic},
-               {"fused", ControllerStep::fused},
-               {"autograd", ControllerStep::autograd}},
-              {.flag = "controller-impl",
-               .key = "step",
-               .help = "Which of two equivalent implementations computes a step; auto takes the "
-                       "faster fused one on the CPU"});
+  section.add(
+      scm.step,
+      {{"auto", ScmStep::automatic}, {"fused", ScmStep::fused}, {"autograd", ScmStep::autograd}},
+      {.flag = "controller-impl",
+       .key = "step",
+       .help = "Which of two equivalent implementations computes a step; auto takes the "
+               "faster fused one on the CPU"});
   const auto add_size = [&](int& size, const char* flag, const char* key, Bounds bounds,
                             const char* help) {
     section.add(
         size,
         {.flag = flag, .key = key, .bounds = bounds, .help = help, .on_resume = OnResume::fixed});
   };
-  add_size(controller.node_layers, "node-layers", "node_layers", {0, 64},
+  add_size(scm.node_layers, "node-layers", "node_layers", {0, 64},
            "Hidden layers of each node's mechanism");
-  add_size(controller.node_width, "node-width", "node_width", {1, 4096},
+  add_size(scm.node_width, "node-width", "node_width", {1, 4096},
            "Units in each hidden layer of a mechanism");
-  add_size(controller.critic_layers, "critic-layers", "critic_layers", {0, 64},
+  add_size(scm.critic_layers, "critic-layers", "critic_layers", {0, 64},
            "Hidden layers of the critic, which tells generated rows from real ones");
-  add_size(controller.critic_width, "critic-width", "critic_width", {1, 4096},
+  add_size(scm.critic_width, "critic-width", "critic_width", {1, 4096},
            "Units in each hidden layer of the critic");
-  section.add(controller.rate,
+  section.add(scm.rate,
               {.flag = "controller-rate",
                .key = "rate",
                .bounds = {1e-12, 1e12, kZeroIsUnset},
                .help = "Learning rate of the mechanisms (default: chosen to suit the loss)"});
-  section.add(controller.critic_rate, {.flag = "critic-rate",
-                                       .key = "critic_rate",
-                                       .bounds = {0, 1e12},
-                                       .help = "Learning rate of the critic"});
-  section.add(controller.penalty_weight,
-              {.flag = "penalty-weight",
-               .key = "penalty_weight",
+  section.add(scm.critic_rate, {.flag = "critic-rate",
+                                .key = "critic_rate",
+                                .bounds = {0, 1e12},
+                                .help = "Learning rate of the critic"});
+  section.add(scm.penalty_weight, {.flag = "penalty-weight",
+                                   .key = "penalty_weight",
+                                   .bounds = {0, 1e12},
+                                   .help = "Weight of the penalty on the critic's gradient"});
+  section.add(scm.likelihood_weight,
+              {.flag = "likelihood-weight",
+               .key = "likelihood_weight",
                .bounds = {0, 1e12},
-               .help = "Weight of the penalty on the critic's gradient"});
+               .help = "Weight of the likelihood in the hybrid loss",
+               .only_for = {{!paper, preset_words(false)}},
+               .useful_for = {{scm.loss == ScmLoss::hybrid, "--controller-loss hybrid"}}});
   section.add(
-      controller.likelihood_weight,
-      {.flag = "likelihood-weight",
-       .key = "likelihood_weight",
-       .bounds = {0, 1e12},
-       .help = "Weight of the likelihood in the hybrid loss",
-       .only_for = {{!paper, preset_words(false)}},
-       .useful_for = {{controller.loss == ControllerLoss::hybrid, "--controller-loss hybrid"}}});
-  section.add(
-      controller.refit,
+      scm.fits_regressions,
       {.flag = "refit",
        .key = "refit",
        .help = "After training, replace each mechanism's last layer with a regression that is "
@@ -147,7 +142,7 @@ void declare_controller_options(OptionList& list, RunOptions& run) {
        .on_resume = OnResume::fixed_after_stage,
        .negatable = true});
   section.add(
-      controller.replicates,
+      scm.replicates,
       {.flag = "replicates",
        .key = "replicates",
        .bounds = {0, 10'000},
@@ -155,7 +150,7 @@ void declare_controller_options(OptionList& list, RunOptions& run) {
                "none (default: 200, or fewer if they would take over a minute)",
        .on_resume = OnResume::fixed_after_stage,
        .common = true});
-  declare_paper_controller(section.only({paper, preset_words(true)}), controller);
+  declare_paper_wgan(section.only({paper, preset_words(true)}), scm);
 }
 
 void declare_image_options(OptionList& list, RunOptions& run) {
@@ -232,7 +227,7 @@ void declare_image_options(OptionList& list, RunOptions& run) {
                .key = "labeler_weight",
                .bounds = {0, 1e12},
                .help = "How strongly generated images are made to show their labels"});
-  section.add(gan.average_decay,
+  section.add(gan.ema_decay,
               {.flag = "average-decay",
                .key = "average_decay",
                .bounds = {0, 1},

@@ -6,10 +6,10 @@
 // The parts of declare_run_options that shape the networks and their losses.
 namespace causalgan {
 
-/// Holds unless the run takes its controller from another run.
-Condition trains_controller(const RunOptions& run);
+/// Holds unless the run takes its SCM from another run.
+Condition trains_scm(const RunOptions& run);
 
-void declare_controller_options(OptionList& list, RunOptions& run);
+void declare_scm_options(OptionList& list, RunOptions& run);
 
 /// Declares the options that all image models have, and then each model's own.
 void declare_image_options(OptionList& list, RunOptions& run);

@@ -17,16 +17,16 @@ bool takes_small_batches(const RunOptions& options, std::int64_t units) {
 }  // namespace
 
 void use_private_defaults(RunOptions& options) {
-  options.controller.stop_tvd = 0;
+  options.scm.stop_tvd = 0;
   if (options.preset == Preset::paper) return;
   // Steps that a crash loses stay charged, so checkpoints are frequent.
-  options.controller_stage = {.log_every = 200, .checkpoint_every = 100};
+  options.scm_stage = {.log_every = 200, .checkpoint_every = 100};
   options.image_stage = {.log_every = 50, .checkpoint_every = 50};
   GanOptions& gan = options.gan;
   gan.discriminator_width = 16;  // Each weight gets noise, so fewer learn better.
   gan.discriminator_updates = 2;
   gan.penalty_weight = 0;
-  gan.average_decay = 0.98;
+  gan.ema_decay = 0.98;
   if (const auto own = recipe_of(gan).use_private_defaults) own(gan);
 }
 
@@ -40,18 +40,16 @@ void use_start_defaults(RunOptions& options) {
 }
 
 void choose_tables(RunOptions& options, const Schema& schema, std::int64_t units) {
-  ControllerOptions& controller = options.controller;
-  if (!controller.table_cells) {
+  ScmOptions& scm = options.scm;
+  if (!scm.table_cells) {
     // One count for this budget has noise of about 4 / epsilon. A table is worth releasing while
     // its average cell holds four times that.
     const double worthwhile = static_cast<double>(units) * options.privacy.epsilon / 16;
-    controller.table_cells =
-        options.privacy.plans_noise() && controller.loss == ControllerLoss::hybrid
-            ? static_cast<int>(std::clamp(worthwhile, 32.0, 4096.0))
-            : 0;
+    scm.table_cells = options.privacy.plans_noise() && scm.loss == ScmLoss::hybrid
+                          ? static_cast<int>(std::clamp(worthwhile, 32.0, 4096.0))
+                          : 0;
   }
-  controller.counts_every_node =
-      TablePlan(schema, *controller.table_cells).counted_nodes() == std::ssize(schema);
+  scm.counts_every_node = TablePlan(schema, *scm.table_cells).counted_nodes() == std::ssize(schema);
 }
 
 void choose_private_batches(RunOptions& options, std::int64_t units) {
@@ -64,18 +62,17 @@ void choose_private_batches(RunOptions& options, std::int64_t units) {
     if (stage.batch_size == 0)
       stage.batch_size = std::clamp(units / 20, std::min<std::int64_t>(units, 64), most);
   };
-  choose(options.controller_stage, 4096);
+  choose(options.scm_stage, 4096);
   if (options.images) choose(options.image_stage, takes_small_batches(options, units) ? 64 : 256);
 }
 
 void choose_private_steps(RunOptions& options, std::int64_t units) {
   // Few rows allow few steps, which must be long to arrive.
-  if (options.controller.rate == 0 && options.controller.loss == ControllerLoss::hybrid)
-    options.controller.rate = 0.02;
-  if (options.controller_stage.steps == 0 && options.controller.counts_every_node)
-    options.controller_stage.steps = TableObjective::kUsualSteps;
-  if (options.controller_stage.steps == 0)
-    options.controller_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
+  if (options.scm.rate == 0 && options.scm.loss == ScmLoss::hybrid) options.scm.rate = 0.02;
+  if (options.scm_stage.steps == 0 && options.scm.counts_every_node)
+    options.scm_stage.steps = TableObjective::kUsualSteps;
+  if (options.scm_stage.steps == 0)
+    options.scm_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
   if (options.images && options.image_stage.steps == 0)
     options.image_stage.steps = std::clamp<std::int64_t>(
         units / (takes_small_batches(options, units) ? 20 : 30), 500, 10'000);
@@ -84,17 +81,17 @@ void choose_private_steps(RunOptions& options, std::int64_t units) {
 }
 
 double clipping_norm(const RunOptions& options, const std::string& stage, std::int64_t units) {
-  const ControllerOptions& controller = options.controller;
+  const ScmOptions& scm = options.scm;
   const PrivacyOptions& privacy = options.privacy;
   double clip = privacy.clip > 0 ? privacy.clip : 1;
-  if (stage == kImageStage || controller.loss != ControllerLoss::hybrid) return clip;
+  if (stage == kImageStage || scm.loss != ScmLoss::hybrid) return clip;
   // Clipping that is common shifts a likelihood's optimum away from rare values. More rows do not
   // cure that, but they can afford the noise of a higher norm.
   if (privacy.clip == 0 && privacy.plans_noise() && privacy.revision >= 2) {
-    const double budget = privacy.epsilon * (options.images ? privacy.controller_share : 1);
+    const double budget = privacy.epsilon * (options.images ? privacy.scm_share : 1);
     clip = std::clamp(std::sqrt(static_cast<double>(units) * budget / 1000), 1.0, 4.0);
   }
-  return clip * std::max(12 * controller.likelihood_weight, 1.0);
+  return clip * std::max(12 * scm.likelihood_weight, 1.0);
 }
 
 }  // namespace causalgan

@@ -17,11 +17,11 @@ void choose_tables(RunOptions& options, const Schema& schema, std::int64_t units
 
 /// Fills in what the user left open and what depends on the number of rows or groups.
 void choose_private_batches(RunOptions& options, std::int64_t units);
-/// Chooses the steps that neither `--steps` nor `--epochs` has set, and the controller's rate.
+/// Chooses the steps that neither `--steps` nor `--epochs` has set, and the SCM's rate.
 void choose_private_steps(RunOptions& options, std::int64_t units);
 
 /// `--dp-clip` in the units of the stage's loss, so that 1 suits both stages. Without that flag,
-/// the controller's norm grows with the `units` and the budget.
+/// the SCM's norm grows with the `units` and the budget.
 double clipping_norm(const RunOptions& options, const std::string& stage, std::int64_t units = 0);
 
 }  // namespace causalgan

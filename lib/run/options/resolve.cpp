@@ -94,26 +94,28 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
       names_gpus(given.invocation.devices))
     request.invocation.precision = Precision::tf32;
   if (is_given(settings, "editor-steps")) request.options.has_editor = true;
-  // Whoever counts the controller's steps wants them all taken.
+  // Whoever counts the SCM's steps wants them all taken.
   const bool counted = images ? is_given(settings, "controller-steps")
                               : is_given(settings, "steps") || is_given(settings, "epochs");
-  if (counted && !is_given(settings, "stop-tvd")) request.options.controller.stop_tvd = 0;
+  if (counted && !is_given(settings, "stop-tvd")) request.options.scm.stop_tvd = 0;
   // A resumed run has both of these settled, so a new value for one reopens the other.
-  ControllerOptions& controller = request.options.controller;
+  ScmOptions& scm = request.options.scm;
   if (is_given(settings, "refit") != is_given(settings, "replicates") && resumed) {
-    if (controller.replicates > 0 && is_given(settings, "replicates")) controller.refit.reset();
-    if (is_given(settings, "refit") && controller.refit != resumed->controller.refit)
-      controller.replicates.reset();
+    if (scm.replicates > 0 && is_given(settings, "replicates")) scm.fits_regressions.reset();
+    if (is_given(settings, "refit") && scm.fits_regressions != resumed->scm.fits_regressions)
+      scm.replicates.reset();
   }
-  // A saved refit is not a demand, so it gives way to flags that rule a refit out.
-  if (resumed && !why_no_refit(request.options).empty() && controller.refit == true &&
+  // A saved regression fit is not a demand, so it gives way to flags that rule a regression fit
+  // out.
+  if (resumed && !why_no_regression_fit(request.options).empty() && scm.fits_regressions == true &&
       !is_given(settings, "refit") && !is_given(settings, "replicates")) {
-    controller.refit.reset();
-    controller.replicates.reset();
+    scm.fits_regressions.reset();
+    scm.replicates.reset();
   }
-  // Without the refit, the answers come from the networks, which then need their full training.
-  if (resumed && resumed->controller.refit == true && controller.refit == false && !counted)
-    request.options.controller_stage.steps = 0;
+  // Without the regression fit, the answers come from the networks, which then need their full
+  // training.
+  if (resumed && resumed->scm.fits_regressions == true && scm.fits_regressions == false && !counted)
+    request.options.scm_stage.steps = 0;
   require_effect(options_of(request), settings);
   return request;
 }

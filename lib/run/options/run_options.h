@@ -16,7 +16,7 @@
 
 namespace causalgan {
 
-inline constexpr const char* kControllerStage = "controller";
+inline constexpr const char* kScmStage = "controller";
 inline constexpr const char* kStartStage = "start";
 inline constexpr const char* kImageStage = "image";
 inline constexpr const char* kEditorStage = "editor";
@@ -33,16 +33,16 @@ struct StageOptions {
 /// What a run is. run.json holds it with every choice made, and `--resume` starts from that.
 /// run/options/training_options.cpp declares each field's flag, range and help.
 struct RunOptions {
-  bool images = true;  ///< false stops after the controller
+  bool images = true;  ///< false stops after the SCM
   std::string graph;   ///< with `data`, empty for the demo
   std::string data;
   std::vector<std::string> nodes;  ///< declarations, as NAME:KIND[:levels or range]
   std::string image_node;          ///< the graph's node that stands for the image, if it has one
-  std::string controller_run;      ///< a run to take the controller from, instead of training one
+  std::string scm_run;             ///< a run to take the SCM from, instead of training one
   std::uint64_t seed = 0;
 
-  StageOptions controller_stage = {.batch_size = 512, .log_every = 1000, .checkpoint_every = 5000};
-  ControllerOptions controller;
+  StageOptions scm_stage = {.batch_size = 512, .log_every = 1000, .checkpoint_every = 5000};
+  ScmOptions scm;
 
   StageOptions image_stage = {.batch_size = 64, .log_every = 100, .checkpoint_every = 1000};
   GanOptions gan;
@@ -81,10 +81,10 @@ struct RunOptions {
   bool has_start() const { return images && gan.statistics_share > 0; }
 
   /// The stage whose length `--steps` and `--epochs` set.
-  StageOptions& last_stage() { return images ? image_stage : controller_stage; }
+  StageOptions& last_stage() { return images ? image_stage : scm_stage; }
 };
 
-/// How the run's pictures are cropped and resized. The plan must have chosen the defaults.
+/// How the run's images are cropped and resized. The plan must have chosen the defaults.
 inline Framing framing_of(const RunOptions& options) {
   return {options.gan.image_size, options.gan.channels,    options.crop.value_or(0), options.fit,
           options.resize,         options.gan.image_height};
@@ -99,7 +99,7 @@ struct Invocation {
   double minutes = 0;              ///< if positive, stops training after that long
   double checkpoint_minutes = 10;  ///< the longest time between checkpoints; 0 for any
   std::int64_t checkpoint = 0;     ///< the step to resume from; 0 for the newest
-  bool allow_changed_pictures = false;
+  bool allow_changed_images = false;
   std::string devices = "auto";
   int towers = 0;   ///< 0 picks it from the devices
   int threads = 0;  ///< 0 takes every available core

@@ -115,7 +115,7 @@ void declare_input(OptionList& list, RunOptions& run) {
                            .common = true});
   OptionSection of_train = input;
   of_train.is_offered = run.images;
-  of_train.add(run.controller_run,
+  of_train.add(run.scm_run,
                {.flag = "controller",
                 .key = "controller_run",
                 .placeholder = "RUN",
@@ -133,46 +133,46 @@ void declare_input(OptionList& list, RunOptions& run) {
                               "The guarantee could not cover what the other run has learnt."}}});
 }
 
-void declare_pictures(OptionList& list, RunOptions& run) {
-  const OptionSection pictures{list, "Pictures", "options.", kImageStage, run.images};
-  declare_image_size(pictures, run.gan);
-  pictures.add(run.gan.channels,
-               {.flag = "channels",
-                .key = "gan.channels",
-                .bounds = {1, 3, kZeroIsUnset},
-                .placeholder = "1|3",
-                .help = "1 for grey images and 3 for colour (default: as the data has them)",
-                .on_resume = OnResume::fixed,
-                .require = [](const OptionValue& value) {
-                  if (to_text(value) == "2") throw InputError(R"(expected 1 or 3, not "2")");
-                }});
-  pictures.add(run.crop, {.flag = "crop",
-                          .key = "crop",
-                          .bounds = {0, 1e5},
-                          .help = "First cut a central square of this side out of each picture; 0 "
-                                  "for none (default: 108 for CelebA, and otherwise none)",
-                          .on_resume = OnResume::fixed});
-  pictures.add(run.fit, {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
-               {.flag = "fit",
-                .key = "fit",
-                .help = "How a picture of another shape gets the shape of the images",
-                .on_resume = OnResume::fixed});
-  pictures.add(run.resize,
-               {{"area", Resize::area},
-                {"bilinear", Resize::bilinear},
-                {"bicubic", Resize::bicubic},
-                {"nearest", Resize::nearest}},
-               {.flag = "resize",
-                .key = "resize",
-                .help = "How pixels are resampled when a picture is resized",
-                .on_resume = OnResume::fixed});
-  pictures.add(run.flip, {.flag = "flip",
-                          .key = "flip",
-                          .help = "Mirror half of the real pictures (default: only for CelebA)",
-                          .negatable = true});
-  pictures.add(run.skip_bad_images, {.flag = "skip-bad-images",
-                                     .key = "skip_bad_images",
-                                     .help = "Leave out rows whose picture is missing or broken"});
+void declare_images(OptionList& list, RunOptions& run) {
+  const OptionSection images{list, "Pictures", "options.", kImageStage, run.images};
+  declare_image_size(images, run.gan);
+  images.add(run.gan.channels,
+             {.flag = "channels",
+              .key = "gan.channels",
+              .bounds = {1, 3, kZeroIsUnset},
+              .placeholder = "1|3",
+              .help = "1 for grey images and 3 for colour (default: as the data has them)",
+              .on_resume = OnResume::fixed,
+              .require = [](const OptionValue& value) {
+                if (to_text(value) == "2") throw InputError(R"(expected 1 or 3, not "2")");
+              }});
+  images.add(run.crop, {.flag = "crop",
+                        .key = "crop",
+                        .bounds = {0, 1e5},
+                        .help = "First cut a central square of this side out of each picture; 0 "
+                                "for none (default: 108 for CelebA, and otherwise none)",
+                        .on_resume = OnResume::fixed});
+  images.add(run.fit, {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
+             {.flag = "fit",
+              .key = "fit",
+              .help = "How a picture of another shape gets the shape of the images",
+              .on_resume = OnResume::fixed});
+  images.add(run.resize,
+             {{"area", Resize::area},
+              {"bilinear", Resize::bilinear},
+              {"bicubic", Resize::bicubic},
+              {"nearest", Resize::nearest}},
+             {.flag = "resize",
+              .key = "resize",
+              .help = "How pixels are resampled when a picture is resized",
+              .on_resume = OnResume::fixed});
+  images.add(run.flip, {.flag = "flip",
+                        .key = "flip",
+                        .help = "Mirror half of the real pictures (default: only for CelebA)",
+                        .negatable = true});
+  images.add(run.skip_bad_images, {.flag = "skip-bad-images",
+                                   .key = "skip_bad_images",
+                                   .help = "Leave out rows whose picture is missing or broken"});
 
   Window& window = run.window;
   Option both_ends{
@@ -184,9 +184,9 @@ void declare_pictures(OptionList& list, RunOptions& run) {
        .require = parse_window}};
   both_ends.get = [&window] { return fmt::format("{},{}", window.low, window.high); };
   both_ends.set = [&window](const OptionValue& value) { window = parse_window(value); };
-  pictures.add(both_ends);
-  pictures.add(window.low, {.key = "window.low", .bounds = {-HUGE_VAL, HUGE_VAL}});
-  pictures.add(window.high, {.key = "window.high", .bounds = {-HUGE_VAL, HUGE_VAL}});
+  images.add(both_ends);
+  images.add(window.low, {.key = "window.low", .bounds = {-HUGE_VAL, HUGE_VAL}});
+  images.add(window.high, {.key = "window.high", .bounds = {-HUGE_VAL, HUGE_VAL}});
 }
 
 /// These flags set every stage at once.
@@ -228,9 +228,9 @@ void declare_schedule(OptionList& list, RunOptions& run) {
               .bounds = {1, kMostSteps, kZeroIsUnset},
               .help = "Steps of the image stage (default: chosen from the model and the data)",
               .common = true});
-  const OptionSection labels{list, "Run", "options.controller_stage.", kControllerStage};
+  const OptionSection labels{list, "Run", "options.controller_stage.", kScmStage};
   labels.add(
-      run.controller_stage.steps,
+      run.scm_stage.steps,
       {.flag = run.images ? "controller-steps" : "steps",
        .key = "steps",
        .bounds = {1, kMostSteps, kZeroIsUnset},
@@ -238,7 +238,7 @@ void declare_schedule(OptionList& list, RunOptions& run) {
        .on_resume = OnResume::fixed_after_stage,
        .excludes = run.images ? std::vector<std::string>{"controller"} : std::vector<std::string>(),
        .common = !run.images});
-  declare_stage(labels, run.controller_stage);
+  declare_stage(labels, run.scm_stage);
   // These are offered to `pretrain` too, whose run.json has the same values for both stages.
   declare_stage({list, "Run", "options.image_stage.", kImageStage}, run.image_stage);
   declare_stage({list, "Run", "options.editor_stage.", kEditorStage, run.images}, run.editor_stage);
@@ -304,7 +304,7 @@ void declare_privacy(OptionList& list, RunOptions& run) {
                           "run cannot tell that from other rows"});
   const Condition has_budget{privacy.epsilon > 0, "runs with --dp-epsilon"};
   if_private.add(
-      run.controller.table_cells,
+      run.scm.table_cells,
       {.flag = "dp-table-cells",
        .key = "controller.table_cells",
        .bounds = {0, 65536},
@@ -312,18 +312,17 @@ void declare_privacy(OptionList& list, RunOptions& run) {
                "many combinations of levels; 0 for no counts (default: chosen from the "
                "rows and the budget)",
        .on_resume = OnResume::fixed,
-       .only_for = {has_budget,
-                    trains_controller(run),
-                    {run.controller.loss == ControllerLoss::hybrid, "the hybrid loss"}}});
-  if_private.add(run.controller.counts_every_node, {.key = "controller.counts_every_node"});
+       .only_for = {
+           has_budget, trains_scm(run), {run.scm.loss == ScmLoss::hybrid, "the hybrid loss"}}});
+  if_private.add(run.scm.counts_every_node, {.key = "controller.counts_every_node"});
   if_private.key_prefix = "options.privacy.";
   if_private.is_offered = run.images;
-  if_private.add(privacy.controller_share,
+  if_private.add(privacy.scm_share,
                  {.flag = "dp-controller-share",
                   .key = "controller_share",
                   .bounds = {0.001, 0.98},
                   .help = "The share of --dp-epsilon that the controller would spend on its own",
-                  .only_for = {trains_controller(run)},
+                  .only_for = {trains_scm(run)},
                   .useful_for = {{privacy.epsilon > 0 && privacy.noise == 0,
                                   "runs with --dp-epsilon and without --dp-noise"}}});
   if_private.key_prefix = "options.gan.";
@@ -397,16 +396,16 @@ void declare_invocation(OptionList& list, Invocation& now, const RunOptions& run
                .help = "The most minutes between checkpoints; 0 for no limit",
                .useful_for = {{!run.privacy.is_on(), "runs without privacy"}}});
 
-  const OptionSection pictures{list, "Pictures", "invocation.", kImageStage, run.images};
-  pictures.add(now.allow_changed_pictures,
-               {.flag = "allow-changed-pictures",
-                .help = "Resume even if the pictures differ from those that the run began with",
-                .useful_for = {{now.resume, "--resume"}}});
-  pictures.add(now.cache_dir,
-               {.flag = "cache-dir",
-                .key = "cache_dir",
-                .placeholder = "DIR",
-                .help = "Where decoded pictures are kept (default: ~/.cache/causalgan/packs)"});
+  const OptionSection images{list, "Pictures", "invocation.", kImageStage, run.images};
+  images.add(now.allow_changed_images,
+             {.flag = "allow-changed-pictures",
+              .help = "Resume even if the pictures differ from those that the run began with",
+              .useful_for = {{now.resume, "--resume"}}});
+  images.add(now.cache_dir,
+             {.flag = "cache-dir",
+              .key = "cache_dir",
+              .placeholder = "DIR",
+              .help = "Where decoded pictures are kept (default: ~/.cache/causalgan/packs)"});
 }
 
 void declare_machine(OptionList& list, Invocation& now, const RunOptions& run) {
@@ -462,8 +461,8 @@ OptionList declare_run_options(RunOptions& options) {
   declare_dataset_options(list, options);
   declare_schedule(list, options);
   declare_privacy(list, options);
-  declare_pictures(list, options);
-  declare_controller_options(list, options);
+  declare_images(list, options);
+  declare_scm_options(list, options);
   declare_image_options(list, options);
   declare_editor_options(list, options);
   return list;
@@ -478,12 +477,12 @@ OptionList declare_training_options(RunOptions& options, Invocation& invocation)
 
 void require_valid(RunOptions options, Invocation invocation) {
   require_valid(declare_training_options(options, invocation));
-  if (options.controller.soft && options.controller.loss == ControllerLoss::hybrid) {
+  if (options.scm.paper_wgan && options.scm.loss == ScmLoss::hybrid) {
     throw InputError(
         "--controller-loss hybrid needs a likelihood, which the controller of --preset paper "
         "lacks");
   }
-  if (options.has_editor && options.controller.soft) {
+  if (options.has_editor && options.scm.paper_wgan) {
     throw InputError(
         "--editor needs the counterfactuals of observed labels, which the controller of --preset "
         "paper cannot give");

@@ -64,7 +64,7 @@ void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
   for (const auto& [stage, mechanism, clip] : planned.charges) {
     if (mechanism.steps == 0) continue;
     const std::string what =
-        stage == kTablesCharge || stage == kPicturesCharge
+        stage == kTablesCharge || stage == kImagesCharge
             ? "released once"
             : fmt::format("{} at sample rate {:.3g}, clipped to {}",
                           count_of(mechanism.steps, "update"), mechanism.sample_rate, clip);

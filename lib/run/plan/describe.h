@@ -14,7 +14,7 @@ std::vector<std::string> describe_plan(const RunPlan& plan);
 /// The plan as a JSON document: what run.json will hold, plus `run` and `stages`.
 std::string plan_to_json(const RunPlan& plan);
 
-/// Evenly spaced training pictures, framed as the networks get them. The plan must have images.
+/// Evenly spaced training images, framed as the networks get them. The plan must have images.
 Image preview_images(const RunPlan& plan);
 
 }  // namespace causalgan

@@ -11,12 +11,12 @@ Footprint estimate_footprint(const RunPlan& plan) {
   // About eight checkpoints are kept, each with the weights and Adam's two moments.
   constexpr std::uint64_t kCheckpointCopies = 8 * 3 + 1;
   const RunOptions& options = plan.options();
-  const ControllerModel model(plan.record.schema, options.controller);
+  const ScmModel model(plan.record.schema, options.scm);
   std::uint64_t weights =
-      model.layout.size() + CriticModel(model.features(), options.controller).layout.size();
+      model.layout.size() + CriticModel(model.features(), options.scm).layout.size();
   // The values, and while they are read, the table's cells and its text.
   Footprint footprint{.memory = kProgram + 4 * sizeof(float) * plan.data.rows() * model.nodes()};
-  std::uint64_t towers = plan.controller_placement.towers;
+  std::uint64_t towers = plan.scm_placement.towers;
 
   if (options.images) {
     const GanOptions& gan = options.gan;
@@ -26,7 +26,7 @@ Footprint estimate_footprint(const RunPlan& plan) {
       weights += network.layout().size();
     if (options.has_editor) {
       const Editor editor(plan.record.schema, gan, options.editor);
-      weights += editor.network.layout().size() + editor.judge.layout().size();
+      weights += editor.network.layout().size() + editor.discriminator.layout().size();
     }
     std::uint64_t rows =
         options.image_stage.batch_size / plan.ranks.count / placement.microbatches + 1;
@@ -36,14 +36,14 @@ Footprint estimate_footprint(const RunPlan& plan) {
         sizeof(float) * rows * gan.image_size * gan.height() *
         (recipe_of(gan).floats_per_width * std::max(gan.width, gan.encoder_width()) +
          8 * gan.channels);
-    footprint.cache = PackedImages::file_bytes(plan.data.pictures(), plan.framing());
+    footprint.cache = PackedImages::file_bytes(plan.data.images(), plan.framing());
     const std::uint64_t figures =
         options.image_stage.steps / options.image_stage.checkpoint_every + 3;
     const std::uint64_t sets =
         options.figures_every == 0 ? 0 : options.image_stage.steps / options.figures_every + 1;
-    // Each of a node's pictures is on up to two sheets.
+    // Each of a node's images is on up to two sheets.
     const std::uint64_t in_set =
-        PaperFigures::kDiversityPictures + 2 * PaperFigures::kNodePictures * model.nodes();
+        PaperFigures::kDiversityImages + 2 * PaperFigures::kNodeImages * model.nodes();
     footprint.run =
         (figures * 64 + sets * in_set) * std::max<std::uint64_t>(plan.framing().bytes(), 4000);
   }

@@ -12,8 +12,7 @@ namespace {
 /// The receipt of each file that holds something learnt from the data. A file without one has an
 /// empty text.
 std::map<fs::path, std::string> read_receipts(const RunFolder& folder) {
-  std::vector<fs::path> files = {folder.controller(), folder.start(), folder.generator(),
-                                 folder.editor()};
+  std::vector<fs::path> files = {folder.scm(), folder.start(), folder.generator(), folder.editor()};
   for (const fs::path& place : {folder.path / "checkpoints", folder.releases()}) {
     if (fs::is_directory(place)) std::ranges::move(visible_entries(place), back_inserter(files));
   }

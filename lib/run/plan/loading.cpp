@@ -38,7 +38,7 @@ std::string default_graph(const RunOptions& options) {
                    list_some(built_in_graphs()), list_some(dataset.table.header()));
 }
 
-/// Leaves out the rows whose pictures cannot be used, and returns all such pictures of the dataset.
+/// Leaves out the rows whose images cannot be used, and returns all such images of the dataset.
 BadImages skip_bad_images(LoadedData& data, const Framing& framing, const Invocation& invocation,
                           const Ranks& ranks) {
   if (!invocation.dry_run) data.packed = pack_images(*data.images, framing, invocation, ranks);
@@ -68,8 +68,8 @@ std::int64_t count_usable(std::span<const std::int64_t> rows, const std::vector<
   });
 }
 
-/// Gives each picture that the table does not name a row without labels.
-void add_unlabelled_pictures(LoadedData& data, std::vector<Column>& columns) {
+/// Gives each image that the table does not name a row without labels.
+void add_unlabelled_images(LoadedData& data, std::vector<Column>& columns) {
   auto* files = dynamic_cast<ImageFiles*>(data.images.get());
   const std::int64_t count = files != nullptr ? files->add_unlisted() : 0;
   if (count == 0) return;
@@ -202,7 +202,7 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
   Dataset dataset = open_dataset(options.data, names, reading_of(options), options.dataset);
   const std::string& source = dataset.table.source();
   std::vector<Column> columns =
-      read_node_columns(dataset.table, names, graph ? graph->source() : options.controller_run);
+      read_node_columns(dataset.table, names, graph ? graph->source() : options.scm_run);
   for (std::size_t n = 0; n < columns.size() && is_current; ++n)
     columns[n].levels = graph ? graph->nodes()[n].declared.levels : (*fixed)[n].levels;
   if (options.images) settle_file_column(dataset, names);
@@ -220,8 +220,8 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
   BadImages bad;
   if (options.images) {
     data.images = open_images(dataset, options.window);
-    require_picture_count(dataset, *data.images, all_rows);
-    if (options.missing == Missing::model) add_unlabelled_pictures(data, columns);
+    require_image_count(dataset, *data.images, all_rows);
+    if (options.missing == Missing::model) add_unlabelled_images(data, columns);
     choose_image_defaults(options, dataset.layout, *data.images);
     ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
     if (options.skip_bad_images)
@@ -340,7 +340,7 @@ std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord&
   const RunOptions& options = record.options;
   std::vector<bool> held = holdout_rule(options)(dataset, std::ssize(dataset.table.lines()));
   const bool goes_by_place = options.holdout > 0 && !holds_out_rows_alone(options);
-  // The pictures of the demo and of IDX files are themselves known by their places.
+  // The images of the demo and of IDX files are themselves known by their places.
   if (!goes_by_place || !names_images(dataset.table)) return held;
   if (record.labels_hash.empty() || options.skip_bad_images) {
     log_warning(
@@ -364,7 +364,7 @@ LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
   options.images = choice.images;
   // Scores and counterfactuals need whole rows.
   if (options.missing == Missing::model) options.missing = Missing::drop;
-  options.controller_run = folder.path.string();
+  options.scm_run = folder.path.string();
   if (choice.all_rows) options.group_by.clear();
   return load_side(
       options, record.invocation, &record.schema, {}, choice.held_out,

@@ -17,20 +17,20 @@ struct LoadedData {
   std::shared_ptr<PackedImages> packed;  ///< only if --skip-bad-images has built the pack
   std::vector<std::uint32_t> groups;     ///< of each row, numbered from 0; empty without --group-by
   std::int64_t held_out_rows = 0;
-  std::int64_t dropped_rows = 0;              ///< for a missing value or a bad picture
+  std::int64_t dropped_rows = 0;              ///< for a missing value or a bad image
   std::vector<std::int64_t> other_rows = {};  ///< the table's rows on the other side of the holdout
-  /// The names of the held-out pictures that no training row shares, if the table names pictures.
+  /// The names of the held-out images that no training row shares, if the table names images.
   std::optional<std::vector<std::string>> held_out_names = std::nullopt;
   /// The dropped rows, and the groups that had no other row, which a private run counts as if they
   /// were there. Otherwise its public numbers would tell how many were dropped.
   std::int64_t hidden_rows = 0;
   std::int64_t hidden_groups = 0;
-  std::vector<std::string> origins = {};  ///< where the labels and the pictures were found
+  std::vector<std::string> origins = {};  ///< where the labels and the images were found
   std::string held_out_by = {};           ///< what divides the rows if --holdout does not
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such
-/// as a trained controller's, takes the graph's place. With `held_out`, it gives the other rows.
+/// as a trained SCM's, takes the graph's place. With `held_out`, it gives the other rows.
 LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
                      const Ranks& ranks = {}, bool held_out = false);
 

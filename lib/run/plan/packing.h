@@ -10,7 +10,7 @@ namespace causalgan {
 fs::path cache_folder(const Invocation& invocation);
 
 /// Opens or builds the pack in the invocation's cache. All ranks call it, and it refuses them if
-/// their pictures differ.
+/// their images differ.
 std::shared_ptr<PackedImages> pack_images(const ImageSource& images, const Framing& framing,
                                           const Invocation& invocation, const Ranks& ranks);
 
@@ -21,7 +21,7 @@ struct PackResult {
 };
 
 /// Builds the pack that training with these options would use. Throws InputError for unusable
-/// pictures, unless they are to be skipped.
+/// images, unless they are to be skipped.
 PackResult pack_dataset(RunOptions options, const Invocation& invocation);
 
 }  // namespace causalgan

@@ -12,13 +12,13 @@ namespace {
 
 /// An estimate. The fused step's time grows with rows x weights. A GPU's is that of starting some
 /// hundred tiny kernels for each node, whatever their size.
-bool controller_gains_from_gpu(const RunRecord& record) {
+bool scm_gains_from_gpu(const RunRecord& record) {
   constexpr double kBreakEven = 2e6;  // rows x weights, for each node
-  const ControllerOptions& options = record.options.controller;
-  if (options.step == ControllerStep::fused) return false;
-  const ControllerModel model(record.schema, options);
+  const ScmOptions& options = record.options.scm;
+  if (options.step == ScmStep::fused) return false;
+  const ScmModel model(record.schema, options);
   const CriticModel critic(model.features(), options);
-  return static_cast<double>(record.options.controller_stage.batch_size) *
+  return static_cast<double>(record.options.scm_stage.batch_size) *
              static_cast<double>(model.layout.size() + critic.layout.size()) >
          kBreakEven * model.nodes();
 }
@@ -56,19 +56,18 @@ int paper_towers(const RunOptions& options, const Invocation& invocation,
   return options.images || invocation.devices != "auto" ? static_cast<int>(devices.size()) : 1;
 }
 
-Placement place_controller(const RunRecord& record, const std::vector<c10::Device>& devices,
-                           const Ranks& ranks) {
-  if (record.options.controller.counts_every_node)
-    return place(record.invocation, {c10::kCPU}, 1, ranks);
+Placement place_scm(const RunRecord& record, const std::vector<c10::Device>& devices,
+                    const Ranks& ranks) {
+  if (record.options.scm.counts_every_node) return place(record.invocation, {c10::kCPU}, 1, ranks);
   const bool is_named = record.invocation.devices != "auto";
   // Whoever names GPUs and also asks for LibTorch's step wants that step on them.
-  if (is_named && (devices.front().is_cpu() || controller_gains_from_gpu(record) ||
-                   record.options.controller.step == ControllerStep::autograd))
+  if (is_named && (devices.front().is_cpu() || scm_gains_from_gpu(record) ||
+                   record.options.scm.step == ScmStep::autograd))
     return place(record.invocation, devices, 1, ranks);
-  // The controller is so small that only a private run's large batches pay for waking more towers.
+  // The SCM is so small that only a private run's large batches pay for waking more towers.
   const std::int64_t rows =
-      record.options.privacy.is_on() ? record.options.controller_stage.batch_size / ranks.count : 0;
-  const c10::Device device = controller_gains_from_gpu(record) ? devices.front() : c10::kCPU;
+      record.options.privacy.is_on() ? record.options.scm_stage.batch_size / ranks.count : 0;
+  const c10::Device device = scm_gains_from_gpu(record) ? devices.front() : c10::kCPU;
   return place(
       record.invocation, {device},
       static_cast<int>(std::clamp<std::int64_t>(rows / 1024, 1, record.invocation.threads)), ranks);

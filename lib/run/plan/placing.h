@@ -14,10 +14,10 @@ int image_towers_on_cpu(int threads, std::int64_t rows, int fewest_rows = 16);
 int paper_towers(const RunOptions& options, const Invocation& invocation,
                  const std::vector<c10::Device>& devices);
 
-/// With `--devices auto`, the controller stays on the CPU unless it is large enough to gain from a
+/// With `--devices auto`, the SCM stays on the CPU unless it is large enough to gain from a
 /// GPU.
-Placement place_controller(const RunRecord& record, const std::vector<c10::Device>& devices,
-                           const Ranks& ranks);
+Placement place_scm(const RunRecord& record, const std::vector<c10::Device>& devices,
+                    const Ranks& ranks);
 
 Placement place_images(const RunRecord& record, const std::vector<c10::Device>& devices,
                        const Ranks& ranks);

@@ -33,7 +33,7 @@ namespace causalgan {
 namespace {
 
 void choose_sources(RunOptions& options) {
-  if (options.data.empty() && options.graph.empty() && options.controller_run.empty()) {
+  if (options.data.empty() && options.graph.empty() && options.scm_run.empty()) {
     options.data = kDemoName;
   }
   if (options.data.empty()) {
@@ -50,12 +50,12 @@ void make_paths_absolute(RunOptions& options) {
   if (!is_built_in_graph(options.graph)) absolute(options.graph);
   absolute(options.dataset.images);
   std::ranges::for_each(options.dataset.joins, absolute);
-  absolute(options.controller_run);
+  absolute(options.scm_run);
   absolute(options.init_run);
 }
 
-/// Takes the controller, and with it the graph and the nodes' kinds, from another run.
-Controller borrow_controller(const RunFolder& lender, RunOptions& options, const Ranks& ranks) {
+/// Takes the SCM, and with it the graph and the nodes' kinds, from another run.
+Scm borrow_scm(const RunFolder& lender, RunOptions& options, const Ranks& ranks) {
   const RunRecord record = read_record(lender, ranks);
   if (!options.nodes.empty()) {
     throw InputError("--node cannot go with --controller, whose nodes are fixed already");
@@ -80,9 +80,9 @@ Controller borrow_controller(const RunFolder& lender, RunOptions& options, const
   }
   options.graph.clear();
   options.image_node = record.options.image_node;
-  options.controller = record.options.controller;
-  options.controller_stage = record.options.controller_stage;
-  return load_controller(lender, record, ranks);
+  options.scm = record.options.scm;
+  options.scm_stage = record.options.scm_stage;
+  return load_scm(lender, record, ranks);
 }
 
 RunFolder choose_folder(const Invocation& invocation, const Ranks& ranks) {
@@ -97,7 +97,7 @@ void choose_cache(Invocation& invocation, const Invocation& earlier) {
     invocation.cache_dir = fs::absolute(invocation.cache_dir).lexically_normal().string();
 }
 
-/// Keeps the run and its cache of real pictures away from statements that are not true of them.
+/// Keeps the run and its cache of real images away from statements that are not true of them.
 void require_places_apart(const RunPlan& plan, const RunOptions& options,
                           const Invocation& invocation) {
   if (!plan.resumes && plan.ranks.leads())
@@ -114,7 +114,7 @@ void require_places_apart(const RunPlan& plan, const RunOptions& options,
 std::int64_t steps_in_epochs(double epochs, std::int64_t rows, RunOptions& options) {
   const BatchPlan batches(rows, options.last_stage().batch_size, options.seed);
   const double per_step =
-      stage_named(options.images ? kImageStage : kControllerStage).batches_per_step(options);
+      stage_named(options.images ? kImageStage : kScmStage).batches_per_step(options);
   return std::llround(std::min(
       std::ceil(epochs * static_cast<double>(batches.steps_per_epoch()) / per_step), kMostSteps));
 }
@@ -123,17 +123,16 @@ void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) 
   const bool is_private = options.privacy.is_on();
   const std::int64_t units = is_private ? count_units(data) : data.labels.rows();
   if (is_private) choose_private_batches(options, units);
-  if (is_private && options.controller_run.empty())
-    choose_tables(options, data.labels.schema, units);
+  if (is_private && options.scm_run.empty()) choose_tables(options, data.labels.schema, units);
   // Fitting counts makes no passes over the rows.
-  const bool reads_batches = options.images || !options.controller.counts_every_node;
+  const bool reads_batches = options.images || !options.scm.counts_every_node;
   if (epochs > 0 && reads_batches)
     options.last_stage().steps = steps_in_epochs(epochs, units, options);
   if (is_private) choose_private_steps(options, units);
   if (options.has_editor && options.editor_stage.steps == 0)
     options.editor_stage.steps = kDefaultEditorSteps;
-  if (options.controller_run.empty()) choose_refit(options, data.labels, data.groups);
-  choose_controller_defaults(options, units);
+  if (options.scm_run.empty()) choose_regression_fit(options, data.labels, data.groups);
+  choose_scm_defaults(options, units);
 }
 
 void warn_of_tiny_slices(const RunPlan& plan) {
@@ -211,13 +210,12 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
                plan.resumes ? read_record(plan.folder, ranks).invocation : Invocation());
   require_places_apart(plan, options, invocation);
 
-  ranks.require_same_flag("--controller", !options.controller_run.empty());
-  // A run keeps a copy of the controller that it borrowed, and then needs the lender no more.
-  const RunFolder lender = plan.resumes && fs::exists(plan.folder.controller())
-                               ? plan.folder
-                               : RunFolder{options.controller_run};
+  ranks.require_same_flag("--controller", !options.scm_run.empty());
+  // A run keeps a copy of the SCM that it borrowed, and then needs the lender no more.
+  const RunFolder lender =
+      plan.resumes && fs::exists(plan.folder.scm()) ? plan.folder : RunFolder{options.scm_run};
   require_private_options(options, invocation);
-  if (!options.controller_run.empty()) plan.borrowed = borrow_controller(lender, options, ranks);
+  if (!options.scm_run.empty()) plan.borrowed = borrow_scm(lender, options, ranks);
 
   ranks.require_same_flag("--init", !options.init_run.empty());
   if (!options.init_run.empty() &&

@@ -19,8 +19,8 @@ struct RunPlan {
   bool resumes = false;
   TrainingData data;
   std::optional<PrivacyPlan> privacy;
-  std::optional<Controller> borrowed;  ///< from --controller
-  Placement controller_placement;
+  std::optional<Scm> borrowed;  ///< from --controller
+  Placement scm_placement;
   Placement image_placement;
   Ranks ranks;
   Placement editor_placement = {};
@@ -33,7 +33,7 @@ struct RunPlan {
 /// The options that `invocation` resumes, or nothing if it starts a run.
 std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks = {});
 
-/// Throws InputError for anything that would stop the run, except a picture that cannot be used.
+/// Throws InputError for anything that would stop the run, except an image that cannot be used.
 /// All ranks call it, and it refuses them if their options or labels differ.
 RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks = {});
 

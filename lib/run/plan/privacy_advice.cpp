@@ -13,7 +13,7 @@ namespace {
 // Each of these is a number of rows for each unit of noise. They are rules of thumb.
 constexpr double kRowsForCell = 10;
 constexpr double kRowsForGradients = 200;
-constexpr double kRowsForPictures = 2000;
+constexpr double kRowsForImages = 2000;
 
 /// The noise of one sum over all rows that would cost as much as the charges with these names.
 double equivalent_noise(const Ledger& ledger, std::initializer_list<std::string_view> names) {
@@ -50,7 +50,7 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
         count_of(std::llround(std::ceil(needed / step) * step), unit)));
   };
 
-  const TablePlan tables(schema, plan.options().controller.table_cells.value_or(0));
+  const TablePlan tables(schema, plan.options().scm.table_cells.value_or(0));
   if (const Charge* charge = ledger.open_charge(kTablesCharge);
       charge != nullptr && !tables.tables.empty()) {
     const TablePlan::Counts& largest =
@@ -63,13 +63,13 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
                            schema[largest.node].parents.empty() ? "" : " with its parents", noise));
   }
   if (const std::int64_t others = std::ssize(schema) - tables.counted_nodes(); others > 0) {
-    warn_below(kRowsForGradients * std::sqrt(others) * equivalent_noise(ledger, {kControllerStage}),
+    warn_below(kRowsForGradients * std::sqrt(others) * equivalent_noise(ledger, {kScmStage}),
                fmt::format("noise will hide much of what the causes of {} do, and effects will not "
                            "be reliable",
                            count_of(others, "node")));
   }
   if (plan.options().images) {
-    warn_below(kRowsForPictures * equivalent_noise(ledger, {kPicturesCharge, kImageStage}),
+    warn_below(kRowsForImages * equivalent_noise(ledger, {kImagesCharge, kImageStage}),
                "the pictures will not be clear");
   }
   return warnings;

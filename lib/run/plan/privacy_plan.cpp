@@ -18,20 +18,20 @@ double rounded_up(double noise) {
   return std::min(std::ceil(noise * scale) / scale, kMostNoise);
 }
 
-bool is_controllers(const Charge& charge) {
-  return charge.stage == kControllerStage || charge.stage == kTablesCharge;
+bool is_scm_stage(const Charge& charge) {
+  return charge.stage == kScmStage || charge.stage == kTablesCharge;
 }
 
-/// The counts' share of the controller's budget. A node needs more of it under DP-SGD.
+/// The counts' share of the SCM's budget. A node needs more of it under DP-SGD.
 double share_of_tables(const RunOptions& options, const Schema& schema) {
   constexpr double kWeightOfOthers = 4;
-  const TablePlan plan(schema, options.controller.table_cells.value_or(0));
+  const TablePlan plan(schema, options.scm.table_cells.value_or(0));
   const auto tables = static_cast<double>(plan.tables.size());
   const auto others = static_cast<double>(std::ssize(schema) - plan.counted_nodes());
   return tables == 0 ? 0 : tables / (tables + kWeightOfOthers * others);
 }
 
-/// The charges of another run's controller, which are then this run's too.
+/// The charges of another run's SCM, which are then this run's too.
 std::vector<Charge> borrowed_charges(const RunFolder& lender, const Ledger& own) {
   const std::string name = lender.path.string();
   const std::string remedy = "Leave --controller out, or pretrain one with --dp-epsilon.";
@@ -42,7 +42,7 @@ std::vector<Charge> borrowed_charges(const RunFolder& lender, const Ledger& own)
         name, remedy);
   }
   Ledger ledger = read_ledger(lender);
-  std::erase_if(ledger.charges, std::not_fn(is_controllers));
+  std::erase_if(ledger.charges, std::not_fn(is_scm_stage));
   if (ledger.insecure_seed && !own.insecure_seed) {
     throw InputError("the controller of {} is not private: {}. {}", name, ledger.flaw(), remedy);
   }
@@ -72,8 +72,8 @@ class BudgetPlanner {
     }
     for (const StageKind& stage : trained_stages_of(options_)) {
       const std::string name = stage.name;
-      if (name == kControllerStage) plan_release(kTablesCharge, share_of_tables(options_, schema));
-      if (name == kStartStage) plan_release(kPicturesCharge, options_.gan.statistics_share);
+      if (name == kScmStage) plan_release(kTablesCharge, share_of_tables(options_, schema));
+      if (name == kStartStage) plan_release(kImagesCharge, options_.gan.statistics_share);
       plan_stage(name, options_.*stage.options);
     }
     if (privacy_.epsilon > 0 && planned_.epsilon() > privacy_.epsilon) {
@@ -127,15 +127,15 @@ class BudgetPlanner {
   }
 
   double find_noise(const Charge& charge, std::int64_t updates) const {
-    const bool shares = options_.images && is_controllers(charge);
-    const double budget = privacy_.epsilon * (shares ? privacy_.controller_share : 1);
+    const bool shares = options_.images && is_scm_stage(charge);
+    const double budget = privacy_.epsilon * (shares ? privacy_.scm_share : 1);
     // The search for an earlier stage's noise leaves up to 1% of the budget, which is too little to
     // train anything.
     if (const double spent = planned_.epsilon().value_or(0); spent > 0.99 * budget) {
       throw InputError(
           "epsilon {} is spent already, which leaves nothing of {:.3g} for the {} stage. "
           "--dp-epsilon is the total of both stages, so raise it.",
-          format_epsilon(spent), budget, is_controllers(charge) ? kControllerStage : kImageStage);
+          format_epsilon(spent), budget, is_scm_stage(charge) ? kScmStage : kImageStage);
     }
     try {
       return rounded_up(noise_for(charge.mechanism.sample_rate, updates, budget, ledger_.delta,
@@ -179,9 +179,9 @@ PrivacyPlan plan_on_leader(const RunOptions& options, std::int64_t units, const 
   const std::string found =
       resumes && fs::exists(folder.ledger()) ? read_file(folder.ledger()) : "";
   if (resumes) ledger.charges = read_ledger(folder).charges;
-  if (!options.controller_run.empty() && lender.path != folder.path) {
+  if (!options.scm_run.empty() && lender.path != folder.path) {
     const std::vector<Charge> borrowed = borrowed_charges(lender, ledger);
-    std::erase_if(ledger.charges, is_controllers);
+    std::erase_if(ledger.charges, is_scm_stage);
     ledger.charges.insert(ledger.charges.begin(), borrowed.begin(), borrowed.end());
   }
   std::erase_if(ledger.charges, [](const Charge& charge) { return charge.mechanism.steps == 0; });
@@ -229,7 +229,7 @@ void require_private_options(const RunOptions& options, const Invocation& invoca
         "not. "
         "Use --missing level or --missing drop.");
   }
-  if (options.controller.stop_tvd > 0) {
+  if (options.scm.stop_tvd > 0) {
     throw InputError("--stop-tvd reads the real rows, which a private run must not. Leave it out.");
   }
 }

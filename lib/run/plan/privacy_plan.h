@@ -20,7 +20,7 @@ void require_private_options(const RunOptions& options, const Invocation& invoca
 
 /// Finds each stage's noise. Throws InputError if the budget cannot be kept.
 ///
-/// `lender` holds the controller, if that is borrowed. All ranks call it, and rank 0 reads the
+/// `lender` holds the SCM, if that is borrowed. All ranks call it, and rank 0 reads the
 /// files. `schema` is needed only if the options have nodes counted.
 PrivacyPlan plan_privacy(const RunOptions& options, std::int64_t units, const RunFolder& folder,
                          bool resumes, const RunFolder& lender, const Ranks& ranks,

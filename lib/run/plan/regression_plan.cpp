@@ -41,53 +41,56 @@ void warn_of_few_groups(const Labels& data, std::span<const std::uint32_t> group
 
 }  // namespace
 
-void choose_refit(RunOptions& options, const Labels& data, std::span<const std::uint32_t> groups) {
+void choose_regression_fit(RunOptions& options, const Labels& data,
+                           std::span<const std::uint32_t> groups) {
   constexpr double kMostSeconds = 50;
-  // No answer depends on networks that the refit replaces whole, so they train only briefly.
+  // No answer depends on networks that the regression fit replaces whole, so they train only
+  // briefly.
   constexpr std::int64_t kStepsOfUnreadNetworks = 100;
-  ControllerOptions& controller = options.controller;
+  ScmOptions& scm = options.scm;
   const bool has_gaps = options.missing == Missing::model && has_missing_values(data);
-  const char* demand = has_gaps                    ? "--missing model"
-                       : controller.replicates > 0 ? "--replicates"
-                       : controller.refit == true  ? "--refit"
-                                                   : nullptr;
-  std::string obstacle = controller.refit == false ? "--no-refit is set" : why_no_refit(options);
-  const RefitCost cost = obstacle.empty() ? estimate_refit_cost(data) : RefitCost();
+  const char* demand = has_gaps                       ? "--missing model"
+                       : scm.replicates > 0           ? "--replicates"
+                       : scm.fits_regressions == true ? "--refit"
+                                                      : nullptr;
+  std::string obstacle =
+      scm.fits_regressions == false ? "--no-refit is set" : why_no_regression_fit(options);
+  const RegressionFitCost cost =
+      obstacle.empty() ? estimate_regression_cost(data) : RegressionFitCost();
   if (!cost.too_large.empty())
     obstacle = fmt::format(R"("{}" and its parents have too many levels for it)", cost.too_large);
   if (demand != nullptr && !obstacle.empty())
     throw InputError("{} needs the controller to be refitted, but {}", demand, obstacle);
-  controller.refit = demand != nullptr || (obstacle.empty() && cost.fit_seconds <= kMostSeconds);
-  if (controller.refit == true && !groups.empty() && std::ranges::max(groups) == 0) {
+  scm.fits_regressions =
+      demand != nullptr || (obstacle.empty() && cost.fit_seconds <= kMostSeconds);
+  if (scm.fits_regressions == true && !groups.empty() && std::ranges::max(groups) == 0) {
     const std::string reason = fmt::format(R"(all rows have the same "{}")", options.group_by);
-    if (controller.replicates > 0)
+    if (scm.replicates > 0)
       throw InputError("--replicates needs several groups to reweight, but {}", reason);
     log_warning("answers will have no intervals, because {}", reason);
-    controller.replicates = 0;
+    scm.replicates = 0;
   }
-  if (!controller.replicates) {
+  if (!scm.replicates) {
     // With fewer than 50, the intervals' own error would be too large.
     const double affordable =
         std::max(kMostSeconds - cost.fit_seconds, 10.0) / cost.replicate_seconds;
-    controller.replicates =
-        controller.refit == false || affordable < 50
-            ? 0
-            : static_cast<int>(std::min<double>(affordable, kDefaultReplicates));
+    scm.replicates = scm.fits_regressions == false || affordable < 50
+                         ? 0
+                         : static_cast<int>(std::min<double>(affordable, kDefaultReplicates));
   }
-  if (controller.replicates > 0 && !groups.empty()) warn_of_few_groups(data, groups);
+  if (scm.replicates > 0 && !groups.empty()) warn_of_few_groups(data, groups);
   const std::int64_t units = groups.empty() ? data.rows() : std::ranges::max(groups) + 1;
-  if (controller.refit == true && options.controller_stage.steps == 0 &&
-      (has_gaps || !refit_reads_networks({data.schema, controller}, units)))
-    options.controller_stage.steps = kStepsOfUnreadNetworks;
-  const double seconds =
-      cost.fit_seconds + controller.replicates.value_or(0) * cost.replicate_seconds;
-  if (controller.refit == true && seconds > 3 * kMostSeconds)
+  if (scm.fits_regressions == true && options.scm_stage.steps == 0 &&
+      (has_gaps || !regressions_read_networks({data.schema, scm}, units)))
+    options.scm_stage.steps = kStepsOfUnreadNetworks;
+  const double seconds = cost.fit_seconds + scm.replicates.value_or(0) * cost.replicate_seconds;
+  if (scm.fits_regressions == true && seconds > 3 * kMostSeconds)
     log_warning("the refit of the controller may take {} on 2 cores", format_duration(seconds));
 }
 
 std::string why_no_intervals(const RunOptions& options) {
-  if (const std::string reason = why_no_refit(options); !reason.empty()) return reason;
-  if (options.controller.replicates > 0)
+  if (const std::string reason = why_no_regression_fit(options); !reason.empty()) return reason;
+  if (options.scm.replicates > 0)
     return "these weights are from before the controller's stage had finished";
   return "the run has no replicates (train it with --replicates 200)";
 }

@@ -115,9 +115,9 @@ void compare_kinds_of_run(const Comparison& compare, const RunOptions& saved,
 
 }  // namespace
 
-void require_same_pictures(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
-  if (now.invocation.allow_changed_pictures || !folder.has_begun(kImageStage) ||
-      saved.pictures_hash == now.pictures_hash)
+void require_same_images(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
+  if (now.invocation.allow_changed_images || !folder.has_begun(kImageStage) ||
+      saved.images_hash == now.images_hash)
     return;
   Comparison(folder).refuse(
       "the data's pictures have changed (--allow-changed-pictures accepts them)");
@@ -133,8 +133,8 @@ void require_resumable(const RunFolder& folder, const RunRecord& saved, const Ru
     compare.refuse("the data's labels have changed");
   }
   compare_options(compare, folder, saved.options, now.options);
-  if (saved.options.group_by != now.options.group_by && saved.options.controller.replicates > 0 &&
-      folder.has_begun_after(kControllerStage))
+  if (saved.options.group_by != now.options.group_by && saved.options.scm.replicates > 0 &&
+      folder.has_begun_after(kScmStage))
     compare.refuse("--group-by has changed, but the controller and its intervals are final");
 }
 

@@ -8,7 +8,7 @@ namespace causalgan {
 /// Steps, batch sizes, rates and loss weights may change; what the saved weights mean may not.
 void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now);
 
-/// Throws InputError if the pictures have changed. That is known only once they are packed.
-void require_same_pictures(const RunFolder& folder, const RunRecord& saved, const RunRecord& now);
+/// Throws InputError if the images have changed. That is known only once they are packed.
+void require_same_images(const RunFolder& folder, const RunRecord& saved, const RunRecord& now);
 
 }  // namespace causalgan

@@ -62,7 +62,7 @@ void start_from_run(Objective& objective, const RunFolder& run) {
       }
       to.copy_(from);
     }
-    if (group.average.defined()) group.average.copy_(group.weights);
+    if (group.ema.defined()) group.ema.copy_(group.weights);
   }
 }
 

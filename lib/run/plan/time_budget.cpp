@@ -18,20 +18,19 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-/// Rows of the run's shape from an untrained controller. Timing reads no real row, so it tells
+/// Rows of the run's shape from an untrained SCM. Timing reads no real row, so it tells
 /// nothing about a private run's data.
 struct MadeUpRows {
   explicit MadeUpRows(const RunPlan& plan)
-      : controller{ControllerModel(plan.record.schema, plan.options().controller), {}} {
-    controller.weights = controller.model.layout.initial_values(Random(1));
+      : scm{ScmModel(plan.record.schema, plan.options().scm), {}} {
+    scm.weights = scm.model.layout.initial_values(Random(1));
   }
 
   Labels draw(std::int64_t rows) const {
-    return {controller.model.schema,
-            controller.generate(rows, [](std::int64_t r) { return Random(1).at(r); })};
+    return {scm.model.schema, scm.generate(rows, [](std::int64_t r) { return Random(1).at(r); })};
   }
 
-  Controller controller;
+  Scm scm;
 };
 
 /// Trains for about `seconds`, and returns the time of one step. Every rank gets the same result.
@@ -65,21 +64,20 @@ std::int64_t steps_within(double seconds, double for_each, const Ranks& ranks) {
       fmt::to_string(std::llround(std::clamp(seconds / for_each, 1.0, kMostSteps)))));
 }
 
-/// Shortens the controller's stage to `most` seconds if it must, and returns its expected time.
-double fit_controller(RunPlan& plan, const MadeUpRows& made_up, double most) {
+/// Shortens the SCM's stage to `most` seconds if it must, and returns its expected time.
+double fit_scm(RunPlan& plan, const MadeUpRows& made_up, double most) {
   RunOptions& options = plan.record.options;
-  if (options.controller.counts_every_node) return 0;  // That takes a moment.
-  StageOptions& stage = options.controller_stage;
+  if (options.scm.counts_every_node) return 0;  // That takes a moment.
+  StageOptions& stage = options.scm_stage;
   const Labels labels = made_up.draw(std::min(plan.data.rows(), 4 * stage.batch_size));
-  ControllerObjective objective(labels, options.controller, 0,
-                                plan.controller_placement.devices.front());
-  const double step = time_step(objective, labels.rows(), plan, stage_named(kControllerStage), 0.2);
+  ScmObjective objective(labels, options.scm, 0, plan.scm_placement.devices.front());
+  const double step = time_step(objective, labels.rows(), plan, stage_named(kScmStage), 0.2);
   stage.steps = std::min(stage.steps, steps_within(most, step, plan.ranks));
-  const RefitCost refit = options.controller.refit == true
-                              ? estimate_refit_cost(plan.data.disclosed()->labels)
-                              : RefitCost();
-  return step * static_cast<double>(stage.steps) + refit.fit_seconds +
-         options.controller.replicates.value_or(0) * refit.replicate_seconds;
+  const RegressionFitCost cost = options.scm.fits_regressions == true
+                                     ? estimate_regression_cost(plan.data.disclosed()->labels)
+                                     : RegressionFitCost();
+  return step * static_cast<double>(stage.steps) + cost.fit_seconds +
+         options.scm.replicates.value_or(0) * cost.replicate_seconds;
 }
 
 /// Shortens the generator's start to `most` seconds if it must, and returns its expected time.
@@ -89,7 +87,7 @@ double fit_start(RunPlan& plan, const MadeUpRows& made_up, double most) {
   const auto grey = [&](const at::Tensor& input) {
     return input.new_zeros({input.size(0), gan.channels, gan.height(), gan.image_size});
   };
-  StartObjective objective(made_up.controller, gan, grey, 0, plan.start_placement.devices.front());
+  StartObjective objective(made_up.scm, gan, grey, 0, plan.start_placement.devices.front());
   const double step = time_step(objective, 1, plan, stage_named(kStartStage), 0.5);
   std::int64_t& steps = options.start_stage.steps;
   steps = std::min(steps, steps_within(most, step, plan.ranks));
@@ -97,8 +95,8 @@ double fit_start(RunPlan& plan, const MadeUpRows& made_up, double most) {
 }
 
 /// The time of a step of the image stage, or of the editor's.
-double time_picture_step(const RunPlan& plan, const StageKind& stage, const MadeUpRows& made_up,
-                         double seconds) {
+double time_image_step(const RunPlan& plan, const StageKind& stage, const MadeUpRows& made_up,
+                       double seconds) {
   const RunOptions& options = plan.options();
   const std::int64_t batch_size = (options.*stage.options).batch_size;
   const Labels labels = made_up.draw(std::min(plan.data.rows(), 4 * batch_size));
@@ -108,7 +106,7 @@ double time_picture_step(const RunPlan& plan, const StageKind& stage, const Made
     const QuietLog quiet;
     return PackedImages(*demo_images(labels.rows()), framing, TemporaryFolder().path(), 1);
   }();
-  const ImageData data{labels, images, made_up.controller, options.flip == true};
+  const ImageData data{labels, images, made_up.scm, options.flip == true};
   const at::Device device = (plan.*stage.placement).devices.front();
   if (stage.options == &RunOptions::image_stage)
     return time_step(*make_image_objective(data, options.gan, 0, device), labels.rows(), plan,
@@ -121,7 +119,7 @@ double time_picture_step(const RunPlan& plan, const StageKind& stage, const Made
 
 void fit_steps_to_time(RunPlan& plan, const std::optional<RunOptions>& resumed,
                        Clock::time_point start) {
-  // Checkpoints, their ratings and the figures take about this share of the time for pictures.
+  // Checkpoints, their ratings and the figures take about this share of the time for images.
   constexpr double kOverhead = 0.03;
   constexpr double kEditorShare = 0.6;
   RunOptions& options = plan.record.options;
@@ -131,9 +129,8 @@ void fit_steps_to_time(RunPlan& plan, const std::optional<RunOptions>& resumed,
     return log_info("--plan-minutes: the run keeps the steps that were planned when it began");
   const double budget = 60 * plan.record.invocation.plan_minutes;
   const MadeUpRows made_up(plan);
-  double reserved = resumed || plan.borrowed
-                        ? 0
-                        : fit_controller(plan, made_up, options.images ? budget / 5 : budget);
+  double reserved =
+      resumed || plan.borrowed ? 0 : fit_scm(plan, made_up, options.images ? budget / 5 : budget);
   if (!resumed) stages.erase(stages.begin());
   if (!stages.empty() && stages.front().options == &RunOptions::start_stage) {
     reserved += fit_start(plan, made_up, budget / 3);
@@ -141,7 +138,7 @@ void fit_steps_to_time(RunPlan& plan, const std::optional<RunOptions>& resumed,
   }
   std::vector<double> step_times(stages.size());
   std::ranges::transform(stages, step_times.begin(), [&](const StageKind& stage) {
-    return time_picture_step(plan, stage, made_up, std::min(budget / 100, 20.0));
+    return time_image_step(plan, stage, made_up, std::min(budget / 100, 20.0));
   });
   const double left = (budget - reserved - seconds_since(start)) * (1 - kOverhead);
   for (std::size_t i = 0; i < stages.size(); ++i) {

@@ -55,9 +55,9 @@ std::string TrainingData::rehearse_packing(const Invocation& invocation) const {
   packed_ = PackedImages::open_without_building(*data_.images, framing, cache_folder(invocation));
   if (packed_) {
     packed_->select(data_.rows);
-    return pictures_hash();
+    return images_hash();
   }
-  if (pictures() > 10'000) log_info("checking {}", count_of(pictures(), "image"));
+  if (images() > 10'000) log_info("checking {}", count_of(images(), "image"));
   std::vector<std::string> of_rows;
   const BadImages bad = decode_all(*data_.images, framing, invocation.threads, [&](auto block) {
     for (; !block.empty(); block = block.subspan(framing.bytes()))
@@ -69,33 +69,33 @@ std::string TrainingData::rehearse_packing(const Invocation& invocation) const {
   return disclosed() == nullptr ? "" : hash_hex(hashes);
 }
 
-std::string TrainingData::pictures_hash() const {
+std::string TrainingData::images_hash() const {
   if (disclosed() == nullptr || !packed_) return "";
   std::string hashes;
   for (std::int64_t row = 0; row < rows(); ++row) hashes += hash_hex(as_chars(packed_->row(row)));
   return hash_hex(hashes);
 }
 
-Image TrainingData::picture(std::int64_t row) const {
+Image TrainingData::image(std::int64_t row) const {
   require_disclosed(*this);
   return packed_->image(row);
 }
 
-std::vector<Image> TrainingData::some_pictures(std::int64_t count, bool held_out) const {
+std::vector<Image> TrainingData::some_images(std::int64_t count, bool held_out) const {
   require_disclosed(*this);
   const std::vector<std::int64_t>& among = held_out ? data_.other_rows : data_.rows;
   count = std::min<std::int64_t>(count, std::ssize(among));
-  std::vector<Image> pictures;
+  std::vector<Image> images;
   for (std::int64_t i = 0; i < count; ++i) {
     const std::int64_t row = among[i * std::ssize(among) / count];
-    if (!packed_->bad().contains(row)) pictures.push_back(packed_->image_at(row));
+    if (!packed_->bad().contains(row)) images.push_back(packed_->image_at(row));
   }
-  return pictures;
+  return images;
 }
 
-ImageData TrainingData::image_data(const Controller& controller) const {
+ImageData TrainingData::image_data(const Scm& scm) const {
   require_disclosed(*this);
-  return {data_.labels, *packed_, controller, options_.flip == true};
+  return {data_.labels, *packed_, scm, options_.flip == true};
 }
 
 BatchPlan TrainingData::batch_plan(std::int64_t batch_size, const Charge* charge,
@@ -125,7 +125,7 @@ std::vector<std::int64_t> TrainingData::row_of_each_unit(const SecureKey& key) c
 TensorFile TrainingData::noisy_tables(const Charge& charge) const {
   const SecureKey key = key_for(charge);
   Release release(key, charge.mechanism.noise);
-  const TablePlan plan(schema(), options_.controller.table_cells.value_or(0));
+  const TablePlan plan(schema(), options_.scm.table_cells.value_or(0));
   const CountTables tables = release_tables(plan, data_.labels, row_of_each_unit(key), release);
   TensorFile file;
   for (std::size_t t = 0; t < tables.size(); ++t)
@@ -133,23 +133,22 @@ TensorFile TrainingData::noisy_tables(const Charge& charge) const {
   return file;
 }
 
-TensorFile TrainingData::noisy_pictures(const Charge& charge, const Controller& controller) const {
+TensorFile TrainingData::noisy_images(const Charge& charge, const Scm& scm) const {
   const SecureKey key = key_for(charge);
   Release release(key, charge.mechanism.noise);
-  return release_picture_model({data_.labels, *packed_, controller}, row_of_each_unit(key), units(),
-                               options_.gan, options_.seed, release)
+  return release_image_model({data_.labels, *packed_, scm}, row_of_each_unit(key), units(),
+                             options_.gan, options_.seed, release)
       .to_file();
 }
 
-std::unique_ptr<ControllerObjective> TrainingData::controller_objective(at::Device device) const {
-  return std::make_unique<ControllerObjective>(data_.labels, options_.controller, options_.seed,
-                                               device);
+std::unique_ptr<ScmObjective> TrainingData::scm_objective(at::Device device) const {
+  return std::make_unique<ScmObjective>(data_.labels, options_.scm, options_.seed, device);
 }
 
-std::unique_ptr<ImageObjective> TrainingData::image_objective(const Controller& controller,
+std::unique_ptr<ImageObjective> TrainingData::image_objective(const Scm& scm,
                                                               at::Device device) const {
-  return make_image_objective({data_.labels, *packed_, controller, options_.flip == true},
-                              options_.gan, options_.seed, device);
+  return make_image_objective({data_.labels, *packed_, scm, options_.flip == true}, options_.gan,
+                              options_.seed, device);
 }
 
 }  // namespace causalgan

@@ -25,10 +25,10 @@ class TrainingData {
   /// What a private run protects: rows, or groups.
   std::int64_t units() const;
   std::int64_t held_out_rows() const { return data_.held_out_rows; }
-  /// How many pictures the whole dataset has; 0 without an image stage.
-  std::int64_t pictures() const { return data_.images ? data_.images->rows() : 0; }
+  /// How many images the whole dataset has; 0 without an image stage.
+  std::int64_t images() const { return data_.images ? data_.images->rows() : 0; }
 
-  /// Lines for the plan, which say where the labels and the pictures were found.
+  /// Lines for the plan, which say where the labels and the images were found.
   const std::vector<std::string>& origins() const { return data_.origins; }
   /// Completes "held out" in the plan if --holdout is unset.
   const std::string& held_out_by() const { return data_.held_out_by; }
@@ -42,20 +42,20 @@ class TrainingData {
 
   /// Throws InputError if the ranks' labels or groups differ.
   void require_same(const Ranks& ranks) const;
-  /// Opens or builds the pack, which `image_objective` needs. Throws InputError for a picture that
+  /// Opens or builds the pack, which `image_objective` needs. Throws InputError for an image that
   /// cannot be used.
   void pack(const Invocation& invocation, const Ranks& ranks) const;
-  /// Fails where `pack` would, but writes nothing. Returns what `pictures_hash` would then be.
+  /// Fails where `pack` would, but writes nothing. Returns what `images_hash` would then be.
   std::string rehearse_packing(const Invocation& invocation) const;
-  /// A hash of the packed pictures. It is empty in a private run, and without an image stage.
-  std::string pictures_hash() const;
-  /// A row's packed picture. It throws in a private run.
-  Image picture(std::int64_t row) const;
-  /// Up to `count` usable pictures, spread evenly over the training rows or over the held-out ones.
+  /// A hash of the packed images. It is empty in a private run, and without an image stage.
+  std::string images_hash() const;
+  /// A row's packed image. It throws in a private run.
+  Image image(std::int64_t row) const;
+  /// Up to `count` usable images, spread evenly over the training rows or over the held-out ones.
   /// It throws in a private run.
-  std::vector<Image> some_pictures(std::int64_t count, bool held_out) const;
-  /// The packed pictures with their labels. It throws in a private run.
-  ImageData image_data(const Controller& controller) const;
+  std::vector<Image> some_images(std::int64_t count, bool held_out) const;
+  /// The packed images with their labels. It throws in a private run.
+  ImageData image_data(const Scm& scm) const;
   /// A private run needs the stage's `charge`, and draws a new key.
   BatchPlan batch_plan(std::int64_t batch_size, const Charge* charge, const Ranks& ranks) const;
 
@@ -63,13 +63,12 @@ class TrainingData {
 
   /// The noisy counts of the run's TablePlan, each under the name of its node.
   TensorFile noisy_tables(const Charge& charge) const;
-  /// A PictureModel. The pictures must be packed.
-  TensorFile noisy_pictures(const Charge& charge, const Controller& controller) const;
+  /// A ImageStatisticsModel. The images must be packed.
+  TensorFile noisy_images(const Charge& charge, const Scm& scm) const;
 
   // This object must outlive the objectives that it makes.
-  std::unique_ptr<ControllerObjective> controller_objective(at::Device device) const;
-  std::unique_ptr<ImageObjective> image_objective(const Controller& controller,
-                                                  at::Device device) const;
+  std::unique_ptr<ScmObjective> scm_objective(at::Device device) const;
+  std::unique_ptr<ImageObjective> image_objective(const Scm& scm, at::Device device) const;
 
  private:
   SecureKey key_for(const Charge& charge) const;

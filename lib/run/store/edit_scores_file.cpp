@@ -18,7 +18,7 @@ constexpr std::array kNodeEditFields = {std::pair("effectiveness", &NodeEditScor
 }  // namespace
 
 nlohmann::ordered_json edit_scores_json(const Schema& schema, const RealEditScores& scores) {
-  nlohmann::ordered_json json = {{"pictures", scores.pictures},
+  nlohmann::ordered_json json = {{"pictures", scores.images},
                                  {"composition", scores.composition},
                                  {"warnings", scores.warnings}};
   for (const NodeEditScores& node : scores.nodes) {
@@ -37,7 +37,7 @@ std::optional<RealEditScores> read_edit_scores(const RunFolder& folder, const Sc
   if (!fs::exists(folder.edit_scores())) return std::nullopt;
   const nlohmann::ordered_json json = parse_json(read_file(folder.edit_scores()));
   RealEditScores scores;
-  scores.pictures = json.at("pictures");
+  scores.images = json.at("pictures");
   scores.composition = json.at("composition");
   json.at("warnings").get_to(scores.warnings);
   for (const auto& [name, values] : json.at("nodes").items()) {

@@ -3,7 +3,7 @@
 #include "causalgan/data/dataset.h"
 #include "causalgan/run/store/run_folder.h"
 
-// A run without privacy lists the names of the pictures that it held out, so that it knows them
+// A run without privacy lists the names of the images that it held out, so that it knows them
 // again in a table whose rows have been sorted, added or removed.
 namespace causalgan {
 

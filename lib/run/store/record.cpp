@@ -126,7 +126,7 @@ int format_of(const RunRecord& record) {
       options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
                                   (options.holds_out_by_name && options.holdout > 0));
   return has_traits || has_hidden_causes(record.schema) || options.dataset.has_flags() ||
-                 is_private_anew || options.has_editor || options.controller.refit == true ||
+                 is_private_anew || options.has_editor || options.scm.fits_regressions == true ||
                  options.missing == Missing::model || !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)
              ? 2
@@ -148,7 +148,7 @@ std::string to_json_text(const RunRecord& record) {
   json["graph"] = schema_graph_to_json(record.schema);
   json["nodes"] = nodes;
   if (record.labels_hash.empty()) json["data"].erase("labels_hash");
-  if (!record.pictures_hash.empty()) json["data"]["pictures_hash"] = record.pictures_hash;
+  if (!record.images_hash.empty()) json["data"]["pictures_hash"] = record.images_hash;
   if (record.exported) json["exported"] = true;
   try {
     return json.dump(2) + '\n';
@@ -184,9 +184,9 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   record.options.holds_out_by_name = false;
   record.options.privacy.revision = 1;
   record.options.dataset.revision = 1;
-  record.options.controller.table_cells = 0;
-  record.options.controller.refit = false;
-  record.options.controller.replicates = 0;
+  record.options.scm.table_cells = 0;
+  record.options.scm.fits_regressions = false;
+  record.options.scm.replicates = 0;
   read_options(declare_run_options(record.options), json);
   require_complete(record.options);
   record.schema = schema_from_json(json);
@@ -194,7 +194,7 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   record.rows = count_in(data, "rows", 1);
   if (data.contains("held_out_rows")) record.held_out_rows = count_in(data, "held_out_rows", 0);
   record.labels_hash = data.value("labels_hash", "");
-  record.pictures_hash = data.value("pictures_hash", "");
+  record.images_hash = data.value("pictures_hash", "");
   // The run may have moved to a machine that lacks its cache.
   const std::string cache = json.value(Json::json_pointer("/invocation/cache_dir"), "");
   if (std::error_code absent; fs::is_directory(cache, absent)) record.invocation.cache_dir = cache;

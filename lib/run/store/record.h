@@ -21,8 +21,8 @@ struct RunRecord {
   std::string labels_hash;  ///< empty in a private run, and in an export
   std::int64_t held_out_rows = 0;
   bool exported = false;
-  /// A hash of the training pictures as the networks see them. It is empty where `labels_hash` is.
-  std::string pictures_hash = {};
+  /// A hash of the training images as the networks see them. It is empty where `labels_hash` is.
+  std::string images_hash = {};
 };
 
 std::string to_json_text(const RunRecord& record);

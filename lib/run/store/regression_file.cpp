@@ -47,7 +47,7 @@ Feature read_feature(const nlohmann::ordered_json& json, std::int64_t lines_befo
 }
 
 Regression read_regression(const nlohmann::ordered_json& json, const at::Tensor& fits,
-                           const ControllerModel& model, int node) {
+                           const ScmModel& model, int node) {
   const std::int64_t components = count_in(json, "components", 0);
   if (components > Mixture::kMostComponents) throw InputError("it has too many components");
   Regression regression{json.at("reads_network"),
@@ -74,22 +74,22 @@ Regression read_regression(const nlohmann::ordered_json& json, const at::Tensor&
 
 }  // namespace
 
-void put_regressions(TensorFile& file, const Controller& controller) {
-  if (!controller.regressions) return;
+void put_regressions(TensorFile& file, const Scm& scm) {
+  if (!scm.regressions) return;
   nlohmann::ordered_json structures;
-  for (int n = 0; const Regression& regression : *controller.regressions) {
+  for (int n = 0; const Regression& regression : *scm.regressions) {
     structures.push_back(structure_of(regression));
     std::vector<float> flat;
     for (const std::vector<float>& fit : regression.fits)
       flat.insert(flat.end(), fit.begin(), fit.end());
-    file.tensors[tensor_name(controller.model.schema[n++])] =
+    file.tensors[tensor_name(scm.model.schema[n++])] =
         to_tensor(flat, {std::ssize(regression.fits), -1}, at::kCPU);
   }
   file.metadata[kRegressionsKey] = structures.dump();
 }
 
 std::shared_ptr<const Regressions> get_regressions(const TensorFile& file,
-                                                   const ControllerModel& model) try {
+                                                   const ScmModel& model) try {
   if (!file.metadata.contains(kRegressionsKey)) return nullptr;
   const nlohmann::ordered_json structures = parse_json(file.metadata.at(kRegressionsKey));
   auto regressions = std::make_shared<Regressions>();

@@ -16,14 +16,14 @@ struct RunFolder {
   /// The graph of a run that was not trained from a file of its user's, as one from Python may be.
   fs::path graph() const { return path / "graph.dot"; }
   fs::path metrics() const { return path / "metrics.jsonl"; }
-  fs::path controller() const { return path / "controller.safetensors"; }
+  fs::path scm() const { return path / "controller.safetensors"; }
   fs::path generator() const { return path / "generator.safetensors"; }
   fs::path start() const { return path / "start.safetensors"; }
   fs::path releases() const { return path / "statistics"; }
   fs::path editor() const { return path / "editor.safetensors"; }
   fs::path held_out() const { return path / "held_out.txt"; }
   fs::path ledger() const { return path / "privacy.json"; }
-  fs::path coverage() const { return path / "coverage.json"; }
+  fs::path overlap() const { return path / "coverage.json"; }
   fs::path report() const { return path / "report.html"; }
   fs::path samples() const { return path / "samples"; }
   fs::path fit() const { return samples() / "fit.json"; }
@@ -37,7 +37,7 @@ struct RunFolder {
   bool has_begun_images() const { return has_begun(kImageStage); }
   /// Whether a later stage has begun that relies on this one's result. The editor does not.
   bool has_begun_after(const std::string& stage) const;
-  /// The checkpoints of the image stage if it has begun, and otherwise of the controller.
+  /// The checkpoints of the image stage if it has begun, and otherwise of the SCM.
   Checkpoints last_checkpoints() const;
   bool holds_run() const { return fs::exists(record()); }
 

@@ -49,17 +49,16 @@ at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
   return weights_in(load_whole(path), layout);
 }
 
-Controller load_controller(const RunFolder& folder, const RunRecord& record, const Ranks& ranks) {
-  const TensorFile file = load_on_every_rank(folder.controller(), ranks);
-  const ControllerModel model(record.schema, record.options.controller);
+Scm load_scm(const RunFolder& folder, const RunRecord& record, const Ranks& ranks) {
+  const TensorFile file = load_on_every_rank(folder.scm(), ranks);
+  const ScmModel model(record.schema, record.options.scm);
   return {model, values_of(weights_in(file, model.layout)), get_regressions(file, model)};
 }
 
-void save_controller(const fs::path& path, const Controller& controller,
-                     const std::string& receipt) {
+void save_scm(const fs::path& path, const Scm& scm, const std::string& receipt) {
   TensorFile file;
-  file.put("", controller.model.layout, to_tensor(controller.weights, {-1}, at::kCPU));
-  put_regressions(file, controller);
+  file.put("", scm.model.layout, to_tensor(scm.weights, {-1}, at::kCPU));
+  put_regressions(file, scm);
   save_with_receipt(file, path, receipt);
 }
 
@@ -73,14 +72,14 @@ Editor load_editor(const RunFolder& folder, const RunRecord& record) {
   const TensorFile file = load_whole(folder.editor());
   Editor editor(record.schema, record.options.gan, record.options.editor);
   editor.weights = weights_in(file, editor.network.layout(), "editor.");
-  editor.judge_weights = weights_in(file, editor.judge.layout(), "judge.");
+  editor.discriminator_weights = weights_in(file, editor.discriminator.layout(), "judge.");
   return editor;
 }
 
 void save_editor(const fs::path& path, const Editor& editor, const std::string& receipt) {
   TensorFile file;
   file.put("editor.", editor.network.layout(), editor.weights);
-  file.put("judge.", editor.judge.layout(), editor.judge_weights);
+  file.put("judge.", editor.discriminator.layout(), editor.discriminator_weights);
   save_with_receipt(file, path, receipt);
 }
 

@@ -16,16 +16,14 @@ TensorFile load_on_every_rank(const fs::path& path, const Ranks& ranks);
 at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout);
 
 /// Rank 0 reads it for all.
-Controller load_controller(const RunFolder& folder, const RunRecord& record,
-                           const Ranks& ranks = {});
+Scm load_scm(const RunFolder& folder, const RunRecord& record, const Ranks& ranks = {});
 Generator load_generator(const RunFolder& folder, const RunRecord& record);
 Editor load_editor(const RunFolder& folder, const RunRecord& record);
 
 // A private run saves its `receipt` with the weights (see privacy/receipt.h).
 
 /// Writes the networks' weights, and the regressions if it has any.
-void save_controller(const fs::path& path, const Controller& controller,
-                     const std::string& receipt = "");
+void save_scm(const fs::path& path, const Scm& scm, const std::string& receipt = "");
 void save_editor(const fs::path& path, const Editor& editor, const std::string& receipt = "");
 void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights,
                   const std::string& receipt = "");

@@ -9,31 +9,31 @@
 #include "causalgan/run/train/stage_training.h"
 #include "causalgan/scm/query/label_sampler.h"
 
-// The stage that learns to edit pictures.
+// The stage that learns to edit images.
 namespace causalgan {
 namespace {
 
-/// A generator's pictures for given labels.
+/// A generator's images for given labels.
 class DrawnImages final : public ImageSource {
  public:
   DrawnImages(const Generator& generator, const Labels& labels, std::uint64_t seed)
-      : pictures_(generator.draw(labels.values, seed, 0)) {}
+      : images_(generator.draw(labels.values, seed, 0)) {}
 
-  std::int64_t rows() const override { return std::ssize(pictures_); }
+  std::int64_t rows() const override { return std::ssize(images_); }
   std::string identity() const override { return "generated"; }
   std::string fingerprint() const override { return identity(); }
   std::string name(std::int64_t row) const override { return fmt::format("sample {}", row); }
-  Image load(std::int64_t row) const override { return pictures_[row]; }
+  Image load(std::int64_t row) const override { return images_[row]; }
 
  private:
-  std::vector<Image> pictures_;
+  std::vector<Image> images_;
 };
 
 /// What a private run's editor learns from. It is made from the private networks alone.
 struct DrawnData {
-  DrawnData(const RunPlan& plan, const Controller& controller, const Generator& generator)
+  DrawnData(const RunPlan& plan, const Scm& scm, const Generator& generator)
       : labels{plan.record.schema,
-               LabelSampler(controller, {}, plan.options().seed).next(count_for(plan))},
+               LabelSampler(scm, {}, plan.options().seed).next(count_for(plan))},
         images(DrawnImages(generator, labels, plan.options().seed), uncropped(plan.framing()),
                folder.path(), 1) {}
 
@@ -53,13 +53,13 @@ struct DrawnData {
   PackedImages images;
 };
 
-/// Up to `count` of the pictures, spread evenly over them.
-PictureSet some_of(const ImageData& data, std::int64_t count) {
+/// Up to `count` of the images, spread evenly over them.
+ImageSet some_of(const ImageData& data, std::int64_t count) {
   std::vector<std::int64_t> rows(std::min(count, data.labels.rows()));
   for (std::int64_t i = 0; i < std::ssize(rows); ++i)
     rows[i] = i * data.labels.rows() / std::ssize(rows);
-  PictureSet set{{}, {data.labels.schema, data.labels.gather(rows)}};
-  for (const std::int64_t row : rows) set.pictures.push_back(data.images.image(row));
+  ImageSet set{{}, {data.labels.schema, data.labels.gather(rows)}};
+  for (const std::int64_t row : rows) set.images.push_back(data.images.image(row));
   return set;
 }
 
@@ -67,34 +67,35 @@ PictureSet some_of(const ImageData& data, std::int64_t count) {
 void score_editor(const RunPlan& plan, const ImageData& data, const Editor& editor) {
   const RunOptions& options = plan.options();
   const auto fitting = static_cast<std::int64_t>(200'000'000 / plan.framing().bytes());
-  const PictureSet set = some_of(data, std::min<std::int64_t>(fitting, 10'000)).whole_rows();
+  const ImageSet set = some_of(data, std::min<std::int64_t>(fitting, 10'000)).whole_rows();
   if (set.size() < 20) return;
   const std::int64_t tested = std::min<std::int64_t>(set.size() / 5, 500);
   const auto steps = static_cast<int>(std::min<std::int64_t>(options.editor_stage.steps / 8, 800));
   const Classifier classifier(set.first(set.size() - tested), steps, options.seed,
                               plan.editor_placement.devices.front());
   const RealEditScores scores =
-      score_real_edits(data.controller, editor, classifier, set.last(tested), options.seed);
+      score_real_edits(data.scm, editor, classifier, set.last(tested), options.seed);
   for (const std::string& warning : scores.warnings) log_warning("{}", warning);
   save_edit_scores(plan.folder, plan.record.schema, scores);
 }
 
 Position train_editor(StageTraining& training, const StageKind& kind) {
-  if (!training.controller || !training.generator)
+  if (!training.scm || !training.generator)
     throw std::logic_error("the editor's stage needs the two before it");
   const RunPlan& plan = training.plan;
   const RunOptions& options = plan.options();
-  const Controller& controller = *training.controller;
+  const Scm& scm = *training.scm;
   std::optional<DrawnData> drawn;
-  if (plan.privacy) drawn.emplace(plan, controller, *training.generator);
-  const ImageData data = drawn ? ImageData{drawn->labels, drawn->images, controller}
-                               : plan.data.image_data(controller);
+  if (plan.privacy) drawn.emplace(plan, scm, *training.generator);
+  const ImageData data =
+      drawn ? ImageData{drawn->labels, drawn->images, scm} : plan.data.image_data(scm);
   EditorObjective objective(data, options.gan, options.editor, options.seed,
                             plan.editor_placement.devices.front());
   Editor editor(plan.record.schema, options.gan, options.editor);
   const auto publish = [&](const Position& /*position*/) {
     editor.weights = objective.groups[EditorObjective::kEditor].sampling_weights().cpu();
-    editor.judge_weights = objective.groups[EditorObjective::kJudge].sampling_weights().cpu();
+    editor.discriminator_weights =
+        objective.groups[EditorObjective::kDiscriminator].sampling_weights().cpu();
     fs::remove(plan.folder.edit_scores());  // They were those of other weights.
     save_editor(plan.folder.editor(), editor, training.receipt());
   };

@@ -10,23 +10,22 @@
 #include "causalgan/run/train/sample_sheets.h"
 #include "causalgan/run/train/start_stage.h"
 
-// The stage that learns to draw images for the controller's labels.
+// The stage that learns to draw images for the SCM's labels.
 namespace causalgan {
 namespace {
 
 Position train_images(StageTraining& training, const StageKind& kind) {
-  if (!training.controller) throw std::logic_error("the image stage needs a controller");
+  if (!training.scm) throw std::logic_error("the image stage needs a controller");
   const RunPlan& plan = training.plan;
-  const Controller& controller = *training.controller;
-  const auto objective =
-      plan.data.image_objective(controller, plan.image_placement.devices.front());
+  const Scm& scm = *training.scm;
+  const auto objective = plan.data.image_objective(scm, plan.image_placement.devices.front());
   if (auto* gan = dynamic_cast<PrivateModulatedGan*>(objective.get());
       gan != nullptr && plan.options().has_start())
-    gan->anchor = released_picture_model(training).painter(plan.options().gan);
+    gan->anchor = released_statistics_model(training).painter(plan.options().gan);
   Generator generator(plan.data.schema(), plan.options().gan);
-  SampleSheets sheets(plan, controller, generator);
+  SampleSheets sheets(plan, scm, generator);
   const auto adopt = [&] {
-    generator.adopt(objective->groups[ImageObjective::kGenerator].sampling_weights(), controller,
+    generator.adopt(objective->groups[ImageObjective::kGenerator].sampling_weights(), scm,
                     plan.options().seed);
   };
   const auto publish = [&](const Position& position) {
@@ -41,14 +40,14 @@ Position train_images(StageTraining& training, const StageKind& kind) {
   if (plan.options().has_start() && plan.ranks.leads() && !plan.folder.has_begun(kind.name)) {
     const ParameterGroup& group = objective->groups[ImageObjective::kGenerator];
     group.weights.copy_(load_weights(plan.folder.start(), group.layout));
-    if (group.average.defined()) group.average.copy_(group.weights);
+    if (group.ema.defined()) group.ema.copy_(group.weights);
   }
 
   Stage stage = training.begin(kind);
   StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
   stage.assesses_checkpoints = QualityWatch::suits(plan);
   std::optional<QualityWatch> watch;
-  if (stage.assesses_checkpoints && plan.ranks.leads()) watch.emplace(plan, controller);
+  if (stage.assesses_checkpoints && plan.ranks.leads()) watch.emplace(plan, scm);
   callbacks.assess = [&](std::int64_t step) {
     if (!watch || training.is_asked_to_stop()) return Assessment();
     adopt();

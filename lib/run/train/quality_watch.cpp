@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::int64_t kFewestRated = 100;
 
-/// Drawing and rating a picture costs less than a fifth of training on one.
-std::int64_t pictures_to_rate(const RunPlan& plan) {
+/// Drawing and rating an image costs less than a fifth of training on one.
+std::int64_t images_to_rate(const RunPlan& plan) {
   constexpr std::int64_t kMostBytes = 50'000'000;
   const StageOptions& stage = plan.options().image_stage;
   const std::int64_t trained = std::min(stage.checkpoint_every, stage.steps) * stage.batch_size;
@@ -25,16 +25,16 @@ std::int64_t pictures_to_rate(const RunPlan& plan) {
 
 bool QualityWatch::suits(const RunPlan& plan) {
   return plan.data.disclosed() != nullptr && plan.data.rows() > 1 &&
-         pictures_to_rate(plan) >= kFewestRated;
+         images_to_rate(plan) >= kFewestRated;
 }
 
-QualityWatch::QualityWatch(const RunPlan& plan, const Controller& controller)
-    : plan_(plan), controller_(controller), features_(plan.framing().channels) {
+QualityWatch::QualityWatch(const RunPlan& plan, const Scm& scm)
+    : plan_(plan), scm_(scm), features_(plan.framing().channels) {
   constexpr std::int64_t kFewestHeldOut = 50;
   constexpr std::uint64_t kMostBytesSearched = 200'000'000;
-  std::vector<Image> real = plan.data.some_pictures(pictures_to_rate(plan), /*held_out=*/true);
+  std::vector<Image> real = plan.data.some_images(images_to_rate(plan), /*held_out=*/true);
   const bool is_held_out = std::ssize(real) >= kFewestHeldOut;
-  if (!is_held_out) real = plan.data.some_pictures(pictures_to_rate(plan), /*held_out=*/false);
+  if (!is_held_out) real = plan.data.some_images(images_to_rate(plan), /*held_out=*/false);
   log_info("image: each checkpoint's distance is measured from {}{}",
            count_of(std::ssize(real), is_held_out ? "held-out picture" : "training picture"),
            is_held_out
@@ -42,14 +42,14 @@ QualityWatch::QualityWatch(const RunPlan& plan, const Controller& controller)
                : fmt::format(", as fewer than {} are held out (see --holdout)", kFewestHeldOut));
   reference_ = features_(real);
   if (plan.data.rows() <= 5000 && plan.data.rows() * plan.framing().bytes() <= kMostBytesSearched)
-    training_ = plan.data.some_pictures(plan.data.rows(), /*held_out=*/false);
+    training_ = plan.data.some_images(plan.data.rows(), /*held_out=*/false);
 }
 
 NamedValues QualityWatch::rate(const Generator& generator, std::int64_t step) {
   const std::uint64_t seed = plan_.options().seed;
   const std::vector<Image> drawn =
-      generator.draw(LabelSampler(controller_, {}, seed).next(pictures_to_rate(plan_)), seed, 0);
-  // In units of the real pictures' own deviations, no one feature outweighs the others.
+      generator.draw(LabelSampler(scm_, {}, seed).next(images_to_rate(plan_)), seed, 0);
+  // In units of the real images' own deviations, no one feature outweighs the others.
   const at::Tensor scale = reference_.std(0).add(reference_.std(0).mean() / 10 + 1e-6);
   NamedValues values = {
       {kDistanceMetric, frechet_distance(features_(drawn) / scale, reference_ / scale)}};

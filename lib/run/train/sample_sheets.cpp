@@ -16,51 +16,48 @@ double least_variety(const RunPlan& plan) {
   if (data == nullptr || data->labels.rows() < 2) return kCollapsedVariety;
   std::vector<std::int64_t> rows;
   BatchPlan(data->labels.rows(), 200, 0).real_rows(1, rows);
-  PictureSet set{{}, {data->labels.schema, data->labels.gather(rows)}};
-  // Pictures are paired by sorting their labels, in which a missing one counts as 0.
+  ImageSet set{{}, {data->labels.schema, data->labels.gather(rows)}};
+  // Images are paired by sorting their labels, in which a missing one counts as 0.
   std::ranges::replace_if(set.labels.values, [](float x) { return std::isnan(x); }, 0.0F);
-  for (const std::int64_t row : rows) set.pictures.push_back(plan.data.picture(row));
+  for (const std::int64_t row : rows) set.images.push_back(plan.data.image(row));
   return distance_within_labels(set) / 4;
 }
 
 }  // namespace
 
-SampleSheets::SampleSheets(const RunPlan& plan, const Controller& controller,
-                           const Generator& generator)
+SampleSheets::SampleSheets(const RunPlan& plan, const Scm& scm, const Generator& generator)
     : plan_(plan),
-      controller_(controller),
+      scm_(scm),
       generator_(generator),
       last_set_(plan.folder.checkpoints(kImageStage).newest_step()) {}
 
 fs::path SampleSheets::write_sheet(const std::string& name, std::string_view tag, std::int64_t step,
                                    std::span<const Query> queries) {
-  constexpr std::int64_t kPictures = 64;
+  constexpr std::int64_t kImages = 64;
   const Clock::time_point start = Clock::now();
   fs::path path = plan_.folder.samples() / name;
   make_folder(path.parent_path());
-  const Image sheet =
-      draw_samples(controller_, generator_, queries, kPictures, plan_.options().seed);
+  const Image sheet = draw_samples(scm_, generator_, queries, kImages, plan_.options().seed);
   const std::string png = encode_png(sheet);
   write_file_atomically(path, png);
   if (!events_ && !plan_.privacy) events_.emplace(plan_.folder.events("samples"), step - 1);
   if (events_) events_->write_image(step, tag, sheet, png);
   const Clock::duration taken = Clock::now() - start;
   spent_ += taken;
-  per_picture_ = taken / (kPictures * std::ssize(queries));
+  per_image_ = taken / (kImages * std::ssize(queries));
   return path;
 }
 
 bool SampleSheets::write_set(std::int64_t step, Clock::duration allowance) {
-  const Schema& schema = controller_.model.schema;
+  const Schema& schema = scm_.model.schema;
   const Clock::time_point start = Clock::now();
-  const Clock::duration expected =
-      per_picture_ *
-      (PaperFigures::kDiversityPictures + PaperFigures::kNodePictures * std::ssize(schema));
+  const Clock::duration expected = per_image_ * (PaperFigures::kDiversityImages +
+                                                 PaperFigures::kNodeImages * std::ssize(schema));
   // In a private run, which files exist must not depend on how long its steps took.
   const Clock::duration earned = plan_.privacy ? Clock::duration() : (start - start_) / 10 - spent_;
   if (expected > std::max(allowance, earned)) return false;
-  write_paper_figures(plan_.folder.samples() / fmt::format("step-{:08}", step), controller_,
-                      generator_, all_nodes(schema), plan_.options().seed);
+  write_paper_figures(plan_.folder.samples() / fmt::format("step-{:08}", step), scm_, generator_,
+                      all_nodes(schema), plan_.options().seed);
   spent_ += Clock::now() - start;
   last_set_ = step;
   return true;
@@ -68,7 +65,7 @@ bool SampleSheets::write_set(std::int64_t step, Clock::duration allowance) {
 
 void SampleSheets::watch_variety(std::int64_t step) {
   if (!least_variety_) least_variety_ = least_variety(plan_);
-  const double variety = generated_variety(controller_, generator_, 16, plan_.options().seed);
+  const double variety = generated_variety(scm_, generator_, 16, plan_.options().seed);
   const bool was_known = std::exchange(has_collapsed_, variety < *least_variety_);
   if (!has_collapsed_ || was_known) return;
   log_warning(

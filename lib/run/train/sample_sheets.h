@@ -8,14 +8,14 @@
 
 namespace causalgan {
 
-/// Draws a run's pictures while its image stage trains.
+/// Draws a run's images while its image stage trains.
 ///
 /// A set of the paper's figures is drawn only if that keeps all drawing within a tenth of the
 /// stage's time, or at its end, if the set takes no more than a few seconds.
 class SampleSheets {
  public:
   /// All must outlive this. It draws with the weights that `generator` has at each call.
-  SampleSheets(const RunPlan& plan, const Controller& controller, const Generator& generator);
+  SampleSheets(const RunPlan& plan, const Scm& scm, const Generator& generator);
 
   /// Samples from fixed noise, and the paper's figures if they are due. It warns of a collapse.
   void at_checkpoint(std::int64_t step);
@@ -30,7 +30,7 @@ class SampleSheets {
   bool write_set(std::int64_t step, Clock::duration allowance);
 
   const RunPlan& plan_;
-  const Controller& controller_;
+  const Scm& scm_;
   const Generator& generator_;
   std::int64_t last_set_;                // its step
   std::optional<EventFile> events_;      // opened by the first sheet, and so on rank 0 alone
@@ -38,7 +38,7 @@ class SampleSheets {
   bool has_collapsed_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::duration spent_{};
-  Clock::duration per_picture_{};
+  Clock::duration per_image_{};
 };
 
 }  // namespace causalgan

@@ -25,23 +25,23 @@ constexpr std::int64_t kAssessEvery = 1000;
 /// under a tenth of their time.
 std::int64_t samples_to_assess(const RunOptions& options) {
   const std::int64_t fakes =
-      kAssessEvery * options.controller_stage.batch_size * (options.controller.critic_updates + 2);
+      kAssessEvery * options.scm_stage.batch_size * (options.scm.critic_updates + 2);
   return std::min<std::int64_t>(fakes / 5, 500'000);
 }
 
-Assessment assess(const RunOptions& options, const LabelComparison& comparison,
-                  const Controller& controller, std::int64_t step) {
-  const LabelFit fit = comparison.measure(controller, samples_to_assess(options), options.seed);
+Assessment assess(const RunOptions& options, const LabelComparison& comparison, const Scm& scm,
+                  std::int64_t step) {
+  const LabelFit fit = comparison.measure(scm, samples_to_assess(options), options.seed);
   Assessment assessment;
   if (fit.tvd) assessment.fit.emplace_back("tvd", *fit.tvd);
   if (fit.near_discrete) assessment.fit.emplace_back("near_discrete", *fit.near_discrete);
   assessment.good_enough =
-      step >= options.controller.stop_after && fit.tvd && *fit.tvd < options.controller.stop_tvd;
+      step >= options.scm.stop_after && fit.tvd && *fit.tvd < options.scm.stop_tvd;
   return assessment;
 }
 
-RefitOptions refit_options(const RunPlan& plan) {
-  return {plan.options().controller.replicates.value_or(0), plan.options().seed,
+RegressionFitOptions regression_fit_options(const RunPlan& plan) {
+  return {plan.options().scm.replicates.value_or(0), plan.options().seed,
           plan.data.disclosed()->groups};
 }
 
@@ -51,20 +51,19 @@ std::optional<FitWithGaps> fill_gaps(const RunPlan& plan) {
   if (data == nullptr || !has_missing_values(data->labels)) return std::nullopt;
   log_info("controller: fitting the rows with missing values");
   at::set_num_threads(plan.record.invocation.threads);
-  return fit_with_missing_values({plan.data.schema(), plan.options().controller}, data->labels,
-                                 refit_options(plan));
+  return fit_with_missing_values({plan.data.schema(), plan.options().scm}, data->labels,
+                                 regression_fit_options(plan));
 }
 
-/// The controller as it is saved. It gets its regressions once its last step is done.
-Controller finished_controller(const RunPlan& plan, Controller networks,
-                               const std::optional<FitWithGaps>& gaps) {
+/// The SCM as it is saved. It gets its regressions once its last step is done.
+Scm finished_scm(const RunPlan& plan, Scm networks, const std::optional<FitWithGaps>& gaps) {
   if (gaps) {
     networks.regressions = std::make_shared<Regressions>(gaps->regressions);
-  } else if (plan.options().controller.refit == true) {
-    const RefitOptions options = refit_options(plan);
+  } else if (plan.options().scm.fits_regressions == true) {
+    const RegressionFitOptions options = regression_fit_options(plan);
     log_info("controller: refitting, with {}", count_of(options.replicates, "replicate"));
-    networks.regressions =
-        std::make_shared<Regressions>(refit(networks, plan.data.disclosed()->labels, options));
+    networks.regressions = std::make_shared<Regressions>(
+        fit_regressions(networks, plan.data.disclosed()->labels, options));
   }
   return networks;
 }
@@ -85,7 +84,7 @@ std::unique_ptr<TableObjective> objective_of_counts(StageTraining& training,
     layout.add(schema[table.node].name, {table.cells}, 0, 0);
     noisy.push_back(values_of(file.get("", layout)));
   }
-  return std::make_unique<TableObjective>(ControllerModel(schema, plan.options().controller),
+  return std::make_unique<TableObjective>(ScmModel(schema, plan.options().scm),
                                           estimate_families(tables, schema, noisy, noise),
                                           plan.options().seed);
 }
@@ -94,9 +93,8 @@ std::unique_ptr<TableObjective> objective_of_counts(StageTraining& training,
 Position fit_counts(StageTraining& training, const StageKind& kind, const TablePlan& tables) {
   const auto objective = objective_of_counts(training, tables);
   const auto publish = [&](const Position& /*position*/) {
-    save_controller(training.plan.folder.controller(),
-                    {objective->model, values_of(objective->groups.front().weights)},
-                    training.receipt());
+    save_scm(training.plan.folder.scm(),
+             {objective->model, values_of(objective->groups.front().weights)}, training.receipt());
   };
   return train_stage(*objective, training.begin_without_data(kind, 1),
                      {training.callbacks.on_step, training.callbacks.should_stop, publish});
@@ -115,23 +113,22 @@ Position fit_mechanisms(StageTraining& training, const StageKind& kind,
                         const std::optional<FitWithGaps>& gaps) {
   const RunPlan& plan = training.plan;
   const RunOptions& options = plan.options();
-  const TablePlan tables(plan.data.schema(), options.controller.table_cells.value_or(0));
-  if (options.controller.counts_every_node) return fit_counts(training, kind, tables);
-  const at::Device device = plan.controller_placement.devices.front();
-  const auto objective = gaps ? std::make_unique<ControllerObjective>(
-                                    gaps->completed, options.controller, options.seed, device)
-                              : plan.data.controller_objective(device);
-  const ParameterGroup& mechanisms = objective->groups[ControllerObjective::kMechanisms];
+  const TablePlan tables(plan.data.schema(), options.scm.table_cells.value_or(0));
+  if (options.scm.counts_every_node) return fit_counts(training, kind, tables);
+  const at::Device device = plan.scm_placement.devices.front();
+  const auto objective =
+      gaps ? std::make_unique<ScmObjective>(gaps->completed, options.scm, options.seed, device)
+           : plan.data.scm_objective(device);
+  const ParameterGroup& mechanisms = objective->groups[ScmObjective::kMechanisms];
   if (!tables.tables.empty()) mechanisms.weights.copy_(weights_from_counts(training, tables));
   Stage stage = training.begin(kind);
   const auto publish = [&](const Position& position) {
-    const Controller networks{objective->model, values_of(mechanisms.sampling_weights())};
-    save_controller(plan.folder.controller(),
-                    position.finished ? finished_controller(plan, networks, gaps) : networks,
-                    training.receipt());
+    const Scm networks{objective->model, values_of(mechanisms.sampling_weights())};
+    save_scm(plan.folder.scm(), position.finished ? finished_scm(plan, networks, gaps) : networks,
+             training.receipt());
   };
   StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
-  if (const LoadedData* data = plan.data.disclosed(); data != nullptr && options.controller.soft) {
+  if (const LoadedData* data = plan.data.disclosed(); data != nullptr && options.scm.paper_wgan) {
     stage.assess_every = kAssessEvery;
     callbacks.assess = [&, comparison = LabelComparison(data->labels)](std::int64_t step) {
       return assess(options, comparison, {objective->model, values_of(mechanisms.weights)}, step);
@@ -139,28 +136,26 @@ Position fit_mechanisms(StageTraining& training, const StageKind& kind,
   }
   const Position position = train_stage(*objective, stage, callbacks);
   if (position.converged)
-    log_info("controller: stopped early, as the TVD is below {}", options.controller.stop_tvd);
+    log_info("controller: stopped early, as the TVD is below {}", options.scm.stop_tvd);
   return position;
 }
 
-Position train_controller(StageTraining& training, const StageKind& kind) {
+Position train_scm(StageTraining& training, const StageKind& kind) {
   const RunPlan& plan = training.plan;
   const RunFolder& folder = plan.folder;
   const bool is_relied_on = plan.ranks.leads() && folder.has_begun_after(kind.name);
-  Position position{.step = plan.options().controller_stage.steps, .finished = true};
+  Position position{.step = plan.options().scm_stage.steps, .finished = true};
   std::optional<FitWithGaps> gaps;
   if (plan.borrowed) {
-    if (plan.ranks.leads())
-      save_controller(folder.controller(), *plan.borrowed, training.receipt());
-  } else if (!plan.ranks.any(is_relied_on && fs::exists(folder.controller()))) {
-    // Once a later stage has learnt from the controller, it stays, whatever its checkpoints say.
+    if (plan.ranks.leads()) save_scm(folder.scm(), *plan.borrowed, training.receipt());
+  } else if (!plan.ranks.any(is_relied_on && fs::exists(folder.scm()))) {
+    // Once a later stage has learnt from the SCM, it stays, whatever its checkpoints say.
     gaps = fill_gaps(plan);
     position = fit_mechanisms(training, kind, gaps);
   }
 
-  const Controller& controller =
-      training.controller.emplace(load_controller(folder, plan.record, plan.ranks));
-  const std::array<Query, 2> examples = example_queries(controller);
+  const Scm& scm = training.scm.emplace(load_scm(folder, plan.record, plan.ranks));
+  const std::array<Query, 2> examples = example_queries(scm);
   training.result.examples.assign(examples.begin(), examples.end());
   const LoadedData* data = plan.data.disclosed();
   if (data == nullptr || !plan.ranks.leads() || training.is_asked_to_stop() || is_relied_on)
@@ -171,20 +166,20 @@ Position train_controller(StageTraining& training, const StageKind& kind) {
   std::span<const std::uint32_t> groups = data->groups;
   if (whole.rows() != data->labels.rows()) groups = {};
   const Labels seen = gaps ? complete_rows(data->labels) : Labels{whole.schema, {}};
-  training.result.fit = record_findings(folder, controller, whole, plan.options().seed, groups,
+  training.result.fit = record_findings(folder, scm, whole, plan.options().seed, groups,
                                         data->dropped_rows, seen.rows() > 0 ? &seen : nullptr);
   return position;
 }
 
-std::vector<std::string> describe_controller(const RunPlan& plan) {
-  if (plan.borrowed) return {"taken from " + plan.options().controller_run};
-  const ControllerOptions& options = plan.options().controller;
-  const bool fused = uses_fused_step(options, plan.controller_placement.devices.front());
+std::vector<std::string> describe_scm(const RunPlan& plan) {
+  if (plan.borrowed) return {"taken from " + plan.options().scm_run};
+  const ScmOptions& options = plan.options().scm;
+  const bool fused = uses_fused_step(options, plan.scm_placement.devices.front());
   std::vector lines = {
       fmt::format("{}, {}",
-                  options.soft                             ? "the paper's soft outputs and loss"
-                  : options.loss == ControllerLoss::hybrid ? "hybrid loss"
-                                                           : "wgan-gp loss",
+                  options.paper_wgan                ? "the paper's soft outputs and loss"
+                  : options.loss == ScmLoss::hybrid ? "hybrid loss"
+                                                    : "wgan-gp loss",
                   fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step")};
   if (const TablePlan tables(plan.record.schema, options.table_cells.value_or(0));
       !tables.tables.empty()) {
@@ -198,7 +193,7 @@ std::vector<std::string> describe_controller(const RunPlan& plan) {
                                 count_of(options.replicates.value_or(0), "replicate")));
   } else {
     lines.push_back(fmt::format("{}answers have no intervals, because {}",
-                                options.refit == true ? "then refitted exactly; " : "",
+                                options.fits_regressions == true ? "then refitted exactly; " : "",
                                 why_no_intervals(plan.options())));
   }
   return lines;
@@ -206,23 +201,22 @@ std::vector<std::string> describe_controller(const RunPlan& plan) {
 
 }  // namespace
 
-StageKind controller_stage_kind() {
-  return {
-      .name = kControllerStage,
-      .options = &RunOptions::controller_stage,
-      .placement = &RunPlan::controller_placement,
-      .is_in = [](const RunOptions& /*run*/) { return true; },
-      .is_borrowed = [](const RunOptions& run) { return !run.controller_run.empty(); },
-      .may_converge =
-          [](const RunOptions& run) { return run.controller.soft && run.controller.stop_tvd > 0; },
-      .batches_per_step =
-          [](const RunOptions& run) {
-            if (run.controller.counts_every_node) return 0.0;
-            return run.controller.soft ? run.controller.critic_updates + 1.0 : 1.0;
-          },
-      .place = place_controller,
-      .describe = describe_controller,
-      .train = train_controller};
+StageKind scm_stage_kind() {
+  return {.name = kScmStage,
+          .options = &RunOptions::scm_stage,
+          .placement = &RunPlan::scm_placement,
+          .is_in = [](const RunOptions& /*run*/) { return true; },
+          .is_borrowed = [](const RunOptions& run) { return !run.scm_run.empty(); },
+          .may_converge =
+              [](const RunOptions& run) { return run.scm.paper_wgan && run.scm.stop_tvd > 0; },
+          .batches_per_step =
+              [](const RunOptions& run) {
+                if (run.scm.counts_every_node) return 0.0;
+                return run.scm.paper_wgan ? run.scm.critic_updates + 1.0 : 1.0;
+              },
+          .place = place_scm,
+          .describe = describe_scm,
+          .train = train_scm};
 }
 
 }  // namespace causalgan

@@ -35,9 +35,9 @@ class StageTraining {
 
   const RunPlan& plan;
   const RunCallbacks& callbacks;
-  RunResult result;                      ///< Each stage adds what it has found or drawn.
-  std::optional<Controller> controller;  ///< The first stage leaves it here for the others.
-  std::optional<Generator> generator;    ///< The image stage leaves it here, on the CPU.
+  RunResult result;                    ///< Each stage adds what it has found or drawn.
+  std::optional<Scm> scm;              ///< The first stage leaves it here for the others.
+  std::optional<Generator> generator;  ///< The image stage leaves it here, on the CPU.
 
  private:
   Stage stage_with(const StageKind& kind, BatchPlan batches) const;

@@ -6,20 +6,20 @@
 #include "causalgan/run/plan/placing.h"
 #include "causalgan/run/store/weights.h"
 
-// The stage of a private run that teaches the generator what noisy statistics say of the pictures.
+// The stage of a private run that teaches the generator what noisy statistics say of the images.
 namespace causalgan {
 namespace {
 
 Position train_start(StageTraining& training, const StageKind& kind) {
-  if (!training.controller) throw std::logic_error("the generator's start needs a controller");
+  if (!training.scm) throw std::logic_error("the generator's start needs a controller");
   const RunPlan& plan = training.plan;
   const RunOptions& options = plan.options();
-  const Controller& controller = *training.controller;
+  const Scm& scm = *training.scm;
   if (plan.ranks.any(plan.ranks.leads() && plan.folder.has_begun_after(kind.name)))
     return {.step = options.start_stage.steps, .finished = true};
 
-  const PictureModel model = released_picture_model(training);
-  StartObjective objective(controller, options.gan, model.painter(options.gan), options.seed,
+  const ImageStatisticsModel model = released_statistics_model(training);
+  StartObjective objective(scm, options.gan, model.painter(options.gan), options.seed,
                            plan.start_placement.devices.front());
   put_score_mixture(model, objective.generator.layout(), objective.groups.front().weights);
   const auto publish = [&](const Position& /*position*/) {
@@ -32,14 +32,14 @@ Position train_start(StageTraining& training, const StageKind& kind) {
 
 }  // namespace
 
-PictureModel released_picture_model(StageTraining& training) {
-  if (!training.controller) throw std::logic_error("the pictures' statistics need a controller");
-  const Controller& controller = *training.controller;
-  const TensorFile file = training.release_once(kPicturesCharge, [&](const Charge& charge) {
+ImageStatisticsModel released_statistics_model(StageTraining& training) {
+  if (!training.scm) throw std::logic_error("the pictures' statistics need a controller");
+  const Scm& scm = *training.scm;
+  const TensorFile file = training.release_once(kImagesCharge, [&](const Charge& charge) {
     log_info("start: releasing noisy statistics of the pictures");
-    return training.plan.data.noisy_pictures(charge, controller);
+    return training.plan.data.noisy_images(charge, scm);
   });
-  return PictureModel::from_file(file, training.plan.options().gan, controller.model.features());
+  return ImageStatisticsModel::from_file(file, training.plan.options().gan, scm.model.features());
 }
 
 StageKind start_stage_kind() {

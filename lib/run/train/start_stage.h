@@ -7,6 +7,6 @@ namespace causalgan {
 
 /// The model that the run's generator starts from. The first call releases its statistics. All
 /// ranks call it.
-PictureModel released_picture_model(StageTraining& training);
+ImageStatisticsModel released_statistics_model(StageTraining& training);
 
 }  // namespace causalgan

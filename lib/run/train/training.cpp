@@ -65,9 +65,9 @@ void remove_partial_files(const RunFolder& folder) {
 
 void prepare_folder(const RunPlan& plan) {
   RunRecord record = plan.record;
-  record.pictures_hash = plan.data.pictures_hash();
+  record.images_hash = plan.data.images_hash();
   if (plan.resumes) {
-    require_same_pictures(plan.folder, read_record(plan.folder), record);
+    require_same_images(plan.folder, read_record(plan.folder), record);
     remove_partial_files(plan.folder);
   }
   if (const std::int64_t step = record.invocation.checkpoint; step > 0)
@@ -84,14 +84,14 @@ void prepare_folder(const RunPlan& plan) {
 
 void rehearse_run(const RunPlan& plan) {
   RunRecord record = plan.record;
-  record.pictures_hash = plan.data.rehearse_packing(record.invocation);
+  record.images_hash = plan.data.rehearse_packing(record.invocation);
   if (!plan.ranks.leads()) return;
   require_writable(plan.folder.path);
-  if (plan.resumes) require_same_pictures(plan.folder, read_record(plan.folder), record);
+  if (plan.resumes) require_same_images(plan.folder, read_record(plan.folder), record);
 }
 
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks) {
-  // Packing comes first, so that a bad picture leaves no run folder behind.
+  // Packing comes first, so that a bad image leaves no run folder behind.
   plan.data.pack(plan.record.invocation, plan.ranks);
 
   const std::unique_ptr<File> lock = plan.ranks.leads() ? claim_folder(plan) : nullptr;

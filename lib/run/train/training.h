@@ -28,16 +28,16 @@ struct RunResult {
   std::vector<Query> examples;   ///< queries worth trying on this model
   LabelFit fit;                  ///< on rank 0, unless the image stage had begun before
   std::optional<Ledger> ledger;  ///< of a private run
-  /// The step of the image checkpoint whose pictures were nearest to real ones; 0 if none was
+  /// The step of the image checkpoint whose images were nearest to real ones; 0 if none was
   /// rated.
   std::int64_t best_checkpoint = 0;
 };
 
-/// Packs the pictures, trains each stage from where it stands, and writes the run folder.
+/// Packs the images, trains each stage from where it stands, and writes the run folder.
 /// All of the plan's ranks call it.
 RunResult train_run(const RunPlan& plan, const RunCallbacks& callbacks = {});
 
-/// Throws what `train_run` would throw for the pictures and the folders, but writes nothing.
+/// Throws what `train_run` would throw for the images and the folders, but writes nothing.
 void rehearse_run(const RunPlan& plan);
 
 }  // namespace causalgan

@@ -128,8 +128,8 @@ Answers ask(const TrainedRun& run, const Question& question) {
     std::vector<Shifted> worlds;
     for (const Query& world : against ? std::vector{query, *against} : std::vector{query}) {
       worlds.push_back(
-          {estimate(run.controller, world, target, question.sampling),
-           replicate_shifts(run.controller, world, target, question.sampling, run.record.rows)});
+          {estimate(run.scm, world, target, question.sampling),
+           replicate_shifts(run.scm, world, target, question.sampling, run.record.rows)});
     }
     const Variable* mean_of = target.conditions.empty() ? &after[target.node] : nullptr;
     if (mean_of != nullptr) warn_of_outliers_in_mean(*mean_of);
@@ -144,7 +144,7 @@ Answers ask(const TrainedRun& run, const Question& question) {
 
   const Answer& first = result.answers.front();
   if (!(against ? first.effect_interval : first.interval)) {
-    result.why_no_intervals = count_replicates(run.controller) > 0
+    result.why_no_intervals = count_replicates(run.scm) > 0
                                   ? "the evidence is too rare for the replicates to meet it"
                                   : why_no_intervals(run.record.options);
   }

@@ -40,7 +40,7 @@ struct Answers {
       true;  ///< It is false if the answers ignore hidden causes that are in the way.
 };
 
-/// Answers a question from the run's controller. It logs a warning if an answer rests on little
+/// Answers a question from the run's SCM. It logs a warning if an answer rests on little
 /// data, and throws InputError if the question is not identifiable and does not allow that.
 Answers ask(const TrainedRun& run, const Question& question);
 

@@ -18,7 +18,7 @@ namespace causalgan {
 namespace {
 
 constexpr std::int64_t kRowsInBlock = 8192;
-constexpr std::int64_t kPicturesInBlock = 64;
+constexpr std::int64_t kImagesInBlock = 64;
 
 /// Writes CSV with a factual and a counterfactual row for each generated individual.
 void write_pairs(WorldSampler& sampler, const Schema& schema, const Query& seen,
@@ -44,7 +44,7 @@ void write_pairs(WorldSampler& sampler, const Schema& schema, const Query& seen,
   }
 }
 
-/// Draws the pictures of individuals from number `first` on, and adds them to `folder`. `fields`
+/// Draws the images of individuals from number `first` on, and adds them to `folder`. `fields`
 /// gives the cells of one of these rows.
 void add_drawn_pairs(const Generator& generator, const Worlds& worlds, std::int64_t first,
                      std::uint64_t seed, const std::function<std::string(std::int64_t)>& fields,
@@ -60,15 +60,15 @@ void write_generated_folder(const TrainedRun& run, WorldSampler& sampler, const 
                             const CounterfactualOptions& options) {
   const Query& action = actions.shared();
   const Schema& schema = run.record.schema;
-  const Generator& generator = run.pictures();
+  const Generator& generator = run.images();
   const LabelCsv before(schema, seen);
   const LabelCsv after(schema, action);
   std::vector<std::string> names = variable_names(schema);
   std::ranges::copy(factual_column_names(schema), std::back_inserter(names));
   std::ranges::transform(names, names.begin(), csv_field);
   PairFolder folder(options.out, fmt::to_string(fmt::join(names, ",")), actions.describe());
-  for (std::int64_t first = 0; first < count; first += kPicturesInBlock) {
-    const Worlds worlds = sampler.next(std::min(kPicturesInBlock, count - first));
+  for (std::int64_t first = 0; first < count; first += kImagesInBlock) {
+    const Worlds worlds = sampler.next(std::min(kImagesInBlock, count - first));
     const auto fields = [&](std::int64_t r) {
       std::vector<std::string> cells(names.size());
       for (std::size_t n = 0, i = r * schema.size(); n < schema.size(); ++n, ++i) {
@@ -91,17 +91,17 @@ Worlds worlds_of(const Individuals& individuals, std::int64_t first, std::int64_
 
 void write_observed_folder(const TrainedRun& run, const Individuals& individuals,
                            const CounterfactualOptions& options) {
-  const Generator& generator = run.pictures();
+  const Generator& generator = run.images();
   std::vector<std::string> own = factual_column_names(run.record.schema);
   PairFolder folder(options.out, individuals.header(own, {"file_name"}),
                     individuals.actions().describe());
-  for (std::int64_t first = 0; first < individuals.count(); first += kPicturesInBlock) {
+  for (std::int64_t first = 0; first < individuals.count(); first += kImagesInBlock) {
     const auto fields = [&](std::int64_t r) {
       for (const int n : all_nodes(run.record.schema))
         own[n] = individuals.field_before(first + r, n);
       return individuals.line(first + r, own);
     };
-    const std::int64_t rows = std::min(kPicturesInBlock, individuals.count() - first);
+    const std::int64_t rows = std::min(kImagesInBlock, individuals.count() - first);
     add_drawn_pairs(generator, worlds_of(individuals, first, rows), first, options.seed, fields,
                     folder);
   }
@@ -110,9 +110,9 @@ void write_observed_folder(const TrainedRun& run, const Individuals& individuals
 
 void write_world_grid(const TrainedRun& run, const Worlds& worlds, const Actions& actions,
                       const CounterfactualOptions& options) {
-  std::array panels = draw_worlds(run.pictures(), worlds, {}, options.seed);
+  std::array panels = draw_worlds(run.images(), worlds, {}, options.seed);
   panels.back().caption += actions.describe();
-  write_picture(options.out, draw_grid(panels));
+  write_image(options.out, draw_grid(panels));
 }
 
 CounterfactualResult write_for_observed(const TrainedRun& run, const CounterfactualOptions& options,
@@ -122,7 +122,7 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
   const Dataset dataset =
       open_dataset(options.rows, variable_names(run.record.schema), Reading::together, reading);
   Individuals individuals(run, dataset.table, options.interventions, options.evidence,
-                          /*has_pictures=*/false, options.scenario);
+                          /*has_images=*/false, options.scenario);
   const Labels& labels = individuals.table_labels();
   const std::int64_t most = options.count > 0 ? options.count : labels.rows();
   for (std::int64_t row = 0; row < labels.rows() && individuals.count() < most; ++row) {
@@ -130,8 +130,8 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
   }
   individuals.act(options.seed);
   const std::int64_t count = individuals.count();
-  if (const OutputForm form = output_form(options.out); form == OutputForm::picture) {
-    require_fits_in_grid(2 * count, run.pictures().options.longer_side());
+  if (const OutputForm form = output_form(options.out); form == OutputForm::image) {
+    require_fits_in_grid(2 * count, run.images().options.longer_side());
     write_world_grid(run, worlds_of(individuals, 0, count), individuals.actions(), options);
   } else if (form == OutputForm::folder) {
     write_observed_folder(run, individuals, options);
@@ -154,13 +154,12 @@ CounterfactualResult write_for_generated(const TrainedRun& run,
   const Query& action = actions.shared();
   const Query seen = parse_query(schema, {}, options.evidence);
   const std::int64_t count = options.count > 0 ? options.count : 64;
-  WorldSampler sampler(run.controller, action.interventions, seen.evidence, options.seed,
-                       action.changes);
+  WorldSampler sampler(run.scm, action.interventions, seen.evidence, options.seed, action.changes);
   sampler.warn();
   run.warn_about_counterfactuals(action, WorldSampler(sampler).next(1000).counterfactual,
                                  /*were_observed=*/false);
-  if (output_form(options.out) == OutputForm::picture) {
-    require_fits_in_grid(2 * count, run.pictures().options.longer_side());
+  if (output_form(options.out) == OutputForm::image) {
+    require_fits_in_grid(2 * count, run.images().options.longer_side());
     write_world_grid(run, sampler.next(count), actions, options);
   } else if (output_form(options.out) == OutputForm::folder) {
     write_generated_folder(run, sampler, seen, actions, count, options);
@@ -184,9 +183,9 @@ CounterfactualResult write_counterfactuals(const TrainedRun& run,
                       std::back_inserter(merged.evidence));
     return write_counterfactuals(run, merged, sink);
   }
-  if (options.has_real_pictures() && output_form(options.out) != OutputForm::folder)
+  if (options.has_real_images() && output_form(options.out) != OutputForm::folder)
     throw InputError("real pictures need --out FOLDER/");
-  if (options.rows.empty() && !options.has_real_pictures())
+  if (options.rows.empty() && !options.has_real_images())
     return write_for_generated(run, options, sink);
 
   require_outside_private_run(run, options.out);

@@ -11,12 +11,12 @@
 namespace causalgan {
 namespace {
 
-/// Loads the data's pictures in random order. It takes at most 100,000 pictures or 1 GB, so that
+/// Loads the data's images in random order. It takes at most 100,000 images or 1 GB, so that
 /// they fit in memory with ease.
-PictureSet load_pictures(const LoadedData& data, const RunRecord& record, std::uint64_t seed) {
+ImageSet load_images(const LoadedData& data, const RunRecord& record, std::uint64_t seed) {
   constexpr std::size_t kMostBytes = 1'000'000'000;
   const Framing framing = framing_of(record.options);
-  // Data that has gone, as that from Python does, must not leave a copy of its pictures behind.
+  // Data that has gone, as that from Python does, must not leave a copy of its images behind.
   std::optional<TemporaryFolder> cache;
   Invocation invocation = record.invocation;
   if (record.options.data != kDemoName && !fs::exists(record.options.data))
@@ -29,14 +29,14 @@ PictureSet load_pictures(const LoadedData& data, const RunRecord& record, std::u
             static_cast<std::int64_t>(std::min<std::size_t>(kMostBytes / framing.bytes(), 100'000)),
             seed)
       .real_rows(1, order);
-  PictureSet set{{}, {data.labels.schema, data.labels.gather(order)}};
-  for (const std::int64_t row : order) set.pictures.push_back(pack->image(row));
+  ImageSet set{{}, {data.labels.schema, data.labels.gather(order)}};
+  for (const std::int64_t row : order) set.images.push_back(pack->image(row));
   return set;
 }
 
-/// Moves a fifth of `set`, and 5,000 pictures at most, into the result.
-PictureSet split_off(PictureSet& set) {
-  PictureSet part = set.last(std::min<std::int64_t>(set.size() / 5, 5000));
+/// Moves a fifth of `set`, and 5,000 images at most, into the result.
+ImageSet split_off(ImageSet& set) {
+  ImageSet part = set.last(std::min<std::int64_t>(set.size() / 5, 5000));
   set = set.first(set.size() - part.size());
   return part;
 }
@@ -48,7 +48,7 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
   ImageScoring scoring = options.scoring;
   if (!options.features.empty()) {
     if (!with_images) throw InputError("--features is for pictures, and this evaluation has none");
-    scoring.features = load_script_features(options.features, run.pictures().weights.device());
+    scoring.features = load_script_features(options.features, run.images().weights.device());
   }
   std::error_code absent;
   const bool is_own = options.has_moved || options.data.empty() ||
@@ -62,16 +62,15 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
       record.options.missing != Missing::model && !record.options.skip_bad_images &&
       hash_hex(as_chars(std::span(data.labels.values))) != record.labels_hash)
     throw InputError("{} does not have the labels that the run trained on", options.data);
-  Evaluation evaluation{score_labels(run.controller, data.labels, scoring.seed),
-                        {},
-                        is_own && run.record.held_out_rows > 1};
+  Evaluation evaluation{
+      score_labels(run.scm, data.labels, scoring.seed), {}, is_own && run.record.held_out_rows > 1};
   if (!with_images) return evaluation;
 
-  PictureSet training = load_pictures(data, run.record, scoring.seed);
+  ImageSet training = load_images(data, run.record, scoring.seed);
   choice.held_out = true;
-  const PictureSet held_out =
-      evaluation.has_unseen_pictures
-          ? load_pictures(load_run_data(run.folder, run.record, choice), run.record, scoring.seed)
+  const ImageSet held_out =
+      evaluation.has_unseen_images
+          ? load_images(load_run_data(run.folder, run.record, choice), run.record, scoring.seed)
           : split_off(training);
   if (training.size() < 6 || held_out.size() < 2) {
     throw InputError("{} are too few to evaluate pictures on; it takes 10. Pass --labels-only.",
@@ -80,11 +79,11 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
   if (run.editor) {
     scoring.with_classifier = [&](const Classifier& classifier) {
       evaluation.edits = std::make_shared<const RealEditScores>(score_real_edits(
-          run.controller, *run.editor, classifier, held_out.first(scoring.count), scoring.seed));
+          run.scm, *run.editor, classifier, held_out.first(scoring.count), scoring.seed));
     };
   }
-  evaluation.images = score_images(run.controller, run.pictures(), training, held_out, scoring);
-  if (is_own && !evaluation.has_unseen_pictures) {
+  evaluation.images = score_images(run.scm, run.images(), training, held_out, scoring);
+  if (is_own && !evaluation.has_unseen_images) {
     evaluation.images->warnings.emplace_back(
         "the run held nothing out (see --holdout), so the held-out pictures here are new to the "
         "classifier, but not to the run's networks");

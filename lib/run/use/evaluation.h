@@ -19,9 +19,9 @@ struct EvaluationOptions {
 struct Evaluation {
   LabelScores labels;
   std::optional<ImageScores> images;
-  /// Whether the pictures that count as held out were really left out of the run's training.
-  bool has_unseen_pictures = false;
-  /// The editor's scores on the held-out pictures, if the run has an editor.
+  /// Whether the images that count as held out were really left out of the run's training.
+  bool has_unseen_images = false;
+  /// The editor's scores on the held-out images, if the run has an editor.
   std::shared_ptr<const RealEditScores> edits = nullptr;
 };
 

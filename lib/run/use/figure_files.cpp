@@ -20,16 +20,16 @@ std::vector<int> find_nodes(const Schema& schema, const std::vector<std::string>
 
 }  // namespace
 
-LabelFit write_label_tables(const fs::path& folder, const Controller& controller,
+LabelFit write_label_tables(const fs::path& folder, const Scm& scm,
                             const LabelComparison& comparison, std::uint64_t seed) {
-  LabelFit fit = comparison.measure(controller, comparison.ample_samples(), seed);
+  LabelFit fit = comparison.measure(scm, comparison.ample_samples(), seed);
   make_folder(folder);
   write_file_atomically(folder / "marginals.csv", comparison.marginals_csv(fit));
   write_file_atomically(folder / "pairs.csv", comparison.pairs_csv(fit));
   return fit;
 }
 
-std::vector<std::string> write_paper_figures(const fs::path& folder, const Controller& controller,
+std::vector<std::string> write_paper_figures(const fs::path& folder, const Scm& scm,
                                              const Generator& generator, std::span<const int> nodes,
                                              std::uint64_t seed, bool allows_unidentified) {
   make_folder(folder);
@@ -38,18 +38,18 @@ std::vector<std::string> write_paper_figures(const fs::path& folder, const Contr
     write_file_atomically(folder / figure.file_name, encode_png(figure.image));
     names.push_back(figure.file_name);
   };
-  const PaperFigures figures(controller, generator, seed, allows_unidentified);
+  const PaperFigures figures(scm, generator, seed, allows_unidentified);
   write(figures.diversity());
   for (const int node : nodes) std::ranges::for_each(figures.of_node(node), write);
   return names;
 }
 
 FigureResult write_run_figures(const FigureOptions& options) {
-  const auto [run, record, controller, generator, ledger, editor] = open_run(options.run);
+  const auto [run, record, scm, generator, ledger, editor] = open_run(options.run);
   const std::vector<int> nodes = find_nodes(record.schema, options.nodes);
   std::vector<std::string> open_nodes;
   for (const int n : generator ? nodes : std::vector<int>()) {
-    const std::string obstacle = obstacle_to_pictures(record.schema, n);
+    const std::string obstacle = obstacle_to_images(record.schema, n);
     if (obstacle.empty()) continue;
     if (!options.nodes.empty() && !options.allows_unidentified)
       refuse_unidentified(record.schema, {{{n, 0, "..."}}, {}}, obstacle);
@@ -80,7 +80,7 @@ FigureResult write_run_figures(const FigureOptions& options) {
         "the tables are left out, as the run's data {} is gone. --data names its new place.", data);
   } else {
     result.fit = write_label_tables(
-        result.folder, controller,
+        result.folder, scm,
         LabelComparison(load_run_data(run, record, {.data = options.data}).labels), options.seed);
     result.files = {"marginals.csv", "pairs.csv"};
   }
@@ -88,8 +88,8 @@ FigureResult write_run_figures(const FigureOptions& options) {
     make_folder(result.folder);
     // The statement comes first, so that figures which were cut short can be made again.
     if (!is_own_folder) attach_statement(result.folder, ledger);
-    std::ranges::move(write_paper_figures(result.folder, controller, *generator, nodes,
-                                          options.seed, options.allows_unidentified),
+    std::ranges::move(write_paper_figures(result.folder, scm, *generator, nodes, options.seed,
+                                          options.allows_unidentified),
                       std::back_inserter(result.files));
   }
   return result;

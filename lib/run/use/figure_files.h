@@ -9,11 +9,11 @@
 namespace causalgan {
 
 /// Writes marginals.csv and pairs.csv, and returns the comparison that they show.
-LabelFit write_label_tables(const fs::path& folder, const Controller& controller,
+LabelFit write_label_tables(const fs::path& folder, const Scm& scm,
                             const LabelComparison& comparison, std::uint64_t seed);
 
 /// Writes the diversity sheet and the figures of each of `nodes`. Returns the files' names.
-std::vector<std::string> write_paper_figures(const fs::path& folder, const Controller& controller,
+std::vector<std::string> write_paper_figures(const fs::path& folder, const Scm& scm,
                                              const Generator& generator, std::span<const int> nodes,
                                              std::uint64_t seed, bool allows_unidentified = false);
 
@@ -32,7 +32,7 @@ struct FigureResult {
   LabelFit fit;  ///< empty if the tables were left out, as for a private run or missing data
 };
 
-/// Writes the tables, and if the run has a generator, the pictures.
+/// Writes the tables, and if the run has a generator, the images.
 FigureResult write_run_figures(const FigureOptions& options);
 
 }  // namespace causalgan

@@ -59,17 +59,17 @@ void warn_of_poor_fits(const Findings& findings, const Schema& schema,
     log_warning("{}", warning);
 }
 
-LabelFit record_findings(const RunFolder& folder, const Controller& controller, const Labels& data,
+LabelFit record_findings(const RunFolder& folder, const Scm& scm, const Labels& data,
                          std::uint64_t seed, std::span<const std::uint32_t> groups,
                          std::int64_t dropped_rows, const Labels* observed) {
   const LabelComparison comparison(data);
-  LabelFit fit = write_label_tables(folder.samples(), controller, comparison, seed);
+  LabelFit fit = write_label_tables(folder.samples(), scm, comparison, seed);
   std::vector<std::string> warnings = graph_warnings(data, groups);
   const std::vector<Marginal> marginals = comparison.marginals(fit.counts);
   Findings findings;
-  for (const auto& [node, text] : controller.model.is_soft()
+  for (const auto& [node, text] : scm.model.is_paper_wgan()
                                       ? find_marginal_misfits(comparison, fit.counts)
-                                      : find_misfits(controller, data, comparison, seed, groups))
+                                      : find_misfits(scm, data, comparison, seed, groups))
     findings.poor_fits[data.schema[node].name] = text;
   for (const std::string& warning :
        fit_warnings(findings, data.schema, std::vector(data.schema.size(), true))) {
@@ -84,8 +84,8 @@ LabelFit record_findings(const RunFolder& folder, const Controller& controller, 
     json["marginals"].push_back(
         {{"node", node}, {"value", value}, {"data", real}, {"model", model}});
   write_file_atomically(folder.fit(), json.dump(1) + '\n');
-  write_file_atomically(folder.coverage(),
-                        Coverage(observed != nullptr ? *observed : data).to_json_text());
+  write_file_atomically(folder.overlap(),
+                        Overlap(observed != nullptr ? *observed : data).to_json_text());
   return fit;
 }
 

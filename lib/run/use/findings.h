@@ -14,14 +14,14 @@ struct Findings {
   std::vector<std::string> warnings;
   /// How each poorly fitted mechanism disagrees with the data, by the name of its node.
   std::map<std::string, std::string> poor_fits = {};
-  std::int64_t dropped_rows = 0;  ///< the rows left out for missing values or bad pictures
+  std::int64_t dropped_rows = 0;  ///< the rows left out for missing values or bad images
 };
 
-/// Writes the label tables, the findings and the coverage, and returns the controller's fit. It
+/// Writes the label tables, the findings and the coverage, and returns the SCM's fit. It
 /// logs a warning for each mechanism that fits poorly. `groups` holds each row's group, or is empty
 /// if the rows are independent. If the model has filled in some of `data`, the coverage is that of
 /// `observed`, so that those values cannot hide a gap.
-LabelFit record_findings(const RunFolder& folder, const Controller& controller, const Labels& data,
+LabelFit record_findings(const RunFolder& folder, const Scm& scm, const Labels& data,
                          std::uint64_t seed, std::span<const std::uint32_t> groups = {},
                          std::int64_t dropped_rows = 0, const Labels* observed = nullptr);
 

@@ -33,7 +33,7 @@ class HtmlPage {
   void add_curves(std::span<const Curve> curves);
   /// Adds a table with a column for each of `names`, in which each share is drawn as a bar.
   void add_shares(std::span<const std::string> names, std::span<const Shares> rows);
-  /// Adds panels of pictures, which stand side by side where there is room.
+  /// Adds panels of images, which stand side by side where there is room.
   void add_panels(std::span<const Panel> panels);
 
   std::string text() const { return html_ + "</main></body></html>\n"; }

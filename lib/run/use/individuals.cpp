@@ -32,7 +32,7 @@ std::vector<Column> columns_with_gaps(const Table& table, const Schema& schema) 
 
 Individuals::Individuals(const TrainedRun& run, const Table& table,
                          std::span<const std::string> interventions,
-                         std::span<const std::string> evidence, bool has_pictures,
+                         std::span<const std::string> evidence, bool has_images,
                          const ScenarioFlags& flags)
     : run_(run),
       schema_(run.record.schema),
@@ -40,17 +40,17 @@ Individuals::Individuals(const TrainedRun& run, const Table& table,
       actions_(schema_, interventions, &table, flags),
       changed_(schema_after(schema_, actions_.shared())),
       evidence_(parse_query(schema_, {}, evidence)),
-      columns_(has_pictures
+      columns_(has_images
                    ? columns_with_gaps(table, schema_)
                    : read_node_columns(table, variable_names(schema_), run.folder.path.string())),
       others_(table.read_all_but(variable_names(schema_))) {
   for (std::size_t n = 0; n < schema_.size(); ++n) {
     if (!schema_[n].is_discrete()) drop_thousands_separators(columns_[n]);
   }
-  if (has_pictures)
+  if (has_images)
     std::erase_if(others_, [](const Column& column) { return column.name == "file_name"; });
-  labels_ = make_labels(columns_, schema_, source_, /*enforce_ranges=*/false,
-                        {.keeps_gaps = has_pictures});
+  labels_ =
+      make_labels(columns_, schema_, source_, /*enforce_ranges=*/false, {.keeps_gaps = has_images});
 }
 
 bool Individuals::may_match(std::span<const float> labels) const {
@@ -82,10 +82,10 @@ void Individuals::act(std::uint64_t seed) {
   };
   for (std::int64_t first = 0, end = 1; first < count(); first = end++) {
     while (end < count() && has_same_action(first, end)) ++end;
-    std::ranges::copy(counterfactual_rows(run_.controller, before(first, end - first),
-                                          actions_.of_row(rows_[first]), seed, rows_[first],
-                                          actions_.shared().changes),
-                      std::back_inserter(after_));
+    std::ranges::copy(
+        counterfactual_rows(run_.scm, before(first, end - first), actions_.of_row(rows_[first]),
+                            seed, rows_[first], actions_.shared().changes),
+        std::back_inserter(after_));
   }
   run_.warn_about_counterfactuals(actions_.on_any_row(), after_, /*were_observed=*/true);
 }

@@ -10,10 +10,10 @@ namespace causalgan {
 class Individuals {
  public:
   /// Reads the nodes' columns, and keeps the others to carry them along. If the individuals have
-  /// pictures, a missing value or an absent column gives NaN; otherwise it throws InputError. `run`
+  /// images, a missing value or an absent column gives NaN; otherwise it throws InputError. `run`
   /// must outlive this.
   Individuals(const TrainedRun& run, const Table& table, std::span<const std::string> interventions,
-              std::span<const std::string> evidence, bool has_pictures, const ScenarioFlags& flags);
+              std::span<const std::string> evidence, bool has_images, const ScenarioFlags& flags);
 
   const Actions& actions() const { return actions_; }
   /// The labels of all of the table's rows.

@@ -5,21 +5,21 @@
 
 namespace causalgan {
 
-/// Predicts the labels that real pictures lack.
+/// Predicts the labels that real images lack.
 ///
-/// A node that conditions the image is read from the picture, by the editor's judge. A run without
-/// an editor first trains a classifier on generated pictures for that. Any other node is drawn from
-/// the controller, given the rest of the row.
+/// A node that conditions the image is read from the image, by the editor's discriminator. A run
+/// without an editor first trains a classifier on generated images for that. Any other node is
+/// drawn from the SCM, given the rest of the row.
 class LabelGuesser {
  public:
   /// `run` must outlive this.
   LabelGuesser(const TrainedRun& run, std::uint64_t seed) : run_(run), seed_(seed) {}
 
   /// Returns `known` with a value in place of each NaN. `row` keys the random values.
-  std::vector<float> complete(std::span<const float> known, const Image& picture, std::int64_t row);
+  std::vector<float> complete(std::span<const float> known, const Image& image, std::int64_t row);
 
  private:
-  std::vector<float> read(const Image& picture);
+  std::vector<float> read(const Image& image);
 
   const TrainedRun& run_;
   std::uint64_t seed_;

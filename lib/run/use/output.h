@@ -6,14 +6,14 @@
 
 namespace causalgan {
 
-enum class OutputForm { stream, table, picture, folder };
+enum class OutputForm { stream, table, image, folder };
 
 /// Returns the form of output that `--out` asks for. An empty path means a stream, and any other is
 /// a .csv file, a .png file or a folder. Throws InputError for any other extension.
 OutputForm output_form(const fs::path& out);
 
-inline bool shows_pictures(OutputForm form) {
-  return form == OutputForm::picture || form == OutputForm::folder;
+inline bool shows_images(OutputForm form) {
+  return form == OutputForm::image || form == OutputForm::folder;
 }
 
 using TextSink = std::function<void(std::string_view)>;
@@ -23,9 +23,9 @@ using TextSink = std::function<void(std::string_view)>;
 void write_text(const fs::path& out, const TextSink& sink,
                 const std::function<void(const TextSink&)>& write);
 
-void write_picture(const fs::path& out, const Image& picture);
+void write_image(const fs::path& out, const Image& image);
 
-/// Throws InputError if a grid of that many pictures would be too large.
+/// Throws InputError if a grid of that many images would be too large.
 void require_fits_in_grid(std::int64_t count, int side);
 
 }  // namespace causalgan

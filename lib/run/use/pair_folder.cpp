@@ -8,9 +8,9 @@
 namespace causalgan {
 namespace {
 
-constexpr std::array kPictureKinds = {"original", "reconstruction", "counterfactual", "difference"};
+constexpr std::array kImageKinds = {"original", "reconstruction", "counterfactual", "difference"};
 
-/// Returns a picture of the difference `after` - `before`, which is mid-grey where nothing changes.
+/// Returns an image of the difference `after` - `before`, which is mid-grey where nothing changes.
 Image difference_of(const Image& before, Image after) {
   std::ranges::transform(after.pixels, before.pixels, after.pixels.begin(),
                          [](int a, int b) { return static_cast<std::uint8_t>((256 + a - b) / 2); });
@@ -38,12 +38,12 @@ void PairFolder::add(const Image& original, const Image* reconstruction,
                      const Image& counterfactual, const std::string& fields) {
   constexpr std::int64_t kOnSheet = 36;
   const Image difference = difference_of(original, counterfactual);
-  const std::array pictures = {&original, reconstruction, &counterfactual, &difference};
-  for (std::size_t k = 0; k < pictures.size(); ++k) {
-    if (pictures.at(k) == nullptr) continue;
-    File(folder_ / fmt::format("{:06}-{}.png", rows_, kPictureKinds.at(k)), File::Mode::write)
-        .write(encode_png(*pictures.at(k)));
-    if (rows_ < kOnSheet) sheet_.at(k).push_back(*pictures.at(k));
+  const std::array images = {&original, reconstruction, &counterfactual, &difference};
+  for (std::size_t k = 0; k < images.size(); ++k) {
+    if (images.at(k) == nullptr) continue;
+    File(folder_ / fmt::format("{:06}-{}.png", rows_, kImageKinds.at(k)), File::Mode::write)
+        .write(encode_png(*images.at(k)));
+    if (rows_ < kOnSheet) sheet_.at(k).push_back(*images.at(k));
   }
   table_ += fmt::format("{:06}-counterfactual.png,{}\n", rows_++, fields);
 }
@@ -52,9 +52,9 @@ void PairFolder::commit() {
   std::vector<Panel> panels;
   for (std::size_t k = 0; k < sheet_.size(); ++k) {
     const bool says_nothing = k == 1 && (sheet_[1].empty() || sheet_[1] == sheet_[0]);
-    if (!says_nothing) panels.push_back({k == 2 ? action_ : kPictureKinds.at(k), sheet_.at(k)});
+    if (!says_nothing) panels.push_back({k == 2 ? action_ : kImageKinds.at(k), sheet_.at(k)});
   }
-  write_picture(folder_ / "sheet.png", draw_grid(panels));
+  write_image(folder_ / "sheet.png", draw_grid(panels));
   write_file_atomically(folder_ / "metadata.csv", table_);
 }
 

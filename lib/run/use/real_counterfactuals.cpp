@@ -20,17 +20,17 @@
 namespace causalgan {
 namespace {
 
-/// Opens a dataset, or else makes one without labels of a picture or of a folder of pictures.
-Dataset open_pictures(const TrainedRun& run, const std::string& data) {
+/// Opens a dataset, or else makes one without labels of an image or of a folder of images.
+Dataset open_individuals(const TrainedRun& run, const std::string& data) {
   const fs::path path = data;
   const bool is_folder = fs::is_directory(path);
   const std::vector<fs::path> entries = is_folder ? visible_entries(path) : std::vector{path};
-  const auto is_picture = [](const fs::path& entry) { return is_image_name(entry.string()); };
+  const auto is_image = [](const fs::path& entry) { return is_image_name(entry.string()); };
   const auto may_hold_labels = [](const fs::path& entry) {
     return fs::is_directory(entry) || is_table_name(entry.native()) ||
            entry.filename() == "dataset.json" || entry.stem() == "list_attr_celeba";
   };
-  if (!fs::exists(path) || std::ranges::none_of(entries, is_picture) ||
+  if (!fs::exists(path) || std::ranges::none_of(entries, is_image) ||
       std::ranges::any_of(entries, may_hold_labels) ||
       (is_folder && !run.record.options.dataset.name_pattern.empty()))
     return open_run_dataset(run.folder, run.record, data);
@@ -38,7 +38,7 @@ Dataset open_pictures(const TrainedRun& run, const std::string& data) {
   const std::vector<std::string> names = {"file_name"};
   std::string text = "file_name,\n";
   for (const fs::path& entry : entries) {
-    if (is_picture(entry)) text += csv_field(entry.filename().string()) + ",\n";
+    if (is_image(entry)) text += csv_field(entry.filename().string()) + ",\n";
   }
   return {Dataset::Layout::table, is_folder ? path : fs::absolute(path).parent_path(),
           Table(text, data, names)};
@@ -53,15 +53,15 @@ void choose_individuals(const TrainedRun& run, const ImageSource& images,
   for (std::int64_t row = 0; row < std::ssize(eligible) && individuals.count() < count; ++row) {
     const std::span<const float> known = individuals.table_labels().row(row);
     if (!eligible[row] || !individuals.may_match(known)) continue;
-    Image picture;
+    Image image;
     try {
-      picture = load_framed(images, row, framing_of(run.record.options));
+      image = load_framed(images, row, framing_of(run.record.options));
     } catch (const InputError& error) {
       if (!run.record.options.skip_bad_images) throw;
       bad[row] = error.what();
       continue;
     }
-    const std::vector<float> labels = guesser.complete(known, picture, row);
+    const std::vector<float> labels = guesser.complete(known, image, row);
     if (individuals.may_match(labels)) individuals.take(row, labels);
   }
   if (!bad.empty()) {
@@ -72,17 +72,17 @@ void choose_individuals(const TrainedRun& run, const ImageSource& images,
 
 void tell_of_predictions(const Individuals& individuals) {
   std::set<std::string> nodes;
-  std::int64_t pictures = 0;
+  std::int64_t images = 0;
   for (std::int64_t i = 0; i < individuals.count(); ++i) {
     const std::vector<std::string> gaps = individuals.gaps(i);
     nodes.insert(gaps.begin(), gaps.end());
-    pictures += gaps.empty() ? 0 : 1;
+    images += gaps.empty() ? 0 : 1;
   }
-  if (pictures == 0) return;
+  if (images == 0) return;
   log_warning(
       "the model predicted labels that {} lacked ({}). A wrong prediction gives a wrong edit. The "
       R"(column "predicted" of metadata.csv names them for each picture.)",
-      count_of(pictures, "picture"), list_some(std::vector(nodes.begin(), nodes.end())));
+      count_of(images, "picture"), list_some(std::vector(nodes.begin(), nodes.end())));
 }
 
 struct Edits {
@@ -90,7 +90,7 @@ struct Edits {
   std::vector<Image> counterfactuals;
 };
 
-/// Without an editor, the generator redraws each picture with the old labels and with the new ones,
+/// Without an editor, the generator redraws each image with the old labels and with the new ones,
 /// and the difference between the two is added to the original.
 Edits add_drawn_difference(const Generator& generator, const std::vector<Image>& originals,
                            std::span<const float> before, std::span<const float> after,
@@ -122,16 +122,16 @@ CounterfactualResult write_real_counterfactuals(const TrainedRun& run, const Que
                                                 const CounterfactualOptions& options) {
   constexpr std::int64_t kAtOnce = 64;
   const Schema& schema = run.record.schema;
-  const Generator& generator = run.pictures();
-  const Dataset dataset = open_pictures(run, options.data);
+  const Generator& generator = run.images();
+  const Dataset dataset = open_individuals(run, options.data);
   std::vector<std::string> interventions = options.interventions;
   if (!action.interventions.empty()) interventions.clear();
   for (const Assignment& set : action.interventions) interventions.push_back(set.describe(schema));
   Individuals individuals(run, dataset.table, interventions, options.evidence,
-                          /*has_pictures=*/true, options.scenario);
+                          /*has_images=*/true, options.scenario);
   const std::int64_t all = individuals.table_labels().rows();
   const std::unique_ptr<ImageSource> images = open_images(dataset, run.record.options.window);
-  require_picture_count(dataset, *images, all);
+  require_image_count(dataset, *images, all);
   std::vector<bool> eligible = options.held_out
                                    ? rows_held_out_by_run(run.folder, run.record, dataset)
                                    : std::vector(all, true);

@@ -57,7 +57,7 @@ class Report {
         schema_(run.record.schema),
         seed_(run.record.options.seed),
         findings_(run.ledger ? std::nullopt : read_findings(run.folder)),
-        observed_{schema_, LabelSampler(run.controller, {}, seed_).next(samples())},
+        observed_{schema_, LabelSampler(run.scm, {}, seed_).next(samples())},
         cells_(observed_) {}
 
   std::string write() {
@@ -104,7 +104,7 @@ class Report {
         warnings.emplace_back("Training has not finished. Continue it with --resume.");
     }
     if (run_.generator &&
-        generated_variety(run_.controller, *run_.generator, 16, seed_) < kCollapsedVariety) {
+        generated_variety(run_.scm, *run_.generator, 16, seed_) < kCollapsedVariety) {
       warnings.emplace_back(
           "The generator has collapsed: it draws nearly one image for each label.");
     }
@@ -166,7 +166,7 @@ class Report {
   }
 
   void add_examples() {
-    const std::array<Query, 2> queries = example_queries(run_.controller);
+    const std::array<Query, 2> queries = example_queries(run_.scm);
     const std::vector<Assignment>& action = queries[1].interventions;
     if (action.empty()) return;
     page_.add_heading(queries[0].evidence.empty() ? "Two actions" : "Seeing and doing");
@@ -178,13 +178,13 @@ class Report {
     std::vector<Panel> panels;
     for (const Query& query : queries) {
       names.push_back(describe_query(schema_, query));
-      // The paper's controller meets evidence only by rejection, which is slow, so it draws fewer
+      // The paper WGAN meets evidence only by rejection, which is slow, so it draws fewer
       // rows.
-      const std::int64_t rows = run_.controller.model.is_soft() ? 1000 : samples();
+      const std::int64_t rows = run_.scm.model.is_paper_wgan() ? 1000 : samples();
       columns.push_back(
-          cells_.marginals(cells_.count(LabelSampler(run_.controller, query, seed_).next(rows))));
+          cells_.marginals(cells_.count(LabelSampler(run_.scm, query, seed_).next(rows))));
       if (run_.generator)
-        panels.push_back(draw_panel(run_.controller, *run_.generator, query, kPanelCount, seed_));
+        panels.push_back(draw_panel(run_.scm, *run_.generator, query, kPanelCount, seed_));
     }
     page_.add_panels(panels);
     add_table(names, columns[0],
@@ -205,7 +205,7 @@ class Report {
     }
     for (const Assignment& action : actions) {
       if (!obstacle_to_counterfactuals(schema_, {{action}, {}}).empty()) continue;
-      const Worlds worlds = WorldSampler(run_.controller, {action}, {}, seed_).next(2000);
+      const Worlds worlds = WorldSampler(run_.scm, {action}, {}, seed_).next(2000);
       std::vector<Shares> moved;
       for (std::size_t n = 0; n < schema_.size() && moved.size() < kMostTableRows; ++n) {
         double share = 0;
@@ -218,9 +218,9 @@ class Report {
                       "change in nobody.",
                       action.describe(schema_)));
       if (run_.generator)
-        page_.add_panels(draw_worlds(
-            *run_.generator, WorldSampler(run_.controller, {action}, {}, seed_).next(kPanelCount),
-            {action}, seed_));
+        page_.add_panels(draw_worlds(*run_.generator,
+                                     WorldSampler(run_.scm, {action}, {}, seed_).next(kPanelCount),
+                                     {action}, seed_));
       page_.add_shares(std::array{std::string("changes in this share")}, moved);
     }
   }
@@ -237,7 +237,7 @@ class Report {
         "classifier reads the new value. Change is the mean distance from the original, from 0 for "
         "none to 1 for black against white. Reversibility is that distance after the edit has been "
         "undone, and composition is that after an action that changes nothing.",
-        count_of(scores->pictures, run_.ledger ? "generated picture" : "real picture")));
+        count_of(scores->images, run_.ledger ? "generated picture" : "real picture")));
     const auto cell = [](double x) { return std::isnan(x) ? "unknown" : fmt::format("{:.3f}", x); };
     std::vector<std::pair<std::string, std::string>> facts = {
         {"composition", cell(scores->composition)}};
@@ -255,7 +255,7 @@ class Report {
   const Schema& schema_;
   std::uint64_t seed_;
   std::optional<Findings> findings_;
-  Labels observed_;  // samples of the controller
+  Labels observed_;  // samples of the SCM
   LabelComparison cells_;
   HtmlPage page_{"causalgan report"};
 };

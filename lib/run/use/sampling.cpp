@@ -24,37 +24,36 @@ namespace {
 /// Calls use(first row, values) for consecutive blocks, so that memory does not grow with the
 /// count.
 template <typename Use>
-void for_each_block(const Controller& controller, const Query& query, const SampleOptions& options,
+void for_each_block(const Scm& scm, const Query& query, const SampleOptions& options,
                     std::int64_t block_rows, const Use& use) {
-  LabelSampler sampler(controller, query, options.seed);
+  LabelSampler sampler(scm, query, options.seed);
   for (std::int64_t first = 0; first < options.count; first += block_rows) {
     use(first, sampler.next(std::min(block_rows, options.count - first)));
   }
 }
 
-void write_labels(const Controller& controller, const Query& query, const SampleOptions& options,
+void write_labels(const Scm& scm, const Query& query, const SampleOptions& options,
                   const TextSink& sink) {
-  const LabelCsv csv(controller.model.schema, query);
+  const LabelCsv csv(scm.model.schema, query);
   std::string text = csv.header();
-  for_each_block(controller, query, options, 8192,
-                 [&](std::int64_t, std::span<const float> values) {
-                   csv.append_rows(values, text);
-                   sink(text);
-                   text.clear();
-                 });
+  for_each_block(scm, query, options, 8192, [&](std::int64_t, std::span<const float> values) {
+    csv.append_rows(values, text);
+    sink(text);
+    text.clear();
+  });
 }
 
-void write_grid(const Controller& controller, const Generator& generator, const Query& query,
+void write_grid(const Scm& scm, const Generator& generator, const Query& query,
                 const SampleOptions& options) {
   require_fits_in_grid(options.count, generator.options.longer_side());
-  write_picture(options.out, draw_samples(controller, generator, std::span(&query, 1),
-                                          options.count, options.seed));
+  write_image(options.out,
+              draw_samples(scm, generator, std::span(&query, 1), options.count, options.seed));
 }
 
-void write_dataset(const Controller& controller, const Generator& generator, const Query& query,
+void write_dataset(const Scm& scm, const Generator& generator, const Query& query,
                    const SampleOptions& options) {
-  const LabelCsv csv(controller.model.schema, query);
-  const int nodes = controller.model.nodes();
+  const LabelCsv csv(scm.model.schema, query);
+  const int nodes = scm.model.nodes();
   DatasetWriter writer(options.out, csv.header());
   const auto write_block = [&](std::int64_t first, std::span<const float> values) {
     const std::vector<Image> images = generator.draw(values, options.seed, first);
@@ -65,14 +64,14 @@ void write_dataset(const Controller& controller, const Generator& generator, con
     }
     log_progress("pictures", first + std::ssize(images), options.count);
   };
-  for_each_block(controller, query, options, 256, write_block);
+  for_each_block(scm, query, options, 256, write_block);
   writer.commit();
 }
 
-void write_arrays(const Controller& controller, const Generator& generator, const Query& query,
+void write_arrays(const Scm& scm, const Generator& generator, const Query& query,
                   const SampleOptions& options) {
   const GanOptions& gan = generator.options;
-  std::optional<AtomicFile> pictures;
+  std::optional<AtomicFile> images;
   std::optional<AtomicFile> inputs;
   const auto start = [&](std::optional<AtomicFile>& file, const fs::path& path, const char* type,
                          const std::vector<std::int64_t>& shape) {
@@ -82,27 +81,27 @@ void write_arrays(const Controller& controller, const Generator& generator, cons
   };
   std::vector<std::int64_t> shape = {options.count, gan.height(), gan.image_size};
   if (gan.channels > 1) shape.push_back(gan.channels);
-  start(pictures, options.array, "|u1", shape);
+  start(images, options.array, "|u1", shape);
   start(inputs, options.inputs, "<f4",
         {options.count, gan.noise_size + feature_offsets(generator.schema).back()});
   const auto write_block = [&](std::int64_t first, std::span<const float> values) {
     const at::Tensor input = generator.input(values, options.seed, first);
     if (inputs) inputs->write(as_chars(floats_of(input)));
-    if (!pictures) return;
+    if (!images) return;
     std::string bytes;
     for (const Image& image : generator.draw(input)) bytes += as_chars(std::span(image.pixels));
-    pictures->write(bytes);
+    images->write(bytes);
     log_progress("pictures", first + input.size(0), options.count);
   };
-  for_each_block(controller, query, options, 256, write_block);
-  if (pictures) pictures->commit_without_sync();
+  for_each_block(scm, query, options, 256, write_block);
+  if (images) images->commit_without_sync();
   if (inputs) inputs->commit_without_sync();
 }
 
 }  // namespace
 
-bool draws_pictures(const SampleOptions& options) {
-  return shows_pictures(output_form(options.out)) || !(options.array + options.inputs).empty();
+bool draws_images(const SampleOptions& options) {
+  return shows_images(output_form(options.out)) || !(options.array + options.inputs).empty();
 }
 
 void write_samples(const TrainedRun& run, const SampleOptions& options, const TextSink& sink) {
@@ -120,11 +119,11 @@ void write_samples(const TrainedRun& run, const SampleOptions& options, const Te
     require_true_statements(flag, file, run.ledger);
     arrays.push_back(file);
   }
-  if (!arrays.empty() && shows_pictures(form))
+  if (!arrays.empty() && shows_images(form))
     throw InputError("--array and --inputs go with labels in CSV, but --out is {}", options.out);
   if (arrays.size() == 2 && fs::weakly_canonical(arrays[0]) == fs::weakly_canonical(arrays[1]))
     throw InputError("--array and --inputs both name {}", options.array);
-  const std::vector<int> wanted = form == OutputForm::picture && has_hidden_causes(schema)
+  const std::vector<int> wanted = form == OutputForm::image && has_hidden_causes(schema)
                                       ? shown_nodes(schema)
                                       : all_nodes(schema);
   std::string obstacle = obstacle_to(schema, query, wanted);
@@ -133,18 +132,18 @@ void write_samples(const TrainedRun& run, const SampleOptions& options, const Te
   const std::string mark = require_identified(schema, query, obstacle);
   run.warn_about(query, wanted);
 
-  if (!arrays.empty()) write_arrays(run.controller, run.pictures(), query, options);
+  if (!arrays.empty()) write_arrays(run.scm, run.images(), query, options);
   switch (form) {
     case OutputForm::stream:
     case OutputForm::table:
       write_text(options.out, sink,
-                 [&](const TextSink& to) { write_labels(run.controller, query, options, to); });
+                 [&](const TextSink& to) { write_labels(run.scm, query, options, to); });
       break;
-    case OutputForm::picture:
-      write_grid(run.controller, run.pictures(), query, options);
+    case OutputForm::image:
+      write_grid(run.scm, run.images(), query, options);
       break;
     case OutputForm::folder:
-      write_dataset(run.controller, run.pictures(), query, options);
+      write_dataset(run.scm, run.images(), query, options);
       break;
   }
   attach_statement(options.out, run.ledger);

@@ -21,12 +21,12 @@ struct SampleOptions {
   std::string out = {};  ///< a .csv file, a .png file, a new or empty folder, or empty
   ScenarioFlags scenario = {};
   std::vector<std::string> against = {};  ///< the actions under which kept nodes get their values
-  std::string array = {};   ///< an npy file for the pictures, beside labels in CSV; or empty
+  std::string array = {};   ///< an npy file for the images, beside labels in CSV; or empty
   std::string inputs = {};  ///< likewise for the generator's inputs
 };
 
 /// Whether these samples need the run's generator.
-bool draws_pictures(const SampleOptions& options);
+bool draws_images(const SampleOptions& options);
 
 /// Writes samples of a run to `options.out`, or if that is empty, as CSV into `sink`. Every form of
 /// output shows the same rows for the same seed, and a file appears whole or not at all. For a

@@ -35,7 +35,7 @@ void require_outside_private_run(const TrainedRun& run, const fs::path& out) {
 }
 
 Export export_run(TrainedRun run, const fs::path& to) {
-  auto& [folder, record, controller, generator, ledger, editor] = run;
+  auto& [folder, record, scm, generator, ledger, editor] = run;
   Export result{{}, ledger};
 
   RunOptions& options = record.options;
@@ -46,17 +46,17 @@ Export export_run(TrainedRun run, const fs::path& to) {
   if (!is_built_in_graph(options.graph)) options.graph.clear();
   options.dataset.images.clear();
   options.dataset.joins.clear();
-  options.controller_run.clear();
+  options.scm_run.clear();
   options.init_run.clear();
   record.labels_hash.clear();
-  record.pictures_hash.clear();
+  record.images_hash.clear();
   record.exported = true;
 
   require_true_statements("--to", to, ledger);
   make_empty_folder(to);
   const std::string receipt = ledger ? receipt_of(*ledger) : "";
   const RunFolder copy{to};
-  save_controller(copy.controller(), controller, receipt);
+  save_scm(copy.scm(), scm, receipt);
   if (generator)
     save_weights(copy.generator(), generator->network.layout(), generator->weights, receipt);
   if (editor) save_editor(copy.editor(), *editor, receipt);

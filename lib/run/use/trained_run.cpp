@@ -24,17 +24,17 @@ namespace causalgan {
 
 namespace {
 
-Controller controller_at(std::int64_t step, const RunFolder& folder, const RunRecord& record) {
-  if (step == 0 || folder.has_begun_after(kControllerStage)) return load_controller(folder, record);
-  const ControllerModel model(record.schema, record.options.controller);
-  Controller networks{model, values_of(folder.last_checkpoints().sampling_weights(
-                                 step, "controller", model.layout))};
+Scm scm_at(std::int64_t step, const RunFolder& folder, const RunRecord& record) {
+  if (step == 0 || folder.has_begun_after(kScmStage)) return load_scm(folder, record);
+  const ScmModel model(record.schema, record.options.scm);
+  Scm networks{model, values_of(folder.last_checkpoints().sampling_weights(step, "controller",
+                                                                           model.layout))};
   // The regressions belong to the stage's last step.
-  const bool is_refitted = record.options.controller.refit == true &&
-                           step == record.options.controller_stage.steps &&
-                           step == folder.last_checkpoints().newest_step();
+  const bool has_regressions = record.options.scm.fits_regressions == true &&
+                               step == record.options.scm_stage.steps &&
+                               step == folder.last_checkpoints().newest_step();
   try {
-    if (is_refitted) return load_controller(folder, record);
+    if (has_regressions) return load_scm(folder, record);
   } catch (const InputError& error) {
     log_warning("{}. The checkpoint's networks answer without the refit, which --resume repeats.",
                 error.what());
@@ -46,13 +46,13 @@ Generator generator_at(std::int64_t step, const TrainedRun& run) {
   Generator generator(run.record.schema, run.record.options.gan);
   generator.adopt(
       run.folder.last_checkpoints().sampling_weights(step, "generator", generator.network.layout()),
-      run.controller, run.record.options.seed);
+      run.scm, run.record.options.seed);
   return generator;
 }
 
 }  // namespace
 
-const Generator& TrainedRun::pictures() const {
+const Generator& TrainedRun::images() const {
   if (generator) return *generator;
   if (record.options.images)
     throw InputError("{} does not exist: the run has not saved that stage yet",
@@ -92,39 +92,38 @@ void warn_of_changes_outside(const Schema& schema, const Query& query,
 
 /// Logs the warnings that are particular to a rewired query, and marks the mechanisms that it has
 /// `used`. Returns the rows that each moved mechanism reads, with the number of its node.
-std::vector<std::pair<int, std::vector<float>>> inspect_rewired(const Controller& controller,
-                                                                const Query& query,
-                                                                std::span<const int> wanted,
-                                                                std::vector<bool>& used,
-                                                                std::set<std::string>& coupled) {
+std::vector<std::pair<int, std::vector<float>>> inspect_twin(const Scm& scm, const Query& query,
+                                                             std::span<const int> wanted,
+                                                             std::vector<bool>& used,
+                                                             std::set<std::string>& coupled) {
   constexpr std::size_t kMostInspected = 30;
-  const Schema& schema = controller.model.schema;
-  const Controller rewired = rewire(controller, query, wanted);
-  const Wiring& wiring = rewired.rewiring->wiring();
-  LabelSampler sampler(rewired, wiring.query, 0);
+  const Schema& schema = scm.model.schema;
+  const Scm twin = twin_scm(scm, query, wanted);
+  const TwinNetwork& twin_network = twin.twin_mechanisms->twin_network();
+  LabelSampler sampler(twin, twin_network.query, 0);
   sampler.warn();
   const std::vector<float> values = sampler.next(1000);
-  warn_of_changes_outside(schema, query, rewired.rewiring->project(values));
+  warn_of_changes_outside(schema, query, twin.twin_mechanisms->project(values));
   const std::vector<bool> moved = moved_by(query, schema);
   std::vector<std::pair<int, std::vector<float>>> inputs;
-  for (int n = 0; n < std::ssize(wiring.nodes); ++n) {
-    const Wiring::Node& node = wiring.nodes[n];
-    if (!node.kernel) continue;
+  for (int n = 0; n < std::ssize(twin_network.nodes); ++n) {
+    const TwinNetwork::Node& node = twin_network.nodes[n];
+    if (!node.estimand) continue;
     used[node.base] = true;
-    for (const Kernel::Factor& factor : node.kernel->factors) used[factor.kernel->node] = true;
-    if (node.kind == Wiring::Node::Kind::coupled) coupled.insert(schema[node.base].name);
+    for (const Estimand::Factor& factor : node.estimand->factors)
+      used[factor.estimand->node] = true;
+    if (node.kind == TwinNetwork::Node::Kind::coupled) coupled.insert(schema[node.base].name);
     if (node.is_acted_world && moved[node.base] && inputs.size() < kMostInspected)
-      inputs.emplace_back(node.base, rewired.rewiring->typical_inputs(n, values));
+      inputs.emplace_back(node.base, twin.twin_mechanisms->typical_inputs(n, values));
   }
   return inputs;
 }
 
-void log_gaps(const TrainedRun& run, std::span<const Coverage::Cases> actions) {
-  const fs::path file = run.folder.coverage();
+void log_gaps(const TrainedRun& run, std::span<const Overlap::Cases> actions) {
+  const fs::path file = run.folder.overlap();
   if (actions.empty() || run.ledger || !fs::exists(file)) return;
   try {
-    const std::vector<std::string> gaps =
-        Coverage(run.record.schema, read_file(file)).gaps(actions);
+    const std::vector<std::string> gaps = Overlap(run.record.schema, read_file(file)).gaps(actions);
     for (const std::string& gap : gaps | std::views::take(3)) log_warning("{}", gap);
   } catch (const InputError& error) {
     log_warning("{} is damaged, so gaps in the data go unnoticed: {}", file.string(),
@@ -152,14 +151,14 @@ void TrainedRun::warn_about(const Query& query, const std::optional<Query>& agai
   if (against) queries.push_back(*against);
   std::vector<bool> used_by_any(schema.size());
   std::vector<std::vector<float>> samples(queries.size());
-  std::vector<Coverage::Cases> actions;
+  std::vector<Overlap::Cases> actions;
   std::list<std::vector<float>> inputs;
   std::set<std::string> coupled;
   for (std::size_t q = 0; q < queries.size(); ++q) {
     const Query& asked = queries[q];
-    if (needs_wiring(schema, asked)) {
-      for (auto& [n, rows] : inspect_rewired(controller, asked, wanted.empty() ? all : wanted,
-                                             used_by_any, coupled)) {
+    if (needs_twin_network(schema, asked)) {
+      for (auto& [n, rows] :
+           inspect_twin(scm, asked, wanted.empty() ? all : wanted, used_by_any, coupled)) {
         actions.push_back({inputs.emplace_back(std::move(rows)), std::vector<bool>(schema.size()),
                            moved_by(asked, schema)});
         actions.back().used[n] = true;
@@ -170,10 +169,10 @@ void TrainedRun::warn_about(const Query& query, const std::optional<Query>& agai
         Constraints(schema, asked).relevant(schema, wanted.empty() ? all : wanted);
     for (const int n : all) used_by_any[n] = used_by_any[n] || used[n];
     if (asked.interventions.empty() && asked.evidence.empty()) continue;
-    LabelSampler sampler(controller, asked, 0);
+    LabelSampler sampler(scm, asked, 0);
     sampler.warn();
-    // The paper's controller may need a million tries for each row that meets some evidence.
-    if (asked.interventions.empty() || (controller.model.is_soft() && !asked.evidence.empty()))
+    // The paper WGAN may need a million tries for each row that meets some evidence.
+    if (asked.interventions.empty() || (scm.model.is_paper_wgan() && !asked.evidence.empty()))
       continue;
     samples[q] = sampler.next(1000);
     actions.push_back({samples[q], used, moved_by(asked, schema)});
@@ -192,24 +191,24 @@ void TrainedRun::warn_about(const Query& query, const std::optional<Query>& agai
 void TrainedRun::warn_about_counterfactuals(const Query& action, std::span<const float> changed,
                                             bool were_observed) const {
   const std::vector<bool> moved = moved_by(action, record.schema);
-  Coverage::Cases cases{changed, moved, moved};
+  Overlap::Cases cases{changed, moved, moved};
   for (const int n : action.acted_nodes()) cases.used[n] = false;
   warn_of_changes_outside(record.schema, action, changed);
   log_poor_fits(*this, were_observed ? cases.used : std::vector(moved.size(), true));
   log_gaps(*this, std::span(&cases, 1));
 }
 
-TrainedRun open_run(const RunChoice& choice, bool with_pictures) {
+TrainedRun open_run(const RunChoice& choice, bool with_images) {
   const RunFolder folder{choice.folder};
   const RunRecord record = read_record(folder);
-  TrainedRun run{folder, record, controller_at(choice.checkpoint, folder, record), {}, {}};
+  TrainedRun run{folder, record, scm_at(choice.checkpoint, folder, record), {}, {}};
   if (choice.checkpoint > 0) {
-    if (folder.has_begun(kImageStage) && with_pictures) {
+    if (folder.has_begun(kImageStage) && with_images) {
       run.generator = generator_at(choice.checkpoint, run);
     } else if (folder.has_begun(kImageStage)) {
       folder.last_checkpoints().load(choice.checkpoint);  // A step that has none is still refused.
     }
-  } else if (with_pictures && record.options.images && fs::exists(folder.generator())) {
+  } else if (with_images && record.options.images && fs::exists(folder.generator())) {
     run.generator = load_generator(folder, record);
   }
   if (choice.threads > 0) at::set_num_threads(choice.threads);
@@ -221,10 +220,10 @@ TrainedRun open_run(const RunChoice& choice, bool with_pictures) {
     prepare_gpu(device);
     run.generator->weights = run.generator->weights.to(device);
   }
-  if (with_pictures && record.options.has_editor && fs::exists(folder.editor())) {
+  if (with_images && record.options.has_editor && fs::exists(folder.editor())) {
     Editor editor = load_editor(folder, record);
     editor.weights = editor.weights.to(device);
-    editor.judge_weights = editor.judge_weights.to(device);
+    editor.discriminator_weights = editor.discriminator_weights.to(device);
     run.editor = std::make_shared<const Editor>(std::move(editor));
   }
   // Training charges for steps before it takes them, so a ledger that is read last covers the

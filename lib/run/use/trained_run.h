@@ -14,13 +14,13 @@ struct Editor;
 struct TrainedRun {
   RunFolder folder;
   RunRecord record;
-  Controller controller;
+  Scm scm;
   std::optional<Generator> generator;  ///< set once the image stage has saved a generator
   std::optional<Ledger> ledger;        ///< set for a private run; it covers these weights
   std::shared_ptr<const Editor> editor = nullptr;  ///< set once its stage has saved one
 
   /// Returns the generator. Throws InputError, with the remedy, if the run has none.
-  const Generator& pictures() const;
+  const Generator& images() const;
 
   /// Logs the warnings for a query: that its evidence is nearly impossible, that a mechanism which
   /// it uses fits poorly, and that its action takes a mechanism outside the data. `wanted` lists
@@ -38,7 +38,7 @@ struct TrainedRun {
 
 struct RunChoice {
   std::string folder;
-  /// The step whose checkpoint is loaded, of the image stage or else of the controller. 0 means the
+  /// The step whose checkpoint is loaded, of the image stage or else of the SCM. 0 means the
   /// newest weights. The editor's weights are always the newest.
   std::int64_t checkpoint = 0;
   /// Where the generator and the editor compute, as --devices spells it. They use the first device.
@@ -46,8 +46,8 @@ struct RunChoice {
   int threads = 0;  ///< LibTorch's threads, for the whole process; 0 leaves their number as it is
 };
 
-/// Loads a run from its folder. It reads the generator and the editor only if `with_pictures` is
+/// Loads a run from its folder. It reads the generator and the editor only if `with_images` is
 /// true. Throws InputError if a file is missing or damaged.
-TrainedRun open_run(const RunChoice& choice, bool with_pictures = true);
+TrainedRun open_run(const RunChoice& choice, bool with_images = true);
 
 }  // namespace causalgan

@@ -17,7 +17,7 @@ double share_of(std::int64_t count, const LabelCounts& counts) {
   return static_cast<double>(count) / static_cast<double>(counts.rows);
 }
 
-/// Rounds the outputs of the paper's controller to 0 or 1, and returns how many were within 0.05 of
+/// Rounds the outputs of the paper WGAN to 0 or 1, and returns how many were within 0.05 of
 /// those values already.
 std::int64_t round_outputs(std::span<float> outputs) {
   std::int64_t near = 0;
@@ -140,20 +140,18 @@ std::int64_t LabelComparison::ample_samples() const {
       std::min<std::int64_t>(20'000, 4 * kMostValues / std::ssize(schema_)), 500'000);
 }
 
-LabelFit LabelComparison::measure(const Controller& controller, std::int64_t samples,
-                                  std::uint64_t seed) const {
+LabelFit LabelComparison::measure(const Scm& scm, std::int64_t samples, std::uint64_t seed) const {
   constexpr std::int64_t kRowsAtOnce = 4096;
   LabelFit fit{no_counts(), {}, {}};
   std::int64_t near = 0;
   for (std::int64_t first = 0; first < samples; first += kRowsAtOnce) {
-    std::vector<float> values = controller.generate_unrounded(
+    std::vector<float> values = scm.generate_unrounded(
         std::min(kRowsAtOnce, samples - first),
         [&](std::int64_t r) { return Random(seed, Purpose::sampled_labels, 0, first + r); });
-    if (controller.model.is_soft()) near += round_outputs(values);
+    if (scm.model.is_paper_wgan()) near += round_outputs(values);
     count(values, fit.counts);
   }
-  if (controller.model.is_soft())
-    fit.near_discrete = share_of(near, fit.counts) / controller.model.nodes();
+  if (scm.model.is_paper_wgan()) fit.near_discrete = share_of(near, fit.counts) / scm.model.nodes();
   if (!data_.joint.empty()) fit.tvd = total_variation(data_.joint, fit.counts.joint);
   return fit;
 }

@@ -17,14 +17,14 @@ struct LabelCounts {
   std::vector<std::int64_t> joint;
 };
 
-/// The result of comparing a controller's samples with the data.
+/// The result of comparing an SCM's samples with the data.
 struct LabelFit {
   LabelCounts counts;
   /// The total variation distance between the joint distributions. It is set only if all nodes are
   /// discrete and have at most 65,536 combinations.
   std::optional<double> tvd;
-  /// The share of the controller's outputs that lie within 0.05 of 0 or 1. It is set only for the
-  /// paper's controller, whose outputs are not discrete.
+  /// The share of the SCM's outputs that lie within 0.05 of 0 or 1. It is set only for the
+  /// paper's SCM, whose outputs are not discrete.
   std::optional<double> near_discrete;
 };
 
@@ -40,7 +40,7 @@ struct Marginal {
 /// cells.
 double total_variation(std::span<const std::int64_t> a, std::span<const std::int64_t> b);
 
-/// Compares controllers' samples with one table of labels.
+/// Compares SCMs' samples with one table of labels.
 ///
 /// Values are counted in *cells*. A discrete node's cells are its levels, with the rarest merged if
 /// there are more than 12. A continuous node's cells are the quarters of its data. All pairs of
@@ -52,7 +52,7 @@ class LabelComparison {
   /// Returns a number of samples whose noise does not exceed the data's own, as far as a limit on
   /// the work allows.
   std::int64_t ample_samples() const;
-  LabelFit measure(const Controller& controller, std::int64_t samples, std::uint64_t seed) const;
+  LabelFit measure(const Scm& scm, std::int64_t samples, std::uint64_t seed) const;
 
   /// Counts the rows of `values`, [rows, nodes], in the same cells as `data_counts()`.
   LabelCounts count(std::span<const float> values) const;

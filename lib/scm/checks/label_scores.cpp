@@ -38,10 +38,10 @@ double family_distance(const FamilyCounts& data, const FamilyCounts& model) {
 
 }  // namespace
 
-LabelScores score_labels(const Controller& controller, const Labels& data, std::uint64_t seed) {
+LabelScores score_labels(const Scm& scm, const Labels& data, std::uint64_t seed) {
   const LabelComparison comparison(data);
   LabelScores scores{data.rows(), comparison.ample_samples(), {}, {}, {}, {}};
-  LabelSampler sampler(controller, {}, seed);
+  LabelSampler sampler(scm, {}, seed);
   const std::vector<float> samples = sampler.next(scores.samples);
   const std::vector<float> perfect = sampler.next(data.rows());
   const LabelCounts model = comparison.count(samples);

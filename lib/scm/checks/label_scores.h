@@ -25,8 +25,8 @@ struct LabelScores {
   std::vector<Distance> pairs;
 };
 
-/// Compares the controller's samples with the data. Each floor is measured by replacing the data
-/// with equally many fresh samples of the controller.
-LabelScores score_labels(const Controller& controller, const Labels& data, std::uint64_t seed);
+/// Compares the SCM's samples with the data. Each floor is measured by replacing the data
+/// with equally many fresh samples of the SCM.
+LabelScores score_labels(const Scm& scm, const Labels& data, std::uint64_t seed);
 
 }  // namespace causalgan

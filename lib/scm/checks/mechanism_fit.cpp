@@ -224,9 +224,8 @@ std::vector<std::int64_t> rows_to_judge(const Labels& data, std::uint64_t seed) 
 
 }  // namespace
 
-std::vector<Misfit> find_misfits(const Controller& controller, const Labels& data,
-                                 const LabelComparison& cells, std::uint64_t seed,
-                                 std::span<const std::uint32_t> groups) {
+std::vector<Misfit> find_misfits(const Scm& scm, const Labels& data, const LabelComparison& cells,
+                                 std::uint64_t seed, std::span<const std::uint32_t> groups) {
   const auto group_of = [&](std::int64_t r) -> std::int64_t {
     return groups.empty() ? r : groups[r];
   };
@@ -237,7 +236,7 @@ std::vector<Misfit> find_misfits(const Controller& controller, const Labels& dat
   std::vector<Misfit> misfits;
   for (int n = 0; n < std::ssize(data.schema); ++n) {
     MechanismJudge judge(chosen, cells, names, n);
-    const std::vector<Conditional> models = conditionals(controller, n, chosen.values);
+    const std::vector<Conditional> models = conditionals(scm, n, chosen.values);
     for (std::int64_t r = 0; r < chosen.rows(); ++r)
       judge.add(r, group_of(rows[r]), models[r], Random(seed, Purpose::evaluation, n + 1, r));
     if (std::string text = judge.verdict(); !text.empty()) misfits.push_back({n, std::move(text)});

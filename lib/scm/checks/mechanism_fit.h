@@ -14,13 +14,12 @@ struct Misfit {
 /// its draws with the node's real values, in all rows and within each cell of each parent. The
 /// chance that a correct model has any misfit is about 1% at most, whatever the table's size.
 ///
-/// `groups` holds each row's group, or is empty if the rows are independent. The controller must
+/// `groups` holds each row's group, or is empty if the rows are independent. The SCM must
 /// not be the paper's, which has no explicit distributions.
-std::vector<Misfit> find_misfits(const Controller& controller, const Labels& data,
-                                 const LabelComparison& cells, std::uint64_t seed,
-                                 std::span<const std::uint32_t> groups = {});
+std::vector<Misfit> find_misfits(const Scm& scm, const Labels& data, const LabelComparison& cells,
+                                 std::uint64_t seed, std::span<const std::uint32_t> groups = {});
 
-/// Judges each node by its marginal shares alone, which is all that the paper's controller allows.
+/// Judges each node by its marginal shares alone, which is all that the paper WGAN allows.
 std::vector<Misfit> find_marginal_misfits(const LabelComparison& cells, const LabelCounts& model);
 
 }  // namespace causalgan

@@ -11,7 +11,7 @@
 namespace causalgan {
 namespace {
 
-at::Tensor draw_noise(const ControllerModel& model, const Slice& slice, Purpose purpose) {
+at::Tensor draw_noise(const ScmModel& model, const Slice& slice, Purpose purpose) {
   std::vector<float> host(slice.count * model.noise_size());
   for (std::int64_t r = 0; r < slice.count; ++r) {
     model.draw_noise(slice.random(purpose, r), &host[r * model.noise_size()], 1);
@@ -69,10 +69,10 @@ void Leaves::add_gradient(const at::Tensor& loss, const at::Tensor& sums) const 
   sums.add_(at::cat(gradients, -1));
 }
 
-AutogradReplica::AutogradReplica(const ControllerObjective& objective, const ReplicaState& state)
+AutogradReplica::AutogradReplica(const ScmObjective& objective, const ReplicaState& state)
     : objective_(objective),
-      mechanisms_(objective.model.layout, state.weights[ControllerObjective::kMechanisms]),
-      critic_(objective.critic.layout, state.weights[ControllerObjective::kCritic]) {}
+      mechanisms_(objective.model.layout, state.weights[ScmObjective::kMechanisms]),
+      critic_(objective.critic.layout, state.weights[ScmObjective::kCritic]) {}
 
 std::int64_t AutogradReplica::most_rows(bool clips) const {
   constexpr std::int64_t kMostValues = 32'000'000;  // in the gradients of all rows together
@@ -119,7 +119,7 @@ at::Tensor AutogradReplica::run_mechanism(int node, const at::Tensor& input) con
 }
 
 void AutogradReplica::train_mechanisms(const at::Tensor& loss, Sums& sums) const {
-  mechanisms_.add_gradient(loss, sums.gradients[ControllerObjective::kMechanisms]);
+  mechanisms_.add_gradient(loss, sums.gradients[ScmObjective::kMechanisms]);
 }
 
 void AutogradReplica::add_critic_term(const Slice& slice, const at::Tensor& real,
@@ -128,14 +128,14 @@ void AutogradReplica::add_critic_term(const Slice& slice, const at::Tensor& real
   const at::Tensor between = fake.lerp(real, mixing).requires_grad_();
   const at::Tensor slope = torch::autograd::grad({score(between).sum()}, {between}, {},
                                                  /*retain_graph=*/true, /*create_graph=*/true)[0];
-  const at::Tensor excess = model().is_soft() ? slope.norm(2, {1}) - 1 : slope;
+  const at::Tensor excess = model().is_paper_wgan() ? slope.norm(2, {1}) - 1 : slope;
   const at::Tensor penalty = slice.weight * excess.square().sum();
   const at::Tensor distance = slice.weight * (score(fake) - score(real)).sum();
   critic_.add_gradient(distance + objective_.options.penalty_weight * penalty,
-                       sums.gradients[ControllerObjective::kCritic]);
+                       sums.gradients[ScmObjective::kCritic]);
   if (!objective_.is_last(slice.phase)) return;
-  sums.scalars[ControllerObjective::kCriticLoss].add_(distance.detach());
-  sums.scalars[ControllerObjective::kPenalty].add_(penalty.detach());
+  sums.scalars[ScmObjective::kCriticLoss].add_(distance.detach());
+  sums.scalars[ScmObjective::kPenalty].add_(penalty.detach());
 }
 
 }  // namespace causalgan

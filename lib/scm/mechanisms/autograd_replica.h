@@ -41,7 +41,7 @@ class Leaves {
   std::vector<at::Tensor> leaves_;
 };
 
-/// What the autograd steps of the default (hard) and the paper's (soft) controller have in common:
+/// What the autograd steps of the default SCM and of the paper WGAN have in common:
 /// loading the inputs, and the critic.
 class AutogradReplica : public Replica {
  public:
@@ -56,10 +56,10 @@ class AutogradReplica : public Replica {
  protected:
   enum Input : std::size_t { kNoise, kValues, kMixing };  // generated rows have only kNoise
 
-  AutogradReplica(const ControllerObjective& objective, const ReplicaState& state);
+  AutogradReplica(const ScmObjective& objective, const ReplicaState& state);
 
-  const ControllerObjective& objective() const { return objective_; }
-  const ControllerModel& model() const { return objective_.model; }
+  const ScmObjective& objective() const { return objective_; }
+  const ScmModel& model() const { return objective_.model; }
 
   at::Tensor score(const at::Tensor& features) const;
   at::Tensor run_mechanism(int node, const at::Tensor& input) const;
@@ -68,7 +68,7 @@ class AutogradReplica : public Replica {
                        const at::Tensor& mixing, Sums& sums) const;
 
  private:
-  const ControllerObjective& objective_;
+  const ScmObjective& objective_;
   Leaves mechanisms_;
   Leaves critic_;
 };

@@ -8,11 +8,11 @@ namespace causalgan {
 namespace {
 
 class HardAutogradReplica final : public AutogradReplica {
-  using enum ControllerObjective::Scalar;
+  using enum ScmObjective::Scalar;
 
  public:
-  HardAutogradReplica(const ControllerObjective& objective, const ReplicaState& state)
-      : AutogradReplica(objective, state), baseline_(state.steering) {}
+  HardAutogradReplica(const ScmObjective& objective, const ReplicaState& state)
+      : AutogradReplica(objective, state), baseline_(state.adaptive_state) {}
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const OnThisThread on_this_thread;
@@ -36,7 +36,7 @@ class HardAutogradReplica final : public AutogradReplica {
     sums.scalars[kFakeScore].add_(scores.sum(), slice.weight);
   }
 
-  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
+  void adapt(std::size_t /*phase*/, const at::Tensor& scalars) override {
     baseline_.copy_(scalars[kFakeScore]);
   }
 
@@ -93,7 +93,7 @@ class HardAutogradReplica final : public AutogradReplica {
 
 }  // namespace
 
-std::unique_ptr<Replica> make_autograd_replica(const ControllerObjective& objective,
+std::unique_ptr<Replica> make_autograd_replica(const ScmObjective& objective,
                                                const ReplicaState& state) {
   return std::make_unique<HardAutogradReplica>(objective, state);
 }

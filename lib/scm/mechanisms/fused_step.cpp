@@ -8,15 +8,15 @@ namespace causalgan {
 namespace {
 
 class FusedReplica final : public Replica {
-  using enum ControllerObjective::Group;
-  using enum ControllerObjective::Scalar;
+  using enum ScmObjective::Group;
+  using enum ScmObjective::Scalar;
 
  public:
-  FusedReplica(const ControllerObjective& objective, const ReplicaState& state)
+  FusedReplica(const ScmObjective& objective, const ReplicaState& state)
       : objective_(objective),
 
-        baseline_(state.steering.data_ptr<float>()),
-        controller_(objective.model, state.weights[kMechanisms].data_ptr<float>()),
+        baseline_(state.adaptive_state.data_ptr<float>()),
+        scm_(objective.model, state.weights[kMechanisms].data_ptr<float>()),
         critic_(objective, state.weights[kCritic].data_ptr<float>()),
         held_(objective.model.features()) {
     critic_.show_terms(clipper_);
@@ -24,7 +24,7 @@ class FusedReplica final : public Replica {
       if (objective.is_counted[n]) continue;
       const Mlp& layers = objective.model.mechanisms[n];
       for (std::size_t l = 0; l < layers.size(); ++l)
-        clipper_.watch(kMechanisms, layers[l], {controller_.mechanism(n).term(l)});
+        clipper_.watch(kMechanisms, layers[l], {scm_.mechanism(n).term(l)});
     }
   }
 
@@ -45,7 +45,7 @@ class FusedReplica final : public Replica {
     }
   }
 
-  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
+  void adapt(std::size_t /*phase*/, const at::Tensor& scalars) override {
     *baseline_ = floats_of(scalars)[kFakeScore];
   }
 
@@ -54,58 +54,58 @@ class FusedReplica final : public Replica {
     const auto rows = static_cast<int>(tile.count);
     const std::span<float> scalars = floats_of(sums.scalars);
 
-    controller_.load(objective_.labels, tile.rows);
-    held_ = controller_.features();
+    scm_.load(objective_.labels, tile.rows);
+    held_ = scm_.features();
     if (objective_.uses_likelihood()) {
       row_weights_.fill(-tile.weight * static_cast<float>(objective_.options.likelihood_weight));
-      controller_.condition_on_parents();
+      scm_.condition_on_parents();
       scalars[kLikelihoodLoss] -=
           tile.weight *
-          controller_.add_score(row_weights_.data(), sums.gradients[kMechanisms].data_ptr<float>());
+          scm_.add_score(row_weights_.data(), sums.gradients[kMechanisms].data_ptr<float>());
     }
 
-    controller_.generate(rows, [&](int r) { return tile.random(Purpose::paired_labels, r); });
-    critic_.add_term(tile, held_, controller_.features(), sums);
+    scm_.generate(rows, [&](int r) { return tile.random(Purpose::paired_labels, r); });
+    critic_.add_term(tile, held_, scm_.features(), sums);
   }
 
   // The fakes are generated first, because generating uses the buffers in which the likelihood
   // leaves its terms for the clipper.
   void add_clipped_tile(const Slice& tile, const ClippedSums& sums) {
-    controller_.generate(static_cast<int>(tile.count),
-                         [&](int r) { return tile.random(Purpose::paired_labels, r); });
-    held_ = controller_.features();
-    controller_.load(objective_.labels, tile.rows);
+    scm_.generate(static_cast<int>(tile.count),
+                  [&](int r) { return tile.random(Purpose::paired_labels, r); });
+    held_ = scm_.features();
+    scm_.load(objective_.labels, tile.rows);
     if (objective_.uses_likelihood()) {
       row_weights_.fill(-static_cast<float>(objective_.options.likelihood_weight));
-      controller_.leave_score(row_weights_.data());
+      scm_.leave_score(row_weights_.data());
     }
-    critic_.leave_terms(tile, controller_.features(), held_);
+    critic_.leave_terms(tile, scm_.features(), held_);
     clipper_.add_clipped(tile, sums);
   }
 
   void add_generated_tile(const Slice& tile, Sums& sums) {
     const auto rows = static_cast<int>(tile.count);
-    controller_.generate(rows, [&](int r) { return tile.random(Purpose::generated_labels, r); });
-    const float* scores = critic_.score(controller_.features(), rows);
+    scm_.generate(rows, [&](int r) { return tile.random(Purpose::generated_labels, r); });
+    const float* scores = critic_.score(scm_.features(), rows);
     floats_of(sums.scalars)[kFakeScore] += tile.weight * std::reduce(scores, scores + rows);
     for (int r = 0; r < rows; ++r) row_weights_[r] = -tile.weight * (scores[r] - *baseline_);
-    controller_.add_score(row_weights_.data(), sums.gradients[kMechanisms].data_ptr<float>());
+    scm_.add_score(row_weights_.data(), sums.gradients[kMechanisms].data_ptr<float>());
   }
 
-  const ControllerObjective& objective_;
+  const ScmObjective& objective_;
 
   float* baseline_;
-  TileController controller_;
+  TileScm scm_;
   TileCritic critic_;
   TileClipper clipper_;
-  // The features of the real rows or of their fakes, kept while the controller works on the others.
+  // The features of the real rows or of their fakes, kept while the SCM works on the others.
   Lines held_;
   std::array<float, kTile> row_weights_{};
 };
 
 }  // namespace
 
-std::unique_ptr<Replica> make_fused_replica(const ControllerObjective& objective,
+std::unique_ptr<Replica> make_fused_replica(const ScmObjective& objective,
                                             const ReplicaState& state) {
   return std::make_unique<FusedReplica>(objective, state);
 }

@@ -23,7 +23,7 @@ MixtureForm network_form(const Variable& node);
 ///
 /// A component's value is clamped to the node's range, and then rounded to the node's step if it
 /// has one. The head's outputs are the components' means, the logarithms of their deviations, and a
-/// logit for each piece. Values are standardised, as everywhere in the controller.
+/// logit for each piece. Values are standardised, as everywhere in the SCM.
 class Mixture {
  public:
   static constexpr int kMostComponents = 6;

@@ -32,20 +32,20 @@ std::vector<int> layer_sizes(int inputs, int hidden_layers, int width, int outpu
   return sizes;
 }
 
-ParameterLayout empty_layout(const ControllerOptions& options) {
-  return ParameterLayout(options.soft ? Start::xavier : Start::pytorch);
+ParameterLayout empty_layout(const ScmOptions& options) {
+  return ParameterLayout(options.paper_wgan ? Start::xavier : Start::pytorch);
 }
 
 }  // namespace
 
-ControllerModel::ControllerModel(Schema schema, const ControllerOptions& options)
+ScmModel::ScmModel(Schema schema, const ScmOptions& options)
     : schema(std::move(schema)),
       offsets(feature_offsets(this->schema)),
-      soft_noise(options.soft ? options.node_width : 0),
+      wgan_noise(options.paper_wgan ? options.node_width : 0),
       layout(empty_layout(options)) {
-  if (options.soft) require_binary_nodes(this->schema);
+  if (options.paper_wgan) require_binary_nodes(this->schema);
   for (const Variable& node : this->schema) {
-    int inputs = soft_noise;
+    int inputs = wgan_noise;
     for (const int parent : node.parents) inputs += this->schema[parent].features();
     const int outputs =
         has_spline(node) ? Spline::kParameters : head_size(node, network_form(node));
@@ -65,8 +65,8 @@ void require_binary_nodes(const Schema& schema) {
   }
 }
 
-void ControllerModel::draw_noise(Random random, float* out, std::ptrdiff_t stride) const {
-  if (is_soft()) {
+void ScmModel::draw_noise(Random random, float* out, std::ptrdiff_t stride) const {
+  if (is_paper_wgan()) {
     for (int i = noise_size(); i > 0; --i, out += stride) *out = random.uniform(-1, 1);
     return;
   }
@@ -79,8 +79,7 @@ void ControllerModel::draw_noise(Random random, float* out, std::ptrdiff_t strid
 
 // The critic has no output bias. It would cancel between real and fake rows, and Adam would turn
 // the rounding noise in its gradient into full steps.
-CriticModel::CriticModel(int features, const ControllerOptions& options)
-    : layout(empty_layout(options)) {
+CriticModel::CriticModel(int features, const ScmOptions& options) : layout(empty_layout(options)) {
   mlp = add_mlp(layout, "", layer_sizes(features, options.critic_layers, options.critic_width, 1),
                 /*output_bias=*/false);
 }

@@ -27,7 +27,7 @@ struct Dense {
 /// Dense layers, with a leaky ReLU after all but the last.
 using Mlp = std::vector<Dense>;
 
-/// The shape of a controller: for each node an MLP from its parents' features to its head.
+/// The shape of an SCM: for each node an MLP from its parents' features to its head.
 ///
 /// A head turns the MLP's outputs and the node's own noise into a value:
 ///   binary       1 if u < sigmoid(logit), with u uniform; the same as Gumbel-max over two levels
@@ -35,24 +35,25 @@ using Mlp = std::vector<Dense>;
 ///   continuous   a monotone spline of one normal value (spline.h); or if the node has
 ///                ValueTraits, a Mixture, which reads one uniform value
 ///
-/// A *soft* model, the paper's, has only binary nodes and no such heads. An MLP reads uniform noise
+/// The paper WGAN has only binary nodes and no such heads. An MLP reads uniform noise
 /// and then its parents' outputs, and its own output is the sigmoid of its last layer.
-struct ControllerModel {
-  ControllerModel(Schema schema, const ControllerOptions& options);
+struct ScmModel {
+  ScmModel(Schema schema, const ScmOptions& options);
 
   int nodes() const { return static_cast<int>(schema.size()); }
   int features() const { return offsets.back(); }
 
-  bool is_soft() const { return soft_noise > 0; }
-  /// How many noise values a row has: one for each feature, or if soft, `soft_noise` for each node.
-  int noise_size() const { return is_soft() ? soft_noise * nodes() : features(); }
+  bool is_paper_wgan() const { return wgan_noise > 0; }
+  /// How many noise values a row has: one for each feature, or in the paper WGAN, `wgan_noise` for
+  /// each node.
+  int noise_size() const { return is_paper_wgan() ? wgan_noise * nodes() : features(); }
 
   /// Writes one row's noise to out[0], out[stride], ...
   void draw_noise(Random random, float* out, std::ptrdiff_t stride) const;
 
   Schema schema;
   std::vector<int> offsets;  ///< see feature_offsets
-  int soft_noise;            ///< noise values for each node of a soft model; 0 for other models
+  int wgan_noise;            ///< noise values for each node of the paper WGAN; 0 for other models
   std::vector<Mlp> mechanisms;
   ParameterLayout layout;
 };
@@ -62,7 +63,7 @@ void require_binary_nodes(const Schema& schema);
 
 /// The shape of the Wasserstein critic, from a row's features to its score.
 struct CriticModel {
-  CriticModel(int features, const ControllerOptions& options);
+  CriticModel(int features, const ScmOptions& options);
 
   Mlp mlp;
   ParameterLayout layout;

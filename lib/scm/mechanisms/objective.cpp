@@ -5,8 +5,8 @@
 
 namespace causalgan {
 
-ControllerObjective::ControllerObjective(const Labels& labels, const ControllerOptions& options,
-                                         std::uint64_t seed, at::Device device)
+ScmObjective::ScmObjective(const Labels& labels, const ScmOptions& options, std::uint64_t seed,
+                           at::Device device)
     : labels(labels),
       options(options),
       model(labels.schema, options),
@@ -15,7 +15,7 @@ ControllerObjective::ControllerObjective(const Labels& labels, const ControllerO
   // Some of the critic's biases have a true gradient of zero. A smaller epsilon would turn its
   // rounding noise, which differs between tower counts, into full steps.
   const auto adam = [&](double rate) {
-    return options.soft ? AdamOptions{rate} : AdamOptions{rate, 0, 0.99, 1e-5};
+    return options.paper_wgan ? AdamOptions{rate} : AdamOptions{rate, 0, 0.99, 1e-5};
   };
   const Random random(seed, Purpose::initial_weights, 0, 0);
   ParameterLayout layout = model.layout;
@@ -30,34 +30,35 @@ ControllerObjective::ControllerObjective(const Labels& labels, const ControllerO
                       device);
   groups.emplace_back("critic", critic.layout, adam(options.critic_rate), random.at(kCritic),
                       device);
-  if (options.soft)
+  if (options.paper_wgan)
     phases.assign(options.critic_updates,
                   Phase{{kCritic}, true, /*has_generated_term=*/false, {kCritic}});
   phases.push_back({.groups = {kMechanisms, kCritic}, .clipped_groups = {kCritic}});
   if (uses_likelihood()) phases.back().clipped_groups.push_back(kMechanisms);
   scalar_names = {"critic", "penalty", "", uses_likelihood() ? "likelihood" : ""};
-  private_scalar_names = {"", "", options.soft ? "" : "fake_score", ""};
-  if (!options.soft) steering = groups.front().weights.new_zeros({1});
+  private_scalar_names = {"", "", options.paper_wgan ? "" : "fake_score", ""};
+  if (!options.paper_wgan) adaptive_state = groups.front().weights.new_zeros({1});
 }
 
-std::unique_ptr<Replica> ControllerObjective::make_replica(const ReplicaState& state) const {
+std::unique_ptr<Replica> ScmObjective::make_replica(const ReplicaState& state) const {
   if (uses_fused_step(options, state.weights.front().device())) {
-    return options.soft ? make_soft_fused_replica(*this, state) : make_fused_replica(*this, state);
+    return options.paper_wgan ? make_paper_fused_replica(*this, state)
+                              : make_fused_replica(*this, state);
   }
-  return options.soft ? make_soft_autograd_replica(*this, state)
-                      : make_autograd_replica(*this, state);
+  return options.paper_wgan ? make_paper_autograd_replica(*this, state)
+                            : make_autograd_replica(*this, state);
 }
 
-double ControllerObjective::rate_factor(std::int64_t step, std::int64_t steps) const {
-  if (options.soft) return 1;
+double ScmObjective::rate_factor(std::int64_t step, std::int64_t steps) const {
+  if (options.paper_wgan) return 1;
   return static_cast<double>(steps - step + 1) / static_cast<double>(steps);
 }
 
-bool uses_fused_step(const ControllerOptions& options, at::Device device) {
-  if (options.step == ControllerStep::fused && !device.is_cpu()) {
+bool uses_fused_step(const ScmOptions& options, at::Device device) {
+  if (options.step == ScmStep::fused && !device.is_cpu()) {
     throw InputError("the controller's fused step runs on the CPU only, not on {}", device.str());
   }
-  return options.step != ControllerStep::autograd && device.is_cpu();
+  return options.step != ScmStep::autograd && device.is_cpu();
 }
 
 }  // namespace causalgan

@@ -15,22 +15,22 @@ namespace causalgan {
 /// A generated row x' has hard values, so its gradient is the score function's:
 ///   mechanisms   -(C(x') - baseline) * log p(x')
 /// The baseline is the mean of C over the last step's generated rows, and the only value in
-/// `steering`.
+/// `adaptive_state`.
 /// One phase updates both networks.
 ///
-/// A soft model is trained as in the paper, on labels from 0 to 1:
+/// The paper WGAN is trained as in the paper, on labels from 0 to 1:
 ///   critic       C(x') - C(x) + penalty_weight * (|grad C(m)| - 1)^2
 ///   mechanisms   -C(x'), through x' itself
 /// Its step has `critic_updates` phases that update only the critic, and then one that updates both
 /// networks. Only that last phase reports scalars. Each phase reads a batch of its own.
-class ControllerObjective final : public Objective {
+class ScmObjective final : public Objective {
  public:
   enum Group : std::size_t { kMechanisms, kCritic };
   enum Scalar : std::size_t { kCriticLoss, kPenalty, kFakeScore, kLikelihoodLoss };
 
   /// `labels` must outlive this.
-  ControllerObjective(const Labels& labels, const ControllerOptions& options, std::uint64_t seed,
-                      at::Device device);
+  ScmObjective(const Labels& labels, const ScmOptions& options, std::uint64_t seed,
+               at::Device device);
 
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
 
@@ -38,15 +38,15 @@ class ControllerObjective final : public Objective {
     return (step - 1) * std::ssize(phases) + static_cast<std::int64_t>(phase) + 1;
   }
 
-  /// The learning rate falls linearly to zero over the run. A soft model's stays constant.
+  /// The learning rate falls linearly to zero over the run. the paper WGAN's stays constant.
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
-  bool uses_likelihood() const { return options.loss == ControllerLoss::hybrid; }
+  bool uses_likelihood() const { return options.loss == ScmLoss::hybrid; }
   bool is_last(std::size_t phase) const { return phase + 1 == phases.size(); }
 
   const Labels& labels;
-  const ControllerOptions options;
-  const ControllerModel model;
+  const ScmOptions options;
+  const ScmModel model;
   const CriticModel critic;
   /// The nodes that a private run has learnt from noisy counts. Their weights stay as they are, and
   /// their gradients take no part of a row's clipping norm.
@@ -55,20 +55,20 @@ class ControllerObjective final : public Objective {
 
 /// Whether a tower on `device` takes the fused step. Throws InputError if the options demand that
 /// step and the device is not the CPU.
-bool uses_fused_step(const ControllerOptions& options, at::Device device);
+bool uses_fused_step(const ScmOptions& options, at::Device device);
 
 /// The step in SIMD kernels, for the CPU. It allocates nothing.
-std::unique_ptr<Replica> make_fused_replica(const ControllerObjective& objective,
+std::unique_ptr<Replica> make_fused_replica(const ScmObjective& objective,
                                             const ReplicaState& state);
 
 /// The step as the formulas read, in LibTorch's autograd, for any device. It is the reference.
-std::unique_ptr<Replica> make_autograd_replica(const ControllerObjective& objective,
+std::unique_ptr<Replica> make_autograd_replica(const ScmObjective& objective,
                                                const ReplicaState& state);
 
-/// The fused step and the autograd step for a soft model.
-std::unique_ptr<Replica> make_soft_fused_replica(const ControllerObjective& objective,
-                                                 const ReplicaState& state);
-std::unique_ptr<Replica> make_soft_autograd_replica(const ControllerObjective& objective,
-                                                    const ReplicaState& state);
+/// The fused step and the autograd step for the paper WGAN.
+std::unique_ptr<Replica> make_paper_fused_replica(const ScmObjective& objective,
+                                                  const ReplicaState& state);
+std::unique_ptr<Replica> make_paper_autograd_replica(const ScmObjective& objective,
+                                                     const ReplicaState& state);
 
 }  // namespace causalgan

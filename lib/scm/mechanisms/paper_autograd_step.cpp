@@ -5,9 +5,9 @@
 namespace causalgan {
 namespace {
 
-class SoftAutogradReplica final : public AutogradReplica {
+class PaperAutogradReplica final : public AutogradReplica {
  public:
-  SoftAutogradReplica(const ControllerObjective& objective, const ReplicaState& state)
+  PaperAutogradReplica(const ScmObjective& objective, const ReplicaState& state)
       : AutogradReplica(objective, state) {}
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
@@ -25,7 +25,7 @@ class SoftAutogradReplica final : public AutogradReplica {
  private:
   at::Tensor generate(const at::Tensor& noise, bool recorded) const {
     const c10::AutoGradMode recording(recorded);
-    const std::vector<at::Tensor> own_noise = noise.split(model().soft_noise, 1);
+    const std::vector<at::Tensor> own_noise = noise.split(model().wgan_noise, 1);
     std::vector<at::Tensor> outputs;
     for (int n = 0; n < model().nodes(); ++n) {
       std::vector<at::Tensor> inputs = {own_noise[n]};
@@ -38,9 +38,9 @@ class SoftAutogradReplica final : public AutogradReplica {
 
 }  // namespace
 
-std::unique_ptr<Replica> make_soft_autograd_replica(const ControllerObjective& objective,
-                                                    const ReplicaState& state) {
-  return std::make_unique<SoftAutogradReplica>(objective, state);
+std::unique_ptr<Replica> make_paper_autograd_replica(const ScmObjective& objective,
+                                                     const ReplicaState& state) {
+  return std::make_unique<PaperAutogradReplica>(objective, state);
 }
 
 }  // namespace causalgan

@@ -4,13 +4,13 @@
 namespace causalgan {
 namespace {
 
-class SoftFusedReplica final : public Replica {
-  using enum ControllerObjective::Group;
+class PaperFusedReplica final : public Replica {
+  using enum ScmObjective::Group;
 
  public:
-  SoftFusedReplica(const ControllerObjective& objective, const ReplicaState& state)
+  PaperFusedReplica(const ScmObjective& objective, const ReplicaState& state)
       : labels_(objective.labels),
-        controller_(objective.model, state.weights[kMechanisms].data_ptr<float>()),
+        scm_(objective.model, state.weights[kMechanisms].data_ptr<float>()),
         critic_(objective, state.weights[kCritic].data_ptr<float>()),
         real_(objective.model.nodes()) {
     critic_.show_terms(clipper_);
@@ -18,7 +18,7 @@ class SoftFusedReplica final : public Replica {
 
   void add_real_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
     for (std::int64_t at = 0; at < slice.count; at += kTile) {
-      critic_.add_term(load_pairs(slice.cut(at, kTile)), real_, controller_.outputs(), sums);
+      critic_.add_term(load_pairs(slice.cut(at, kTile)), real_, scm_.outputs(), sums);
     }
   }
 
@@ -26,7 +26,7 @@ class SoftFusedReplica final : public Replica {
                         const ClippedSums& sums) override {
     for (std::int64_t at = 0; at < slice.count; at += kTile) {
       const Slice tile = load_pairs(slice.cut(at, kTile));
-      critic_.leave_terms(tile, real_, controller_.outputs());
+      critic_.leave_terms(tile, real_, scm_.outputs());
       clipper_.add_clipped(tile, sums);
     }
   }
@@ -34,9 +34,9 @@ class SoftFusedReplica final : public Replica {
   void add_generated_term(const Slice& slice, const TermInputs& /*inputs*/, Sums& sums) override {
     for (std::int64_t at = 0; at < slice.count; at += kTile) {
       const int rows = generate(slice.cut(at, kTile), Purpose::generated_labels);
-      critic_.score(controller_.outputs(), rows);
-      controller_.add_gradient(critic_.differentiate(-slice.weight, rows),
-                               sums.gradients[kMechanisms].data_ptr<float>(), rows);
+      critic_.score(scm_.outputs(), rows);
+      scm_.add_gradient(critic_.differentiate(-slice.weight, rows),
+                        sums.gradients[kMechanisms].data_ptr<float>(), rows);
     }
   }
 
@@ -54,12 +54,12 @@ class SoftFusedReplica final : public Replica {
   /// Returns how many rows the tile has.
   int generate(const Slice& tile, Purpose purpose) {
     const auto rows = static_cast<int>(tile.count);
-    controller_.generate(rows, [&](int r) { return tile.random(purpose, r); });
+    scm_.generate(rows, [&](int r) { return tile.random(purpose, r); });
     return rows;
   }
 
   const Labels& labels_;
-  SoftTileController controller_;
+  PaperTileScm scm_;
   TileCritic critic_;
   TileClipper clipper_;
   Lines real_;
@@ -67,9 +67,9 @@ class SoftFusedReplica final : public Replica {
 
 }  // namespace
 
-std::unique_ptr<Replica> make_soft_fused_replica(const ControllerObjective& objective,
-                                                 const ReplicaState& state) {
-  return std::make_unique<SoftFusedReplica>(objective, state);
+std::unique_ptr<Replica> make_paper_fused_replica(const ScmObjective& objective,
+                                                  const ReplicaState& state) {
+  return std::make_unique<PaperFusedReplica>(objective, state);
 }
 
 }  // namespace causalgan

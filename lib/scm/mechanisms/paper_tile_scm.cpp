@@ -3,7 +3,7 @@
 
 namespace causalgan {
 
-SoftTileController::SoftTileController(const ControllerModel& model, const float* weights)
+PaperTileScm::PaperTileScm(const ScmModel& model, const float* weights)
     : model_(&model),
       weights_(weights),
       noise_(model.noise_size()),
@@ -11,8 +11,8 @@ SoftTileController::SoftTileController(const ControllerModel& model, const float
       by_output_(model.nodes()),
       mechanisms_(model.mechanisms.begin(), model.mechanisms.end()) {}
 
-void SoftTileController::run_mechanisms(int rows, Interventions interventions) {
-  const int noise = model_->soft_noise;
+void PaperTileScm::run_mechanisms(int rows, Interventions interventions) {
+  const int noise = model_->wgan_noise;
   for (int n = 0; n < model_->nodes(); ++n) {
     if (const auto set = interventions.empty() ? std::nullopt : interventions[n]) {
       std::fill_n(outputs_[n], rows, *set);
@@ -28,7 +28,7 @@ void SoftTileController::run_mechanisms(int rows, Interventions interventions) {
   }
 }
 
-void SoftTileController::add_gradient(const Lines& by_output, float* sums, int rows) {
+void PaperTileScm::add_gradient(const Lines& by_output, float* sums, int rows) {
   constexpr float kNegligible = 1e-12F;  // smaller slopes would lead to slow subnormal numbers
   by_output_ = by_output;
   for (int n = model_->nodes(); n-- > 0;) {
@@ -39,7 +39,7 @@ void SoftTileController::add_gradient(const Lines& by_output, float* sums, int r
     }
     mlp.differentiate(weights_, rows);
     mlp.add_gradient(sums, rows);
-    for (int line = model_->soft_noise; const int parent : model_->schema[n].parents) {
+    for (int line = model_->wgan_noise; const int parent : model_->schema[n].parents) {
       const float* from_child = mlp.input_gradient()[line++];
       for (int r = 0; r < rows; ++r) by_output_[parent][r] += from_child[r];
     }

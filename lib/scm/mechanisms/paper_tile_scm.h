@@ -4,13 +4,13 @@
 
 namespace causalgan {
 
-/// A soft controller's passes over one tile of rows. Nothing is allocated after construction.
-class SoftTileController {
+/// The paper WGAN's passes over one tile of rows. Nothing is allocated after construction.
+class PaperTileScm {
  public:
   /// `model` and `weights` must outlive this.
-  SoftTileController(const ControllerModel& model, const float* weights);
+  PaperTileScm(const ScmModel& model, const float* weights);
 
-  /// Generates `rows` rows, as TileController::generate does.
+  /// Generates `rows` rows, as TileScm::generate does.
   template <typename Function>
   void generate(int rows, const Function& random, Interventions interventions = {}) {
     for (int r = 0; r < rows; ++r) model_->draw_noise(random(r), noise_[0] + r, kTile);
@@ -27,7 +27,7 @@ class SoftTileController {
  private:
   void run_mechanisms(int rows, Interventions interventions);
 
-  const ControllerModel* model_;
+  const ScmModel* model_;
   const float* weights_;
   Lines noise_;
   Lines outputs_;

@@ -4,7 +4,7 @@
 namespace causalgan {
 
 // A combination's number has a digit for each parent, and the last parent's is the lowest.
-ParentTable::ParentTable(const ControllerModel& model, int node)
+ParentTable::ParentTable(const ScmModel& model, int node)
     : schema_(&model.schema), node_(node), mlp_(model.mechanisms[node]) {
   const std::vector<int>& parents = model.schema[node].parents;
   for (const int parent : parents) {

@@ -11,7 +11,7 @@ namespace causalgan {
 class ParentTable {
  public:
   /// `model` must outlive this.
-  ParentTable(const ControllerModel& model, int node);
+  ParentTable(const ScmModel& model, int node);
 
   /// Whether the table saves work on `rows` rows, which needs at most half as many combinations.
   bool pays_for(int rows) const { return 2 * combinations_ <= rows; }

@@ -8,19 +8,19 @@ namespace {
 /// Computes the lines of one node's regression, for one tile of rows at a time.
 class FeatureTile {
  public:
-  FeatureTile(const Controller& controller, int node, const Regression& regression)
-      : controller_(controller),
+  FeatureTile(const Scm& scm, int node, const Regression& regression)
+      : scm_(scm),
         node_(node),
         regression_(regression),
-        inputs_(input_lines(controller.model, node, regression.reads_network)),
+        inputs_(input_lines(scm.model, node, regression.reads_network)),
         lines_(inputs_ + static_cast<int>(regression.features.size())) {
-    if (regression.reads_network) network_.emplace(controller.model.mechanisms[node]);
+    if (regression.reads_network) network_.emplace(scm.model.mechanisms[node]);
   }
 
   /// Calls use(first row, rows) after each tile of `values`.
   template <typename Use>
   void for_each(std::span<const float> values, const Use& use) {
-    const std::int64_t nodes = controller_.model.nodes();
+    const std::int64_t nodes = scm_.model.nodes();
     const std::int64_t rows = std::ssize(values) / nodes;
     for (std::int64_t first = 0; first < rows; first += kTile) {
       const auto count = static_cast<int>(std::min<std::int64_t>(kTile, rows - first));
@@ -36,21 +36,21 @@ class FeatureTile {
 
  private:
   void read_inputs(std::span<const float> values, int rows) {
-    const Schema& schema = controller_.model.schema;
+    const Schema& schema = scm_.model.schema;
     int line = 0;
     for (int encoded = 0; const int p : schema[node_].parents) {
       const Variable& parent = schema[p];
       for (int r = 0; r < rows; ++r) {
         const float value = values[r * schema.size() + p];
-        lines_[line][r] = parent.is_discrete() ? value : parent.tamed(value);
+        lines_[line][r] = parent.is_discrete() ? value : parent.winsorized(value);
         if (network_) parent.encode(value, network_->input()[encoded] + r, kTile);
       }
       encoded += parent.features();
       ++line;
     }
     if (!network_) return;
-    network_->forward(controller_.weights.data(), rows);
-    const Lines& hidden = *network_->term(controller_.model.mechanisms[node_].size() - 1).input;
+    network_->forward(scm_.weights.data(), rows);
+    const Lines& hidden = *network_->term(scm_.model.mechanisms[node_].size() - 1).input;
     for (int unit = 0; unit < hidden.count(); ++unit)
       std::copy_n(hidden[unit], rows, lines_[line++]);
   }
@@ -58,7 +58,7 @@ class FeatureTile {
   void compute(const Feature& feature, float* __restrict out, int rows) const {
     using enum Feature::Kind;
     const std::vector<float>& numbers = feature.numbers;
-    const bool adds = feature.kind == sum || feature.kind == bend;
+    const bool adds = feature.kind == sum || feature.kind == hinge;
     std::fill_n(out, rows, adds ? numbers.back() : 1);
     for (std::size_t i = 0; i < feature.lines.size(); ++i) {
       const float* in = lines_[feature.lines[i]];
@@ -80,10 +80,10 @@ class FeatureTile {
         });
       }
     }
-    for (int r = 0; r < rows && feature.kind == bend; ++r) out[r] = std::abs(out[r]);
+    for (int r = 0; r < rows && feature.kind == hinge; ++r) out[r] = std::abs(out[r]);
   }
 
-  const Controller& controller_;
+  const Scm& scm_;
   int node_;
   const Regression& regression_;
   int inputs_;
@@ -107,21 +107,20 @@ int head_size(const Variable& node, MixtureForm form) {
   return node.is_discrete() ? node.features() : Mixture(node, form).outputs();
 }
 
-int input_lines(const ControllerModel& model, int node, bool reads_network) {
+int input_lines(const ScmModel& model, int node, bool reads_network) {
   return static_cast<int>(model.schema[node].parents.size()) +
          (reads_network ? model.mechanisms[node].back().inputs : 0);
 }
 
-int count_replicates(const Controller& controller) {
-  return controller.regressions ? static_cast<int>(controller.regressions->front().fits.size()) - 1
-                                : 0;
+int count_replicates(const Scm& scm) {
+  return scm.regressions ? static_cast<int>(scm.regressions->front().fits.size()) - 1 : 0;
 }
 
-std::vector<float> compute_features(const Controller& controller, int node,
-                                    const Regression& regression, std::span<const float> values) {
-  const std::int64_t rows = std::ssize(values) / controller.model.nodes();
+std::vector<float> compute_features(const Scm& scm, int node, const Regression& regression,
+                                    std::span<const float> values) {
+  const std::int64_t rows = std::ssize(values) / scm.model.nodes();
   std::vector<float> features(regression.features.size() * rows);
-  FeatureTile tile(controller, node, regression);
+  FeatureTile tile(scm, node, regression);
   tile.for_each(values, [&](std::int64_t first, int count) {
     for (int f = 0; f < std::ssize(regression.features); ++f)
       std::copy_n(tile.feature(f), count, &features[f * rows + first]);
@@ -129,17 +128,16 @@ std::vector<float> compute_features(const Controller& controller, int node,
   return features;
 }
 
-std::vector<double> regression_heads(const Controller& controller, int node,
-                                     std::span<const float> values) {
-  const Regression& regression = (*controller.regressions)[node];
-  const int size = head_size(controller.model.schema[node], regression.form);
-  std::vector<double> heads(values.size() / controller.model.nodes() * size);
-  FeatureTile tile(controller, node, regression);
+std::vector<double> regression_heads(const Scm& scm, int node, std::span<const float> values) {
+  const Regression& regression = (*scm.regressions)[node];
+  const int size = head_size(scm.model.schema[node], regression.form);
+  std::vector<double> heads(values.size() / scm.model.nodes() * size);
+  FeatureTile tile(scm, node, regression);
   // The predictors become one matrix from all lines to the outputs.
   const int lines = tile.lines().count();
   const int first_feature = lines - static_cast<int>(regression.features.size());
   std::vector<float> matrix(size * lines);
-  const float* coefficients = regression.fits[controller.replicate].data();
+  const float* coefficients = regression.fits[scm.replicate].data();
   for (const Predictor& predictor : regression.predictors) {
     for (const int output : predictor.outputs) {
       float* row = &matrix[output * lines + first_feature];
@@ -157,20 +155,20 @@ std::vector<double> regression_heads(const Controller& controller, int node,
   return heads;
 }
 
-void draw_from_regression(const Controller& controller, int node, std::span<float> values,
+void draw_from_regression(const Scm& scm, int node, std::span<float> values,
                           std::span<const Random> noise) {
-  const Variable& variable = controller.model.schema[node];
+  const Variable& variable = scm.model.schema[node];
   if (variable.levels.size() == 1) {  // Its one logit would be taken for a binary node's.
-    for (std::size_t r = 0; r < noise.size(); ++r) values[r * controller.model.nodes() + node] = 0;
+    for (std::size_t r = 0; r < noise.size(); ++r) values[r * scm.model.nodes() + node] = 0;
     return;
   }
-  const MixtureForm form = (*controller.regressions)[node].form;
+  const MixtureForm form = (*scm.regressions)[node].form;
   const Mixture mixture(variable, form);
   const std::size_t size = head_size(variable, form);
-  const std::vector<double> heads = regression_heads(controller, node, values);
+  const std::vector<double> heads = regression_heads(scm, node, values);
   for (std::size_t r = 0; r < noise.size(); ++r) {
     Random random = noise[r].at(node);
-    values[r * controller.model.nodes() + node] =
+    values[r * scm.model.nodes() + node] =
         variable.is_discrete() ? draw_level({&heads[r * size], size}, random)
                                : mixture.draw(&heads[r * size], random.fine_uniform());
   }

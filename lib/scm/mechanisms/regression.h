@@ -10,7 +10,7 @@ namespace causalgan {
 struct Feature {
   enum class Kind {
     sum,        ///< The sum of number x line, plus the last number.
-    bend,       ///< The absolute value of such a sum.
+    hinge,      ///< The absolute value of such a sum.
     logarithm,  ///< numbers[1] x log(line - numbers[0]) + numbers[2].
     product,    ///< The product of the lines.
     match,      ///< 1 if every line equals its number, and otherwise 0.
@@ -37,7 +37,7 @@ struct Regression {
   std::vector<Feature> features = {};
   std::vector<Predictor> predictors = {};
   /// The coefficients of all predictors in a row: first those of the fit, and then those of each
-  /// replicate, which is a refit on reweighted rows.
+  /// replicate, which is a regression fit on reweighted rows.
   std::vector<std::vector<float>> fits = {};
 };
 
@@ -45,23 +45,22 @@ struct Regression {
 int head_size(const Variable& node, MixtureForm form);
 
 /// How many lines there are before the features'.
-int input_lines(const ControllerModel& model, int node, bool reads_network);
+int input_lines(const ScmModel& model, int node, bool reads_network);
 
-/// How many replicates each of the controller's regressions has; 0 if it has no regressions.
-int count_replicates(const Controller& controller);
+/// How many replicates each of the SCM's regressions has; 0 if it has no regressions.
+int count_replicates(const Scm& scm);
 
 // In these, `values` is [rows, nodes], of which only the node's parents are read.
 
 /// The features of `regression`, as [features, rows].
-std::vector<float> compute_features(const Controller& controller, int node,
-                                    const Regression& regression, std::span<const float> values);
+std::vector<float> compute_features(const Scm& scm, int node, const Regression& regression,
+                                    std::span<const float> values);
 
-/// The head's outputs under the controller's regression for the node, as [rows, outputs].
-std::vector<double> regression_heads(const Controller& controller, int node,
-                                     std::span<const float> values);
+/// The head's outputs under the SCM's regression for the node, as [rows, outputs].
+std::vector<double> regression_heads(const Scm& scm, int node, std::span<const float> values);
 
 /// Gives the node a new value in each row. `noise` has a stream for each row.
-void draw_from_regression(const Controller& controller, int node, std::span<float> values,
+void draw_from_regression(const Scm& scm, int node, std::span<float> values,
                           std::span<const Random> noise);
 
 /// The log probability of a discrete node's level, given its logits. It also writes the derivatives

@@ -7,10 +7,10 @@ namespace causalgan {
 namespace {
 
 template <typename Tile>
-std::vector<float> generate_in_tiles(const Controller& controller, std::int64_t rows,
-                                     const RandomOfRow& random, Interventions interventions) {
-  const int nodes = controller.model.nodes();
-  Tile tile(controller.model, controller.weights.data());
+std::vector<float> generate_in_tiles(const Scm& scm, std::int64_t rows, const RandomOfRow& random,
+                                     Interventions interventions) {
+  const int nodes = scm.model.nodes();
+  Tile tile(scm.model, scm.weights.data());
   std::vector<float> values(rows * nodes);
   for (std::int64_t first = 0; first < rows; first += kTile) {
     const auto count = static_cast<int>(std::min<std::int64_t>(kTile, rows - first));
@@ -22,10 +22,10 @@ std::vector<float> generate_in_tiles(const Controller& controller, std::int64_t 
   return values;
 }
 
-std::vector<float> generate_from_regressions(const Controller& controller, std::int64_t rows,
+std::vector<float> generate_from_regressions(const Scm& scm, std::int64_t rows,
                                              const RandomOfRow& random,
                                              Interventions interventions) {
-  const int nodes = controller.model.nodes();
+  const int nodes = scm.model.nodes();
   std::vector<Random> noise;
   noise.reserve(rows);
   for (std::int64_t r = 0; r < rows; ++r) noise.push_back(random(r));
@@ -34,7 +34,7 @@ std::vector<float> generate_from_regressions(const Controller& controller, std::
     if (const auto set = interventions.empty() ? std::nullopt : interventions[n]) {
       for (std::int64_t r = 0; r < rows; ++r) values[r * nodes + n] = *set;
     } else {
-      draw_from_regression(controller, n, values, noise);
+      draw_from_regression(scm, n, values, noise);
     }
   }
   return values;
@@ -42,17 +42,17 @@ std::vector<float> generate_from_regressions(const Controller& controller, std::
 
 }  // namespace
 
-std::vector<float> Controller::generate_unrounded(std::int64_t rows, const RandomOfRow& random,
-                                                  Interventions interventions) const {
+std::vector<float> Scm::generate_unrounded(std::int64_t rows, const RandomOfRow& random,
+                                           Interventions interventions) const {
   if (regressions) return generate_from_regressions(*this, rows, random, interventions);
-  return model.is_soft() ? generate_in_tiles<SoftTileController>(*this, rows, random, interventions)
-                         : generate_in_tiles<TileController>(*this, rows, random, interventions);
+  return model.is_paper_wgan() ? generate_in_tiles<PaperTileScm>(*this, rows, random, interventions)
+                               : generate_in_tiles<TileScm>(*this, rows, random, interventions);
 }
 
-std::vector<float> Controller::generate(std::int64_t rows, const RandomOfRow& random,
-                                        Interventions interventions) const {
+std::vector<float> Scm::generate(std::int64_t rows, const RandomOfRow& random,
+                                 Interventions interventions) const {
   std::vector<float> values = generate_unrounded(rows, random, interventions);
-  if (!model.is_soft()) return values;
+  if (!model.is_paper_wgan()) return values;
   for (int n = 0; n < model.nodes(); ++n) {
     if (!interventions.empty() && interventions[n]) continue;
     for (std::size_t i = n; i < values.size(); i += model.nodes())

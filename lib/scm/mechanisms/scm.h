@@ -8,34 +8,34 @@
 
 namespace causalgan {
 
-/// The label that a soft model's output stands for.
+/// The label that the paper WGAN's output stands for.
 inline float rounded_output(float output) {
   return output > 0.5F ? 1 : 0;
 }
 
-class Rewiring;
+class TwinMechanisms;
 struct Regression;
 using Regressions = std::vector<Regression>;
 
-/// A trained controller: all that generating labels needs.
-struct Controller {
+/// A trained SCM: all that generating labels needs.
+struct Scm {
   /// Returns the values of generated rows, [rows, nodes]. Row r takes its noise from `random(r)`.
   /// An intervention may set a binary node to a value between 0 and 1.
   std::vector<float> generate(std::int64_t rows, const RandomOfRow& random,
                               Interventions interventions = {}) const;
 
-  /// Like `generate`, but it does not round a soft model's outputs to 0 or 1.
+  /// Like `generate`, but it does not round the paper WGAN's outputs to 0 or 1.
   std::vector<float> generate_unrounded(std::int64_t rows, const RandomOfRow& random,
                                         Interventions interventions = {}) const;
 
-  ControllerModel model;
+  ScmModel model;
   std::vector<float> weights;  ///< in the model's layout
-  /// One for each node, in place of its network's head, if the run has been refitted.
+  /// One for each node, in place of its network's head, if the run has a regression fit.
   std::shared_ptr<const Regressions> regressions = nullptr;
   int replicate = 0;  ///< Which of the regressions' fits answers. 0 is the fit to the data itself.
-  /// Set in a controller that was made for one query (see scm/query/twin_mechanisms.h). It then has
+  /// Set in an SCM that was made for one query (see scm/query/twin_mechanisms.h). It then has
   /// neither weights nor regressions, and can only be sampled by a Weighting.
-  std::shared_ptr<const Rewiring> rewiring = nullptr;
+  std::shared_ptr<const TwinMechanisms> twin_mechanisms = nullptr;
 };
 
 }  // namespace causalgan

@@ -91,7 +91,7 @@ class TableReplica final : public Replica {
 
 }  // namespace
 
-TableObjective::TableObjective(ControllerModel model, CountTables families, std::uint64_t seed)
+TableObjective::TableObjective(ScmModel model, CountTables families, std::uint64_t seed)
     : model(std::move(model)), families(std::move(families)) {
   groups.emplace_back("controller", this->model.layout, AdamOptions{.rate = 0.01, .beta2 = 0.99},
                       Random(seed, Purpose::initial_weights, 0, 0).at(0), at::kCPU);

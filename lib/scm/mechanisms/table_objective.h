@@ -16,7 +16,7 @@ class TableObjective final : public Objective {
   static constexpr std::int64_t kUsualSteps = 3000;
 
   /// `families` comes from estimate_families. A node without counts keeps its first weights.
-  TableObjective(ControllerModel model, CountTables families, std::uint64_t seed);
+  TableObjective(ScmModel model, CountTables families, std::uint64_t seed);
 
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
   /// The learning rate falls linearly to zero.
@@ -24,7 +24,7 @@ class TableObjective final : public Objective {
     return static_cast<double>(steps - step + 1) / static_cast<double>(steps);
   }
 
-  const ControllerModel model;
+  const ScmModel model;
   const CountTables families;
 };
 

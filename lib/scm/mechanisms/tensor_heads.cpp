@@ -71,7 +71,7 @@ at::Tensor log_probability(const Variable& node, const at::Tensor& head, const a
 at::Tensor encode_values(const Variable& node, const at::Tensor& values) {
   if (node.kind == NodeKind::binary) return 2 * values - 1;
   if (!node.traits.outliers.empty())
-    return values.clamp(node.tamed(-INFINITY), node.tamed(INFINITY));
+    return values.clamp(node.winsorized(-INFINITY), node.winsorized(INFINITY));
   if (node.kind == NodeKind::continuous) return values;
   return (values == at::arange(node.features(), values.options())).to(values.dtype());
 }

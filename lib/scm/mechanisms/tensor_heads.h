@@ -4,7 +4,7 @@
 
 #include "causalgan/data/tables/schema.h"
 
-// The three kinds of head (see ControllerModel) in LibTorch operations.
+// The three kinds of head (see ScmModel) in LibTorch operations.
 // `head` is a mechanism's output, [rows, outputs]. Values are [rows, 1].
 namespace causalgan {
 

@@ -28,7 +28,7 @@ const Lines& TileCritic::differentiate(float weight, int rows) {
 
 void TileCritic::add_term(const Slice& tile, const Lines& real, const Lines& fake, Sums& sums) {
   const auto rows = static_cast<int>(tile.count);
-  auto* gradient = sums.gradients[ControllerObjective::kCritic].data_ptr<float>();
+  auto* gradient = sums.gradients[ScmObjective::kCritic].data_ptr<float>();
   const float fake_scores = backward_scores(mlp_, fake, tile.weight, rows);
   mlp_.add_gradient(gradient, rows);
   const float real_scores = backward_scores(mlp_, real, -tile.weight, rows);
@@ -37,14 +37,14 @@ void TileCritic::add_term(const Slice& tile, const Lines& real, const Lines& fak
   mlp_.add_penalty_gradient(weights_, gradient, rows);
   if (!objective_.is_last(tile.phase)) return;
   const std::span<float> scalars = floats_of(sums.scalars);
-  scalars[ControllerObjective::kCriticLoss] += tile.weight * (fake_scores - real_scores);
-  scalars[ControllerObjective::kPenalty] += tile.weight * penalty;
+  scalars[ScmObjective::kCriticLoss] += tile.weight * (fake_scores - real_scores);
+  scalars[ScmObjective::kPenalty] += tile.weight * penalty;
 }
 
 void TileCritic::show_terms(TileClipper& clipper) {
   const Mlp& layers = objective_.critic.mlp;
   for (std::size_t l = 0; l < layers.size(); ++l) {
-    clipper.watch(ControllerObjective::kCritic, layers[l],
+    clipper.watch(ScmObjective::kCritic, layers[l],
                   {at_fake_.term(l), at_real_.term(l), mlp_.penalty_term(l)});
   }
 }
@@ -88,7 +88,7 @@ float TileCritic::seed_penalty(const Slice& tile, const Lines& real, const Lines
   std::array<float, kTile> scales;  // the penalty's derivative by the slope is this times the slope
   std::fill_n(scales.begin(), rows,
               2 * weight * static_cast<float>(objective_.options.penalty_weight));
-  for (int r = 0; r < rows && objective_.model.is_soft(); ++r) {
+  for (int r = 0; r < rows && objective_.model.is_paper_wgan(); ++r) {
     const float norm = std::sqrt(penalties[r]);
     scales[r] *= norm > 0 ? (norm - 1) / norm : 0;
     penalties[r] = (norm - 1) * (norm - 1);

@@ -10,7 +10,7 @@ namespace causalgan {
 class TileCritic {
  public:
   /// `objective` and `weights` must outlive this.
-  TileCritic(const ControllerObjective& objective, const float* weights)
+  TileCritic(const ScmObjective& objective, const float* weights)
       : objective_(objective),
         weights_(weights),
         mlp_(objective.critic.mlp),
@@ -36,7 +36,7 @@ class TileCritic {
   float backward_scores(TileMlp& mlp, const Lines& features, float weight, int rows) const;
   float seed_penalty(const Slice& tile, const Lines& real, const Lines& fake, float weight);
 
-  const ControllerObjective& objective_;
+  const ScmObjective& objective_;
   const float* weights_;
   TileMlp mlp_;
   // Only clipping uses these two. It needs the passes at the real rows, at the fakes and for the

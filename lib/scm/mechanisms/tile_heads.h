@@ -6,7 +6,7 @@
 
 namespace causalgan {
 
-/// The three kinds of head (see ControllerModel) on one tile. `head` is a mechanism's output.
+/// The three kinds of head (see ScmModel) on one tile. `head` is a mechanism's output.
 class TileHeads {
  public:
   /// Turns the node's lines of noise, which it may overwrite, into a line of values.

@@ -4,7 +4,7 @@
 
 namespace causalgan {
 
-TileController::TileController(const ControllerModel& model, const float* weights)
+TileScm::TileScm(const ScmModel& model, const float* weights)
     : model_(&model),
       weights_(weights),
       noise_(model.features()),
@@ -14,14 +14,14 @@ TileController::TileController(const ControllerModel& model, const float* weight
   for (int n = 0; n < model.nodes(); ++n) tables_.emplace_back(model, n);
 }
 
-void TileController::encode(int node) {
+void TileScm::encode(int node) {
   const Variable& variable = model_->schema[node];
   const float* values = values_[node];
   float* features = features_[model_->offsets[node]];
   for (int r = 0; r < rows_; ++r) variable.encode(values[r], features + r, kTile);
 }
 
-void TileController::run_mechanism(int node) {
+void TileScm::run_mechanism(int node) {
   TileMlp& mlp = mechanisms_[node];
   if (uses_table(node)) return tables_[node].forward(weights_, values_, rows_, mlp.output());
   int line = 0;
@@ -33,7 +33,7 @@ void TileController::run_mechanism(int node) {
   mlp.forward(weights_, rows_);
 }
 
-void TileController::run_mechanisms(Interventions interventions) {
+void TileScm::run_mechanisms(Interventions interventions) {
   // An intervention may set a value between two levels, for which a table has no entry.
   allows_tables_ = interventions.empty();
   for (int n = 0; n < model_->nodes(); ++n) {
@@ -51,7 +51,7 @@ void TileController::run_mechanisms(Interventions interventions) {
   }
 }
 
-void TileController::load(const Labels& labels, std::span<const std::int64_t> rows) {
+void TileScm::load(const Labels& labels, std::span<const std::int64_t> rows) {
   rows_ = static_cast<int>(rows.size());
   for (int r = 0; r < rows_; ++r) {
     const std::span<const float> row = labels.row(rows[r]);
@@ -60,18 +60,18 @@ void TileController::load(const Labels& labels, std::span<const std::int64_t> ro
   for (int n = 0; n < model_->nodes(); ++n) encode(n);
 }
 
-void TileController::condition_on_parents() {
+void TileScm::condition_on_parents() {
   allows_tables_ = true;
   for (int n = 0; n < model_->nodes(); ++n) run_mechanism(n);
 }
 
-float TileController::score(int node, const float* row_weights) {
+float TileScm::score(int node, const float* row_weights) {
   TileMlp& mlp = mechanisms_[node];
   return heads_.score(model_->schema[node], mlp.output(), values_[node], row_weights,
                       mlp.output_gradient(), rows_);
 }
 
-float TileController::add_score(const float* row_weights, float* sums) {
+float TileScm::add_score(const float* row_weights, float* sums) {
   float log_probability = 0;
   for (int n = 0; n < model_->nodes(); ++n) {
     log_probability += score(n, row_weights);
@@ -86,7 +86,7 @@ float TileController::add_score(const float* row_weights, float* sums) {
   return log_probability;
 }
 
-void TileController::leave_score(const float* row_weights) {
+void TileScm::leave_score(const float* row_weights) {
   allows_tables_ = false;
   for (int n = 0; n < model_->nodes(); ++n) {
     run_mechanism(n);

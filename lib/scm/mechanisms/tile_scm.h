@@ -15,12 +15,12 @@ namespace causalgan {
 /// For each node, the value that an intervention sets it to, if any. An empty span sets no node.
 using Interventions = std::span<const std::optional<float>>;
 
-/// A controller's passes over one tile of rows. Training and sampling share it.
+/// An SCM's passes over one tile of rows. Training and sampling share it.
 /// Nothing is allocated after construction.
-class TileController {
+class TileScm {
  public:
   /// `model` and `weights` must outlive this.
-  TileController(const ControllerModel& model, const float* weights);
+  TileScm(const ScmModel& model, const float* weights);
 
   /// Generates `rows` rows, parents first. Row r takes its noise from `random(r)`.
   template <typename Function>
@@ -60,7 +60,7 @@ class TileController {
   bool uses_table(int node) const { return allows_tables_ && tables_[node].pays_for(rows_); }
   float score(int node, const float* row_weights);
 
-  const ControllerModel* model_;
+  const ScmModel* model_;
   const float* weights_;
   int rows_ = 0;
   bool allows_tables_ = true;

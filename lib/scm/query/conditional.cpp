@@ -28,12 +28,12 @@ double draw_normal_between(double low, double high, double uniform) {
   return normal_quantile_between(low, high, low < -high ? uniform : 1 - uniform);
 }
 
-std::vector<Conditional> conditionals_of_regression(const Controller& controller, int index,
+std::vector<Conditional> conditionals_of_regression(const Scm& scm, int index,
                                                     std::span<const float> values) {
-  const Variable& node = controller.model.schema[index];
-  const MixtureForm form = (*controller.regressions)[index].form;
+  const Variable& node = scm.model.schema[index];
+  const MixtureForm form = (*scm.regressions)[index].form;
   const auto mixture = std::make_shared<const Mixture>(node, form);
-  const std::vector<double> heads = regression_heads(controller, index, values);
+  const std::vector<double> heads = regression_heads(scm, index, values);
   std::vector<float> logits(head_size(node, form));
   std::vector<Conditional> all;
   all.reserve(heads.size() / logits.size());
@@ -228,14 +228,13 @@ float Conditional::counterfactual(float observed, const Conditional& other, Rand
   return static_cast<float>(std::ranges::min_element(times) - times.begin());
 }
 
-std::vector<Conditional> conditionals(const Controller& controller, int node,
-                                      std::span<const float> values) {
-  if (controller.rewiring) return controller.rewiring->conditionals(node, values);
-  if (controller.regressions) return conditionals_of_regression(controller, node, values);
-  const Schema& schema = controller.model.schema;
+std::vector<Conditional> conditionals(const Scm& scm, int node, std::span<const float> values) {
+  if (scm.twin_mechanisms) return scm.twin_mechanisms->conditionals(node, values);
+  if (scm.regressions) return conditionals_of_regression(scm, node, values);
+  const Schema& schema = scm.model.schema;
   const std::int64_t nodes = std::ssize(schema);
   const std::int64_t rows = std::ssize(values) / nodes;
-  TileMlp mlp(controller.model.mechanisms[node]);
+  TileMlp mlp(scm.model.mechanisms[node]);
   std::vector<float> head(mlp.output().count());
   std::vector<Conditional> all;
   all.reserve(rows);
@@ -246,7 +245,7 @@ std::vector<Conditional> conditionals(const Controller& controller, int node,
         schema[parent].encode(values[(first + r) * nodes + parent], mlp.input()[line] + r, kTile);
       line += schema[parent].features();
     }
-    mlp.forward(controller.weights.data(), count);
+    mlp.forward(scm.weights.data(), count);
     for (int r = 0; r < count; ++r) {
       for (int k = 0; k < std::ssize(head); ++k) head[k] = mlp.output()[k][r];
       all.emplace_back(schema[node], head);

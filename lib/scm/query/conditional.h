@@ -8,7 +8,7 @@ namespace causalgan {
 
 class Mixture;
 
-/// A node's distribution given its parents' values in one row. The paper's controller has no such
+/// A node's distribution given its parents' values in one row. The paper WGAN has no such
 /// explicit distributions.
 class Conditional {
  public:
@@ -60,7 +60,6 @@ class Conditional {
 
 /// Returns the node's distribution for each row of `values`, [rows, nodes]. Only the values of the
 /// node's parents are read.
-std::vector<Conditional> conditionals(const Controller& controller, int node,
-                                      std::span<const float> values);
+std::vector<Conditional> conditionals(const Scm& scm, int node, std::span<const float> values);
 
 }  // namespace causalgan

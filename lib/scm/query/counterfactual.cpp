@@ -6,10 +6,10 @@ namespace causalgan {
 namespace {
 
 /// Writes into `natural` what a node would have been with its parents as they are in `changed`.
-void predict_again(const Controller& controller, const MixedGraph& graph, int n,
-                   std::span<const float> observed, std::span<const float> changed,
-                   std::span<float> natural, std::uint64_t seed, std::int64_t first) {
-  const Variable& node = controller.model.schema[n];
+void predict_again(const Scm& scm, const MixedGraph& graph, int n, std::span<const float> observed,
+                   std::span<const float> changed, std::span<float> natural, std::uint64_t seed,
+                   std::int64_t first) {
+  const Variable& node = scm.model.schema[n];
   const std::size_t nodes = graph.size();
   std::vector<float> inputs;
   if (!node.proxies.empty()) {
@@ -19,9 +19,8 @@ void predict_again(const Controller& controller, const MixedGraph& graph, int n,
       for (std::size_t i = mate; i < inputs.size(); i += nodes) inputs[i] = natural[i];
     }
   }
-  const std::vector<Conditional> before = conditionals(controller, n, observed);
-  const std::vector<Conditional> after =
-      conditionals(controller, n, inputs.empty() ? changed : inputs);
+  const std::vector<Conditional> before = conditionals(scm, n, observed);
+  const std::vector<Conditional> after = conditionals(scm, n, inputs.empty() ? changed : inputs);
   for (std::size_t r = 0; r < before.size(); ++r) {
     const std::size_t row = r * nodes;
     if (std::ranges::all_of(graph.parents[n],
@@ -34,17 +33,16 @@ void predict_again(const Controller& controller, const MixedGraph& graph, int n,
 
 }  // namespace
 
-std::vector<float> counterfactual_rows(const Controller& controller,
-                                       std::span<const float> observed,
+std::vector<float> counterfactual_rows(const Scm& scm, std::span<const float> observed,
                                        const std::vector<Assignment>& interventions,
                                        std::uint64_t seed, std::int64_t first,
                                        std::span<const Change> changes) {
-  if (controller.model.is_soft()) {
+  if (scm.model.is_paper_wgan()) {
     throw InputError(
         "the controller of --preset paper cannot infer the noise of what was observed. Leave out "
         "--rows, --data, --given, --keep, shifts and draws, or train with the default preset.");
   }
-  const Schema& schema = controller.model.schema;
+  const Schema& schema = scm.model.schema;
   const std::size_t nodes = schema.size();
   const Constraints constraints(schema, {interventions, {}});
   const MixedGraph graph = mixed_graph_of(schema);
@@ -60,8 +58,7 @@ std::vector<float> counterfactual_rows(const Controller& controller,
     affected[n] = set || change != changes.end() || is_reached;
     if (!affected[n]) continue;
     if (is_reached && (!set || !schema[n].siblings.empty()))
-      predict_again(controller, graph, static_cast<int>(n), observed, changed, natural, seed,
-                    first);
+      predict_again(scm, graph, static_cast<int>(n), observed, changed, natural, seed, first);
     for (std::size_t r = 0, i = n; i < changed.size(); ++r, i += nodes) {
       changed[i] = set.value_or(natural[i]);
       if (change == changes.end()) continue;
@@ -73,34 +70,33 @@ std::vector<float> counterfactual_rows(const Controller& controller,
   return changed;
 }
 
-WorldSampler::WorldSampler(const Controller& controller, std::vector<Assignment> interventions,
+WorldSampler::WorldSampler(const Scm& scm, std::vector<Assignment> interventions,
                            const std::vector<Assignment>& evidence, std::uint64_t seed,
                            std::vector<Change> changes)
-    : controller_(controller),
+    : scm_(scm),
       interventions_(std::move(interventions)),
       changes_(std::move(changes)),
       seed_(seed),
-      factual_(controller, {{}, evidence}, seed) {
+      factual_(scm, {{}, evidence}, seed) {
   // A mixture's noise does not keep a value's rank, so its counterfactuals are inferred instead.
-  const bool has_mixture = std::ranges::any_of(controller.model.schema, [&](const Variable& node) {
-    return !node.is_discrete() && (controller.regressions || !has_spline(node));
+  const bool has_mixture = std::ranges::any_of(scm.model.schema, [&](const Variable& node) {
+    return !node.is_discrete() && (scm.regressions || !has_spline(node));
   });
-  if (evidence.empty() && !has_mixture && changes_.empty() &&
-      !has_hidden_causes(controller.model.schema))
-    acted_.emplace(controller, Query{interventions_, {}}, seed);
+  if (evidence.empty() && !has_mixture && changes_.empty() && !has_hidden_causes(scm.model.schema))
+    acted_.emplace(scm, Query{interventions_, {}}, seed);
 }
 
 Worlds WorldSampler::next(std::int64_t rows) {
   Worlds worlds{factual_.next(rows), {}};
   const std::int64_t first = std::exchange(taken_, taken_ + rows);
-  worlds.counterfactual = acted_ ? acted_->next(rows)
-                                 : counterfactual_rows(controller_, worlds.factual, interventions_,
-                                                       seed_, first, changes_);
+  worlds.counterfactual =
+      acted_ ? acted_->next(rows)
+             : counterfactual_rows(scm_, worlds.factual, interventions_, seed_, first, changes_);
   if (!acted_) return worlds;
 
   // A row that already has the values that the interventions set must stay as it is. The paper's
-  // controller feeds unrounded outputs to children, so setting the rounded value would move them.
-  const std::int64_t nodes = controller_.model.nodes();
+  // SCM feeds unrounded outputs to children, so setting the rounded value would move them.
+  const std::int64_t nodes = scm_.model.nodes();
   for (std::int64_t row = 0; row < rows * nodes; row += nodes) {
     const auto is_null = [&](const Assignment& set) {
       return worlds.factual[row + set.node] == set.value;

@@ -15,9 +15,8 @@ struct Worlds {
 /// their values keeps its own value. The noise of row r depends on the seed and on `first` + r.
 /// `changes` are further actions, of which a kept node keeps its observed value. Under hidden
 /// causes, the caller must check `obstacle_to_counterfactuals`. Throws InputError for the paper's
-/// controller.
-std::vector<float> counterfactual_rows(const Controller& controller,
-                                       std::span<const float> observed,
+/// SCM.
+std::vector<float> counterfactual_rows(const Scm& scm, std::span<const float> observed,
                                        const std::vector<Assignment>& interventions,
                                        std::uint64_t seed, std::int64_t first = 0,
                                        std::span<const Change> changes = {});
@@ -26,8 +25,8 @@ std::vector<float> counterfactual_rows(const Controller& controller,
 /// Query, the evidence describes the world before the interventions.
 class WorldSampler {
  public:
-  /// `controller` must outlive this object.
-  WorldSampler(const Controller& controller, std::vector<Assignment> interventions,
+  /// `scm` must outlive this object.
+  WorldSampler(const Scm& scm, std::vector<Assignment> interventions,
                const std::vector<Assignment>& evidence, std::uint64_t seed,
                std::vector<Change> changes = {});
 
@@ -35,7 +34,7 @@ class WorldSampler {
   void warn() const { factual_.warn(); }
 
  private:
-  const Controller& controller_;
+  const Scm& scm_;
   std::vector<Assignment> interventions_;
   std::vector<Change> changes_;
   std::uint64_t seed_;

@@ -8,9 +8,9 @@ namespace causalgan {
 
 class Enumeration::Builder {
  public:
-  Builder(const Controller& controller, const Constraints& constraints)
-      : controller_(controller),
-        schema_(controller.model.schema),
+  Builder(const Scm& scm, const Constraints& constraints)
+      : scm_(scm),
+        schema_(scm.model.schema),
         constraints_(constraints),
         relevant_(constraints.relevant(schema_)),
         last_reader_(schema_.size(), -1) {
@@ -26,7 +26,7 @@ class Enumeration::Builder {
     std::size_t ways = 0;
     for (int n = 0; n < std::ssize(schema_); ++n) {
       if (!relevant_[n]) continue;
-      if (controller_.rewiring && controller_.rewiring->is_computed(n)) return std::nullopt;
+      if (scm_.twin_mechanisms && scm_.twin_mechanisms->is_computed(n)) return std::nullopt;
       const Allowed& allowed = constraints_.nodes[n];
       if (!schema_[n].is_discrete() && !allowed.point && last_reader_[n] >= 0) return std::nullopt;
       const std::size_t branches =
@@ -63,7 +63,7 @@ class Enumeration::Builder {
       ways.push_back({from, value, masses_[from] * mass + (is_new ? 0 : ways.back().total)});
     };
     for (std::size_t from = 0;
-         const Conditional& conditional : conditionals(controller_, n, combinations_)) {
+         const Conditional& conditional : conditionals(scm_, n, combinations_)) {
       if (!schema_[n].is_discrete())
         add_way(from, allowed.point.value_or(NAN), conditional.mass(allowed));
       for (std::size_t k = 0; k < allowed.levels.size(); ++k) {
@@ -77,7 +77,7 @@ class Enumeration::Builder {
     result_.steps_.push_back(std::move(step));
   }
 
-  const Controller& controller_;
+  const Scm& scm_;
   const Schema& schema_;
   const Constraints& constraints_;
   std::vector<bool> relevant_;
@@ -88,15 +88,14 @@ class Enumeration::Builder {
   Enumeration result_;
 };
 
-std::optional<Enumeration> Enumeration::of(const Controller& controller,
-                                           const Constraints& constraints, std::size_t most_ways) {
+std::optional<Enumeration> Enumeration::of(const Scm& scm, const Constraints& constraints,
+                                           std::size_t most_ways) {
   if (constraints.is_empty()) {
     Enumeration impossible;
     impossible.mass_ = 0;
     return impossible;
   }
-  return controller.model.is_soft() ? std::nullopt
-                                    : Builder(controller, constraints).build(most_ways);
+  return scm.model.is_paper_wgan() ? std::nullopt : Builder(scm, constraints).build(most_ways);
 }
 
 // Walks back from the last step. No value is needed after the last node, so that step has only one

@@ -11,9 +11,9 @@ namespace causalgan {
 class Enumeration {
  public:
   /// Runs the inference. Returns nothing if there are too many combinations, if the evidence
-  /// depends on a continuous node that is neither set nor observed exactly, or if the controller is
+  /// depends on a continuous node that is neither set nor observed exactly, or if the SCM is
   /// the paper's.
-  static std::optional<Enumeration> of(const Controller& controller, const Constraints& constraints,
+  static std::optional<Enumeration> of(const Scm& scm, const Constraints& constraints,
                                        std::size_t most_ways = 2'000'000);
 
   /// Returns the evidence's probability, or its density if it has exact continuous values.

@@ -10,10 +10,10 @@ namespace {
 
 constexpr std::size_t kMostExactTerms = 512;
 
-/// A random stream that depends only on the values that the kernel reads.
-Random stream_of_row(const Kernel& kernel, const float* row) {
-  Random random = Random(0).at(kernel.node);
-  for (const int read : kernel.reads) random = random.at(std::bit_cast<std::uint32_t>(row[read]));
+/// A random stream that depends only on the values that the estimand reads.
+Random stream_of_row(const Estimand& estimand, const float* row) {
+  Random random = Random(0).at(estimand.node);
+  for (const int read : estimand.reads) random = random.at(std::bit_cast<std::uint32_t>(row[read]));
   return random;
 }
 
@@ -30,30 +30,30 @@ double lattice_point(std::size_t i, std::size_t count, int axis, double shift) {
 
 }  // namespace
 
-std::size_t KernelAverage::quantiles(const Kernel& kernel) const {
+std::size_t EstimandAverage::quantiles(const Estimand& estimand) const {
   // A ratio is biased unless it has enough terms, and a plain average is not.
-  return !vary_ ? 256 : kernel.is_ratio() ? 48 : 4;
+  return !vary_ ? 256 : estimand.is_ratio() ? 48 : 4;
 }
 
-int KernelAverage::cost(const Kernel& kernel) const {
-  if (kernel.factors.empty() || !vary_) return 1;
+int EstimandAverage::cost(const Estimand& estimand) const {
+  if (estimand.factors.empty() || !vary_) return 1;
   std::size_t terms = 1;
-  for (const auto& [factor, is_summed] : kernel.factors) {
-    const Variable& node = controller_.model.schema[factor->node];
+  for (const auto& [factor, is_summed] : estimand.factors) {
+    const Variable& node = scm_.model.schema[factor->node];
     if (is_summed)
       terms = node.is_discrete() ? std::min(terms * node.levels.size(), kMostExactTerms)
-                                 : std::max(terms, quantiles(kernel));
+                                 : std::max(terms, quantiles(estimand));
   }
-  return static_cast<int>(std::min<std::size_t>(terms * cost(*kernel.inner), 100'000));
+  return static_cast<int>(std::min<std::size_t>(terms * cost(*estimand.inner), 100'000));
 }
 
-KernelAverage::Terms KernelAverage::expand(const Kernel& kernel,
-                                           std::span<const float> rows) const {
-  const Schema& schema = controller_.model.schema;
+EstimandAverage::Terms EstimandAverage::expand(const Estimand& estimand,
+                                               std::span<const float> rows) const {
+  const Schema& schema = scm_.model.schema;
   const std::size_t width = schema.size();
   Terms terms{{rows.begin(), rows.end()}, std::vector<double>(rows.size() / width, 1)};
   int axis = 0;
-  for (const auto& [factor, is_summed] : kernel.factors) {
+  for (const auto& [factor, is_summed] : estimand.factors) {
     const int n = factor->node;
     const std::vector<Conditional> of_terms = average(*factor, terms.rows);
     if (!is_summed) {
@@ -67,11 +67,11 @@ KernelAverage::Terms KernelAverage::expand(const Kernel& kernel,
     const std::size_t branches =
         is_exact   ? levels
         : axis > 0 ? 1
-                   : std::max<std::size_t>(quantiles(kernel) / terms.count, vary_ ? 4 : 32);
+                   : std::max<std::size_t>(quantiles(estimand) / terms.count, vary_ ? 4 : 32);
     Terms next{{}, {}, terms.count * branches};
     next.rows.reserve(terms.rows.size() * branches);
     for (std::size_t t = 0; t < of_terms.size(); ++t) {
-      Random random = stream_of_row(kernel, &terms.rows[t * width]).at(n);
+      Random random = stream_of_row(estimand, &terms.rows[t * width]).at(n);
       const double shift = vary_ ? random.fine_uniform() : 0.5;
       const double other_shift = vary_ ? random.fine_uniform() : 0.5;
       for (std::size_t b = 0; b < branches; ++b) {
@@ -90,18 +90,18 @@ KernelAverage::Terms KernelAverage::expand(const Kernel& kernel,
   return terms;
 }
 
-std::vector<Conditional> KernelAverage::average(const Kernel& kernel,
-                                                std::span<const float> rows) const {
-  if (kernel.factors.empty()) return causalgan::conditionals(controller_, kernel.node, rows);
+std::vector<Conditional> EstimandAverage::average(const Estimand& estimand,
+                                                  std::span<const float> rows) const {
+  if (estimand.factors.empty()) return causalgan::conditionals(scm_, estimand.node, rows);
   constexpr std::size_t kValuesAtOnce = 1U << 20U;
-  const std::size_t width = controller_.model.schema.size();
+  const std::size_t width = scm_.model.schema.size();
   const std::size_t at_once =
       std::max<std::size_t>(kValuesAtOnce / kMostExactTerms / width, 1) * width;
   std::vector<Conditional> all;
   all.reserve(rows.size() / width);
   for (; !rows.empty(); rows = rows.subspan(std::min(at_once, rows.size()))) {
-    const Terms terms = expand(kernel, rows.first(std::min(at_once, rows.size())));
-    std::vector<Conditional> parts = average(*kernel.inner, terms.rows);
+    const Terms terms = expand(estimand, rows.first(std::min(at_once, rows.size())));
+    std::vector<Conditional> parts = average(*estimand.inner, terms.rows);
     for (std::size_t first = 0; first < parts.size(); first += terms.count)
       all.push_back(Conditional::blend(std::span(parts).subspan(first, terms.count),
                                        std::span(terms.weights).subspan(first, terms.count)));
@@ -109,40 +109,40 @@ std::vector<Conditional> KernelAverage::average(const Kernel& kernel,
   return all;
 }
 
-std::vector<Conditional> KernelAverage::conditionals(const Kernel& kernel,
-                                                     std::span<const float> rows) const {
-  if (kernel.factors.empty() || vary_) return average(kernel, rows);
-  const std::size_t width = controller_.model.schema.size();
+std::vector<Conditional> EstimandAverage::conditionals(const Estimand& estimand,
+                                                       std::span<const float> rows) const {
+  if (estimand.factors.empty() || vary_) return average(estimand, rows);
+  const std::size_t width = scm_.model.schema.size();
   std::map<std::vector<float>, std::size_t> known;
   std::vector<std::size_t> places;
   std::vector<float> distinct;
-  std::vector<float> key(kernel.reads.size());
+  std::vector<float> key(estimand.reads.size());
   for (; !rows.empty(); rows = rows.subspan(width)) {
-    std::ranges::transform(kernel.reads, key.begin(), [&](int read) { return rows[read]; });
+    std::ranges::transform(estimand.reads, key.begin(), [&](int read) { return rows[read]; });
     const auto [entry, is_new] = known.try_emplace(key, known.size());
     if (is_new) distinct.insert(distinct.end(), rows.data(), rows.data() + width);
     places.push_back(entry->second);
   }
-  const std::vector<Conditional> of_distinct = average(kernel, distinct);
+  const std::vector<Conditional> of_distinct = average(estimand, distinct);
   std::vector<Conditional> all;
   all.reserve(places.size());
   for (const std::size_t place : places) all.push_back(of_distinct[place]);
   return all;
 }
 
-std::vector<float> KernelAverage::typical_inputs(const Kernel& kernel,
-                                                 std::vector<float> rows) const {
-  if (kernel.factors.empty()) return rows;
-  const std::size_t width = controller_.model.schema.size();
+std::vector<float> EstimandAverage::typical_inputs(const Estimand& estimand,
+                                                   std::vector<float> rows) const {
+  if (estimand.factors.empty()) return rows;
+  const std::size_t width = scm_.model.schema.size();
   Random random(0);
   for (std::span rest(rows); !rest.empty(); rest = rest.subspan(width)) {
-    const Terms terms = expand(kernel, rest.first(width));
+    const Terms terms = expand(estimand, rest.first(width));
     double left = random.fine_uniform() * std::reduce(terms.weights.begin(), terms.weights.end());
     std::size_t t = 0;
     while (t + 1 < terms.count && (left -= terms.weights[t]) > 0) ++t;
     std::copy_n(&terms.rows[t * width], width, rest.begin());
   }
-  return typical_inputs(*kernel.inner, std::move(rows));
+  return typical_inputs(*estimand.inner, std::move(rows));
 }
 
 }  // namespace causalgan

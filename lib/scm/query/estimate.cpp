@@ -34,16 +34,17 @@ std::vector<int> Target::nodes() const {
 
 // A probability is computed as the mass of the evidence and the target together, divided by the
 // mass of the evidence. A rare target is therefore estimated as well as a common one.
-Estimate estimate(const Controller& controller, const Query& query, const Target& target,
+Estimate estimate(const Scm& scm, const Query& query, const Target& target,
                   const Sampling& sampling) {
   constexpr std::int64_t kRowsAtOnce = 4096;
-  const Schema& schema = controller.model.schema;
-  if (needs_wiring(schema, query)) {
-    const Controller rewired = rewire(controller, query, target.nodes());
-    const Wiring& wiring = rewired.rewiring->wiring();
-    Target placed{target.conditions, wiring.places[target.nodes().front()]};
-    for (Assignment& condition : placed.conditions) condition.node = wiring.places[condition.node];
-    return estimate(rewired, wiring.query, placed, sampling);
+  const Schema& schema = scm.model.schema;
+  if (needs_twin_network(schema, query)) {
+    const Scm twin = twin_scm(scm, query, target.nodes());
+    const TwinNetwork& twin_network = twin.twin_mechanisms->twin_network();
+    Target placed{target.conditions, twin_network.places[target.nodes().front()]};
+    for (Assignment& condition : placed.conditions)
+      condition.node = twin_network.places[condition.node];
+    return estimate(twin, twin_network.query, placed, sampling);
   }
   const bool is_mean = target.conditions.empty();
   Query joint = query;
@@ -62,12 +63,12 @@ Estimate estimate(const Controller& controller, const Query& query, const Target
     for (const Relation relation : {Relation::at_least, Relation::at_most})
       joint.evidence.push_back({condition.node, condition.value, condition.spelling, relation});
   }
-  const Weighting given(controller, query, sampling.seed);
-  const Weighting both(controller, joint, sampling.seed);
+  const Weighting given(scm, query, sampling.seed);
+  const Weighting both(scm, joint, sampling.seed);
   if (const auto part =
           is_mean ? std::nullopt
-                  : Enumeration::of(controller, both.constraints(), sampling.most_combinations)) {
-    const auto whole = Enumeration::of(controller, given.constraints(), sampling.most_combinations);
+                  : Enumeration::of(scm, both.constraints(), sampling.most_combinations)) {
+    const auto whole = Enumeration::of(scm, given.constraints(), sampling.most_combinations);
     if (whole && whole->mass() > 0)
       return {std::min(part->mass() / whole->mass(), 1.0), 0, true, {}};
   }

@@ -31,8 +31,8 @@ struct Sampling {
 
 /// Estimates `target` under `query`, by enumeration where that is cheap, and otherwise by
 /// likelihood weighting. Throws InputError if the target is one exact value of a continuous node,
-/// if no sample meets the evidence, or as `rewire` does.
-Estimate estimate(const Controller& controller, const Query& query, const Target& target,
+/// if no sample meets the evidence, or as `twin_scm` does.
+Estimate estimate(const Scm& scm, const Query& query, const Target& target,
                   const Sampling& sampling);
 
 /// Returns `first` minus `second`. Both must come from the same Sampling, so that their shared

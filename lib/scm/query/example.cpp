@@ -51,10 +51,10 @@ Query set_from_mean(const Schema& schema, int node, double deviations) {
 
 }  // namespace
 
-std::array<Query, 2> example_queries(const Controller& controller) {
-  const Schema& schema = controller.model.schema;
+std::array<Query, 2> example_queries(const Scm& scm) {
+  const Schema& schema = scm.model.schema;
   const std::int64_t rows = std::clamp<std::int64_t>(5'000'000 / std::ssize(schema), 500, 10'000);
-  const std::vector<float> values = LabelSampler(controller, {}, 0).next(rows);
+  const std::vector<float> values = LabelSampler(scm, {}, 0).next(rows);
   const std::vector<int> offsets = feature_offsets(schema);
   const std::vector<float> features = encode_rows(schema, values);
 

@@ -13,9 +13,9 @@ namespace causalgan {
 namespace {
 
 /// The share of weighted rows that count as if they had been drawn under the evidence.
-double efficiency(const Controller& controller, const Query& query, std::uint64_t seed) {
+double efficiency(const Scm& scm, const Query& query, std::uint64_t seed) {
   constexpr std::int64_t kRows = 4096;
-  const std::vector<double> weights = Weighting(controller, query, seed).draw(0, kRows, {}).weights;
+  const std::vector<double> weights = Weighting(scm, query, seed).draw(0, kRows, {}).weights;
   const double total = std::reduce(weights.begin(), weights.end());
   const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
   return squares > 0 ? total * total / squares / kRows : 0;
@@ -23,26 +23,26 @@ double efficiency(const Controller& controller, const Query& query, std::uint64_
 
 }  // namespace
 
-std::vector<double> replicate_shifts(const Controller& controller, const Query& query,
-                                     const Target& target, const Sampling& sampling,
-                                     std::int64_t rows) try {
-  std::vector<double> shifts(count_replicates(controller));
+std::vector<double> replicate_shifts(const Scm& scm, const Query& query, const Target& target,
+                                     const Sampling& sampling, std::int64_t rows) try {
+  std::vector<double> shifts(count_replicates(scm));
   if (shifts.empty()) return shifts;
   double wanted = std::clamp(40 * std::sqrt(static_cast<double>(rows)), 1500.0, 10'000.0);
   Sampling few = sampling;
-  if (needs_wiring(controller.model.schema, query)) {
-    const Controller rewired = rewire(controller, query, target.nodes());
+  if (needs_twin_network(scm.model.schema, query)) {
+    const Scm twin = twin_scm(scm, query, target.nodes());
     // Where each individual takes a long sum, fewer of them must do.
-    wanted = std::min(wanted, std::max(100'000.0 / rewired.rewiring->cost(), 1500.0));
-    wanted /= std::max(efficiency(rewired, rewired.rewiring->wiring().query, sampling.seed), 0.05);
+    wanted = std::min(wanted, std::max(100'000.0 / twin.twin_mechanisms->cost(), 1500.0));
+    wanted /=
+        std::max(efficiency(twin, twin.twin_mechanisms->twin_network().query, sampling.seed), 0.05);
   } else {
-    wanted /= std::max(efficiency(controller, query, sampling.seed), 0.05);
+    wanted /= std::max(efficiency(scm, query, sampling.seed), 0.05);
   }
   few.samples = std::llround(wanted);
   few.most_combinations = 4 * few.samples;
-  const double unshifted = estimate(controller, query, target, few).value;
+  const double unshifted = estimate(scm, query, target, few).value;
   in_parallel(std::ssize(shifts), [&](std::int64_t begin, std::int64_t end) {
-    Controller replicate = controller;
+    Scm replicate = scm;
     for (std::int64_t i = begin; i < end; ++i) {
       replicate.replicate = static_cast<int>(1 + i);
       shifts[i] = estimate(replicate, query, target, few).value - unshifted;

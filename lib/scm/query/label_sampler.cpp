@@ -11,34 +11,34 @@ constexpr std::int64_t kCandidatesAtOnce = 4096;
 constexpr double kMostTriesPerRow = 2000;
 constexpr double kRareEvidence = 1e-4;
 
-std::shared_ptr<const Controller> rewire_if_needed(const Controller& controller, const Query& query,
-                                                   std::span<const int> enough) {
-  const Schema& schema = controller.model.schema;
-  if (!needs_wiring(schema, query)) return nullptr;
+std::shared_ptr<const Scm> rewire_if_needed(const Scm& scm, const Query& query,
+                                            std::span<const int> enough) {
+  const Schema& schema = scm.model.schema;
+  if (!needs_twin_network(schema, query)) return nullptr;
   const std::vector<int> all = all_nodes(schema);
   const bool takes_all = enough.empty() || obstacle_to(schema, query, all).empty();
-  return std::make_shared<const Controller>(rewire(controller, query, takes_all ? all : enough));
+  return std::make_shared<const Scm>(twin_scm(scm, query, takes_all ? all : enough));
 }
 
 }  // namespace
 
-LabelSampler::LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed,
+LabelSampler::LabelSampler(const Scm& scm, const Query& query, std::uint64_t seed,
                            std::span<const int> enough)
-    : rewired_(rewire_if_needed(controller, query, enough)),
-      nodes_(controller.model.nodes()),
-      question_(describe_query(controller.model.schema, query)),
+    : twin_(rewire_if_needed(scm, query, enough)),
+      nodes_(scm.model.nodes()),
+      question_(describe_query(scm.model.schema, query)),
       seed_(seed),
-      weighting_(rewired_ ? *rewired_ : controller,
-                 rewired_ ? rewired_->rewiring->wiring().query : query, seed) {
+      weighting_(twin_ ? *twin_ : scm, twin_ ? twin_->twin_mechanisms->twin_network().query : query,
+                 seed) {
   if (query.evidence.empty() && query.before.empty()) return;
-  exact_ = Enumeration::of(rewired_ ? *rewired_ : controller, weighting_.constraints());
+  exact_ = Enumeration::of(twin_ ? *twin_ : scm, weighting_.constraints());
   if (exact_) {
     mass_ = exact_->mass();
   } else {
     measure_weights();
   }
-  // Every weight is 0 or 1 for the paper's controller, so plain rejection is exact.
-  if (controller.model.is_soft()) {
+  // Every weight is 0 or 1 for the paper WGAN, so plain rejection is exact.
+  if (scm.model.is_paper_wgan()) {
     bound_ = 1;
     excess_ = 0;
   }
@@ -75,7 +75,7 @@ std::vector<float> LabelSampler::next(std::int64_t rows) {
   for (; std::ssize(waiting_) < size; tried_ += kCandidatesAtOnce) {
     auto [values, weights] =
         weighting_.draw_whole(tried_, kCandidatesAtOnce, exact_ ? &*exact_ : nullptr);
-    if (rewired_) values = rewired_->rewiring->project(values);
+    if (twin_) values = twin_->twin_mechanisms->project(values);
     for (std::int64_t r = 0; r < kCandidatesAtOnce; ++r) {
       if (weights[r] < bound_ &&
           Random(seed_, Purpose::acceptance, 0, tried_ + r).fine_uniform() * bound_ >= weights[r])

@@ -14,10 +14,10 @@ namespace causalgan {
 /// taken at a time.
 class LabelSampler {
  public:
-  /// `controller` must outlive this object. Throws InputError if the model finds the evidence
-  /// impossible, or as `rewire` does. If hidden causes leave the whole row open but not the nodes
+  /// `scm` must outlive this object. Throws InputError if the model finds the evidence
+  /// impossible, or as `twin_scm` does. If hidden causes leave the whole row open but not the nodes
   /// in `enough`, then only those get their values.
-  LabelSampler(const Controller& controller, const Query& query, std::uint64_t seed,
+  LabelSampler(const Scm& scm, const Query& query, std::uint64_t seed,
                std::span<const int> enough = {});
 
   /// Returns the values of the next `rows` rows, as [rows, nodes].
@@ -29,7 +29,7 @@ class LabelSampler {
  private:
   void measure_weights();
 
-  std::shared_ptr<const Controller> rewired_;  // null for an ordinary query
+  std::shared_ptr<const Scm> twin_;  // null for an ordinary query
   std::size_t nodes_;
   std::string question_;
   std::uint64_t seed_;

@@ -10,7 +10,7 @@
 
 namespace causalgan {
 
-Coverage::Cells Coverage::cells_of(std::size_t node, std::span<const float> row) const {
+Overlap::Cells Overlap::cells_of(std::size_t node, std::span<const float> row) const {
   Cells cells;
   cells.reserve(schema_[node].parents.size());
   for (const int parent : schema_[node].parents)
@@ -18,7 +18,7 @@ Coverage::Cells Coverage::cells_of(std::size_t node, std::span<const float> row)
   return cells;
 }
 
-Coverage::Coverage(const Labels& data) : schema_(data.schema), nodes_(schema_.size()) {
+Overlap::Overlap(const Labels& data) : schema_(data.schema), nodes_(schema_.size()) {
   constexpr std::int64_t kMostCombinations = 4096;
   for (std::size_t n = 0; n < schema_.size(); ++n) {
     std::map<Cells, std::int64_t> counts;
@@ -43,7 +43,7 @@ Coverage::Coverage(const Labels& data) : schema_(data.schema), nodes_(schema_.si
   }
 }
 
-Coverage::Coverage(const Schema& schema, const std::string& text) : schema_(schema) {
+Overlap::Overlap(const Schema& schema, const std::string& text) : schema_(schema) {
   try {
     const nlohmann::ordered_json json = parse_json(text);
     for (const Variable& variable : schema) {
@@ -74,7 +74,7 @@ Coverage::Coverage(const Schema& schema, const std::string& text) : schema_(sche
   }
 }
 
-std::string Coverage::to_json_text() const {
+std::string Overlap::to_json_text() const {
   nlohmann::json json;
   for (std::size_t n = 0; n < schema_.size(); ++n) {
     nlohmann::json& entry = json[schema_[n].name];
@@ -88,10 +88,10 @@ std::string Coverage::to_json_text() const {
 
 /// Finds the cases in which one action takes one node's parents outside the data. Parents are
 /// named by their places in the node's list of parents.
-class Coverage::Search {
+class Overlap::Search {
  public:
-  Search(const Coverage& coverage, std::size_t node, const Cases& cases)
-      : schema_(coverage.schema_), variable_(schema_[node]), node_(coverage.nodes_[node]) {
+  Search(const Overlap& overlap, std::size_t node, const Cases& cases)
+      : schema_(overlap.schema_), variable_(schema_[node]), node_(overlap.nodes_[node]) {
     constexpr std::size_t kMostCases = 2000;
     constexpr std::size_t kMostMovedParents = 4;
     std::vector<std::size_t> moved;
@@ -102,7 +102,7 @@ class Coverage::Search {
     const std::size_t rows = cases.values.size() / schema_.size();
     for (std::size_t i = 0, count = std::min(rows, kMostCases); i < count; ++i) {
       rows_.push_back(cases.values.subspan(i * rows / count * schema_.size(), schema_.size()));
-      cells_.push_back(coverage.cells_of(node, rows_.back()));
+      cells_.push_back(overlap.cells_of(node, rows_.back()));
     }
     blamed_.resize(rows_.size());
     if (node_.counts.empty()) {
@@ -246,7 +246,7 @@ class Coverage::Search {
   double usual_share_ = 0;      // This share of the data's own rows would be blamed too.
 };
 
-std::vector<std::string> Coverage::gaps(std::span<const Cases> actions) const {
+std::vector<std::string> Overlap::gaps(std::span<const Cases> actions) const {
   std::multimap<double, std::string, std::greater<>> by_size;
   for (std::size_t n = 0; n < schema_.size(); ++n) {
     double share = 0;

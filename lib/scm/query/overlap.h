@@ -9,14 +9,14 @@ namespace causalgan {
 
 /// Records which combinations of each node's parents' values occur in the data often enough to
 /// learn from. A continuous parent is binned into cells that are one standard deviation wide.
-class Coverage {
+class Overlap {
  public:
   static constexpr std::int64_t kEnoughRows = 10;
 
-  explicit Coverage(const Labels& data);
+  explicit Overlap(const Labels& data);
   /// Restores a saved coverage. Throws InputError unless `to_json_text` wrote `text` for this
   /// schema.
-  Coverage(const Schema& schema, const std::string& text);
+  Overlap(const Schema& schema, const std::string& text);
   std::string to_json_text() const;
 
   /// Rows that an action has produced.

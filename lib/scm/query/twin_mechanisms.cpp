@@ -7,51 +7,53 @@
 
 namespace causalgan {
 
-Rewiring::Rewiring(const Controller& base, Wiring wiring)
-    : base_(base), wiring_(std::move(wiring)) {
+TwinMechanisms::TwinMechanisms(const Scm& base, TwinNetwork twin_network)
+    : base_(base), twin_network_(std::move(twin_network)) {
   const Schema& schema = base.model.schema;
   std::vector<bool> varies;
   std::vector<std::uint64_t> versions(schema.size());
-  for (const Wiring::Node& node : wiring_.nodes) {
-    const bool is_fixed = node.kind == Wiring::Node::Kind::fixed;
+  for (const TwinNetwork::Node& node : twin_network_.nodes) {
+    const bool is_fixed = node.kind == TwinNetwork::Node::Kind::fixed;
     varies.push_back(!is_fixed && !schema[node.base].is_discrete());
     streams_.push_back(node.base + schema.size() * (is_fixed ? 0 : versions[node.base]++));
   }
-  for (const Assignment& seen : wiring_.query.evidence) {
+  for (const Assignment& seen : twin_network_.query.evidence) {
     if (seen.relation == Relation::equal) varies[seen.node] = false;
   }
-  for (const Wiring::Node& node : wiring_.nodes)
+  for (const TwinNetwork::Node& node : twin_network_.nodes)
     reads_varying_.push_back(
         std::ranges::any_of(node.inputs, [&](int input) -> bool { return varies[input]; }));
 }
 
-bool Rewiring::is_computed(int node) const {
-  const Wiring::Node& own = wiring_.nodes[node];
+bool TwinMechanisms::is_computed(int node) const {
+  const TwinNetwork::Node& own = twin_network_.nodes[node];
   const bool draws_level =
       own.change.kind == Change::Kind::draw && base_.model.schema[own.base].is_discrete();
-  return own.kind == Wiring::Node::Kind::coupled ||
-         (own.kind == Wiring::Node::Kind::changed && !draws_level);
+  return own.kind == TwinNetwork::Node::Kind::coupled ||
+         (own.kind == TwinNetwork::Node::Kind::changed && !draws_level);
 }
 
-void Rewiring::gather_inputs(int node, std::span<const float> values,
-                             std::vector<float>& rows) const {
-  const Wiring::Node& own = wiring_.nodes[node];
+void TwinMechanisms::gather_inputs(int node, std::span<const float> values,
+                                   std::vector<float>& rows) const {
+  const TwinNetwork::Node& own = twin_network_.nodes[node];
   const std::size_t width = base_.model.schema.size();
-  const std::size_t count = values.size() / wiring_.nodes.size();
+  const std::size_t count = values.size() / twin_network_.nodes.size();
   rows.resize(count * width);
   for (std::size_t r = 0; r < count; ++r) {
     for (std::size_t i = 0; i < own.inputs.size(); ++i)
-      rows[r * width + own.kernel->reads[i]] = values[r * wiring_.nodes.size() + own.inputs[i]];
+      rows[r * width + own.estimand->reads[i]] =
+          values[r * twin_network_.nodes.size() + own.inputs[i]];
   }
 }
 
-std::vector<Conditional> Rewiring::conditionals(int node, std::span<const float> values) const {
-  const Wiring::Node& own = wiring_.nodes[node];
-  if (own.kernel) {
-    // Only what the kernel reads is written, so the buffer needs no clearing between nodes.
+std::vector<Conditional> TwinMechanisms::conditionals(int node,
+                                                      std::span<const float> values) const {
+  const TwinNetwork::Node& own = twin_network_.nodes[node];
+  if (own.estimand) {
+    // Only what the estimand reads is written, so the buffer needs no clearing between nodes.
     thread_local std::vector<float> rows;
     gather_inputs(node, values, rows);
-    return KernelAverage(base_, reads_varying_[node]).conditionals(*own.kernel, rows);
+    return EstimandAverage(base_, reads_varying_[node]).conditionals(*own.estimand, rows);
   }
   const Variable& variable = base_.model.schema[own.base];
   std::vector<float> logits(variable.levels.size(), -1e30F);
@@ -61,16 +63,17 @@ std::vector<Conditional> Rewiring::conditionals(int node, std::span<const float>
           static_cast<float>(std::log(own.change.shares[k]));
   }
   if (variable.kind == NodeKind::binary) logits = {logits[1] - logits[0]};
-  std::vector all(values.size() / wiring_.nodes.size(), Conditional(variable, logits));
+  std::vector all(values.size() / twin_network_.nodes.size(), Conditional(variable, logits));
   return all;
 }
 
-void Rewiring::compute(int node, std::span<float> values, std::span<const Random> noise) const {
-  const Wiring::Node& own = wiring_.nodes[node];
-  const std::size_t width = wiring_.nodes.size();
+void TwinMechanisms::compute(int node, std::span<float> values,
+                             std::span<const Random> noise) const {
+  const TwinNetwork::Node& own = twin_network_.nodes[node];
+  const std::size_t width = twin_network_.nodes.size();
   std::vector<Conditional> before;
   std::vector<Conditional> after;
-  if (own.kernel) {
+  if (own.estimand) {
     before = conditionals(own.source, values);
     after = conditionals(node, values);
   }
@@ -78,10 +81,10 @@ void Rewiring::compute(int node, std::span<float> values, std::span<const Random
     const std::span row = values.subspan(r * width, width);
     Random random = noise[r].at(stream_of(node));
     const auto value_of = [&](int n) { return row[n]; };
-    if (!own.kernel) {
+    if (!own.estimand) {
       row[node] = apply_change(own.change, base_.model.schema[own.base],
                                own.source < 0 ? 0 : row[own.source], random);
-    } else if (std::ranges::equal(own.inputs, wiring_.nodes[own.source].inputs, {}, value_of,
+    } else if (std::ranges::equal(own.inputs, twin_network_.nodes[own.source].inputs, {}, value_of,
                                   value_of)) {
       row[node] = row[own.source];
     } else {
@@ -90,49 +93,49 @@ void Rewiring::compute(int node, std::span<float> values, std::span<const Random
   }
 }
 
-std::vector<float> Rewiring::typical_inputs(int node, std::span<const float> values) const {
+std::vector<float> TwinMechanisms::typical_inputs(int node, std::span<const float> values) const {
   std::vector<float> rows;
   gather_inputs(node, values, rows);
-  return KernelAverage(base_, /*vary=*/true)
-      .typical_inputs(*wiring_.nodes[node].kernel, std::move(rows));
+  return EstimandAverage(base_, /*vary=*/true)
+      .typical_inputs(*twin_network_.nodes[node].estimand, std::move(rows));
 }
 
-int Rewiring::cost() const {
+int TwinMechanisms::cost() const {
   int most = 1;
-  for (std::size_t n = 0; n < wiring_.nodes.size(); ++n) {
-    if (const auto& kernel = wiring_.nodes[n].kernel)
-      most = std::max(most, KernelAverage(base_, reads_varying_[n]).cost(*kernel));
+  for (std::size_t n = 0; n < twin_network_.nodes.size(); ++n) {
+    if (const auto& estimand = twin_network_.nodes[n].estimand)
+      most = std::max(most, EstimandAverage(base_, reads_varying_[n]).cost(*estimand));
   }
   return most;
 }
 
-std::vector<float> Rewiring::project(std::span<const float> values) const {
+std::vector<float> TwinMechanisms::project(std::span<const float> values) const {
   std::vector<float> rows;
-  rows.reserve(values.size() / wiring_.nodes.size() * wiring_.places.size());
-  for (; !values.empty(); values = values.subspan(wiring_.nodes.size())) {
-    for (const int place : wiring_.places) rows.push_back(place < 0 ? 0 : values[place]);
+  rows.reserve(values.size() / twin_network_.nodes.size() * twin_network_.places.size());
+  for (; !values.empty(); values = values.subspan(twin_network_.nodes.size())) {
+    for (const int place : twin_network_.places) rows.push_back(place < 0 ? 0 : values[place]);
   }
   return rows;
 }
 
-Controller rewire(const Controller& controller, const Query& query, std::span<const int> wanted) {
-  const Schema& schema = controller.model.schema;
-  if (controller.model.is_soft()) {
+Scm twin_scm(const Scm& scm, const Query& query, std::span<const int> wanted) {
+  const Schema& schema = scm.model.schema;
+  if (scm.model.is_paper_wgan()) {
     throw InputError(
         "the controller of --preset paper can only have nodes set to a value. Shifts, draws, "
         "--before and "
         "--keep need the default preset.");
   }
-  Wiring wiring(schema, query, wanted);
-  if (!wiring.obstacle.empty() && !query.allows_unidentified)
-    refuse_unidentified(schema, query, wiring.obstacle);
+  TwinNetwork twin_network(schema, query, wanted);
+  if (!twin_network.obstacle.empty() && !query.allows_unidentified)
+    refuse_unidentified(schema, query, twin_network.obstacle);
 
-  Controller rewired{controller.model, {}};
-  Schema& versions = rewired.model.schema;
+  Scm twin{scm.model, {}};
+  Schema& versions = twin.model.schema;
   versions.clear();
-  for (const Wiring::Node& node : wiring.nodes) {
+  for (const TwinNetwork::Node& node : twin_network.nodes) {
     Variable& version = versions.emplace_back(schema[node.base]);
-    if (node.kind == Wiring::Node::Kind::changed) {
+    if (node.kind == TwinNetwork::Node::Kind::changed) {
       Query alone{{}, {}, {node.change}};
       alone.changes.front().node = 0;
       version = schema_after({version}, alone).front();
@@ -142,8 +145,8 @@ Controller rewire(const Controller& controller, const Query& query, std::span<co
     version.parents.assign(parents.begin(), parents.end());
     version.siblings = version.proxies = {};
   }
-  rewired.rewiring = std::make_shared<const Rewiring>(controller, std::move(wiring));
-  return rewired;
+  twin.twin_mechanisms = std::make_shared<const TwinMechanisms>(scm, std::move(twin_network));
+  return twin;
 }
 
 }  // namespace causalgan

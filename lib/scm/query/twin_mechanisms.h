@@ -5,14 +5,14 @@
 
 namespace causalgan {
 
-/// The mechanisms of a Wiring's nodes, which come from those of a trained controller. In all of its
-/// functions, `values` is [rows, the wiring's nodes].
-class Rewiring {
+/// The mechanisms of a TwinNetwork's nodes, which come from those of a trained SCM. In all of its
+/// functions, `values` is [rows, the twin network's nodes].
+class TwinMechanisms {
  public:
   /// `base` must outlive this.
-  Rewiring(const Controller& base, Wiring wiring);
+  TwinMechanisms(const Scm& base, TwinNetwork twin_network);
 
-  const Wiring& wiring() const { return wiring_; }
+  const TwinNetwork& twin_network() const { return twin_network_; }
 
   /// Whether the node has no distribution of its own, so that only `compute` can give its value.
   bool is_computed(int node) const;
@@ -25,7 +25,7 @@ class Rewiring {
   /// that node's, so that two queries share their noise.
   std::uint64_t stream_of(int node) const { return streams_[node]; }
 
-  /// For a node with a kernel: rows of the model's nodes, such as its mechanism gets to read.
+  /// For a node with an estimand: rows of the model's nodes, such as its mechanism gets to read.
   std::vector<float> typical_inputs(int node, std::span<const float> values) const;
   /// About how many times more than usual the costliest node takes for a row.
   int cost() const;
@@ -35,18 +35,18 @@ class Rewiring {
   std::vector<float> project(std::span<const float> values) const;
 
  private:
-  /// Fills `rows`, [rows, the model's nodes], with what the node's kernel reads.
+  /// Fills `rows`, [rows, the model's nodes], with what the node's estimand reads.
   void gather_inputs(int node, std::span<const float> values, std::vector<float>& rows) const;
 
-  const Controller& base_;
-  Wiring wiring_;
+  const Scm& base_;
+  TwinNetwork twin_network_;
   std::vector<bool> reads_varying_;  // whether a node reads a continuous value that differs by row
   std::vector<std::uint64_t> streams_;
 };
 
-/// Returns a controller of which `rewiring->wiring().query` is an ordinary query with the same
-/// answer. `controller` must outlive it. Throws InputError if the query is not identifiable and
-/// does not allow that, or if the controller is the paper's.
-Controller rewire(const Controller& controller, const Query& query, std::span<const int> wanted);
+/// Returns an SCM of which `twin_mechanisms->twin_network().query` is an ordinary query with the
+/// same answer. `scm` must outlive it. Throws InputError if the query is not identifiable and does
+/// not allow that, or if the SCM is the paper's.
+Scm twin_scm(const Scm& scm, const Query& query, std::span<const int> wanted);
 
 }  // namespace causalgan

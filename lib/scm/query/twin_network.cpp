@@ -9,8 +9,8 @@
 namespace causalgan {
 namespace {
 
-// The spare world is drawn independently of the others. It supplies the values that a kernel reads
-// although its result does not depend on them.
+// The spare world is drawn independently of the others. It supplies the values that an estimand
+// reads although its result does not depend on them.
 enum World : std::uint8_t { kFactual, kBaseline, kActed, kSpare };
 constexpr std::array kRealWorlds = {kFactual, kBaseline, kActed};
 
@@ -137,9 +137,10 @@ Query simplified(const MixedGraph& graph, Query query, std::span<const int> want
 }
 
 /// Creates the versions of the nodes, in order.
-class WiringBuilder {
+class TwinNetworkBuilder {
  public:
-  WiringBuilder(const MixedGraph& graph, const Needs& needs, std::vector<Wiring::Node>& nodes)
+  TwinNetworkBuilder(const MixedGraph& graph, const Needs& needs,
+                     std::vector<TwinNetwork::Node>& nodes)
       : graph_(graph), needs_(needs), nodes_(nodes), all_(graph.all()), spare_(graph.size()) {
     natural_.fill(std::vector(graph.size(), -1));
     passed.fill(std::vector(graph.size(), -1));
@@ -157,16 +158,16 @@ class WiringBuilder {
   PerWorld<std::vector<int>> passed;
 
  private:
-  using enum Wiring::Node::Kind;
+  using enum TwinNetwork::Node::Kind;
 
   bool has_passed(World world, int n) const {
     return needs_.passed[world][n] || needs_.actions[world][n].value;
   }
 
   void mark_spares() {
-    for (const auto& [n, kernel] : needs_.mechanisms.kernels) {
+    for (const auto& [n, estimand] : needs_.mechanisms.estimands) {
       for (const World world : kRealWorlds) {
-        for (const int read : kernel->reads) {
+        for (const int read : estimand->reads) {
           if (needs_.natural[world][n] && !has_passed(world, read) && !needs_.natural[world][read])
             spare_[read] = true;
         }
@@ -178,14 +179,15 @@ class WiringBuilder {
     }
   }
 
-  int add(Wiring::Node node) {
+  int add(TwinNetwork::Node node) {
     nodes_.push_back(std::move(node));
     return static_cast<int>(nodes_.size()) - 1;
   }
 
   int add_natural(int n, World world) {
-    Wiring::Node node{
-        .base = n, .kernel = needs_.mechanisms.kernels.at(n), .is_acted_world = world != kFactual};
+    TwinNetwork::Node node{.base = n,
+                           .estimand = needs_.mechanisms.estimands.at(n),
+                           .is_acted_world = world != kFactual};
     for (const World earlier : std::span(kRealWorlds).first(world)) {
       if (natural_[earlier][n] < 0) continue;
       const auto is_shared = [&](int parent) {
@@ -200,7 +202,7 @@ class WiringBuilder {
       return std::ranges::any_of(
           mates, [&](int mate) { return std::ranges::count(graph_.parents[mate], read) > 0; });
     };
-    for (const int read : node.kernel->reads) {
+    for (const int read : node.estimand->reads) {
       const bool tells_of_causes = std::ranges::binary_search(mates, read) && !is_cause(read);
       node.inputs.push_back(!tells_of_causes && passed[world][read] >= 0 ? passed[world][read]
                             : natural_[world][read] >= 0                 ? natural_[world][read]
@@ -213,15 +215,15 @@ class WiringBuilder {
     const NodeAction& action = needs_.actions[world][n];
     if (action.is_none()) return natural_[world][n];
     if (action.is(Change::Kind::keep)) return passed[kBaseline][n];
-    Wiring::Node node{.kind = action.value ? fixed : changed,
-                      .base = n,
-                      .value = action.value.value_or(0),
-                      .is_acted_world = true};
+    TwinNetwork::Node node{.kind = action.value ? fixed : changed,
+                           .base = n,
+                           .value = action.value.value_or(0),
+                           .is_acted_world = true};
     if (action.change != nullptr) node.change = *action.change;
     if (action.reads_natural()) node.source = natural_[world][n];
     // The same action in two worlds gives one version.
     const auto same = std::find_if(nodes_.begin() + static_cast<std::ptrdiff_t>(first_version_),
-                                   nodes_.end(), [&](const Wiring::Node& other) {
+                                   nodes_.end(), [&](const TwinNetwork::Node& other) {
                                      return other.kind == node.kind && other.value == node.value &&
                                             other.source == node.source &&
                                             other.change.spelling == node.change.spelling;
@@ -230,15 +232,16 @@ class WiringBuilder {
   }
 
   void add_spare(int n) {
-    Wiring::Node node{.base = n,
-                      .kernel = std::make_shared<const Kernel>(Kernel{n, graph_.blanket(n, all_)})};
-    for (const int read : node.kernel->reads) node.inputs.push_back(natural_[kSpare][read]);
+    TwinNetwork::Node node{
+        .base = n,
+        .estimand = std::make_shared<const Estimand>(Estimand{n, graph_.blanket(n, all_)})};
+    for (const int read : node.estimand->reads) node.inputs.push_back(natural_[kSpare][read]);
     natural_[kSpare][n] = add(std::move(node));
   }
 
   const MixedGraph& graph_;
   const Needs& needs_;
-  std::vector<Wiring::Node>& nodes_;
+  std::vector<TwinNetwork::Node>& nodes_;
   NodeSet all_;
   NodeSet spare_;
   PerWorld<std::vector<int>> natural_;
@@ -257,14 +260,14 @@ std::string explain(const MixedGraph& graph, const Needs& needs, const Query& qu
 
 }  // namespace
 
-Wiring::Wiring(const Schema& schema, const Query& asked, std::span<const int> wanted) {
+TwinNetwork::TwinNetwork(const Schema& schema, const Query& asked, std::span<const int> wanted) {
   const MixedGraph graph = mixed_graph_of(schema);
   Query restated = simplified(graph, asked, wanted, /*sets_evidence=*/false);
   if (!Needs(graph, restated, wanted).is_identified())
     restated = simplified(graph, asked, wanted, /*sets_evidence=*/true);
   const Needs needs(graph, restated, wanted);
   obstacle = explain(graph, needs, restated, wanted);
-  const WiringBuilder builder(graph, needs, nodes);
+  const TwinNetworkBuilder builder(graph, needs, nodes);
   places = builder.passed[kActed];
 
   for (int n = 0; const Node& node : nodes) {
@@ -289,18 +292,18 @@ Wiring::Wiring(const Schema& schema, const Query& asked, std::span<const int> wa
   }
 }
 
-bool needs_wiring(const Schema& schema, const Query& query) {
+bool needs_twin_network(const Schema& schema, const Query& query) {
   return !query.changes.empty() || !query.before.empty() ||
          (!query.interventions.empty() && has_hidden_causes(schema));
 }
 
 std::string obstacle_to(const Schema& schema, const Query& query, std::span<const int> wanted) {
-  return needs_wiring(schema, query) && has_hidden_causes(schema)
-             ? Wiring(schema, query, wanted).obstacle
+  return needs_twin_network(schema, query) && has_hidden_causes(schema)
+             ? TwinNetwork(schema, query, wanted).obstacle
              : "";
 }
 
-std::string obstacle_to_pictures(const Schema& schema, int node) {
+std::string obstacle_to_images(const Schema& schema, int node) {
   return has_hidden_causes(schema) ? obstacle_to(schema, {{{node, 0, ""}}, {}}, shown_nodes(schema))
                                    : "";
 }
@@ -310,7 +313,7 @@ std::string obstacle_to_counterfactuals(const Schema& schema, const Query& actio
   // An individual has the natural value of every node, as under a shift.
   Query shifts{{}, {}};
   for (const int n : action.acted_nodes()) shifts.changes.push_back({n});
-  return Wiring(schema, shifts, all_nodes(schema)).obstacle;
+  return TwinNetwork(schema, shifts, all_nodes(schema)).obstacle;
 }
 
 void refuse_unidentified(const Schema& schema, const Query& query, const std::string& obstacle) {

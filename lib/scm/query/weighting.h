@@ -14,11 +14,11 @@ struct WeightedRows {
 /// Samples a query by likelihood weighting. A row's noise depends only on the seed, the row's
 /// number and the node, so two queries can be compared on the same individuals.
 ///
-/// The paper's controller has no likelihood: its rows are plain samples, with weights of 0 or 1.
+/// The paper WGAN has no likelihood: its rows are plain samples, with weights of 0 or 1.
 class Weighting {
  public:
-  /// `controller` must outlive this object.
-  Weighting(const Controller& controller, const Query& query, std::uint64_t seed);
+  /// `scm` must outlive this object.
+  Weighting(const Scm& scm, const Query& query, std::uint64_t seed);
 
   const Constraints& constraints() const { return constraints_; }
 
@@ -35,7 +35,7 @@ class Weighting {
                           const Enumeration* exact) const;
   WeightedRows draw_and_test(std::int64_t first, std::int64_t rows) const;
 
-  const Controller& controller_;
+  const Scm& scm_;
   Constraints constraints_;
   std::vector<Assignment> evidence_;
   std::uint64_t seed_;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::array kKnotQuantiles = {0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97};
 constexpr int kMostPairs = 80;
 constexpr int kMostCells = 300;
-constexpr int kRandomBends = 48;
+constexpr int kRandomHinges = 48;
 
 /// The numbers that a categorical node's levels spell, if all of three or more do.
 std::vector<float> level_numbers(const Variable& node) {
@@ -38,8 +38,8 @@ class BasisBuilder {
   using enum Feature::Kind;
 
  public:
-  BasisBuilder(const ControllerModel& model, int node, std::span<const float> values,
-               bool reads_network, int most_features)
+  BasisBuilder(const ScmModel& model, int node, std::span<const float> values, bool reads_network,
+               int most_features)
       : schema_(model.schema),
         parents_(schema_[node].parents),
         values_(values),
@@ -61,7 +61,7 @@ class BasisBuilder {
     for (int p = 0; p < std::ssize(parents_); ++p) add_curve(p);
     add_pairs();
     add_cells();
-    add_random_bends();
+    add_random_hinges();
     return std::move(basis_);
   }
 
@@ -92,7 +92,7 @@ class BasisBuilder {
     std::vector<float> column(rows_);
     for (std::int64_t r = 0; r < rows_; ++r) {
       const float value = values_[r * schema_.size() + parents_[p]];
-      column[r] = parent(p).is_discrete() ? value : parent(p).tamed(value);
+      column[r] = parent(p).is_discrete() ? value : parent(p).winsorized(value);
     }
     return column;
   }
@@ -125,7 +125,7 @@ class BasisBuilder {
   void add_continuous_parent(int p, std::vector<float> column) {
     const Variable& node = parent(p);
     // An outlier's row tells nothing about the slope among the other values.
-    for (const float end : {node.tamed(-INFINITY), node.tamed(INFINITY)}) {
+    for (const float end : {node.winsorized(-INFINITY), node.winsorized(INFINITY)}) {
       if (std::ranges::count(column, end) > 0) add({match, {p}, {end}});
     }
     const auto [mean, deviation] = moments(column);
@@ -152,7 +152,7 @@ class BasisBuilder {
     float last = axis.sorted.front();
     for (const double quantile : kKnotQuantiles) {
       const float knot = axis.sorted[static_cast<std::size_t>(quantile * (rows_ - 1))];
-      if (knot > last && knot < axis.sorted.back()) add({bend, {axis.line}, {1, -knot}});
+      if (knot > last && knot < axis.sorted.back()) add({hinge, {axis.line}, {1, -knot}});
       last = knot;
     }
     close_block(/*is_interaction=*/false);
@@ -200,16 +200,16 @@ class BasisBuilder {
   }
 
   /// The directions are the same in every run, so the fit does not depend on --seed.
-  void add_random_bends() {
+  void add_random_hinges() {
     std::vector<const Axis*> numeric;
     for (const Axis& axis : axes_) {
       if (!axis.sorted.empty()) numeric.push_back(&axis);
     }
     if (numeric.empty() || parents_.size() < 2) return;
     Random random(0);
-    for (int i = 0; i < kRandomBends; ++i) {
+    for (int i = 0; i < kRandomHinges; ++i) {
       const Axis& first = *numeric[i % numeric.size()];
-      Feature feature{bend, {first.line}, {1}};
+      Feature feature{hinge, {first.line}, {1}};
       for (int others = 1 + i / 32; others > 0;) {
         const Axis& other = axes_[random.bits() % axes_.size()];
         if (other.parent == first.parent) continue;
@@ -239,7 +239,7 @@ int Basis::additive_end() const {
   return std::prev(std::ranges::find(blocks, true, &Block::is_interaction))->end;
 }
 
-Basis choose_basis(const ControllerModel& model, int node, std::span<const float> values,
+Basis choose_basis(const ScmModel& model, int node, std::span<const float> values,
                    bool reads_network, int most_features) {
   return BasisBuilder(model, node, values, reads_network, most_features).build();
 }
@@ -259,7 +259,7 @@ int bound_on_features(const Schema& schema, int node, std::int64_t rows) {
   if (parents.size() < 2) return static_cast<int>(1 + axes + curves);
   return static_cast<int>(1 + axes + curves + std::min<double>(axes * (axes - 1) / 2, kMostPairs) +
                           std::min<double>({cells, kMostCells, static_cast<double>(rows) / 2}) +
-                          (curves > 0 ? kRandomBends : 0));
+                          (curves > 0 ? kRandomHinges : 0));
 }
 
 }  // namespace causalgan

@@ -26,12 +26,12 @@ struct Basis {
 /// Chooses features to suit the parents' values in `values`, [rows, nodes]. In order, they are:
 ///   - a constant, and each parent: its value, its logarithm too if it is skewed, or its levels
 ///   - the network's last hidden units, with `reads_network`
-///   - for each numeric parent, a curve with bends at its quantiles and jumps at its point masses
+///   - for each numeric parent, a curve with hinges at its quantiles and jumps at its point masses
 ///   - the products of pairs of parents
 ///   - the combinations of the discrete parents' levels that occur
-///   - bends along fixed random directions, for any other interaction
+///   - hinges along fixed random directions, for any other interaction
 /// Blocks that would take it beyond `most_features` are left out, but never the first two.
-Basis choose_basis(const ControllerModel& model, int node, std::span<const float> values,
+Basis choose_basis(const ScmModel& model, int node, std::span<const float> values,
                    bool reads_network, int most_features);
 
 /// An upper bound on the features that `choose_basis` gives without a limit.

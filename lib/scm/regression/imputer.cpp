@@ -5,16 +5,15 @@
 namespace causalgan {
 namespace {
 
-std::vector<double> log_probabilities(const Controller& controller, int node,
-                                      std::span<const float> values) {
-  const Variable& variable = controller.model.schema[node];
-  const MixtureForm form = (*controller.regressions)[node].form;
+std::vector<double> log_probabilities(const Scm& scm, int node, std::span<const float> values) {
+  const Variable& variable = scm.model.schema[node];
+  const MixtureForm form = (*scm.regressions)[node].form;
   const Mixture mixture(variable, form);
   const std::size_t size = head_size(variable, form);
-  const std::vector<double> heads = regression_heads(controller, node, values);
+  const std::vector<double> heads = regression_heads(scm, node, values);
   std::vector<double> logs(heads.size() / size);
   for (std::size_t r = 0; r < logs.size(); ++r) {
-    const float value = values[r * controller.model.nodes() + node];
+    const float value = values[r * scm.model.nodes() + node];
     logs[r] = variable.is_discrete()
                   ? level_log_probability({&heads[r * size], size}, value)
                   : mixture.log_probability(&heads[r * size], mixture.locate(value));
@@ -58,14 +57,14 @@ Imputer::Block Imputer::block_of(std::vector<int> nodes) const {
   return block;
 }
 
-void Imputer::sweep(const Controller& controller, std::int64_t round) {
+void Imputer::sweep(const Scm& scm, std::int64_t round) {
   for (std::size_t b = 0; b < blocks_.size(); ++b)
-    propose(controller, blocks_[b], Random(seed_, Purpose::missing_values, 1 + round, b));
+    propose(scm, blocks_[b], Random(seed_, Purpose::missing_values, 1 + round, b));
 }
 
 // Each value is proposed by its own mechanism. The mechanisms of the proposed values then cancel in
 // the ratio, which leaves those of the children that were not drawn anew.
-void Imputer::propose(const Controller& controller, const Block& block, const Random& random) {
+void Imputer::propose(const Scm& scm, const Block& block, const Random& random) {
   const std::size_t nodes = data_.schema.size();
   std::vector<float> before;
   std::vector<Random> noise;
@@ -75,7 +74,7 @@ void Imputer::propose(const Controller& controller, const Block& block, const Ra
   }
   std::vector<float> after = before;
   for (const int n : block.nodes) {
-    draw_from_regression(controller, n, after, noise);
+    draw_from_regression(scm, n, after, noise);
     for (std::size_t r = 0; r < noise.size(); ++r) {
       if (!is_missing(block.rows[r], n)) after[r * nodes + n] = before[r * nodes + n];
     }
@@ -83,8 +82,8 @@ void Imputer::propose(const Controller& controller, const Block& block, const Ra
   std::vector<double> log_ratios(noise.size());
   for (const int child : block.children) {
     const bool is_proposed = std::ranges::count(block.nodes, child) > 0;
-    const std::vector<double> old_logs = log_probabilities(controller, child, before);
-    const std::vector<double> new_logs = log_probabilities(controller, child, after);
+    const std::vector<double> old_logs = log_probabilities(scm, child, before);
+    const std::vector<double> new_logs = log_probabilities(scm, child, after);
     for (std::size_t r = 0; r < noise.size(); ++r) {
       if (!is_proposed || !is_missing(block.rows[r], child))
         log_ratios[r] += new_logs[r] - old_logs[r];

@@ -16,9 +16,9 @@ class Imputer {
   /// The completed table, [rows, nodes].
   const std::vector<float>& values() const { return values_; }
 
-  /// Proposes new values from the controller's regressions: a few times for all of a row's missing
+  /// Proposes new values from the SCM's regressions: a few times for all of a row's missing
   /// values together, and then for each on its own.
-  void sweep(const Controller& controller, std::int64_t round);
+  void sweep(const Scm& scm, std::int64_t round);
 
  private:
   /// Nodes that are proposed together, and the rows that lack any of them.
@@ -29,7 +29,7 @@ class Imputer {
   };
 
   Block block_of(std::vector<int> nodes) const;
-  void propose(const Controller& controller, const Block& block, const Random& random);
+  void propose(const Scm& scm, const Block& block, const Random& random);
   bool is_missing(std::int64_t row, int node) const { return std::isnan(data_.row(row)[node]); }
 
   const Labels& data_;

@@ -35,10 +35,10 @@ void pool_neighbours(const Variable& node, std::vector<float>& column) {
 
 }  // namespace
 
-Family::Family(const Controller& controller, int index, const Regression& regression,
-               std::span<const float> table)
-    : node(&controller.model.schema[index]) {
-  const std::size_t nodes = controller.model.nodes();
+DesignMatrix::DesignMatrix(const Scm& scm, int index, const Regression& regression,
+                           std::span<const float> table)
+    : node(&scm.model.schema[index]) {
+  const std::size_t nodes = scm.model.nodes();
   std::unordered_map<std::string, std::int32_t> known;
   std::vector<float> distinct;
   std::vector<float> key(node->parents.size() + 1);
@@ -54,33 +54,32 @@ Family::Family(const Controller& controller, int index, const Regression& regres
     of_row.push_back(entry->second);
     if (!is_new) continue;
     values.push_back(key.back());
-    distinct.insert(distinct.end(), table.begin(),
-                    table.begin() + std::ssize(controller.model.schema));
+    distinct.insert(distinct.end(), table.begin(), table.begin() + std::ssize(scm.model.schema));
   }
-  features = to_tensor(compute_features(controller, index, regression, distinct),
+  features = to_tensor(compute_features(scm, index, regression, distinct),
                        {std::ssize(regression.features), std::ssize(values)}, at::kCPU)
                  .to(at::kDouble);
 }
 
-std::vector<double> Family::merge(std::span<const double> row_weights) const {
+std::vector<double> DesignMatrix::merge(std::span<const double> row_weights) const {
   std::vector<double> weights(values.size());
   for (std::size_t r = 0; r < of_row.size(); ++r) weights[of_row[r]] += row_weights[r];
   return weights;
 }
 
-Likelihood::Likelihood(const Family& family, const Regression& regression)
-    : family_(&family),
+Likelihood::Likelihood(const DesignMatrix& design, const Regression& regression)
+    : design_(&design),
       predictors_(regression.predictors),
       starts_({0}),
-      mixture_(*family.node, regression.form),
-      outputs_(head_size(*family.node, regression.form)) {
+      mixture_(*design.node, regression.form),
+      outputs_(head_size(*design.node, regression.form)) {
   for (const Predictor& predictor : predictors_) starts_.push_back(size() + predictor.features);
-  if (family.node->is_discrete()) return;
-  for (const float value : family.values) places_.push_back(mixture_.locate(value));
+  if (design.node->is_discrete()) return;
+  for (const float value : design.values) places_.push_back(mixture_.locate(value));
 }
 
 at::Tensor Likelihood::predict(const at::Tensor& coefficients) const {
-  const at::Tensor& features = family_->features;
+  const at::Tensor& features = design_->features;
   const at::Tensor values = at::empty({std::ssize(predictors_), features.size(1)}, at::kDouble);
   for (std::size_t d = 0; d < predictors_.size(); ++d) {
     at::Tensor line = values[static_cast<std::int64_t>(d)];
@@ -114,7 +113,7 @@ Likelihood::Value Likelihood::evaluate(const at::Tensor& coefficients,
     }
     value.loss -=
         weights[r] *
-        (places_.empty() ? level_log_probability(head, family_->values[r], slope.data(), wanted)
+        (places_.empty() ? level_log_probability(head, design_->values[r], slope.data(), wanted)
                          : mixture_.log_probability(head.data(), places_[r], slope.data(), wanted));
     for (std::int64_t d = 0; d < count; ++d) {
       double total = 0;
@@ -140,7 +139,7 @@ at::Tensor Likelihood::gradient(const at::Tensor& by_row) const {
   at::Tensor whole = at::empty({size()}, at::kDouble);
   for (std::int64_t d = 0; d < std::ssize(predictors_); ++d) {
     at::Tensor part = whole.slice(0, starts_[d], starts_[d + 1]);
-    at::mv_out(part, family_->features.narrow(0, 0, predictors_[d].features), by_row[d]);
+    at::mv_out(part, design_->features.narrow(0, 0, predictors_[d].features), by_row[d]);
   }
   return whole;
 }
@@ -149,7 +148,7 @@ at::Tensor Likelihood::gradient(const at::Tensor& by_row) const {
 void Likelihood::add_hessian(const at::Tensor& curvatures, std::int64_t first,
                              const at::Tensor& hessian) const {
   const std::int64_t rows = curvatures.size(2);
-  const at::Tensor features = family_->features.narrow(1, first, rows);
+  const at::Tensor features = design_->features.narrow(1, first, rows);
   const at::Tensor scaled = at::empty({size(), rows}, at::kDouble);
   for (std::size_t d = 0; d < predictors_.size(); ++d) {
     auto* out = scaled.data_ptr<double>() + starts_[d] * rows;

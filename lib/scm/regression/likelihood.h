@@ -8,10 +8,10 @@ namespace causalgan {
 
 /// A node's rows as its regression sees them. Rows in which the node and its parents have equal
 /// values are kept once, which makes large discrete tables cheap.
-struct Family {
+struct DesignMatrix {
   /// `table` is [rows, nodes], without missing values in the node `index` or its parents.
-  Family(const Controller& controller, int index, const Regression& regression,
-         std::span<const float> table);
+  DesignMatrix(const Scm& scm, int index, const Regression& regression,
+               std::span<const float> table);
 
   /// Adds up the weights of the table's rows for each distinct row.
   std::vector<double> merge(std::span<const double> row_weights) const;
@@ -22,12 +22,12 @@ struct Family {
   std::vector<std::int32_t> of_row;  ///< The distinct row that each row of the table is.
 };
 
-/// The negative log likelihood of a family under a regression, as a function of its coefficients.
-/// All tensors are doubles.
+/// The negative log likelihood of a design matrix under a regression, as a function of its
+/// coefficients. All tensors are doubles.
 class Likelihood {
  public:
-  /// `family` must outlive this.
-  Likelihood(const Family& family, const Regression& regression);
+  /// `design` must outlive this.
+  Likelihood(const DesignMatrix& design, const Regression& regression);
 
   std::int64_t size() const { return starts_.back(); }
   /// Where a predictor's coefficients start.
@@ -55,7 +55,7 @@ class Likelihood {
   void add_hessian(const at::Tensor& curvatures, std::int64_t first,
                    const at::Tensor& hessian) const;
 
-  const Family* family_;
+  const DesignMatrix* design_;
   std::vector<Predictor> predictors_;
   std::vector<std::int64_t> starts_;
   Mixture mixture_;

@@ -8,19 +8,19 @@
 
 namespace causalgan {
 
-MeanCalibration::MeanCalibration(const Family& family, const NodeFit& fit)
-    : family_(family),
-      likelihood_(family, fit.regression),
-      mixture_(*family.node, fit.regression.form),
+MeanCalibration::MeanCalibration(const DesignMatrix& design, const NodeFit& fit)
+    : design_(design),
+      likelihood_(design, fit.regression),
+      mixture_(*design.node, fit.regression.form),
       predictors_(fit.regression.predictors),
       steps_(fit.regression.form.logarithmic ? 2 : 1) {
-  if (fit.calibrated_features > 0) parents_ = family.features.narrow(0, 0, fit.calibrated_features);
+  if (fit.calibrated_features > 0) parents_ = design.features.narrow(0, 0, fit.calibrated_features);
 }
 
 bool MeanCalibration::suits(const at::Tensor& coefficients, std::span<const double> weights) const {
   // How many times larger the error of a location may be by means than by the likelihood.
   constexpr double kMostLoss = 2.5;
-  if (family_.node->is_discrete() || mixture_.components() == 0) return false;
+  if (design_.node->is_discrete() || mixture_.components() == 0) return false;
   const auto [errors, slopes] = residuals(likelihood_.predict(coefficients), weights);
   const Likelihood::Value before = likelihood_.evaluate(coefficients, weights);
   const at::Tensor scores = before.by_row[0];
@@ -44,7 +44,7 @@ std::pair<at::Tensor, at::Tensor> MeanCalibration::residuals(
   const at::Tensor both = at::zeros({2, std::ssize(weights)}, at::kDouble);
   auto results = both.accessor<double, 2>();
   for (std::int64_t r = 0; r < std::ssize(weights); ++r) {
-    const float value = family_.values[r];
+    const float value = design_.values[r];
     if (value < mixture_.low() || value > mixture_.high()) continue;  // It is an outlier.
     Mixture::Head head{};
     for (std::int64_t d = 0; d < std::ssize(predictors_); ++d) {
@@ -66,7 +66,7 @@ at::Tensor MeanCalibration::apply(const at::Tensor& coefficients,
     const auto [errors, slopes] = residuals(predicted, weights);
     const at::Tensor matrix = (parents_ * slopes).mm(parents_.t());
     // One row's worth of resistance keeps a level with few rows from moving without limit.
-    matrix.diagonal().add_(slopes.sum() / std::ssize(family_.of_row) + 1e-12);
+    matrix.diagonal().add_(slopes.sum() / std::ssize(design_.of_row) + 1e-12);
     const at::Tensor change = at::linalg_solve(matrix, parents_.mv(errors));
     if (!change.isfinite().all().item<bool>()) return coefficients;
     moved.narrow(0, 0, change.size(0)).add_(change);

@@ -14,8 +14,8 @@ namespace causalgan {
 /// clusters or very heavy tails.
 class MeanCalibration {
  public:
-  /// `family` must outlive this.
-  MeanCalibration(const Family& family, const NodeFit& fit);
+  /// `design` must outlive this.
+  MeanCalibration(const DesignMatrix& design, const NodeFit& fit);
 
   /// Whether the step suits a node with this fit.
   bool suits(const at::Tensor& coefficients, std::span<const double> weights) const;
@@ -28,7 +28,7 @@ class MeanCalibration {
   std::pair<at::Tensor, at::Tensor> residuals(const at::Tensor& predicted,
                                               std::span<const double> weights) const;
 
-  const Family& family_;
+  const DesignMatrix& design_;
   Likelihood likelihood_;
   Mixture mixture_;
   std::vector<Predictor> predictors_;

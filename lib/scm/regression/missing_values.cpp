@@ -21,22 +21,22 @@ bool is_gap(float value) {
 
 class Chain {
  public:
-  Chain(const ControllerModel& model, const Labels& data, const RefitOptions& options)
+  Chain(const ScmModel& model, const Labels& data, const RegressionFitOptions& options)
       : data_(data),
         options_(options),
         resampling_(data.rows(), options.groups, options.seed),
         regressions_(std::make_shared<Regressions>(model.nodes())),
-        controller_{model, {}, regressions_},
+        scm_{model, {}, regressions_},
         imputer_(data, options.seed) {}
 
   FitWithGaps run() {
-    for (int n = 0; n < controller_.model.nodes(); ++n) start_node(n);
+    for (int n = 0; n < scm_.model.nodes(); ++n) start_node(n);
     const int rounds =
         std::max(kLeastRounds, kSettlingRounds + kRoundsForEachReplicate * options_.replicates);
     // The fit is solved on as many completed tables as a few hundred thousand rows allow.
     const auto tables = static_cast<int>(std::clamp<std::int64_t>(200'000 / data_.rows(), 1, 25));
     for (int round = 0; round < rounds && !open_.empty(); ++round) {
-      imputer_.sweep(controller_, round);
+      imputer_.sweep(scm_, round);
       const int left = rounds - 1 - round;
       if (left % ((rounds - kSettlingRounds) / tables) == 0 &&
           left / ((rounds - kSettlingRounds) / tables) < tables)
@@ -45,7 +45,7 @@ class Chain {
                                 left / kRoundsForEachReplicate < options_.replicates;
       for (OpenNode& open : open_) {
         if (std::ranges::count(kChoosingRounds, round) > 0)
-          adopt(open, fit_node(controller_, open.node, imputer_.values(), options_.groups, false));
+          adopt(open, fit_node(scm_, open.node, imputer_.values(), options_.groups, false));
         redraw(open, round, is_replicate);
       }
     }
@@ -75,13 +75,12 @@ class Chain {
     }
     if (std::ssize(whole) == data_.rows()) {
       (*regressions_)[node] = with_replicates(
-          controller_, node, data_,
-          fit_node(controller_, node, data_.values, options_.groups, false), options_);
+          scm_, node, data_, fit_node(scm_, node, data_.values, options_.groups, false), options_);
       return;
     }
     const std::vector<float> values =
         std::ssize(whole) < kEnoughRows ? imputer_.values() : data_.gather(whole);
-    adopt(open_.emplace_back(node), fit_node(controller_, node, values, {}, false));
+    adopt(open_.emplace_back(node), fit_node(scm_, node, values, {}, false));
   }
 
   void adopt(OpenNode& open, NodeFit fit) {
@@ -97,23 +96,23 @@ class Chain {
 
   void redraw(OpenNode& open, int round, bool is_replicate) {
     const NodeFit& fit = open.fit;
-    const Family family(controller_, open.node, fit.regression, imputer_.values());
-    const std::vector<double> weights = family.merge(resampling_.weights(round, fit.row_weight));
+    const DesignMatrix design(scm_, open.node, fit.regression, imputer_.values());
+    const std::vector<double> weights = design.merge(resampling_.weights(round, fit.row_weight));
     use_coefficients(open,
-                     solve_replicate(Likelihood(family, fit.regression), weights, fit.solution,
+                     solve_replicate(Likelihood(design, fit.regression), weights, fit.solution,
                                      open.latest, resampling_.random(round, open.node)));
     if (is_replicate)
-      open.replicates.push_back(MeanCalibration(family, fit).apply(open.latest, weights));
+      open.replicates.push_back(MeanCalibration(design, fit).apply(open.latest, weights));
   }
 
   void finish_node(OpenNode& open, int tables) {
     const NodeFit& fit = open.fit;
-    const Family family(controller_, open.node, fit.regression, stacked_);
+    const DesignMatrix design(scm_, open.node, fit.regression, stacked_);
     const std::vector<double> weights =
-        family.merge(std::vector(family.of_row.size(), fit.row_weight / tables));
+        design.merge(std::vector(design.of_row.size(), fit.row_weight / tables));
     const Solution solution =
-        solve(Likelihood(family, fit.regression), weights, fit.solution, /*tunes_priors=*/false);
-    use_coefficients(open, MeanCalibration(family, fit).apply(solution.coefficients, weights));
+        solve(Likelihood(design, fit.regression), weights, fit.solution, /*tunes_priors=*/false);
+    use_coefficients(open, MeanCalibration(design, fit).apply(solution.coefficients, weights));
     for (const at::Tensor& replicate : open.replicates) {
       (*regressions_)[open.node].fits.push_back(
           resampling_.widened(replicate, open.latest, solution.degrees));
@@ -121,10 +120,10 @@ class Chain {
   }
 
   const Labels& data_;
-  const RefitOptions& options_;
+  const RegressionFitOptions& options_;
   Resampling resampling_;
   std::shared_ptr<Regressions> regressions_;
-  Controller controller_;
+  Scm scm_;
   Imputer imputer_;
   std::vector<OpenNode> open_;
   std::vector<float> stacked_;  // Completed tables, one after another.
@@ -145,8 +144,8 @@ Labels complete_rows(const Labels& data) {
   return complete;
 }
 
-FitWithGaps fit_with_missing_values(const ControllerModel& model, const Labels& data,
-                                    const RefitOptions& options) {
+FitWithGaps fit_with_missing_values(const ScmModel& model, const Labels& data,
+                                    const RegressionFitOptions& options) {
   // A row without any value tells nothing, and would only slow the chain down.
   std::vector<std::int64_t> telling;
   std::vector<std::uint32_t> groups;
@@ -162,7 +161,7 @@ FitWithGaps fit_with_missing_values(const ControllerModel& model, const Labels& 
           .run();
 
   std::vector<float> values =
-      Controller{model, {}, std::make_shared<Regressions>(fit.regressions)}.generate(
+      Scm{model, {}, std::make_shared<Regressions>(fit.regressions)}.generate(
           data.rows(),
           [&](std::int64_t r) { return Random(options.seed, Purpose::generated_labels, 0, r); });
   for (std::int64_t i = 0; i < std::ssize(telling); ++i)

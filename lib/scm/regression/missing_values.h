@@ -23,10 +23,10 @@ struct FitWithGaps {
 /// whether a value is missing may depend on the row's observed values, but not on the missing ones.
 ///
 /// This is data augmentation (Tanner and Wong 1987). A chain alternates between drawing the missing
-/// values given the rest of their row, and refitting on reweighted rows. Its refits are the
+/// values given the rest of their row, and fitting on reweighted rows. Those fits are the
 /// replicates, so they include the doubt about the missing values. The fit itself is solved on
 /// several of the completed tables together.
-FitWithGaps fit_with_missing_values(const ControllerModel& model, const Labels& data,
-                                    const RefitOptions& options);
+FitWithGaps fit_with_missing_values(const ScmModel& model, const Labels& data,
+                                    const RegressionFitOptions& options);
 
 }  // namespace causalgan

@@ -69,14 +69,13 @@ class NodeFitter {
   using enum Design::Role;
 
  public:
-  NodeFitter(const Controller& controller, int node, std::span<const float> values,
-             bool reads_network)
-      : node_(controller.model.schema[node]),
-        rows_(std::ssize(values) / controller.model.nodes()),
-        basis_(choose_basis(controller.model, node, values, reads_network, most_features())),
-        family_(controller, node, {reads_network, {}, basis_.features}, values),
-        weights_(family_.merge(std::vector<double>(rows_, 1))),
-        doubts_(basis_.features.size(), 1) {}
+  NodeFitter(const Scm& scm, int node, std::span<const float> values, bool reads_network)
+      : node_(scm.model.schema[node]),
+        rows_(std::ssize(values) / scm.model.nodes()),
+        basis_(choose_basis(scm.model, node, values, reads_network, most_features())),
+        design_(scm, node, {reads_network, {}, basis_.features}, values),
+        weights_(design_.merge(std::vector<double>(rows_, 1))),
+        design_effect_scales_(basis_.features.size(), 1) {}
 
   NodeFit fit(std::span<const std::uint32_t> groups) {
     const std::vector<double> effects = design_effects(groups);
@@ -85,13 +84,13 @@ class NodeFitter {
     for (double& weight : weights_) weight *= row_weight;
     // A feature that varies within groups is known better than that weight claims.
     for (int f = 0; f < all_features(); ++f)
-      doubts_[f] = std::sqrt(std::min(effects[f] * row_weight, 1.0));
+      design_effect_scales_[f] = std::sqrt(std::min(effects[f] * row_weight, 1.0));
     NodeFit best = node_.is_discrete() || node_.traits.only_masses
                        ? solved(first_guess(false, all_features()))
                        : best_mixture(row_weight);
     best.row_weight = row_weight;
     best.calibrated_features = basis_.linear_end();
-    if (!MeanCalibration(family_, best).suits(best.solution.coefficients, weights_))
+    if (!MeanCalibration(design_, best).suits(best.solution.coefficients, weights_))
       best.calibrated_features = 0;
     return best;
   }
@@ -105,8 +104,9 @@ class NodeFitter {
 
   NodeFit solved(NodeFit fit) const {
     for (const Predictor& predictor : fit.regression.predictors)
-      std::copy_n(doubts_.begin(), predictor.features, std::back_inserter(fit.solution.doubts));
-    fit.solution = solve(Likelihood(family_, fit.regression), weights_, std::move(fit.solution));
+      std::copy_n(design_effect_scales_.begin(), predictor.features,
+                  std::back_inserter(fit.solution.design_effect_scales));
+    fit.solution = solve(Likelihood(design_, fit.regression), weights_, std::move(fit.solution));
     return fit;
   }
 
@@ -117,8 +117,8 @@ class NodeFitter {
     const Mixture mixture(node_, {1, logarithmic});
     std::vector<double> numbers;
     Random random(0);
-    for (const std::int32_t row : family_.of_row) {
-      const float value = family_.values[row];
+    for (const std::int32_t row : design_.of_row) {
+      const float value = design_.values[row];
       if (mixture.locate(value).piece >= 0) continue;
       numbers.push_back(
           change(mixture.warp(value + mixture.step() * random.uniform(-0.5, 0.5)), row));
@@ -135,17 +135,17 @@ class NodeFitter {
     constexpr double kStandardErrors = 5;
     const auto count = static_cast<double>(node_.traits.outliers.size());
     if (count < 2 || count >= kEnough) return count >= kEnough;
-    const auto features = family_.features.accessor<double, 2>();
+    const auto features = design_.features.accessor<double, 2>();
     const auto rows = static_cast<double>(rows_);
     for (int f = 1; f < basis_.linear_end(); ++f) {
       double sum = 0;
       double squares = 0;
       double of_outliers = 0;
-      for (const std::int32_t row : family_.of_row) {
+      for (const std::int32_t row : design_.of_row) {
         const double x = features[f][row];
         sum += x;
         squares += x * x;
-        if (node_.clamp(family_.values[row]) != family_.values[row]) of_outliers += x;
+        if (node_.clamp(design_.values[row]) != design_.values[row]) of_outliers += x;
       }
       const double variance = (squares - sum * sum / rows) / rows + 1e-12;
       if (std::abs(of_outliers - count * sum / rows) >
@@ -205,17 +205,17 @@ class NodeFitter {
     std::vector<double> effects(all_features(), 1);
     if (groups.empty()) return effects;
     const NodeFit linear = solved(first_guess(false, basis_.linear_end()));
-    const at::Tensor slopes = Likelihood(family_, linear.regression)
+    const at::Tensor slopes = Likelihood(design_, linear.regression)
                                   .evaluate(linear.solution.coefficients, weights_)
                                   .by_row;
     const auto by_row = slopes.accessor<double, 2>();
-    const auto features = family_.features.accessor<double, 2>();
+    const auto features = design_.features.accessor<double, 2>();
     for (int f = 0; f < all_features(); ++f) {
-      const double centre = f == 0 ? 0 : family_.features[f].mean().item<double>();
+      const double centre = f == 0 ? 0 : design_.features[f].mean().item<double>();
       std::vector<double> sums(std::ranges::max(groups) + 1);
       double of_rows = 1e-12;
       for (std::size_t r = 0; r < groups.size(); ++r) {
-        const std::int32_t row = family_.of_row[r];
+        const std::int32_t row = design_.of_row[r];
         const double score = by_row[0][row] / weights_[row] * (features[f][row] - centre);
         sums[groups[r]] += score;
         of_rows += score * score;
@@ -235,7 +235,7 @@ class NodeFitter {
   Candidate candidate(bool logarithmic) const {
     NodeFit single = solved(first_guess(logarithmic, all_features()));
     const at::Tensor predicted =
-        Likelihood(family_, single.regression).predict(single.solution.coefficients);
+        Likelihood(design_, single.regression).predict(single.solution.coefficients);
     const auto lines = predicted.accessor<double, 2>();
     NormalMixture residuals =
         fit_normal_mixture(body_values(logarithmic,
@@ -260,7 +260,7 @@ class NodeFitter {
     const at::Tensor& learnt = single.solution.coefficients;
     fit.solution.coefficients.narrow(0, 0, learnt.size(0)).copy_(learnt);
     const NormalMixture::Component& first = candidate.residuals.components.front();
-    const at::Tensor spreads = Likelihood(family_, single.regression).predict(learnt)[1];
+    const at::Tensor spreads = Likelihood(design_, single.regression).predict(learnt)[1];
     auto* coefficients = fit.solution.coefficients.data_ptr<double>();
     coefficients[0] += first.mean;
     coefficients[all_features()] += std::log(first.deviation) - spreads.median().item<double>();
@@ -273,7 +273,7 @@ class NodeFitter {
   /// likelihood without limit, and predicts nothing.
   bool has_collapsed(const NodeFit& fit, const NormalMixture& start) const {
     constexpr double kRowsForEachDegree = 5;
-    const Likelihood likelihood(family_, fit.regression);
+    const Likelihood likelihood(design_, fit.regression);
     const auto* coefficients = fit.solution.coefficients.data_ptr<double>();
     const auto common = likelihood.predict(fit.solution.coefficients)[1].median().item<double>();
     const std::size_t count = start.components.size();
@@ -323,16 +323,16 @@ class NodeFitter {
   const Variable& node_;
   std::int64_t rows_;
   Basis basis_;
-  Family family_;
+  DesignMatrix design_;
   std::vector<double> weights_;
-  std::vector<double> doubts_;  // Each feature's entry of Solution::doubts.
+  std::vector<double> design_effect_scales_;  // Each feature's entry of Solution::doubts.
 };
 
 }  // namespace
 
-NodeFit fit_node(const Controller& controller, int node, std::span<const float> values,
+NodeFit fit_node(const Scm& scm, int node, std::span<const float> values,
                  std::span<const std::uint32_t> groups, bool reads_network) {
-  return NodeFitter(controller, node, values, reads_network).fit(groups);
+  return NodeFitter(scm, node, values, reads_network).fit(groups);
 }
 
 int count_rich_predictors(const Variable& node) {

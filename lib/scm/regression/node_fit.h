@@ -19,7 +19,7 @@ struct NodeFit {
 
 /// Chooses a node's features and the form of its head, and fits them to `values`, [rows, nodes].
 /// `groups` has each row's group, or is empty. The result depends on no seed.
-NodeFit fit_node(const Controller& controller, int node, std::span<const float> values,
+NodeFit fit_node(const Scm& scm, int node, std::span<const float> values,
                  std::span<const std::uint32_t> groups, bool reads_network);
 
 /// How many of a node's predictors read all of its features.

@@ -37,19 +37,19 @@ bool is_first_step_enough(const std::vector<at::Tensor>& shortfalls, const Solut
 
 }  // namespace
 
-bool refit_reads_networks(const ControllerModel& model, std::int64_t units) {
+bool regressions_read_networks(const ScmModel& model, std::int64_t units) {
   return std::ranges::any_of(model.mechanisms,
                              [&](const Mlp& network) { return can_trust_network(network, units); });
 }
 
-Regression with_replicates(const Controller& networks, int node, const Labels& data, NodeFit fit,
-                           const RefitOptions& options) {
+Regression with_replicates(const Scm& networks, int node, const Labels& data, NodeFit fit,
+                           const RegressionFitOptions& options) {
   const Resampling resampling(data.rows(), options.groups, options.seed);
-  const Family family(networks, node, fit.regression, data.values);
-  const Likelihood likelihood(family, fit.regression);
+  const DesignMatrix design(networks, node, fit.regression, data.values);
+  const Likelihood likelihood(design, fit.regression);
   const Solution& solution = fit.solution;
-  const std::vector<double> even = family.merge(std::vector<double>(data.rows(), 1));
-  const MeanCalibration calibration(family, fit);
+  const std::vector<double> even = design.merge(std::vector<double>(data.rows(), 1));
+  const MeanCalibration calibration(design, fit);
   const at::Tensor centre = calibration.apply(solution.coefficients, even);
   std::vector<std::vector<float>>& fits = fit.regression.fits;
   fits.assign(1 + options.replicates, values_of(centre.to(at::kFloat)));
@@ -58,7 +58,7 @@ Regression with_replicates(const Controller& networks, int node, const Labels& d
   const auto solve_range = [&](std::int64_t first, std::int64_t count, bool is_exact) {
     in_parallel(count, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = first + begin; i < first + end; ++i) {
-        const std::vector<double> weights = family.merge(resampling.weights(i, fit.row_weight));
+        const std::vector<double> weights = design.merge(resampling.weights(i, fit.row_weight));
         const Random random = resampling.random(i, node);
         const at::Tensor replicate =
             is_exact ? solve_replicate(likelihood, weights, solution, solution.coefficients, random)
@@ -76,7 +76,8 @@ Regression with_replicates(const Controller& networks, int node, const Labels& d
   return std::move(fit.regression);
 }
 
-Regressions refit(const Controller& networks, const Labels& data, const RefitOptions& options) {
+Regressions fit_regressions(const Scm& networks, const Labels& data,
+                            const RegressionFitOptions& options) {
   Regressions regressions;
   auto last_told = std::chrono::steady_clock::now();
   for (int n = 0; n < networks.model.nodes(); ++n) {
@@ -95,10 +96,10 @@ Regressions refit(const Controller& networks, const Labels& data, const RefitOpt
   return regressions;
 }
 
-RefitCost estimate_refit_cost(const Labels& data) {
+RegressionFitCost estimate_regression_cost(const Labels& data) {
   constexpr double kLargestLinearPart = 3000;
   const auto rows = static_cast<double>(data.rows());
-  RefitCost cost;
+  RegressionFitCost cost;
   for (int n = 0; n < std::ssize(data.schema); ++n) {
     const Variable& node = data.schema[n];
     const auto choices = [&](const Variable& v) {

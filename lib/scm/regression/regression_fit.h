@@ -4,14 +4,14 @@
 #include "causalgan/scm/mechanisms/regression.h"
 #include "causalgan/scm/regression/node_fit.h"
 
-// After a controller's networks have trained, the *refit* replaces their last layers with
+// After an SCM's networks have trained, the *regression fit* replaces their last layers with
 // regressions that are solved exactly. That removes the noise of training and its dependence on the
 // seed, and makes it cheap to fit again on reweighted rows, which gives the answers' intervals.
 namespace causalgan {
 
 inline constexpr int kDefaultReplicates = 200;
 
-struct RefitOptions {
+struct RegressionFitOptions {
   int replicates = 0;
   std::uint64_t seed = 0;                      ///< It decides the replicates, and not the fit.
   std::span<const std::uint32_t> groups = {};  ///< Each row's group, or empty.
@@ -19,22 +19,25 @@ struct RefitOptions {
 
 /// A regression for each node. `data` must have no missing value. A regression reads its network's
 /// hidden units only if there are so many rows that the network cannot have learnt their noise.
-Regressions refit(const Controller& networks, const Labels& data, const RefitOptions& options);
+Regressions fit_regressions(const Scm& networks, const Labels& data,
+                            const RegressionFitOptions& options);
 
 /// Whether any regression would read its network, with this many rows or groups.
-bool refit_reads_networks(const ControllerModel& model, std::int64_t units);
+bool regressions_read_networks(const ScmModel& model, std::int64_t units);
 
-/// The last part of `refit` for one node: its regression, with the fit and the replicates.
-Regression with_replicates(const Controller& networks, int node, const Labels& data, NodeFit fit,
-                           const RefitOptions& options);
+/// The last part of `fit_regressions` for one node: its regression, with the fit and the
+/// replicates.
+Regression with_replicates(const Scm& networks, int node, const Labels& data, NodeFit fit,
+                           const RegressionFitOptions& options);
 
-/// Roughly how long a refit takes on 2 cores, from sizes alone, so that all machines agree on it.
-struct RefitCost {
+/// Roughly how long a regression fit takes on 2 cores, from sizes alone, so that all machines agree
+/// on it.
+struct RegressionFitCost {
   double fit_seconds = 0;
   double replicate_seconds = 0;  ///< For each replicate.
   /// A node whose parents' own effects already need too many coefficients, or empty.
   std::string too_large = {};
 };
-RefitCost estimate_refit_cost(const Labels& data);
+RegressionFitCost estimate_regression_cost(const Labels& data);
 
 }  // namespace causalgan

@@ -32,7 +32,7 @@ at::Tensor precisions_of(const Solution& solution) {
 at::Tensor draw_centre(const Solution& solution, const at::Tensor& precisions, Random random) {
   at::Tensor centre = precisions.rsqrt();
   for (std::int64_t i = 0; i < centre.numel(); ++i)
-    centre.data_ptr<double>()[i] *= solution.doubts[i] * random.normal();
+    centre.data_ptr<double>()[i] *= solution.design_effect_scales[i] * random.normal();
   return centre;
 }
 
@@ -96,7 +96,8 @@ double update_priors(Solution& solution, bool tunes) {
     double squares = 0;
     double degrees = 0;
     for (const std::int64_t i : prior.members) {
-      squares += prior.is_idle ? 0 : std::pow(coefficients[i] / solution.doubts[i], 2);
+      squares +=
+          prior.is_idle ? 0 : std::pow(coefficients[i] / solution.design_effect_scales[i], 2);
       degrees += std::max(1 - covariance[i][i] / prior.variance, 1e-9);
     }
     solution.degrees += degrees;
@@ -120,7 +121,7 @@ double evidence_for(const Solution& solution, std::span<Prior* const> priors) {
     for (const std::int64_t i : prior->members) {
       members.push_back(i);
       log_variances += std::log(prior->variance);
-      doubt += std::pow(solution.doubts[i], 2);
+      doubt += std::pow(solution.design_effect_scales[i], 2);
     }
   }
   const at::Tensor index = at::tensor(members);

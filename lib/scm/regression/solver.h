@@ -27,7 +27,7 @@ struct Solution {
   double degrees = 0;          ///< The effective number of parameters.
   /// For each coefficient, its error as a share of what the weighted likelihood claims. This is
   /// below 1 for a feature that varies within groups, whose rows have been given a small weight.
-  std::vector<double> doubts = {};
+  std::vector<double> design_effect_scales = {};
 
   /// Of two models of the same rows, the one with the lower score predicts better.
   double score() const { return loss + 1.5 * degrees; }

@@ -72,7 +72,7 @@ at::Tensor expected_logits(const at::Tensor& means, const at::Tensor& covariance
 
 }  // namespace
 
-void doubt_unseen_cells(const Controller& networks, int node, const Labels& data,
+void doubt_unseen_cells(const Scm& networks, int node, const Labels& data,
                         const Resampling& resampling, NodeFit& fit) {
   const Variable& variable = data.schema[node];
   if (!variable.is_discrete()) return;
@@ -83,7 +83,7 @@ void doubt_unseen_cells(const Controller& networks, int node, const Labels& data
   Regression& regression = fit.regression;
   const std::int64_t outputs = std::ssize(regression.predictors);
   const std::int64_t features = std::ssize(regression.features);
-  const at::Tensor x = Family(networks, node, regression, rows).features;
+  const at::Tensor x = DesignMatrix(networks, node, regression, rows).features;
   const at::Tensor means = fit.solution.coefficients.view({outputs, features}).mm(x).t();
   const at::Tensor covariances =
       at::einsum("fc,afbg,gc->cab",

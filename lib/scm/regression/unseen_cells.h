@@ -13,7 +13,7 @@ namespace causalgan {
 ///
 /// `fit.regression` must have its fits. Nothing changes unless all parents are discrete and their
 /// combinations are few.
-void doubt_unseen_cells(const Controller& networks, int node, const Labels& data,
+void doubt_unseen_cells(const Scm& networks, int node, const Labels& data,
                         const Resampling& resampling, NodeFit& fit);
 
 }  // namespace causalgan

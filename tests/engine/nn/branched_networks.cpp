@@ -180,7 +180,7 @@ BranchedNetwork modulated_u_net(bool edits) {
   add_convolution(net, "out", 3 + 5, edits ? 4 : 2, 3, {.starts_at_zero = true});
   const auto change = net.current();
   net.continue_from(Network::input());
-  edits ? add_scale_and_shift(net, change) : add_sum(net, change);
+  edits ? add_film(net, change) : add_sum(net, change);
 
   const auto plain = [edits](const PlainLayers& p, const at::Tensor& x,
                              const at::Tensor& condition) {

@@ -187,7 +187,7 @@ TEST(Branches, MistakesAreNamed) {
   const auto refused = [](const char* text) {
     return ThrowsMessage<std::invalid_argument>(HasSubstr(text));
   };
-  for (const auto join : {add_sum, add_concatenation, add_scale_and_shift}) {
+  for (const auto join : {add_sum, add_concatenation, add_film}) {
     Network net;
     join(net, Network::condition());
     EXPECT_THAT([&] { net.infer(x, x); }, refused("reads a condition, but none was given"));

@@ -7,11 +7,10 @@
 namespace causalgan {
 namespace {
 
-ParameterGroup small_group(double average_decay) {
+ParameterGroup small_group(double ema_decay) {
   ParameterLayout layout;
   layout.add("w", {37}, 0, 1);
-  return ParameterGroup("group", layout, {0.01, 0.5, 0.99, 1e-5, average_decay}, Random(1),
-                        at::kCPU);
+  return ParameterGroup("group", layout, {0.01, 0.5, 0.99, 1e-5, ema_decay}, Random(1), at::kCPU);
 }
 
 TEST(Adam, MovesByTheRateUnderAConstantGradient) {
@@ -31,7 +30,7 @@ TEST(Adam, TheCpuLoopMatchesLibTorch) {
     theirs.step_in_libtorch(random_tensor({37}, step), 1);
   }
   EXPECT_LT(relative_error(ours.weights, theirs.weights), 1e-6);
-  EXPECT_LT(relative_error(ours.average, theirs.average), 1e-6);
+  EXPECT_LT(relative_error(ours.ema, theirs.ema), 1e-6);
 }
 
 TEST(Adam, MovesEachParameterAtItsOwnRate) {

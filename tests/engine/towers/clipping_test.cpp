@@ -16,7 +16,7 @@ namespace {
 class Terms {
  public:
   explicit Terms(const Objective& objective) : objective_(objective) {
-    ReplicaState state{{}, objective.steering, {}};
+    ReplicaState state{{}, objective.adaptive_state, {}};
     for (const ParameterGroup& group : objective.groups) state.weights.push_back(group.weights);
     replica_ = objective.make_replica(state);
   }
@@ -81,23 +81,22 @@ void expect_clipped_sum(Terms& terms, const std::vector<at::Tensor>& by_row) {
   }
 }
 
-TEST(Clipping, BothStepsOfEachControllerEqualAnAutogradLoopOverRows) {
+TEST(Clipping, BothStepsOfEachScmEqualAnAutogradLoopOverRows) {
   constexpr int kRows = 140;  // more than a tile
   const Labels mixed = mixed_labels(kRows);
   const Labels binary = nine_labels(kRows);
-  for (ControllerOptions options :
-       {ControllerOptions{}, ControllerOptions{.loss = ControllerLoss::wgan_gp},
-        ControllerOptions{.node_width = 5,
-                          .critic_width = 7,
-                          .penalty_weight = 30,
-                          .likelihood_weight = 0.2,
-                          .node_layers = 0},
-        paper_controller_options()}) {
-    const Labels& labels = options.soft ? binary : mixed;
-    options.step = ControllerStep::autograd;
-    const ControllerObjective autograd(labels, options, 3, at::kCPU);
-    options.step = ControllerStep::fused;
-    const ControllerObjective fused(labels, options, 3, at::kCPU);
+  for (ScmOptions options : {ScmOptions{}, ScmOptions{.loss = ScmLoss::wgan_gp},
+                             ScmOptions{.node_width = 5,
+                                        .critic_width = 7,
+                                        .penalty_weight = 30,
+                                        .likelihood_weight = 0.2,
+                                        .node_layers = 0},
+                             paper_wgan_options()}) {
+    const Labels& labels = options.paper_wgan ? binary : mixed;
+    options.step = ScmStep::autograd;
+    const ScmObjective autograd(labels, options, 3, at::kCPU);
+    options.step = ScmStep::fused;
+    const ScmObjective fused(labels, options, 3, at::kCPU);
     Terms autograd_terms(autograd);
     Terms fused_terms(fused);
     std::vector<at::Tensor> by_row;
@@ -110,19 +109,19 @@ TEST(Clipping, BothStepsOfEachControllerEqualAnAutogradLoopOverRows) {
   }
 }
 
-/// The judges' losses on one real row, and their gradient by all groups.
-std::pair<at::Tensor, at::Tensor> autograd_of_judges(const ImageObjective& gan,
-                                                     const TermInputs& row) {
+/// The discriminators' losses on one real row, and their gradient by all groups.
+std::pair<at::Tensor, at::Tensor> autograd_of_discriminators(const ImageObjective& gan,
+                                                             const TermInputs& row) {
   std::vector<at::Tensor> weights;
   weights.reserve(gan.groups.size());
   for (const ParameterGroup& group : gan.groups)
     weights.push_back(group.weights.to(at::kDouble).requires_grad_());
   at::Tensor image = real_images(gan.data, row, {}).to(at::kDouble);
   const at::Tensor targets = row[kRealTargets].to(at::kDouble);
-  const at::Tensor judged =
+  const at::Tensor scored =
       gan.networks[1].forward(weights[1], image, 6 * targets.select(1, 0) - 3).output;
   const bool began = gan.options.model == ImageModel::began;
-  const at::Tensor loss = began ? (judged - image).abs().mean() : at::softplus(-judged).sum();
+  const at::Tensor loss = began ? (scored - image).abs().mean() : at::softplus(-scored).sum();
   if (began)
     image = image + (row.back().permute({0, 3, 1, 2}) - 127.5) * (0.5 * std::numbers::sqrt3 / 128);
   const at::Tensor misread =
@@ -147,7 +146,7 @@ TEST(Clipping, BothImageModelsEqualAnAutogradLoopOverRows) {
     std::vector<at::Tensor> by_row;
     at::Tensor losses = random_tensor({2}, 0).mul(0);
     for (int r = 0; r < 9; ++r) {
-      const auto [own, gradient] = autograd_of_judges(*gan, terms.inputs({r}));
+      const auto [own, gradient] = autograd_of_discriminators(*gan, terms.inputs({r}));
       by_row.push_back(gradient);
       losses += own;
     }
@@ -170,10 +169,10 @@ TEST(Clipping, TheModulatedModelEqualsAnAutogradLoopOverRows) {
   for (int r = 0; r < 9; ++r) {
     const TermInputs row = terms.inputs({r});
     const at::Tensor weights = gan->groups[1].weights.to(at::kDouble).requires_grad_();
-    const at::Tensor judged = gan->networks[1].infer(
+    const at::Tensor scored = gan->networks[1].infer(
         weights, real_images(gan->data, row, {}).to(at::kDouble), row.back().to(at::kDouble));
     by_row.push_back(at::cat({gan->groups[0].weights.mul(0),
-                              torch::autograd::grad({at::softplus(-judged[0][0])}, {weights})[0]}));
+                              torch::autograd::grad({at::softplus(-scored[0][0])}, {weights})[0]}));
   }
   expect_clipped_sum(terms, by_row);
   EXPECT_EQ(terms.scalars.abs().sum().item<float>(), 0);
@@ -183,7 +182,7 @@ TEST(Clipping, FakesAreClippedLikeRealRows) {
   TinyImageData tiny(mixed_labels(9));
   for (const ImageModel model : {ImageModel::dcgan, ImageModel::began, ImageModel::modulated}) {
     const auto gan = private_model(tiny, model);
-    if (model == ImageModel::began) gan->steering[0] = 1;
+    if (model == ImageModel::began) gan->adaptive_state[0] = 1;
     Terms terms(*gan);
     std::vector<at::Tensor> by_row;
     by_row.reserve(7);
@@ -202,12 +201,13 @@ TEST(Clipping, WithoutItTheJudgesPhaseHasTheSimultaneousStepsGradients) {
     tiny.options.discriminator_updates = 1;
     const auto apart = make_image_objective(tiny.data(), tiny.options, 1, at::kCPU);
     for (const Objective* objective : {together.get(), apart.get()}) {
-      if (objective->steering.defined()) objective->steering.fill_(0.4);
+      if (objective->adaptive_state.defined()) objective->adaptive_state.fill_(0.4);
     }
     const BatchPlan plan(9, 9, 1);
     const auto expected = reduced_sums(*together, plan, 1);
-    const auto judges = reduced_sums(*apart, plan, 1);
-    for (const std::size_t g : {1, 2}) EXPECT_LT(relative_error(judges[g], expected[g]), 1e-5);
+    const auto discriminators = reduced_sums(*apart, plan, 1);
+    for (const std::size_t g : {1, 2})
+      EXPECT_LT(relative_error(discriminators[g], expected[g]), 1e-5);
   }
 }
 
@@ -224,8 +224,8 @@ void expect_bounded_change(const Objective& objective, Labels& labels) {
     EXPECT_LE(change, kClip * (1 + 1e-5)) << value;
     EXPECT_LE(terms.scalars.sub(statistics).abs().max().item<float>(), 4.0001) << value;
     EXPECT_TRUE(value != 50 || change > kClip * 0.999) << change;
-    // A picture whose label is missing still trains. To the controller, that row is not finite.
-    const bool is_dropped = dynamic_cast<const ControllerObjective*>(&objective) != nullptr;
+    // An image whose label is missing still trains. To the SCM, that row is not finite.
+    const bool is_dropped = dynamic_cast<const ScmObjective*>(&objective) != nullptr;
     EXPECT_TRUE(!std::isnan(value) || (change < kClip * 1e-4) == is_dropped) << change;
   }
   EXPECT_LT(relative_error(terms.real(rows_from(1, 20), kClip), without), 1e-6)
@@ -234,9 +234,8 @@ void expect_bounded_change(const Objective& objective, Labels& labels) {
 
 TEST(Clipping, OneRowMovesTheSumByTheNormAtMost) {
   TinyImageData tiny(mixed_labels(20));
-  for (const ControllerStep step : {ControllerStep::fused, ControllerStep::autograd}) {
-    expect_bounded_change(ControllerObjective(tiny.labels, {.step = step}, 3, at::kCPU),
-                          tiny.labels);
+  for (const ScmStep step : {ScmStep::fused, ScmStep::autograd}) {
+    expect_bounded_change(ScmObjective(tiny.labels, {.step = step}, 3, at::kCPU), tiny.labels);
   }
   for (const ImageModel model : {ImageModel::dcgan, ImageModel::began, ImageModel::modulated}) {
     expect_bounded_change(*private_model(tiny, model), tiny.labels);

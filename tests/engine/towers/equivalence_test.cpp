@@ -23,7 +23,7 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
       options.image_size = 16;
       options.channels = options.width = 3;
       auto began = std::make_unique<CausalBegan>(inputs.data(), options, 5, at::kCPU);
-      began->steering.fill_(0.5);
+      began->adaptive_state.fill_(0.5);
       return began;
     }
     if (GetParam() == StageKind::modulated) {
@@ -31,7 +31,7 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
       options.image_size = 16;
       options.channels = options.width = 3;
       auto gan = std::make_unique<ModulatedGan>(inputs.data(), options, 5, at::kCPU);
-      gan->steering.fill_(0.5);
+      gan->adaptive_state.fill_(0.5);
       // The discriminator's last layer starts at zero, which would leave all else without gradient.
       for (const ParameterGroup& group : gan->groups)
         group.weights.add_(random_tensor(group.weights.sizes(), 1), 0.05);
@@ -44,10 +44,8 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
         group.weights.add_(random_tensor(group.weights.sizes(), 1), 0.05);
       return editor;
     }
-    const auto step =
-        GetParam() == StageKind::fused ? ControllerStep::fused : ControllerStep::autograd;
-    return std::make_unique<ControllerObjective>(inputs.labels, ControllerOptions{.step = step}, 5,
-                                                 at::kCPU);
+    const auto step = GetParam() == StageKind::fused ? ScmStep::fused : ScmStep::autograd;
+    return std::make_unique<ScmObjective>(inputs.labels, ScmOptions{.step = step}, 5, at::kCPU);
   }
 
   /// Rounding can put one of the editor's values on the other side of a corner, in a leaky ReLU or
@@ -146,7 +144,7 @@ TEST(Towers, ThatShareTheWorkTrainAsOneDoesAndRepeatBitForBit) {
     CausalGan gan(inputs.data(), inputs.options, 5, at::kCPU);
     Towers towers(gan, BatchPlan(40, 4, 5), placement);
     for (int step = 1; step <= steps; ++step) towers.run_step(step, steps);
-    std::vector<at::Tensor> state = {gan.groups[0].average};
+    std::vector<at::Tensor> state = {gan.groups[0].ema};
     for (const ParameterGroup& group : gan.groups)
       state.insert(state.end(), {group.weights, group.first_moment});
     return state;

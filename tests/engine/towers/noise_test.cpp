@@ -71,7 +71,7 @@ TEST(PrivatePlan, TakesOneRowOfEachGroupThatItSamples) {
 
 TEST(Noise, HasItsVarianceOnceOnAnyTowersAndInEmptyBatches) {
   const Labels labels = nine_labels(500);
-  ControllerObjective objective(labels, {.node_width = 32, .critic_width = 100}, 1, at::kCPU);
+  ScmObjective objective(labels, {.node_width = 32, .critic_width = 100}, 1, at::kCPU);
   std::int64_t empty = 1;
   for (RealBatch batch; private_plan(500, 2, 0).draw(empty, batch), !batch.rows.empty();) ++empty;
 
@@ -112,7 +112,7 @@ TEST(Noise, WeightsDoNotDependOnMicrobatchesOrTowers) {
   tiny.options.discriminator_updates = 1;
   const auto weights_after = [&](bool images, int batch, int towers, int microbatches) {
     std::unique_ptr<Objective> objective =
-        std::make_unique<ControllerObjective>(tiny.labels, ControllerOptions(), 1, at::kCPU);
+        std::make_unique<ScmObjective>(tiny.labels, ScmOptions(), 1, at::kCPU);
     if (images) objective = make_image_objective(tiny.data(), tiny.options, 1, at::kCPU);
     Towers pool(*objective, private_plan(5000, batch, 1),
                 {.towers = towers, .microbatches = microbatches});

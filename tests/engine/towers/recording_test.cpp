@@ -33,8 +33,8 @@ class Recording : public testing::Test {
   Specimen specimen(bool images) const {
     const auto make = [this, images](at::Device device) -> std::unique_ptr<Objective> {
       if (images) return gan();
-      return std::make_unique<ControllerObjective>(
-          tiny.labels, ControllerOptions{.step = ControllerStep::autograd}, 1, device);
+      return std::make_unique<ScmObjective>(tiny.labels, ScmOptions{.step = ScmStep::autograd}, 1,
+                                            device);
     };
     return {"", 0, false, make, nullptr};
   }
@@ -73,11 +73,11 @@ TEST_F(Recording, SoDoThoseOfCausalBeganAndOfThePapersModels) {
   binary.options.anti_labeler_decay = 5;
   EXPECT_LT(error(), 1e-5);
 
-  ControllerOptions soft = paper_controller_options();
-  soft.step = ControllerStep::autograd;
-  soft.critic_updates = 1;
+  ScmOptions paper_wgan = paper_wgan_options();
+  paper_wgan.step = ScmStep::autograd;
+  paper_wgan.critic_updates = 1;
   specimen.make = [&](at::Device device) {
-    return std::make_unique<ControllerObjective>(binary.labels, soft, 1, device);
+    return std::make_unique<ScmObjective>(binary.labels, paper_wgan, 1, device);
   };
   EXPECT_LT(error(), 1e-5);
 }

@@ -74,14 +74,14 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   constexpr double kSlope = 0.75;
   const int step = GetParam();
   TinyImageData tiny(labels_with_close_pair(120));
-  tiny.controller = trained_controller(tiny.labels, 300);
+  tiny.scm = trained_scm(tiny.labels, 300);
   tiny.use(ImageModel::modulated, false);
   const Schema& schema = tiny.labels.schema;
   EditorObjective objective(tiny.data(), tiny.options, {.width = 3, .blocks = 1, .size_weight = 3},
                             1, at::kCPU);
-  objective.steering.fill_(1).chunk(2)[0].fill_(kSlope);
+  objective.adaptive_state.fill_(1).chunk(2)[0].fill_(kSlope);
   std::vector<at::Tensor> weights;
-  ReplicaState state{{}, objective.steering, {}};
+  ReplicaState state{{}, objective.adaptive_state, {}};
   for (const ParameterGroup& group : objective.groups) {
     // Layers that start at zero would hide faults in all that comes before them.
     group.weights.add_(random_tensor(group.weights.sizes(), 7), 0.02);
@@ -98,19 +98,20 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const auto given = [&](std::size_t input) { return loaded[input].to(at::kDouble); };
   const at::Tensor usual = given(kUsual);
   ASSERT_THAT(usual.sum().item<double>(), testing::AllOf(testing::Gt(0), testing::Lt(kRows)));
-  const auto judge = [&](const at::Tensor& seen, std::size_t labels) {
-    const at::Tensor output = objective.judge.infer(weights[1], seen, given(labels));
+  const auto discriminator = [&](const at::Tensor& seen, std::size_t labels) {
+    const at::Tensor output = objective.discriminator.infer(weights[1], seen, given(labels));
     return std::pair(output.slice(1, 0, 1), output.slice(1, 1));
   };
   const auto size = [](const at::Tensor& x) { return rounded_abs(x, 0.01).mean(); };
 
   const at::Tensor x = real_images(objective.data, loaded, {}).to(at::kDouble);
   const at::Tensor seen = augment(x, given(kAugmentation)).requires_grad_();
-  const auto [on_real, read_real] = judge(seen, kOldFeatures);
+  const auto [on_real, read_real] = discriminator(seen, kOldFeatures);
   const at::Tensor output = objective.editor.infer(weights[0], x, given(kForward));
   const at::Tensor cut = output.detach().requires_grad_();
   const at::Tensor edited = in_place_of(cut, finish_edit(x, cut));
-  const auto [on_edit, read_edit] = judge(augment(edited, given(kAugmentation)), kNewFeatures);
+  const auto [on_edit, read_edit] =
+      discriminator(augment(edited, given(kAugmentation)), kNewFeatures);
   const at::Tensor back =
       objective.editor.infer(weights[0], in_place_of(edited / 4, edited), given(kBack));
 
@@ -134,7 +135,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
       3 * (size(change) + 4 * size(in_place_of(back, back.clamp(-1, 1)) - x));
   const std::vector<at::Tensor> direct =
       torch::autograd::grad({editor_loss}, {weights[0], cut}, {}, true);
-  // Beyond the range of pictures, only a gradient that leads back counts.
+  // Beyond the range of images, only a gradient that leads back counts.
   const at::Tensor leads_out = (output.abs() > 1) & (direct[1] * output < 0);
   const at::Tensor by_first_edit =
       torch::autograd::grad({output}, {weights[0]}, {direct[1] * ~leads_out})[0];
@@ -147,15 +148,16 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
       step == 4
           ? 0.3 * slope.square().sum()
           : 4 * (misread(schema, read_real, targets.select(1, 0)) * targets.select(1, 1)).sum();
-  const at::Tensor judge_loss =
+  const at::Tensor discriminator_loss =
       extra - ((at::log_sigmoid(on_real) + at::log_sigmoid(-on_edit)) * usual).sum();
-  EXPECT_LT(relative_error(actual[1], torch::autograd::grad({judge_loss / kRows}, {weights[1]})[0]),
+  EXPECT_LT(relative_error(actual[1],
+                           torch::autograd::grad({discriminator_loss / kRows}, {weights[1]})[0]),
             2e-3);
 }
 
 INSTANTIATE_TEST_SUITE_P(WithAndWithoutPenalty, EditorGradient, testing::Values(3, 4));
 
-/// Its input is a picture, and its condition the flow.
+/// Its input is an image, and its condition the flow.
 Network warp_alone() {
   Network network;
   add_warp(network, Network::condition());
@@ -187,8 +189,8 @@ TEST(Warp, HasTheGradientsOfFiniteDifferences) {
   const at::Tensor x = random_tensor({2, 3, 4, 5}, 1).to(at::kDouble);
   const at::Tensor flow = random_tensor({2, 2, 4, 5}, 2).to(at::kDouble) / 2;
   const at::Tensor by_output = random_tensor(x.sizes(), 3).to(at::kDouble);
-  const auto loss = [&](const at::Tensor& picture, const at::Tensor& moves) {
-    const at::Tensor moved = warp.infer(none, picture.view_as(x), moves.view_as(flow));
+  const auto loss = [&](const at::Tensor& image, const at::Tensor& moves) {
+    const at::Tensor moved = warp.infer(none, image.view_as(x), moves.view_as(flow));
     return (moved * by_output).sum().item<double>();
   };
   at::Tensor by_flow;
@@ -214,8 +216,8 @@ TEST(EditTargets, FollowTheGraphAndKeepGaps) {
   for (int r = 0; r < 600; ++r)
     csv += fmt::format("{0},{0},{1:d},{2}\n", r % 2, r / 2 % 10 == 0, r / 20 % 2);
   const Labels labels = labels_from("digraph { a -> b; c; d }", csv);
-  const Controller controller = trained_controller(labels, 600);
-  const EditTargets targets(controller, 1);
+  const Scm scm = trained_scm(labels, 600);
+  const EditTargets targets(scm, 1);
   const auto node = [&](const char* name) { return find_node(labels.schema, "", name); };
   const auto share_changed = [&](const std::vector<float>& row, const char* name) {
     constexpr int kDraws = 400;

@@ -10,7 +10,7 @@
 namespace causalgan {
 namespace {
 
-TEST(Grid, ShowsEveryPictureWholeAndEnlarged) {
+TEST(Grid, ShowsEveryImageWholeAndEnlarged) {
   std::vector<Panel> panels = {{"left", {}}, {"right", {}}};
   for (int i = 0; i < 12; ++i) panels[i < 7 ? 0 : 1].images.emplace_back(32, 32, 1, 100 + i);
   const Image sheet = draw_grid(panels);

@@ -17,7 +17,7 @@ class Figures : public testing::Test {
 
   std::map<std::string, Image> of_node(int node) const {
     std::map<std::string, Image> images;
-    for (Figure& figure : PaperFigures(tiny->controller, *generator, 7).of_node(node))
+    for (Figure& figure : PaperFigures(tiny->scm, *generator, 7).of_node(node))
       images[figure.file_name] = std::move(figure.image);
     return images;
   }
@@ -31,7 +31,7 @@ TEST_F(Figures, ShowTheQueriesThatTheirNamesSay) {
   const std::map<std::string, Image> images = of_node(1);
   const Assignment one{1, 1, "1"}, zero{1, 0, "0"};
   const auto sheet = [&](const Query& left, const Query& right) {
-    return draw_samples(tiny->controller, *generator, std::array{left, right}, 36, 7);
+    return draw_samples(tiny->scm, *generator, std::array{left, right}, 36, 7);
   };
   EXPECT_TRUE(images.at("b-do.png") == sheet({{one}, {}}, {{zero}, {}}));
   EXPECT_TRUE(images.at("b-given.png") == sheet({{}, {one}}, {{}, {zero}}));
@@ -46,7 +46,7 @@ TEST_F(Figures, ASweepKeepsEachRowsNoiseAndLetsChildrenFollow) {
     for (int column = 0; column < 8; ++column) {
       const std::array<std::optional<float>, 2> set = {static_cast<float>(column) / 7,
                                                        std::nullopt};
-      const std::vector<float> values = tiny->controller.generate(
+      const std::vector<float> values = tiny->scm.generate(
           1, [&](std::int64_t) { return Random(7, Purpose::sampled_labels, 0, row); }, set);
       expected.images.push_back(generator->draw(values, 7, row).front());
     }
@@ -59,8 +59,8 @@ TEST_F(Figures, ASweepKeepsEachRowsNoiseAndLetsChildrenFollow) {
 
 TEST_F(Figures, HaveSafeNamesAndLeaveOutWhatCannotBeGiven) {
   build(labels_from(R"(digraph { "../x" -> rare })", "../x,rare\n0.5,0\n1.5,1\n"));
-  if (const auto& bias = tiny->controller.model.mechanisms[1].back().bias)
-    tiny->controller.weights[bias->offset] = -30;
+  if (const auto& bias = tiny->scm.model.mechanisms[1].back().bias)
+    tiny->scm.weights[bias->offset] = -30;
   using testing::Key;
   EXPECT_THAT(of_node(0), testing::ElementsAre(Key("___x.0-do.png"), Key("___x.0-sweep.png")));
   EXPECT_THAT(of_node(1), testing::ElementsAre(Key("rare-do-vs-given-0.png"), Key("rare-do.png"),

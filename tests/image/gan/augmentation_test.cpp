@@ -63,17 +63,17 @@ TEST(Augmentation, AppliesEachAllowedKindWithTheGivenProbability) {
   EXPECT_EQ(used[kContrast].item<double>(), 0);
 }
 
-/// The kinds that are safe for pictures of a square, whose label sets its place or the background.
+/// The kinds that are safe for images of a square, whose label sets its place or the background.
 Augmentations safe_if_label_moves(bool square) {
   const Scratch scratch;
   std::string csv = "file_name,x\n";
   Random random(1);
   for (int r = 0; r < 60; ++r) {
     const int other = static_cast<int>(random.bits() % 2);
-    Image picture(16, 16, 1, (square ? other : r % 2) * 90);
+    Image image(16, 16, 1, (square ? other : r % 2) * 90);
     for (int i = 0; i < 16; ++i)
-      *picture.at(2 + 8 * (square ? r % 2 : other) + i % 4, 6 + i / 4) = 255;
-    write_file_atomically(scratch / fmt::format("{}.png", r), encode_png(picture));
+      *image.at(2 + 8 * (square ? r % 2 : other) + i % 4, 6 + i / 4) = 255;
+    write_file_atomically(scratch / fmt::format("{}.png", r), encode_png(image));
     csv += fmt::format("{}.png,{}\n", r, r % 2);
   }
   write_file_atomically(scratch / "metadata.csv", csv);

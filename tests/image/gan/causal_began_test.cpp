@@ -14,7 +14,7 @@ using testing::ElementsAre;
 using testing::FloatNear;
 
 void set_margins(const Objective& began, float c1, float c2, float c3) {
-  began.steering.copy_(to_tensor(std::array{c1, c2, c3}, {3}, at::kCPU));
+  began.adaptive_state.copy_(to_tensor(std::array{c1, c2, c3}, {3}, at::kCPU));
 }
 
 TEST(CausalBegan, ThePapersNetworksLossesAndGradientsMatchPlainAutograd) {
@@ -44,8 +44,8 @@ TEST(CausalBegan, ThePapersNetworksLossesAndGradientsMatchPlainAutograd) {
     };
     EXPECT_TRUE(inputs.generator_input.slice(1, 5).equal(inputs.generated_labels));
     const at::Tensor fake = plain_began_decoder(g, "", inputs.generator_input);
-    const std::array losses = {error(fake), error(inputs.real_pictures),
-                               misread(inputs.real_pictures, inputs.real_labels),
+    const std::array losses = {error(fake), error(inputs.real_pixels),
+                               misread(inputs.real_pixels, inputs.real_labels),
                                misread(fake, inputs.generated_labels)};
     const double c3 = tiny.options.has_third_margin ? 0.8 : 1;
     EXPECT_LT(relative_error(actual[0], g.gradient(losses[0] + c3 * losses[3])), 1e-4);
@@ -104,8 +104,8 @@ TEST(CausalBegan, TheDefaultPresetsAdditionsMatchPlainAutograd) {
   // Only the generator learns from rows whose labels were altered.
   const at::Tensor natural = loaded.generated[kNatural].flatten().to(at::kDouble);
   ASSERT_THAT(natural.sum().item<double>(), testing::AllOf(testing::Gt(0), testing::Lt(8)));
-  const at::Tensor real_error = error(inputs.real_pictures, inputs.real_labels);
-  const at::Tensor read = misread(inputs.real_pictures + noise_of(loaded.real), inputs.real_labels);
+  const at::Tensor real_error = error(inputs.real_pixels, inputs.real_labels);
+  const at::Tensor read = misread(inputs.real_pixels + noise_of(loaded.real), inputs.real_labels);
   EXPECT_LT(
       relative_error(actual[1], d.gradient((real_error - 0.3 * fake_error * natural / 0.6).mean())),
       1e-4);
@@ -119,23 +119,23 @@ TEST(CausalBegan, MarginsAndConvergenceMatchWorkedExamples) {
   TinyImageData tiny(nine_labels(4));
   tiny.use(ImageModel::began, /*paper=*/true);
   const CausalBegan began(tiny.data(), tiny.options, 1, at::kCPU);
-  EXPECT_THAT(values_of(began.steering), ElementsAre(0, 0, 0));
+  EXPECT_THAT(values_of(began.adaptive_state), ElementsAre(0, 0, 0));
   // Takes L(fake), L(real), S(real) and S(fake). Gives the measure and the margins.
-  const auto steer = [&](std::array<float, 9> losses) {
+  const auto adapt = [&](std::array<float, 9> losses) {
     const at::Tensor scalars = to_tensor(losses, {9}, at::kCPU);
-    began.make_replica({{}, began.steering, {}})->steer(0, scalars);
-    EXPECT_TRUE(scalars.slice(0, 6).equal(began.steering));
+    began.make_replica({{}, began.adaptive_state, {}})->adapt(0, scalars);
+    EXPECT_TRUE(scalars.slice(0, 6).equal(began.adaptive_state));
     return values_of(scalars.slice(0, 5));
   };
   const auto near = [](auto... values) { return ElementsAre(FloatNear(values, 2e-7F)...); };
 
   // b1 = 0.3, b2 = 0.1, b3 = 0.15 - 0.1
-  EXPECT_THAT(steer({0.1, 0.8, 0.3, 0.05}), near(1.55F, 0.0003F, 0.000008F, 0.0005F));
+  EXPECT_THAT(adapt({0.1, 0.8, 0.3, 0.05}), near(1.55F, 0.0003F, 0.000008F, 0.0005F));
   // b1 = -0.4, b2 = -0.2, b3 = 0: two margins stop at 0.
-  EXPECT_THAT(steer({0.5, 0.2, 0.2, 0.3}), near(1.0F, 0.0F, 0.0F, 0.0005F));
+  EXPECT_THAT(adapt({0.5, 0.2, 0.2, 0.3}), near(1.0F, 0.0F, 0.0F, 0.0005F));
   // b1 = 0.4, b2 = 0.25, b3 = -0.05: one stops at 1.
   set_margins(began, 0.9999, 0.5, 0.5);
-  EXPECT_THAT(steer({0, 0.8, 0.5, 0}), near(2.0F, 1.0F, 0.50002F, 0.4995F));
+  EXPECT_THAT(adapt({0, 0.8, 0.5, 0}), near(2.0F, 1.0F, 0.50002F, 0.4995F));
 }
 
 TEST(CausalBegan, ItsMarginsAreEqualOnOneAndThreeTowers) {
@@ -148,7 +148,7 @@ TEST(CausalBegan, ItsMarginsAreEqualOnOneAndThreeTowers) {
     CausalBegan began(tiny.data(), tiny.options, 1, at::kCPU);
     Towers pool(began, BatchPlan(40, 11, 1), {.towers = towers});
     for (int step = 1; step <= 12; ++step) pool.run_step(step, 12);
-    return values_of(began.steering);
+    return values_of(began.adaptive_state);
   };
   const std::vector<float> expected = margins(1);
   EXPECT_THAT(expected, testing::Each(testing::AllOf(testing::Gt(0.01), testing::Lt(1))));

@@ -56,15 +56,14 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
   const auto run = [&](CausalGan::Group g, const at::Tensor& x) {
     return gan.networks[g].infer(weights[g], x);
   };
-  const auto misread = [&](CausalGan::Group g, const at::Tensor& pictures,
-                           const at::Tensor& targets) {
-    return reference_label_loss(tiny.labels.schema, run(g, pictures), targets);
+  const auto misread = [&](CausalGan::Group g, const at::Tensor& seen, const at::Tensor& targets) {
+    return reference_label_loss(tiny.labels.schema, run(g, seen), targets);
   };
   const at::Tensor fake = run(CausalGan::kGenerator, generated[kGeneratorInput]);
   const at::Tensor fooled = -at::log_sigmoid(run(CausalGan::kDiscriminator, fake)).mean();
   const at::Tensor shown = misread(CausalGan::kLabeler, fake, generated[kGeneratedTargets]);
   const at::Tensor anti = misread(CausalGan::kAntiLabeler, fake, generated[kGeneratedTargets]);
-  const at::Tensor judged =
+  const at::Tensor scored =
       -at::log_sigmoid(run(CausalGan::kDiscriminator, images)).mean() -
       (at::log_sigmoid(-run(CausalGan::kDiscriminator, fake)) * generated[kNatural]).mean() / 0.75;
   ASSERT_THAT(generated[kNatural].sum().item<int>(),
@@ -73,7 +72,7 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
                                                  {fake}, {}, true, true)[0];
   const std::array losses = {
       fooled + 2 * shown - std::exp(-0.5) * anti,
-      judged + 50 * slope.square().sum() / 12,  // 4 steps' weight, on a quarter of 32 x 32 pixels
+      scored + 50 * slope.square().sum() / 12,  // 4 steps' weight, on a quarter of 32 x 32 pixels
 
       misread(CausalGan::kLabeler, images, real[kRealTargets]), anti};
 
@@ -81,7 +80,7 @@ TEST(CausalGan, EachNetworksGradientIsThatOfItsLossInThePaper) {
     const at::Tensor expected = torch::autograd::grad({losses[g]}, {weights[g]}, {}, true)[0];
     EXPECT_LT(relative_error(actual[g], expected), 1e-5) << gan.groups[g].name;
   }
-  const std::array logged = {fooled, judged, losses[2], shown, anti};
+  const std::array logged = {fooled, scored, losses[2], shown, anti};
   for (int i = 0; i < 5; ++i)
     EXPECT_LT(relative_error(actual.back()[i], logged[i]), 1e-5) << gan.scalar_names[i];
 }
@@ -122,7 +121,7 @@ TEST(GanInputs, HoldEachRowsOwnPixelsAndMirrorAboutHalfOnRequest) {
   const at::Tensor flipped = real_images(tiny.data(true), copied, {});
   EXPECT_TRUE(
       flipped.equal(real_images(tiny.data(true), load_real_inputs(tiny.data(), loss, slice, true),
-                                all_pictures(*tiny.images))));
+                                all_images(*tiny.images))));
   int mirrored = 0;
   for (int r = 0; r < 200; ++r) {
     const at::Tensor image = plain[r];
@@ -136,7 +135,7 @@ TEST(GanInputs, HoldEachRowsOwnPixelsAndMirrorAboutHalfOnRequest) {
   EXPECT_NEAR(mirrored, 100, 25);
 }
 
-TEST(GanInputs, AQuarterOfGeneratedRowsDifferFromTheControllersInAtMostOneLabel) {
+TEST(GanInputs, AQuarterOfGeneratedRowsDifferFromTheScmsInAtMostOneLabel) {
   TinyImageData tiny(nine_labels(5));
   const LabelLoss loss(tiny.labels.schema, tiny.labels.values);
   const Slice slice = {1, 1, 0, 0, 4000, {}, 0};

@@ -30,7 +30,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   constexpr int kRows = 24;
   const int step = GetParam();
   TinyImageData tiny(exclusive_labels(120));
-  tiny.controller = trained_controller(tiny.labels, 400);
+  tiny.scm = trained_scm(tiny.labels, 400);
   tiny.use(ImageModel::modulated, false);
   tiny.options.own<ModulatedOptions>().blocks = 1;
   tiny.options.penalty_weight = 1.5;
@@ -38,10 +38,10 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   tiny.options.altered_share = 0.125;  // That is a quarter of the rows, at odd steps.
   tiny.options.own<ModulatedOptions>().guide_weight = 5;
   ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
-  gan.steering[ModulatedGan::kProbability].fill_(0.6);
-  gan.steering[ModulatedGan::kLogPenaltyFactor].fill_(std::numbers::ln2);
+  gan.adaptive_state[ModulatedGan::kProbability].fill_(0.6);
+  gan.adaptive_state[ModulatedGan::kLogPenaltyFactor].fill_(std::numbers::ln2);
   std::vector<at::Tensor> weights;
-  ReplicaState state{{}, gan.steering, {}};
+  ReplicaState state{{}, gan.adaptive_state, {}};
   for (const ParameterGroup& group : gan.groups) {
     // Layers that start at zero would hide faults in all that comes before them.
     group.weights.add_(random_tensor(group.weights.sizes(), 7), 0.1);
@@ -59,22 +59,21 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor& natural = generated[kNatural];
   const at::Tensor& guided = generated[ModulatedGan::kGuided];
   ASSERT_EQ(guided.sum().item<double>() > 1, step == 3);
-  const auto judge = [&](const at::Tensor& images, const at::Tensor& labels) {
+  const auto discriminator = [&](const at::Tensor& seen, const at::Tensor& labels) {
     const at::Tensor output =
-        gan.networks[kDiscriminator].infer(weights[1], images, labels.to(at::kDouble));
+        gan.networks[kDiscriminator].infer(weights[1], seen, labels.to(at::kDouble));
     const at::Tensor logits = output.slice(1, 0, 1);
-    const at::Tensor slope = torch::autograd::grad({logits.sum()}, {images}, {}, true, true)[0];
+    const at::Tensor slope = torch::autograd::grad({logits.sum()}, {seen}, {}, true, true)[0];
     return std::tuple(logits, output.slice(1, 1), slope.square().sum({1, 2, 3}).unsqueeze(1));
   };
   const auto misread = [](const at::Tensor& readings, const at::Tensor& targets) {
     const at::Tensor signs = 2 * targets.select(1, 0) - 1;
     return -(at::log_sigmoid(signs * readings) * targets.select(1, 1)).sum(1, true);
   };
-  const at::Tensor pictures = real_images(gan.data, real, {}).to(at::kDouble).requires_grad_();
-  const auto [on_real, read_real, steep_real] = judge(
-      augment(
-          pictures,
-          augmentation_settings(real[ModulatedGan::kRealDraws], gan.steering[0]).to(at::kDouble)),
+  const at::Tensor images = real_images(gan.data, real, {}).to(at::kDouble).requires_grad_();
+  const auto [on_real, read_real, steep_real] = discriminator(
+      augment(images, augmentation_settings(real[ModulatedGan::kRealDraws], gan.adaptive_state[0])
+                          .to(at::kDouble)),
       real[ModulatedGan::kRealCondition]);
   const auto draw = [&](const at::Tensor& input) {
     return gan.networks[kGenerator].infer(weights[0], input);
@@ -85,13 +84,13 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   };
   const at::Tensor off_guide =
       (drawn - (example(0) + example(2) - example(1))).square().mean({1, 2, 3}).unsqueeze(1);
-  const auto [on_fake, read_fake, steep_fake] =
-      judge(augment(drawn,
-                    augmentation_settings(generated[ModulatedGan::kGeneratedDraws], 0.6 * natural)),
-            generated[ModulatedGan::kGeneratedCondition]);
+  const auto [on_fake, read_fake, steep_fake] = discriminator(
+      augment(drawn,
+              augmentation_settings(generated[ModulatedGan::kGeneratedDraws], 0.6 * natural)),
+      generated[ModulatedGan::kGeneratedCondition]);
 
-  // The penalty has four steps' weight and the steering's factor of 2, on a quarter of 32 x 32
-  // pixels.
+  // The penalty has four steps' weight and the adaptive state's factor of 2, on a quarter of 32 x
+  // 32 pixels.
   const at::Tensor extra =
       step == 4 ? 3 * (steep_real + steep_fake) : misread(read_real, real[kRealTargets]);
   const std::array losses = {
@@ -142,7 +141,7 @@ TEST(ModulatedGan, OurKernelsAgreeWithLibTorchOnRectangles) {
 }
 
 TEST(ModulatedGan, RestrainsATooSureDiscriminatorByAugmentationOnlyAfterManyPasses) {
-  const auto restraints_with = [](int rows) {
+  const auto ada_strengths_with = [](int rows) {
     TinyImageData tiny(nine_labels(rows));
     tiny.use(ImageModel::modulated, false);
     tiny.options.generator_rate = 0;  // The discriminator then soon knows what is real.
@@ -154,10 +153,10 @@ TEST(ModulatedGan, RestrainsATooSureDiscriminatorByAugmentationOnlyAfterManyPass
     return std::pair(towers.scalars()[ModulatedGan::kAugmentation],
                      towers.scalars()[ModulatedGan::kPenaltyFactor]);
   };
-  const auto [probability, factor] = restraints_with(4);
+  const auto [probability, factor] = ada_strengths_with(4);
   EXPECT_GT(probability, 0.01);
   EXPECT_EQ(factor, 1);
-  const auto [early_probability, early_factor] = restraints_with(100);  // That makes 8 passes.
+  const auto [early_probability, early_factor] = ada_strengths_with(100);  // That makes 8 passes.
   EXPECT_EQ(early_probability, 0);
   EXPECT_GT(early_factor, 1.05);
 }

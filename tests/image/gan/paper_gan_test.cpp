@@ -33,11 +33,11 @@ void expect_the_originals_loss(int number, AdversarialLoss adversarial, LabelLos
     const ImageInputs inputs(gan, plan, kStep, phase);
     const at::Tensor label_logits = inputs.generator_input.slice(1, 5);
     const at::Tensor fake = plain_dcgan_generator(g, inputs.generator_input);
-    const auto judged_as = [&](const at::Tensor& images, double real) {
+    const auto scored_as = [&](const at::Tensor& images, double real) {
       const at::Tensor logits = plain_dcgan_encoder(d, images, true);
       return cross_entropy_of(logits, at::full_like(logits, real));
     };
-    const at::Tensor as_real = judged_as(fake, 1), as_fake = judged_as(fake, 0);
+    const at::Tensor as_real = scored_as(fake, 1), as_fake = scored_as(fake, 0);
     const at::Tensor fooled = std::array{as_real - as_fake, as_real, -as_fake}.at(number % 3);
     const at::Tensor read = plain_dcgan_encoder(labeler, fake, false);
     const at::Tensor shown = number < 3 ? cross_entropy_of(label_logits, read.sigmoid())
@@ -48,10 +48,10 @@ void expect_the_originals_loss(int number, AdversarialLoss adversarial, LabelLos
               1e-4);
     if (phase != PaperGan::kJoint) continue;
 
-    const at::Tensor judged = judged_as(inputs.real_pictures, 1) + as_fake;
+    const at::Tensor scored = scored_as(inputs.real_pixels, 1) + as_fake;
     const at::Tensor misread = cross_entropy_of(
-        plain_dcgan_encoder(labeler, inputs.real_pictures, false), inputs.real_labels);
-    const at::Tensor expected = d.gradient(judged);
+        plain_dcgan_encoder(labeler, inputs.real_pixels, false), inputs.real_labels);
+    const at::Tensor expected = d.gradient(scored);
     EXPECT_LT(relative_error(actual[1], expected), 1e-4);
     // On their own, as they are a small part of the whole.
     for (const Parameter& parameter : gan.groups[1].layout.parameters()) {
@@ -61,7 +61,7 @@ void expect_the_originals_loss(int number, AdversarialLoss adversarial, LabelLos
     }
     EXPECT_LT(relative_error(actual[2], labeler.gradient(misread)), 1e-4);
     EXPECT_LT(relative_error(actual[3], anti.gradient(typical)), 1e-4);
-    const std::array logged = {fooled, judged, misread, shown, typical};
+    const std::array logged = {fooled, scored, misread, shown, typical};
     for (int i = 0; i < 5; ++i) EXPECT_LT(relative_error(actual.back()[i], logged[i]), 1e-4) << i;
   }
 }

@@ -31,12 +31,12 @@ TEST(CosineBasis, IsOrthonormalAndBeginsWithTheSmoothestPatterns) {
   for (int i = 0; i < 256; ++i)
     wave[i] =
         0.25F + std::cos(std::numbers::pi_v<float> * (static_cast<float>(i % 16) + 0.5F) / 16);
-  const at::Tensor picture = to_tensor(wave, {1, 1, 16, 16}, at::kCPU);
-  EXPECT_NEAR(few.coefficients(picture)[0][0].item<double>(), 0.25 * 16, 1e-5);
-  EXPECT_LT(relative_error(few.images(few.coefficients(picture)), picture), 1e-5);
+  const at::Tensor image = to_tensor(wave, {1, 1, 16, 16}, at::kCPU);
+  EXPECT_NEAR(few.coefficients(image)[0][0].item<double>(), 0.25 * 16, 1e-5);
+  EXPECT_LT(relative_error(few.images(few.coefficients(image)), image), 1e-5);
 }
 
-/// A picture's left half shows its label. Its right half has a shade of its own, whose spread is
+/// An image's left half shows its label. Its right half has a shade of its own, whose spread is
 /// four times as large if the label is 1.
 class TwoHalves final : public ImageSource {
  public:
@@ -47,14 +47,14 @@ class TwoHalves final : public ImageSource {
   Image load(std::int64_t row) const override {
     const bool label = row % 2 == 1;
     const float own = std::clamp(127.5F + (label ? 40.F : 10.F) * Random(row).normal(), 0.F, 255.F);
-    Image picture(16, 16, 1);
+    Image image(16, 16, 1);
     for (int i = 0; i < 256; ++i)
-      picture.pixels[i] = i % 16 >= 8 ? std::lround(own) : label ? 204 : 51;
-    return picture;
+      image.pixels[i] = i % 16 >= 8 ? std::lround(own) : label ? 204 : 51;
+    return image;
   }
 };
 
-class PictureStatistics : public testing::Test {
+class ImageStatistics : public testing::Test {
  protected:
   static Labels alternating_labels() {
     std::string csv = "label\n";
@@ -62,14 +62,14 @@ class PictureStatistics : public testing::Test {
     return labels_from("digraph { label }", csv);
   }
 
-  PictureStatistics() : tiny(alternating_labels(), 16, 1) {
+  ImageStatistics() : tiny(alternating_labels(), 16, 1) {
     tiny.images = std::make_unique<PackedImages>(TwoHalves(), Framing{16, 1}, tiny.cache.path(), 1);
     tiny.options.noise_size = 32;
     std::vector<std::int64_t> rows(4000);
     std::iota(rows.begin(), rows.end(), 0);
     Release release(SecureKey::from_seed(1, "test"), 0.3);
-    model = PictureModel::from_file(
-        release_picture_model(tiny.data(), rows, 4000, tiny.options, 1, release).to_file(),
+    model = ImageStatisticsModel::from_file(
+        release_image_model(tiny.data(), rows, 4000, tiny.options, 1, release).to_file(),
         tiny.options, 1);
   }
 
@@ -79,26 +79,26 @@ class PictureStatistics : public testing::Test {
   }
 
   TinyImageData tiny;
-  PictureModel model;
+  ImageStatisticsModel model;
 };
 
-TEST_F(PictureStatistics, GiveEachLabelItsMeanAndItsSpread) {
+TEST_F(ImageStatistics, GiveEachLabelItsMeanAndItsSpread) {
   for (const auto& [label, left, spread] : {std::tuple(0.F, -0.6, 10.0), {1.F, 0.6, 40.0}}) {
     const at::Tensor images = model.painter(tiny.options)(input_with(label, 2000));
     const at::Tensor own = images.slice(3, 10, 16).mean({1, 2, 3});
     EXPECT_NEAR(images.slice(3, 0, 6).mean().item<double>(), left, 0.03);
     EXPECT_NEAR(own.mean().item<double>(), 0, 0.04);
-    // Clipping each picture's share narrows the label whose pictures vary four times as much.
+    // Clipping each image's share narrows the label whose images vary four times as much.
     EXPECT_THAT(own.std().item<double>() * 127.5 / spread,
                 testing::AllOf(testing::Gt(label == 0 ? 0.7 : 0.6), testing::Lt(1.3)))
         << label;
   }
   tiny.options.noise_size = 16;
-  EXPECT_THAT([&] { PictureModel::from_file(model.to_file(), tiny.options, 1); },
+  EXPECT_THAT([&] { ImageStatisticsModel::from_file(model.to_file(), tiny.options, 1); },
               refuses("does not hold the statistics"));
 }
 
-TEST_F(PictureStatistics, TheGeneratorsLayerDrawsTheirScoresAndHasTheirGradient) {
+TEST_F(ImageStatistics, TheGeneratorsLayerDrawsTheirScoresAndHasTheirGradient) {
   Network network;
   add_score_mixture(network, tiny.options, 1);
   const at::Tensor weights = random_tensor({network.layout().size()}, 0).mul(0);
@@ -142,7 +142,7 @@ TEST(PrivateGenerator, ItsStartAndItsAnchoredLossHaveAutogradsGradients) {
   const Slice slice{1, 1, 1, 0, 6, {}, 1};
   const auto compare = [&](const Objective& objective, const Network& generator,
                            const auto& loss_of) {
-    ReplicaState state{{}, objective.steering, {}};
+    ReplicaState state{{}, objective.adaptive_state, {}};
     Sums sums{{}, random_tensor({std::ssize(objective.scalar_names)}, 0).mul(0)};
     for (const ParameterGroup& group : objective.groups) {
       state.weights.push_back(0.15 * random_tensor({group.weights.numel()}, 3));
@@ -158,17 +158,18 @@ TEST(PrivateGenerator, ItsStartAndItsAnchoredLossHaveAutogradsGradients) {
     EXPECT_LT(relative_error(sums.gradients[0], torch::autograd::grad({loss}, {weights})[0]), 1e-4);
   };
 
-  const StartObjective start(tiny.controller, tiny.options, teacher, 1, at::kCPU);
+  const StartObjective start(tiny.scm, tiny.options, teacher, 1, at::kCPU);
   compare(start, start.generator,
           [](const at::Tensor& distance, const auto&...) { return distance; });
   PrivateModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
   gan.anchor = teacher;
   compare(gan, gan.networks[0],
           [&](const at::Tensor& distance, const at::Tensor& images, const at::Tensor& input,
-              const at::Tensor& judge) {
+              const at::Tensor& discriminator) {
             const at::Tensor labels = input.slice(1, tiny.options.noise_size).to(at::kDouble);
-            const at::Tensor judged = gan.networks[1].infer(judge.to(at::kDouble), images, labels);
-            return at::softplus(-judged.select(1, 0)).sum() + 5 * distance;
+            const at::Tensor scored =
+                gan.networks[1].infer(discriminator.to(at::kDouble), images, labels);
+            return at::softplus(-scored.select(1, 0)).sum() + 5 * distance;
           });
 }
 

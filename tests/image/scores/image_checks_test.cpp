@@ -18,7 +18,7 @@ std::vector<Image> demo_faces(int first, int count, int noise = 0) {
   return faces;
 }
 
-TEST(Copies, AreFoundThroughNoiseButNotAmongNewPictures) {
+TEST(Copies, AreFoundThroughNoiseButNotAmongNewImages) {
   const std::vector<Image> training = demo_faces(0, 100);
   EXPECT_EQ(share_of_copies(demo_faces(0, 40, 4), training, false), 1);
   EXPECT_LE(share_of_copies(demo_faces(100, 40), training, true), 0.05);

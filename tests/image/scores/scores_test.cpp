@@ -26,8 +26,8 @@ TEST(Distances, APointCountsWithinTheThirdNeighboursRadius) {
 
 TEST(LabelScores, AWrongModelIsFarAboveItsFloorAndARightOneAtIt) {
   const Labels data = nine_labels(5000);
-  const LabelScores trained = score_labels(trained_controller(data, 600), data, 0);
-  const LabelScores untrained = score_labels(trained_controller(data, 0), data, 0);
+  const LabelScores trained = score_labels(trained_scm(data, 600), data, 0);
+  const LabelScores untrained = score_labels(trained_scm(data, 0), data, 0);
   const Distance joint = trained.joint.value_or(Distance());
   EXPECT_NEAR(joint.distance / joint.floor, 1, 0.3);
   EXPECT_GT(untrained.joint.value_or(Distance()).distance, 0.5);
@@ -37,7 +37,7 @@ TEST(LabelScores, AWrongModelIsFarAboveItsFloorAndARightOneAtIt) {
   }
 }
 
-/// Real pictures are drawn by one random generator, so others can be ranked against it.
+/// Real images are drawn by one random generator, so others can be ranked against it.
 class KnownGenerator : public testing::Test {
  protected:
   Generator generator_from(std::uint64_t seed) const {
@@ -46,18 +46,18 @@ class KnownGenerator : public testing::Test {
     generator.weights = random_tensor({generator.network.layout().size()}, seed).mul(0.4);
     return generator;
   }
-  PictureSet real_set(std::uint64_t seed) const {
+  ImageSet real_set(std::uint64_t seed) const {
     std::vector<float> values =
-        controller.generate(200, [&](std::int64_t r) { return Random(seed).at(r); });
+        scm.generate(200, [&](std::int64_t r) { return Random(seed).at(r); });
     return {truth.draw(values, seed, 0), {labels.schema, values}};
   }
   ImageScores scores_of(const Generator& generator) const {
-    return score_images(controller, generator, real_set(11), real_set(12),
+    return score_images(scm, generator, real_set(11), real_set(12),
                         {.count = 200, .classifier_steps = 60});
   }
 
   Labels labels = labels_from("digraph { a; b }", "a,b\n0,0\n1,1\n");
-  Controller controller = trained_controller(labels, 0);
+  Scm scm = trained_scm(labels, 0);
   Generator truth = generator_from(1);
 };
 
@@ -88,20 +88,20 @@ TEST_F(KnownGenerator, FlagsOneImageForEachLabel) {
 }
 
 TEST_F(KnownGenerator, FindsCopiesAndTheirOriginals) {
-  const PictureSet set = real_set(11);
+  const ImageSet set = real_set(11);
   const std::vector<std::int64_t> rows = {150, 3, 77};
-  const Neighbours nearest = nearest_pictures(set.select(rows), set);
+  const Neighbours nearest = nearest_images(set.select(rows), set);
   EXPECT_EQ(nearest.rows, rows);
   EXPECT_THAT(nearest.distances, testing::Each(0));
 }
 
-TEST_F(KnownGenerator, RecoversTheNoiseOfItsOwnPictures) {
-  const PictureSet set = real_set(11).first(8);
+TEST_F(KnownGenerator, RecoversTheNoiseOfItsOwnImages) {
+  const ImageSet set = real_set(11).first(8);
   const auto error_after = [&](int steps) {
     return mean_distance(
         draw_with_noise(truth, set.labels.values,
-                        find_noise(truth, set.pictures, set.labels.values, steps, 0)),
-        set.pictures);
+                        find_noise(truth, set.images, set.labels.values, steps, 0)),
+        set.images);
   };
   EXPECT_LT(error_after(80), 0.6 * error_after(0));
 }

@@ -30,7 +30,7 @@ TEST(Options, SettingsGoOverTheDefaultsThatTheyChoose) {
       resolved({{"width", "9"}, {"model", "began"}, {"preset", "paper"}, {"width", "7"}});
   EXPECT_EQ(options.gan.width, 7);
   EXPECT_EQ(options.gan.generator_rate, 8e-5);
-  EXPECT_EQ(options.controller.critic_updates, 20);
+  EXPECT_EQ(options.scm.critic_updates, 20);
   EXPECT_EQ(resolved({{"dp-noise", "1"}}).gan.discriminator_width, 16);
 }
 

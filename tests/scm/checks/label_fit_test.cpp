@@ -6,15 +6,15 @@ namespace causalgan {
 namespace {
 
 /// With all weights zero, every level is equally likely.
-Controller indifferent_controller(const Labels& labels, const ControllerOptions& options = {}) {
-  const ControllerModel model(labels.schema, options);
+Scm indifferent_scm(const Labels& labels, const ScmOptions& options = {}) {
+  const ScmModel model(labels.schema, options);
   return {model, std::vector<float>(model.layout.size())};
 }
 
 TEST(LabelComparison, CountsRowsThatTheDataLacksInTheTvd) {
   const Labels labels = labels_from("digraph { a -> b }", "a,b\n0,0\n0,0\n0,0\n1,1\n");
   const LabelComparison comparison(labels);
-  const LabelFit fit = comparison.measure(indifferent_controller(labels), 100'001, 0);
+  const LabelFit fit = comparison.measure(indifferent_scm(labels), 100'001, 0);
   EXPECT_THAT(fit.tvd, testing::Optional(testing::DoubleNear(0.5, 0.01)));  // 0.25 without them
   EXPECT_EQ(fit.near_discrete, std::nullopt);
   EXPECT_THAT(comparison.marginals_csv(fit), testing::ContainsRegex("\nb,1,0.250000,0.(49|50)"));
@@ -23,14 +23,14 @@ TEST(LabelComparison, CountsRowsThatTheDataLacksInTheTvd) {
 
 TEST(LabelComparison, RoundsSoftOutputsAndCountsTheNearlyDiscrete) {
   const Labels labels = labels_from("digraph { a; b }", "a,b\n1,1\n0,1\n1,0\n1,1\n");
-  Controller controller = indifferent_controller(labels, paper_controller_options());
+  Scm scm = indifferent_scm(labels, paper_wgan_options());
   const auto set_logit = [&](int node, float logit) {
-    if (const auto& bias = controller.model.mechanisms[node].back().bias)
-      controller.weights[bias->offset] = logit;
+    if (const auto& bias = scm.model.mechanisms[node].back().bias)
+      scm.weights[bias->offset] = logit;
   };
   set_logit(0, 3);    // 0.953
   set_logit(1, 2.9);  // 0.948
-  const LabelFit fit = LabelComparison(labels).measure(controller, 100, 0);
+  const LabelFit fit = LabelComparison(labels).measure(scm, 100, 0);
   EXPECT_EQ(fit.near_discrete, 0.5);
   EXPECT_EQ(fit.tvd, 0.5);
 }
@@ -40,7 +40,7 @@ TEST(LabelComparison, JoinsRareLevelsAndCutsContinuousNodesIntoQuarters) {
   for (int r = 0; r < 40; ++r) csv += fmt::format("k{},{}.5\n", r < 20 ? r : 19, r);
   const Labels labels = labels_from("digraph { kind -> x }", csv);
   const LabelComparison comparison(labels);
-  const LabelFit fit = comparison.measure(indifferent_controller(labels), 1000, 0);
+  const LabelFit fit = comparison.measure(indifferent_scm(labels), 1000, 0);
   EXPECT_EQ(fit.tvd, std::nullopt);
   const std::string table = comparison.marginals_csv(fit);
   EXPECT_EQ(split(trim(table), '\n').size(), 1 + 12 + 4);

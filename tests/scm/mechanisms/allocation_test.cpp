@@ -25,9 +25,9 @@ void operator delete(void* memory, std::size_t /*size*/) noexcept {
 namespace causalgan {
 namespace {
 
-std::int64_t allocations_in_steps(const ControllerOptions& options, int towers) {
-  const Labels labels = options.soft ? nine_labels(1000) : mixed_labels(1000);
-  ControllerObjective objective(labels, options, 0, at::kCPU);
+std::int64_t allocations_in_steps(const ScmOptions& options, int towers) {
+  const Labels labels = options.paper_wgan ? nine_labels(1000) : mixed_labels(1000);
+  ScmObjective objective(labels, options, 0, at::kCPU);
   Towers pool(objective, BatchPlan(labels.rows(), 300, 0), {.towers = towers, .microbatches = 2});
   pool.run_step(1, 10);
   const std::int64_t before = allocations;
@@ -35,11 +35,11 @@ std::int64_t allocations_in_steps(const ControllerOptions& options, int towers) 
   return allocations - before;
 }
 
-TEST(ControllerStep, TheFusedStepAllocatesNothing) {
+TEST(ScmStep, TheFusedStepAllocatesNothing) {
   EXPECT_EQ(allocations_in_steps({}, 1), 0);
   EXPECT_EQ(allocations_in_steps({}, 3), 0);
-  EXPECT_EQ(allocations_in_steps(paper_controller_options(), 2), 0);
-  EXPECT_GT(allocations_in_steps({.step = ControllerStep::autograd}, 1),
+  EXPECT_EQ(allocations_in_steps(paper_wgan_options(), 2), 0);
+  EXPECT_GT(allocations_in_steps({.step = ScmStep::autograd}, 1),
             1000);  // so the counter does count
 }
 

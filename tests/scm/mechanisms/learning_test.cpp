@@ -6,13 +6,13 @@ namespace {
 
 /// The mean of f(row) over samples for a query.
 template <typename Function>
-double expectation(const Controller& controller, const std::vector<std::string>& interventions,
+double expectation(const Scm& scm, const std::vector<std::string>& interventions,
                    const std::vector<std::string>& evidence, const Function& f) {
   constexpr int kSamples = 40'000;
-  const Query query = parse_query(controller.model.schema, interventions, evidence);
-  const std::vector<float> values = LabelSampler(controller, query, 1).next(kSamples);
+  const Query query = parse_query(scm.model.schema, interventions, evidence);
+  const std::vector<float> values = LabelSampler(scm, query, 1).next(kSamples);
   double sum = 0;
-  for (int r = 0; r < kSamples; ++r) sum += f(&values[r * controller.model.nodes()]);
+  for (int r = 0; r < kSamples; ++r) sum += f(&values[r * scm.model.nodes()]);
   return sum / kSamples;
 }
 
@@ -34,15 +34,15 @@ TEST(Learning, BothLossesTellActingFromSeeing) {
   const auto a = [](const float* row) { return row[0]; };
   const auto high = [](const float* row) { return row[2] == 0 ? 1 : 0; };
   const double a_given_b = 0.3 * 0.9 / (0.3 * 0.9 + 0.7 * 0.2);
-  for (const ControllerLoss loss : {ControllerLoss::hybrid, ControllerLoss::wgan_gp}) {
-    const bool hybrid = loss == ControllerLoss::hybrid;
-    const Controller controller =
-        trained_controller(labels, hybrid ? 1500 : 6000, {.loss = loss, .rate = hybrid ? 0 : 3e-4});
-    EXPECT_NEAR(expectation(controller, {}, {"b=1"}, a), a_given_b, 0.02);
-    EXPECT_NEAR(expectation(controller, {"b=1"}, {}, a), 0.3, 0.02);
-    EXPECT_NEAR(expectation(controller, {}, {"b=1"}, high), 0.3 + 0.5 * a_given_b, 0.02);
-    EXPECT_NEAR(expectation(controller, {"b=1"}, {}, high), 0.3 + 0.5 * 0.3, 0.02);
-    EXPECT_NEAR(expectation(controller, {"b=1"}, {"c=high"}, a), 0.3 * 0.8 / 0.45, 0.02);
+  for (const ScmLoss loss : {ScmLoss::hybrid, ScmLoss::wgan_gp}) {
+    const bool hybrid = loss == ScmLoss::hybrid;
+    const Scm scm =
+        trained_scm(labels, hybrid ? 1500 : 6000, {.loss = loss, .rate = hybrid ? 0 : 3e-4});
+    EXPECT_NEAR(expectation(scm, {}, {"b=1"}, a), a_given_b, 0.02);
+    EXPECT_NEAR(expectation(scm, {"b=1"}, {}, a), 0.3, 0.02);
+    EXPECT_NEAR(expectation(scm, {}, {"b=1"}, high), 0.3 + 0.5 * a_given_b, 0.02);
+    EXPECT_NEAR(expectation(scm, {"b=1"}, {}, high), 0.3 + 0.5 * 0.3, 0.02);
+    EXPECT_NEAR(expectation(scm, {"b=1"}, {"c=high"}, a), 0.3 * 0.8 / 0.45, 0.02);
   }
 }
 
@@ -55,12 +55,12 @@ TEST(Learning, FitsALinearGaussianModelWithAConfounder) {
     csv += fmt::format("{},{},{}\n", u, x, 100 + 2 * x - 3 * u + 0.5F * random.normal());
   }
   const Labels labels = labels_from("digraph { u -> x -> y; u -> y }", csv);
-  const Controller controller = trained_controller(labels, 2000);
+  const Scm scm = trained_scm(labels, 2000);
   const auto y = [&](const float* row) {
     return labels.schema[2].mean + labels.schema[2].scale * row[2];
   };
-  EXPECT_NEAR(expectation(controller, {"x=1"}, {}, y), 102, 0.15);
-  EXPECT_NEAR(expectation(controller, {"x=1", "u=0"}, {},
+  EXPECT_NEAR(expectation(scm, {"x=1"}, {}, y), 102, 0.15);
+  EXPECT_NEAR(expectation(scm, {"x=1", "u=0"}, {},
                           [&](const float* row) { return std::pow(y(row) - 102, 2); }),
               0.25, 0.04);
 }
@@ -80,12 +80,12 @@ TEST(Learning, FitsFortyNodesFromThreeHundredRows) {
       csv += fmt::format("{}{:d}", n == 0 ? '\n' : ',', value);
   }
   const Labels labels = labels_from(dot + " }", csv);
-  const Controller controller = trained_controller(labels, 1000);
+  const Scm scm = trained_scm(labels, 1000);
   for (const int n : {1, 20, 39}) {
     const auto copies = [n](const float* row) { return row[n] == row[n - 1] ? 1.0 : 0.0; };
     double counted = 0;
     for (int r = 0; r < 300; ++r) counted += copies(labels.row(r).data()) / 300;
-    EXPECT_NEAR(expectation(controller, {}, {}, copies), counted, 0.01);
+    EXPECT_NEAR(expectation(scm, {}, {}, copies), counted, 0.01);
   }
 }
 

@@ -38,15 +38,15 @@ TEST(NoisyTables, TheFittedMechanismsDrawTheCountedDistribution) {
   const Schema schema = schema_to_count();
   const TablePlan plan(schema, 12);
   const std::vector<float> counts = {900, 100, 5, 495, 1000, 1000, 40, 10, 3000, 450, 600, 2400};
-  TableObjective objective(ControllerModel(schema, ControllerOptions()),
+  TableObjective objective(ScmModel(schema, ScmOptions()),
                            estimate_families(plan, schema, {counts}, 1e-3), 1);
   Towers towers(objective, {1, 1, 0}, {});
   for (int step = 1; step <= 1000; ++step) towers.run_step(step, 1000);
 
   constexpr int kRows = 100'000;
-  const Controller controller{objective.model, values_of(objective.groups[0].weights)};
+  const Scm scm{objective.model, values_of(objective.groups[0].weights)};
   const std::vector<float> values =
-      controller.generate(kRows, [](std::int64_t r) { return Random(1).at(r); });
+      scm.generate(kRows, [](std::int64_t r) { return Random(1).at(r); });
   std::vector<double> drawn(counts.size());
   for (std::size_t i = 0; i < values.size(); i += schema.size())
     ++drawn.at(std::lround(6 * values[i] + 2 * values[i + 1] + values[i + 2]));

@@ -17,13 +17,13 @@ at::Tensor plain_hidden_layers(const NamedWeights& w, const std::string& prefix,
   return x;
 }
 
-TEST(SoftControllerStep, BothImplementationsMatchThePapersFormulas) {
+TEST(PaperWganStep, BothImplementationsMatchThePapersFormulas) {
   const Labels labels = nine_labels(4000);
-  for (const ControllerStep step : {ControllerStep::fused, ControllerStep::autograd}) {
+  for (const ScmStep step : {ScmStep::fused, ScmStep::autograd}) {
     for (const int batch : {1, 16, 150}) {
-      ControllerOptions options = paper_controller_options();
+      ScmOptions options = paper_wgan_options();
       options.step = step;
-      ControllerObjective objective(labels, options, 3, at::kCPU);
+      ScmObjective objective(labels, options, 3, at::kCPU);
       // With the biases at 0, a row of zeros would lie on every kink.
       for (const ParameterGroup& group : objective.groups)
         group.weights.add_(random_tensor(group.weights.sizes(), 1), 0.05);
@@ -78,9 +78,9 @@ TEST(SoftControllerStep, BothImplementationsMatchThePapersFormulas) {
   }
 }
 
-TEST(SoftControllerStep, UpdatesTheCriticTwentyOneTimesOnFreshRows) {
+TEST(PaperWganStep, UpdatesTheCriticTwentyOneTimesOnFreshRows) {
   const Labels labels = nine_labels(100);
-  ControllerObjective objective(labels, paper_controller_options(), 3, at::kCPU);
+  ScmObjective objective(labels, paper_wgan_options(), 3, at::kCPU);
   Towers towers(objective, BatchPlan(100, 16, 3), {.towers = 8});
   for (int step = 1; step <= 2; ++step) {
     towers.run_step(step, 2);
@@ -90,21 +90,21 @@ TEST(SoftControllerStep, UpdatesTheCriticTwentyOneTimesOnFreshRows) {
   EXPECT_EQ(objective.groups[1].updates, 42);
 }
 
-TEST(SoftController, LearnsAnEdgeWithNearlyDiscreteOutputsAndObeysInterventions) {
+TEST(PaperWgan, LearnsAnEdgeWithNearlyDiscreteOutputsAndObeysInterventions) {
   std::string csv = "a,b\n";
   for (int r = 0; r < 100; ++r) csv += r < 30 ? "1,1\n" : "0,0\n";
   const Labels labels = labels_from("digraph { a -> b }", csv);
-  ControllerOptions options = paper_controller_options();
+  ScmOptions options = paper_wgan_options();
   options.critic_updates = 5;
   options.rate = 3e-4;
   options.critic_rate = 1e-3;
-  const Controller controller = trained_controller(labels, 2500, options);
-  const LabelFit fit = LabelComparison(labels).measure(controller, 20'000, 0);
+  const Scm scm = trained_scm(labels, 2500, options);
+  const LabelFit fit = LabelComparison(labels).measure(scm, 20'000, 0);
   EXPECT_THAT(fit.tvd, testing::Optional(testing::Lt(0.1)));
   EXPECT_THAT(fit.near_discrete, testing::Optional(testing::Gt(0.85)));
 
   const auto means = [&](std::array<std::optional<float>, 2> set) {
-    return values_of(to_tensor(controller.generate(
+    return values_of(to_tensor(scm.generate(
                                    2000, [](std::int64_t r) { return Random(r); }, set),
                                {2000, 2}, at::kCPU)
                          .mean(0));

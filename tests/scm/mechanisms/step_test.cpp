@@ -10,13 +10,13 @@
 namespace causalgan {
 namespace {
 
-using enum ControllerObjective::Group;
+using enum ScmObjective::Group;
 
-void expect_equal_steps(const Labels& labels, ControllerOptions options, int batch) {
-  options.step = ControllerStep::fused;
-  ControllerObjective fused(labels, options, 3, at::kCPU);
-  options.step = ControllerStep::autograd;
-  ControllerObjective autograd(labels, options, 3, at::kCPU);
+void expect_equal_steps(const Labels& labels, ScmOptions options, int batch) {
+  options.step = ScmStep::fused;
+  ScmObjective fused(labels, options, 3, at::kCPU);
+  options.step = ScmStep::autograd;
+  ScmObjective autograd(labels, options, 3, at::kCPU);
 
   // Compare away from the start, where the baseline is not zero and splines are not straight.
   const BatchPlan plan(labels.rows(), batch, 3);
@@ -24,7 +24,7 @@ void expect_equal_steps(const Labels& labels, ControllerOptions options, int bat
   for (int step = 1; step <= 20; ++step) towers.run_step(step, 100);
   for (const auto group : {kMechanisms, kCritic})
     autograd.groups[group].weights.copy_(fused.groups[group].weights);
-  autograd.steering.copy_(fused.steering);
+  autograd.adaptive_state.copy_(fused.adaptive_state);
 
   const auto actual = reduced_sums(fused, plan, 21);
   const auto expected = reduced_sums(autograd, plan, 21);
@@ -34,15 +34,15 @@ void expect_equal_steps(const Labels& labels, ControllerOptions options, int bat
   }
 }
 
-TEST(ControllerStep, FusedEqualsAutogradForBothLosses) {
+TEST(ScmStep, FusedEqualsAutogradForBothLosses) {
   for (const Labels& labels : {nine_labels(900), mixed_labels(900)}) {
-    for (const ControllerLoss loss : {ControllerLoss::hybrid, ControllerLoss::wgan_gp}) {
+    for (const ScmLoss loss : {ScmLoss::hybrid, ScmLoss::wgan_gp}) {
       for (const int batch : {1, 17, 128, 300}) expect_equal_steps(labels, {.loss = loss}, batch);
     }
   }
 }
 
-TEST(ControllerStep, FusedEqualsAutogradForEveryTrait) {
+TEST(ScmStep, FusedEqualsAutogradForEveryTrait) {
   const Labels labels = awkward_labels(300);
   ASSERT_EQ(
       std::ranges::count_if(labels.schema, [](const Variable& v) { return !v.traits.is_plain(); }),
@@ -50,18 +50,18 @@ TEST(ControllerStep, FusedEqualsAutogradForEveryTrait) {
   for (const int batch : {17, 300}) expect_equal_steps(labels, {}, batch);
 }
 
-TEST(ControllerStep, BothSteerByTheMeanScoreOfTheLastFakes) {
+TEST(ScmStep, BothSteerByTheMeanScoreOfTheLastFakes) {
   const Labels labels = nine_labels(50);
-  for (const ControllerStep step : {ControllerStep::fused, ControllerStep::autograd}) {
-    ControllerObjective objective(labels, {.step = step}, 3, at::kCPU);
+  for (const ScmStep step : {ScmStep::fused, ScmStep::autograd}) {
+    ScmObjective objective(labels, {.step = step}, 3, at::kCPU);
     Towers towers(objective, BatchPlan(50, 50, 3), {.towers = 2});
     towers.run_step(1, 10);
-    EXPECT_NE(objective.steering.item<float>(), 0);
-    EXPECT_EQ(objective.steering.item<float>(), towers.scalars()[ControllerObjective::kFakeScore]);
+    EXPECT_NE(objective.adaptive_state.item<float>(), 0);
+    EXPECT_EQ(objective.adaptive_state.item<float>(), towers.scalars()[ScmObjective::kFakeScore]);
   }
 }
 
-TEST(ControllerStep, FusedEqualsAutogradOnEveryInstructionSetAndOddWidths) {
+TEST(ScmStep, FusedEqualsAutogradOnEveryInstructionSetAndOddWidths) {
   const Labels labels = mixed_labels(900);
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target | HWY_STATIC_TARGET);
@@ -97,7 +97,7 @@ std::pair<double, std::vector<double>> plain_critic(const Mlp& mlp, const double
   return {rows[0][0], gradient};
 }
 
-TEST(ControllerStep, ThePenaltysGradientMatchesFiniteDifferencesAndReachesEveryWeight) {
+TEST(ScmStep, ThePenaltysGradientMatchesFiniteDifferencesAndReachesEveryWeight) {
   constexpr int kRows = 6;
   const Labels labels = nine_labels(kRows);
   const BatchPlan plan(kRows, kRows, 3);
@@ -105,17 +105,17 @@ TEST(ControllerStep, ThePenaltysGradientMatchesFiniteDifferencesAndReachesEveryW
   plan.real_rows(1, rows);
   const Slice slice{3, 1, 0, 0, kRows, rows, 0};
 
-  for (const ControllerStep step : {ControllerStep::fused, ControllerStep::autograd}) {
-    ControllerObjective with(labels, {.step = step, .critic_width = 5, .penalty_weight = 100}, 3,
-                             at::kCPU);
-    ControllerObjective without(labels, {.step = step, .critic_width = 5, .penalty_weight = 0}, 3,
-                                at::kCPU);
+  for (const ScmStep step : {ScmStep::fused, ScmStep::autograd}) {
+    ScmObjective with(labels, {.step = step, .critic_width = 5, .penalty_weight = 100}, 3,
+                      at::kCPU);
+    ScmObjective without(labels, {.step = step, .critic_width = 5, .penalty_weight = 0}, 3,
+                         at::kCPU);
     const auto mechanisms = floats_of(with.groups[kMechanisms].weights);
-    const Controller controller{with.model, {mechanisms.begin(), mechanisms.end()}};
+    const Scm scm{with.model, {mechanisms.begin(), mechanisms.end()}};
     const std::vector<float> real = encode_rows(labels.schema, labels.gather(rows));
-    const std::vector<float> fake = encode_rows(
-        labels.schema, controller.generate(
-                           kRows, [&](auto r) { return slice.random(Purpose::paired_labels, r); }));
+    const std::vector<float> fake = encode_rows(labels.schema, scm.generate(kRows, [&](auto r) {
+      return slice.random(Purpose::paired_labels, r);
+    }));
 
     // The mean over rows of `term`, given the critic at the point that is `share` real.
     const auto mean_of = [&](const at::Tensor& weights, const auto& share, const auto& term) {

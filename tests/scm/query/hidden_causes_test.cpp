@@ -67,8 +67,8 @@ class ConfoundedModel {
     return total;
   }
 
-  /// The controller that endless observations would give.
-  Controller controller() const {
+  /// The SCM that endless observations would give.
+  Scm scm() const {
     Regressions regressions(size_);
     for (int n = 0; n < size_; ++n) {
       const std::vector<int>& parents = schema[n].parents;
@@ -89,8 +89,7 @@ class ConfoundedModel {
       }
       regressions[n].predictors = {{{0}, static_cast<int>(logits.size())}};
     }
-    return {
-        ControllerModel(schema, {.node_width = 1}), {}, std::make_shared<Regressions>(regressions)};
+    return {ScmModel(schema, {.node_width = 1}), {}, std::make_shared<Regressions>(regressions)};
   }
 
   Schema schema;
@@ -109,7 +108,7 @@ TEST(HiddenCauses, EveryAnswerThatIsGivenIsTheTrueOne) {
   for (int trial = 0; trial < 400; ++trial) {
     Random random = Random(5).at(trial);
     const ConfoundedModel model(kSize, random.at(0));
-    const Controller controller = model.controller();
+    const Scm scm = model.scm();
     const int x = static_cast<int>(random.bits() % 4);
     const int y = kSize - 1 - static_cast<int>(random.bits() % 2);
     const int z = (x + 1 + static_cast<int>(random.bits() % 3)) % 4;
@@ -122,9 +121,9 @@ TEST(HiddenCauses, EveryAnswerThatIsGivenIsTheTrueOne) {
     Query query = parse_scenario(model.schema, {actions, given, before});
     const Target target{{{y, 1, "1"}}};
     if (!obstacle_to(model.schema, query, target.nodes()).empty()) {
-      EXPECT_THAT([&] { estimate(controller, query, target, {}); }, refuses("not identifiable"));
+      EXPECT_THAT([&] { estimate(scm, query, target, {}); }, refuses("not identifiable"));
       query.allows_unidentified = true;
-      EXPECT_GT(estimate(controller, query, target, {}).value, 0);
+      EXPECT_GT(estimate(scm, query, target, {}).value, 0);
       ++refusals;
       continue;
     }
@@ -135,7 +134,7 @@ TEST(HiddenCauses, EveryAnswerThatIsGivenIsTheTrueOne) {
     const unsigned seen_before = kind == 2 ? 1U << x : 0;
     const double truth = model.chance(acts, seen | 1U << y, 1U << y, seen_before) /
                          model.chance(acts, seen, 0, seen_before);
-    const Estimate answer = estimate(controller, query, target, {});
+    const Estimate answer = estimate(scm, query, target, {});
     EXPECT_TRUE(answer.is_exact);
     EXPECT_NEAR(answer.value, truth, 1e-5) << "trial " << trial;
     confounded_answers.at(kind) += model.schema[x].siblings.empty() ? 0 : 1;
@@ -154,11 +153,11 @@ TEST(HiddenCauses, SamplesAndCounterfactualsHaveTheTrueDistribution) {
     if (model.schema[trial % 2].siblings.empty() ||
         !obstacle_to_counterfactuals(model.schema, query).empty())
       continue;
-    const Controller controller = model.controller();
-    const Worlds worlds = WorldSampler(controller, query.interventions, {}, 1).next(kRows);
+    const Scm scm = model.scm();
+    const Worlds worlds = WorldSampler(scm, query.interventions, {}, 1).next(kRows);
     ConfoundedModel::Acts acts(kSize, -1);
     acts[trial % 2] = 1;
-    const std::vector<float> drawn = LabelSampler(controller, query, 1).next(kRows);
+    const std::vector<float> drawn = LabelSampler(scm, query, 1).next(kRows);
     std::array<double, 1U << kSize> shares{};
     for (std::span rest(drawn); !rest.empty(); rest = rest.subspan(kSize))
       shares.at(std::lround(rest[0] + 2 * rest[1] + 4 * rest[2] + 8 * rest[3])) += 1.0 / kRows;

@@ -11,28 +11,25 @@ using Words = std::vector<std::string>;
 
 /// Mechanisms without hidden layers, whose weights a test sets.
 struct KnownModel {
-  explicit KnownModel(const Schema& schema)
-      : controller{ControllerModel(schema, {.node_layers = 0}), {}} {
-    controller.weights.resize(controller.model.layout.size());
+  explicit KnownModel(const Schema& schema) : scm{ScmModel(schema, {.node_layers = 0}), {}} {
+    scm.weights.resize(scm.model.layout.size());
   }
 
   void set_output(int node, int output, float bias, const std::vector<float>& weights = {}) {
-    const Dense& dense = controller.model.mechanisms[node].front();
-    controller.weights[dense.weight.offset + dense.weight.size + output] = bias;
-    std::ranges::copy(weights,
-                      controller.weights.begin() + dense.weight.offset + output * dense.inputs);
+    const Dense& dense = scm.model.mechanisms[node].front();
+    scm.weights[dense.weight.offset + dense.weight.size + output] = bias;
+    std::ranges::copy(weights, scm.weights.begin() + dense.weight.offset + output * dense.inputs);
   }
 
   Query query(const Words& acts, const Words& seen) const {
-    return parse_query(controller.model.schema, acts, seen);
+    return parse_query(scm.model.schema, acts, seen);
   }
 
   Estimate probability(const std::string& target, const Words& acts, const Words& seen) const {
-    return estimate(controller, query(acts, seen),
-                    {parse_condition(controller.model.schema, "", target)}, {});
+    return estimate(scm, query(acts, seen), {parse_condition(scm.model.schema, "", target)}, {});
   }
 
-  Controller controller;
+  Scm scm;
 };
 
 double sigmoid(double x) {
@@ -133,8 +130,7 @@ TEST(Estimate, ALongChainIsExactAndItsRareEvidenceIsSampledAtOnce) {
 
   const double posterior = std::exp(-20) / (std::exp(-20) + (kLinks - 1) * std::exp(-23));
   EXPECT_NEAR(model.probability("n10=1", {}, {"n49=1"}).value, posterior, 1e-6);
-  const std::vector<float> rows =
-      LabelSampler(model.controller, model.query({}, {"n49=1"}), 0).next(4000);
+  const std::vector<float> rows = LabelSampler(model.scm, model.query({}, {"n49=1"}), 0).next(4000);
   EXPECT_NEAR(column_mean(rows, 0, kLinks), posterior, 0.03);
   EXPECT_EQ(column_mean(rows, kLinks - 1, kLinks), 1);
 }
@@ -142,7 +138,7 @@ TEST(Estimate, ALongChainIsExactAndItsRareEvidenceIsSampledAtOnce) {
 TEST(Estimate, ALinearGaussianModelWithAConfounderMatchesItsClosedForms) {
   const KnownModel model = linear_model();
   const auto mean = [&](int node, const Words& acts, const Words& seen) {
-    return estimate(model.controller, model.query(acts, seen), {{}, node}, {});
+    return estimate(model.scm, model.query(acts, seen), {{}, node}, {});
   };
   expect_within_error(mean(2, {"x=1"}, {}), 2, 0.01);
   expect_within_error(mean(2, {}, {"x=1"}), 3.5, 0.01);
@@ -164,7 +160,7 @@ TEST(Estimate, ItsStandardErrorIsThatOfRepeatedEstimates) {
   const KnownModel model = linear_model();
   double squares = 0;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
-    const Estimate one = estimate(model.controller, model.query({}, {"x=1"}), {{}, 2}, {500, seed});
+    const Estimate one = estimate(model.scm, model.query({}, {"x=1"}), {{}, 2}, {500, seed});
     squares += std::pow((one.value - 3.5) / one.standard_error, 2) / 200;
   }
   EXPECT_NEAR(squares, 1, 0.3);
@@ -172,8 +168,7 @@ TEST(Estimate, ItsStandardErrorIsThatOfRepeatedEstimates) {
 
 TEST(LabelSampler, ContinuousEvidenceGivesDistinctRowsOfThePosterior) {
   const KnownModel model = linear_model();
-  const std::vector<float> rows =
-      LabelSampler(model.controller, model.query({}, {"x=3"}), 0).next(5000);
+  const std::vector<float> rows = LabelSampler(model.scm, model.query({}, {"x=3"}), 0).next(5000);
   std::set<float> causes;
   double squares = 0;
   for (std::size_t i = 0; i < rows.size(); i += 3) {
@@ -189,12 +184,10 @@ TEST(LabelSampler, ContinuousEvidenceGivesDistinctRowsOfThePosterior) {
 TEST(Counterfactual, OfALinearModelIsTheClosedForm) {
   const KnownModel model = linear_model();
   const std::vector<float> observed = {0.5, -1, 7, 2, 1, -30};
-  EXPECT_THAT(
-      counterfactual_rows(model.controller, observed, model.query({"x=1"}, {}).interventions, 0),
-      testing::Pointwise(testing::FloatNear(1e-4), {0.5, 1.0, 11.0, 2.0, 1.0, -30.0}));
-  EXPECT_THAT(
-      counterfactual_rows(model.controller, observed, model.query({"u=0"}, {}).interventions, 0),
-      testing::Pointwise(testing::FloatNear(1e-4), {0.0, -1.5, 4.5, 0.0, -1.0, -40.0}));
+  EXPECT_THAT(counterfactual_rows(model.scm, observed, model.query({"x=1"}, {}).interventions, 0),
+              testing::Pointwise(testing::FloatNear(1e-4), {0.5, 1.0, 11.0, 2.0, 1.0, -30.0}));
+  EXPECT_THAT(counterfactual_rows(model.scm, observed, model.query({"u=0"}, {}).interventions, 0),
+              testing::Pointwise(testing::FloatNear(1e-4), {0.0, -1.5, 4.5, 0.0, -1.0, -40.0}));
 }
 
 TEST(Counterfactual, OfDiscreteNodesIsWhatGumbelMaxGives) {
@@ -219,7 +212,7 @@ TEST(Counterfactual, OfDiscreteNodesIsWhatGumbelMaxGives) {
   for (const Words& seen :
        {Words{"a=1", "b=0", "c=1"}, Words{}}) {  // noise that is inferred, and noise that is known
     const auto [factual, changed] =
-        WorldSampler(model.controller, action, model.query({}, seen).evidence, 1)
+        WorldSampler(model.scm, action, model.query({}, seen).evidence, 1)
             .next(seen.empty() ? 2'000'000 : kRows);
     std::array<double, 3> actual{};
     for (std::size_t i = 0; i < factual.size(); i += 4) {

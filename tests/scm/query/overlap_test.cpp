@@ -28,16 +28,16 @@ std::vector<std::string> gaps_of_setting(const Labels& data, const std::string& 
   std::vector<bool> moved(nodes);
   moved[node] = true;
   std::vector values(numbers.size(), data.values);
-  std::vector<Coverage::Cases> actions;
+  std::vector<Overlap::Cases> actions;
   for (std::size_t a = 0; a < numbers.size(); ++a) {
     for (std::size_t i = node; i < data.values.size(); i += nodes)
       values[a][i] = data.schema[node].standardise(numbers[a]);
     actions.push_back({values[a], std::vector(nodes, true), moved});
   }
-  return Coverage(data.schema, Coverage(data).to_json_text()).gaps(actions);
+  return Overlap(data.schema, Overlap(data).to_json_text()).gaps(actions);
 }
 
-TEST(Coverage, IsSilentInARandomisedTrial) {
+TEST(Overlap, IsSilentInARandomisedTrial) {
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     const Labels data = study_rows(seed < 5 ? 150 : 600, false, seed);
     EXPECT_THAT(gaps_of_setting(data, "t", {0, 1}), testing::IsEmpty());
@@ -45,7 +45,7 @@ TEST(Coverage, IsSilentInARandomisedTrial) {
   }
 }
 
-TEST(Coverage, NamesTheAgesThatAreNeverTreated) {
+TEST(Overlap, NamesTheAgesThatAreNeverTreated) {
   const Labels data = study_rows(600, true, 1);
   EXPECT_THAT(gaps_of_setting(data, "t", {0}), testing::IsEmpty());
   EXPECT_THAT(
@@ -53,18 +53,18 @@ TEST(Coverage, NamesTheAgesThatAreNeverTreated) {
       testing::ElementsAre(testing::ContainsRegex("age from 6[0-9.]+ to (7[0-9.]+|80), t=1")));
 }
 
-TEST(Coverage, WarnsOnceOfTwoDosesFarOutsideTheData) {
+TEST(Overlap, WarnsOnceOfTwoDosesFarOutsideTheData) {
   EXPECT_THAT(gaps_of_setting(study_rows(600, false, 1), "dose", {40, 50}),
               testing::ElementsAre(testing::AllOf(testing::HasSubstr("100%"),
                                                   testing::HasSubstr("such as dose=40:"))));
 }
 
-TEST(Coverage, ReadsAFileWithoutCounts) {
+TEST(Overlap, ReadsAFileWithoutCounts) {
   const Schema schema = labels_from("digraph { a -> b }", "a,b\n0,0\n1,1\n").schema;
-  const Coverage coverage(
+  const Overlap overlap(
       schema, R"({"a":{"covered":[[]],"rare_share":0},"b":{"covered":[[0]],"rare_share":0}})");
   const auto gaps = [&](const std::vector<float>& values, const std::vector<bool>& used) {
-    return coverage.gaps(std::array{Coverage::Cases{values, used, std::vector(used.size(), true)}});
+    return overlap.gaps(std::array{Overlap::Cases{values, used, std::vector(used.size(), true)}});
   };
   EXPECT_THAT(gaps(std::vector<float>{0, 1}, {true, true}), testing::IsEmpty());
   EXPECT_THAT(gaps(std::vector<float>{1, 1}, {true, true}),

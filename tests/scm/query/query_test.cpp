@@ -21,8 +21,8 @@ auto asking(const Texts& interventions, const Texts& evidence) {
 }
 
 /// All weights are zero, so every discrete level is equally likely, whatever the parents.
-Controller blank_controller(const Schema& schema) {
-  const ControllerModel model(schema, {.node_width = 2});
+Scm blank_scm(const Schema& schema) {
+  const ScmModel model(schema, {.node_width = 2});
   return {model, std::vector<float>(model.layout.size())};
 }
 
@@ -59,14 +59,14 @@ TEST(Query, ReadsRangesButALevelsNameWins) {
 }
 
 TEST(LabelSampler, GivesTheSameRowsHoweverTheyAreTaken) {
-  const Controller controller = blank_controller(three_kinds());
-  const Query query = parse_query(controller.model.schema, {}, Texts{"flag=1"});
-  LabelSampler sampler(controller, query, 4);
+  const Scm scm = blank_scm(three_kinds());
+  const Query query = parse_query(scm.model.schema, {}, Texts{"flag=1"});
+  LabelSampler sampler(scm, query, 4);
   std::vector<float> pieces;
   for (const int rows : {1, 5000, 999})
     std::ranges::copy(sampler.next(rows), std::back_inserter(pieces));
-  EXPECT_EQ(pieces, LabelSampler(controller, query, 4).next(6000));
-  EXPECT_NE(pieces, LabelSampler(controller, query, 5).next(6000));
+  EXPECT_EQ(pieces, LabelSampler(scm, query, 4).next(6000));
+  EXPECT_NE(pieces, LabelSampler(scm, query, 5).next(6000));
   for (std::size_t i = 0; i < pieces.size(); i += 3) {
     ASSERT_EQ(pieces[i], 1);
     ASSERT_LE(std::abs(pieces[i + 2]), 1);  // within the data's range
@@ -74,9 +74,9 @@ TEST(LabelSampler, GivesTheSameRowsHoweverTheyAreTaken) {
 }
 
 TEST(LabelSampler, WarnsOfEvidenceThatIsNearlyImpossibleAndMeetsIt) {
-  Controller controller = blank_controller(labels_from("digraph { a }", "a\n0\n").schema);
-  controller.weights.back() = -50;  // the logit's bias
-  LabelSampler sampler(controller, parse_query(controller.model.schema, {}, Texts{"a=1"}), 0);
+  Scm scm = blank_scm(labels_from("digraph { a }", "a\n0\n").schema);
+  scm.weights.back() = -50;  // the logit's bias
+  LabelSampler sampler(scm, parse_query(scm.model.schema, {}, Texts{"a=1"}), 0);
   EXPECT_EQ(sampler.next(3), std::vector<float>(3, 1));
   const CapturedLog log;
   sampler.warn();
@@ -84,22 +84,22 @@ TEST(LabelSampler, WarnsOfEvidenceThatIsNearlyImpossibleAndMeetsIt) {
               testing::HasSubstr(R"("given a=1" nearly impossible (a chance of 1.9e-22))"));
 }
 
-TEST(LabelSampler, GivesUpOnWhatThePapersControllerNeverDraws) {
-  const ControllerModel model(labels_from("digraph { a }", "a\n0\n").schema,
-                              {.node_width = 1, .node_layers = 0, .soft = true});
-  const Controller controller{model, {0, -50}};
-  EXPECT_THAT([&] { LabelSampler(controller, parse_query(model.schema, {}, Texts{"a=1"}), 0); },
+TEST(LabelSampler, GivesUpOnWhatThePapersScmNeverDraws) {
+  const ScmModel model(labels_from("digraph { a }", "a\n0\n").schema,
+                       {.node_width = 1, .node_layers = 0, .paper_wgan = true});
+  const Scm scm{model, {0, -50}};
+  EXPECT_THAT([&] { LabelSampler(scm, parse_query(model.schema, {}, Texts{"a=1"}), 0); },
               refuses("given a=1", "impossible"));
 }
 
-TEST(Coverage, NamesParentValuesThatTheDataLacks) {
+TEST(Overlap, NamesParentValuesThatTheDataLacks) {
   std::string csv = "a,b,c\n";  // b follows a, although the graph does not say so
   for (int i = 0; i < 40; ++i) csv += fmt::format("{0},{0},{1}\n", i % 2, i % 3 % 2);
   const Labels data = labels_from("digraph { a -> c; b -> c }", csv);
-  const Coverage coverage(data.schema, Coverage(data).to_json_text());
+  const Overlap overlap(data.schema, Overlap(data).to_json_text());
   const std::vector all(3, true);
   const auto gaps = [&](const std::vector<float>& values, const std::vector<bool>& used) {
-    return coverage.gaps(std::array{Coverage::Cases{values, used, std::vector(used.size(), true)}});
+    return overlap.gaps(std::array{Overlap::Cases{values, used, std::vector(used.size(), true)}});
   };
   EXPECT_THAT(gaps(data.values, all), testing::IsEmpty());
   const std::vector<float> asked = {1, 0, 0, 1, 1, 0};
@@ -109,25 +109,24 @@ TEST(Coverage, NamesParentValuesThatTheDataLacks) {
 }
 
 TEST(LabelCsv, SpellsASetValueAsItWasAskedForEvenOutOfRange) {
-  const Controller controller = blank_controller(three_kinds());
+  const Scm scm = blank_scm(three_kinds());
   const CapturedLog log;
   const Query query =
-      parse_query(controller.model.schema, Texts{"flag=no", "level=<7.5", "x=12.3456789"}, {});
+      parse_query(scm.model.schema, Texts{"flag=no", "level=<7.5", "x=12.3456789"}, {});
   EXPECT_THAT(log.text, testing::HasSubstr("extrapolate"));
-  const LabelCsv csv(controller.model.schema, query);
+  const LabelCsv csv(scm.model.schema, query);
   std::string text = csv.header();
-  csv.append_rows(LabelSampler(controller, query, 0).next(1), text);
+  csv.append_rows(LabelSampler(scm, query, 0).next(1), text);
   EXPECT_EQ(text, "flag,level,x\n0,<7.5,12.3456789\n");
 }
 
 TEST(ExampleQueries, PickTheValueThatSaysMostAboutItsParents) {
   std::string csv = "a,b,c\n";  // b is independent of a; c occurs only with a
   for (int i = 0; i < 400; ++i) csv += fmt::format("{},{},{:d}\n", i % 2, i / 2 % 2, i % 10 == 1);
-  const Controller controller =
-      trained_controller(labels_from("digraph { a -> b; a -> c }", csv), 300);
-  const auto [first, second] = example_queries(controller);
-  EXPECT_EQ(describe_query(controller.model.schema, first), "given c=1");
-  EXPECT_EQ(describe_query(controller.model.schema, second), "do c=1");
+  const Scm scm = trained_scm(labels_from("digraph { a -> b; a -> c }", csv), 300);
+  const auto [first, second] = example_queries(scm);
+  EXPECT_EQ(describe_query(scm.model.schema, first), "given c=1");
+  EXPECT_EQ(describe_query(scm.model.schema, second), "do c=1");
 }
 
 }  // namespace

@@ -14,14 +14,14 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-Controller refitted(const Labels& data, const RefitOptions& options,
-                    std::uint64_t network_seed = 1) {
-  const ControllerModel model(data.schema, {.node_width = 16});
-  Controller controller{model, model.layout.initial_values(Random(network_seed))};
-  controller.regressions = std::make_shared<Regressions>(
+Scm with_regressions(const Labels& data, const RegressionFitOptions& options,
+                     std::uint64_t network_seed = 1) {
+  const ScmModel model(data.schema, {.node_width = 16});
+  Scm scm{model, model.layout.initial_values(Random(network_seed))};
+  scm.regressions = std::make_shared<Regressions>(
       has_missing_values(data) ? fit_with_missing_values(model, data, options).regressions
-                               : refit(controller, data, options));
-  return controller;
+                               : fit_regressions(scm, data, options));
+  return scm;
 }
 
 struct Effect {
@@ -30,16 +30,16 @@ struct Effect {
 };
 
 /// The effect of t on the mean of y. Without `contrasts`, it is the plain mean of y.
-Effect effect_on_y(const Controller& controller, std::int64_t rows, bool contrasts = true) {
-  const Schema& schema = controller.model.schema;
+Effect effect_on_y(const Scm& scm, std::int64_t rows, bool contrasts = true) {
+  const Schema& schema = scm.model.schema;
   const Target y{{}, find_node(schema, "", "y")};
   double value = 0;
-  std::vector<double> shifts(count_replicates(controller));
+  std::vector<double> shifts(count_replicates(scm));
   for (const int sign : contrasts ? std::vector{1, -1} : std::vector{1}) {
     const Query query =
         contrasts ? parse_query(schema, Words{sign > 0 ? "t=1" : "t=0"}, {}) : Query();
-    value += sign * estimate(controller, query, y, {.samples = 50'000}).value;
-    const std::vector<double> own = replicate_shifts(controller, query, y, {}, rows);
+    value += sign * estimate(scm, query, y, {.samples = 50'000}).value;
+    const std::vector<double> own = replicate_shifts(scm, query, y, {}, rows);
     for (std::size_t i = 0; i < own.size(); ++i) shifts[i] += sign * own[i];
   }
   double variance = 0;
@@ -47,7 +47,7 @@ Effect effect_on_y(const Controller& controller, std::int64_t rows, bool contras
   return {value, std::sqrt(variance)};
 }
 
-TEST(Refit, ALinearStudyGivesTheEffectAndTheErrorOfLeastSquares) {
+TEST(RegressionFit, ALinearStudyGivesTheEffectAndTheErrorOfLeastSquares) {
   constexpr int kRows = 400;
   const at::Tensor design = at::ones({kRows, 3}, at::kDouble);
   const at::Tensor outcome = at::ones({kRows}, at::kDouble);
@@ -69,43 +69,43 @@ TEST(Refit, ALinearStudyGivesTheEffectAndTheErrorOfLeastSquares) {
                          .item<double>();
 
   const Labels data = labels_with_traits("z -> t; z -> y; t -> y", csv);
-  const Effect effect = effect_on_y(refitted(data, {.replicates = 100}), kRows);
+  const Effect effect = effect_on_y(with_regressions(data, {.replicates = 100}), kRows);
   EXPECT_NEAR(effect.value, slopes[0].item<double>(), 0.3 * error);
   EXPECT_NEAR(effect.error / error, 1, 0.25);
   // Neither the networks' weights nor the seed matters to the fit of so few rows.
-  EXPECT_EQ(effect_on_y(refitted(data, {.seed = 9}, 2), kRows).value, effect.value);
+  EXPECT_EQ(effect_on_y(with_regressions(data, {.seed = 9}, 2), kRows).value, effect.value);
 }
 
 // With 3,000 rows, most replicates take only the first step, and the root's values are pooled.
-TEST(Refit, ManyRowsKeepTheErrorsOfAMeanAndOfAnEffect) {
+TEST(RegressionFit, ManyRowsKeepTheErrorsOfAMeanAndOfAnEffect) {
   constexpr int kRows = 3000;
   std::string csv = "t,y\n";
   Random random(5);
   for (int r = 0; r < kRows; ++r) csv += fmt::format("{},{}\n", r % 2, r % 2 + 2 * random.normal());
   for (const bool has_cause : {true, false}) {
     const Labels data = labels_from(has_cause ? "digraph { t -> y }" : "digraph { t; y }", csv);
-    const Effect effect = effect_on_y(refitted(data, {.replicates = 200}), kRows, has_cause);
+    const Effect effect =
+        effect_on_y(with_regressions(data, {.replicates = 200}), kRows, has_cause);
     const double error = has_cause ? 4 / std::sqrt(kRows) : std::sqrt(4.25 / kRows);
     EXPECT_NEAR(effect.value, has_cause ? 1 : 0.5, 3 * error);
     EXPECT_NEAR(effect.error, error, 0.15 * error);
   }
 }
 
-TEST(Refit, ACombinationThatNoRowHasIsDoubtedAsMuchAsTheOthersVary) {
+TEST(RegressionFit, ACombinationThatNoRowHasIsDoubtedAsMuchAsTheOthersVary) {
   // Eight cells of a 3 x 3 table are nearly certain, in a pattern that no sum of effects explains.
   constexpr std::array kOnes = {1, 0, 1, 0, 1, 1, 1, 1};
   std::string csv = "a,b,y\n";
   for (int r = 0; r < 1600; ++r)
     csv +=
         fmt::format("a{},b{},{}\n", r % 8 / 3, r % 8 % 3, r < 40 ? 1 - kOnes[r % 8] : kOnes[r % 8]);
-  const Controller controller =
-      refitted(labels_from("digraph { a -> y; b -> y }", csv), {.replicates = 200});
-  const Schema& schema = controller.model.schema;
+  const Scm scm =
+      with_regressions(labels_from("digraph { a -> y; b -> y }", csv), {.replicates = 200});
+  const Schema& schema = scm.model.schema;
   const Target y{parse_condition(schema, "", "y=1")};
   const auto interval = [&](const Words& cell) {
     const Query query = parse_query(schema, cell, {});
-    return interval_of(estimate(controller, query, y, {}),
-                       replicate_shifts(controller, query, y, {}, 1600), 0)
+    return interval_of(estimate(scm, query, y, {}), replicate_shifts(scm, query, y, {}, 1600), 0)
         .value_or(Range{});
   };
   EXPECT_GT(interval({"a=a2", "b=b1"}).low, 0.9);
@@ -113,7 +113,7 @@ TEST(Refit, ACombinationThatNoRowHasIsDoubtedAsMuchAsTheOthersVary) {
   EXPECT_GT(interval({"a=a2", "b=b2"}).high, 0.95);
 }
 
-TEST(Refit, ChanceDoesNotBendAStraightResponseToADose) {
+TEST(RegressionFit, ChanceDoesNotBendAStraightResponseToADose) {
   constexpr int kRows = 500;
   for (int seed = 0; seed < 6; ++seed) {
     std::string csv = "z,t,y\n";
@@ -124,12 +124,13 @@ TEST(Refit, ChanceDoesNotBendAStraightResponseToADose) {
       csv += fmt::format("{},{},{}\n", z, t, t + z + random.normal());
     }
     const Effect effect = effect_on_y(
-        refitted(labels_from("digraph { z -> t -> y; z -> y }", csv), {.replicates = 400}), kRows);
+        with_regressions(labels_from("digraph { z -> t -> y; z -> y }", csv), {.replicates = 400}),
+        kRows);
     EXPECT_LT(effect.error, 1.5 / std::sqrt(kRows)) << seed;  // Least squares has 1 / sqrt(rows).
   }
 }
 
-TEST(Refit, RemovesCurvedConfounding) {
+TEST(RegressionFit, RemovesCurvedConfounding) {
   std::string csv = "z,t,y\n";
   Random random(4);
   for (int r = 0; r < 2000; ++r) {
@@ -138,11 +139,12 @@ TEST(Refit, RemovesCurvedConfounding) {
     csv += fmt::format("{},{},{}\n", z, t, t + 2 * z * z + 0.5 * random.normal());
   }
   EXPECT_NEAR(
-      effect_on_y(refitted(labels_with_traits("z -> t; z -> y; t -> y", csv), {}), 2000).value, 1,
-      0.08);
+      effect_on_y(with_regressions(labels_with_traits("z -> t; z -> y; t -> y", csv), {}), 2000)
+          .value,
+      1, 0.08);
 }
 
-TEST(Refit, ARandomisedEffectOnASkewedAmountIsTheDifferenceOfMeans) {
+TEST(RegressionFit, ARandomisedEffectOnASkewedAmountIsTheDifferenceOfMeans) {
   // The treatment stretches only the upper tail, which no common shift or spread describes.
   std::string csv = "t,y\n";
   std::array<double, 2> sums{};
@@ -154,11 +156,11 @@ TEST(Refit, ARandomisedEffectOnASkewedAmountIsTheDifferenceOfMeans) {
     sums[t] += y / 300;
     csv += fmt::format("{},{}\n", t, y);
   }
-  EXPECT_NEAR(effect_on_y(refitted(labels_with_traits("t -> y", csv), {}), 600).value,
+  EXPECT_NEAR(effect_on_y(with_regressions(labels_with_traits("t -> y", csv), {}), 600).value,
               sums[1] - sums[0], 0.02);
 }
 
-TEST(Refit, CopiesWithinGroupsDoNotNarrowTheError) {
+TEST(RegressionFit, CopiesWithinGroupsDoNotNarrowTheError) {
   std::string csv = "t,y\n";
   std::vector<std::uint32_t> groups;
   Random random(6);
@@ -169,12 +171,12 @@ TEST(Refit, CopiesWithinGroupsDoNotNarrowTheError) {
   }
   const Labels data = labels_with_traits("t -> y", csv);
   // Two means of 50 independent groups each have an error of sqrt(2 / 50) = 0.2.
-  EXPECT_NEAR(effect_on_y(refitted(data, {.replicates = 100, .groups = groups}), 900).error, 0.2,
-              0.05);
-  EXPECT_NEAR(effect_on_y(refitted(data, {.replicates = 100}), 900).error, 0.2 / 3, 0.02);
+  EXPECT_NEAR(effect_on_y(with_regressions(data, {.replicates = 100, .groups = groups}), 900).error,
+              0.2, 0.05);
+  EXPECT_NEAR(effect_on_y(with_regressions(data, {.replicates = 100}), 900).error, 0.2 / 3, 0.02);
 }
 
-TEST(Refit, ValuesThatAreMissingAtRandomLeaveNoBias) {
+TEST(RegressionFit, ValuesThatAreMissingAtRandomLeaveNoBias) {
   // y is missing mostly where its child is high, so the complete rows have a mean near -0.5.
   std::string csv = "y,child\n";
   double mean = 0;
@@ -189,18 +191,18 @@ TEST(Refit, ValuesThatAreMissingAtRandomLeaveNoBias) {
     if (data.values[i + 1] + 0.7 * random.normal() > 0) data.values[i] = NAN;
   }
   data.values.insert(data.values.end(), {NAN, NAN});
-  EXPECT_LT(effect_on_y(refitted(complete_rows(data), {}), 500, false).value, mean - 0.4);
-  const Effect modelled = effect_on_y(refitted(data, {.replicates = 60}), 1000, false);
+  EXPECT_LT(effect_on_y(with_regressions(complete_rows(data), {}), 500, false).value, mean - 0.4);
+  const Effect modelled = effect_on_y(with_regressions(data, {.replicates = 60}), 1000, false);
   EXPECT_NEAR(modelled.value, mean, 0.07);
   EXPECT_GT(modelled.error, 0.9 / std::sqrt(1000));
 }
 
-TEST(Refit, CounterfactualsKeepEachTrait) {
+TEST(RegressionFit, CounterfactualsKeepEachTrait) {
   const Labels data = awkward_labels(400);
-  const Controller controller = refitted(data, {});
+  const Scm scm = with_regressions(data, {});
   const Schema& schema = data.schema;
-  const std::vector<float> changed = counterfactual_rows(
-      controller, data.values, parse_query(schema, Words{"t=1"}, {}).interventions, 0);
+  const std::vector<float> changed =
+      counterfactual_rows(scm, data.values, parse_query(schema, Words{"t=1"}, {}).interventions, 0);
   const auto text = [&](std::span<const float> values, std::int64_t r, const char* name) {
     const int n = find_node(schema, "", name);
     return schema[n].format(values[r * schema.size() + n]);

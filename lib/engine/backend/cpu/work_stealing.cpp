@@ -7,11 +7,11 @@
 namespace causalgan {
 namespace {
 
-thread_local MutualHelp* help_at_hand = nullptr;
+thread_local WorkStealing* help_at_hand = nullptr;
 
 }  // namespace
 
-struct MutualHelp::Loop {
+struct WorkStealing::Loop {
   RangeWork work;
   std::int64_t count;
   std::int64_t parts;
@@ -20,7 +20,7 @@ struct MutualHelp::Loop {
   std::exception_ptr error = nullptr;
 };
 
-void MutualHelp::run(c10::function_ref<void()> job) {
+void WorkStealing::run(c10::function_ref<void()> job) {
   const auto leave = [&] {
     help_at_hand = nullptr;
     --working_;
@@ -48,7 +48,7 @@ void MutualHelp::run(c10::function_ref<void()> job) {
   --helping_;
 }
 
-bool MutualHelp::take_part(const Loop* only) {
+bool WorkStealing::take_part(const Loop* only) {
   std::unique_lock lock(mutex_);
   Loop* loop = open_;
   if (loop == nullptr || (only != nullptr && loop != only)) return false;
@@ -65,8 +65,8 @@ bool MutualHelp::take_part(const Loop* only) {
   return true;
 }
 
-bool MutualHelp::share(std::int64_t count, RangeWork work) {
-  MutualHelp* help = help_at_hand;
+bool WorkStealing::share(std::int64_t count, RangeWork work) {
+  WorkStealing* help = help_at_hand;
   if (help == nullptr) return false;
   Loop loop{work, count, std::min<std::int64_t>(count, 1 + help->helping_ / help->working_)};
   if (loop.parts < 2) return false;

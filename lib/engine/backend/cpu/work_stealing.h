@@ -14,10 +14,10 @@ using RangeWork = c10::function_ref<void(std::int64_t begin, std::int64_t end)>;
 /// their speed even changes from second to second.
 ///
 /// Who helps when is a matter of chance, so no result may depend on where a loop is cut.
-class MutualHelp {
+class WorkStealing {
  public:
   /// The object serves one round, in which each of `members` threads calls `run` once.
-  explicit MutualHelp(int members) : working_(members) {}
+  explicit WorkStealing(int members) : working_(members) {}
 
   /// Runs `job`, and then helps for as long as other jobs have loops to share.
   void run(c10::function_ref<void()> job);

@@ -12,7 +12,7 @@ namespace causalgan::kernels {
 using AnyBody =
     std::variant<BiasActivation, BiasActivationGradient, Modulation, ModulationGradient,
                  NormActivation, NormInputGradient, NormWeightGradient, AddToSums, AdamStep,
-                 RestraintStep, Augmentation, LabelLosses, RealLosses, GeneratedLosses>;
+                 AdaStep, Augmentation, LabelLosses, RealLosses, GeneratedLosses>;
 
 /// Runs a body in plain loops, on memory that the CPU can reach.
 void run_on_host(const AnyBody& body);

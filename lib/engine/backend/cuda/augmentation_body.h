@@ -4,7 +4,7 @@
 
 namespace causalgan::kernels {
 
-/// The `augment` of image/gan/modulated/augmentation.h, or its backward pass. Each picture is a
+/// The `augment` of image/gan/modulated/augmentation.h, or its backward pass. Each image is a
 /// group.
 struct Augmentation {
   static constexpr bool kGroupsAreAdjacent = false;
@@ -26,7 +26,7 @@ struct Augmentation {
     const int y = static_cast<int>(item) / channels / width;
     const int from_x = x + static_cast<int>(is_backward ? s.right : -s.right);
     const int from_y = y + static_cast<int>(is_backward ? s.down : -s.down);
-    // The rectangle is cut from the shifted picture.
+    // The rectangle is cut from the shifted image.
     const float across = static_cast<float>(is_backward ? from_x : x) - s.cut_left;
     const float below = static_cast<float>(is_backward ? from_y : y) - s.cut_top;
     const bool is_cut = across >= 0 && across < s.cut_width && below >= 0 && below < s.cut_height;
@@ -34,7 +34,7 @@ struct Augmentation {
     return static_cast<int>(row * items) + (from_y * width + from_x) * channels;
   }
 
-  // The contrast needs the picture's mean, which the backward pass takes after moving it back.
+  // The contrast needs the image's mean, which the backward pass takes after moving it back.
   CAUSALGAN_ANYWHERE Total term(Index row, Index item) const {
     if (!is_backward) return {input[row * items + item], 0, 0};
     const int pixel = source(row, item);

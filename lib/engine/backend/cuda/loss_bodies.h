@@ -62,14 +62,14 @@ struct LabelLosses {
 
 /// A reduction over the discriminator's output, in which each row has a logit and then `features`
 /// readings of the labels.
-struct OverJudgements {
+struct OverLogits {
   static constexpr bool kGroupsAreAdjacent = false;
   Index groups, items, features;
   Values output, label_losses, by_readings, by_output;
 };
 
 /// The losses of real rows. `scalars` has the discriminator's loss, and then the labeler's.
-struct RealLosses : OverJudgements {
+struct RealLosses : OverLogits {
   Values scalars;
   float weight;
 
@@ -90,7 +90,7 @@ struct RealLosses : OverJudgements {
 
 /// The losses of generated rows. `scalars` has those of the generator, the discriminator, the
 /// labeler, which stays as it is, and the generated labels.
-struct GeneratedLosses : OverJudgements {
+struct GeneratedLosses : OverLogits {
   Values natural, guided, scalars, shown, of_discriminator, of_generator;
   float weight, shown_weight, labeler_weight;
 

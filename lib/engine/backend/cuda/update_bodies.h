@@ -2,7 +2,7 @@
 
 #include "causalgan/engine/backend/cuda/body.h"
 
-// The kernels that add up gradients, and update the weights and the steering.
+// The kernels that add up gradients, and update the weights and the adaptive state.
 namespace causalgan::kernels {
 
 /// Adds many parameters' gradients to their sums at once. No two parts may share a target.
@@ -29,12 +29,12 @@ struct AddToSums {
   }
 };
 
-/// A step of Adam and of the moving average, which also writes the weights' bfloat16 copy. The
-/// `rates`, the `average` and that copy may each be absent.
+/// A step of Adam and of the EMA, which also writes the weights' bfloat16 copy. The
+/// `rates`, the `ema` and that copy may each be absent.
 struct AdamStep {
   Index count;
-  Values gradient, weights, first_moment, second_moment, rates, average, rounded;
-  float rate, correction, gain1, gain2, epsilon, average_share;
+  Values gradient, weights, first_moment, second_moment, rates, ema, rounded;
+  float rate, correction, gain1, gain2, epsilon, ema_share;
 
   CAUSALGAN_ANYWHERE void operator()(Index i) const {
     const float g = gradient[i];
@@ -45,16 +45,16 @@ struct AdamStep {
     first_moment.set(i, m);
     second_moment.set(i, v);
     weights.set(i, w);
-    if (average.data != nullptr) average.add(i, average_share * (w - average[i]));
+    if (ema.data != nullptr) ema.add(i, ema_share * (w - ema[i]));
     if (rounded.data != nullptr) rounded.set(i, w);
   }
 };
 
 /// A step of the rule in image/gan/modulated/ada.h, for which one thread is enough.
-struct RestraintStep {
+struct AdaStep {
   static constexpr float kLeastLoss = 0.95F;  // A discriminator that guesses has a loss of 1.39.
   static constexpr float kRate = 2e-3F;
-  static constexpr float kLogFactorPerRestraint = 5;
+  static constexpr float kLogFactorPerStrength = 5;
   static constexpr float kMostLogFactor = 3.5F;
   // The limit of the probability rises from 0 to its highest between these numbers of passes.
   static constexpr float kFirstPass = 10;
@@ -68,11 +68,10 @@ struct RestraintStep {
     passes.set(i, fminf(passes[i] + new_passes[i], kLastPass));
     const float limit =
         fmaxf(passes[i] - kFirstPass, 0) * (most_probability / (kLastPass - kFirstPass));
-    const float restraint = fmaxf(
-        probability[i] + log_factor[i] / kLogFactorPerRestraint + kRate * (kLeastLoss - loss[i]),
-        0);
-    probability.set(i, fminf(restraint, limit));
-    log_factor.set(i, fminf(kLogFactorPerRestraint * (restraint - probability[i]), kMostLogFactor));
+    const float strength = fmaxf(
+        probability[i] + log_factor[i] / kLogFactorPerStrength + kRate * (kLeastLoss - loss[i]), 0);
+    probability.set(i, fminf(strength, limit));
+    log_factor.set(i, fminf(kLogFactorPerStrength * (strength - probability[i]), kMostLogFactor));
     shown_probability.set(i, probability[i]);
     shown_factor.set(i, expf(log_factor[i]));
   }

@@ -50,16 +50,15 @@ at::Tensor cut_out(const at::Tensor& x, const at::Tensor& settings) {
   return x * (outside(2, kCutTop, kCutHeight) | outside(3, kCutLeft, kCutWidth));
 }
 
-// The same in plain loops over one channels-last picture, which is far faster on the CPU.
+// The same in plain loops over one channels-last image, which is far faster on the CPU.
 
-void recolour_picture(std::span<float> picture, int channels, const float* settings, float added) {
-  const float mean =
-      std::reduce(picture.begin(), picture.end()) / static_cast<float>(picture.size());
+void recolour_image(std::span<float> image, int channels, const float* settings, float added) {
+  const float mean = std::reduce(image.begin(), image.end()) / static_cast<float>(image.size());
   const float gain = 1 + settings[kContrast];
   const float of_own = gain * (1 + settings[kSaturation]);
   const float of_pixel = -gain * settings[kSaturation] / static_cast<float>(channels);
   const float constant = added - settings[kContrast] * mean;
-  for (float* pixel = picture.data(); pixel != std::to_address(picture.end()); pixel += channels) {
+  for (float* pixel = image.data(); pixel != std::to_address(image.end()); pixel += channels) {
     const float shared = of_pixel * std::accumulate(pixel, pixel + channels, 0.0F) + constant;
     for (int c = 0; c < channels; ++c) pixel[c] = of_own * pixel[c] + shared;
   }
@@ -96,12 +95,12 @@ at::Tensor augment_on_cpu(const at::Tensor& images, const at::Tensor& settings, 
     const float* own = part_of(all, r, rows).data();
     const std::span<float> from = part_of(input, r, rows);
     const std::span<float> to = part_of(output, r, rows);
-    if (!is_backward) recolour_picture(from, channels, own, own[kBrightness]);
+    if (!is_backward) recolour_image(from, channels, own, own[kBrightness]);
     for_each_kept_run(extent, own, [&](int original, int moved, int count) {
       std::copy_n(&from[(is_backward ? moved : original) * channels], count * channels,
                   &to[(is_backward ? original : moved) * channels]);
     });
-    if (is_backward) recolour_picture(to, channels, own, 0);
+    if (is_backward) recolour_image(to, channels, own, 0);
   }
   return output;
 }

@@ -5,16 +5,16 @@
 #include "causalgan/engine/nn/layers.h"
 #include "causalgan/engine/towers/slice.h"
 
-// Random changes to every picture that the discriminator sees, real and generated alike, which keep
+// Random changes to every image that the discriminator sees, real and generated alike, which keep
 // it from learning a small dataset by heart (Zhao et al. 2020). Each change is applied with a
-// probability below 1. The distribution of changed pictures then still determines that of the
+// probability below 1. The distribution of changed images then still determines that of the
 // originals, so the generator gains nothing by drawing the changes itself (Karras et al. 2020).
 namespace causalgan {
 
 /// The columns of a row's settings. A 0 in a column changes nothing.
 enum AugmentationColumn : std::uint8_t {
   kBrightness,  ///< It is added to all values.
-  kContrast,    ///< The differences from the picture's mean grow by this share.
+  kContrast,    ///< The differences from the image's mean grow by this share.
   kSaturation,  ///< The differences from each pixel's grey grow by this share.
   kShiftRight,  ///< In pixels. What moves in from outside is 0.
   kShiftDown,

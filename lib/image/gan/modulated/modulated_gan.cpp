@@ -22,13 +22,13 @@ namespace causalgan {
 namespace {
 
 /// This share of the altered rows that have no example is treated like the natural ones.
-constexpr double kJudgedShare = 0.4;
+constexpr double kScoredShare = 0.4;
 
 class ModulatedReplica final : public ImageReplica {
   using enum ModulatedGan::Group;
   using enum ModulatedGan::Scalar;
   using enum ModulatedGan::OwnScalar;
-  using enum ModulatedGan::Steering;
+  using enum ModulatedGan::AdaptiveState;
   using enum ModulatedGan::OwnRealInput;
   using enum ModulatedGan::OwnGeneratedInput;
 
@@ -48,12 +48,13 @@ class ModulatedReplica final : public ImageReplica {
   }
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
-    const at::Tensor settings = augmentation_settings(inputs[kRealDraws], steering()[kProbability]);
-    const Pass judged =
+    const at::Tensor settings =
+        augmentation_settings(inputs[kRealDraws], adaptive_state()[kProbability]);
+    const Pass scored =
         forward(kDiscriminator, augment(images_of(inputs), settings), inputs[kRealCondition]);
-    const auto [logits, readings] = halves(judged);
+    const auto [logits, readings] = halves(scored);
     const at::Tensor by_output = add_real_losses(
-        judged.output, gan_.label_loss.by_output(readings, inputs[kRealTargets], slice.weight),
+        scored.output, gan_.label_loss.by_output(readings, inputs[kRealTargets], slice.weight),
         slice.weight, sums.scalars);
     sums.scalars[kPasses].add_(static_cast<double>(slice.count) /
                                static_cast<double>(gan_.data.labels.rows()));
@@ -61,41 +62,41 @@ class ModulatedReplica final : public ImageReplica {
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
     const double penalty = gan_.penalty_weight(slice.step);
     if (penalty == 0) {
-      discriminator_.backward(judged, by_output, {gradient});
+      discriminator_.backward(scored, by_output, {gradient});
       return;
     }
     std::vector<at::Tensor> trail;
     const at::Tensor of_logit =
         at::cat({logits.new_ones(logits.sizes()), at::zeros_like(readings)}, 1);
     const at::Tensor slope =
-        discriminator_.backward(judged, of_logit, {{}, /*input=*/true}, &trail);
-    discriminator_.add_weighted_gradient(judged, trail, by_output.slice(1, 0, 1), gradient);
+        discriminator_.backward(scored, of_logit, {{}, /*input=*/true}, &trail);
+    discriminator_.add_weighted_gradient(scored, trail, by_output.slice(1, 0, 1), gradient);
     discriminator_.add_penalty_gradient(
-        judged, trail, slope * (penalty_factor() * (2 * penalty * slice.weight)), gradient);
+        scored, trail, slope * (penalty_factor() * (2 * penalty * slice.weight)), gradient);
   }
 
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const at::Tensor& natural = inputs[kNatural];
     const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
     const at::Tensor settings =
-        augmentation_settings(inputs[kGeneratedDraws], steering()[kProbability] * natural);
-    const Pass judged =
+        augmentation_settings(inputs[kGeneratedDraws], adaptive_state()[kProbability] * natural);
+    const Pass scored =
         forward(kDiscriminator, augment(drawn.output, settings), inputs[kGeneratedCondition]);
     const auto [by_output, shown, of_discriminator, of_generator] = add_generated_losses(
-        judged.output,
-        gan_.label_loss.by_output(halves(judged).second, inputs[kGeneratedTargets], 1),
+        scored.output,
+        gan_.label_loss.by_output(halves(scored).second, inputs[kGeneratedTargets], 1),
         {natural, inputs[kGuided], slice.weight,
          static_cast<float>(slice.weight / natural_share(slice)),
          static_cast<float>(options().labeler_weight)},
         sums.scalars);
     std::vector<at::Tensor> trail;
     const at::Tensor slope =
-        discriminator_.backward(judged, by_output, {{}, /*input=*/true}, &trail);
+        discriminator_.backward(scored, by_output, {{}, /*input=*/true}, &trail);
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    discriminator_.add_weighted_gradient(judged, trail, of_discriminator, gradient);
+    discriminator_.add_weighted_gradient(scored, trail, of_discriminator, gradient);
     if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0)
       discriminator_.add_penalty_gradient(
-          judged, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))), gradient);
+          scored, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))), gradient);
     const at::Tensor by_drawn = augment_backward(scale_rows(slope, of_generator), settings);
     add_guidance(slice, inputs, drawn.output, by_drawn);
     sums.add_last([this, drawn, by_drawn, sum = sums.gradients[kGenerator]] {
@@ -103,16 +104,16 @@ class ModulatedReplica final : public ImageReplica {
     });
   }
 
-  void steer(std::size_t /*phase*/, const at::Tensor& scalars) override {
-    update_restraint(steering(), scalars, options().own<ModulatedOptions>().most_augmentation);
+  void adapt(std::size_t /*phase*/, const at::Tensor& scalars) override {
+    update_ada(adaptive_state(), scalars, options().own<ModulatedOptions>().most_augmentation);
   }
 
  private:
-  at::Tensor penalty_factor() const { return steering()[kLogPenaltyFactor].exp(); }
+  at::Tensor penalty_factor() const { return adaptive_state()[kLogPenaltyFactor].exp(); }
 
   /// The discriminator's logits, and its readings of the labels.
-  static std::pair<at::Tensor, at::Tensor> halves(const Pass& judged) {
-    return {judged.output.slice(1, 0, 1), judged.output.slice(1, 1)};
+  static std::pair<at::Tensor, at::Tensor> halves(const Pass& scored) {
+    return {scored.output.slice(1, 0, 1), scored.output.slice(1, 1)};
   }
 
   bool alters(const Slice& slice) const { return gan_.altered_every > 0 && slice.step % 2 == 1; }
@@ -129,8 +130,8 @@ class ModulatedReplica final : public ImageReplica {
     return 1 - static_cast<double>(altered) * slice.weight;
   }
 
-  /// Adds to `gradient` the pull of each altered row's picture towards its guide.
-  void add_guidance(const Slice& slice, const TermInputs& inputs, const at::Tensor& pictures,
+  /// Adds to `gradient` the pull of each altered row's image towards its guide.
+  void add_guidance(const Slice& slice, const TermInputs& inputs, const at::Tensor& images,
                     const at::Tensor& gradient) const {
     if (first_altered(slice) >= slice.count) return;
     const auto altered = [&](const at::Tensor& rows) {
@@ -140,9 +141,8 @@ class ModulatedReplica final : public ImageReplica {
                                  .output.unflatten(0, {-1, 3});
     const at::Tensor guides = drawn.select(1, 0) + drawn.select(1, 2) - drawn.select(1, 1);
     const double weight = 2 * options().own<ModulatedOptions>().guide_weight * slice.weight /
-                          static_cast<double>(pictures[0].numel());
-    altered(gradient).add_(scale_rows(altered(pictures) - guides, altered(inputs[kGuided])),
-                           weight);
+                          static_cast<double>(images[0].numel());
+    altered(gradient).add_(scale_rows(altered(images) - guides, altered(inputs[kGuided])), weight);
   }
 
   at::Tensor draws(const Slice& slice, Purpose purpose) const {
@@ -166,7 +166,7 @@ class ModulatedReplica final : public ImageReplica {
   }
 
   /// Takes from each row the labels that a random real row lacks. Otherwise a missing label would
-  /// tell the discriminator that a picture is real.
+  /// tell the discriminator that an image is real.
   std::vector<float> with_gaps(const Slice& slice, std::vector<float> values) const {
     const Labels& labels = gan_.data.labels;
     for (std::int64_t r = 0; r < slice.count; ++r) {
@@ -182,7 +182,7 @@ class ModulatedReplica final : public ImageReplica {
   TermInputs load_generated(const Slice& slice) const {
     const Schema& schema = gan_.data.labels.schema;
     const std::size_t nodes = schema.size();
-    std::vector<float> values = gan_.data.controller.generate(
+    std::vector<float> values = gan_.data.scm.generate(
         slice.count, [&](std::int64_t r) { return slice.random(Purpose::generated_labels, r); });
     std::array guide_labels = {values, values, values};
     std::vector<float> natural(slice.count, 1);
@@ -192,7 +192,7 @@ class ModulatedReplica final : public ImageReplica {
       Random random = slice.random(Purpose::altered_labels, r);
       const auto [novelties, before, after] =
           gan_.rare_labels.alter(std::span(values).subspan(r * nodes, nodes), random);
-      if (before.empty() && random.uniform() < kJudgedShare) continue;
+      if (before.empty() && random.uniform() < kScoredShare) continue;
       natural[r] = 0;
       std::ranges::copy(novelties, &novelty[r * nodes]);
       guided[r] = before.empty() ? 0 : std::ranges::max(novelties);
@@ -252,7 +252,7 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
 ModulatedGan::ModulatedGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,
                            at::Device device)
     : ImageObjective(data, options, seed, device),
-      rare_labels(data.labels.schema, reference_labels(data.controller, 20'000, seed)),
+      rare_labels(data.labels.schema, reference_labels(data.scm, 20'000, seed)),
       altered_every(rare_labels.exist() && options.altered_share > 1e-9
                         ? std::max(std::llround(0.5 / options.altered_share), 2LL)
                         : 0),
@@ -260,7 +260,7 @@ ModulatedGan::ModulatedGan(const ImageData& data, const GanOptions& options, std
   scalar_names.insert(scalar_names.end(), {"augmentation", "penalty_factor", ""});
   private_scalar_names.resize(scalar_names.size());
   phases.front().ends_with_first_group = true;
-  steering = at::zeros({kPassesSoFar + 1}, groups.front().weights.options());
+  adaptive_state = at::zeros({kPassesSoFar + 1}, groups.front().weights.options());
 }
 
 std::unique_ptr<Replica> ModulatedGan::make_replica(const ReplicaState& state) const {
@@ -288,7 +288,7 @@ ImageRecipe modulated_gan_recipe() {
   defaults.labeler_weight = 1;
   defaults.anti_labeler_weight = 0;
   defaults.altered_share = 0.0625;
-  defaults.average_decay = 0.999;
+  defaults.ema_decay = 0.999;
   return {.name = "modulated",
           .title = "modulated CausalGAN",
           .defaults = defaults,

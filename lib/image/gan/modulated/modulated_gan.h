@@ -6,10 +6,10 @@
 
 namespace causalgan {
 
-/// A CausalGAN whose discriminator judges a picture together with its labels. One phase updates
+/// A CausalGAN whose discriminator scores an image together with its labels. One phase updates
 /// both networks from one pass of the generator.
 ///
-/// Let x be a real picture with labels y, and x' = G(noise, y') for labels y' from the controller.
+/// Let x be a real image with labels y, and x' = G(noise, y') for labels y' from the SCM.
 /// The discriminator sees both after their augmentation. With its logit D, its reading L of the
 /// labels, the label loss S and the penalty's weight w, the losses are:
 ///   discriminator  softplus(-D(x, y)) + softplus(D(x', y')) + S(L(x), y)
@@ -17,7 +17,7 @@ namespace causalgan {
 ///   generator      softplus(-D(x', y'))
 /// Every fourth step has the penalties, with four times their weight, in place of S.
 ///
-/// That makes pictures as true to their labels as real ones are, but only for combinations of
+/// That makes images as true to their labels as real ones are, but only for combinations of
 /// labels that the data has. So at odd steps, RareLabels *alters* one label of a few generated
 /// rows, from y to y'. The discriminator does not learn from these, and the generator's loss on
 /// them is
@@ -30,14 +30,14 @@ namespace causalgan {
 /// example is found, g is 0, and some of those rows count as natural ones so that the discriminator
 /// objects.
 ///
-/// A discriminator that wins too easily teaches little, so a *restraint* rises while its loss is
-/// low. After many passes over the data, it is probably learning the pictures by heart, and the
-/// restraint is spent on the probability of augmentation. What is left becomes a factor of w.
+/// A discriminator that wins too easily teaches little, so ADA's strength rises while its loss is
+/// low. After many passes over the data, it is probably learning the images by heart, and the
+/// strength is spent on the probability of augmentation. What is left becomes a factor of w.
 class ModulatedGan final : public ImageObjective {
  public:
   enum OwnScalar : std::size_t { kAugmentation = kGeneratedLabelLoss + 1, kPenaltyFactor, kPasses };
   /// The last is the number of passes over the data, as far as it matters.
-  enum Steering : std::int64_t { kProbability, kLogPenaltyFactor, kPassesSoFar };
+  enum AdaptiveState : std::int64_t { kProbability, kLogPenaltyFactor, kPassesSoFar };
   enum OwnRealInput : std::size_t { kRealCondition = kFirstOwnRealInput, kRealDraws };
   enum OwnGeneratedInput : std::size_t {
     kGeneratedCondition = kFirstOwnGeneratedInput,

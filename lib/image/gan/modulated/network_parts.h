@@ -34,7 +34,7 @@ void add_blocks(Network& network, const std::string& prefix, int count, int chan
 
 /// Adam moves every weight equally fast, which would change a layer with many inputs far more than
 /// one with few. So a weight's rate falls with the root of its layer's inputs, as in StyleGAN.
-/// Layers that act on a whole picture at once, or that draw its pixels, are slower still.
+/// Layers that act on a whole image at once, or that draw its pixels, are slower still.
 void equalise_rates(Network& network);
 
 }  // namespace causalgan

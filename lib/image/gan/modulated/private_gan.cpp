@@ -25,38 +25,38 @@ class PrivateModulatedReplica final : public ImageReplica {
     const Labels& labels = gan_.data.labels;
     put_input(inputs.real, kRealLabels,
               label_features(labels.schema, labels.gather(batch.real.rows)));
-    if (gan_.anchor && !gan_.is_judges_phase(batch.generated.phase))
+    if (gan_.anchor && !gan_.is_discriminators_phase(batch.generated.phase))
       put_input(inputs.generated, kAnchor, gan_.anchor(inputs.generated[kGeneratorInput]));
     return inputs;
   }
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
-    const Pass judged = forward(kDiscriminator, images_of(inputs), inputs[kRealLabels]);
-    sums.scalars[kDiscriminatorLoss].add_(at::softplus(-logits_of(judged)).sum(), slice.weight);
-    backward(kDiscriminator, judged, as_real(judged) * slice.weight,
+    const Pass scored = forward(kDiscriminator, images_of(inputs), inputs[kRealLabels]);
+    sums.scalars[kDiscriminatorLoss].add_(at::softplus(-logits_of(scored)).sum(), slice.weight);
+    backward(kDiscriminator, scored, as_real(scored) * slice.weight,
              {sums.gradients[kDiscriminator]});
   }
 
   void add_clipped_term(const Slice& slice, const TermInputs& inputs,
                         const ClippedSums& sums) override {
-    const Pass judged = forward(kDiscriminator, images_of(inputs), inputs[kRealLabels]);
+    const Pass scored = forward(kDiscriminator, images_of(inputs), inputs[kRealLabels]);
     RowGradients rows;
-    add_row_gradients(kDiscriminator, judged, as_real(judged), sums.gradient(kDiscriminator), rows);
+    add_row_gradients(kDiscriminator, scored, as_real(scored), sums.gradient(kDiscriminator), rows);
     rows.add_clipped(slice.clip, slice.weight);
   }
 
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const at::Tensor& input = inputs[kGeneratorInput];
     const Pass drawn = forward(kGenerator, input);
-    const Pass judged =
+    const Pass scored =
         forward(kDiscriminator, drawn.output.clamp(-1, 1), input.slice(1, options().noise_size));
-    if (gan_.is_judges_phase(slice.phase)) {
-      return learn_from_fakes(kDiscriminator, judged, padded(judged, logits_of(judged).sigmoid()),
+    if (gan_.is_discriminators_phase(slice.phase)) {
+      return learn_from_fakes(kDiscriminator, scored, padded(scored, logits_of(scored).sigmoid()),
                               slice, sums.gradients[kDiscriminator]);
     }
-    sums.scalars[kGeneratorLoss].add_(at::softplus(-logits_of(judged)).sum(), slice.weight);
+    sums.scalars[kGeneratorLoss].add_(at::softplus(-logits_of(scored)).sum(), slice.weight);
     const at::Tensor by_image =
-        backward(kDiscriminator, judged, as_real(judged) * slice.weight, {{}, /*input=*/true});
+        backward(kDiscriminator, scored, as_real(scored) * slice.weight, {{}, /*input=*/true});
     if (gan_.anchor) {
       constexpr double kAnchorWeight = 5;
       by_image.add_(drawn.output.clamp(-1, 1) - inputs[kAnchor],
@@ -67,16 +67,16 @@ class PrivateModulatedReplica final : public ImageReplica {
   }
 
  private:
-  static at::Tensor logits_of(const Pass& judged) { return judged.output.slice(1, 0, 1); }
+  static at::Tensor logits_of(const Pass& scored) { return scored.output.slice(1, 0, 1); }
 
   /// A gradient by the logits, with zeros for the discriminator's readings of the labels.
-  static at::Tensor padded(const Pass& judged, const at::Tensor& by_logits) {
-    return at::constant_pad_nd(by_logits, {0, judged.output.size(1) - 1});
+  static at::Tensor padded(const Pass& scored, const at::Tensor& by_logits) {
+    return at::constant_pad_nd(by_logits, {0, scored.output.size(1) - 1});
   }
 
   /// The gradient of softplus(-D).
-  static at::Tensor as_real(const Pass& judged) {
-    return padded(judged, -(-logits_of(judged)).sigmoid());
+  static at::Tensor as_real(const Pass& scored) {
+    return padded(scored, -(-logits_of(scored)).sigmoid());
   }
 
   const PrivateModulatedGan& gan_;

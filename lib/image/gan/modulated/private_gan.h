@@ -8,9 +8,9 @@ namespace causalgan {
 /// updated in turns, with the losses
 ///   discriminator  softplus(-D(x, y)) + softplus(D(x', y'))
 ///   generator      softplus(-D(x', y')) + 5 mean((x' - anchor)^2)
-/// where x' is clamped to the range of pixels. The *anchor* is the picture that the noisy
+/// where x' is clamped to the range of pixels. The *anchor* is the image that the noisy
 /// statistics give for the same input. It keeps their variety, which a noisy discriminator cannot
-/// defend, and leaves the discriminator to correct what is typical of all pictures, such as their
+/// defend, and leaves the discriminator to correct what is typical of all images, such as their
 /// edges.
 ///
 /// The rest of ModulatedGan is left out. Its augmentation and its penalty are steered by exact
@@ -25,7 +25,7 @@ class PrivateModulatedGan final : public ImageObjective {
   /// The rates stay constant for half of the run, and then fall to zero in a straight line.
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
-  /// From the generator's input to the pictures that it started from, on the CPU. It may be null.
+  /// From the generator's input to the images that it started from, on the CPU. It may be null.
   std::function<at::Tensor(const at::Tensor&)> anchor;
 };
 

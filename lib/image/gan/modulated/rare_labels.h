@@ -13,7 +13,7 @@ namespace causalgan {
 /// never occurs, and 0 if it is as common as it would be between independent nodes.
 class RareLabels {
  public:
-  /// `samples` is [rows, nodes], from the controller.
+  /// `samples` is [rows, nodes], from the SCM.
   RareLabels(Schema schema, std::vector<float> samples);
 
   /// Whether changing one node can give a novel combination at all.

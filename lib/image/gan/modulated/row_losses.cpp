@@ -35,8 +35,8 @@ bool suits_loss_kernels(std::initializer_list<at::Tensor> tensors) {
          std::ranges::all_of(tensors, [](const at::Tensor& x) { return x.is_contiguous(); });
 }
 
-kernels::OverJudgements over_judgements(const at::Tensor& output, const LossAndGradient& labels,
-                                        const at::Tensor& by_output) {
+kernels::OverLogits over_logits(const at::Tensor& output, const LossAndGradient& labels,
+                                const at::Tensor& by_output) {
   const kernels::Launch on(output);
   return {1,
           kernels::index_of(output.numel()),
@@ -54,7 +54,7 @@ at::Tensor add_real_losses(const at::Tensor& output, const LossAndGradient& labe
   if (suits_loss_kernels({output, labels.loss, labels.gradient, scalars})) {
     at::Tensor by_output = output.new_empty(output.sizes());
     const kernels::Launch on(output);
-    on.run(kernels::RealLosses{over_judgements(output, labels, by_output),
+    on.run(kernels::RealLosses{over_logits(output, labels, by_output),
                                on(scalars[Loss::kDiscriminatorLoss]), weight});
     return by_output;
   }
@@ -71,7 +71,7 @@ GeneratedGradients add_generated_losses(const at::Tensor& output, const LossAndG
     const at::Tensor factors = output.new_empty({3, output.size(0), 1});
     GeneratedGradients result{output.new_empty(output.sizes()), factors[0], factors[1], factors[2]};
     const kernels::Launch on(output);
-    on.run(kernels::GeneratedLosses{over_judgements(output, labels, result.by_output), on(natural),
+    on.run(kernels::GeneratedLosses{over_logits(output, labels, result.by_output), on(natural),
                                     on(guided), on(scalars), on(result.shown),
                                     on(result.of_discriminator), on(result.of_generator), weight,
                                     shown_weight, labeler_weight});

@@ -11,10 +11,10 @@
 namespace causalgan {
 namespace {
 
-/// A picture's brightness, contrast and saturation, and the two coordinates of the centre of what
+/// An image's brightness, contrast and saturation, and the two coordinates of the centre of what
 /// stands out from its median.
-at::Tensor augmented_qualities(const Image& picture) {
-  const at::Tensor x = images_to_tensor(std::span(&picture, 1))[0];
+at::Tensor augmented_qualities(const Image& image) {
+  const at::Tensor x = images_to_tensor(std::span(&image, 1))[0];
   const at::Tensor grey = x.mean(0);
   const at::Tensor mass = (grey - grey.median()).abs() + 1e-6;
   const auto centre = [&](int summed) {

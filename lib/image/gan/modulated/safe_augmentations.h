@@ -10,7 +10,7 @@ namespace causalgan {
 at::Tensor label_features(const Schema& schema, std::span<const float> values);
 
 /// The augmentations that hide no label. A change is left out if the labels explain much of what it
-/// changes in real pictures, as a label for a digit's intensity explains its brightness.
+/// changes in real images, as a label for a digit's intensity explains its brightness.
 Augmentations safe_augmentations(const Labels& labels, const PackedImages& images);
 
 }  // namespace causalgan

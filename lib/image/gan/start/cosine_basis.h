@@ -7,10 +7,10 @@
 namespace causalgan {
 
 /// The smoothest patterns of the discrete cosine transform, over rows, columns and colours. They
-/// are orthonormal, and most of what a picture shows lies in the first few hundred.
+/// are orthonormal, and most of what an image shows lies in the first few hundred.
 class CosineBasis {
  public:
-  /// It has `count` patterns, or as many as such pictures have values if that is fewer.
+  /// It has `count` patterns, or as many as such images have values if that is fewer.
   CosineBasis(const GanOptions& shape, std::int64_t count);
 
   std::int64_t size() const { return chosen_.numel(); }

@@ -73,10 +73,10 @@ at::Tensor without_noise(const at::Tensor& rows, const at::Tensor& variance) {
   return at::cat(runs, 1);
 }
 
-class PictureFit {
+class ImageFit {
  public:
-  PictureFit(const ImageData& data, std::span<const std::int64_t> rows, std::int64_t units,
-             const GanOptions& options, std::uint64_t seed, Release& release)
+  ImageFit(const ImageData& data, std::span<const std::int64_t> rows, std::int64_t units,
+           const GanOptions& options, std::uint64_t seed, Release& release)
       : data_(data),
         rows_(rows),
         options_(options),
@@ -85,15 +85,15 @@ class PictureFit {
         power_(units_ / release.noise()),
         shares_(power_),
         basis_(options, by_power(8, 48, 2048)),
-        geometry_(data.controller, seed),
+        geometry_(data.scm, seed),
         labels_(label_features(data.labels.schema, data.labels.gather(rows)).to(at::kDouble)),
-        random_(seed, Purpose::picture_components, 0, 0) {
+        random_(seed, Purpose::image_components, 0, 0) {
     model_.centre = at::zeros({basis_.size()}, at::kDouble);
     model_.effects = at::zeros({labels_.size(1), basis_.size()}, at::kDouble);
     model_.metric = geometry_.metric;
   }
 
-  PictureModel fit() {
+  ImageStatisticsModel fit() {
     const at::Tensor count = labels_.new_full({1}, static_cast<double>(rows_.size()));
     count_ = std::clamp(publish(count, 1, shares_.count).value.item<double>(), units_ / 20, units_);
     const double longest = std::sqrt(static_cast<double>(data_.images.framing().bytes()));
@@ -127,16 +127,16 @@ class PictureFit {
   }
 
   /// Calls use(labels, residuals) for blocks of rows. A *residual* is what the model's centre and
-  /// effects, as they stand, leave of a picture's coefficients.
+  /// effects, as they stand, leave of an image's coefficients.
   template <typename Use>
   void for_each_block(const Use& use) const {
-    const std::int64_t block = 4 * pictures_at_once(options_);
+    const std::int64_t block = 4 * images_at_once(options_);
     for (std::int64_t first = 0; first < std::ssize(rows_); first += block) {
-      std::vector<Image> pictures;
+      std::vector<Image> images;
       for (std::int64_t r = first; r < std::min(first + block, std::ssize(rows_)); ++r)
-        pictures.push_back(data_.images.image(rows_[r]));
+        images.push_back(data_.images.image(rows_[r]));
       const at::Tensor labels = labels_.slice(0, first, first + block);
-      use(labels, basis_.coefficients(images_to_tensor(pictures).to(at::kDouble)) - model_.centre -
+      use(labels, basis_.coefficients(images_to_tensor(images).to(at::kDouble)) - model_.centre -
                       labels.mm(model_.effects));
     }
   }
@@ -337,15 +337,15 @@ class PictureFit {
   at::Tensor labels_;  // of the real rows
   Random random_;
   double count_ = 0;  // the noisy number of rows, which leaves out dropped ones
-  PictureModel model_;
+  ImageStatisticsModel model_;
 };
 
 }  // namespace
 
-PictureModel release_picture_model(const ImageData& data, std::span<const std::int64_t> rows,
-                                   std::int64_t units, const GanOptions& options,
-                                   std::uint64_t seed, Release& release) {
-  return PictureFit(data, rows, units, options, seed, release).fit();
+ImageStatisticsModel release_image_model(const ImageData& data, std::span<const std::int64_t> rows,
+                                         std::int64_t units, const GanOptions& options,
+                                         std::uint64_t seed, Release& release) {
+  return ImageFit(data, rows, units, options, seed, release).fit();
 }
 
 }  // namespace causalgan

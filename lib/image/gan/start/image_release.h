@@ -6,13 +6,13 @@
 
 namespace causalgan {
 
-/// Fits a PictureModel to noisy sums over the `rows` of `data`, and uses up `release`.
+/// Fits a ImageStatisticsModel to noisy sums over the `rows` of `data`, and uses up `release`.
 ///
 /// `units` is the public number of rows. With the noise, it decides how fine a model the sums can
 /// carry. Every bound that rows are clipped to comes from earlier noisy rounds or from the
-/// controller, so the defaults suit pictures of any contrast.
-PictureModel release_picture_model(const ImageData& data, std::span<const std::int64_t> rows,
-                                   std::int64_t units, const GanOptions& options,
-                                   std::uint64_t seed, Release& release);
+/// SCM, so the defaults suit images of any contrast.
+ImageStatisticsModel release_image_model(const ImageData& data, std::span<const std::int64_t> rows,
+                                         std::int64_t units, const GanOptions& options,
+                                         std::uint64_t seed, Release& release);
 
 }  // namespace causalgan

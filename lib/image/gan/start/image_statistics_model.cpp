@@ -9,25 +9,26 @@ namespace {
 
 struct ModelPart {
   const char* name;
-  at::Tensor PictureModel::* tensor;
+  at::Tensor ImageStatisticsModel::* tensor;
   std::string_view shape;  // a letter for each dimension
 };
 
-constexpr std::array<ModelPart, 9> kModelParts = {{{"centre", &PictureModel::centre, "D"},
-                                                   {"effects", &PictureModel::effects, "FD"},
-                                                   {"directions", &PictureModel::directions, "KD"},
-                                                   {"metric", &PictureModel::metric, "F"},
-                                                   {"cells", &PictureModel::cells, "NF"},
-                                                   {"selectors", &PictureModel::selectors, "NS"},
-                                                   {"offsets", &PictureModel::offsets, "N"},
-                                                   {"means", &PictureModel::means, "NK"},
-                                                   {"roots", &PictureModel::roots, "NKK"}}};
+constexpr std::array<ModelPart, 9> kModelParts = {
+    {{"centre", &ImageStatisticsModel::centre, "D"},
+     {"effects", &ImageStatisticsModel::effects, "FD"},
+     {"directions", &ImageStatisticsModel::directions, "KD"},
+     {"metric", &ImageStatisticsModel::metric, "F"},
+     {"cells", &ImageStatisticsModel::cells, "NF"},
+     {"selectors", &ImageStatisticsModel::selectors, "NS"},
+     {"offsets", &ImageStatisticsModel::offsets, "N"},
+     {"means", &ImageStatisticsModel::means, "NK"},
+     {"roots", &ImageStatisticsModel::roots, "NKK"}}};
 
 }  // namespace
 
-PictureModel PictureModel::from_file(const TensorFile& file, const GanOptions& options,
-                                     int features) {
-  PictureModel model;
+ImageStatisticsModel ImageStatisticsModel::from_file(const TensorFile& file,
+                                                     const GanOptions& options, int features) {
+  ImageStatisticsModel model;
   std::map<char, std::int64_t> sizes = {{'F', features}, {'S', picking_values(options)}};
   bool fits = true;
   for (const auto& [name, tensor, shape] : kModelParts) {
@@ -47,19 +48,19 @@ PictureModel PictureModel::from_file(const TensorFile& file, const GanOptions& o
   return model;
 }
 
-TensorFile PictureModel::to_file() const {
+TensorFile ImageStatisticsModel::to_file() const {
   TensorFile file;
   for (const ModelPart& part : kModelParts)
     file.tensors[part.name] = (this->*part.tensor).to(at::kFloat);
   return file;
 }
 
-at::Tensor PictureModel::draw(const at::Tensor& input) const {
+at::Tensor ImageStatisticsModel::draw(const at::Tensor& input) const {
   const at::Tensor labels = input.slice(1, input.size(1) - effects.size(0));
   return centre + labels.mm(effects) + scores(input, components_of(input)).mm(directions);
 }
 
-std::function<at::Tensor(const at::Tensor&)> PictureModel::painter(
+std::function<at::Tensor(const at::Tensor&)> ImageStatisticsModel::painter(
     const GanOptions& options) const {
   return [model = *this, basis = CosineBasis(options, centre.numel())](const at::Tensor& input) {
     return basis.images(model.draw(input)).clamp(-1, 1).contiguous(at::MemoryFormat::ChannelsLast);

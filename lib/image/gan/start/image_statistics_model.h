@@ -6,14 +6,15 @@
 
 namespace causalgan {
 
-/// A mixture of Gaussians over pictures, given their labels. Few statistics fix it, so a private
+/// A mixture of Gaussians over images, given their labels. Few statistics fix it, so a private
 /// run can afford it, and its generator starts by imitating it.
 ///
-/// A picture's D coefficients in a CosineBasis are
+/// An image's D coefficients in a CosineBasis are
 ///   centre + labels x effects + scores x directions.
-struct PictureModel : ScoreMixture {
+struct ImageStatisticsModel : ScoreMixture {
   /// Throws InputError unless `file` holds a model for such a generator.
-  static PictureModel from_file(const TensorFile& file, const GanOptions& options, int features);
+  static ImageStatisticsModel from_file(const TensorFile& file, const GanOptions& options,
+                                        int features);
   TensorFile to_file() const;
 
   /// The coefficients, [rows, D], for the generator's `input`.

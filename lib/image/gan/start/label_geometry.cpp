@@ -11,9 +11,9 @@
 
 namespace causalgan {
 
-LabelGeometry::LabelGeometry(const Controller& controller, std::uint64_t seed) : seed_(seed) {
-  const Schema& schema = controller.model.schema;
-  samples_ = label_features(schema, reference_labels(controller, 10'000, seed)).to(at::kDouble);
+LabelGeometry::LabelGeometry(const Scm& scm, std::uint64_t seed) : seed_(seed) {
+  const Schema& schema = scm.model.schema;
+  samples_ = label_features(schema, reference_labels(scm, 10'000, seed)).to(at::kDouble);
   mean = samples_.mean(0);
   const at::Tensor centred = samples_ - mean;
   const auto [variances, axes] = at::linalg_eigh(centred.t().mm(centred) / centred.size(0));
@@ -21,7 +21,7 @@ LabelGeometry::LabelGeometry(const Controller& controller, std::uint64_t seed) :
   const at::Tensor varies = (variances > 1e-6).nonzero().flatten();
   whitening = (axes / (variances.clamp_min(0) + 0.02).sqrt()).index_select(1, varies);
 
-  // A picture's class changes its look more than a binary label or a number does.
+  // An image's class changes its look more than a binary label or a number does.
   std::vector<float> factors;
   for (const Variable& node : schema)
     factors.insert(factors.end(), node.features(), node.kind == NodeKind::categorical ? 4 : 1);

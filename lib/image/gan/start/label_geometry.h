@@ -6,11 +6,11 @@
 
 namespace causalgan {
 
-/// How the labels' features are spread. It comes from the controller's samples, and from no real
+/// How the labels' features are spread. It comes from the SCM's samples, and from no real
 /// row. All tensors hold doubles.
 class LabelGeometry {
  public:
-  LabelGeometry(const Controller& controller, std::uint64_t seed);
+  LabelGeometry(const Scm& scm, std::uint64_t seed);
 
   /// A 1 and then uncorrelated combinations of `features`, each with a variance of about 1.
   at::Tensor regressors(const at::Tensor& features) const;

@@ -19,11 +19,11 @@ class StartReplica final : public Replica {
 
   Inputs load(const Batch& batch) const override {
     const Slice& slice = batch.generated;
-    const Controller& controller = objective_.controller;
-    const std::vector<float> values = controller.generate(
+    const Scm& scm = objective_.scm;
+    const std::vector<float> values = scm.generate(
         slice.count, [&](std::int64_t r) { return slice.random(Purpose::generated_labels, r); });
     const at::Tensor input =
-        generator_input(controller.model.schema, values, objective_.options,
+        generator_input(scm.model.schema, values, objective_.options,
                         [&](std::int64_t r) { return slice.random(Purpose::start_noise, r); });
     return {{}, {input, objective_.teacher(input)}};
   }
@@ -49,12 +49,12 @@ class StartReplica final : public Replica {
 
 }  // namespace
 
-StartObjective::StartObjective(const Controller& controller, const GanOptions& options,
-                               Teacher teacher, std::uint64_t seed, at::Device device)
-    : controller(controller),
+StartObjective::StartObjective(const Scm& scm, const GanOptions& options, Teacher teacher,
+                               std::uint64_t seed, at::Device device)
+    : scm(scm),
       options(options),
       teacher(std::move(teacher)),
-      generator(make_generator(options, controller.model.features())) {
+      generator(make_generator(options, scm.model.features())) {
   groups.emplace_back(
       "generator", generator.layout(),
       AdamOptions{.rate = 3e-3 * std::min(16.0 / options.width, 1.0), .beta2 = 0.99},

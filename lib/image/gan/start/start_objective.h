@@ -14,15 +14,15 @@ class StartObjective final : public Objective {
   /// From the generator's input to images, on the CPU. Several threads may call it at once.
   using Teacher = std::function<at::Tensor(const at::Tensor& input)>;
 
-  /// `controller` must outlive this.
-  StartObjective(const Controller& controller, const GanOptions& options, Teacher teacher,
-                 std::uint64_t seed, at::Device device);
+  /// `scm` must outlive this.
+  StartObjective(const Scm& scm, const GanOptions& options, Teacher teacher, std::uint64_t seed,
+                 at::Device device);
 
   std::unique_ptr<Replica> make_replica(const ReplicaState& state) const override;
   /// The rate rises over the first steps, and falls to zero over the second half.
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
-  const Controller& controller;
+  const Scm& scm;
   const GanOptions options;
   const Teacher teacher;
   const Network generator;

@@ -11,11 +11,11 @@ namespace {
 void share_among(int members, std::int64_t count, RangeWork work) {
   ThreadTeam team(members);
   for (bool shared = false; !shared;) {
-    MutualHelp help(members);
+    WorkStealing help(members);
     team.run([&](int member) {
       help.run([&] {
         for (int i = 0; member == 0 && !shared && i < 1000; ++i) {
-          shared = MutualHelp::share(count, work);
+          shared = WorkStealing::share(count, work);
           std::this_thread::yield();
         }
       });
@@ -23,7 +23,7 @@ void share_among(int members, std::int64_t count, RangeWork work) {
   }
 }
 
-TEST(MutualHelp, AnIdleThreadTakesAPartAndEachItemIsDoneOnce) {
+TEST(WorkStealing, AnIdleThreadTakesAPartAndEachItemIsDoneOnce) {
   std::vector<int> visits(7);
   std::vector<std::thread::id> visitors(7);
   do {
@@ -37,10 +37,11 @@ TEST(MutualHelp, AnIdleThreadTakesAPartAndEachItemIsDoneOnce) {
     });
     ASSERT_EQ(visits, std::vector(7, 1));
   } while (visitors.front() == visitors.back());
-  EXPECT_FALSE(MutualHelp::share(7, [](std::int64_t /*begin*/, std::int64_t /*end*/) { FAIL(); }));
+  EXPECT_FALSE(
+      WorkStealing::share(7, [](std::int64_t /*begin*/, std::int64_t /*end*/) { FAIL(); }));
 }
 
-TEST(MutualHelp, AFailedPartEndsTheJobAndReleasesTheHelpers) {
+TEST(WorkStealing, AFailedPartEndsTheJobAndReleasesTheHelpers) {
   for (const std::int64_t failing : {0, 8}) {
     EXPECT_THAT(
         [&] {
