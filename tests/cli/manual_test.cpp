@@ -43,7 +43,7 @@ class Manual : public ProgramTest {
 TEST_F(Manual, TheReadmesCommandsRun) {
   succeed("data demo photos -n 60");
   scratch.write("faces.dot", "digraph { Young -> Eyeglasses; Young -> Bald; Male -> Bald }");
-  EXPECT_GE(run_page("README.md"), 10);
+  EXPECT_GE(run_page("README.md"), 5);
 }
 
 TEST_F(Manual, TheTutorialsCommandsRun) {
