@@ -1,11 +1,13 @@
-import subprocess
-import sys
+import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from conftest import EDGES, TINY, command, images_of, weather
+from safetensors.torch import load_file
+from torch.nn import functional
 
 import causalgan
 from causalgan.pytorch import to_pixels, to_tensor
@@ -74,7 +76,60 @@ def test_a_dataset_of_generated_images(run):
     assert dataset[9][1]["rain"] == drawn.labels["rain"][9]
 
 
-def test_the_script_for_plain_pytorch(run):
-    command("sample", run.path, "-n4", "--seed=5", "--out=drawn/")
-    words = [sys.executable, ROOT / "scripts/load_in_pytorch.py", run.path, "drawn", "5"]
-    assert subprocess.check_output(words, text=True).split()[4] in ("0", "1")
+def noise_of_row(seed, row, size):
+    """The Box-Muller transform of SplitMix64's words, under the key of a sample's row."""
+    gamma = 0x9E3779B97F4A7C15
+
+    def mix(z):
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            z %= 2**64
+            z = (z ^ z >> shift) * factor
+        return z
+
+    key = seed
+    for index in (9, 0, row):
+        key = mix(mix(key + gamma) ^ index)
+    words = [mix(key + (i + 1) * gamma) for i in range(size)]
+    u, v = (np.array([(w >> 41, w % 2**23) for w in words]).T + 0.5) / 2**23
+    return np.sqrt(-2 * np.log(u)) * np.cos(2 * np.pi * v)
+
+
+def features_of(node, column):
+    if node["kind"] == "categorical":
+        return column.to_numpy()[:, None] == np.array(node["levels"])
+    return 2 * column - 1 if node["kind"] == "binary" else (column - node["mean"]) / node["scale"]
+
+
+def modulated_generator(weights, inputs, side):
+    """The default generator, from the names of its stored weights and not from listed steps."""
+
+    def layer(name):
+        return weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+    def leaky(x):
+        return functional.leaky_relu(x, 0.2)
+
+    style = leaky(functional.linear(inputs, *layer("style0")))
+    style = leaky(functional.linear(style, *layer("style1")))
+    levels = sum(name.endswith(".up.weight") for name in weights)
+    x = functional.linear(inputs, *layer("input"))
+    x = x.view(len(inputs), side >> levels, side >> levels, -1).permute(0, 3, 1, 2)
+    for level in range(levels, -1, -1):
+        film = functional.linear(style, *layer(f"level{level}.modulation"))
+        scale, shift = film[:, :, None, None].chunk(2, 1)
+        x = leaky(x * (1 + scale) + shift)
+        if level > 0:
+            x = functional.conv_transpose2d(x, *layer(f"level{level}.up"), stride=2, padding=1)
+    return functional.conv_transpose2d(x, *layer("output"), padding=1)
+
+
+def test_the_stored_files_and_the_seed_alone_give_the_programs_images(run):
+    command("sample", run.path, "-n4", "--seed=5", "--out=labels.csv", "--array=images.npy")
+    labels, record = pd.read_csv("labels.csv"), json.loads((run.path / "run.json").read_text())
+    gan = record["options"]["gan"]
+    noise = np.stack([noise_of_row(5, row, gan["noise_size"]) for row in range(4)])
+    features = [features_of(node, labels[node["name"]]) for node in record["nodes"]]
+    inputs = torch.tensor(np.column_stack([noise, *features]), dtype=torch.float32)
+    weights = load_file(run.path / "generator.safetensors")
+    images = modulated_generator(weights, inputs, gan["image_size"])
+    assert distance(images, np.load("images.npy")) <= 1
