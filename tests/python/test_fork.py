@@ -30,6 +30,7 @@ def fork_and_ask():
 
 SCENES = {
     "while another thread is in a call": """
+warnings.simplefilter("ignore", DeprecationWarning)
 warnings.showwarning, drawn = pause, []
 thread = threading.Thread(target=lambda: drawn.append(run.sample(3, do={"depth": 100})))
 thread.start()
@@ -98,7 +99,7 @@ def test_a_fork(run, scene):
     with subprocess.Popen(words, env=os.environ | paths, start_new_session=True) as python:
         try:
             # The limit only ends a deadlock.
-            assert python.wait(timeout=300) == 0
+            assert python.wait(timeout=120) == 0
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(python.pid, signal.SIGKILL)
