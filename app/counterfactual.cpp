@@ -17,9 +17,11 @@ struct CounterfactualFlags {
   bool json = false;
 };
 
-ExitCode run_counterfactual(const CounterfactualFlags& flags) {
+ExitCode run_counterfactual(const CounterfactualFlags& flags, const Settings& settings) {
   const CounterfactualOptions& options = flags.options;
-  const TrainedRun& run = opened_run(flags.run, shows_images(output_form(options.out)));
+  const TrainedRun& run = opened_run(flags.run, Outputs(options.out, options.also).shows_images());
+  if (is_given(settings, "search-steps") && (run.editor || !options.has_real_images()))
+    throw InputError("--search-steps applies only to real pictures, in a run without an editor");
   const auto [rows, error] = write_counterfactuals(run, options, print_result);
   if (options.out.empty()) return kDone;
   nlohmann::ordered_json json = {
@@ -50,6 +52,12 @@ Command add_counterfactual(CLI::App& app) {
   CLI::App& command = *app.add_subcommand(
       "counterfactual", "Show what the same individuals would have been after an action");
   OptionList options = declare_counterfactual_options(flags->run, flags->options);
+  OptionSection{options}.add(
+      flags->options.also,
+      {.flag = "also",
+       .placeholder = "PATH",
+       .help = "A second place for the same result, in another form than that of --out",
+       .needs = {"out"}});
   add_json_option(options, flags->json, /*needs=*/{"out"});
   command.footer(R"(Examples:
   causalgan counterfactual runs/001 --do Male=1 --given Male=0 --out grid.png
@@ -57,7 +65,7 @@ Command add_counterfactual(CLI::App& app) {
   causalgan counterfactual runs/001 --do Eyeglasses=1 --data photos/ --out edited/
   causalgan counterfactual runs/001 --do age=@target_age --held-out --given sex=F --out edited/)");
   return {&command, options,
-          [flags](const Settings& /*settings*/) { return run_counterfactual(*flags); }};
+          [flags](const Settings& settings) { return run_counterfactual(*flags, settings); }};
 }
 
 }  // namespace causalgan::app

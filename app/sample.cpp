@@ -37,6 +37,12 @@ Command add_sample(CLI::App& app) {
   const auto flags = std::make_shared<SampleFlags>();
   CLI::App& command = *app.add_subcommand("sample", "Draw labels or images from a run");
   OptionList options = declare_sample_options(flags->options);
+  OptionSection{options}.add(
+      flags->options.also,
+      {.flag = "also",
+       .placeholder = "PATH",
+       .help = "A second place for the same samples, in another form than that of --out",
+       .needs = {"out"}});
   add_json_option(options, flags->json, /*needs=*/{"out"});
   command.footer(R"(Examples:
   causalgan sample runs/001 --given Mustache=1 --out given.png

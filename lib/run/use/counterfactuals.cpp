@@ -4,13 +4,14 @@
 #include "causalgan/core/encoding.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/dataset.h"
-#include "causalgan/image/figures/figures.h"
+#include "causalgan/image/figures/grid.h"
 #include "causalgan/run/plan/loading.h"
 #include "causalgan/run/store/covered_places.h"
 #include "causalgan/run/use/individuals.h"
 #include "causalgan/run/use/pair_folder.h"
 #include "causalgan/run/use/sharing.h"
 #include "causalgan/run/use/unidentified.h"
+#include "causalgan/scm/query/counterfactual.h"
 #include "causalgan/scm/query/label_csv.h"
 #include "causalgan/scm/query/twin_network.h"
 
@@ -44,29 +45,56 @@ void write_pairs(WorldSampler& sampler, const Schema& schema, const Query& seen,
   }
 }
 
-/// Draws the images of individuals from number `first` on, and adds them to `folder`. `fields`
-/// gives the cells of one of these rows.
-void add_drawn_pairs(const Generator& generator, const Worlds& worlds, std::int64_t first,
-                     std::uint64_t seed, const std::function<std::string(std::int64_t)>& fields,
-                     PairFolder& folder) {
-  const std::vector<Image> before = generator.draw(worlds.factual, seed, first);
-  const std::vector<Image> after = generator.draw(worlds.counterfactual, seed, first);
-  for (std::int64_t r = 0; r < std::ssize(before); ++r)
-    folder.add(before[r], nullptr, after[r], fields(r));
-}
+/// Draws each individual's two images once, for the folder and the grid.
+class PairImages {
+ public:
+  /// `header` is that of the folder's table, as for PairFolder.
+  PairImages(const TrainedRun& run, const Outputs& outputs, const std::string& header,
+             const Actions& actions, std::int64_t count, std::uint64_t seed)
+      : generator_(run.images()), grid_(outputs.grid), seed_(seed) {
+    panels_.front().caption = "as they are";
+    panels_.back().caption = "the same, after " + actions.describe();
+    if (grid_) require_fits_in_grid(2 * count, generator_.options.longer_side());
+    if (outputs.folder) folder_.emplace(*outputs.folder, header, actions.describe());
+  }
 
-void write_generated_folder(const TrainedRun& run, WorldSampler& sampler, const Query& seen,
-                            const Actions& actions, std::int64_t count,
-                            const CounterfactualOptions& options) {
+  /// Adds the individuals from number `first` on. `fields` gives the cells of one of these rows.
+  void add(const Worlds& worlds, std::int64_t first,
+           const std::function<std::string(std::int64_t)>& fields) {
+    const std::vector<Image> before = generator_.draw(worlds.factual, seed_, first);
+    const std::vector<Image> after = generator_.draw(worlds.counterfactual, seed_, first);
+    for (std::int64_t r = 0; r < std::ssize(before); ++r) {
+      if (folder_) folder_->add(before[r], nullptr, after[r], fields(r));
+      if (!grid_) continue;
+      panels_.front().images.push_back(before[r]);
+      panels_.back().images.push_back(after[r]);
+    }
+  }
+
+  void commit() {
+    if (folder_) folder_->commit();
+    if (grid_) write_image(*grid_, draw_grid(panels_));
+  }
+
+ private:
+  const Generator& generator_;
+  std::optional<fs::path> grid_;
+  std::uint64_t seed_;
+  std::optional<PairFolder> folder_;
+  std::array<Panel, 2> panels_;
+};
+
+void write_generated_images(const TrainedRun& run, WorldSampler sampler, const Query& seen,
+                            const Actions& actions, std::int64_t count, std::uint64_t seed,
+                            const Outputs& outputs) {
   const Query& action = actions.shared();
   const Schema& schema = run.record.schema;
-  const Generator& generator = run.images();
   const LabelCsv before(schema, seen);
   const LabelCsv after(schema, action);
   std::vector<std::string> names = variable_names(schema);
   std::ranges::copy(factual_column_names(schema), std::back_inserter(names));
   std::ranges::transform(names, names.begin(), csv_field);
-  PairFolder folder(options.out, fmt::to_string(fmt::join(names, ",")), actions.describe());
+  PairImages images(run, outputs, fmt::to_string(fmt::join(names, ",")), actions, count, seed);
   for (std::int64_t first = 0; first < count; first += kImagesInBlock) {
     const Worlds worlds = sampler.next(std::min(kImagesInBlock, count - first));
     const auto fields = [&](std::int64_t r) {
@@ -78,9 +106,9 @@ void write_generated_folder(const TrainedRun& run, WorldSampler& sampler, const 
       }
       return fmt::to_string(fmt::join(cells, ","));
     };
-    add_drawn_pairs(generator, worlds, first, options.seed, fields, folder);
+    images.add(worlds, first, fields);
   }
-  folder.commit();
+  images.commit();
 }
 
 Worlds worlds_of(const Individuals& individuals, std::int64_t first, std::int64_t count) {
@@ -89,12 +117,11 @@ Worlds worlds_of(const Individuals& individuals, std::int64_t first, std::int64_
   return {{before.begin(), before.end()}, {after.begin(), after.end()}};
 }
 
-void write_observed_folder(const TrainedRun& run, const Individuals& individuals,
-                           const CounterfactualOptions& options) {
-  const Generator& generator = run.images();
+void write_observed_images(const TrainedRun& run, const Individuals& individuals,
+                           std::uint64_t seed, const Outputs& outputs) {
   std::vector<std::string> own = factual_column_names(run.record.schema);
-  PairFolder folder(options.out, individuals.header(own, {"file_name"}),
-                    individuals.actions().describe());
+  PairImages images(run, outputs, individuals.header(own, {"file_name"}), individuals.actions(),
+                    individuals.count(), seed);
   for (std::int64_t first = 0; first < individuals.count(); first += kImagesInBlock) {
     const auto fields = [&](std::int64_t r) {
       for (const int n : all_nodes(run.record.schema))
@@ -102,21 +129,13 @@ void write_observed_folder(const TrainedRun& run, const Individuals& individuals
       return individuals.line(first + r, own);
     };
     const std::int64_t rows = std::min(kImagesInBlock, individuals.count() - first);
-    add_drawn_pairs(generator, worlds_of(individuals, first, rows), first, options.seed, fields,
-                    folder);
+    images.add(worlds_of(individuals, first, rows), first, fields);
   }
-  folder.commit();
-}
-
-void write_world_grid(const TrainedRun& run, const Worlds& worlds, const Actions& actions,
-                      const CounterfactualOptions& options) {
-  std::array panels = draw_worlds(run.images(), worlds, {}, options.seed);
-  panels.back().caption += actions.describe();
-  write_image(options.out, draw_grid(panels));
+  images.commit();
 }
 
 CounterfactualResult write_for_observed(const TrainedRun& run, const CounterfactualOptions& options,
-                                        const TextSink& sink) {
+                                        const Outputs& outputs, const TextSink& sink) {
   DataOptions reading = dataset_options_for(run.record, options.rows);
   reading.conditions.clear();  // Every row that the user names gets an answer.
   const Dataset dataset =
@@ -130,26 +149,23 @@ CounterfactualResult write_for_observed(const TrainedRun& run, const Counterfact
   }
   individuals.act(options.seed);
   const std::int64_t count = individuals.count();
-  if (const OutputForm form = output_form(options.out); form == OutputForm::image) {
-    require_fits_in_grid(2 * count, run.images().options.longer_side());
-    write_world_grid(run, worlds_of(individuals, 0, count), individuals.actions(), options);
-  } else if (form == OutputForm::folder) {
-    write_observed_folder(run, individuals, options);
-  } else {
-    write_text(options.out, sink, [&](const TextSink& to) {
+  if (outputs.shows_images()) write_observed_images(run, individuals, options.seed, outputs);
+  if (outputs.table) {
+    write_text(*outputs.table, sink, [&](const TextSink& to) {
       to(individuals.header() + '\n');
       for (std::int64_t i = 0; i < count; ++i) to(individuals.line(i) + '\n');
     });
   }
-  mark_unidentified(options.out, individuals.actions().mark());
+  for (const auto& [flag, path] : outputs.places)
+    mark_unidentified(path, individuals.actions().mark());
   return {count, {}};
 }
 
 CounterfactualResult write_for_generated(const TrainedRun& run,
                                          const CounterfactualOptions& options,
-                                         const TextSink& sink) {
+                                         const Outputs& outputs, const TextSink& sink) {
   const Schema& schema = run.record.schema;
-  require_true_statements("--out", options.out, run.ledger);
+  for (const auto& [flag, path] : outputs.places) require_true_statements(flag, path, run.ledger);
   const Actions actions(schema, options.interventions, nullptr, options.scenario);
   const Query& action = actions.shared();
   const Query seen = parse_query(schema, {}, options.evidence);
@@ -158,17 +174,16 @@ CounterfactualResult write_for_generated(const TrainedRun& run,
   sampler.warn();
   run.warn_about_counterfactuals(action, WorldSampler(sampler).next(1000).counterfactual,
                                  /*were_observed=*/false);
-  if (output_form(options.out) == OutputForm::image) {
-    require_fits_in_grid(2 * count, run.images().options.longer_side());
-    write_world_grid(run, sampler.next(count), actions, options);
-  } else if (output_form(options.out) == OutputForm::folder) {
-    write_generated_folder(run, sampler, seen, actions, count, options);
-  } else {
-    write_text(options.out, sink,
+  if (outputs.shows_images())
+    write_generated_images(run, sampler, seen, actions, count, options.seed, outputs);
+  if (outputs.table) {
+    write_text(*outputs.table, sink,
                [&](const TextSink& to) { write_pairs(sampler, schema, seen, action, count, to); });
   }
-  attach_statement(options.out, run.ledger);
-  mark_unidentified(options.out, actions.mark());
+  for (const auto& [flag, path] : outputs.places) {
+    attach_statement(path, run.ledger);
+    mark_unidentified(path, actions.mark());
+  }
   return {count, {}};
 }
 
@@ -183,18 +198,21 @@ CounterfactualResult write_counterfactuals(const TrainedRun& run,
                       std::back_inserter(merged.evidence));
     return write_counterfactuals(run, merged, sink);
   }
-  if (options.has_real_images() && output_form(options.out) != OutputForm::folder)
-    throw InputError("real pictures need --out FOLDER/");
+  const Outputs outputs(options.out, options.also);
+  if (options.has_real_images() && (outputs.table || outputs.grid))
+    throw InputError("real pictures need --out FOLDER/, and have no other form");
   if (options.rows.empty() && !options.has_real_images())
-    return write_for_generated(run, options, sink);
+    return write_for_generated(run, options, outputs, sink);
 
-  require_outside_private_run(run, options.out);
-  if (std::error_code absent; fs::equivalent(options.out, options.rows, absent))
-    throw InputError("--out {} would overwrite the observed rows", options.out);
+  for (const auto& [flag, path] : outputs.places) {
+    require_outside_private_run(run, path);
+    if (std::error_code absent; fs::equivalent(path, options.rows, absent))
+      throw InputError("{} {} would overwrite the observed rows", flag, path.string());
+  }
   const CounterfactualResult result = options.rows.empty()
                                           ? write_real_counterfactuals(run, {}, options)
-                                          : write_for_observed(run, options, sink);
-  attach_statement(options.out, std::nullopt);
+                                          : write_for_observed(run, options, outputs, sink);
+  for (const auto& [flag, path] : outputs.places) attach_statement(path, std::nullopt);
   return result;
 }
 

@@ -21,6 +21,7 @@ struct CounterfactualOptions {
   std::uint64_t seed = 0;
   std::string out;
   ScenarioFlags scenario = {};  ///< Its `before` means the same as `evidence` here.
+  std::string also = {};        ///< a second place like `out`, in another form; or empty
 
   bool has_real_images() const { return !data.empty() || held_out; }
 };

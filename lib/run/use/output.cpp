@@ -4,14 +4,24 @@
 
 namespace causalgan {
 
-OutputForm output_form(const fs::path& out) {
+OutputForm output_form(const fs::path& out, std::string_view flag) {
   if (out.empty()) return OutputForm::stream;
   const std::string extension = fs::is_directory(out) ? "" : to_lower(out.extension().string());
   if (extension.empty()) return OutputForm::folder;
   if (extension == ".csv") return OutputForm::table;
   if (extension == ".png") return OutputForm::image;
-  throw InputError(R"(--out {}: expected a .csv file, a .png file, or a folder (end it with "/"))",
-                   out.string());
+  throw InputError(R"({} {}: expected a .csv file, a .png file, or a folder (end it with "/"))",
+                   flag, out.string());
+}
+
+Outputs::Outputs(const fs::path& out, const fs::path& also) : places{{"--out", out}} {
+  if (!also.empty()) places.emplace_back("--also", also);
+  for (const auto& [flag, path] : places) {
+    const OutputForm form = output_form(path, flag);
+    auto& place = form == OutputForm::image ? grid : form == OutputForm::folder ? folder : table;
+    if (place) throw InputError("--also {} has the same form as --out", path.string());
+    place = path;
+  }
 }
 
 void write_text(const fs::path& out, const TextSink& sink,

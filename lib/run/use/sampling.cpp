@@ -9,7 +9,7 @@
 #include "causalgan/data/dataset_writer.h"
 #include "causalgan/data/images/npy.h"
 #include "causalgan/engine/nn/tensors.h"
-#include "causalgan/image/figures/figures.h"
+#include "causalgan/image/figures/grid.h"
 #include "causalgan/run/store/covered_places.h"
 #include "causalgan/run/use/sharing.h"
 #include "causalgan/run/use/unidentified.h"
@@ -24,9 +24,8 @@ namespace {
 /// Calls use(first row, values) for consecutive blocks, so that memory does not grow with the
 /// count.
 template <typename Use>
-void for_each_block(const Scm& scm, const Query& query, const SampleOptions& options,
-                    std::int64_t block_rows, const Use& use) {
-  LabelSampler sampler(scm, query, options.seed);
+void for_each_block(LabelSampler sampler, const SampleOptions& options, std::int64_t block_rows,
+                    const Use& use) {
   for (std::int64_t first = 0; first < options.count; first += block_rows) {
     use(first, sampler.next(std::min(block_rows, options.count - first)));
   }
@@ -36,42 +35,30 @@ void write_labels(const Scm& scm, const Query& query, const SampleOptions& optio
                   const TextSink& sink) {
   const LabelCsv csv(scm.model.schema, query);
   std::string text = csv.header();
-  for_each_block(scm, query, options, 8192, [&](std::int64_t, std::span<const float> values) {
-    csv.append_rows(values, text);
-    sink(text);
-    text.clear();
-  });
+  for_each_block(LabelSampler(scm, query, options.seed), options, 8192,
+                 [&](std::int64_t, std::span<const float> values) {
+                   csv.append_rows(values, text);
+                   sink(text);
+                   text.clear();
+                 });
 }
 
-void write_grid(const Scm& scm, const Generator& generator, const Query& query,
-                const SampleOptions& options) {
-  require_fits_in_grid(options.count, generator.options.longer_side());
-  write_image(options.out,
-              draw_samples(scm, generator, std::span(&query, 1), options.count, options.seed));
-}
-
-void write_dataset(const Scm& scm, const Generator& generator, const Query& query,
-                   const SampleOptions& options) {
-  const LabelCsv csv(scm.model.schema, query);
-  const int nodes = scm.model.nodes();
-  DatasetWriter writer(options.out, csv.header());
-  const auto write_block = [&](std::int64_t first, std::span<const float> values) {
-    const std::vector<Image> images = generator.draw(values, options.seed, first);
-    for (std::int64_t r = 0; r < std::ssize(images); ++r) {
-      std::string labels;
-      csv.append_rows(values.subspan(r * nodes, nodes), labels);
-      writer.add(images[r], labels);
-    }
-    log_progress("pictures", first + std::ssize(images), options.count);
-  };
-  for_each_block(scm, query, options, 256, write_block);
-  writer.commit();
-}
-
-void write_arrays(const Scm& scm, const Generator& generator, const Query& query,
-                  const SampleOptions& options) {
+/// Draws each image once, for the folder, the grid and the array, and writes the inputs too.
+void write_images(const TrainedRun& run, const Query& query, const SampleOptions& options,
+                  const Outputs& outputs) {
+  const Schema& schema = run.record.schema;
+  const Generator& generator = run.images();
   const GanOptions& gan = generator.options;
-  std::optional<AtomicFile> images;
+  const std::vector<int> shown =
+      outputs.table || outputs.folder ? all_nodes(schema) : shown_nodes(schema);
+  Panel panel{describe_query(schema, query), {}};
+  if (!obstacle_to(schema, query, shown).empty()) panel.caption += kUnidentifiedMark;
+  if (panel.caption.empty()) panel.caption = "samples";
+  if (outputs.grid) require_fits_in_grid(options.count, gan.longer_side());
+  const LabelCsv csv(schema, query);
+  std::optional<DatasetWriter> dataset;
+  if (outputs.folder) dataset.emplace(*outputs.folder, csv.header());
+  std::optional<AtomicFile> array;
   std::optional<AtomicFile> inputs;
   const auto start = [&](std::optional<AtomicFile>& file, const fs::path& path, const char* type,
                          const std::vector<std::int64_t>& shape) {
@@ -81,36 +68,47 @@ void write_arrays(const Scm& scm, const Generator& generator, const Query& query
   };
   std::vector<std::int64_t> shape = {options.count, gan.height(), gan.image_size};
   if (gan.channels > 1) shape.push_back(gan.channels);
-  start(images, options.array, "|u1", shape);
+  start(array, options.array, "|u1", shape);
   start(inputs, options.inputs, "<f4",
         {options.count, gan.noise_size + feature_offsets(generator.schema).back()});
   const auto write_block = [&](std::int64_t first, std::span<const float> values) {
     const at::Tensor input = generator.input(values, options.seed, first);
     if (inputs) inputs->write(as_chars(floats_of(input)));
-    if (!images) return;
+    if (!array && !outputs.shows_images()) return;
+    const std::vector<Image> images = generator.draw(input);
     std::string bytes;
-    for (const Image& image : generator.draw(input)) bytes += as_chars(std::span(image.pixels));
-    images->write(bytes);
+    for (std::size_t r = 0; r < images.size(); ++r) {
+      if (array) bytes += as_chars(std::span(images[r].pixels));
+      if (outputs.grid) panel.images.push_back(images[r]);
+      if (!dataset) continue;
+      std::string labels;
+      csv.append_rows(values.subspan(r * schema.size(), schema.size()), labels);
+      dataset->add(images[r], labels);
+    }
+    if (array) array->write(bytes);
     log_progress("pictures", first + input.size(0), options.count);
   };
-  for_each_block(scm, query, options, 256, write_block);
-  if (images) images->commit_without_sync();
+  for_each_block(LabelSampler(run.scm, query, options.seed, shown), options, 256, write_block);
+  if (dataset) dataset->commit();
+  if (outputs.grid) write_image(*outputs.grid, draw_grid(std::span(&panel, 1)));
+  if (array) array->commit_without_sync();
   if (inputs) inputs->commit_without_sync();
 }
 
 }  // namespace
 
 bool draws_images(const SampleOptions& options) {
-  return shows_images(output_form(options.out)) || !(options.array + options.inputs).empty();
+  return Outputs(options.out, options.also).shows_images() ||
+         !(options.array + options.inputs).empty();
 }
 
 void write_samples(const TrainedRun& run, const SampleOptions& options, const TextSink& sink) {
-  const OutputForm form = output_form(options.out);
+  const Outputs outputs(options.out, options.also);
   const Schema& schema = run.record.schema;
   const auto& [before, kept, allows_unidentified] = options.scenario;
   const Query query = parse_scenario(schema, {options.interventions, options.evidence, before, kept,
                                               options.against, allows_unidentified});
-  require_true_statements("--out", options.out, run.ledger);
+  for (const auto& [flag, path] : outputs.places) require_true_statements(flag, path, run.ledger);
   std::vector<std::string> arrays;
   for (const auto& [flag, file] :
        {std::pair("--array", options.array), {"--inputs", options.inputs}}) {
@@ -119,11 +117,11 @@ void write_samples(const TrainedRun& run, const SampleOptions& options, const Te
     require_true_statements(flag, file, run.ledger);
     arrays.push_back(file);
   }
-  if (!arrays.empty() && shows_images(form))
+  if (!arrays.empty() && !outputs.table)
     throw InputError("--array and --inputs go with labels in CSV, but --out is {}", options.out);
   if (arrays.size() == 2 && fs::weakly_canonical(arrays[0]) == fs::weakly_canonical(arrays[1]))
     throw InputError("--array and --inputs both name {}", options.array);
-  const std::vector<int> wanted = form == OutputForm::image && has_hidden_causes(schema)
+  const std::vector<int> wanted = !outputs.table && !outputs.folder && has_hidden_causes(schema)
                                       ? shown_nodes(schema)
                                       : all_nodes(schema);
   std::string obstacle = obstacle_to(schema, query, wanted);
@@ -132,22 +130,15 @@ void write_samples(const TrainedRun& run, const SampleOptions& options, const Te
   const std::string mark = require_identified(schema, query, obstacle);
   run.warn_about(query, wanted);
 
-  if (!arrays.empty()) write_arrays(run.scm, run.images(), query, options);
-  switch (form) {
-    case OutputForm::stream:
-    case OutputForm::table:
-      write_text(options.out, sink,
-                 [&](const TextSink& to) { write_labels(run.scm, query, options, to); });
-      break;
-    case OutputForm::image:
-      write_grid(run.scm, run.images(), query, options);
-      break;
-    case OutputForm::folder:
-      write_dataset(run.scm, run.images(), query, options);
-      break;
+  if (draws_images(options)) write_images(run, query, options, outputs);
+  if (outputs.table) {
+    write_text(*outputs.table, sink,
+               [&](const TextSink& to) { write_labels(run.scm, query, options, to); });
   }
-  attach_statement(options.out, run.ledger);
-  mark_unidentified(options.out, mark);
+  for (const auto& [flag, path] : outputs.places) {
+    attach_statement(path, run.ledger);
+    mark_unidentified(path, mark);
+  }
   for (const std::string& file : arrays) {
     attach_statement(file, run.ledger);
     mark_unidentified(file, mark);

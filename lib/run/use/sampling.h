@@ -23,6 +23,7 @@ struct SampleOptions {
   std::vector<std::string> against = {};  ///< the actions under which kept nodes get their values
   std::string array = {};   ///< an npy file for the images, beside labels in CSV; or empty
   std::string inputs = {};  ///< likewise for the generator's inputs
+  std::string also = {};    ///< a second place like `out`, in another form; or empty
 };
 
 /// Whether these samples need the run's generator.
