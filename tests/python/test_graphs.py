@@ -39,7 +39,9 @@ def test_an_unidentified_answer_is_refused_or_marked():
         with pytest.warns(causalgan.CausalGanWarning, match="NOT IDENTIFIABLE"):
             result = ask(**options)
         assert not result.identifiable and "NOT IDENTIFIABLE" in result._repr_html_()
-    assert run.sample().identifiable
+    with pytest.warns(causalgan.CausalGanWarning, match="NOT IDENTIFIABLE"):
+        assert not run.sample(out="marked.csv", **options).identifiable
+    assert run.sample().identifiable and run.sample(out="beside.csv").identifiable
 
 
 def test_check_finds_a_missing_edge():

@@ -130,6 +130,8 @@ def test_resuming_ends_as_an_unbroken_run():
         part.resume(steps=6)
     with pytest.raises(causalgan.InputError, match="(picture|image)s have changed"):
         part.resume(labels, pixels[::-1], steps=6)
+    with pytest.raises(TypeError, match="takes no 'out'"):
+        part.resume(labels, pixels, out="elsewhere")
     late = part.resume(labels, pixels, steps=6).sample(2, images=True).images
     assert np.array_equal(late, whole.sample(2, images=True).images)
     assert not np.array_equal(late, early)

@@ -27,5 +27,6 @@ def test_a_wheel_gives_the_package_and_the_command(tmp_path):
     assert call("venv/bin/python", "-c", TRAINS) == "(2, 16, 16, 3)\n"
     assert call("venv/bin/causalgan", "query", "runs/001", "Male=1").startswith("P(Male=1) = 0.")
     (engine,) = tmp_path.glob("venv/lib/python3.1*/site-packages/causalgan/engine")
+    assert (engine.parent / "run.pyi").exists() and (engine.parent / "py.typed").exists()
     assert "libtorch=" in (engine / "packages").read_text()
     assert "not found" in call("ldd", engine / "causalgan")

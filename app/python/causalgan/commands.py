@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from .options import make_request, takes_flags_of
+from .options import Number, make_request, takes_flags_of
 from .results import Result
 from .samples import Pixels
 from .server import Server, shared
 
 
 @takes_flags_of("data demo")
-def demo(count: int = 2000, **options: Any) -> tuple[pd.DataFrame, Pixels]:
+def demo(count: Number = 2000, **options: Any) -> tuple[pd.DataFrame, Pixels]:
     """Returns labels and images of the demo's cartoon faces, which follow big_causal_graph."""
     with shared.scratch() as scratch:
         shared.run(make_request("data demo", options, folder=scratch, count=count))

@@ -5,7 +5,7 @@ from typing import Any
 
 from .columns import Columns, spell
 
-Conditions = Mapping[Any, Any] | str | Iterable[str] | None
+Conditions = Mapping[Any, Any] | str | int | Iterable[str | int] | None
 """A dictionary from nodes to values, or the command line's text, such as "age+=10".
 
 In a dictionary, a value may also be

@@ -6,7 +6,7 @@ import pandas as pd
 
 from .columns import Columns, match_columns, read_texts
 from .datasets import Dataset
-from .samples import Counterfactuals, read_images
+from .samples import Counterfactuals, is_identifiable, read_images
 from .server import Reply
 
 
@@ -49,7 +49,7 @@ def read_counterfactuals(
         images,
         factual_images,
         action,
-        not any(out.parent.rglob("*NOT-IDENTIFIABLE.txt")),
+        is_identifiable(out),
         reply.warnings,
         reply.json().get("privacy"),
     )

@@ -19,8 +19,14 @@ from .server import Request
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# These are the values that each kind of flag takes. None leaves a flag to its default.
+Switch = bool | np.bool_ | None
+Number = int | float | np.integer[Any] | np.floating[Any] | None
+Text = str | os.PathLike[str] | Sequence[str | Number] | Number
+Repeated = Iterable[object] | os.PathLike[str] | Number
+
 # The package sets these flags itself.
-_RESERVED = {"run", "json", "array", "target", "outcome", "folder"}
+_RESERVED = {"run", "json", "also", "array", "inputs", "target", "outcome", "folder"}
 _PACKAGE_OPTIONS = {
     "config": {"kind": "text", "help": "Read more options from this TOML file."},
     "progress": {"kind": "switch", "help": "Show a progress bar for long work (default: on)."},
@@ -49,15 +55,18 @@ def _annotation(option: dict[str, Any]) -> object:
     return kinds[option["kind"]]
 
 
-def takes_flags_of(command: str) -> Callable[[Function], Function]:
-    """Spells out a function's `**options` in its signature and its help."""
+def takes_flags_of(command: str, but: Sequence[str] = ()) -> Callable[[Function], Function]:
+    """Spells out a function's `**options` in its signature and its help.
+
+    scripts/stubs copies these signatures into the .pyi files, for editors and type checkers.
+    """
 
     def describe(function: Function) -> Function:
         signature = inspect.signature(function)
         parameters = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
         lines = [inspect.getdoc(function) or "", "", "Other Parameters", "-" * 16]
         for name, option in _options_of(command).items():
-            if name in signature.parameters or keyword.iskeyword(name):
+            if name in (*signature.parameters, *but) or keyword.iskeyword(name):
                 continue
             kind = inspect.Parameter.KEYWORD_ONLY
             annotation = _annotation(option)

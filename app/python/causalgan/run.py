@@ -13,9 +13,9 @@ from .counterfactuals import read_counterfactuals
 from .datasets import FOLDER_NAME, Dataset, Images, PathName, Table, as_path, is_path
 from .errors import InputError, warn
 from .graph import Graph, GraphLike
-from .options import make_request, takes_flags_of
+from .options import Number, make_request, takes_flags_of
 from .results import Evaluation, Result, html_page, notes_of
-from .samples import Counterfactuals, Samples
+from .samples import Counterfactuals, Samples, choose_output, is_identifiable
 from .server import Reply, Server
 from .training import read_record, run_training
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .pytorch import Editor, GeneratedImages, Generator
 
 _CONDITIONS = ("do", "given", "against", "before", "keep")
+_FIXED_BY_THE_RUN = ("graph", "out", "resume")
 
 
 @takes_flags_of("train")
@@ -88,12 +89,15 @@ class Run:
     `before`, see `causalgan.conditions.Conditions`.
     """
 
+    path: Path
+    summary: Result | None
+    """What the call that trained the run reported. It is None after `load`."""
+
     def __init__(
         self, folder: PathName, summary: Result | None = None, dataset: Dataset | None = None
     ) -> None:
         self.path = as_path(folder)
         self.summary = summary
-        """What the call that trained the run reported. It is None after `load`."""
         self._dataset = dataset
         self._server = Server()
         self._known_columns: Columns | None = None
@@ -168,7 +172,7 @@ class Run:
     @takes_flags_of("sample")
     def sample(
         self,
-        count: int | None = None,
+        count: Number = None,
         *,
         do: Conditions = None,
         given: Conditions = None,
@@ -182,19 +186,17 @@ class Run:
         `Run.generator` needs to draw the same images.
         """
         options = self._spelled({"count": count, **options}, do=do, given=given)
-        if options.get("out") is not None:
-            self._run("sample", options)
         with self._server.scratch() as scratch:
-            table = scratch / "labels.csv"
+            table, places = choose_output(options.get("out"), scratch / "labels.csv")
             wanted = (("array", images), ("inputs", inputs))
             files = {flag: scratch / f"{flag}.npy" for flag, is_wanted in wanted if is_wanted}
-            reply = self._run("sample", options, None, out=table, **files)
+            reply = self._run("sample", options, None, **places, **files)
             arrays = {flag: np.load(file) for flag, file in files.items()}
             return Samples(
                 self._columns.restore(read_texts(table)),
                 arrays.get("array"),
                 arrays.get("inputs"),
-                not any(scratch.glob("*NOT-IDENTIFIABLE*")),
+                is_identifiable(table),
                 reply.warnings,
                 reply.json().get("privacy"),
             )
@@ -207,6 +209,7 @@ class Run:
         *,
         images: Images | bool = False,
         given: Conditions = None,
+        data: Table | None = None,
         **options: Any,
     ) -> Counterfactuals:
         """Shows what the same individuals would have been after the action `do`.
@@ -221,13 +224,14 @@ class Run:
             `rows` lacks are predicted. Or True, to have the generator draw the individuals.
         given
             Takes only individuals who have these values before the action.
+        data
+            In place of `rows`, a dataset or a folder whose real images are edited.
         """
         options = self._spelled(options, do=do, given=given)
-        data = options.pop("data", None)
         is_real = not isinstance(images, bool) or data is not None or bool(options.get("held_out"))
         if rows is not None and data is not None:
             raise TypeError("rows and data both name the individuals, so pass only one")
-        source = data if rows is None else rows
+        source: Any = data if rows is None else rows
         real = None if isinstance(images, bool) else images
         dataset = None
         if source is None and is_path(real) and as_path(real).suffix != ".npy":
@@ -243,10 +247,9 @@ class Run:
             numbered = not (options.get("held_out") and "privacy" in self.describe())
             source = dataset.write(scratch, numbered) if dataset else source
             own: dict[str, Any] = {"data" if is_real else "rows": source}
-            if options.get("out") is not None:
-                self._run("counterfactual", options, dataset, **own)
-            out = scratch / ("pairs" if is_real or images is True else "pairs.csv")
-            reply = self._run("counterfactual", options, dataset, **own, out=out)
+            wanted = scratch / ("pairs" if is_real or images is True else "pairs.csv")
+            out, places = choose_output(options.get("out"), wanted)
+            reply = self._run("counterfactual", options, dataset, **own, **places)
             action = ", ".join(options["do"])
             is_observed = is_real or source is not None
             return read_counterfactuals(self._columns, out, reply, action, is_observed, dataset)
@@ -278,7 +281,7 @@ class Run:
             self._columns.save(as_path(to))
         return Run(to)
 
-    @takes_flags_of("train")
+    @takes_flags_of("train", but=_FIXED_BY_THE_RUN)
     def resume(
         self, data: Table | None = None, images: Images | None = None, **options: Any
     ) -> "Run":
@@ -286,6 +289,8 @@ class Run:
 
         `data` and `images` are needed only if they have moved, or were in memory before `load`.
         """
+        for name in options.keys() & _FIXED_BY_THE_RUN:
+            raise TypeError(f"resume continues {self.path} as it is, and takes no {name!r}")
         dataset = self._dataset_for(data, images)
         options = {**options, "resume": True, "out": self.path}
         if dataset is None:
@@ -296,7 +301,7 @@ class Run:
         self._known_columns = None
         return self
 
-    def generator(self, checkpoint: int | None = None) -> "Generator":
+    def generator(self, checkpoint: Number = None) -> "Generator":
         """Returns the generator as a torch.nn.Module. It needs PyTorch."""
         from .pytorch import Generator
 
@@ -312,11 +317,14 @@ class Run:
                 raise InputError(f"{self.path} has no editor. Train one: run.resume(editor=True)")
             return Editor(found, scratch, self._columns)
 
-    def dataset(self, count: int, **options: Any) -> "GeneratedImages":
+    @takes_flags_of("sample")
+    def dataset(
+        self, count: Number, *, do: Conditions = None, given: Conditions = None, **options: Any
+    ) -> "GeneratedImages":
         """Returns a torch Dataset of generated images. It takes the arguments of `sample`."""
         from .pytorch import GeneratedImages
 
-        drawn = self.sample(count, inputs=True, **options)
+        drawn = self.sample(count, do=do, given=given, inputs=True, **options)
         return GeneratedImages(self.generator(options.get("checkpoint")), drawn)
 
     @property
@@ -364,7 +372,7 @@ class Run:
             )
         return self._dataset
 
-    def _networks(self, scratch: Path, checkpoint: int | None) -> dict[str, Any]:
+    def _networks(self, scratch: Path, checkpoint: Number) -> dict[str, Any]:
         """Exports the weights into `scratch`, and returns the steps of the networks."""
         found = self._run("describe", {}, networks=True, checkpoint=checkpoint).json()
         self._run("export", {}, to=scratch, checkpoint=checkpoint)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy.typing as npt
 import pandas as pd
 from PIL import Image
 
+from .datasets import PathName, as_path
 from .results import html_page, notes_of
 
 Pixels = npt.NDArray[np.uint8]
@@ -67,6 +69,22 @@ class Counterfactuals:
             pairs = (("before", self.factual_images), ("after", self.images))
             body = "".join(f"<div>{when}</div>{_grid(x[:_ACROSS])}" for when, x in pairs)
         return html_page(title, body, notes_of(self.warnings, self.privacy))
+
+
+def choose_output(out: PathName | None, own: Path) -> tuple[Path, dict[str, Path]]:
+    """Returns where to read a result, and the flags with which one request writes it and `out`.
+
+    `own` is a temporary table or folder. It is not needed if the user's `out` has the same form.
+    """
+    if not out:
+        return own, {"out": own}
+    ending = "" if as_path(out).is_dir() else os.path.splitext(out)[1].lower()
+    return (as_path(out), {}) if ending == own.suffix else (own, {"also": own})
+
+
+def is_identifiable(output: Path) -> bool:
+    """Looks for the program's mark, which lies in a folder or beside a file."""
+    return not any(os.path.exists(f"{output}{joint}NOT-IDENTIFIABLE.txt") for joint in "/.")
 
 
 def read_images(folder: Path, kind: str, count: int) -> Pixels:
