@@ -44,7 +44,7 @@ def spell_out_options(definition: ast.FunctionDef, function: object) -> None:
 
 def wrapped(line: str) -> list[str]:
     """Breaks a long signature between its parameters."""
-    joined = re.sub(r" (?!\w+: |\*)", "\0", line)
+    joined = re.sub(r"(?<!,) | (?!\w+: |\*)", "\0", line)
     lines = textwrap.wrap(
         joined, 96, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
     )

@@ -100,8 +100,8 @@ class Run:
     def query(self, target: Conditions, *, do: Conditions=None, given: Conditions=None,
         against: Conditions=None, checkpoint: Number=None, before: Repeated=None,
         keep: Repeated=None, allow_unidentified: Switch=None, samples: Number=None,
-        seed: Number=None, threads: Number=None, config: Text=None, progress: Switch=None) ->
-        Answer: ...
+        seed: Number=None, threads: Number=None, config: Text=None,
+        progress: Switch=None) -> Answer: ...
     def sample(self, count: Number=None, *, do: Conditions=None, given: Conditions=None,
         images: bool=False, inputs: bool=False, checkpoint: Number=None, before: Repeated=None,
         keep: Repeated=None, allow_unidentified: Switch=None, against: Repeated=None,
