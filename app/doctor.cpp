@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "causalgan/core/text.h"
+#include "causalgan/run/use/command_options.h"
 #include "commands.h"
 #include "console.h"
 #include "flags.h"
@@ -107,6 +108,7 @@ Command add_doctor(CLI::App& app, const Ranks& ranks) {
               {.flag = "seconds",
                .bounds = {0, 3600},
                .help = "How long to time each setting; 0 skips the timing"});
+  declare_threads(section, flags->options.threads);
   add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan doctor

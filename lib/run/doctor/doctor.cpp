@@ -1,5 +1,6 @@
 #include "causalgan/run/doctor/doctor.h"
 
+#include <ATen/Parallel.h>
 #include <fmt/format.h>
 
 #include "causalgan/core/text.h"
@@ -13,11 +14,9 @@
 namespace causalgan {
 namespace {
 
-/// Returns the largest error that a check accepts. Rounding alone gives about 1e-6 in fp32, but
-/// up to 0.02 where it tips a leaky ReLU over its kink in a batch of three rows. A lost or doubled
-/// row gives 0.05 or more.
+/// Returns the largest error that a check accepts. A lost or doubled row gives 0.05 or more.
 double limit_for(Precision precision) {
-  if (precision == Precision::fp32) return 0.03;
+  if (precision == Precision::fp32) return 0.01;
   return precision == Precision::tf32 ? 0.1 : 0.25;
 }
 
@@ -29,6 +28,8 @@ class Doctor {
         callbacks_(callbacks),
         devices_(choose_devices(options.devices, ranks)),
         threads_(choose_threads(ranks)) {
+    if (options.threads > 0) threads_ = options.threads;
+    at::set_num_threads(threads_);
     ranks.require_same({{"the kind of device", on_gpus() ? "cuda" : "cpu"},
                         {"--seconds", fmt::to_string(options.seconds)}});
   }
@@ -70,23 +71,42 @@ class Doctor {
     return twin;
   }
 
-  void check(const std::string& name, const std::string& reason_to_skip, double limit,
-             const std::function<double()>& measure) const {
+  /// Reports the error that `measure` gives at its first try within the limit, or at its last.
+  void check(const std::string& name, const std::string& reason_to_skip, double limit, int tries,
+             const std::function<double(int)>& measure) const {
     if (!reason_to_skip.empty()) {
       return callbacks_.on_check({name, Check::Status::skipped, reason_to_skip});
     }
     try {
-      double error = 0;
-      for (const std::string& text : ranks_.gather(fmt::to_string(measure()))) {
-        error = std::max(error, parse_number(text).value_or(HUGE_VAL));
+      double error = HUGE_VAL;
+      int tried = 0;
+      for (; tried < tries && error > limit; ++tried) {
+        error = 0;
+        for (const std::string& text : ranks_.gather(fmt::to_string(measure(tried))))
+          error = std::max(error, parse_number(text).value_or(HUGE_VAL));
       }
       callbacks_.on_check({name, error <= limit ? Check::Status::passed : Check::Status::failed,
-                           fmt::format("error {:.1e}, limit {}", error, limit)});
+                           fmt::format("error {:.1e}, limit {}{}", error, limit,
+                                       tried > 1 ? ", with other weights" : "")});
     } catch (const std::exception& error) {
       // The other ranks are still inside this check, so this rank cannot go on to the next one.
       if (ranks_.count > 1) throw;
       callbacks_.on_check({name, Check::Status::failed, brief_message(error)});
     }
+  }
+
+  void check(const std::string& name, const std::string& reason_to_skip, double limit,
+             const std::function<double()>& measure) const {
+    check(name, reason_to_skip, limit, 1, [&](int /*tried*/) { return measure(); });
+  }
+
+  /// Rounding can tip a leaky ReLU over its kink, which in a batch of three rows gives errors of up
+  /// to 0.02. Slightly other weights avoid that, while a fault shows with any weights.
+  void check_model(const Specimen& specimen, const std::string& claim,
+                   const std::string& reason_to_skip, Precision precision,
+                   const std::function<double(const Specimen&)>& measure) const {
+    check(specimen.name + ": " + claim, reason_to_skip, limit_for(precision), 2,
+          [&](int tried) { return measure(specimen.with_weights_times(1 + 0.01 * tried)); });
   }
 
   void check_reductions() const {
@@ -105,7 +125,6 @@ class Doctor {
   }
 
   void check_kernels() const {
-    const std::shared_ptr<const void> settings = restore_torch_settings_later();
     allow_tf32(false);
     for (const kernels::Family* family : kernels::Family::all()) {
       for (const at::ScalarType type : {at::kFloat, at::kBFloat16}) {
@@ -126,26 +145,28 @@ class Doctor {
   void check_devices(const Specimen& specimen) const {
     const Placement cpu{.threads = threads_};
     if (specimen.make_fused) {
-      check(specimen.name + ": the fused step matches autograd", "", limit_for(Precision::fp32),
-            [&] { return sums_error(*specimen.make_fused(), cpu, *specimen.make(at::kCPU), cpu); });
+      check_model(specimen, "the fused step matches autograd", "", Precision::fp32,
+                  [&](const Specimen& tried) {
+                    return sums_error(*tried.make_fused(), cpu, *tried.make(at::kCPU), cpu);
+                  });
     }
-    const auto worst_device = [&](Precision precision) {
-      double worst = 0;
-      for (const c10::Device device : devices_) {
-        const Placement there{.devices = {device}, .threads = threads_, .precision = precision};
-        worst = std::max(worst,
-                         sums_error(*specimen.make(device), there, *specimen.make(at::kCPU), cpu));
-      }
-      return worst;
+    const auto check_each_device = [&](const std::string& claim, Precision precision) {
+      const auto worst_device = [&](const Specimen& tried) {
+        double worst = 0;
+        for (const c10::Device device : devices_) {
+          const Placement there{.devices = {device}, .threads = threads_, .precision = precision};
+          worst =
+              std::max(worst, sums_error(*tried.make(device), there, *tried.make(at::kCPU), cpu));
+        }
+        return worst;
+      };
+      check_model(specimen, claim, precision == Precision::bf16 ? "" : unless_on_gpus(), precision,
+                  worst_device);
     };
-    check(specimen.name + ": each GPU's gradient matches the CPU's", unless_on_gpus(),
-          limit_for(Precision::fp32), [&] { return worst_device(Precision::fp32); });
+    check_each_device("each GPU's gradient matches the CPU's", Precision::fp32);
     if (!specimen.has_precisions) return;
-    for (const Precision precision : {Precision::tf32, Precision::bf16}) {
-      check(fmt::format("{}: {} is near fp32", specimen.name, precision_name(precision)),
-            precision == Precision::tf32 ? unless_on_gpus() : "", limit_for(precision),
-            [&] { return worst_device(precision); });
-    }
+    for (const Precision precision : {Precision::tf32, Precision::bf16})
+      check_each_device(fmt::format("{} is near fp32", precision_name(precision)), precision);
   }
 
   void check_towers(const Specimen& specimen) const {
@@ -153,25 +174,26 @@ class Doctor {
     several.microbatches = 2;
     // This is the opposite of the twin's default, so both resident and streamed data are checked.
     several.resident = !on_gpus();
-    check(specimen.name + (specimen.couples_rows ? ": several devices match one"
-                                                 : ": several towers match one"),
-          "", limit_for(Precision::fp32),
-          [&] { return training_error(specimen, several, twin_of(several, specimen)); });
+    check_model(specimen,
+                specimen.couples_rows ? "several devices match one" : "several towers match one",
+                "", Precision::fp32, [&](const Specimen& tried) {
+                  return training_error(tried, several, twin_of(several, tried));
+                });
     if (!specimen.make_private) return;
-    check(specimen.name + ": private sums match those of one CPU tower", "",
-          limit_for(Precision::fp32), [&] {
-            return sums_error(*specimen.make_private(several.devices.front()), several,
-                              *specimen.make_private(at::kCPU), {.threads = threads_},
-                              /*is_private=*/true);
-          });
+    check_model(specimen, "private sums match those of one CPU tower", "", Precision::fp32,
+                [&](const Specimen& tried) {
+                  return sums_error(*tried.make_private(several.devices.front()), several,
+                                    *tried.make_private(at::kCPU), {.threads = threads_},
+                                    /*is_private=*/true);
+                });
   }
 
   void check_capture(const Specimen& specimen) const {
     Placement captured = spread();
     captured.make_recorder = gpu::make_graph_recorder;
     const Placement eager = twin_of(captured, specimen);
-    check(specimen.name + ": captured steps match eager ones", unless_on_gpus(),
-          limit_for(Precision::fp32), [&] { return training_error(specimen, captured, eager); });
+    check_model(specimen, "captured steps match eager ones", unless_on_gpus(), Precision::fp32,
+                [&](const Specimen& tried) { return training_error(tried, captured, eager); });
   }
 
   void time_setting(const Specimen& specimen, Objective& objective, const Placement& placement,
@@ -219,6 +241,7 @@ class Doctor {
 
 void run_doctor(const DoctorOptions& options, const Ranks& ranks,
                 const DoctorCallbacks& callbacks) {
+  const std::shared_ptr<const void> settings = restore_torch_settings_later();
   Doctor(options, ranks, callbacks).run();
 }
 

@@ -42,6 +42,7 @@ struct Throughput {
 struct DoctorOptions {
   std::string devices = "auto";
   double seconds = 1;  ///< how long to time each setting; 0 skips the timings
+  int threads = 0;     ///< 0 takes this rank's share of the cores
 };
 
 struct DoctorCallbacks {

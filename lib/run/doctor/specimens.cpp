@@ -98,6 +98,22 @@ Specimen image_specimen(const ImageData& data, const ImageRecipe& recipe) {
 
 }  // namespace
 
+Specimen Specimen::with_weights_times(double factor) const {
+  const auto scale = [factor](auto& maker) {
+    if (!maker) return;
+    maker = [factor, plain = maker](auto... device) {
+      std::unique_ptr<Objective> objective = plain(device...);
+      for (const ParameterGroup& group : objective->groups) group.weights.mul_(factor);
+      return objective;
+    };
+  };
+  Specimen scaled = *this;
+  scale(scaled.make);
+  scale(scaled.make_fused);
+  scale(scaled.make_private);
+  return scaled;
+}
+
 Specimens::Specimens()
     : labels_(specimen_labels()),
       scm_(fresh_scm(labels_.schema, {})),

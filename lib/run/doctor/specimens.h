@@ -22,6 +22,9 @@ struct Specimen {
   bool couples_rows = false;  ///< so that other slices give another gradient
   /// The model as a private run has it. Empty if there is none.
   std::function<std::unique_ptr<Objective>(at::Device)> make_private = nullptr;
+
+  /// The same model, with all of its weights multiplied by `factor`.
+  Specimen with_weights_times(double factor) const;
 };
 
 /// Every model that can be trained.

@@ -56,13 +56,16 @@ void declare_machine(const OptionSection& section, RunChoice& run) {
                             .placeholder = "LIST",
                             .help = "Where the image networks compute: auto, cpu, cuda, or a GPU "
                                     "such as cuda:1. Of several, the first is used"});
-  section.add(run.threads,
-              {.flag = "threads",
-               .bounds = {1, 1024, kZeroIsUnset},
-               .help = "CPU threads for the image networks (default: one for each core)"});
+  declare_threads(section, run.threads);
 }
 
 }  // namespace
+
+void declare_threads(const OptionSection& section, int& threads) {
+  section.add(threads, {.flag = "threads",
+                        .bounds = {1, 1024, kZeroIsUnset},
+                        .help = "The most CPU threads to compute on (default: one for each core)"});
+}
 
 OptionList declare_run_folder(std::string& folder) {
   OptionList list;
@@ -138,6 +141,7 @@ OptionList declare_query_options(RunChoice& run, Question& question) {
                .bounds = {100, 1e8},
                .help = "How many rows to draw for an answer that cannot be computed exactly"});
   declare_seed(section, question.sampling.seed);
+  declare_threads(section, run.threads);
   return list;
 }
 
@@ -205,8 +209,9 @@ OptionList declare_evaluation_options(RunChoice& run, EvaluationOptions& options
                .placeholder = "FILE.pt",
                .help = "A TorchScript model whose features give the Frechet distance, precision "
                        "and recall (default: a classifier that is trained on the spot)"});
-  section.add(options.labels_only,
-              {.flag = "labels-only", .help = "Measure the labels, and leave the images out"});
+  section.add(options.labels_only, {.flag = "labels-only",
+                                    .help = "Measure the labels, and leave the images out",
+                                    .excludes = {"features", "count", "classifier-steps"}});
   section.add(options.scoring.count, {.flag = "count",
                                       .bounds = {2, 20'000},
                                       .help = "The most real and generated pictures to compare",

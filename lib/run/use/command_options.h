@@ -10,6 +10,10 @@
 // The options of the commands that use a trained run. Each list is bound to the arguments.
 namespace causalgan {
 
+/// Adds --threads, which every command that computes takes. Its variable holds 0 if it is not
+/// given.
+void declare_threads(const OptionSection& section, int& threads);
+
 /// The run's folder alone, as a positional argument.
 OptionList declare_run_folder(std::string& folder);
 /// The run's folder, and --checkpoint.

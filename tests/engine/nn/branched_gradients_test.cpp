@@ -34,21 +34,25 @@ class Branched : public testing::TestWithParam<BranchedCase> {
     return torch::autograd::grad({loss}, {by}, {}, /*retain_graph=*/true, differentiable)[0];
   }
 
-  /// Where the expected values are all zero, the actual ones must be too.
-  void expect_close(const at::Tensor& actual, const at::Tensor& expected,
-                    const std::string& what) const {
-    const double tolerance = type == at::kDouble ? 1e-11 : type == at::kFloat ? 5e-5 : 0.15;
+  /// The error is relative to the expected values' norm, or to `least_norm` if that is larger.
+  /// Where both are zero, the actual values must be too.
+  void expect_close(const at::Tensor& actual, const at::Tensor& expected, const std::string& what,
+                    double least_norm = 0) const {
+    const double tolerance = type == at::kDouble ? 1e-11 : type == at::kFloat ? 1e-5 : 0.15;
     ASSERT_EQ(actual.sizes(), expected.sizes()) << what;
     EXPECT_LE(actual.to(at::kDouble).sub(expected).norm().item<double>(),
-              tolerance * expected.norm().item<double>())
+              tolerance * std::max(expected.norm().item<double>(), least_norm))
         << what;
   }
 
   void expect_each_parameter_close(const at::Tensor& actual, const at::Tensor& expected) const {
     // With 8 bits, a parameter of a few values can be far off where its terms cancel.
     if (type == at::kBFloat16) return expect_close(actual, expected, "all parameters");
+    // Such a parameter keeps its terms' rounding errors in float32 too, so it is measured against
+    // at least one value of the usual size. The doubles need no such allowance.
+    const double usual = type == at::kFloat ? expected.square().mean().sqrt().item<double>() : 0;
     for (const Parameter& parameter : network.layout().parameters())
-      expect_close(view_of(actual, parameter), view_of(expected, parameter), parameter.name);
+      expect_close(view_of(actual, parameter), view_of(expected, parameter), parameter.name, usual);
   }
 
   const BranchedNetwork& branched = std::get<0>(GetParam());

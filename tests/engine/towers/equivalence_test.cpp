@@ -48,10 +48,6 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
     return std::make_unique<ScmObjective>(inputs.labels, ScmOptions{.step = step}, 5, at::kCPU);
   }
 
-  /// Rounding can put one of the editor's values on the other side of a corner, in a leaky ReLU or
-  /// between the pixels of its warp. One row of 128 with the wrong weight would still show.
-  static double tolerance() { return GetParam() == StageKind::editor ? 5e-4 : 1e-5; }
-
   static double worst_error(const std::vector<at::Tensor>& actual,
                             const std::vector<at::Tensor>& expected) {
     double worst = 0;
@@ -61,6 +57,23 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
     }
     return worst;
   }
+
+  /// The error of the sums of a cut batch, against `whole`, which has those of one pass.
+  ///
+  /// Rounding can put a value on the other side of a kink, in a leaky ReLU or between the pixels of
+  /// the editor's warp. A slight move of the weights takes it away from there, and mends no fault.
+  static double error_of_cut(Objective& objective, const BatchPlan& plan, int step, int towers,
+                             int microbatches, std::vector<at::Tensor>& whole) {
+    for (int moves = 0;; ++moves) {
+      const double error =
+          worst_error(reduced_sums(objective, plan, step, towers, microbatches), whole);
+      if (error < kTolerance || moves == 2) return error;
+      for (const ParameterGroup& group : objective.groups) group.weights.mul_(1.001);
+      whole = reduced_sums(objective, plan, step);
+    }
+  }
+
+  static constexpr double kTolerance = 1e-5;
 };
 
 TEST_P(TowerEquivalence, HoldsForEveryTowerMicrobatchAndBatchCount) {
@@ -69,12 +82,10 @@ TEST_P(TowerEquivalence, HoldsForEveryTowerMicrobatchAndBatchCount) {
   const auto objective = objective_on(inputs);
   for (const int batch : {128, 100, 5, 1}) {
     const BatchPlan plan(700, batch, 5);
-    const auto expected = reduced_sums(*objective, plan, kStep);
+    auto whole = reduced_sums(*objective, plan, kStep);
     for (const int towers : {1, 2, 3, 8}) {
       for (const int microbatches : {1, 7, 250}) {
-        EXPECT_LT(
-            worst_error(reduced_sums(*objective, plan, kStep, towers, microbatches), expected),
-            tolerance())
+        EXPECT_LT(error_of_cut(*objective, plan, kStep, towers, microbatches, whole), kTolerance)
             << "batch " << batch << ", " << towers << " towers, " << microbatches
             << " microbatches";
       }
@@ -105,8 +116,8 @@ TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
     const int step = up_to(20);
     const int towers = up_to(12);
     const int microbatches = up_to(12);
-    RC_ASSERT(worst_error(reduced_sums(*objective, plan, step, towers, microbatches),
-                          reduced_sums(*objective, plan, step)) < tolerance());
+    auto whole = reduced_sums(*objective, plan, step);
+    RC_ASSERT(error_of_cut(*objective, plan, step, towers, microbatches, whole) < kTolerance);
   });
 }
 
