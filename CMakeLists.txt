@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(causalgan VERSION 0.1.0 LANGUAGES CXX)
+project(causalgan VERSION 0.3.0 LANGUAGES CXX)
 
 option(CAUSALGAN_TESTS "Build the tests and benchmarks" OFF)
 option(CAUSALGAN_DOWNLOADS "Download datasets, and read archives, xlsx and npz, with libcurl and libarchive" ON)

@@ -1,7 +1,7 @@
 # The CPU flavour: rattler-build build --recipe scripts/conda --channel conda-forge --output-dir OUT
 package:
   name: causalgan
-  version: 0.1.0
+  version: 0.3.0
 
 source:
   path: ../..
