@@ -8,6 +8,7 @@
 #include "causalgan/data/download/checksums.h"
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/run/plan/packing.h"
+#include "causalgan/run/use/command_options.h"
 #include "causalgan/scm/query/query.h"
 #include "commands.h"
 #include "console.h"
@@ -68,8 +69,8 @@ ExitCode run_verify(const DataFlags& flags) {
   const RunOptions& run = flags.run;
   std::optional<CausalGraph> graph;
   if (!run.graph.empty()) graph = load_graph(run.graph, run.nodes, run.image_node);
-  Verdict verdict =
-      verify_dataset(run.data, graph ? &*graph : nullptr, /*threads=*/0, run.dataset, run.window);
+  Verdict verdict = verify_dataset(run.data, graph ? &*graph : nullptr, flags.invocation.threads,
+                                   run.dataset, run.window);
   const std::int64_t checksums =
       fs::is_directory(run.data) ? verify_checksums(run.data, verdict.problems) : 0;
 
@@ -196,6 +197,7 @@ OptionList demo_options(DataFlags& flags) {
               {.flag = "do",
                .placeholder = "NAME=VALUE",
                .help = "Draw the same individuals after this action: their true counterfactuals"});
+  declare_threads(section, flags.invocation.threads);
   return options;
 }
 
@@ -222,9 +224,9 @@ std::vector<Command> add_data_commands(CLI::App& app) {
   add("verify",
       "Check the checksums, every picture, every row, and with --graph, its nodes' values",
       run_verify,
-      folder_options(
-          *flags, "The dataset",
-          with_dataset_flags({"graph", "node", "image-node", "window", "images", "file-column"})));
+      folder_options(*flags, "The dataset",
+                     with_dataset_flags({"graph", "node", "image-node", "window", "images",
+                                         "file-column", "threads"})));
   add("pack", "Decode the pictures into the cache, as training would", run_pack,
       folder_options(
           *flags, "The dataset",

@@ -4,6 +4,7 @@
 #include <ranges>
 #include "causalgan/core/text.h"
 #include "causalgan/run/plan/loading.h"
+#include "causalgan/run/use/command_options.h"
 #include "commands.h"
 #include "console.h"
 #include "flags.h"
@@ -106,6 +107,7 @@ Command add_graph_check(CLI::App& group) {
                              .bounds = {1e-12, 0.5},
                              .help = "The chance that any test fails although the graph is right"});
   section.add(flags->strict, {.flag = "strict", .help = "Exit with 1 if an independence fails"});
+  declare_threads(section, flags->invocation.threads);
   add_json_option(options, flags->json);
   return {&command, options, [flags](const Settings& /*settings*/) { return run_check(*flags); }};
 }

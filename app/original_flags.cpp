@@ -27,6 +27,8 @@ struct Rule {
   std::string_view ours = {};
   /// For a flag that takes one of a few values: each, in lower case, and our words for it.
   std::vector<std::pair<std::string_view, std::string_view>> choices = {};
+  /// Our words, from an earlier rule, beside which this flag has no effect.
+  std::string_view idle_beside = {};
 };
 
 Rule on_off(std::string_view original, unsigned scope, std::string_view on, std::string_view off) {
@@ -46,7 +48,7 @@ const std::vector<Rule>& rules() {
       {"critic_hidden_size", kScm, "--critic-width {}"},
       {"cc_n_hidden", kScm, "--node-width {}"},
       {"min_tvd", kScm, "--stop-tvd {}"},
-      {"min_pretrain_iter", kScm, "--stop-after {}"},
+      {"min_pretrain_iter", kScm, "--stop-after {}", {}, "--stop-tvd 0"},
       {"input_scale_size", kImages, "--image-size {}"},
       {"c_dim", kImages, "--channels {}"},
       {"z_dim", kImages, "--noise-size {}"},
@@ -63,8 +65,8 @@ const std::vector<Rule>& rules() {
       {"df_dim", kDcgan, "--discriminator-width {}"},
       {"learning_rate", kDcgan, "--generator-rate {} --discriminator-rate {}"},
       {"beta1", kDcgan, "--adam-beta1 {}"},
-      {"tau", kDcgan, "--anti-labeler-decay {}"},
       on_off("off_label_losses", kDcgan, "--labeler-weight 0 --anti-labeler-weight 0", ""),
+      {"tau", kDcgan, "--anti-labeler-decay {}", {}, "--anti-labeler-weight 0"},
       {"label_type", kDcgan, {}, {{"continuous", ""}, {"discrete", "--no-label-noise"}}},
       {"type_input_to_generator", kDcgan, {}, {{"logits", ""}, {"labels", "--label-input labels"}}},
       {"loss_function",
@@ -83,11 +85,11 @@ const std::vector<Rule>& rules() {
       {"lr_update_step", kBegan, "--halve-rates-every {}"},
       {"gamma", kBegan, "--image-ratio {}"},
       {"gamma_label", kBegan, "--label-ratio {}"},
-      {"zeta", kBegan, "--third-ratio {}"},
       {"lambda_k", kBegan, "--image-margin-rate {}"},
       {"lambda_l", kBegan, "--label-margin-rate {}"},
-      {"lambda_z", kBegan, "--third-margin-rate {}"},
       on_off("no_third_margin", kBegan, "--no-third-margin", ""),
+      {"zeta", kBegan, "--third-ratio {}", {}, "--no-third-margin"},
+      {"lambda_z", kBegan, "--third-margin-rate {}", {}, "--no-third-margin"},
       {"label_loss",
        kBegan,
        {},
@@ -236,6 +238,9 @@ class Translation {
   }
 
   void apply(const Rule& rule) {
+    if (!rule.idle_beside.empty() &&
+        !std::ranges::search(words_, split(rule.idle_beside, ' ')).empty())
+      return;
     const std::optional<std::string> value =
         (rule.scope & scope_) == 0 && rule.scope != kAll ? std::nullopt : take(rule.original);
     if (!value) return;

@@ -3,6 +3,7 @@
 #include "causalgan/core/text.h"
 #include "causalgan/privacy/accountant.h"
 #include "causalgan/run/options/training_options.h"
+#include "causalgan/run/use/command_options.h"
 #include "commands.h"
 #include "console.h"
 #include "flags.h"
@@ -15,6 +16,7 @@ struct PrivacyFlags {
   double epsilon = 0;
   double delta = 0;
   Accountant accountant = Accountant::prv;
+  int threads = 0;  // The accountants compute on one, which keeps any limit.
   bool json = false;
 };
 
@@ -71,6 +73,7 @@ Command add_privacy(CLI::App& app) {
   section.add(flags->accountant, accountant_choices(),
               {.flag = "accountant",
                .help = "The method that works out epsilon; prv gives the tighter bound"});
+  declare_threads(section, flags->threads);
   add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan privacy --sample-rate 0.01 --noise 1 --steps 1000 --delta 1e-5

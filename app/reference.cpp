@@ -67,9 +67,8 @@ std::string command_section(const Command& command) {
 std::string reference_text(const std::vector<Command>& commands) {
   std::string text = R"(# Flags
 
-`causalgan reference` prints this page from the declarations of the options, so do not edit it by
-hand. Every command also takes `--help`, `--help-all` and [`--config`](commands.md#config-files).
-Whole numbers are decimal, even with leading zeros.
+Every command also takes `--help`, `--help-all` and `--config`. Whole numbers are decimal, even with
+leading zeros.
 )";
   for (const Command& command : commands) {
     if (command_name(*command.parser) != "pretrain") {

@@ -11,13 +11,13 @@ namespace causalgan::app {
 namespace {
 
 struct ReportFlags {
-  std::string run;
+  RunChoice run;
   std::string out;
   bool json = false;
 };
 
 ExitCode run_report(const ReportFlags& flags) {
-  const TrainedRun run = open_run({flags.run});
+  const TrainedRun run = open_run(flags.run);
   const fs::path out = flags.out.empty() ? run.folder.report() : fs::path(flags.out);
   if (out.extension() != ".html") throw InputError("--out {}: expected a .html file", flags.out);
   require_true_statements("--out", out, run.ledger);
@@ -34,10 +34,11 @@ ExitCode run_report(const ReportFlags& flags) {
 Command add_report(CLI::App& app) {
   const auto flags = std::make_shared<ReportFlags>();
   CLI::App& command = *app.add_subcommand("report", "Write one HTML page about a run");
-  OptionList options = declare_run_folder(flags->run);
+  OptionList options = declare_run_folder(flags->run.folder);
   OptionSection{options}.add(flags->out, {.flag = "out",
                                           .placeholder = "FILE.html",
                                           .help = "The file to write (default: RUN/report.html)"});
+  declare_threads({options}, flags->run.threads);
   add_json_option(options, flags->json);
   command.footer(R"(Examples:
   causalgan report runs/001)");

@@ -106,9 +106,7 @@ std::string summary_json(const RunPlan& plan, const RunResult& result) {
 ExitCode run_training(const TrainingFlags& flags, const Settings& settings, const Ranks& ranks) {
   ranks.require_same_flag("--dry-run", flags.invocation.dry_run);
   ranks.require_same_flag("--json", flags.json);
-  const auto [options, invocation] =
-      resolve_request(settings, flags.options.images, resumed_options(flags.invocation, ranks));
-  const RunPlan plan = plan_run(options, invocation, ranks);
+  const RunPlan plan = plan_request(settings, flags.options.images, ranks);
   if (!flags.preview.empty() && ranks.leads()) {
     const Image sheet = preview_images(plan);
     require_true_statements("--preview", flags.preview, std::nullopt);

@@ -54,7 +54,6 @@ struct OptionSpec {
   std::string help = {};
   OnResume on_resume = OnResume::may_change;
   std::vector<Condition> only_for = {};    ///< The flag is refused unless these hold.
-  std::vector<Condition> useful_for = {};  ///< The flag gets a warning unless these hold.
   std::vector<std::string> excludes = {};  ///< Flags that cannot be given with this one.
   std::vector<std::string> needs = {};     ///< Flags that must be given with this one.
   /// A check beyond the bounds, which throws InputError.

@@ -24,10 +24,9 @@ fs::path train_with(const Run::Flags& flags, bool images) {
     std::ranges::copy(settings_for(offered, images ? "train" : "pretrain", flag, {value}),
                       std::back_inserter(settings));
   }
-  const Invocation invocation = read_request(settings, images).invocation;
-  if (invocation.dry_run) throw InputError("--dry-run trains nothing, so there would be no run");
-  const TrainingRequest request = resolve_request(settings, images, resumed_options(invocation));
-  const RunPlan plan = plan_run(request.options, request.invocation);
+  if (read_request(settings, images).invocation.dry_run)
+    throw InputError("--dry-run trains nothing, so there would be no run");
+  const RunPlan plan = plan_request(settings, images);
   train_run(plan);
   return plan.folder.path;
 }

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "causalgan/data/images/image.h"
 #include "cli/program.h"
 
@@ -12,6 +14,14 @@ TEST_F(Flags, HelpHasExamplesAndVersionHasANumber) {
     EXPECT_THAT(succeed(command + " --help"), HasSubstr("Examples:\n  causalgan " + command));
   }
   EXPECT_THAT(succeed("--version"), testing::MatchesRegex("causalgan [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+}
+
+// Neither file can read CMakeLists.txt, which declares the version.
+TEST_F(Flags, TheCitationAndTheCondaRecipeHaveTheProgramsVersion) {
+  for (const char* name : {"CITATION.cff", "scripts/conda/recipe.yaml"}) {
+    EXPECT_THAT(read_file(fs::path(CAUSALGAN_SOURCE) / name),
+                HasSubstr(fmt::format("version: {}\n", version())));
+  }
 }
 
 TEST_F(Flags, BadUsageExitsWith2AndNamesTheCause) {
@@ -76,9 +86,14 @@ TEST_F(Flags, HelpShowsTheCommonFlagsAndHelpAllTheRest) {
   EXPECT_THAT(succeed("data --help-all"), HasSubstr("--stall-timeout"));
 }
 
-TEST_F(Flags, TheManualsReferenceIsWhatTheProgramPrints) {
-  EXPECT_EQ(succeed("reference"), read_file(fs::path(CAUSALGAN_SOURCE) / "docs/flags.md"))
-      << "Run: scripts/causalgan reference > docs/flags.md";
+TEST_F(Flags, EveryCommandThatComputesTakesThreads) {
+  const std::set<std::string> compute_nothing = {
+      "completion",     "data download", "data import", "data list", "describe", "export",
+      "graph identify", "graph list",    "graph show",  "reference", "serve",    "status"};
+  const auto commands = nlohmann::json::parse(succeed("reference --json"));
+  for (const auto& [command, flags] : commands.items())
+    EXPECT_NE(flags.contains("threads"), compute_nothing.contains(command)) << command;
+  EXPECT_THAT(succeed("reference"), HasSubstr("| `--threads N` | 1 to 1024 |"));
 }
 
 TEST_F(Flags, LeadingZerosDoNotMakeANumberOctal) {
@@ -87,7 +102,7 @@ TEST_F(Flags, LeadingZerosDoNotMakeANumberOctal) {
   EXPECT_EQ(std::ranges::count(rows, '\n'), 1 + 10);
 }
 
-TEST_F(Flags, AFlagWithoutEffectIsRefusedOrNamed) {
+TEST_F(Flags, AFlagWithoutEffectIsRefused) {
   succeed("pretrain --graph graph.dot --data data --steps 5 --out r");
   expect_refusal("train --controller r --data data --node-width 3",
                  "--node-width applies only to runs that train their own controller");
@@ -95,8 +110,22 @@ TEST_F(Flags, AFlagWithoutEffectIsRefusedOrNamed) {
   expect_refusal("train --controller r --data data --config c.toml", "--critic-rate applies only");
   expect_refusal("pretrain --dp-accountant rdp", "--dp-accountant applies only to private runs");
   expect_refusal("train --dp-controller-share 0.5", "applies only to private runs");
-  EXPECT_THAT(run("pretrain --dry-run --controller-loss wgan-gp --likelihood-weight 3").err,
-              HasSubstr("--likelihood-weight has no effect here"));
+  expect_refusal("pretrain --controller-loss wgan-gp --likelihood-weight 3",
+                 "--likelihood-weight applies only to --controller-loss hybrid");
+  for (const std::string flag : {"--labeler-weight 2", "--label-loss squared"}) {
+    expect_refusal("train --dp-epsilon 8 " + flag, "applies only to models with a labeler");
+    succeed("train --dry-run --dp-noise 1 --model dcgan " + flag);
+  }
+  expect_refusal("eval r --labels-only --classifier-steps 5", "excludes");
+  expect_refusal("counterfactual r --do bright=1 --search-steps 5", "only to real pictures");
+}
+
+TEST_F(Flags, AFlagThatTheDataLeavesWithoutEffectIsRefused) {
+  scratch.write("one.dot", "digraph { bright }");
+  const std::string command =
+      "pretrain --graph one.dot --data data --dry-run --dp-epsilon 3 --critic-rate 0.1";
+  expect_refusal(command, "learns every node from noisy counts");
+  succeed(command + " --dp-table-cells 0");
 }
 
 TEST_F(Flags, PrivacyInAConfigFileIsNeverLostInSilence) {

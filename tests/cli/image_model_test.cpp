@@ -8,16 +8,17 @@ namespace {
 using testing::HasSubstr;
 using ImageTraining = ProgramTest;
 
-TEST_F(ImageTraining, TheDefaultGivesWayToFlagsThatOnlyDcganHas) {
+TEST_F(ImageTraining, AFlagOfAnotherModelNeverSwitchesTheModel) {
   const auto model_with = [&](const std::string& flags) {
     return nlohmann::json::parse(
         succeed("train --dry-run --json " + flags))["options"]["gan"]["model"];
   };
   EXPECT_EQ(model_with(""), "modulated");
   EXPECT_EQ(model_with("--altered-share 0.2"), "modulated");
-  EXPECT_EQ(model_with("--anti-labeler-weight 2"), "dcgan");
   EXPECT_EQ(model_with("--dp-epsilon 8"), "modulated");
-  EXPECT_EQ(model_with("--dp-epsilon 8 --anti-labeler-weight 2"), "dcgan");
+  EXPECT_EQ(model_with("--model dcgan --anti-labeler-weight 2"), "dcgan");
+  expect_refusal("train --anti-labeler-weight 2", "applies only to --model dcgan");
+  expect_refusal("train --dp-epsilon 8 --anti-labeler-decay 2", "applies only to --model dcgan");
   expect_refusal("train --model dcgan --blocks 1", "--blocks applies only to --model modulated");
 }
 

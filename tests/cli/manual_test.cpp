@@ -17,7 +17,7 @@ class Manual : public ProgramTest {
                   "[train]\ncontroller-steps = 20\nsteps = 2\nwidth = 2\ndiscriminator-width = "
                   "2\nimage-size = 32\nbatch-size = 16\n"
                   "[pretrain]\nsteps = 20\n[eval]\ncount = 20\nclassifier-steps = "
-                  "2\n[counterfactual]\nsearch-steps = 2\n");
+                  "2\n");
     int count = 0;
     bool inside = false;
     for (std::string line : split(read_file(fs::path(CAUSALGAN_SOURCE) / page), '\n')) {
@@ -41,8 +41,6 @@ class Manual : public ProgramTest {
 };
 
 TEST_F(Manual, TheReadmesCommandsRun) {
-  succeed("data demo photos -n 60");
-  scratch.write("faces.dot", "digraph { Young -> Eyeglasses; Young -> Bald; Male -> Bald }");
   EXPECT_GE(run_page("README.md"), 5);
 }
 

@@ -132,13 +132,17 @@ TEST_F(OriginalCommand, SetsEveryHyperparameter) {
                "label_noise": false, "label_input": "labels", "round_labels": false}})");
   expect(options_of("--is_pretrain True --is_train True --model_type began --z_num 9 --g_lr 0.1 "
                     "--d_lr 0.2 --lr_update_step 75000 --gamma 0.3 --gamma_label 0.4 --zeta 0.6 "
-                    "--lambda_k 0.7 --lambda_l 0.8 --lambda_z 0.9 --no_third_margin True "
+                    "--lambda_k 0.7 --lambda_l 0.8 --lambda_z 0.9 "
                     "--label_loss absdiff --is_crop False"),
          R"({"crop": 0, "image_stage": {"steps": 250000, "batch_size": 16},
              "gan": {"width": 128, "code_size": 9, "generator_rate": 0.1, "discriminator_rate": 0.2,
                "halving_steps": 75000, "image_margin": {"ratio": 0.3, "rate": 0.7},
                "label_margin": {"ratio": 0.4, "rate": 0.8}, "third_margin": {"ratio": 0.6, "rate": 0.9},
-               "has_third_margin": false, "label_loss": "absolute"}})");
+               "label_loss": "absolute"}})");
+  // The original takes a flag that another leaves without effect, so it must not be refused.
+  expect(options_of("--is_pretrain True --is_train True --model_type began --zeta 0.6 "
+                    "--no_third_margin True --min_tvd 0 --min_pretrain_iter 5"),
+         R"({"gan": {"has_third_margin": false}, "controller": {"stop_tvd": 0}})");
 }
 
 TEST_F(OriginalCommand, NamesEachFlagThatItIgnores) {

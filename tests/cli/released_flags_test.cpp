@@ -91,9 +91,8 @@ TEST_F(ReleasedFlags, OfTheOtherCommandsAreAllAccepted) {
   use("counterfactual", run + "--do bright=1 --given size=S --count 2 --seed 1 --out c.csv");
   use("counterfactual", "r --do bright=1 --rows s.csv");
   use("counterfactual", "r --do bright=1 --data data --held-out --search-steps 1 --out edited/");
-  use("eval", run +
-                  "--data data --labels-only --count 9 --classifier-steps 1 "
-                  "--seed 1 --out scores");
+  use("eval", run + "--data data --labels-only --seed 1 --out scores");
+  use("eval", run + "--count 9 --classifier-steps 1");
   expect_refusal("eval r --features absent.pt", "absent.pt");
   note("eval", "--features");
   use("report", "r --out page.html --json");

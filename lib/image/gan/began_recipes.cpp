@@ -17,17 +17,17 @@ std::vector<NamedNetwork> began_networks(const GanOptions& options, int label_fe
 
 void declare_margin(const OptionSection& section, Margin& margin, const std::string& name,
                     const std::string& symbol, const std::string& ratio,
-                    const std::vector<Condition>& useful_for = {}) {
+                    const std::vector<Condition>& only_for = {}) {
   section.add(margin.ratio, {.flag = name + "-ratio",
                              .key = name + "_margin.ratio",
                              .bounds = {0, 1e12},
                              .help = "The margin " + symbol + " steers " + ratio + " towards this",
-                             .useful_for = useful_for});
+                             .only_for = only_for});
   section.add(margin.rate, {.flag = name + "-margin-rate",
                             .key = name + "_margin.rate",
                             .bounds = {0, 1e12},
                             .help = "How fast the margin " + symbol + " moves",
-                            .useful_for = useful_for});
+                            .only_for = only_for});
 }
 
 void declare_began(const OptionSection& section, GanOptions& options) {
@@ -71,7 +71,7 @@ void declare_began(const OptionSection& section, GanOptions& options) {
                .key = "variety_limit",
                .bounds = {0, 2},
                .help = "The mean difference in pixels beyond which variety earns no more reward",
-               .useful_for = {{options.variety_weight > 0, "a --variety-weight above 0"}}});
+               .only_for = {{options.variety_weight > 0, "a --variety-weight above 0"}}});
 }
 
 }  // namespace

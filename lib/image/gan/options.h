@@ -43,7 +43,7 @@ struct Margin {
 };
 
 /// The options of the image stage. The values here are CausalGAN's defaults, and `gan_defaults`
-/// gives those of any model. The flags' help (docs/flags.md) says more about each.
+/// gives those of any model. The flags' help says more about each.
 struct GanOptions {
   int image_size = 0;  ///< 0 stands for the data's, until the plan has chosen it.
   int channels = 0;    ///< 0 stands for the data's here too.

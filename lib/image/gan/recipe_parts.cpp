@@ -55,7 +55,7 @@ void declare_anti_labeler(const OptionSection& section, GanOptions& options) {
                .key = "anti_labeler_decay",
                .bounds = {1e-9, 1e12},
                .help = "Steps in which the anti-labeler's weight falls by a factor of e",
-               .useful_for = {{options.anti_labeler_weight > 0, "runs with an anti-labeler"}}});
+               .only_for = {{options.anti_labeler_weight > 0, "runs with an anti-labeler"}}});
 }
 
 void declare_label_rounding(const OptionSection& section, GanOptions& options) {

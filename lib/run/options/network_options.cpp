@@ -70,7 +70,7 @@ void declare_paper_wgan(const OptionSection& section, ScmOptions& scm) {
                                .key = "stop_after",
                                .bounds = {0, 1e12},
                                .help = "The first step at which --stop-tvd may end the stage",
-                               .useful_for = {{scm.stop_tvd > 0, "a --stop-tvd above 0"}}});
+                               .only_for = {{scm.stop_tvd > 0, "a --stop-tvd above 0"}}});
 }
 
 }  // namespace
@@ -91,47 +91,51 @@ void declare_scm_options(OptionList& list, RunOptions& run) {
                .help = "With hybrid, the mechanisms learn from the critic and from the likelihood "
                        "of the real rows, and with wgan-gp from the critic alone",
                .on_resume = OnResume::fixed});
-  section.add(
+  const OptionSection of_critic =
+      section.only({!scm.counts_every_node, "controllers that train against a critic",
+                    "This private run learns every node from noisy counts. Leave it out, or pass "
+                    "--dp-table-cells 0."});
+  of_critic.add(
       scm.step,
       {{"auto", ScmStep::automatic}, {"fused", ScmStep::fused}, {"autograd", ScmStep::autograd}},
       {.flag = "controller-impl",
        .key = "step",
        .help = "Which of two equivalent implementations computes a step; auto takes the "
                "faster fused one on the CPU"});
-  const auto add_size = [&](int& size, const char* flag, const char* key, Bounds bounds,
-                            const char* help) {
-    section.add(
+  const auto add_size = [](const OptionSection& to, int& size, const char* flag, const char* key,
+                           Bounds bounds, const char* help) {
+    to.add(
         size,
         {.flag = flag, .key = key, .bounds = bounds, .help = help, .on_resume = OnResume::fixed});
   };
-  add_size(scm.node_layers, "node-layers", "node_layers", {0, 64},
+  add_size(section, scm.node_layers, "node-layers", "node_layers", {0, 64},
            "Hidden layers of each node's mechanism");
-  add_size(scm.node_width, "node-width", "node_width", {1, 4096},
+  add_size(section, scm.node_width, "node-width", "node_width", {1, 4096},
            "Units in each hidden layer of a mechanism");
-  add_size(scm.critic_layers, "critic-layers", "critic_layers", {0, 64},
+  add_size(of_critic, scm.critic_layers, "critic-layers", "critic_layers", {0, 64},
            "Hidden layers of the critic, which tells generated rows from real ones");
-  add_size(scm.critic_width, "critic-width", "critic_width", {1, 4096},
+  add_size(of_critic, scm.critic_width, "critic-width", "critic_width", {1, 4096},
            "Units in each hidden layer of the critic");
-  section.add(scm.rate,
-              {.flag = "controller-rate",
-               .key = "rate",
-               .bounds = {1e-12, 1e12, kZeroIsUnset},
-               .help = "Learning rate of the mechanisms (default: chosen to suit the loss)"});
-  section.add(scm.critic_rate, {.flag = "critic-rate",
-                                .key = "critic_rate",
-                                .bounds = {0, 1e12},
-                                .help = "Learning rate of the critic"});
-  section.add(scm.penalty_weight, {.flag = "penalty-weight",
-                                   .key = "penalty_weight",
-                                   .bounds = {0, 1e12},
-                                   .help = "Weight of the penalty on the critic's gradient"});
-  section.add(scm.likelihood_weight,
-              {.flag = "likelihood-weight",
-               .key = "likelihood_weight",
-               .bounds = {0, 1e12},
-               .help = "Weight of the likelihood in the hybrid loss",
-               .only_for = {{!paper, preset_words(false)}},
-               .useful_for = {{scm.loss == ScmLoss::hybrid, "--controller-loss hybrid"}}});
+  of_critic.add(scm.rate,
+                {.flag = "controller-rate",
+                 .key = "rate",
+                 .bounds = {1e-12, 1e12, kZeroIsUnset},
+                 .help = "Learning rate of the mechanisms (default: chosen to suit the loss)"});
+  of_critic.add(scm.critic_rate, {.flag = "critic-rate",
+                                  .key = "critic_rate",
+                                  .bounds = {0, 1e12},
+                                  .help = "Learning rate of the critic"});
+  of_critic.add(scm.penalty_weight, {.flag = "penalty-weight",
+                                     .key = "penalty_weight",
+                                     .bounds = {0, 1e12},
+                                     .help = "Weight of the penalty on the critic's gradient"});
+  of_critic.add(scm.likelihood_weight,
+                {.flag = "likelihood-weight",
+                 .key = "likelihood_weight",
+                 .bounds = {0, 1e12},
+                 .help = "Weight of the likelihood in the hybrid loss",
+                 .only_for = {{!paper, preset_words(false)},
+                              {scm.loss == ScmLoss::hybrid, "--controller-loss hybrid"}}});
   section.add(
       scm.fits_regressions,
       {.flag = "refit",
@@ -163,16 +167,16 @@ void declare_image_options(OptionList& list, RunOptions& run) {
     models.emplace_back(recipe.name, recipe.defaults.model);
     titles.push_back(fmt::format("{} is {}", recipe.name, recipe.title));
   }
-  section.add(
-      gan.model, models,
-      {.flag = "model",
-       .key = "model",
-       .help = fmt::format("The image model: {}. Each model has its own defaults for the "
-                           "other flags, which --dry-run --json shows. Private runs, --preset "
-                           "paper and flags that only dcgan has make dcgan the default",
-                           fmt::join(titles, ", ")),
-       .on_resume = OnResume::fixed,
-       .common = true});
+  section.add(gan.model, models,
+              {.flag = "model",
+               .key = "model",
+               .help = fmt::format(
+                   "The image model: {}. Each model has its own defaults for the "
+                   "other flags, which --dry-run --json shows. Under --preset paper, "
+                   "and with --dp-noise or --dp-clip in place of a budget, the default is dcgan",
+                   fmt::join(titles, ", ")),
+               .on_resume = OnResume::fixed,
+               .common = true});
   section.add(gan.paper, {.key = "paper", .on_resume = OnResume::fixed});
   section.add(gan.width, {.flag = "width",
                           .key = "width",
@@ -214,19 +218,22 @@ void declare_image_options(OptionList& list, RunOptions& run) {
                                   .bounds = {0, 1e12},
                                   .help = "Halve the learning rates after every this many steps; 0 "
                                           "for never"});
-  section.add(gan.label_loss,
-              {{"cross-entropy", LabelLossKind::cross_entropy},
-               {"swapped", LabelLossKind::swapped},
-               {"squared", LabelLossKind::squared},
-               {"absolute", LabelLossKind::absolute}},
-              {.flag = "label-loss",
-               .key = "label_loss",
-               .help = "How a labeler's reading of a binary node is scored"});
-  section.add(gan.labeler_weight,
-              {.flag = "labeler-weight",
-               .key = "labeler_weight",
-               .bounds = {0, 1e12},
-               .help = "How strongly generated images are made to show their labels"});
+  const OptionSection of_labeler = section.only(
+      {gan.model != ImageModel::modulated || !run.privacy.is_on(), "models with a labeler",
+       "A private run of the default model has none. Leave it out, or pass --model dcgan."});
+  of_labeler.add(gan.label_loss,
+                 {{"cross-entropy", LabelLossKind::cross_entropy},
+                  {"swapped", LabelLossKind::swapped},
+                  {"squared", LabelLossKind::squared},
+                  {"absolute", LabelLossKind::absolute}},
+                 {.flag = "label-loss",
+                  .key = "label_loss",
+                  .help = "How a labeler's reading of a binary node is scored"});
+  of_labeler.add(gan.labeler_weight,
+                 {.flag = "labeler-weight",
+                  .key = "labeler_weight",
+                  .bounds = {0, 1e12},
+                  .help = "How strongly generated images are made to show their labels"});
   section.add(gan.ema_decay,
               {.flag = "average-decay",
                .key = "average_decay",

@@ -22,19 +22,8 @@ ImageModel choose_model(const Settings& settings, const RunOptions& given, const
   if (is_given(settings, "model")) return given.gan.model;
   // From random weights, the modulated model learns less under noise than the plain one.
   const bool lacks_start = run.privacy.is_on() && !run.privacy.plans_noise();
-  if (!given.images || run.preset == Preset::paper || lacks_start) return ImageModel::dcgan;
-  const auto count_refused = [&](ImageModel model) {
-    TrainingRequest request{given, {}};
-    request.options.gan.model = model;
-    request.options.gan.paper = false;
-    return std::ranges::count_if(options_of(request), [&](const Option& option) {
-      return is_given(settings, option.flag) &&
-             !std::ranges::all_of(option.only_for, &Condition::holds);
-    });
-  };
-  return count_refused(ImageModel::dcgan) < count_refused(ImageModel::modulated)
-             ? ImageModel::dcgan
-             : ImageModel::modulated;
+  return !given.images || run.preset == Preset::paper || lacks_start ? ImageModel::dcgan
+                                                                     : ImageModel::modulated;
 }
 
 RunOptions starting_options(const Settings& settings, const RunOptions& given,

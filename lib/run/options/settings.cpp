@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "causalgan/causalgan.h"
-#include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 
 namespace causalgan {
@@ -38,11 +37,6 @@ void require_company(const Option& option, const Settings& settings) {
   for (const std::string& other : option.needs) {
     if (!is_given(settings, other)) throw InputError("{} requires --{}", option.name(), other);
   }
-}
-
-const Condition* first_unmet(const std::vector<Condition>& conditions) {
-  const auto unmet = std::ranges::find(conditions, false, &Condition::holds);
-  return unmet == conditions.end() ? nullptr : &*unmet;
 }
 
 }  // namespace
@@ -107,12 +101,11 @@ void require_effect(const OptionList& options, const Settings& settings) {
   for (const Option& option : options) {
     // A flag that sets several options is judged by the first.
     if (find_option(options, option.flag) != &option || !is_given(settings, option.flag)) continue;
-    if (const Condition* unmet = first_unmet(option.only_for)) {
+    const auto unmet = std::ranges::find(option.only_for, false, &Condition::holds);
+    if (unmet != option.only_for.end()) {
       throw InputError("{} applies only to {}{}{}", option.name(), unmet->text,
                        unmet->remedy.empty() ? "" : ". ", unmet->remedy);
     }
-    if (const Condition* unmet = first_unmet(option.useful_for))
-      log_warning("{} has no effect here, as it applies only to {}", option.name(), unmet->text);
   }
 }
 

@@ -34,8 +34,8 @@ bool is_given(const Settings& settings, const std::string& flag);
 /// each other, and if a required one is missing.
 void apply_settings(const OptionList& options, const Settings& settings);
 
-/// Throws InputError for a flag that does not apply to what the other options chose, and warns of
-/// one that applies but has no effect. The options must have been declared with their final values.
+/// Throws InputError for a flag that would have no effect beside what the other options chose. The
+/// options must have been declared with their final values.
 void require_effect(const OptionList& options, const Settings& settings);
 
 }  // namespace causalgan

@@ -280,12 +280,12 @@ void declare_privacy(OptionList& list, RunOptions& run) {
                   .bounds = {1e-100, 0.999, kZeroIsUnset},
                   .help = "The delta of the guarantee (default: the largest power of ten below 1 / "
                           "rows, and at most 1e-5)",
-                  .useful_for = {has_noise}});
+                  .only_for = {has_noise}});
   if_private.add(privacy.accountant, accountant_choices(),
                  {.flag = "dp-accountant",
                   .key = "accountant",
                   .help = "The method that works out epsilon; prv gives the tighter bound",
-                  .useful_for = {has_noise}});
+                  .only_for = {has_noise}});
   if_private.add(privacy.insecure_seed,
                  {.flag = "dp-insecure-seed",
                   .key = "insecure_seed",
@@ -322,9 +322,9 @@ void declare_privacy(OptionList& list, RunOptions& run) {
                   .key = "controller_share",
                   .bounds = {0.001, 0.98},
                   .help = "The share of --dp-epsilon that the controller would spend on its own",
-                  .only_for = {trains_scm(run)},
-                  .useful_for = {{privacy.epsilon > 0 && privacy.noise == 0,
-                                  "runs with --dp-epsilon and without --dp-noise"}}});
+                  .only_for = {trains_scm(run),
+                               {privacy.epsilon > 0 && privacy.noise == 0,
+                                "runs with --dp-epsilon and without --dp-noise"}}});
   if_private.key_prefix = "options.gan.";
   if_private.stage = kImageStage;
   if_private.add(run.gan.discriminator_updates,
@@ -394,13 +394,13 @@ void declare_invocation(OptionList& list, Invocation& now, const RunOptions& run
               {.flag = "checkpoint-minutes",
                .bounds = {0, 1e7},
                .help = "The most minutes between checkpoints; 0 for no limit",
-               .useful_for = {{!run.privacy.is_on(), "runs without privacy"}}});
+               .only_for = {{!run.privacy.is_on(), "runs without privacy"}}});
 
   const OptionSection images{list, "Pictures", "invocation.", kImageStage, run.images};
   images.add(now.allow_changed_images,
              {.flag = "allow-changed-pictures",
               .help = "Resume even if the pictures differ from those that the run began with",
-              .useful_for = {{now.resume, "--resume"}}});
+              .only_for = {{now.resume, "--resume"}}});
   images.add(now.cache_dir,
              {.flag = "cache-dir",
               .key = "cache_dir",

@@ -14,6 +14,7 @@
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/run/options/defaults.h"
 #include "causalgan/run/options/private_defaults.h"
+#include "causalgan/run/options/resolve.h"
 #include "causalgan/run/options/training_options.h"
 #include "causalgan/run/plan/agreement.h"
 #include "causalgan/run/plan/footprint.h"
@@ -256,6 +257,15 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   warn_of_small_data(plan);
   warn_of_tiny_slices(plan);
   warn_of_memory(plan);
+  return plan;
+}
+
+RunPlan plan_request(const Settings& settings, bool images, const Ranks& ranks) {
+  auto [options, invocation] = resolve_request(
+      settings, images, resumed_options(read_request(settings, images).invocation, ranks));
+  RunPlan plan = plan_run(options, invocation, ranks);
+  options = plan.options();
+  require_effect(declare_training_options(options, invocation), settings);
   return plan;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "causalgan/engine/towers/placement.h"
+#include "causalgan/run/options/settings.h"
 #include "causalgan/run/plan/privacy_plan.h"
 #include "causalgan/run/plan/training_data.h"
 #include "causalgan/run/store/record.h"
@@ -36,5 +37,9 @@ std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ra
 /// Throws InputError for anything that would stop the run, except an image that cannot be used.
 /// All ranks call it, and it refuses them if their options or labels differ.
 RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks = {});
+
+/// Plans the run that the settings of `train` ask for, or without `images`, those of `pretrain`. It
+/// also refuses a flag that turns out to have no effect on this data.
+RunPlan plan_request(const Settings& settings, bool images, const Ranks& ranks = {});
 
 }  // namespace causalgan
