@@ -12,9 +12,9 @@ namespace {
 
 TEST(Grid, ShowsEveryImageWholeAndEnlarged) {
   std::vector<Panel> panels = {{"left", {}}, {"right", {}}};
-  for (int i = 0; i < 12; ++i) panels[i < 7 ? 0 : 1].images.emplace_back(32, 32, 1, 100 + i);
+  for (int i = 0; i < 12; ++i) panels[i < 7 ? 0 : 1].images.emplace_back(32, 32, 1, 10 + i);
   const Image sheet = draw_grid(panels);
-  for (int i = 0; i < 12; ++i) EXPECT_EQ(std::ranges::count(sheet.pixels, 100 + i), 64 * 64);
+  for (int i = 0; i < 12; ++i) EXPECT_EQ(std::ranges::count(sheet.pixels, 10 + i), 64 * 64);
 }
 
 TEST(Grid, WrapsALongCaptionAndLosesNoLetter) {
