@@ -38,7 +38,7 @@ std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding)
 }
 
 bool is_utf8(std::string_view text) {
-  return utf8proc_decompose(as_unsigned(text), std::ssize(text), nullptr, 0, {}) >= 0;
+  return utf8proc_decompose(as_unsigned(text), std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
 }
 
 }  // namespace

@@ -112,9 +112,10 @@ TEST_F(Flags, AFlagWithoutEffectIsRefused) {
   expect_refusal("train --dp-controller-share 0.5", "applies only to private runs");
   expect_refusal("pretrain --controller-loss wgan-gp --likelihood-weight 3",
                  "--likelihood-weight applies only to --controller-loss hybrid");
+  scratch.write("one.dot", "digraph { bright }");
   for (const std::string flag : {"--labeler-weight 2", "--label-loss squared"}) {
     expect_refusal("train --dp-epsilon 8 " + flag, "applies only to models with a labeler");
-    succeed("train --dry-run --dp-noise 1 --model dcgan " + flag);
+    succeed("train --graph one.dot --data data --dry-run --dp-noise 1 --model dcgan " + flag);
   }
   expect_refusal("eval r --labels-only --classifier-steps 5", "excludes");
   expect_refusal("counterfactual r --do bright=1 --search-steps 5", "only to real pictures");

@@ -9,9 +9,10 @@ using testing::HasSubstr;
 using ImageTraining = ProgramTest;
 
 TEST_F(ImageTraining, AFlagOfAnotherModelNeverSwitchesTheModel) {
+  scratch.write("one.dot", "digraph { bright }");
   const auto model_with = [&](const std::string& flags) {
-    return nlohmann::json::parse(
-        succeed("train --dry-run --json " + flags))["options"]["gan"]["model"];
+    return nlohmann::json::parse(succeed("train --graph one.dot --data data --dry-run --json " +
+                                         flags))["options"]["gan"]["model"];
   };
   EXPECT_EQ(model_with(""), "modulated");
   EXPECT_EQ(model_with("--altered-share 0.2"), "modulated");

@@ -9,10 +9,8 @@ class Manual : public ProgramTest {
  protected:
   /// Returns how many it ran.
   int run_page(const std::string& page) const {
-    // Lines for what a test cannot have: this test itself, the network, CelebA, or minutes of time.
-    static constexpr std::array kLeftOut = {"scripts/test", "scripts/install", "scripts/reproduce",
-                                            "download",     "celeba",          "--causal_model",
-                                            "doctor",       "mpiexec"};
+    // Lines for what a test cannot have: this test itself, and CelebA.
+    static constexpr std::array kLeftOut = {"scripts/test", "celeba"};
     scratch.write("quick.toml",
                   "[train]\ncontroller-steps = 20\nsteps = 2\nwidth = 2\ndiscriminator-width = "
                   "2\nimage-size = 32\nbatch-size = 16\n"

@@ -163,8 +163,10 @@ TEST_F(LostReader, AtATerminalSavesTheRun) {
 }
 
 TEST_F(PublishedData, MessagesNameTheCauseAndStayShort) {
-  EXPECT_THAT(run("train --dry-run --image-size 512 --batch-size 10000000").err,
-              HasSubstr("of memory, but only"));
+  EXPECT_THAT(
+      run("train --graph graph.dot --data data --dry-run --image-size 512 --batch-size 10000000")
+          .err,
+      HasSubstr("of memory, but only"));
   expect_refusal(kQuick + std::string(" --group-by patientid"),
                  "The columns are: file_name, bright, shade, size.");
   scratch.write("wide.csv", std::string(2'000'000, 'x') + ",y\n1,2\n");

@@ -26,7 +26,7 @@ at::Tensor bytes_to_images(const at::Tensor& bytes);
 at::Tensor images_to_tensor(std::span<const Image> images);
 
 /// The reverse of images_to_tensor, from any device. Values beyond -1 and 1 are clamped.
-std::vector<Image> tensor_to_images(const at::Tensor& images);
+std::vector<Image> tensor_to_images(const at::Tensor& tensor);
 
 /// How many images of this shape to put through a network at a time, which bounds the memory
 /// that activations take.
