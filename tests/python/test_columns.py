@@ -81,7 +81,7 @@ def test_missing_values_make_the_round_trip():
         index=range(100, 190),
     )
     edges = [("flag", "size"), ("flag", "stars"), ("flag", "mixed")]
-    with pytest.raises(causalgan.InputError, match='the DataFrame, row 101: column "flag"'):
+    with pytest.raises(causalgan.InputError, match=r'DataFrame, row iloc\[1\]: column "flag"'):
         causalgan.train(edges, frame)
     causalgan.train(edges, frame, missing="level", out="r", **QUICK)
     run = causalgan.load("r")

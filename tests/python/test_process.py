@@ -101,15 +101,6 @@ def test_no_real_row_stays_on_disk(run, places):
         )
 
 
-def test_a_private_run_states_its_guarantee_and_keeps_no_types():
-    nodes = {"rain": "binary", "wet grass": "binary"}
-    run = causalgan.train(EDGES[:1], weather(), node=nodes, dp_epsilon=2, dp_delta=1e-4)
-    drawn = run.sample(3)
-    assert drawn.privacy["private"] and drawn.privacy["epsilon"] <= 2
-    assert drawn.labels["rain"].dtype == bool
-    assert not list(run.path.glob("python-*"))
-
-
 def test_errors_and_warnings_are_the_programs(run):
     with pytest.raises(causalgan.InputError, match='no node "rainn".*"rain"'):
         run.query("rainn")

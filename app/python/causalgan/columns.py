@@ -91,7 +91,7 @@ class ColumnType:
 
     @staticmethod
     def plain(node: Node) -> "ColumnType":
-        """The type for a run that was trained from files: numbers, or else categories."""
+        """The type that the node alone implies: numbers, or else categories."""
         if "levels" not in node:
             return ColumnType(node["name"], "float64")
         levels = [level for level in node["levels"] if level != MISSING]

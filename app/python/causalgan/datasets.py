@@ -135,7 +135,10 @@ class Dataset:
         return declared
 
     def reword(self, message: str) -> str:
-        """Makes a message speak of the frame and its rows, and not of a file and its lines."""
+        """Makes a message speak of the frame and its rows, and not of a file and its lines.
+
+        A row is named by its position, because the index often holds people's ids.
+        """
         folder = rf"/[^\s\"']*/{FOLDER_NAME}"
         if not re.search(folder, message):
             return message
@@ -145,7 +148,7 @@ class Dataset:
 
         def row(match: re.Match[str]) -> str:
             place = int(match[1]) - 2
-            return f"row {self.frame.index[place]}" if 0 <= place < len(self.frame) else match[0]
+            return f"row iloc[{place}]" if 0 <= place < len(self.frame) else match[0]
 
         return re.sub(r"\bline (\d+)", row, message)
 

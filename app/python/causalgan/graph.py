@@ -140,14 +140,18 @@ def write_graph(graph: GraphLike, scratch: Path) -> str:
 
 
 def declare_nodes(graph_file: str, dataset: Dataset, options: Mapping[str, Any]) -> list[str]:
-    """Returns the values of --node that the frame's types call for, and then the user's own."""
+    """Returns the values of --node that the frame calls for, and then the user's own.
+
+    The list is empty if the frame calls for none.
+    """
+    if not dataset.declarations([str(name) for name in dataset.frame.columns]):
+        return []
     own = {name: options.get(name) for name in ("node", "image_node")}
     given = [text for flag, text in make_request("graph show", own).settings if flag == "node"]
-    if not dataset.declarations([str(name) for name in dataset.frame.columns]):
-        return given
     graph = show(graph_file, **own)
     undeclared = [name for name in graph.nodes if f"  {_quoted(name)} [kind" not in graph.dot]
-    return [f"{name}:{kind}" for name, kind in dataset.declarations(undeclared).items()] + given
+    found = [f"{name}:{kind}" for name, kind in dataset.declarations(undeclared).items()]
+    return found + given if found else []
 
 
 def built_in() -> pd.DataFrame:
@@ -178,8 +182,9 @@ def check(graph: GraphLike, data: Table, **options: Any) -> Check:
             request = make_request("graph check", options, graph=file, data=data)
         else:
             dataset = Dataset(Dataset.of(data, None).frame)
-            own = {"data": dataset.write(scratch), "node": declare_nodes(file, dataset, options)}
-            request = make_request("graph check", options, graph=file, **own)
+            nodes = declare_nodes(file, dataset, options) or options.get("node")
+            own = {"graph": file, "data": dataset.write(scratch), "node": nodes}
+            request = make_request("graph check", options, **own)
             request.reword = dataset.reword
         reply = shared.run(request)
     found = reply.json()

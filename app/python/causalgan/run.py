@@ -70,7 +70,7 @@ def load(folder: PathName, data: Table | None = None, images: Images | None = No
     and `held_out` need that `data` and those `images` again.
     """
     run = Run(folder, dataset=None if data is None else Dataset.of(data, images))
-    run.describe()
+    run._known_columns = run._read_columns()
     return run
 
 
@@ -85,8 +85,9 @@ class Run:
     """A run's folder, which `train` and `load` return.
 
     It keeps a process of the program open, so that questions are answered at once. The process
-    ends with this object, or at `close`. Wherever a method takes `do`, `given`, `against` or
-    `before`, see `causalgan.conditions.Conditions`.
+    ends with this object, or at `close`. A pickle or a copy never holds the training data.
+    Wherever a method takes `do`, `given`, `against` or `before`, see
+    `causalgan.conditions.Conditions`.
     """
 
     path: Path
@@ -111,6 +112,9 @@ class Run:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, (self.path, self.summary), {"_known_columns": self._known_columns}
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -331,10 +335,16 @@ class Run:
     def _columns(self) -> Columns:
         # Before Python 3.12, cached_property has a lock that a forked copy could wait for in vain.
         if self._known_columns is None:
-            nodes, own = self.describe()["nodes"], self._dataset
-            found = Columns.of(nodes, own.frame) if own else Columns.load(nodes, self.path)
-            self._known_columns = found
+            self._known_columns = self._read_columns()
         return self._known_columns
+
+    def _read_columns(self) -> Columns:
+        found, own = self.describe(), self._dataset
+        # One row can change a frame's dtypes, its categories and their order.
+        if "privacy" in found:
+            return Columns(found["nodes"], {})
+        nodes = found["nodes"]
+        return Columns.of(nodes, own.frame) if own else Columns.load(nodes, self.path)
 
     def _spelled(self, options: Mapping[str, Any], **conditions: Conditions) -> dict[str, Any]:
         return {
@@ -367,8 +377,9 @@ class Run:
         was_in_memory = Path(read_record(self.path)["options"]["data"]).parent.name == FOLDER_NAME
         if self._dataset is None and was_in_memory:
             raise InputError(
-                f"{self.path} was trained on a DataFrame, which a run does not store. Pass it "
-                "again, with any images: causalgan.load(folder, labels, images)"
+                f"{self.path} was trained on a DataFrame, which a run does not store, and a pickle "
+                "or a copy lacks. Pass it again, with any images: "
+                "causalgan.load(folder, labels, images)"
             )
         return self._dataset
 

@@ -31,6 +31,8 @@ class Request:
     settings: list[tuple[str, str]] = field(default_factory=list)
     config: str = ""
     progress: bool = True
+    is_quiet: bool = False
+    """Drops the command's log, warnings and progress."""
     reword: Callable[[str], str] = str
     """Rewrites a message, so that it names the user's objects and not temporary files."""
     on_event: Callable[[Event], None] = lambda event: None
@@ -139,9 +141,6 @@ class Server:
         """Replaces the lock in a forked copy, which lacks the thread that may have held it."""
         self._lock = threading.RLock()
 
-    def __reduce__(self) -> tuple[type["Server"], tuple[()]]:
-        return Server, ()
-
     def close(self) -> None:
         with self._lock:
             if self._process is not None:
@@ -196,6 +195,8 @@ class Server:
             match event["event"]:
                 case "output":
                     reply.output += event["text"]
+                case _ if request.is_quiet:
+                    pass
                 case "log":
                     log.info("%s", request.reword(event["text"]))
                 case "warning":

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from .columns import Columns
 from .datasets import Dataset, as_path
+from .errors import InputError
 from .graph import GraphLike, declare_nodes, write_graph
 from .options import make_request
 from .results import Result
@@ -50,7 +52,11 @@ def run_training(
         with server.scratch() as scratch:
             own: dict[str, Any] = {"graph": None if graph is None else write_graph(graph, scratch)}
             if dataset is not None:
-                own |= _dataset_flags(dataset, own["graph"], scratch, options)
+                own |= _dataset_flags(dataset, scratch, options)
+                if graph is not None and (nodes := declare_nodes(own["graph"], dataset, options)):
+                    # These declarations come from the rows, so a private run must not get them.
+                    declared = own | {"node": nodes}
+                    own = declared if _is_ordinary(server, command, options, own, declared) else own
             request = make_request(command, options, **own)
             request.on_event = _RunKeeper(scratch / "graph.dot", dataset).on_event
             request.reword = dataset.reword if dataset else str
@@ -59,17 +65,27 @@ def run_training(
         server.close()
 
 
-def _dataset_flags(
-    dataset: Dataset, graph_file: str | None, scratch: Path, options: Mapping[str, Any]
-) -> dict[str, Any]:
+def _is_ordinary(
+    server: Server, command: str, options: Mapping[str, Any], *attempts: dict[str, Any]
+) -> bool:
+    """Says whether the program plans a run without privacy, under the first flags that it accepts.
+
+    Only the program can tell, because a config file or another run may switch privacy on. A dry
+    run writes no run, and its messages are dropped, as they could quote the flags.
+    """
+    for own in attempts:
+        request = make_request(command, options, **own, dry_run=True)
+        request.is_quiet = True
+        with suppress(InputError):
+            return "privacy" not in server.run(request).json()
+    return False
+
+
+def _dataset_flags(dataset: Dataset, scratch: Path, options: Mapping[str, Any]) -> dict[str, Any]:
     flags: dict[str, Any] = {"data": dataset.write(scratch)}
     if dataset.folder is not None:
         flags["images"] = dataset.folder
     # The usual cache would keep a copy of the images after the call.
     if dataset.array is not None and options.get("cache_dir") is None:
         flags["cache_dir"] = scratch / "packs"
-    # A private run must learn nothing about its nodes from the data, so its user declares them.
-    is_private = any(name.startswith("dp_") for name in options)
-    if graph_file is not None and not is_private:
-        flags["node"] = declare_nodes(graph_file, dataset, options)
     return flags
