@@ -77,6 +77,7 @@ std::string check_text(const Labels& data, const GraphCheck& check, double level
 ExitCode run_check(CheckFlags flags) {
   flags.options.images = false;
   flags.options.holdout = 0;
+  if (flags.options.group_by == kNoGroups) flags.options.group_by.clear();
   // The tests need whole rows.
   if (flags.options.missing == Missing::model) flags.options.missing = Missing::drop;
   const LoadedData loaded = load_data(flags.options, {}, nullptr);

@@ -10,8 +10,8 @@ causalgan_add_folder(causalgan_base graph
 causalgan_add_folder(causalgan_base privacy
   accountant fourier ledger prv rdp receipt release secure_random spending)
 causalgan_add_folder(causalgan_base data/tables
-  declared_labels infer labels missing reshape schema table table_builder table_shape thousands
-  traits)
+  declared_labels infer labels missing person_id reshape schema table table_builder table_shape
+  thousands traits)
 causalgan_add_folder(causalgan_base data/images
   bmp decoding dicom framing idx image image_files image_finder jpeg jpeg2000 npy packed_images png
   samples tiff webp)

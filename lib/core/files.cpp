@@ -132,8 +132,10 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-File::File(const fs::path& path, Mode mode)
-    : path_(path), descriptor_(::open(path.c_str(), open_flags(mode) | O_CLOEXEC, 0666)) {
+File::File(const fs::path& path, Mode mode, fs::perms permissions)
+    : path_(path),
+      descriptor_(
+          ::open(path.c_str(), open_flags(mode) | O_CLOEXEC, static_cast<mode_t>(permissions))) {
   if (descriptor_ >= 0) return;
   if (mode == Mode::read) throw InputError("cannot read {}: {}", path.string(), system_reason());
   throw RunError("cannot write {}: {}", path.string(), system_reason());
@@ -171,10 +173,10 @@ bool File::try_lock() {
   return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-AtomicFile::AtomicFile(const fs::path& path)
+AtomicFile::AtomicFile(const fs::path& path, fs::perms permissions)
     : path_(path),
       temporary_(fmt::format("{}.{}.partial", path.string(), ::getpid())),
-      file_(temporary_, File::Mode::write) {}
+      file_(temporary_, File::Mode::write, permissions) {}
 
 AtomicFile::~AtomicFile() {
   std::error_code ignored;

@@ -56,12 +56,16 @@ class TemporaryFolder {
   fs::path path_;
 };
 
+inline constexpr auto kForEveryone = static_cast<fs::perms>(0666);
+inline constexpr auto kForOwnerAlone = fs::perms::owner_read | fs::perms::owner_write;
+
 /// An open file that closes itself. Failures throw and name the path.
 class File {
  public:
   enum class Mode { read, write, append };
 
-  File(const fs::path& path, Mode mode);
+  /// A file that is created gets those of the `permissions` that the umask allows.
+  File(const fs::path& path, Mode mode, fs::perms permissions = kForEveryone);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -87,7 +91,7 @@ class File {
 /// all.
 class AtomicFile {
  public:
-  explicit AtomicFile(const fs::path& path);
+  explicit AtomicFile(const fs::path& path, fs::perms permissions = kForEveryone);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();

@@ -202,5 +202,34 @@ TEST_F(PrivateRun, ThePapersScmIsChargedForEachCriticUpdate) {
   EXPECT_EQ(charged("r"), 3 * 21);
 }
 
+TEST_F(PrivateRun, AColumnNamedLikeAPersonsIdNeedsAChoiceOfUnit) {
+  std::string csv = "Patient ID,bright,shade\n";
+  for (int r = 0; r < 40; ++r) csv += fmt::format("p{},{},{}\n", r / 2, r % 2, r);
+  scratch.write("visits.csv", csv);
+  const std::string plain = "pretrain --graph graph.dot --data visits.csv --steps 2 ";
+  const std::string command = plain + "--dp-epsilon 5 ";
+  expect_refusal(command, "--group-by 'Patient ID' to protect all of them, or --group-by none");
+  succeed(plain + "--dry-run");
+  succeed(command + "--group-by 'Patient ID' --out people");
+  EXPECT_EQ(json_file("people/privacy.json")["group_by"], "Patient ID");
+  succeed(command + "--group-by none --out rows");
+  EXPECT_EQ(json_file("rows/privacy.json")["group_by"], "");
+  succeed("pretrain --resume --out rows");
+  succeed(command + "--group-by none --resume --out rows");
+}
+
+TEST_F(PrivateRun, LeavesNoImageInTheCacheAndOtherPacksAreTheirOwnersAlone) {
+  train(std::string(kImages) + "--dp-epsilon 2 --cache-dir packs --out r");
+  EXPECT_TRUE(fs::is_empty(scratch / "packs"));
+  succeed("eval r --classifier-steps 1");
+  EXPECT_TRUE(fs::is_empty(scratch / "packs"));
+
+  const auto modes = [&] { return shell("stat -c %a packs/*").out; };
+  shell("umask 0; $P data pack data --cache-dir packs");
+  EXPECT_EQ(modes(), "600\n");
+  shell("chmod 644 packs/*; $P data pack data --cache-dir packs");
+  EXPECT_EQ(modes(), "600\n");
+}
+
 }  // namespace
 }  // namespace causalgan

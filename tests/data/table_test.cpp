@@ -1,6 +1,7 @@
 #include "causalgan/data/tables/table.h"
 
 #include "causalgan/core/text.h"
+#include "causalgan/data/tables/person_id.h"
 #include "support/files.h"
 #include "support/property.h"
 
@@ -103,6 +104,16 @@ TEST(Table, NamesWhatIsWrong) {
   EXPECT_THAT([] { cells_of("a,b\n1,\"x\ny\"\n3\n", "a"); }, refuses("line 4", "1 field", "has 2"));
   EXPECT_THAT([] { cells_of("a,b\n1,2\n\"3,4\n", "a"); }, refuses("line 3", "quote"));
   EXPECT_THAT([] { cells_of("a,a\n1,2\n", "a"); }, refuses("2 columns named \"a\""));
+}
+
+TEST(PersonId, IsKnownByItsNameInAnySpelling) {
+  for (const char* name :
+       {"patient_id", "PatientID", "Patient ID", "patientid", "subject", "USUBJID",
+        "anon.participant.no", "id_patient", "MRN", "pid", "ID", "user_id_2"})
+    EXPECT_TRUE(is_named_like_person_id(name)) << name;
+  for (const char* name : {"image_id", "file_name", "Patient Age", "patient_sex", "valid", "humid",
+                           "children", "gender_identity", "python_row", ""})
+    EXPECT_FALSE(is_named_like_person_id(name)) << name;
 }
 
 }  // namespace

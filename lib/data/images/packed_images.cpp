@@ -1,6 +1,7 @@
 #include "causalgan/data/images/packed_images.h"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -32,12 +33,14 @@ void require_room(const fs::path& folder, std::uint64_t bytes) {
                      "Free some, or pass another --cache-dir or a smaller --image-size.");
 }
 
-/// Packing that was interrupted leaves a partial file, which can be gigabytes.
-void remove_abandoned_files(const fs::path& folder) {
+/// Keeps the folder's packs from other users, because they hold real images. It also removes the
+/// partial files of packing that was interrupted, which can be gigabytes.
+void tidy_cache(const fs::path& folder) {
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename().string();
-    std::error_code ignored;
+    if (name.ends_with(".pack")) fs::permissions(entry, kForOwnerAlone, ignored);
     if (name.find(".pack.") != std::string::npos && name.ends_with(".partial") &&
         entry.last_write_time(ignored) < long_ago) {
       fs::remove(entry, ignored);
@@ -48,11 +51,10 @@ void remove_abandoned_files(const fs::path& folder) {
 BadImages write_pack(const ImageSource& source, const Framing& framing, const std::string& header,
                      const fs::path& path, int threads) {
   make_folder(path.parent_path());
-  remove_abandoned_files(path.parent_path());
   std::error_code ignored;
   fs::remove(path, ignored);  // out of date, and its room may be needed
   require_room(path.parent_path(), PackedImages::file_bytes(source.rows(), framing));
-  AtomicFile file(path);
+  AtomicFile file(path, kForOwnerAlone);
   file.write(header);
   std::vector<std::uint32_t> checksums;
   BadImages bad = decode_all(source, framing, threads, [&](auto block) {
@@ -95,6 +97,7 @@ PackedImages::PackedImages(const ImageSource& source, const Framing& framing,
 PackedImages::PackedImages(const ImageSource& source, const Framing& framing,
                            const fs::path& cache_folder, int threads)
     : PackedImages(source, framing, cache_folder) {
+  tidy_cache(cache_folder);
   const std::optional<std::string> flaw = open_and_judge(source);
   if (!flaw) {
     log_info("using the packed images in {}", path_.string());
@@ -138,6 +141,8 @@ void PackedImages::open(std::int64_t rows) {
 
 std::optional<std::string> PackedImages::open_and_judge(const ImageSource& source) {
   if (!fs::exists(path_)) return "absent";
+  if (::access(path_.c_str(), R_OK) != 0)
+    throw InputError("{} is another user's. Pass a --cache-dir of your own.", path_.string());
   file_ = std::make_unique<MappedFile>(path_);
   const std::string_view bytes = file_->bytes();
   if (!bytes.starts_with(header_)) return "out of date";
@@ -175,6 +180,13 @@ void PackedImages::copy_at(std::int64_t source_row, std::span<std::uint8_t> out)
   }
   throw RunError("{} was damaged while in use. Run the command again, with --resume if it trains.",
                  path_.string());
+}
+
+void PackedImages::remove_file() const {
+  std::error_code error;
+  fs::remove(path_, error);
+  if (error)
+    log_warning("cannot remove {}, which holds real pictures: {}", path_.string(), error.message());
 }
 
 void PackedImages::select(std::vector<std::int64_t> rows) {

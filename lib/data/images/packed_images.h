@@ -31,6 +31,8 @@ class PackedImages {
 
   const Framing& framing() const { return framing_; }
   const fs::path& path() const { return path_; }
+  /// Takes the pack out of the cache. This object can still read it.
+  void remove_file() const;
   const BadImages& bad() const { return bad_; }
 
   /// Renumbers the rows, so that row i is the source's row `rows[i]`. Until this is called, row i

@@ -82,6 +82,10 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
   if (images && !request.options.privacy.is_on() && !is_given(settings, "precision") &&
       names_gpus(given.invocation.devices))
     request.invocation.precision = Precision::tf32;
+  if (is_given(settings, "group-by") && request.options.group_by == kNoGroups) {
+    request.options.group_by.clear();
+    request.invocation.rows_are_independent = true;
+  }
   if (is_given(settings, "editor-steps")) request.options.has_editor = true;
   // Whoever counts the SCM's steps wants them all taken.
   const bool counted = images ? is_given(settings, "controller-steps")

@@ -21,6 +21,9 @@ inline constexpr const char* kStartStage = "start";
 inline constexpr const char* kImageStage = "image";
 inline constexpr const char* kEditorStage = "editor";
 
+/// What `--group-by` takes to say that the rows are independent.
+inline constexpr const char* kNoGroups = "none";
+
 enum class Preset { standard, paper };
 
 struct StageOptions {
@@ -100,6 +103,7 @@ struct Invocation {
   double checkpoint_minutes = 10;  ///< the longest time between checkpoints; 0 for any
   std::int64_t checkpoint = 0;     ///< the step to resume from; 0 for the newest
   bool allow_changed_images = false;
+  bool rows_are_independent = false;  ///< whether the user has said so, by --group-by none
   std::string devices = "auto";
   int towers = 0;   ///< 0 picks it from the devices
   int threads = 0;  ///< 0 takes every available core

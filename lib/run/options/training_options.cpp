@@ -110,7 +110,8 @@ void declare_input(OptionList& list, RunOptions& run) {
                            .key = "group_by",
                            .placeholder = "COLUMN",
                            .help = "Treat rows with equal values in this column, such as a "
-                                   "patient's, as one unit for intervals, --holdout and privacy",
+                                   "patient's, as one unit for intervals, --holdout and privacy. "
+                                   "The word none says that each row stands alone",
                            .on_resume = OnResume::fixed_if_private,
                            .common = true});
   OptionSection of_train = input;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/encoding.h"
 #include "causalgan/core/hash.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
@@ -12,6 +13,7 @@
 #include "causalgan/data/images/image_files.h"
 #include "causalgan/data/leftovers.h"
 #include "causalgan/data/tables/declared_labels.h"
+#include "causalgan/data/tables/person_id.h"
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/run/options/defaults.h"
 #include "causalgan/run/plan/packing.h"
@@ -209,6 +211,14 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
   options.dataset = dataset.options;
 
   LoadedData data;
+  for (const std::string& column : dataset.table.header()) {
+    const auto is_this = [&](const std::string& name) {
+      return fold_name(name) == fold_name(column);
+    };
+    if (is_named_like_person_id(column) && !is_this(dataset.options.file_column) &&
+        std::ranges::none_of(names, is_this))
+      data.id_columns.push_back(column);
+  }
   const auto all_rows = std::ssize(columns.front().cells);
   const std::vector<bool> held = rule(dataset, all_rows);
   divide_rows(dataset, held, held_out, data);

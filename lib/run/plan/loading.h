@@ -25,8 +25,9 @@ struct LoadedData {
   /// were there. Otherwise its public numbers would tell how many were dropped.
   std::int64_t hidden_rows = 0;
   std::int64_t hidden_groups = 0;
-  std::vector<std::string> origins = {};  ///< where the labels and the images were found
-  std::string held_out_by = {};           ///< what divides the rows if --holdout does not
+  std::vector<std::string> origins = {};     ///< where the labels and the images were found
+  std::string held_out_by = {};              ///< what divides the rows if --holdout does not
+  std::vector<std::string> id_columns = {};  ///< unused columns that are named like people's ids
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such

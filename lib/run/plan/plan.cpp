@@ -170,6 +170,19 @@ void warn_of_memory(const RunPlan& plan) {
       format_bytes(needed), format_bytes(usable_memory()));
 }
 
+/// A private run cannot look for repeated people in the values, but it can read the header.
+void require_unit_of_privacy(const RunOptions& options, const Invocation& invocation,
+                             const LoadedData& data) {
+  if (!options.privacy.adds_noise() || !options.group_by.empty() ||
+      invocation.rows_are_independent || data.id_columns.empty())
+    return;
+  throw InputError(
+      "the column \"{}\" seems to identify people, and the guarantee would protect only one of a "
+      "person's rows. Pass --group-by {} to protect all of them, or --group-by none if each row is "
+      "another person's.",
+      data.id_columns.front(), shell_word(data.id_columns.front()));
+}
+
 }  // namespace
 
 std::optional<RunOptions> resumed_options(const Invocation& invocation, const Ranks& ranks) {
@@ -225,6 +238,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
 
   LoadedData data =
       load_data(options, invocation, plan.borrowed ? &plan.borrowed->model.schema : nullptr, ranks);
+  if (!plan.resumes) require_unit_of_privacy(options, invocation, data);
   if (options.preset == Preset::paper) {
     require_binary_nodes(data.labels.schema);
     if (has_hidden_causes(data.labels.schema))

@@ -48,6 +48,10 @@ void TrainingData::pack(const Invocation& invocation, const Ranks& ranks) const 
   packed_->fall_back_on(*data_.images);
 }
 
+void TrainingData::remove_private_pack() const {
+  if (packed_ && disclosed() == nullptr) packed_->remove_file();
+}
+
 std::string TrainingData::rehearse_packing(const Invocation& invocation) const {
   if (!data_.images) return "";
   const Framing framing = framing_of(options_);

@@ -45,6 +45,8 @@ class TrainingData {
   /// Opens or builds the pack, which `image_objective` needs. Throws InputError for an image that
   /// cannot be used.
   void pack(const Invocation& invocation, const Ranks& ranks) const;
+  /// Removes a private run's pack from the cache, so that no copy of its images stays behind.
+  void remove_private_pack() const;
   /// Fails where `pack` would, but writes nothing. Returns what `images_hash` would then be.
   std::string rehearse_packing(const Invocation& invocation) const;
   /// A hash of the packed images. It is empty in a private run, and without an image stage.

@@ -25,6 +25,7 @@ RunResult train_stages(const RunPlan& plan, const RunCallbacks& callbacks) {
     result.step = position.step;
     result.finished = position.finished;
   }
+  if (result.finished) plan.data.remove_private_pack();
   if (plan.ranks.leads() && !training.is_asked_to_stop()) {
     if (plan.record.schema.size() > kManyNodes) log_info("writing the report");
     result.report = plan.folder.report();

@@ -23,6 +23,7 @@ ImageSet load_images(const LoadedData& data, const RunRecord& record, std::uint6
     invocation.cache_dir = cache.emplace().path().string();
   const std::shared_ptr<PackedImages> pack =
       data.packed ? data.packed : pack_images(*data.images, framing, invocation, {});
+  if (record.options.privacy.is_on()) pack->remove_file();
   pack->select(data.rows);
   std::vector<std::int64_t> order;
   BatchPlan(data.labels.rows(),
