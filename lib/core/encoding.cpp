@@ -105,22 +105,28 @@ std::string decode_text(std::string bytes, const std::string& source) {
     throw InputError("{} is a spreadsheet or a compressed file. Save or unpack it as plain text.",
                      source);
   }
-  const auto required = [&](std::optional<std::string> text) {
-    if (text && text->find('\0') == std::string::npos) return *std::move(text);
+  if (bytes.starts_with("\xfe\xff") || bytes.starts_with("\xff\xfe")) {
+    std::optional<std::string> text = to_utf8(bytes, "UTF-16");
+    if (!text) throw InputError("{} is UTF-16 text that is damaged or was cut short", source);
+    bytes = *std::move(text);
+  }
+  if (bytes.find('\0') != std::string::npos) {
     throw InputError(
-        "{} is not a text file in UTF-8, UTF-16 with a byte order mark, or Windows-1252. Save it "
-        "as UTF-8.",
-        source);
-  };
-  if (bytes.starts_with("\xfe\xff") || bytes.starts_with("\xff\xfe"))
-    return required(to_utf8(bytes, "UTF-16"));
+        "{} is not a text file: it holds zero bytes. If it is UTF-16, save it as UTF-8.", source);
+  }
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
-  if (is_utf8(bytes)) return required(std::move(bytes));
+  if (is_utf8(bytes)) return bytes;
   std::string text;
   for (std::size_t start = 0, end = 0; start < bytes.size(); start = end) {
     end = std::min(bytes.find_first_of("\r\n", start + 1), bytes.size());
     const std::string line = bytes.substr(start, end - start);
-    text += required(is_utf8(line) ? line : to_utf8(line, "CP1252"));
+    const std::optional<std::string> decoded = is_utf8(line) ? line : to_utf8(line, "CP1252");
+    if (!decoded) {
+      throw InputError(
+          "{}, line {}: this is neither UTF-8 nor Windows-1252. Save the file as UTF-8.", source,
+          1 + std::ranges::count(bytes.substr(0, end), '\n'));
+    }
+    text += *decoded;
   }
   log_warning(
       "{} is not UTF-8, so it is read as Windows-1252. If names look wrong, save it as UTF-8.",

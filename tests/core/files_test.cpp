@@ -43,8 +43,11 @@ TEST(Files, TextBecomesUtf8WithoutAByteOrderMark) {
   EXPECT_EQ(read_text_file(scratch.write("a", "caf\xe9")), "café");
   EXPECT_EQ(read_text_file(scratch.write("a", "é\n\xe9\r\nÁ")), "é\né\r\nÁ");
   EXPECT_EQ(read_text_file(scratch.write("a", std::string(70'000, '\xf1'))).size(), 140'000);
-  for (const std::string& bytes : {"a\x81z"s, "x\0y\0"s, "\xff\xfex\0y"s, "\xfe\xff\xd8\x3d\0z"s}) {
-    EXPECT_THAT([&] { read_text_file(scratch.write("b", bytes)); }, refuses("Save it as UTF-8"));
+  for (const auto& [bytes, cause] : {std::pair("a\r\nb\r\n\x81z\r\n"s, "line 3: this is neither"),
+                                     {"x\0y\0"s, "zero bytes"},
+                                     {"\xff\xfex\0y"s, "cut short"},
+                                     {"\xfe\xff\xd8\x3d\0z"s, "damaged"}}) {
+    EXPECT_THAT([&] { read_text_file(scratch.write("b", bytes)); }, refuses(cause));
   }
   EXPECT_THAT([&] { read_text_file(scratch.write("b", "PK\x03\x04")); }, refuses("spreadsheet"));
   EXPECT_THAT([&] { read_text_file(scratch.path()); }, refuses("Is a directory"));

@@ -138,10 +138,6 @@ void Tower::record(const StepShape& shape, const Batch& now) {
   recordings_[shape] = {inputs, std::move(replay), std::move(replay_last)};
 }
 
-void Tower::add(const Tower& other) const {
-  add(other, 0, buffer_.numel());
-}
-
 void Tower::add(const Tower& other, std::int64_t first, std::int64_t end) const {
   stream_.follow(other.stream_);
   const auto guard = stream_.enter();

@@ -28,9 +28,8 @@ class Tower {
   /// Records the operations of `shape`, so that `sum_rows` replays them from now on. If it throws,
   /// the tower is unchanged.
   void record(const StepShape& shape, const Batch& now);
-  /// Queues work that adds the sums of `other` to this tower's. Both must be on the same device.
-  void add(const Tower& other) const;
-  /// Does so for the elements of the buffer from `first` up to `end`.
+  /// Queues work that adds the sums of `other`, from element `first` up to `end`, to this tower's.
+  /// Both must be on the same device.
   void add(const Tower& other, std::int64_t first, std::int64_t end) const;
 
   const Stream& stream() const { return stream_; }
