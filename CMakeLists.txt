@@ -22,7 +22,7 @@ find_package(Threads REQUIRED)
 # The driver compiles the kernels for a newer GPU when it first loads them.
 set(TORCH_CUDA_ARCH_LIST "7.5;8.0;9.0+PTX" CACHE STRING "The GPUs to compile the fused kernels for")
 find_package(Torch 2.10 REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS graph)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS graph)
 find_package(CLI11 2.6 CONFIG REQUIRED)
 find_package(fmt 10 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)

@@ -19,7 +19,8 @@ causalgan_add_folder(causalgan_base data/sources
   json_labels label_files name_pattern npz workbook xls xlsx)
 causalgan_add_folder(causalgan_base data/demo cartoon demo)
 causalgan_add_folder(causalgan_base data
-  batch_plan dataset dataset_writer discovery holdout image_folders leftovers verify)
+  batch_plan dataset dataset_writer discovery holdout image_folders leftovers repeated_people
+  row_weights verify)
 causalgan_add_folder(causalgan_base data/download acquire checksums manifest pages transfer)
 
 add_library(causalgan_lib STATIC)
@@ -40,8 +41,10 @@ causalgan_add_folder(causalgan_lib scm/mechanisms
   paper_fused_step paper_tile_scm parent_table regression scm spline table_objective tensor_heads
   tensor_mixture tile_clipper tile_critic tile_heads tile_mlp tile_scm)
 causalgan_add_folder(causalgan_lib scm/regression
-  basis imputer likelihood mean_calibration missing_values node_fit normal_mixture regression_fit
-  resampling solver unseen_cells)
+  basis glm imputer knot_search likelihood mean_calibration missing_values node_fit node_terms
+  normal_mixture observed_rows regression_fit related_roots resampling solver term_search terms
+  unseen_cells)
+causalgan_add_folder(causalgan_lib scm/effects arm_weights back_door doubly_robust row_effects)
 causalgan_add_folder(causalgan_lib scm/query
   changes conditional constraints counterfactual enumeration estimand_average estimate example
   intervals label_csv label_sampler overlap query spelling twin_mechanisms twin_network weighting)
@@ -63,12 +66,13 @@ causalgan_add_folder(causalgan_lib run/options
   config_file dataset_options defaults network_options option_json private_defaults resolve settings
   training_options)
 causalgan_add_folder(causalgan_lib run/store
-  covered_places edit_scores_file held_out_list ratings record regression_file run_folder weights)
+  covered_places edit_scores_file held_out_list ratings record regression_file rows_file run_folder
+  weights)
 causalgan_add_folder(causalgan_lib run/plan
   agreement describe footprint ledger_reading loading packing placing plan privacy_advice
   privacy_plan regression_plan resume starting_run time_budget training_data)
 causalgan_add_folder(causalgan_lib run/use
-  actions asking command_options counterfactuals evaluation figure_files findings html individuals
+  actions asking command_options counterfactuals effect_table evaluation figure_files findings html individuals
   label_guesser output pair_folder real_counterfactuals report_page sampling sharing status
   trained_run unidentified)
 causalgan_add_folder(causalgan_lib run/train

@@ -16,6 +16,8 @@ struct DataOptions {
   std::vector<std::string> joins = {};  ///< further tables
   std::vector<std::string> maps = {};   ///< each is COLUMN:FROM=TO,...
   std::vector<std::string> conditions = {};  ///< such as COLUMN=VALUE
+  std::string weights = {};                  ///< the column of sampling weights
+  std::string counts = {};                   ///< the column that says how many rows each stands for
 
   /// Runs of the first release have revision 1, and go on reading their input as they did then.
   /// They see only CSV tables and JPEG or PNG files, take DOT's ids for names, merge levels that

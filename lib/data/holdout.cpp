@@ -164,9 +164,12 @@ std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
                                        : groups_outside_split(dataset, groups);
   for (std::int64_t row = 0; row < rows; ++row) held[row] = picked[groups.of_row[row]];
   if (std::ranges::find(held, false) == held.end()) {
-    throw InputError("all of the {} would be held out, which leaves 0 rows. {}",
-                     count_of(rows, "row"),
-                     share ? "Pass a lower --holdout." : "None is marked for training.");
+    throw InputError(
+        "all of the {} would be held out, which leaves 0 rows. {}", count_of(rows, "row"),
+        share ? "Pass a lower --holdout."
+        : group_by.empty()
+            ? "None is marked for training."
+            : "No group is wholly marked for training, and --group-by none would divide groups.");
   }
   return held;
 }

@@ -44,9 +44,13 @@ class Answer:
     warnings: list[str]
     details: dict[str, Any] = field(repr=False)
     """The answer as `causalgan query --json` gives it."""
+    rows: pd.DataFrame | None = field(default=None, compare=False)
+    """The rows that were asked about, with the columns `effect`, `low` and `high`."""
 
     @property
     def estimate(self) -> Estimate:
+        if self.rows is not None:
+            raise AttributeError("each row has its own effect. They are in `rows`.")
         if "interval" not in self.details:
             raise AttributeError(
                 "a categorical node has no one value. Its answers are in `levels`."
@@ -82,9 +86,48 @@ class Answer:
         return Estimate.from_json(self.details["effect"]) if "effect" in self.details else None
 
     @property
+    def method(self) -> str | None:
+        """How the effect was found: "doubly robust", or by the "model" alone."""
+        method: str | None = self._of_effect("method")
+        return method
+
+    @property
+    def ratio(self) -> Estimate | None:
+        """The probability under `do`, divided by that under `against`."""
+        return self._ratio("ratio")
+
+    @property
+    def odds_ratio(self) -> Estimate | None:
+        return self._ratio("odds_ratio")
+
+    @property
+    def overlap(self) -> pd.DataFrame | None:
+        """For a doubly robust effect, how many rows each action rests on."""
+        found = self._of_effect("overlap")
+        return None if found is None else pd.DataFrame(found, index=["do", "against"])
+
+    @property
+    def balance(self) -> pd.DataFrame | None:
+        """For a doubly robust effect, each covariate's difference before and after weighting."""
+        found = self._of_effect("balance")
+        columns = ["covariate", "before", "after"]
+        return None if found is None else pd.DataFrame(found, columns=columns)
+
+    def _of_effect(self, key: str) -> Any:
+        return self.details.get("levels", [self.details])[0].get("effect", {}).get(key)
+
+    def _ratio(self, key: str) -> Estimate | None:
+        found = self.details.get("effect", {}).get(key)
+        if found is None or found["value"] is None:
+            return None
+        ends = found["interval"]
+        error = 0.0 if self.exact else math.nan
+        return Estimate(found["value"], ends and (ends[0], ends[1]), error, self.exact)
+
+    @property
     def identifiable(self) -> bool:
         """It is false if `allow_unidentified` let the answer ignore hidden causes."""
-        return bool(self.details["identifiable"])
+        return bool(self.details.get("identifiable", True))
 
     @property
     def privacy(self) -> dict[str, Any] | None:
@@ -111,9 +154,14 @@ class Answer:
 
     def __repr__(self) -> str:
         lines = [f"{name} = {estimate}" for name, estimate in self._lines()]
+        lines += [] if self.rows is None else [repr(self.rows)]
         return "\n".join(lines + notes_of(self.warnings, self.privacy))
 
     def _repr_html_(self) -> str:
+        if self.rows is not None:
+            return html_page(
+                "Effects", self.rows.to_html(max_rows=20), notes_of(self.warnings, None)
+            )
         lines = self._lines()
         rows = ""
         for name, estimate in lines:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from .answers import Answer
 from .columns import Columns, read_texts
@@ -66,8 +67,8 @@ def pretrain(graph: GraphLike | None = None, data: Table | None = None, **option
 def load(folder: PathName, data: Table | None = None, images: Images | None = None) -> "Run":
     """Opens a run's folder or an export, whether Python or the command line trained it.
 
-    A run never stores its data. If it was trained from memory, then `eval`, `figures`, `resume`
-    and `held_out` need that `data` and those `images` again.
+    A run stores no images, and only its nodes' columns. If it was trained from memory, then `eval`,
+    `figures`, `resume` and `held_out` need that `data` and those `images` again.
     """
     run = Run(folder, dataset=None if data is None else Dataset.of(data, images))
     run._known_columns = run._read_columns()
@@ -152,6 +153,7 @@ class Run:
         do: Conditions = None,
         given: Conditions = None,
         against: Conditions = None,
+        rows: Table | None = None,
         **options: Any,
     ) -> Answer:
         """Computes a probability, a mean or an effect.
@@ -165,9 +167,14 @@ class Run:
             An action, and what is observed after it.
         against
             A second action. The answer then has the `effect` of `do` against this.
+        rows
+            A DataFrame or a table's path. The answer then has each row's effect, in `rows`.
         """
         options = self._spelled(options, do=do, given=given, against=against)
-        reply = self._run("query", options, target=spell_conditions(self._columns, target))
+        spelled = spell_conditions(self._columns, target)
+        if rows is not None:
+            return self._effects_for(rows, spelled, options)
+        reply = self._run("query", options, target=spelled)
         found = reply.json()
         for text in found["warnings"][len(reply.warnings) :]:
             warn(text)
@@ -359,6 +366,19 @@ class Run:
         request.reword = dataset.reword if dataset else str
         return self._server.run(request)
 
+    def _effects_for(self, rows: Table, target: list[str], options: dict[str, Any]) -> Answer:
+        dataset = None if is_path(rows) else Dataset(Dataset.of(rows, None).frame)
+        with self._server.scratch() as scratch:
+            out = options.pop("out", None) or scratch / "effects.csv"
+            source = dataset.write(scratch) if dataset else rows
+            reply = self._run("query", options, dataset, target=target, rows=source, out=out)
+            table = pd.read_csv(out)
+        if dataset:
+            effects = table[["effect", "low", "high"]].set_index(dataset.frame.index)
+            table = dataset.frame.rename(columns={name: f"input_{name}" for name in effects})
+            table = pd.concat([table, effects], axis=1)
+        return Answer(reply.warnings, reply.json(), table)
+
     def _run_with_data(
         self, command: str, data: Table | None, images: Images | None, options: Mapping[str, Any]
     ) -> Reply:
@@ -377,8 +397,8 @@ class Run:
         was_in_memory = Path(read_record(self.path)["options"]["data"]).parent.name == FOLDER_NAME
         if self._dataset is None and was_in_memory:
             raise InputError(
-                f"{self.path} was trained on a DataFrame, which a run does not store, and a pickle "
-                "or a copy lacks. Pass it again, with any images: "
+                f"{self.path} was trained on a DataFrame, which a run does not store whole, and a "
+                "pickle or a copy lacks. Pass it again, with any images: "
                 "causalgan.load(folder, labels, images)"
             )
         return self._dataset

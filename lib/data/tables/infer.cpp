@@ -21,8 +21,10 @@ struct Spellings {
   /// Codes such as 01 that equal another spelling as numbers, but are levels of their own.
   std::vector<std::string> twins;
 
-  Spellings(const Column& column, bool merges_codes) {
+  /// If the column `may_be_continuous`, this stops as soon as it has too many numbers to be else.
+  Spellings(const Column& column, bool merges_codes, bool may_be_continuous) {
     for (std::size_t i = 0; i < column.spellings.size(); ++i) {
+      if (may_be_continuous && numbers.size() > kMostLevels + words.size()) break;
       if (const auto number = parse_number(column.spellings[i])) {
         const std::string& text = column.spellings[i];
         const auto [first, is_new] = numbers.try_emplace(*number, text);
@@ -131,7 +133,9 @@ bool is_spelled_binary(const Column& column) {
 
 Variable infer_variable(const CausalGraph::Node& node, const Column& column,
                         const std::string& source, bool merges_codes) {
-  const Spellings spellings(column, merges_codes);
+  const Spellings spellings(
+      column, merges_codes,
+      node.declared.kind.value_or(NodeKind::continuous) == NodeKind::continuous);
   Variable variable;
   variable.take_place_of(node);
   variable.kind = node.declared.kind.value_or(infer_kind(column, spellings));

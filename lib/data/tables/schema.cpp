@@ -107,6 +107,33 @@ bool has_hidden_causes(const Schema& schema) {
   return std::ranges::any_of(schema, [](const Variable& node) { return !node.siblings.empty(); });
 }
 
+void relate_roots(Schema& schema, const std::vector<std::vector<int>>& sets) {
+  for (const std::vector<int>& set : sets) {
+    for (auto root = set.begin(); root != set.end(); ++root)
+      schema[*root].parents = schema[*root].proxies = {set.begin(), root};
+  }
+}
+
+std::vector<std::vector<int>> related_roots(const Schema& schema) {
+  std::map<int, std::vector<int>> by_first;
+  for (const int n : all_nodes(schema)) {
+    if (!schema[n].is_related_root()) continue;
+    (by_first[schema[n].proxies.front()] = schema[n].proxies).push_back(n);
+  }
+  std::vector<std::vector<int>> sets;
+  sets.reserve(by_first.size());
+  for (const auto& [first, set] : by_first) sets.push_back(set);
+  return sets;
+}
+
+MixedGraph graph_with_related_roots(const Schema& schema) {
+  MixedGraph graph = mixed_graph_of(schema);
+  for (const std::vector<int>& set : related_roots(schema)) {
+    for (const int root : set) std::erase(graph.siblings[root] = set, root);
+  }
+  return graph;
+}
+
 MixedGraph mixed_graph_of(const Schema& schema) {
   MixedGraph graph{variable_names(schema), {}, {}};
   for (const Variable& node : schema) {

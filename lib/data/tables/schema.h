@@ -33,11 +33,17 @@ struct Variable {
   bool conditions_image = true;
   ValueTraits traits = {};  ///< A continuous node's. Its range and scale leave its outliers out.
   std::vector<int> siblings = {};  ///< as CausalGraph::Node has them
+  /// Those of `parents` that are no causes, but tell of hidden ones. A root's are the earlier
+  /// roots that it is related to.
   std::vector<int> proxies = {};
 
   /// Takes the name and the edges of a graph's node.
   void take_place_of(const CausalGraph::Node& node);
 
+  /// Whether it is a root whose mechanism reads earlier roots, as they go together in the data.
+  bool is_related_root() const {
+    return !proxies.empty() && proxies == parents && siblings.empty();
+  }
   bool is_discrete() const { return kind != NodeKind::continuous; }
   int features() const {
     return kind == NodeKind::categorical ? static_cast<int>(levels.size()) : 1;
@@ -101,6 +107,13 @@ std::vector<std::string> variable_names(const Schema& schema);
 std::vector<int> shown_nodes(const Schema& schema);
 
 bool has_hidden_causes(const Schema& schema);
+
+/// Makes each root of each set read the earlier ones, so that they keep their joint distribution.
+void relate_roots(Schema& schema, const std::vector<std::vector<int>>& sets);
+/// Returns the sets that `relate_roots` was given.
+std::vector<std::vector<int>> related_roots(const Schema& schema);
+/// Returns the graph in which, beside the declared hidden causes, related roots share one.
+MixedGraph graph_with_related_roots(const Schema& schema);
 
 /// Returns the schema's causal edges and hidden causes.
 MixedGraph mixed_graph_of(const Schema& schema);

@@ -1,8 +1,8 @@
 #include "causalgan/data/tables/table.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <numeric>
-#include <unordered_map>
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/encoding.h"
@@ -36,6 +36,35 @@ bool may_hide_rows(std::span<const std::string> fields, char separator, std::siz
   }
   return is_continued && count >= width;
 }
+
+/// Appends cells to a column. It knows the spellings by their indices, so it holds no copy of them.
+class ColumnFiller {
+ public:
+  explicit ColumnFiller(Column& column) : column_(column), known_(0, {&column}, {&column}) {}
+
+  void add(const std::string& cell, std::int64_t line) {
+    column_.spellings.push_back(cell);
+    const auto [index, is_new] = known_.insert(column_.spellings.size() - 1);
+    column_.cells.push_back(*index);
+    is_new ? column_.first_line.push_back(line) : column_.spellings.pop_back();
+  }
+
+ private:
+  /// It is both the hash and the equality of indices.
+  struct BySpelling {
+    const Column* column;
+
+    std::size_t operator()(std::uint32_t i) const {
+      return std::hash<std::string>()(column->spellings[i]);
+    }
+    bool operator()(std::uint32_t i, std::uint32_t j) const {
+      return column->spellings[i] == column->spellings[j];
+    }
+  };
+
+  Column& column_;
+  boost::unordered_flat_set<std::uint32_t, BySpelling, BySpelling> known_;
+};
 
 }  // namespace
 
@@ -195,7 +224,7 @@ std::vector<Column> Table::read_all_but(std::span<const std::string> names) cons
 std::vector<Column> Table::read_places(const std::vector<std::size_t>& places) const {
   std::vector<Column> columns(places.size());
   for (std::size_t c = 0; c < columns.size(); ++c) columns[c].name = header_[places[c]];
-  std::vector<std::unordered_map<std::string, std::uint32_t>> known(places.size());
+  std::vector<ColumnFiller> fillers(columns.begin(), columns.end());
   const std::string none;
   std::vector<std::size_t> in_text;
   for (std::size_t c = 0; c < columns.size(); ++c) {
@@ -208,15 +237,8 @@ std::vector<Column> Table::read_places(const std::vector<std::size_t>& places) c
   if (in_text.empty()) return columns;
   for_each_row([&](const RecordReader& reader) {
     const std::span<const std::string> fields = reader.fields();
-    for (const std::size_t c : in_text) {
-      const std::string& cell = places[c] < fields.size() ? fields[places[c]] : none;
-      const auto [entry, is_new] = known[c].try_emplace(cell, columns[c].spellings.size());
-      if (is_new) {
-        columns[c].spellings.push_back(cell);
-        columns[c].first_line.push_back(reader.line());
-      }
-      columns[c].cells.push_back(entry->second);
-    }
+    for (const std::size_t c : in_text)
+      fillers[c].add(places[c] < fields.size() ? fields[places[c]] : none, reader.line());
   });
   if (columns[in_text.front()].cells.empty()) {
     throw InputError("{} has a header but 0 rows to train on", source_);

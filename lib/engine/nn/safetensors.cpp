@@ -92,7 +92,7 @@ void TensorFile::verify() const {
     throw InputError("{} is damaged: it does not match its checksum", source);
 }
 
-void TensorFile::save(const fs::path& path) const {
+void TensorFile::save(const fs::path& path, fs::perms permissions) const {
   nlohmann::json header = nlohmann::json::object();
   header[kMetadataKey] = metadata;
   header[kMetadataKey][kChecksumKey] = checksum_of(*this);
@@ -107,7 +107,7 @@ void TensorFile::save(const fs::path& path) const {
   text.append(-text.size() % kLengthBytes, ' ');  // aligns the tensors
   const std::uint64_t length = text.size();
 
-  AtomicFile file(path);
+  AtomicFile file(path, permissions);
   file.write(as_chars(std::span(&length, 1)));
   file.write(text);
   for (const auto& [name, tensor] : tensors) {

@@ -25,7 +25,7 @@ struct TensorFile {
   void verify() const;
 
   /// Writes the file atomically, with a checksum in its metadata.
-  void save(const fs::path& path) const;
+  void save(const fs::path& path, fs::perms permissions = kForEveryone) const;
 
   /// Adds each parameter of a flat buffer, named `prefix` + its name.
   void put(const std::string& prefix, const ParameterLayout& layout, const at::Tensor& flat);

@@ -63,6 +63,20 @@ void declare_dataset_options(OptionList& list, RunOptions& run) {
                                    "column, and hold the others out",
                            .on_resume = OnResume::fixed_if_private,
                            .excludes = {"holdout"}});
+  section.add(data.weights, {.flag = "weights",
+                             .key = "weights",
+                             .placeholder = "COLUMN",
+                             .help = "A column of sampling weights, as in a survey. They change "
+                                     "the population, and not the amount of evidence",
+                             .on_resume = OnResume::fixed,
+                             .excludes = {"controller"}});
+  section.add(
+      data.counts,
+      {.flag = "counts",
+       .key = "counts",
+       .placeholder = "COLUMN",
+       .help = "A column that says how many rows each row stands for, as in a frequency table",
+       .excludes = {"holdout"}});
 }
 
 }  // namespace causalgan

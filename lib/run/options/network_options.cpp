@@ -136,22 +136,21 @@ void declare_scm_options(OptionList& list, RunOptions& run) {
                  .help = "Weight of the likelihood in the hybrid loss",
                  .only_for = {{!paper, preset_words(false)},
                               {scm.loss == ScmLoss::hybrid, "--controller-loss hybrid"}}});
-  section.add(
-      scm.fits_regressions,
-      {.flag = "refit",
-       .key = "refit",
-       .help = "After training, replace each mechanism's last layer with a regression that is "
-               "solved exactly (default: on for the hybrid loss without privacy, unless the "
-               "data is very large)",
-       .on_resume = OnResume::fixed_after_stage,
-       .negatable = true});
+  section.add(scm.fits_regressions,
+              {.flag = "refit",
+               .key = "refit",
+               .help = "After training, replace each mechanism with a regression that is "
+                       "solved exactly (default: on for the hybrid loss without privacy, unless a "
+                       "node and its parents have very many levels)",
+               .on_resume = OnResume::fixed_after_stage,
+               .negatable = true});
   section.add(
       scm.replicates,
       {.flag = "replicates",
        .key = "replicates",
        .bounds = {0, 10'000},
        .help = "Refits on reweighted rows, which give the answers their 95% intervals; 0 for "
-               "none (default: 200, or fewer if they would take over a minute)",
+               "none (default: 200, or as few as 50 if they would take over a minute)",
        .on_resume = OnResume::fixed_after_stage,
        .common = true});
   declare_paper_wgan(section.only({paper, preset_words(true)}), scm);

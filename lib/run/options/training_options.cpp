@@ -111,7 +111,8 @@ void declare_input(OptionList& list, RunOptions& run) {
                            .placeholder = "COLUMN",
                            .help = "Treat rows with equal values in this column, such as a "
                                    "patient's, as one unit for intervals, --holdout and privacy. "
-                                   "The word none says that each row stands alone",
+                                   "The word none says that each row stands alone (default: a "
+                                   "column of ids whose rows resemble each other)",
                            .on_resume = OnResume::fixed_if_private,
                            .common = true});
   OptionSection of_train = input;

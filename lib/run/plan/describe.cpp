@@ -112,6 +112,14 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
       pairs.push_back(fmt::format("{} <-> {}", one, other));
     lines.push_back(fmt::format("{:12}hidden causes: {}", "", list_some(pairs)));
   }
+  for (const std::vector<int>& set : related_roots(plan.record.schema)) {
+    std::vector<std::string> names;
+    names.reserve(set.size());
+    for (const int root : set) names.push_back(plan.record.schema[root].name);
+    lines.push_back(
+        fmt::format("{:12}roots that go together, though setting one moves no other: {}", "",
+                    list_some(names)));
+  }
   if (!options.image_node.empty()) {
     Schema shown = plan.record.schema;
     std::erase_if(shown, [](const Variable& node) { return !node.conditions_image; });

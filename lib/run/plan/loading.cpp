@@ -12,6 +12,8 @@
 #include "causalgan/data/holdout.h"
 #include "causalgan/data/images/image_files.h"
 #include "causalgan/data/leftovers.h"
+#include "causalgan/data/repeated_people.h"
+#include "causalgan/data/row_weights.h"
 #include "causalgan/data/tables/declared_labels.h"
 #include "causalgan/data/tables/person_id.h"
 #include "causalgan/graph/load_graph.h"
@@ -191,6 +193,30 @@ void hide_left_out_rows(const Dataset& dataset, std::span<const std::int64_t> si
       std::ssize(groups.select(side).spellings) - std::ssize(groups.select(data.rows).spellings);
 }
 
+/// Applies --counts and --weights to the rows, and returns whether there was either.
+bool weigh_rows(const Dataset& dataset, const RunOptions& options, LoadedData& data) {
+  const Table& table = dataset.table;
+  const auto applies = [&](const std::string& column) {
+    return !column.empty() && (!dataset.options.are_borrowed || table.has_column(column));
+  };
+  const std::string& counts = dataset.options.counts;
+  const std::string& weights = dataset.options.weights;
+  if (!applies(counts) && !applies(weights)) return false;
+  if (options.privacy.is_on())
+    throw InputError(
+        "a private run takes neither --counts nor --weights, as it limits what each row adds");
+  if (data.rows.back() >= std::ssize(table.lines()))
+    throw InputError("--counts and --weights need a row of the table for every picture");
+  if (applies(counts)) repeat_counted_rows(table, counts, data.rows);
+  if (!applies(weights)) return true;
+  drop_weightless_rows(table, weights, data.rows);
+  data.weights = sampling_weights(table, weights, data.rows);
+  data.origins.push_back(fmt::format(
+      R"(weighted by "{}", they tell as much as {} without weights)", weights,
+      count_of(std::llround(std::reduce(data.weights.begin(), data.weights.end(), 0.0)), "row")));
+  return true;
+}
+
 LoadedData load_side(RunOptions& options, const Invocation& invocation, const Schema* fixed,
                      const Ranks& ranks, bool held_out, const HoldoutRule& rule, bool trains) {
   const bool is_private = options.privacy.is_on();
@@ -220,6 +246,12 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
       data.id_columns.push_back(column);
   }
   const auto all_rows = std::ssize(columns.front().cells);
+  const bool finds_people = trains && !is_private && options.group_by.empty() &&
+                            !invocation.rows_are_independent && options.dataset.counts.empty();
+  if (finds_people) {
+    options.group_by = find_repeated_people(
+        dataset.table, columns, std::array{dataset.options.file_column}, options.images);
+  }
   const std::vector<bool> held = rule(dataset, all_rows);
   divide_rows(dataset, held, held_out, data);
   if (!is_private && !data.other_rows.empty() && names_images(dataset.table))
@@ -238,6 +270,11 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
       bad = skip_bad_images(data, framing_of(options), invocation, ranks);
   }
   data.origins = describe_origins(dataset, data.images.get());
+  if (finds_people && !options.group_by.empty()) {
+    data.origins.push_back(fmt::format(
+        R"(rows with the same "{}" count as one unit, for intervals and holding out (--group-by none overrules that))",
+        options.group_by));
+  }
   if (trains)
     warn_of_leftovers(find_leftovers(options.data, dataset, data.images.get(), options.graph));
   const auto with_unlabelled = std::ssize(columns.front().cells);
@@ -253,7 +290,8 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
     }
     hide_left_out_rows(dataset, side, options.group_by, data);
   }
-  if (std::ssize(data.rows) < with_unlabelled) {
+  const bool is_weighted = weigh_rows(dataset, options, data);
+  if (is_weighted || std::ssize(data.rows) < with_unlabelled) {
     for (Column& column : columns) column = column.select(data.rows);
   }
   if (!options.group_by.empty()) {

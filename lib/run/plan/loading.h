@@ -28,6 +28,7 @@ struct LoadedData {
   std::vector<std::string> origins = {};     ///< where the labels and the images were found
   std::string held_out_by = {};              ///< what divides the rows if --holdout does not
   std::vector<std::string> id_columns = {};  ///< unused columns that are named like people's ids
+  std::vector<float> weights = {};           ///< of each row; empty without --weights
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such

@@ -29,6 +29,7 @@
 #include "causalgan/run/stages.h"
 #include "causalgan/run/store/covered_places.h"
 #include "causalgan/run/store/weights.h"
+#include "causalgan/scm/regression/related_roots.h"
 
 namespace causalgan {
 namespace {
@@ -64,6 +65,7 @@ Scm borrow_scm(const RunFolder& lender, RunOptions& options, const Ranks& ranks)
   const auto same_node = [](const CausalGraph::Node& a, const Variable& b) {
     Variable placed = b;
     placed.take_place_of(a);
+    if (b.is_related_root() && placed.parents.empty()) placed.parents = placed.proxies = b.proxies;
     return placed == b;
   };
   if (!options.graph.empty() &&
@@ -134,6 +136,22 @@ void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) 
     options.editor_stage.steps = kDefaultEditorSteps;
   if (options.scm_run.empty()) choose_regression_fit(options, data.labels, data.groups);
   choose_scm_defaults(options, units);
+}
+
+/// A resumed run keeps the related roots that it has, as its networks' shapes depend on them.
+void choose_related_roots(const RunPlan& plan, const RunOptions& options, LoadedData& data) {
+  Schema& schema = data.labels.schema;
+  if (plan.resumes) {
+    const Schema saved = read_record(plan.folder, plan.ranks).schema;
+    std::vector<std::vector<int>> sets = related_roots(saved);
+    const auto is_still_root = [&](int n) {
+      return n < std::ssize(schema) && schema[n].name == saved[n].name && schema[n].parents.empty();
+    };
+    std::erase_if(sets, [&](const auto& set) { return !std::ranges::all_of(set, is_still_root); });
+    relate_roots(schema, sets);
+  } else if (why_no_regression_fit(options).empty()) {
+    relate_roots(schema, find_related_roots(data.labels, data.weights));
+  }
 }
 
 void warn_of_tiny_slices(const RunPlan& plan) {
@@ -236,6 +254,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
       !ranks.any(ranks.leads() && plan.resumes && plan.folder.has_begun_images()))
     match_starting_run(options, ranks);
 
+  // A resumed run keeps the groups that it has, and looks for no others.
+  invocation.rows_are_independent |= plan.resumes;
   LoadedData data =
       load_data(options, invocation, plan.borrowed ? &plan.borrowed->model.schema : nullptr, ranks);
   if (!plan.resumes) require_unit_of_privacy(options, invocation, data);
@@ -247,6 +267,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
     choose_paper_batches(options,
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }
+  if (!plan.borrowed) choose_related_roots(plan, options, data);
   choose_lengths(options, invocation.epochs, data);
   make_paths_absolute(options);
   require_complete(options);  // The run must be able to read its own run.json.

@@ -49,10 +49,11 @@ void choose_regression_fit(RunOptions& options, const Labels& data,
   constexpr std::int64_t kStepsOfUnreadNetworks = 100;
   ScmOptions& scm = options.scm;
   const bool has_gaps = options.missing == Missing::model && has_missing_values(data);
-  const char* demand = has_gaps                       ? "--missing model"
-                       : scm.replicates > 0           ? "--replicates"
-                       : scm.fits_regressions == true ? "--refit"
-                                                      : nullptr;
+  const char* demand = has_gaps                           ? "--missing model"
+                       : !options.dataset.weights.empty() ? "--weights"
+                       : scm.replicates > 0               ? "--replicates"
+                       : scm.fits_regressions == true     ? "--refit"
+                                                          : nullptr;
   std::string obstacle =
       scm.fits_regressions == false ? "--no-refit is set" : why_no_regression_fit(options);
   const RegressionFitCost cost =
@@ -61,8 +62,12 @@ void choose_regression_fit(RunOptions& options, const Labels& data,
     obstacle = fmt::format(R"("{}" and its parents have too many levels for it)", cost.too_large);
   if (demand != nullptr && !obstacle.empty())
     throw InputError("{} needs the controller to be refitted, but {}", demand, obstacle);
-  scm.fits_regressions =
-      demand != nullptr || (obstacle.empty() && cost.fit_seconds <= kMostSeconds);
+  if (!cost.too_large.empty() && !scm.fits_regressions)
+    log_warning(
+        "networks must answer, with larger errors and no intervals, as the regression fit is ruled "
+        "out: {}",
+        obstacle);
+  scm.fits_regressions = obstacle.empty();
   if (scm.fits_regressions == true && !groups.empty() && std::ranges::max(groups) == 0) {
     const std::string reason = fmt::format(R"(all rows have the same "{}")", options.group_by);
     if (scm.replicates > 0)
@@ -74,14 +79,12 @@ void choose_regression_fit(RunOptions& options, const Labels& data,
     // With fewer than 50, the intervals' own error would be too large.
     const double affordable =
         std::max(kMostSeconds - cost.fit_seconds, 10.0) / cost.replicate_seconds;
-    scm.replicates = scm.fits_regressions == false || affordable < 50
+    scm.replicates = scm.fits_regressions == false
                          ? 0
-                         : static_cast<int>(std::min<double>(affordable, kDefaultReplicates));
+                         : static_cast<int>(std::clamp<double>(affordable, 50, kDefaultReplicates));
   }
   if (scm.replicates > 0 && !groups.empty()) warn_of_few_groups(data, groups);
-  const std::int64_t units = groups.empty() ? data.rows() : std::ranges::max(groups) + 1;
-  if (scm.fits_regressions == true && options.scm_stage.steps == 0 &&
-      (has_gaps || !regressions_read_networks({data.schema, scm}, units)))
+  if (scm.fits_regressions == true && options.scm_stage.steps == 0)
     options.scm_stage.steps = kStepsOfUnreadNetworks;
   const double seconds = cost.fit_seconds + scm.replicates.value_or(0) * cost.replicate_seconds;
   if (scm.fits_regressions == true && seconds > 3 * kMostSeconds)

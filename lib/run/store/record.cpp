@@ -25,6 +25,10 @@ Json schema_graph_to_json(const Schema& schema) {
         json["bidirected"].push_back(Json::array({graph.names[sibling], graph.names[n]}));
     }
   }
+  for (const std::vector<int>& set : related_roots(schema)) {
+    Json& names = json["related_roots"].emplace_back();
+    for (const int root : set) names.push_back(graph.names[root]);
+  }
   return json;
 }
 
@@ -115,10 +119,25 @@ Schema schema_from_json(const Json& json) {
     later->siblings.push_back(static_cast<int>(earlier - schema.begin()));
   }
   if (has_hidden_causes(schema)) add_proxies(schema);
+  std::vector<std::vector<int>> sets;
+  for (const Json& set : json.at("graph").value("related_roots", Json::array())) {
+    std::vector<int>& roots = sets.emplace_back();
+    for (const Json& name : set) {
+      const auto root = find(name);
+      if (root == schema.end() || !root->parents.empty() || !root->siblings.empty() ||
+          names.erase(root->name) == 0 || (!roots.empty() && root - schema.begin() < roots.back()))
+        throw InputError("the related roots {} are not roots, each once and in order", set.dump());
+      roots.push_back(static_cast<int>(root - schema.begin()));
+    }
+  }
+  relate_roots(schema, sets);
   return schema;
 }
 
 int format_of(const RunRecord& record) {
+  if (record.options.scm.fits_regressions == true || !record.options.dataset.counts.empty() ||
+      !related_roots(record.schema).empty())
+    return 3;
   const bool has_traits = std::ranges::any_of(
       record.schema, [](const Variable& node) { return !node.traits.is_plain(); });
   const RunOptions& options = record.options;
@@ -126,8 +145,8 @@ int format_of(const RunRecord& record) {
       options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
                                   (options.holds_out_by_name && options.holdout > 0));
   return has_traits || has_hidden_causes(record.schema) || options.dataset.has_flags() ||
-                 is_private_anew || options.has_editor || options.scm.fits_regressions == true ||
-                 options.missing == Missing::model || !options.init_run.empty() ||
+                 is_private_anew || options.has_editor || options.missing == Missing::model ||
+                 !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)
              ? 2
              : 1;
@@ -173,7 +192,8 @@ void require_complete(const RunOptions& options) {
 
 RunRecord parse_record(const std::string& text, const std::string& source) try {
   const Json json = parse_json(text);
-  if (const Json& format = json.at("format_version"); format != 1 && format != kRunFormat) {
+  if (const Json& format = json.at("format_version");
+      !format.is_number_integer() || format < 1 || format > kRunFormat) {
     throw InputError(
         "it has format {}, but this program reads formats up to {}. Use a newer causalgan.",
         format.dump(), kRunFormat);

@@ -8,9 +8,9 @@
 
 namespace causalgan {
 
-/// The newest format. A run that needs nothing of it is written in format 1, which older programs
-/// can read.
-inline constexpr int kRunFormat = 2;
+/// The newest format. A run is written in the oldest format that holds it, so that older programs
+/// can read it.
+inline constexpr int kRunFormat = 3;
 
 /// The content of run.json.
 struct RunRecord {

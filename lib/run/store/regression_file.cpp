@@ -9,8 +9,8 @@ namespace causalgan {
 namespace {
 
 constexpr const char* kRegressionsKey = "regressions";
-constexpr std::array<std::string_view, 6> kFeatureKinds = {"sum",     "bend",  "logarithm",
-                                                           "product", "match", "lookup"};
+constexpr std::array<std::string_view, 7> kFeatureKinds = {
+    "sum", "bend", "logarithm", "product", "match", "lookup", "band"};
 
 std::string tensor_name(const Variable& node) {
   return node.name + ".regression";

@@ -52,7 +52,7 @@ void RunFolder::require_free(bool is_private) const {
     }
   }
   // Other files may stay: a job's log is often there before the program starts.
-  for (const fs::path& own : {metrics(), scm(), start(), generator(), editor(), held_out(),
+  for (const fs::path& own : {metrics(), scm(), rows(), start(), generator(), editor(), held_out(),
                               samples(), releases(), path / "checkpoints"}) {
     if (fs::exists(own)) {
       throw InputError(

@@ -17,6 +17,7 @@ struct RunFolder {
   fs::path graph() const { return path / "graph.dot"; }
   fs::path metrics() const { return path / "metrics.jsonl"; }
   fs::path scm() const { return path / "controller.safetensors"; }
+  fs::path rows() const { return path / "rows.safetensors"; }
   fs::path generator() const { return path / "generator.safetensors"; }
   fs::path start() const { return path / "start.safetensors"; }
   fs::path releases() const { return path / "statistics"; }

@@ -6,6 +6,7 @@
 #include "causalgan/engine/towers/towers.h"
 #include "causalgan/run/plan/placing.h"
 #include "causalgan/run/plan/regression_plan.h"
+#include "causalgan/run/store/rows_file.h"
 #include "causalgan/run/store/weights.h"
 #include "causalgan/run/train/stage_training.h"
 #include "causalgan/run/use/findings.h"
@@ -40,27 +41,33 @@ Assessment assess(const RunOptions& options, const LabelComparison& comparison, 
   return assessment;
 }
 
-RegressionFitOptions regression_fit_options(const RunPlan& plan) {
+RegressionFitOptions regression_fit_options(const StageTraining& training) {
+  const RunPlan& plan = training.plan;
   return {plan.options().scm.replicates.value_or(0), plan.options().seed,
-          plan.data.disclosed()->groups};
+          plan.data.disclosed()->groups, plan.data.disclosed()->weights,
+          training.callbacks.should_stop};
 }
 
 /// A table with missing values gets its regressions first, as they fill it in for the networks.
-std::optional<FitWithGaps> fill_gaps(const RunPlan& plan) {
+std::optional<FitWithGaps> fill_gaps(const StageTraining& training) {
+  const RunPlan& plan = training.plan;
   const LoadedData* data = plan.data.disclosed();
   if (data == nullptr || !has_missing_values(data->labels)) return std::nullopt;
   log_info("controller: fitting the rows with missing values");
   at::set_num_threads(plan.record.invocation.threads);
-  return fit_with_missing_values({plan.data.schema(), plan.options().scm}, data->labels,
-                                 regression_fit_options(plan));
+  RegressionFitOptions options = regression_fit_options(training);
+  if (plan.ranks.count > 1) options.should_stop = {};  // Every rank fits, and none may stop alone.
+  return fit_with_missing_values({plan.data.schema(), plan.options().scm}, data->labels, options);
 }
 
 /// The SCM as it is saved. It gets its regressions once its last step is done.
-Scm finished_scm(const RunPlan& plan, Scm networks, const std::optional<FitWithGaps>& gaps) {
+Scm finished_scm(const StageTraining& training, Scm networks,
+                 const std::optional<FitWithGaps>& gaps) {
+  const RunPlan& plan = training.plan;
   if (gaps) {
     networks.regressions = std::make_shared<Regressions>(gaps->regressions);
   } else if (plan.options().scm.fits_regressions == true) {
-    const RegressionFitOptions options = regression_fit_options(plan);
+    const RegressionFitOptions options = regression_fit_options(training);
     log_info("controller: refitting, with {}", count_of(options.replicates, "replicate"));
     networks.regressions = std::make_shared<Regressions>(
         fit_regressions(networks, plan.data.disclosed()->labels, options));
@@ -124,7 +131,8 @@ Position fit_mechanisms(StageTraining& training, const StageKind& kind,
   Stage stage = training.begin(kind);
   const auto publish = [&](const Position& position) {
     const Scm networks{objective->model, values_of(mechanisms.sampling_weights())};
-    save_scm(plan.folder.scm(), position.finished ? finished_scm(plan, networks, gaps) : networks,
+    save_scm(plan.folder.scm(),
+             position.finished ? finished_scm(training, networks, gaps) : networks,
              training.receipt());
   };
   StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
@@ -140,6 +148,19 @@ Position fit_mechanisms(StageTraining& training, const StageKind& kind,
   return position;
 }
 
+/// Keeps the rows that the regressions were fitted to, for doubly robust effects.
+void keep_rows(const RunPlan& plan, const Scm& scm, const LoadedData& data) {
+  const Schema& schema = scm.model.schema;
+  if (plan.borrowed) {
+    if (const auto rows = load_rows({plan.options().scm_run}, schema))
+      save_rows(plan.folder, schema, rows->view());
+  } else if (scm.regressions) {
+    save_rows(plan.folder, schema, {data.labels.values, data.groups, data.weights});
+  } else {
+    fs::remove(plan.folder.rows());
+  }
+}
+
 Position train_scm(StageTraining& training, const StageKind& kind) {
   const RunPlan& plan = training.plan;
   const RunFolder& folder = plan.folder;
@@ -150,21 +171,34 @@ Position train_scm(StageTraining& training, const StageKind& kind) {
     if (plan.ranks.leads()) save_scm(folder.scm(), *plan.borrowed, training.receipt());
   } else if (!plan.ranks.any(is_relied_on && fs::exists(folder.scm()))) {
     // Once a later stage has learnt from the SCM, it stays, whatever its checkpoints say.
-    gaps = fill_gaps(plan);
-    position = fit_mechanisms(training, kind, gaps);
+    bool was_stopped = false;
+    try {
+      gaps = fill_gaps(training);
+      position = fit_mechanisms(training, kind, gaps);
+    } catch (const FitStopped&) {
+      was_stopped = true;
+    }
+    if (plan.ranks.any(was_stopped)) return {.step = folder.checkpoints(kind.name).newest_step()};
   }
 
   const Scm& scm = training.scm.emplace(load_scm(folder, plan.record, plan.ranks));
   const std::array<Query, 2> examples = example_queries(scm);
   training.result.examples.assign(examples.begin(), examples.end());
   const LoadedData* data = plan.data.disclosed();
-  if (data == nullptr || !plan.ranks.leads() || training.is_asked_to_stop() || is_relied_on)
-    return position;
-  const Labels whole = gaps ? gaps->completed : complete_rows(data->labels);
+  if (data == nullptr || !plan.ranks.leads() || is_relied_on) return position;
+  keep_rows(plan, scm, *data);
+  if (training.is_asked_to_stop()) return position;
+  Labels whole = gaps ? gaps->completed : complete_rows(data->labels);
   if (whole.rows() == 0) return position;
   if (whole.schema.size() > kManyNodes) log_info("controller: comparing it with the data");
   std::span<const std::uint32_t> groups = data->groups;
   if (whole.rows() != data->labels.rows()) groups = {};
+  ObservedRows weighted;
+  if (!data->weights.empty()) {
+    weighted = select_rows(whole.schema, {whole.values, groups}, rows_by_weight(data->weights));
+    whole = weighted.labels;
+    groups = weighted.groups;
+  }
   const Labels seen = gaps ? complete_rows(data->labels) : Labels{whole.schema, {}};
   training.result.fit = record_findings(folder, scm, whole, plan.options().seed, groups,
                                         data->dropped_rows, seen.rows() > 0 ? &seen : nullptr);

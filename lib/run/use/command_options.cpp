@@ -136,6 +136,18 @@ OptionList declare_query_options(RunChoice& run, Question& question) {
        .placeholder = "NAME=VALUE",
        .help = "A second action. The effect is the answer under --do minus that under this"});
   declare_scenario(section, question.scenario);
+  section.add(question.rows,
+              {.flag = "rows",
+               .placeholder = "FILE",
+               .help = "Give the expected effect for each row of this table, from its values of "
+                       "the nodes that the action does not reach",
+               .excludes = {"given", "before", "keep", "samples", "allow-unidentified"},
+               .needs = {"do", "against"}});
+  section.add(question.out,
+              {.flag = "out",
+               .placeholder = "FILE",
+               .help = "The .csv file for the rows with their effects (default: standard output)",
+               .needs = {"rows"}});
   section.add(question.sampling.samples,
               {.flag = "samples",
                .bounds = {100, 1e8},

@@ -7,6 +7,7 @@
 #include "causalgan/image/scores/edit_scores.h"
 #include "causalgan/run/plan/loading.h"
 #include "causalgan/run/plan/packing.h"
+#include "causalgan/scm/regression/observed_rows.h"
 
 namespace causalgan {
 namespace {
@@ -63,8 +64,11 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
       record.options.missing != Missing::model && !record.options.skip_bad_images &&
       hash_hex(as_chars(std::span(data.labels.values))) != record.labels_hash)
     throw InputError("{} does not have the labels that the run trained on", options.data);
+  const Labels weighted{data.labels.schema, data.labels.gather(rows_by_weight(data.weights))};
   Evaluation evaluation{
-      score_labels(run.scm, data.labels, scoring.seed), {}, is_own && run.record.held_out_rows > 1};
+      score_labels(run.scm, data.weights.empty() ? data.labels : weighted, scoring.seed),
+      {},
+      is_own && run.record.held_out_rows > 1};
   if (!with_images) return evaluation;
 
   ImageSet training = load_images(data, run.record, scoring.seed);

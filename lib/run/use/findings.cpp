@@ -8,18 +8,24 @@
 #include "causalgan/scm/checks/graph_check.h"
 #include "causalgan/scm/checks/mechanism_fit.h"
 #include "causalgan/scm/query/overlap.h"
+#include "causalgan/scm/regression/observed_rows.h"
 
 namespace causalgan {
 namespace {
 
-/// Returns warnings about up to three edges that the graph probably lacks. The check is skipped if
-/// the data is so large that it would take more than a moment.
+/// Returns warnings about up to three edges that the graph probably lacks. Of a large table it
+/// checks a random part, which is enough to find any dependence that is strong enough to be told.
 std::vector<std::string> graph_warnings(const Labels& data, std::span<const std::uint32_t> groups) {
   constexpr std::int64_t kMostWork = 30'000'000;
-  const std::int64_t nodes = std::ssize(data.schema);
+  constexpr std::int64_t kFewestRows = 300;
+  const std::int64_t affordable = kMostWork / std::ssize(data.schema) / std::ssize(data.schema);
   std::vector<std::string> warnings;
-  if (data.rows() * nodes * nodes > kMostWork) return warnings;
-  const GraphCheck check = check_graph(data, 0.01, groups);
+  if (affordable < std::min(data.rows(), kFewestRows))
+    return {
+        "The graph has too many nodes to be checked while training; see causalgan graph check."};
+  const ObservedRows part =
+      select_rows(data.schema, {data.values, groups}, some_rows(data.rows(), affordable));
+  const GraphCheck check = check_graph(part.labels, 0.01, part.groups);
   for (const Violation& violation : check.missing | std::views::take(3)) {
     if (violation.dependence.size < 0.1) break;
     warnings.push_back(

@@ -2,6 +2,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include <set>
 #include "causalgan/causalgan.h"
 #include "causalgan/core/text.h"
 #include "causalgan/graph/writers.h"
@@ -10,9 +11,11 @@
 #include "causalgan/image/scores/image_scores.h"
 #include "causalgan/run/store/edit_scores_file.h"
 #include "causalgan/run/store/ratings.h"
+#include "causalgan/run/store/rows_file.h"
 #include "causalgan/run/use/findings.h"
 #include "causalgan/run/use/html.h"
 #include "causalgan/run/use/status.h"
+#include "causalgan/scm/effects/doubly_robust.h"
 #include "causalgan/scm/query/example.h"
 #include "causalgan/scm/query/twin_network.h"
 
@@ -64,6 +67,7 @@ class Report {
     add_summary();
     add_graph();
     add_fit();
+    add_overlap();
     add_examples();
     add_editor();
     if (const std::vector<Curve> curves = read_curves(run_.folder.metrics()); !curves.empty()) {
@@ -163,6 +167,60 @@ class Report {
     const std::vector<Marginal>& all = findings_->marginals;
     add_table({"data", "model"}, all,
               [&](std::size_t i) { return std::vector{all[i].data, all[i].model}; });
+  }
+
+  /// Shows how comparable the two sides are of each of the binary causes with the most parents.
+  void add_overlap() {
+    constexpr std::size_t kMostTreatments = 3;
+    constexpr std::int64_t kMostRows = 50'000;
+    const MixedGraph graph = mixed_graph_of(schema_);
+    std::set<int> causes;
+    for (const std::vector<int>& parents : graph.parents)
+      causes.insert(parents.begin(), parents.end());
+    std::vector<int> treatments;
+    std::ranges::copy_if(causes, std::back_inserter(treatments), [&](int n) {
+      return schema_[n].kind == NodeKind::binary && !graph.parents[n].empty();
+    });
+    std::ranges::stable_sort(treatments, std::greater(),
+                             [&](int n) { return graph.parents[n].size(); });
+    treatments.resize(std::min(treatments.size(), kMostTreatments));
+    const auto all = treatments.empty() ? std::nullopt : load_rows(run_.folder, schema_);
+    if (!all) return;
+    const ObservedRows rows =
+        select_rows(schema_, all->view(), some_rows(all->labels.rows(), kMostRows));
+    for (const int n : treatments) {
+      const BackDoor question{n, {1, 0}, graph.parents[n], {}};
+      if (suits_doubly_robust(rows, question, {})) add_balance({rows, question});
+    }
+  }
+
+  void add_balance(const ArmWeights& arms) {
+    const std::string& name = schema_[arms.question.treatment].name;
+    page_.add_heading("Overlap and balance of " + name);
+    page_.add_text(fmt::format(
+        "To compare {0}=1 with {0}=0, the rows of each side are weighted to resemble all rows in "
+        "the causes of {0}. A side with few such rows makes the intervals of effects wide.",
+        name));
+    const auto both = [&](const auto& share) {
+      return std::vector<double>{share(arms.overlap[0]), share(arms.overlap[1])};
+    };
+    page_.add_shares(
+        std::array{name + "=1", name + "=0"},
+        std::array<Shares, 2>{
+            {{"share of the population that its rows resemble",
+              both([](const ArmOverlap& arm) { return 1 - arm.uncovered; })},
+             {"share of its rows that count after weighting", both([](const ArmOverlap& arm) {
+                return arm.effective_rows / static_cast<double>(arm.rows);
+              })}}});
+    page_.add_text(
+        "The sides differ by this many standard deviations in each cause. Under 0.1 is usually "
+        "called balanced.");
+    std::vector<Shares> rows;
+    for (const auto& [covariate, before, after] : arms.balance()) {
+      if (rows.size() < kMostTableRows)
+        rows.push_back({covariate, {std::abs(before), std::abs(after)}});
+    }
+    page_.add_shares(std::array<std::string, 2>{"as they are", "weighted"}, rows);
   }
 
   void add_examples() {

@@ -144,7 +144,7 @@ void TrainedRun::warn_about(const Query& query, std::span<const int> wanted) con
 }
 
 void TrainedRun::warn_about(const Query& query, const std::optional<Query>& against,
-                            std::span<const int> wanted) const {
+                            std::span<const int> wanted, bool starts_from_rows) const {
   const Schema& schema = record.schema;
   const std::vector<int> all = all_nodes(schema);
   std::vector<Query> queries = {query};
@@ -183,6 +183,10 @@ void TrainedRun::warn_about(const Query& query, const std::optional<Query>& agai
         "shows "
         "both, so the answer also rests on the form of the noise that counterfactuals assume.",
         list_some(std::vector(coupled.begin(), coupled.end())));
+  }
+  if (starts_from_rows) {
+    const std::vector<bool> moved = moved_by(query, schema);
+    for (const int n : all) used_by_any[n] = used_by_any[n] && moved[n];
   }
   log_poor_fits(*this, used_by_any);
   log_gaps(*this, actions);

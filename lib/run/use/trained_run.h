@@ -27,9 +27,10 @@ struct TrainedRun {
   /// the nodes of interest, and is empty for all nodes. Private and exported runs keep no record
   /// of the data, so they never give the last of these.
   void warn_about(const Query& query, std::span<const int> wanted = {}) const;
-  /// Does the same for two queries that are compared, and gives each warning once.
+  /// Does the same for two queries that are compared, and gives each warning once. If the answer
+  /// `starts_from_rows`, it uses only the mechanisms that the actions reach.
   void warn_about(const Query& query, const std::optional<Query>& against,
-                  std::span<const int> wanted) const;
+                  std::span<const int> wanted, bool starts_from_rows = false) const;
   /// Logs the warnings for the rows `changed`, [rows, nodes], that `action` made of other rows. If
   /// those were observed, only the mechanisms that the action moves were used.
   void warn_about_counterfactuals(const Query& action, std::span<const float> changed,

@@ -69,6 +69,11 @@ class FeatureTile {
       if (adds) each([=](float total, float x) { return total + number * x; });
       if (feature.kind == product) each([](float total, float x) { return total * x; });
       if (feature.kind == match) each([=](float all, float x) { return x == number ? all : 0.0F; });
+      if (feature.kind == band) {
+        each([=, high = numbers[1]](float /*start*/, float x) {
+          return x > number && x <= high ? 1.0F : 0.0F;
+        });
+      }
       if (feature.kind == logarithm) {
         each([&](float /*start*/, float x) {
           return numbers[1] * std::log(std::max(x - number, 1e-9F)) + numbers[2];
@@ -116,16 +121,14 @@ int count_replicates(const Scm& scm) {
   return scm.regressions ? static_cast<int>(scm.regressions->front().fits.size()) - 1 : 0;
 }
 
-std::vector<float> compute_features(const Scm& scm, int node, const Regression& regression,
-                                    std::span<const float> values) {
+void compute_features(const Scm& scm, int node, const Regression& regression,
+                      std::span<const float> values, std::span<float> features) {
   const std::int64_t rows = std::ssize(values) / scm.model.nodes();
-  std::vector<float> features(regression.features.size() * rows);
   FeatureTile tile(scm, node, regression);
   tile.for_each(values, [&](std::int64_t first, int count) {
     for (int f = 0; f < std::ssize(regression.features); ++f)
       std::copy_n(tile.feature(f), count, &features[f * rows + first]);
   });
-  return features;
 }
 
 std::vector<double> regression_heads(const Scm& scm, int node, std::span<const float> values) {

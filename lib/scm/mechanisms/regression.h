@@ -15,6 +15,7 @@ struct Feature {
     product,    ///< The product of the lines.
     match,      ///< 1 if every line equals its number, and otherwise 0.
     lookup,     ///< The number whose index is on the line.
+    band,       ///< 1 if the line is above numbers[0] and at most numbers[1], and otherwise 0.
   };
 
   Kind kind = Kind::sum;
@@ -32,7 +33,7 @@ struct Predictor {
 /// of the network's last layer once training has ended (see scm/regression). A continuous node's
 /// head is a Mixture.
 struct Regression {
-  bool reads_network = false;
+  bool reads_network = false;  ///< Only those of format 2 can.
   MixtureForm form = {};
   std::vector<Feature> features = {};
   std::vector<Predictor> predictors = {};
@@ -52,9 +53,9 @@ int count_replicates(const Scm& scm);
 
 // In these, `values` is [rows, nodes], of which only the node's parents are read.
 
-/// The features of `regression`, as [features, rows].
-std::vector<float> compute_features(const Scm& scm, int node, const Regression& regression,
-                                    std::span<const float> values);
+/// Writes the features of `regression`, as [features, rows].
+void compute_features(const Scm& scm, int node, const Regression& regression,
+                      std::span<const float> values, std::span<float> features);
 
 /// The head's outputs under the SCM's regression for the node, as [rows, outputs].
 std::vector<double> regression_heads(const Scm& scm, int node, std::span<const float> values);

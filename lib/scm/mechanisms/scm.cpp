@@ -30,10 +30,18 @@ std::vector<float> generate_from_regressions(const Scm& scm, std::int64_t rows,
   noise.reserve(rows);
   for (std::int64_t r = 0; r < rows; ++r) noise.push_back(random(r));
   std::vector<float> values(rows * nodes);
+  // Related roots come first, as each reads what the others would be without any action.
+  std::vector<bool> is_drawn(nodes);
+  for (const std::vector<int>& set : related_roots(scm.model.schema)) {
+    for (const int root : set) {
+      draw_from_regression(scm, root, values, noise);
+      is_drawn[root] = true;
+    }
+  }
   for (int n = 0; n < nodes; ++n) {
     if (const auto set = interventions.empty() ? std::nullopt : interventions[n]) {
       for (std::int64_t r = 0; r < rows; ++r) values[r * nodes + n] = *set;
-    } else {
+    } else if (!is_drawn[n]) {
       draw_from_regression(scm, n, values, noise);
     }
   }

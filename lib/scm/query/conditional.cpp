@@ -96,6 +96,19 @@ double Conditional::likelihood(float value) const {
   return mass({.levels = {}, .point = value, .is_observed = true});
 }
 
+double Conditional::mean() const {
+  constexpr int kQuantiles = 64;
+  double sum = 0;
+  for (int i = 0; i < kQuantiles && !mixture_; ++i) sum += quantile((i + 0.5) / kQuantiles, 0);
+  if (!mixture_) return sum / kQuantiles;
+  const double usual = mixture_->mean(probabilities_.data()).first;
+  const std::vector<double>& outliers = node_->traits.outliers;
+  if (outliers.empty()) return usual;
+  for (const double outlier : outliers) sum += node_->standardise(outlier);
+  return std::lerp(sum / static_cast<double>(outliers.size()), usual,
+                   mixture_->mass(probabilities_.data(), mixture_->low(), mixture_->high()));
+}
+
 double Conditional::share_up_to(float value, bool is_strict) const {
   return mass(
       {.levels = {}, .point = {}, .high = value, .is_observed = true, .excludes_high = is_strict});

@@ -28,6 +28,8 @@ class Conditional {
   double mass(const Allowed& allowed) const;
   /// Returns the probability of one value, or its density if it has none.
   double likelihood(float value) const;
+  /// Returns the mean of a continuous node that is no blend.
+  double mean() const;
   /// Turns two uniform values into a draw. `choice` picks among the distribution's components, if
   /// it has several, and the draw grows with `uniform`.
   float quantile(double uniform, double choice) const;

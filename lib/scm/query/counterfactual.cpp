@@ -1,6 +1,7 @@
 #include "causalgan/scm/query/counterfactual.h"
 #include "causalgan/causalgan.h"
 #include "causalgan/scm/query/changes.h"
+#include "causalgan/scm/query/twin_network.h"
 
 namespace causalgan {
 namespace {
@@ -82,8 +83,9 @@ WorldSampler::WorldSampler(const Scm& scm, std::vector<Assignment> interventions
   const bool has_mixture = std::ranges::any_of(scm.model.schema, [&](const Variable& node) {
     return !node.is_discrete() && (scm.regressions || !has_spline(node));
   });
-  if (evidence.empty() && !has_mixture && changes_.empty() && !has_hidden_causes(scm.model.schema))
-    acted_.emplace(scm, Query{interventions_, {}}, seed);
+  const Query action{interventions_, {}, changes_};
+  if (evidence.empty() && !has_mixture && !needs_twin_network(scm.model.schema, action))
+    acted_.emplace(scm, action, seed);
 }
 
 Worlds WorldSampler::next(std::int64_t rows) {

@@ -1,4 +1,5 @@
 #include "causalgan/scm/query/overlap.h"
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <numeric>
 #include <unordered_map>
@@ -21,25 +22,28 @@ Overlap::Cells Overlap::cells_of(std::size_t node, std::span<const float> row) c
 Overlap::Overlap(const Labels& data) : schema_(data.schema), nodes_(schema_.size()) {
   constexpr std::int64_t kMostCombinations = 4096;
   for (std::size_t n = 0; n < schema_.size(); ++n) {
-    std::map<Cells, std::int64_t> counts;
-    for (std::int64_t r = 0; r < data.rows(); ++r) ++counts[cells_of(n, data.row(r))];
+    boost::unordered_flat_map<Cells, std::int64_t> all;
+    for (std::int64_t r = 0; r < data.rows(); ++r) ++all[cells_of(n, data.row(r))];
     nodes_[n].singles.resize(schema_[n].parents.size());
-    for (const auto& [cells, count] : counts) {
+    std::int64_t rare = 0;
+    for (const auto& [cells, count] : all) {
       for (std::size_t i = 0; i < cells.size(); ++i) nodes_[n].singles[i][cells[i]] += count;
       if (count >= kEnoughRows) {
         nodes_[n].covered.insert(cells);
       } else {
-        nodes_[n].rare_share += static_cast<double>(count) / static_cast<double>(data.rows());
+        rare += count;
       }
     }
-    if (std::ssize(counts) > kMostCombinations) {
-      counts.clear();
+    nodes_[n].rare_share = static_cast<double>(rare) / static_cast<double>(data.rows());
+    std::map<Cells, std::int64_t>& counts = nodes_[n].counts;
+    if (std::ssize(all) <= kMostCombinations) {
+      counts.insert(all.begin(), all.end());
+    } else {
       for (std::int64_t r = 0; r < data.rows(); ++r) {
         if (std::cmp_less(Random(r).bits() % data.rows(), kMostCombinations))
           ++counts[cells_of(n, data.row(r))];
       }
     }
-    nodes_[n].counts = std::move(counts);
   }
 }
 

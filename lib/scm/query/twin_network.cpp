@@ -33,8 +33,11 @@ struct NodeAction {
 class Needs {
  public:
   /// `graph` may have one more node than the query knows of, a mediator without a name.
-  Needs(const MixedGraph& graph, const Query& query, std::span<const int> wanted)
+  /// With `draws_mates`, a node's whole district is drawn, and none of it is summed over.
+  Needs(const MixedGraph& graph, const Query& query, std::span<const int> wanted,
+        bool draws_mates = false)
       : graph_(graph),
+        draws_mates_(draws_mates),
         mediator_(static_cast<int>(std::ranges::find(graph.names, "") - graph.names.begin())) {
     actions.fill(std::vector<NodeAction>(graph.size()));
     natural.fill(NodeSet(graph.size()));
@@ -56,7 +59,7 @@ class Needs {
 
   /// The earlier nodes whose natural values tell of the node's hidden causes, and the node itself.
   std::vector<int> mates(int node) const {
-    return graph_.district(node, needed_, /*up_to_node=*/true);
+    return graph_.district(node, draws_mates_ ? graph_.all() : needed_, /*up_to_node=*/true);
   }
   bool is_identified() const { return !mechanisms.hedge && !conflict; }
 
@@ -107,6 +110,7 @@ class Needs {
   }
 
   const MixedGraph& graph_;
+  bool draws_mates_;
   int mediator_;
   NodeSet needed_;
 };
@@ -248,6 +252,19 @@ class TwinNetworkBuilder {
   std::size_t first_version_ = 0;  // of the node in hand
 };
 
+/// Whether a district is better drawn than summed over, as a large one or one of roots is. A small
+/// one's sum is exact and quick.
+bool has_costly_sums(const MixedGraph& graph) {
+  constexpr std::size_t kSmall = 3;
+  const auto is_root = [&](int n) { return graph.parents[n].empty(); };
+  for (int n = 0; n < graph.size(); ++n) {
+    if (graph.siblings[n].empty()) continue;
+    const std::vector<int> district = graph.district(n, graph.all());
+    if (district.size() > kSmall || std::ranges::all_of(district, is_root)) return true;
+  }
+  return false;
+}
+
 std::string explain(const MixedGraph& graph, const Needs& needs, const Query& query,
                     std::span<const int> wanted) {
   const std::optional<Hedge>& hedge =
@@ -261,11 +278,13 @@ std::string explain(const MixedGraph& graph, const Needs& needs, const Query& qu
 }  // namespace
 
 TwinNetwork::TwinNetwork(const Schema& schema, const Query& asked, std::span<const int> wanted) {
-  const MixedGraph graph = mixed_graph_of(schema);
+  const MixedGraph graph = graph_with_related_roots(schema);
   Query restated = simplified(graph, asked, wanted, /*sets_evidence=*/false);
   if (!Needs(graph, restated, wanted).is_identified())
     restated = simplified(graph, asked, wanted, /*sets_evidence=*/true);
-  const Needs needs(graph, restated, wanted);
+  const bool draws_mates =
+      has_costly_sums(graph) && Needs(graph, restated, wanted, true).is_identified();
+  const Needs needs(graph, restated, wanted, draws_mates);
   obstacle = explain(graph, needs, restated, wanted);
   const TwinNetworkBuilder builder(graph, needs, nodes);
   places = builder.passed[kActed];
@@ -293,8 +312,14 @@ TwinNetwork::TwinNetwork(const Schema& schema, const Query& asked, std::span<con
 }
 
 bool needs_twin_network(const Schema& schema, const Query& query) {
+  const auto reads_acted_root = [&](const Variable& node) {
+    return std::ranges::any_of(query.interventions, [&](const Assignment& set) {
+      return std::ranges::binary_search(node.proxies, set.node);
+    });
+  };
   return !query.changes.empty() || !query.before.empty() ||
-         (!query.interventions.empty() && has_hidden_causes(schema));
+         (!query.interventions.empty() && has_hidden_causes(schema)) ||
+         std::ranges::any_of(schema, reads_acted_root);
 }
 
 std::string obstacle_to(const Schema& schema, const Query& query, std::span<const int> wanted) {

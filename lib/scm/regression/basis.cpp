@@ -2,186 +2,187 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
+#include <set>
 
-#include "causalgan/core/text.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "causalgan/scm/regression/node_terms.h"
+#include "causalgan/scm/regression/related_roots.h"
 
 namespace causalgan {
 namespace {
 
 constexpr std::array kKnotQuantiles = {0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97};
-constexpr int kMostPairs = 80;
+constexpr int kMostCoefficients = 900;
 constexpr int kMostCells = 300;
-constexpr int kRandomHinges = 48;
 
-/// The numbers that a categorical node's levels spell, if all of three or more do.
-std::vector<float> level_numbers(const Variable& node) {
-  std::vector<float> numbers;
-  for (const std::string& level : node.levels) {
-    const std::optional<double> number = parse_number(level);
-    if (!number || std::abs(*number) > 1e6) return {};
-    numbers.push_back(static_cast<float>(*number));
-  }
-  return numbers.size() > 2 ? numbers : std::vector<float>();
+/// Blocks of features that are taken or left out together.
+using Tier = std::vector<std::vector<Feature>>;
+
+/// How many features of earlier roots a related root may read.
+int most_linear_features(const Variable& root) {
+  constexpr int kMostOfRoot = 100;
+  return std::max(kMostOfRoot / count_rich_predictors(root), 2);
 }
 
-/// The mean and the deviation, which is 1 for a constant.
-std::pair<float, float> moments(const std::vector<float>& column) {
-  const auto count = static_cast<double>(column.size());
-  const double mean = std::accumulate(column.begin(), column.end(), 0.0) / count;
-  double squares = 0;
-  for (const float x : column) squares += (x - mean) * (x - mean);
-  return {mean, squares > 0 ? std::sqrt(squares / count) : 1};
+/// How many combinations of levels the parents have, which is infinite if one is continuous.
+double count_cells(const Schema& schema, int node) {
+  double cells = 1;
+  for (const int p : schema[node].parents)
+    cells *= schema[p].is_discrete() ? static_cast<double>(schema[p].levels.size()) : HUGE_VAL;
+  return cells;
+}
+
+/// How many features the shrunken blocks may bring a node to. Each row costs their square.
+int affordable_features(const Schema& schema, int node, std::int64_t rows) {
+  const Variable& own = schema[node];
+  // Related roots can be many, and their chain only has to keep them together.
+  const double budget = own.is_related_root() ? 1e9 / std::pow(own.parents.size(), 2.5) : 1e9;
+  // With nearly as many features as rows, a continuous node would pass its noise off as structure.
+  const auto count = static_cast<double>(rows);
+  const double supported = own.is_discrete() ? 100 + count : 50 + count / 3;
+  const double coefficients =
+      std::min({double{kMostCoefficients}, supported,
+                std::sqrt(budget / most_distinct_rows(schema, node, rows))});
+  return static_cast<int>(coefficients) / count_rich_predictors(own);
 }
 
 class BasisBuilder {
   using enum Feature::Kind;
 
  public:
-  BasisBuilder(const ScmModel& model, int node, std::span<const float> values, bool reads_network,
-               int most_features)
-      : schema_(model.schema),
+  BasisBuilder(const Scm& scm, int node, std::span<const float> values)
+      : schema_(scm.model.schema),
+        node_(node),
         parents_(schema_[node].parents),
         values_(values),
-        rows_(std::ssize(values) / model.nodes()),
-        inputs_(input_lines(model, node, reads_network)),
-        most_features_(most_features) {
-    basis_.reads_network = reads_network;
+        rows_(std::ssize(values) / scm.model.nodes()),
+        list_(scm, node, values,
+              needless_parents(scm, node, values, most_linear_features(schema_[node]))) {
+    std::ranges::copy_if(list_.axes(), std::back_inserter(axes_), &FeatureList::Axis::is_main);
   }
 
-  Basis build() {
-    add({sum, {}, {1}});
-    basis_.blocks.push_back({1});
-    for (int p = 0; p < std::ssize(parents_); ++p) add_parent(p);
-    basis_.blocks.push_back({size()});
+  Basis build(const RowsView& table, ChosenTerms& chosen) {
+    const Tier curves = this->curves();
+    room_ = affordable_features(schema_, node_, rows_);
+    // Where each combination of levels gets a feature of its own, no term could add anything.
+    if (count_cells(schema_, node_) > std::min(kMostCells, room_))
+      chosen[node_] = choose_node_terms(list_, schema_, node_, table);
+    const int most =
+        list_.size() + (schema_[node_].is_related_root()
+                            ? most_linear_features(schema_[node_]) / 2
+                            : kMostCoefficients / count_rich_predictors(schema_[node_]));
+    list_.add(chosen[node_], most);
+    // A term that hardly shows in the outcome still confounds if it decides the treatment (double
+    // selection; Belloni, Chernozhukov and Hansen 2014).
+    for (const int p : parents_) {
+      if (!schema_[p].is_related_root()) list_.add(chosen[p], most);
+    }
 
-    for (int line = static_cast<int>(parents_.size()); line < inputs_; ++line)
-      add({sum, {line}, {1, 0}});
-    close_block(/*is_interaction=*/false);
-    for (int p = 0; p < std::ssize(parents_); ++p) add_curve(p);
-    add_pairs();
-    add_cells();
-    add_random_hinges();
-    return std::move(basis_);
+    Basis basis{list_.features(), {{1}, {list_.size()}}};
+    room_ -= list_.size();
+    const auto [modifiers, other_pairs] = pairs(chosen[node_]);
+    const bool has_modifiers = take_room(modifiers);
+    const auto append = [&](const Tier& tier, Basis::Block::Kind kind) {
+      for (const std::vector<Feature>& block : tier) {
+        basis.features.insert(basis.features.end(), block.begin(), block.end());
+        if (!block.empty()) basis.blocks.push_back({static_cast<int>(basis.features.size()), kind});
+      }
+    };
+    if (take_room(curves)) append(curves, Basis::Block::Kind::additive);
+    if (has_modifiers) append(modifiers, Basis::Block::Kind::modifiers);
+    if (take_room(other_pairs)) append(other_pairs, Basis::Block::Kind::interactions);
+    append(cells(), Basis::Block::Kind::interactions);
+    return basis;
   }
 
  private:
-  /// A feature of the linear block that stands for a parent in interactions.
-  struct Axis {
-    int parent;
-    int line;
-    std::vector<float> sorted = {};  // Its values, if it is numeric.
-  };
-
-  int size() const { return static_cast<int>(basis_.features.size()); }
-  const Variable& parent(int p) const { return schema_[parents_[p]]; }
-
-  /// Returns the new feature's line.
-  int add(Feature feature) {
-    basis_.features.push_back(std::move(feature));
-    return inputs_ + size() - 1;
+  bool take_room(const Tier& tier) {
+    int size = 0;
+    for (const std::vector<Feature>& block : tier) size += static_cast<int>(block.size());
+    if (size > room_) return false;
+    room_ -= size;
+    return true;
   }
 
-  void close_block(bool is_interaction) {
-    const int start = basis_.blocks.back().end;
-    if (size() > most_features_) basis_.features.resize(start);
-    if (size() > start) basis_.blocks.push_back({size(), is_interaction});
-  }
-
-  std::vector<float> column_of(int p) const {
-    std::vector<float> column(rows_);
-    for (std::int64_t r = 0; r < rows_; ++r) {
-      const float value = values_[r * schema_.size() + parents_[p]];
-      column[r] = parent(p).is_discrete() ? value : parent(p).winsorized(value);
+  Tier curves() const {
+    Tier tier;
+    if (std::ranges::none_of(axes_, &FeatureList::Axis::is_numeric)) return tier;
+    const at::Tensor columns = list_.compute(values_);
+    for (const FeatureList::Axis& axis : axes_) {
+      if (!axis.is_numeric) continue;
+      const std::span<float> sorted = floats_of(columns[list_.feature_on(axis.line)]);
+      std::ranges::sort(sorted);
+      std::vector<Feature> hinges;
+      float last = sorted.front();
+      for (const double quantile : kKnotQuantiles) {
+        const float knot = sorted[static_cast<std::size_t>(quantile * (rows_ - 1))];
+        if (knot > last && knot < sorted.back()) hinges.push_back({hinge, {axis.line}, {1, -knot}});
+        last = knot;
+      }
+      const Variable& node = schema_[axis.name.node];
+      const auto p =
+          static_cast<int>(std::ranges::find(parents_, axis.name.node) - parents_.begin());
+      std::vector<Feature> jumps;
+      for (const double mass : node.traits.masses)
+        jumps.push_back({match, {p}, {node.standardise(mass)}});
+      for (std::size_t level = 0; level < node.levels.size(); ++level)
+        jumps.push_back({match, {p}, {static_cast<float>(level)}});
+      tier.insert(tier.end(), {hinges, jumps});
     }
-    return column;
+    return tier;
   }
 
-  void add_numeric_axis(int p, Feature feature, std::vector<float> column, float mean,
-                        float deviation) {
-    for (float& x : column) x = (x - mean) / deviation;
-    std::ranges::sort(column);
-    axes_.push_back({p, add(std::move(feature)), std::move(column)});
-  }
-
-  void add_parent(int p) {
-    const Variable& node = parent(p);
-    std::vector<float> column = column_of(p);
-    if (node.kind == NodeKind::binary) {
-      axes_.push_back({p, add({sum, {p}, {2, -2 * moments(column).first}})});
-    } else if (std::vector<float> numbers = level_numbers(node); !numbers.empty()) {
-      for (float& x : column) x = numbers[static_cast<std::size_t>(x)];
-      const auto [mean, deviation] = moments(column);
-      for (float& number : numbers) number = (number - mean) / deviation;
-      add_numeric_axis(p, {lookup, {p}, numbers}, column, mean, deviation);
-    } else if (node.is_discrete()) {
-      for (int level = 0; level < node.features(); ++level)
-        axes_.push_back({p, add({match, {p}, {static_cast<float>(level)}})});
-    } else {
-      add_continuous_parent(p, std::move(column));
-    }
-  }
-
-  void add_continuous_parent(int p, std::vector<float> column) {
-    const Variable& node = parent(p);
-    // An outlier's row tells nothing about the slope among the other values.
-    for (const float end : {node.winsorized(-INFINITY), node.winsorized(INFINITY)}) {
-      if (std::ranges::count(column, end) > 0) add({match, {p}, {end}});
-    }
-    const auto [mean, deviation] = moments(column);
-    const Feature plain{sum, {p}, {1 / deviation, -mean / deviation}};
-    if (!node.traits.skewed) return add_numeric_axis(p, plain, std::move(column), mean, deviation);
-
-    add(plain);
-    // The logarithm starts a tenth of a typical value below the range, so that zeros stay in reach.
-    const float low = node.standardise(node.range.low);
-    std::vector<float> above = column;
-    std::erase_if(above, [&](float x) { return x <= low; });
-    std::ranges::sort(above);
-    const float origin = low - (above.empty() ? 1 : above[above.size() / 2] - low) / 10;
-    for (float& x : column) x = std::log(std::max(x - origin, 1e-9F));
-    const auto [log_mean, log_deviation] = moments(column);
-    add_numeric_axis(p, {logarithm, {p}, {origin, 1 / log_deviation, -log_mean / log_deviation}},
-                     std::move(column), log_mean, log_deviation);
-  }
-
-  void add_curve(int p) {
-    const Axis& axis = *std::ranges::find(axes_, p, &Axis::parent);
-    if (axis.sorted.empty()) return;
-    const Variable& node = parent(p);
-    float last = axis.sorted.front();
-    for (const double quantile : kKnotQuantiles) {
-      const float knot = axis.sorted[static_cast<std::size_t>(quantile * (rows_ - 1))];
-      if (knot > last && knot < axis.sorted.back()) add({hinge, {axis.line}, {1, -knot}});
-      last = knot;
-    }
-    close_block(/*is_interaction=*/false);
-    for (const double mass : node.traits.masses) add({match, {p}, {node.standardise(mass)}});
-    for (std::size_t level = 0; level < node.levels.size(); ++level)
-      add({match, {p}, {static_cast<float>(level)}});
-    close_block(/*is_interaction=*/false);
-  }
-
-  /// Parents that come late in the graph, as treatments do, get their pairs first.
-  void add_pairs() {
-    const int start = size();
-    for (auto second = std::ssize(axes_) - 1; second > 0; --second) {
-      for (auto first = second - 1; first >= 0 && size() - start < kMostPairs; --first) {
-        if (axes_[first].parent != axes_[second].parent)
-          add({product, {axes_[first].line, axes_[second].line}});
+  /// The products with each parent whose effect most likely varies, and all other products. Such a
+  /// parent is caused by another, as a treatment is, or is in several of the chosen products.
+  std::pair<Tier, Tier> pairs(const Terms& terms) const {
+    constexpr std::size_t kFewAxes = 8;
+    std::map<int, std::set<int>> partners;
+    for (const Term& term : terms) {
+      for (const Factor& one : term) {
+        for (const Factor& other : term) partners[one.axis.node].insert(other.axis.node);
       }
     }
-    close_block(/*is_interaction=*/true);
+    const auto may_vary = [&](int n) {
+      const bool is_caused =
+          !schema_[n].is_related_root() &&
+          std::ranges::find_first_of(schema_[n].parents, parents_) != schema_[n].parents.end();
+      return is_caused || partners[n].size() > 2;
+    };
+    std::map<std::pair<int, int>, std::vector<Feature>> blocks;
+    for (auto second = std::ssize(axes_) - 1; second > 0; --second) {
+      for (auto first = second - 1; first >= 0; --first) {
+        const int a = axes_[first].name.node;
+        const int b = axes_[second].name.node;
+        if (a == b) continue;
+        // A few products cannot tell which of them varies, so they share one block.
+        const bool is_shared =
+            axes_.size() > kFewAxes ? may_vary(a) && may_vary(b) : may_vary(a) || may_vary(b);
+        const auto key = is_shared     ? std::pair(1, 0)
+                         : may_vary(a) ? std::pair(2, a)
+                         : may_vary(b) ? std::pair(2, b)
+                                       : std::pair(0, 0);
+        blocks[key].push_back({product, {axes_[first].line, axes_[second].line}});
+      }
+    }
+    std::pair<Tier, Tier> tiers;
+    for (const auto& [key, block] : blocks)
+      (key.first > 0 ? tiers.first : tiers.second).push_back(block);
+    return tiers;
   }
 
-  void add_cells() {
+  /// The most frequent combinations that there is room for.
+  Tier cells() const {
     std::vector<int> discrete;
+    int features = 0;
     for (int p = 0; p < std::ssize(parents_); ++p) {
-      if (parent(p).is_discrete()) discrete.push_back(p);
+      const auto is_its = [&](const FeatureList::Axis& axis) {
+        return axis.name.node == parents_[p];
+      };
+      if (!schema_[parents_[p]].is_discrete() || std::ranges::none_of(axes_, is_its)) continue;
+      discrete.push_back(p);
+      features += schema_[parents_[p]].features();
     }
-    if (discrete.size() < 2 || (discrete.size() == 2 && parent(discrete[0]).features() == 1 &&
-                                parent(discrete[1]).features() == 1))
-      return;
+    if (discrete.size() < 2 || features == 2 || room_ <= 0) return {};
     std::map<std::vector<float>, std::int64_t> counts;
     std::vector<float> levels(discrete.size());
     for (std::int64_t r = 0; r < rows_; ++r) {
@@ -191,75 +192,67 @@ class BasisBuilder {
     }
     std::vector<std::pair<std::vector<float>, std::int64_t>> cells(counts.begin(), counts.end());
     std::ranges::stable_sort(cells, std::greater(), [](const auto& cell) { return cell.second; });
-    cells.resize(std::clamp<std::int64_t>(most_features_ - size(), 0,
-                                          std::min<std::int64_t>(std::ssize(cells), kMostCells)));
+    const int most = std::min(room_, kMostCells);
+    const std::int64_t too_few = std::ssize(cells) > most ? cells[most].second : 1;
+    Tier tier(1);
     for (const auto& [cell, count] : cells) {
-      if (count > 1) add({match, discrete, cell});
+      if (count > too_few) tier.front().push_back({match, discrete, cell});
     }
-    close_block(/*is_interaction=*/true);
-  }
-
-  /// The directions are the same in every run, so the fit does not depend on --seed.
-  void add_random_hinges() {
-    std::vector<const Axis*> numeric;
-    for (const Axis& axis : axes_) {
-      if (!axis.sorted.empty()) numeric.push_back(&axis);
-    }
-    if (numeric.empty() || parents_.size() < 2) return;
-    Random random(0);
-    for (int i = 0; i < kRandomHinges; ++i) {
-      const Axis& first = *numeric[i % numeric.size()];
-      Feature feature{hinge, {first.line}, {1}};
-      for (int others = 1 + i / 32; others > 0;) {
-        const Axis& other = axes_[random.bits() % axes_.size()];
-        if (other.parent == first.parent) continue;
-        feature.lines.push_back(other.line);
-        feature.numbers.push_back(random.uniform(0.5, 1.5) * (random.bits() % 2 == 0 ? 1 : -1));
-        --others;
-      }
-      feature.numbers.push_back(random.uniform(-2, 2));
-      add(std::move(feature));
-    }
-    close_block(/*is_interaction=*/true);
+    return tier;
   }
 
   const Schema& schema_;
+  int node_;
   const std::vector<int>& parents_;
   std::span<const float> values_;
   std::int64_t rows_;
-  int inputs_;
-  int most_features_;
-  std::vector<Axis> axes_;
-  Basis basis_;
+  FeatureList list_;
+  std::vector<FeatureList::Axis> axes_;  // The main ones.
+  int room_ = 0;
 };
 
 }  // namespace
 
 int Basis::additive_end() const {
-  return std::prev(std::ranges::find(blocks, true, &Block::is_interaction))->end;
+  const auto combines = [](const Block& block) { return block.kind != Block::Kind::additive; };
+  return std::prev(std::ranges::find_if(blocks, combines))->end;
 }
 
-Basis choose_basis(const ScmModel& model, int node, std::span<const float> values,
-                   bool reads_network, int most_features) {
-  return BasisBuilder(model, node, values, reads_network, most_features).build();
+Basis choose_basis(const Scm& scm, int node, const RowsView& table, ChosenTerms& chosen) {
+  return BasisBuilder(scm, node, table.values).build(table, chosen);
 }
 
-int bound_on_features(const Schema& schema, int node, std::int64_t rows) {
-  const std::vector<int>& parents = schema[node].parents;
-  double axes = 0;
+int count_linear_features(const Schema& schema, int node) {
+  int axes = 0;
+  for (const int parent : schema[node].parents) axes += schema[parent].features();
+  return 1 + (schema[node].is_related_root() ? std::min(axes, most_linear_features(schema[node]))
+                                             : axes);
+}
+
+int expected_features(const Schema& schema, int node, std::int64_t rows) {
+  constexpr double kUsualTerms = 8;
+  const double axes = count_linear_features(schema, node) - 1;
   double cells = 1;
   double curves = 0;
-  for (const int p : parents) {
+  for (const int p : schema[node].parents) {
     const Variable& parent = schema[p];
-    axes += parent.features();
     cells *= parent.is_discrete() ? static_cast<double>(parent.levels.size()) : 1;
-    if (!parent.is_discrete() || !level_numbers(parent).empty())
-      curves += static_cast<double>(kKnotQuantiles.size() + parent.traits.masses.size() + 3);
+    if (!parent.is_discrete() || !level_numbers(parent).empty()) curves += kKnotQuantiles.size();
   }
-  if (parents.size() < 2) return static_cast<int>(1 + axes + curves);
-  return static_cast<int>(1 + axes + curves + std::min<double>(axes * (axes - 1) / 2, kMostPairs) +
-                          std::min<double>({cells, kMostCells, static_cast<double>(rows) / 2}) +
-                          (curves > 0 ? kRandomHinges : 0));
+  double size = 1 + axes + (curves > 0 ? kUsualTerms : 0);
+  for (const double tier : {curves, axes * (axes - 1) / 2, std::min<double>(cells - 1, kMostCells)})
+    size += size + tier <= affordable_features(schema, node, rows) ? tier : 0;
+  return static_cast<int>(size);
+}
+
+double most_distinct_rows(const Schema& schema, int node, std::int64_t rows) {
+  const Variable& own = schema[node];
+  return std::min(own.is_discrete() ? count_cells(schema, node) * std::ssize(own.levels) : HUGE_VAL,
+                  static_cast<double>(rows));
+}
+
+int count_rich_predictors(const Variable& node) {
+  return node.is_discrete() ? node.features() : 1 + static_cast<int>(node.traits.masses.size());
 }
 
 }  // namespace causalgan

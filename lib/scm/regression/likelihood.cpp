@@ -56,9 +56,9 @@ DesignMatrix::DesignMatrix(const Scm& scm, int index, const Regression& regressi
     values.push_back(key.back());
     distinct.insert(distinct.end(), table.begin(), table.begin() + std::ssize(scm.model.schema));
   }
-  features = to_tensor(compute_features(scm, index, regression, distinct),
-                       {std::ssize(regression.features), std::ssize(values)}, at::kCPU)
-                 .to(at::kDouble);
+  features = at::empty({std::ssize(regression.features), std::ssize(values)}, at::kFloat);
+  compute_features(scm, index, regression, distinct, floats_of(features));
+  features = features.to(at::kDouble);
 }
 
 std::vector<double> DesignMatrix::merge(std::span<const double> row_weights) const {

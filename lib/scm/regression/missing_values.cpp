@@ -1,7 +1,6 @@
 #include "causalgan/scm/regression/missing_values.h"
 
 #include <cmath>
-#include <map>
 
 #include "causalgan/engine/nn/tensors.h"
 #include "causalgan/scm/regression/imputer.h"
@@ -24,10 +23,11 @@ class Chain {
   Chain(const ScmModel& model, const Labels& data, const RegressionFitOptions& options)
       : data_(data),
         options_(options),
-        resampling_(data.rows(), options.groups, options.seed),
+        resampling_(data.rows(), options.view_of(data.values), options.seed),
         regressions_(std::make_shared<Regressions>(model.nodes())),
         scm_{model, {}, regressions_},
-        imputer_(data, options.seed) {}
+        imputer_(data, options.seed),
+        chosen_(model.nodes()) {}
 
   FitWithGaps run() {
     for (int n = 0; n < scm_.model.nodes(); ++n) start_node(n);
@@ -36,6 +36,7 @@ class Chain {
     // The fit is solved on as many completed tables as a few hundred thousand rows allow.
     const auto tables = static_cast<int>(std::clamp<std::int64_t>(200'000 / data_.rows(), 1, 25));
     for (int round = 0; round < rounds && !open_.empty(); ++round) {
+      options_.check_for_stop();
       imputer_.sweep(scm_, round);
       const int left = rounds - 1 - round;
       if (left % ((rounds - kSettlingRounds) / tables) == 0 &&
@@ -45,7 +46,7 @@ class Chain {
                                 left / kRoundsForEachReplicate < options_.replicates;
       for (OpenNode& open : open_) {
         if (std::ranges::count(kChoosingRounds, round) > 0)
-          adopt(open, fit_node(scm_, open.node, imputer_.values(), options_.groups, false));
+          adopt(open, fit_node(scm_, open.node, options_.view_of(imputer_.values()), chosen_));
         redraw(open, round, is_replicate);
       }
     }
@@ -74,13 +75,14 @@ class Chain {
         whole.push_back(r);
     }
     if (std::ssize(whole) == data_.rows()) {
-      (*regressions_)[node] = with_replicates(
-          scm_, node, data_, fit_node(scm_, node, data_.values, options_.groups, false), options_);
+      (*regressions_)[node] =
+          with_replicates(scm_, node, data_,
+                          fit_node(scm_, node, options_.view_of(data_.values), chosen_), options_);
       return;
     }
     const std::vector<float> values =
         std::ssize(whole) < kEnoughRows ? imputer_.values() : data_.gather(whole);
-    adopt(open_.emplace_back(node), fit_node(scm_, node, values, {}, false));
+    adopt(open_.emplace_back(node), fit_node(scm_, node, {values}, chosen_));
   }
 
   void adopt(OpenNode& open, NodeFit fit) {
@@ -108,8 +110,9 @@ class Chain {
   void finish_node(OpenNode& open, int tables) {
     const NodeFit& fit = open.fit;
     const DesignMatrix design(scm_, open.node, fit.regression, stacked_);
-    const std::vector<double> weights =
-        design.merge(std::vector(design.of_row.size(), fit.row_weight / tables));
+    std::vector<double> weights =
+        design.merge(options_.view_of(stacked_).row_weights(std::ssize(design.of_row)));
+    for (double& weight : weights) weight *= fit.row_weight / tables;
     const Solution solution =
         solve(Likelihood(design, fit.regression), weights, fit.solution, /*tunes_priors=*/false);
     use_coefficients(open, MeanCalibration(design, fit).apply(solution.coefficients, weights));
@@ -125,6 +128,7 @@ class Chain {
   std::shared_ptr<Regressions> regressions_;
   Scm scm_;
   Imputer imputer_;
+  ChosenTerms chosen_;
   std::vector<OpenNode> open_;
   std::vector<float> stacked_;  // Completed tables, one after another.
 };
@@ -148,17 +152,11 @@ FitWithGaps fit_with_missing_values(const ScmModel& model, const Labels& data,
                                     const RegressionFitOptions& options) {
   // A row without any value tells nothing, and would only slow the chain down.
   std::vector<std::int64_t> telling;
-  std::vector<std::uint32_t> groups;
-  std::map<std::uint32_t, std::uint32_t> renumbered;
   for (std::int64_t r = 0; r < data.rows(); ++r) {
-    if (std::ranges::all_of(data.row(r), is_gap)) continue;
-    telling.push_back(r);
-    if (!options.groups.empty())
-      groups.push_back(renumbered.try_emplace(options.groups[r], renumbered.size()).first->second);
+    if (!std::ranges::all_of(data.row(r), is_gap)) telling.push_back(r);
   }
-  FitWithGaps fit =
-      Chain(model, {data.schema, data.gather(telling)}, {options.replicates, options.seed, groups})
-          .run();
+  const ObservedRows rows = select_rows(data.schema, options.view_of(data.values), telling);
+  FitWithGaps fit = Chain(model, rows.labels, options.with(rows)).run();
 
   std::vector<float> values =
       Scm{model, {}, std::make_shared<Regressions>(fit.regressions)}.generate(

@@ -6,7 +6,6 @@
 #include <map>
 #include <numeric>
 
-#include "causalgan/scm/regression/basis.h"
 #include "causalgan/scm/regression/mean_calibration.h"
 #include "causalgan/scm/regression/normal_mixture.h"
 
@@ -21,7 +20,7 @@ class Design {
 
   /// `unit` is the deviation of the node's noise, from which the priors of its location start.
   Design(const Basis& basis, MixtureForm form, double unit = 1)
-      : basis_(basis), unit_(unit), regression_{basis.reads_network, form, basis.features} {}
+      : basis_(basis), unit_(unit), regression_{.form = form, .features = basis.features} {}
 
   void add(Role role, std::vector<int> outputs, int features, double constant = 0) {
     regression_.predictors.push_back({std::move(outputs), features});
@@ -32,7 +31,9 @@ class Design {
       const auto key = std::pair(role, is_main ? block : std::min(block, 2));
       Prior& prior = priors_.try_emplace(key, prior_of(role, block)).first->second;
       prior.members.push_back(std::ssize(start_));
-      prior.is_optional = is_main && block > 1;
+      // Weak evidence that an effect varies does not show that it is the same for everyone.
+      prior.is_optional =
+          is_main && block > 1 && basis_.blocks[block].kind != Basis::Block::Kind::modifiers;
       start_.push_back(f == 0 ? constant : 0);
     }
   }
@@ -69,12 +70,12 @@ class NodeFitter {
   using enum Design::Role;
 
  public:
-  NodeFitter(const Scm& scm, int node, std::span<const float> values, bool reads_network)
+  NodeFitter(const Scm& scm, int node, const RowsView& table, Basis basis)
       : node_(scm.model.schema[node]),
-        rows_(std::ssize(values) / scm.model.nodes()),
-        basis_(choose_basis(scm.model, node, values, reads_network, most_features())),
-        design_(scm, node, {reads_network, {}, basis_.features}, values),
-        weights_(design_.merge(std::vector<double>(rows_, 1))),
+        rows_(std::ssize(table.values) / scm.model.nodes()),
+        basis_(std::move(basis)),
+        design_(scm, node, {.features = basis_.features}, table.values),
+        weights_(design_.merge(table.row_weights(rows_))),
         design_effect_scales_(basis_.features.size(), 1) {}
 
   NodeFit fit(std::span<const std::uint32_t> groups) {
@@ -96,10 +97,6 @@ class NodeFitter {
   }
 
  private:
-  int most_features() const {
-    return static_cast<int>(std::min<std::int64_t>(kMostCoefficients, 100 + rows_)) /
-           count_rich_predictors(node_);
-  }
   int all_features() const { return static_cast<int>(basis_.features.size()); }
 
   NodeFit solved(NodeFit fit) const {
@@ -325,18 +322,14 @@ class NodeFitter {
   Basis basis_;
   DesignMatrix design_;
   std::vector<double> weights_;
-  std::vector<double> design_effect_scales_;  // Each feature's entry of Solution::doubts.
+  std::vector<double>
+      design_effect_scales_;  // Each feature's entry of the field of that name in Solution.
 };
 
 }  // namespace
 
-NodeFit fit_node(const Scm& scm, int node, std::span<const float> values,
-                 std::span<const std::uint32_t> groups, bool reads_network) {
-  return NodeFitter(scm, node, values, reads_network).fit(groups);
-}
-
-int count_rich_predictors(const Variable& node) {
-  return node.is_discrete() ? node.features() : 1 + static_cast<int>(node.traits.masses.size());
+NodeFit fit_node(const Scm& scm, int node, const RowsView& table, ChosenTerms& chosen) {
+  return NodeFitter(scm, node, table, choose_basis(scm, node, table, chosen)).fit(table.groups);
 }
 
 }  // namespace causalgan

@@ -1,11 +1,9 @@
 #pragma once
 
+#include "causalgan/scm/regression/basis.h"
 #include "causalgan/scm/regression/solver.h"
 
 namespace causalgan {
-
-/// The most coefficients that a node's flexible features may bring it to.
-inline constexpr int kMostCoefficients = 900;
 
 /// A node's regression, without its `fits`, and the solution that they come from.
 struct NodeFit {
@@ -17,12 +15,8 @@ struct NodeFit {
   int calibrated_features = 0;  ///< How many features MeanCalibration moves; 0 leaves it out.
 };
 
-/// Chooses a node's features and the form of its head, and fits them to `values`, [rows, nodes].
-/// `groups` has each row's group, or is empty. The result depends on no seed.
-NodeFit fit_node(const Scm& scm, int node, std::span<const float> values,
-                 std::span<const std::uint32_t> groups, bool reads_network);
-
-/// How many of a node's predictors read all of its features.
-int count_rich_predictors(const Variable& node);
+/// Chooses a node's features and the form of its head, and fits them to the table. The result
+/// depends on no seed.
+NodeFit fit_node(const Scm& scm, int node, const RowsView& table, ChosenTerms& chosen);
 
 }  // namespace causalgan

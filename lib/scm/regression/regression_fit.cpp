@@ -1,5 +1,6 @@
 #include "causalgan/scm/regression/regression_fit.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/stack.h>
 
@@ -18,13 +19,6 @@
 namespace causalgan {
 namespace {
 
-bool can_trust_network(const Mlp& network, std::int64_t rows) {
-  constexpr std::int64_t kRowsForEachWeight = 20;
-  std::int64_t weights = 0;
-  for (const Dense& layer : network) weights += layer.weight.size;
-  return network.size() > 1 && network.front().inputs > 0 && rows >= kRowsForEachWeight * weights;
-}
-
 /// How many replicates are always solved to the end, to see whether the others need to be.
 constexpr int kTrials = 8;
 
@@ -35,26 +29,56 @@ bool is_first_step_enough(const std::vector<at::Tensor>& shortfalls, const Solut
   return shares.max().item<double>() < kMostDeviations * kMostDeviations;
 }
 
-}  // namespace
-
-bool regressions_read_networks(const ScmModel& model, std::int64_t units) {
-  return std::ranges::any_of(model.mechanisms,
-                             [&](const Mlp& network) { return can_trust_network(network, units); });
+/// Whether a node's rows repeat so much that all of them cost no more than `part` of another's.
+bool takes_all_rows(const Labels& data, int node, std::int64_t part) {
+  return most_distinct_rows(data.schema, node, data.rows()) <= static_cast<double>(part);
 }
+
+RegressionFitCost cost_with(const Labels& data, std::int64_t part) {
+  constexpr double kLargestLinearPart = 3000;
+  RegressionFitCost cost{.rows = part};
+  for (int n = 0; n < std::ssize(data.schema); ++n) {
+    const Variable& node = data.schema[n];
+    const std::int64_t count = takes_all_rows(data, n, part) ? data.rows() : part;
+    const auto rows = static_cast<double>(count);
+    // The values of a continuous node without parents are pooled.
+    const double distinct =
+        std::min(most_distinct_rows(data.schema, n, count), node.parents.empty() ? 1000 : rows);
+    const double linear = count_linear_features(data.schema, n);
+    const double predictors = count_rich_predictors(node);
+    if (linear * predictors > kLargestLinearPart) cost.too_large = node.name;
+    const double size = predictors * expected_features(data.schema, n, count);
+    // A continuous node tries several mixtures, each of which costs more for a row.
+    const double pass = distinct * (size * 5e-10 + (node.is_discrete() ? 1e-8 * predictors : 1e-7));
+    const double hessian = (distinct + size) * size * size * 5e-11 + 5 * pass;
+    cost.fit_seconds += (node.is_discrete() ? 20 : 60) * hessian + rows * 2e-7 * linear;
+    cost.replicate_seconds += 2 * (pass + size * size * 3e-10 + 1e-5 * predictors) + rows * 5e-9;
+  }
+  return cost;
+}
+
+}  // namespace
 
 Regression with_replicates(const Scm& networks, int node, const Labels& data, NodeFit fit,
                            const RegressionFitOptions& options) {
-  const Resampling resampling(data.rows(), options.groups, options.seed);
+  const Resampling resampling(data.rows(), options.view_of(data.values), options.seed);
   const DesignMatrix design(networks, node, fit.regression, data.values);
   const Likelihood likelihood(design, fit.regression);
   const Solution& solution = fit.solution;
-  const std::vector<double> even = design.merge(std::vector<double>(data.rows(), 1));
+  const std::vector<double> even =
+      design.merge(options.view_of(data.values).row_weights(data.rows()));
   const MeanCalibration calibration(design, fit);
   const at::Tensor centre = calibration.apply(solution.coefficients, even);
   std::vector<std::vector<float>>& fits = fit.regression.fits;
   fits.assign(1 + options.replicates, values_of(centre.to(at::kFloat)));
   const FirstStep first_step(likelihood, solution, std::ssize(even));
-  std::vector<at::Tensor> shortfalls(std::min(options.replicates, kTrials));
+  // With many rows, further steps would cost much and change little.
+  constexpr std::int64_t kMostWorkForExact = 500'000;
+  // Related roots can be many, and their replicates only have to vary the population.
+  const bool is_rough = data.schema[node].is_related_root();
+  const bool may_be_exact = !is_rough && std::ssize(even) * likelihood.size() <= kMostWorkForExact;
+  const int trials = may_be_exact ? std::min(options.replicates, kTrials) : 0;
+  std::vector<at::Tensor> shortfalls(trials);
   const auto solve_range = [&](std::int64_t first, std::int64_t count, bool is_exact) {
     in_parallel(count, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = first + begin; i < first + end; ++i) {
@@ -63,71 +87,83 @@ Regression with_replicates(const Scm& networks, int node, const Labels& data, No
         const at::Tensor replicate =
             is_exact ? solve_replicate(likelihood, weights, solution, solution.coefficients, random)
                      : first_step(weights, random);
-        if (i < kTrials) shortfalls[i] = replicate - first_step(weights, random);
-        fits[1 + i] =
-            resampling.widened(calibration.apply(replicate, weights), centre, solution.degrees);
+        if (i < trials) shortfalls[i] = replicate - first_step(weights, random);
+        fits[1 + i] = resampling.widened(is_rough ? replicate + (centre - solution.coefficients)
+                                                  : calibration.apply(replicate, weights),
+                                         centre, solution.degrees);
       }
     });
   };
-  solve_range(0, std::ssize(shortfalls), /*is_exact=*/true);
-  if (options.replicates > kTrials)
-    solve_range(kTrials, options.replicates - kTrials, !is_first_step_enough(shortfalls, solution));
+  solve_range(0, trials, /*is_exact=*/true);
+  const bool is_exact = trials == kTrials && !is_first_step_enough(shortfalls, solution);
+  constexpr int kAtOnce = 64;
+  for (int first = trials; first < options.replicates; first += kAtOnce) {
+    options.check_for_stop();
+    solve_range(first, std::min(kAtOnce, options.replicates - first), is_exact);
+  }
   doubt_unseen_cells(networks, node, data, resampling, fit);
   return std::move(fit.regression);
 }
 
 Regressions fit_regressions(const Scm& networks, const Labels& data,
                             const RegressionFitOptions& options) {
-  Regressions regressions;
+  const ObservedRows part =
+      select_rows(data.schema, options.view_of(data.values),
+                  some_rows(data.rows(), estimate_regression_cost(data).rows));
+
+  Regressions regressions(data.schema.size());
+  ChosenTerms chosen(data.schema.size());
+  const auto fit = [&](int n, bool may_stop) {
+    const bool takes_all = takes_all_rows(data, n, part.labels.rows());
+    const Labels& table = takes_all ? data : part.labels;
+    RegressionFitOptions own = takes_all ? options : options.with(part);
+    if (!may_stop) own.should_stop = {};
+    regressions[n] = with_replicates(networks, n, table,
+                                     fit_node(networks, n, own.view_of(table.values), chosen), own);
+  };
+  // No other node needs a root's terms, so each thread takes a root of its own.
+  std::vector<int> order = all_nodes(data.schema);
+  const auto is_root = [&](int n) {
+    return data.schema[n].parents.empty() || data.schema[n].is_related_root();
+  };
+  const std::int64_t roots = std::ranges::stable_partition(order, is_root).begin() - order.begin();
   auto last_told = std::chrono::steady_clock::now();
-  for (int n = 0; n < networks.model.nodes(); ++n) {
+  for (std::int64_t done = 0; done < std::ssize(order);) {
+    options.check_for_stop();
     if (const auto now = std::chrono::steady_clock::now();
         now - last_told > std::chrono::seconds(5)) {
-      log_info("controller: refitted {} of {}", fmt::group_digits(n),
-               count_of(networks.model.nodes(), "node"));
+      log_info("controller: refitted {} of {}", fmt::group_digits(done),
+               count_of(std::ssize(order), "node"));
       last_told = now;
     }
-    const std::int64_t units =
-        options.groups.empty() ? data.rows() : std::ranges::max(options.groups) + 1;
-    NodeFit fit = fit_node(networks, n, data.values, options.groups,
-                           can_trust_network(networks.model.mechanisms[n], units));
-    regressions.push_back(with_replicates(networks, n, data, std::move(fit), options));
+    const std::int64_t count = std::clamp<std::int64_t>(roots - done, 1, at::get_num_threads());
+    if (count == 1) {
+      fit(order[done], /*may_stop=*/true);
+    } else {
+      in_parallel(count, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t i = begin; i < end; ++i) fit(order[done + i], /*may_stop=*/false);
+      });
+    }
+    done += count;
   }
   return regressions;
 }
 
 RegressionFitCost estimate_regression_cost(const Labels& data) {
-  constexpr double kLargestLinearPart = 3000;
-  const auto rows = static_cast<double>(data.rows());
-  RegressionFitCost cost;
-  for (int n = 0; n < std::ssize(data.schema); ++n) {
-    const Variable& node = data.schema[n];
-    const auto choices = [&](const Variable& v) {
-      return v.is_discrete() ? static_cast<double>(v.levels.size()) : rows;
-    };
-    double distinct = choices(node);
-    double linear = 1;
-    for (const int parent : node.parents) {
-      distinct = std::min(distinct * choices(data.schema[parent]), rows);
-      linear += data.schema[parent].features();
-    }
-    const double predictors = count_rich_predictors(node);
-    if (linear * predictors > kLargestLinearPart) cost.too_large = node.name;
-    const double flexible = predictors * bound_on_features(data.schema, n, data.rows());
-    const double size =
-        std::max(linear * predictors, std::min<double>({flexible, kMostCoefficients, 100 + rows}));
-    // A continuous node tries several mixtures, each of which costs more for a row.
-    const double pass = distinct * (size * 5e-10 + (node.is_discrete() ? 1e-8 * predictors : 1e-7));
-    const double hessian = (distinct + size) * size * size * 5e-11 + 5 * pass;
-    cost.fit_seconds += (node.is_discrete() ? 20 : 60) * hessian + rows * 2e-7 * linear;
-    cost.replicate_seconds += 4 * (pass + size * size * 3e-10 + 1e-5 * predictors) + rows * 5e-9;
-  }
+  constexpr double kMostSeconds = 15;
+  constexpr std::int64_t kFewestRows = 20'000;
+  RegressionFitCost cost = cost_with(data, data.rows());
   if (has_missing_values(data)) {
     // Each round draws the missing values and computes the features again.
-    const double round = 3 * cost.replicate_seconds + rows * std::ssize(data.schema) * 1e-6;
+    const double round =
+        3 * cost.replicate_seconds + static_cast<double>(data.values.size()) * 1e-6;
     cost.fit_seconds = 4 * cost.fit_seconds + kLeastRounds * round;
     cost.replicate_seconds = kRoundsForEachReplicate * round;
+    return cost;
   }
+  while (cost.rows > kFewestRows &&
+         cost.fit_seconds + kDefaultReplicates * cost.replicate_seconds > kMostSeconds)
+    cost = cost_with(data, std::max(cost.rows * 3 / 4, kFewestRows));
   return cost;
 }
 

@@ -4,26 +4,39 @@
 #include "causalgan/scm/mechanisms/regression.h"
 #include "causalgan/scm/regression/node_fit.h"
 
-// After an SCM's networks have trained, the *regression fit* replaces their last layers with
+// After an SCM's networks have trained, the *regression fit* replaces them with
 // regressions that are solved exactly. That removes the noise of training and its dependence on the
 // seed, and makes it cheap to fit again on reweighted rows, which gives the answers' intervals.
 namespace causalgan {
 
 inline constexpr int kDefaultReplicates = 200;
 
+/// Ends a fit that was asked to stop.
+struct FitStopped : std::exception {};
+
 struct RegressionFitOptions {
   int replicates = 0;
   std::uint64_t seed = 0;                      ///< It decides the replicates, and not the fit.
   std::span<const std::uint32_t> groups = {};  ///< Each row's group, or empty.
+  std::span<const float> weights = {};         ///< Each row's sampling weight, or empty.
+  std::function<bool()> should_stop = {};      ///< The fit asks it often.
+
+  RowsView view_of(std::span<const float> values) const { return {values, groups, weights}; }
+  /// The same options for other rows.
+  RegressionFitOptions with(const ObservedRows& rows) const {
+    return {replicates, seed, rows.groups, rows.weights, should_stop};
+  }
+  /// Throws FitStopped if the fit should stop.
+  void check_for_stop() const {
+    if (should_stop && should_stop()) throw FitStopped();
+  }
 };
 
-/// A regression for each node. `data` must have no missing value. A regression reads its network's
-/// hidden units only if there are so many rows that the network cannot have learnt their noise.
+/// A regression for each node. `data` must have no missing value. If the table is very large, a
+/// node whose rows seldom repeat is fitted to a random part of it, and its replicates vary
+/// accordingly.
 Regressions fit_regressions(const Scm& networks, const Labels& data,
                             const RegressionFitOptions& options);
-
-/// Whether any regression would read its network, with this many rows or groups.
-bool regressions_read_networks(const ScmModel& model, std::int64_t units);
 
 /// The last part of `fit_regressions` for one node: its regression, with the fit and the
 /// replicates.
@@ -35,6 +48,7 @@ Regression with_replicates(const Scm& networks, int node, const Labels& data, No
 struct RegressionFitCost {
   double fit_seconds = 0;
   double replicate_seconds = 0;  ///< For each replicate.
+  std::int64_t rows = 0;         ///< How many a node is fitted to if they seldom repeat.
   /// A node whose parents' own effects already need too many coefficients, or empty.
   std::string too_large = {};
 };

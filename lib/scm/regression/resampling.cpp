@@ -7,19 +7,20 @@
 
 namespace causalgan {
 
-Resampling::Resampling(std::int64_t rows, std::span<const std::uint32_t> groups, std::uint64_t seed)
+Resampling::Resampling(std::int64_t rows, const RowsView& table, std::uint64_t seed)
     : rows_(rows),
-      groups_(groups),
+      table_(table),
       seed_(seed),
-      units_(static_cast<double>(groups.empty() ? rows : std::ranges::max(groups) + 1)) {}
+      units_(
+          static_cast<double>(table.groups.empty() ? rows : std::ranges::max(table.groups) + 1)) {}
 
 std::vector<double> Resampling::weights(std::int64_t replicate, double factor) const {
   std::vector<double> of_units(static_cast<std::size_t>(units_));
   Random random(seed_, Purpose::replicate, replicate, 0);
   for (double& weight : of_units) weight = -factor * std::log(random.uniform());
-  if (groups_.empty()) return of_units;
-  std::vector<double> of_rows(rows_);
-  std::ranges::transform(groups_, of_rows.begin(), [&](std::uint32_t g) { return of_units[g]; });
+  std::vector<double> of_rows = table_.row_weights(rows_);
+  for (std::int64_t r = 0; r < rows_; ++r)
+    of_rows[r] *= of_units[table_.groups.empty() ? r : table_.groups[r]];
   return of_rows;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "causalgan/core/random.h"
+#include "causalgan/scm/regression/observed_rows.h"
 
 namespace causalgan {
 
@@ -13,8 +14,8 @@ namespace causalgan {
 /// exponential weight. Unlike drawing rows, it never loses a rare level.
 class Resampling {
  public:
-  /// `groups` has each row's group, or is empty. It must outlive this.
-  Resampling(std::int64_t rows, std::span<const std::uint32_t> groups, std::uint64_t seed);
+  /// `table` has so many `rows`, and must outlive this.
+  Resampling(std::int64_t rows, const RowsView& table, std::uint64_t seed);
 
   /// The weight of each row in one replicate, times `factor`. All nodes get the same.
   std::vector<double> weights(std::int64_t replicate, double factor) const;
@@ -29,7 +30,7 @@ class Resampling {
 
  private:
   std::int64_t rows_;
-  std::span<const std::uint32_t> groups_;
+  RowsView table_;
   std::uint64_t seed_;
   double units_;
 };
