@@ -26,7 +26,8 @@ causalgan_add_folder(causalgan_tests scm
   checks/graph_check_test checks/label_fit_test checks/mechanism_fit_test mechanisms/learning_test
   mechanisms/mixture_test mechanisms/noisy_tables_test mechanisms/paper_step_test
   mechanisms/spline_test mechanisms/step_test query/hidden_causes_test query/inference_test
-  query/overlap_test query/query_test regression/regression_fit_test)
+  query/overlap_test query/query_test regression/regression_fit_test
+  regression/term_search_test)
 causalgan_add_folder(causalgan_tests image
   editor/editor_test figures/grid_test figures/paper_figures_test gan/augmentation_test
   gan/causal_began_test gan/causal_gan_test gan/modulated_gan_test gan/paper_gan_test gan/start_test
@@ -36,10 +37,11 @@ causalgan_add_folder(causalgan_tests run
   record_test)
 causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
 causalgan_add_folder(causalgan_tests cli
-  data_test doctor_test editing_test extension_test faults_test flags_test hidden_causes_test
-  image_model_test manual_test original_flags_test paper_test privacy_test private_run_test
-  private_statement_test private_statistics_test program published_data_test questions_test
-  ranks_test real_columns_test released_flags_test resume_test sample_test stand_in_test train_test)
+  data_test doctor_test editing_test effects_test extension_test faults_test flags_test
+  hidden_causes_test image_model_test manual_test original_flags_test paper_test privacy_test
+  private_run_test private_statement_test private_statistics_test program published_data_test
+  questions_test ranks_test real_columns_test released_flags_test resume_test sample_test
+  stand_in_test train_test)
 if(CAUSALGAN_DOWNLOADS)
   causalgan_add_folder(causalgan_tests data
     download/extract_test download/transfer_test optional_formats_test)

@@ -45,7 +45,7 @@ TEST_F(HiddenCauseRuns, AContinuousFrontDoorGivesTheTrueEffect) {
   const std::string twin = succeed("counterfactual r --rows one.csv --do x+=1");
   EXPECT_THAT(twin, HasSubstr("\n1,"));
   EXPECT_NEAR(parse_number(trim(split(twin, ',').back())).value_or(0), 1.5, 0.15);
-  EXPECT_EQ(json_file("r/run.json")["format_version"], 2);
+  EXPECT_EQ(json_file("r/run.json")["format_version"], 3);
 }
 
 TEST_F(HiddenCauseRuns, RicherActionsMatchClosedFormsUnderAnInteraction) {

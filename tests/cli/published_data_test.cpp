@@ -44,7 +44,7 @@ TEST_F(PublishedData, CheXpert) {
   const nlohmann::json plan = plan_from_manual("CheXpert", "Age -> Pleural Effusion");
   EXPECT_EQ(plan["data"]["rows"], 9);
   EXPECT_EQ(plan["nodes"][1]["kind"], "binary");
-  EXPECT_EQ(plan["format_version"], 2);
+  EXPECT_EQ(plan["format_version"], 3);
 }
 
 TEST_F(PublishedData, NihChestXray14) {

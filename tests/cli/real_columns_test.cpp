@@ -56,7 +56,9 @@ TEST_F(RealColumns, GiveTheDatasOwnAnswersWithIntervals) {
               testing::ContainsRegex(R"(= 0\.[0-9]{3} +\(95% interval: 0\.3[0-9]{2} to 0\.4)"));
 
   succeed("export r --to shared");
-  EXPECT_EQ(ask("shared spent=0 --do t=1 --against t=0"), zeros);
+  EXPECT_EQ(ask("shared spent=0 --do t=1"), ask("r spent=0 --do t=1"));
+  EXPECT_NEAR(ask("shared spent=0 --do t=1 --against t=0")["effect"]["interval"][0], interval[0],
+              0.02);
 }
 
 TEST_F(RealColumns, ARareTreatmentsLargeEffectIsNotTakenForOutliers) {
@@ -158,15 +160,14 @@ TEST_F(RealColumns, ARunFolderOfFormat2OpensWhole) {
   shell("cp -r " CAUSALGAN_SOURCE "/tests/cli/format-2/run r");
   const auto expected = nlohmann::json::parse(
       read_file(fs::path(CAUSALGAN_SOURCE) / "tests/cli/format-2/answer.json"))["effect"];
-  const auto expect_the_answer = [&](double tolerance) {
-    const nlohmann::json effect = ask("r spent --do t=1 --against t=0")["effect"];
-    EXPECT_NEAR(effect["difference"], expected["difference"], tolerance);
-    EXPECT_NEAR(effect["interval"][1], expected["interval"][1], tolerance);
-  };
-  expect_the_answer(1e-3);
+  const auto effect = [&] { return ask("r spent --do t=1 --against t=0")["effect"]; };
+  EXPECT_NEAR(effect()["difference"], expected["difference"], 1e-3);
+  EXPECT_NEAR(effect()["interval"][1], expected["interval"][1], 1e-3);
   succeed("pretrain --resume --out r --graph study.txt --data " CAUSALGAN_SOURCE
           "/tests/cli/format-2/study.csv --steps 3");
-  expect_the_answer(0.1);
+  // More steps end in a new fit, which keeps its rows.
+  EXPECT_EQ(effect()["method"], "doubly robust");
+  EXPECT_NEAR(effect()["difference"], expected["difference"], 0.1);
 }
 
 }  // namespace

@@ -52,8 +52,8 @@ TEST_F(Sample, NamesWhatIsWrongWithTheRunOrTheOutput) {
   scratch.write("r/controller.safetensors", file("r/controller.safetensors").substr(0, 100));
   expect_refusal("sample r --out labels.csv", "not a valid safetensors file");
   EXPECT_FALSE(fs::exists(scratch / "labels.csv"));
-  scratch.write("r/run.json", R"({"format_version": 3})");
-  expect_refusal("sample r", "format 3");
+  scratch.write("r/run.json", R"({"format_version": 4})");
+  expect_refusal("sample r", "format 4");
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ TEST_F(Train, RecordsTheRunAndItsMetrics) {
   const auto result = nlohmann::json::parse(train("--out r --epochs 2 --log-every 4 --json"));
   EXPECT_EQ(result["finished"], true);
   const nlohmann::json record = json_file("r/run.json");
-  EXPECT_EQ(record["format_version"], 2);
+  EXPECT_EQ(record["format_version"], 3);
   EXPECT_EQ(record["graph"]["edges"], nlohmann::json::parse(R"([["bright", "shade"]])"));
   EXPECT_EQ(record["nodes"][1]["kind"], "continuous");
   EXPECT_EQ(record["nodes"][2]["levels"], nlohmann::json({"L,XL", "M", "S"}));

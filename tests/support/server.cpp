@@ -17,12 +17,12 @@ std::size_t Request::range_start() const {
   return at == std::string::npos ? 0 : std::stoul(head.substr(at + name.size()));
 }
 
-Response respond(int status, const std::string& body, const std::string& headers) {
+HttpResponse respond(int status, const std::string& body, const std::string& headers) {
   return {fmt::format("HTTP/1.1 {} Status\r\nConnection: close\r\nContent-Length: {}\r\n{}\r\n{}",
                       status, body.size(), headers, body)};
 }
 
-Response serve_file(const Request& request, const std::string& content) {
+HttpResponse serve_file(const Request& request, const std::string& content) {
   const std::size_t start = request.range_start();
   if (start == 0) return respond(200, content);
   return respond(
@@ -79,7 +79,7 @@ void Server::serve(int client) {
     request.head.append(block.data(), count);
   }
   request.target = request.head.substr(4, request.head.find(' ', 4) - 4);  // after "GET "
-  Response response = respond(404, "");
+  HttpResponse response = respond(404, "");
   {
     const std::scoped_lock lock(mutex_);
     requests_.push_back(request);

@@ -18,19 +18,19 @@ struct Request {
 };
 
 /// What goes over the wire, whether it is sound or not.
-struct Response {
+struct HttpResponse {
   std::string bytes;
   bool then_stall = false;  ///< keep the connection open, and send no more
 };
 
-Response respond(int status, const std::string& body, const std::string& headers = "");
+HttpResponse respond(int status, const std::string& body, const std::string& headers = "");
 /// As a good server does, with the part that is asked for.
-Response serve_file(const Request& request, const std::string& content);
+HttpResponse serve_file(const Request& request, const std::string& content);
 
 /// An HTTP server on a free loopback port, for one client at a time.
 class Server {
  public:
-  using Handler = std::function<Response(const Request&)>;
+  using Handler = std::function<HttpResponse(const Request&)>;
 
   Server();
   Server(const Server&) = delete;

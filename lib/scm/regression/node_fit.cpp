@@ -322,8 +322,7 @@ class NodeFitter {
   Basis basis_;
   DesignMatrix design_;
   std::vector<double> weights_;
-  std::vector<double>
-      design_effect_scales_;  // Each feature's entry of the field of that name in Solution.
+  std::vector<double> design_effect_scales_;  // For each feature; see Solution.
 };
 
 }  // namespace

@@ -43,13 +43,13 @@ class Transfer : public testing::Test {
     return failures;
   }
 
-  std::string always(const Response& response) {
+  std::string always(const HttpResponse& response) {
     return server.route(fmt::format("/{}", ++routes),
                         [response](const Request&) { return response; });
   }
 
   /// The reply, without the last `missing` bytes that it announces.
-  static Response cut(Response response, std::size_t missing) {
+  static HttpResponse cut(HttpResponse response, std::size_t missing) {
     response.bytes.resize(response.bytes.size() - missing);
     return response;
   }
@@ -151,7 +151,7 @@ TEST_F(Transfer, AStallEndsTheTryAndTheNextGoesOn) {
   const CapturedLog log;
   const std::string url = server.route("/stall", [&](const Request& request) {
     if (request.range_start() > 0) return serve_file(request, content);
-    return Response{cut(respond(200, content), 40'000).bytes, /*then_stall=*/true};
+    return HttpResponse{cut(respond(200, content), 40'000).bytes, /*then_stall=*/true};
   });
   EXPECT_THAT(fetch({url}), IsEmpty());
   EXPECT_THAT(log.text, HasSubstr("stalled"));
