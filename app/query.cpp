@@ -81,9 +81,8 @@ std::string estimate_text(const Estimate& estimate, const std::optional<Range>& 
                        as_precise_as(interval->low, error), as_precise_as(interval->high, error));
   }
   if (estimate.is_exact) return fmt::format("{:.4g}\n", estimate.value);
-  const double error = estimate.standard_error;
-  return fmt::format("{} +- {}\n", as_precise_as(estimate.value, error),
-                     as_precise_as(error, error));
+  // The sampling's error is left out, as it would pass for the answer's.
+  return as_precise_as(estimate.value, estimate.standard_error) + '\n';
 }
 
 std::string ratio_text(std::string_view name, const std::optional<Ratio>& ratio) {
@@ -157,10 +156,7 @@ ExitCode run_query(const QueryFlags& flags) {
   json["warnings"] = logged_warnings();
   if (!all.why_no_intervals.empty()) {
     const std::string caveat = fmt::format(
-        "There is no interval, because {}. Any +- is the sampling's alone, and the error of the "
-        "fit "
-        "may be far larger.",
-        all.why_no_intervals);
+        "There is no interval, because {}. The answer may be far off.", all.why_no_intervals);
     text += caveat + '\n';
     json["warnings"].push_back(caveat);
   }

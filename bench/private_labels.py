@@ -1,13 +1,15 @@
-"""Measures private controllers at epsilon 1. Needs only Python's standard library.
+"""Measures private controllers, by default at epsilon 1. Needs only Python's standard library.
 
 private_labels.py celeba list_attr_celeba.txt [FLAGS...]   against one noisy table for each node
 private_labels.py network NETWORK.bif [FLAGS...]           the same on rows of a Bayesian network
 private_labels.py continuous [FLAGS...]                    against two known models
+private_labels.py intervals [FLAGS...]                     how often intervals hold the truth
 
 FLAGS go to `causalgan pretrain`.
 """
 
 import itertools
+import json
 import math
 import random
 import statistics
@@ -154,8 +156,43 @@ def continuous(flags, scratch):
             )
 
 
+def intervals(flags, scratch):
+    """The confounders a and b go together, and the question is about the treated."""
+    studies = [(2000, 0.5, 2, 0.3), (2000, 1, 4, 0.05), (5000, 1, 8, 0.3), (50_000, 4, 20, 0.3)]
+    question = ["y=1", "--do", "t=1", "--against", "t=0", "--before", "t=1", "--json"]
+    rng = random.Random(0)
+
+    def person(levels, risk):
+        a = rng.randrange(levels)
+        grade = a / (levels - 1)
+        b = int(rng.random() < 0.2 + 0.6 * grade)
+        t = int(rng.random() < 0.15 + 0.5 * grade + 0.2 * b)
+        without, effect = risk * (0.5 + grade + 0.5 * b), -0.5 * risk * b
+        return (a, b, t, int(rng.random() < without + t * effect)), effect
+
+    for size, budget, levels, risk in studies:
+        everyone = (person(levels, risk) for _ in range(1_000_000))
+        truth = statistics.fmean(effect for row, effect in everyone if row[2])
+        names = ",".join(map(str, range(levels)))
+        (scratch / "graph.dot").write_text(
+            f'digraph {{ {{a b}} -> {{t y}}; t -> y; a [levels="{names}"] }}'
+        )
+        effects = []
+        for _ in range(50):
+            rows = [person(levels, risk)[0] for _ in range(size)]
+            data, out = (
+                write_rows(scratch / "a.csv", "abty", rows),
+                Path(tempfile.mkdtemp(dir=scratch)),
+            )
+            pretrain(out, scratch / "graph.dot", data, ["--dp-epsilon", budget, *flags])
+            effects.append(json.loads(run("query", out, *question))["effect"])
+        covered = sum(effect["interval"][0] <= truth <= effect["interval"][1] for effect in effects)
+        error = statistics.fmean(abs(effect["difference"] - truth) for effect in effects)
+        print(f"{size} rows, epsilon {budget}: {covered} of 50 hold {truth:.3f}; error {error:.3f}")
+
+
 if __name__ == "__main__":
-    tasks = {"celeba": celeba, "network": network, "continuous": continuous}
+    tasks = {"celeba": celeba, "network": network, "continuous": continuous, "intervals": intervals}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

@@ -38,7 +38,8 @@ causalgan_add_folder(causalgan_lib engine/towers
 causalgan_add_folder(causalgan_lib engine/loop checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib scm/mechanisms
   autograd_replica autograd_step fused_step mixture model noisy_tables objective paper_autograd_step
-  paper_fused_step paper_tile_scm parent_table regression scm spline table_objective tensor_heads
+  paper_fused_step paper_tile_scm parent_table regression scm spline table_objective
+  table_regressions tensor_heads
   tensor_mixture tile_clipper tile_critic tile_heads tile_mlp tile_scm)
 causalgan_add_folder(causalgan_lib scm/regression
   basis glm imputer knot_search likelihood mean_calibration missing_values node_fit node_terms
@@ -66,7 +67,8 @@ causalgan_add_folder(causalgan_lib run/options
   config_file dataset_options defaults network_options option_json private_defaults resolve settings
   training_options)
 causalgan_add_folder(causalgan_lib run/store
-  covered_places edit_scores_file held_out_list ratings record regression_file rows_file run_folder
+  covered_places edit_scores_file held_out_list ledger_history ratings record regression_file
+  rows_file run_folder
   weights)
 causalgan_add_folder(causalgan_lib run/plan
   agreement describe footprint ledger_reading loading packing placing plan privacy_advice

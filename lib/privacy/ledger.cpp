@@ -46,7 +46,10 @@ Ledger Ledger::parse(const std::string& text, const std::string& source) try {
                 json.at("budget").is_null() ? 0 : json.at("budget").get<double>(),
                 parse_accountant(json.at("accountant")),
                 json.at("insecure_seed"),
-                {}};
+                {},
+                json.value("run", "")};
+  if (ledger.run.find_first_not_of("0123456789abcdef") != std::string::npos)
+    throw InputError("run: expected hexadecimal digits");
   if (ledger.delta <= 0 || ledger.delta >= 1)
     throw InputError("delta: expected a number between 0 and 1, not {}", ledger.delta);
   if (ledger.budget < 0) throw InputError("its budget is negative");
@@ -69,18 +72,19 @@ std::string Ledger::to_json_text(std::optional<double> spent) const {
                        {"clip", clip}});
   }
 
-  const Json json = {{"format_version", kLedgerFormat},
-                     {"private", flaw().empty()},
-                     {"statement", statement_for(spent)},
-                     {"epsilon", spent ? Json(*spent) : Json()},
-                     {"delta", delta},
-                     {"budget", budget > 0 ? Json(budget) : Json()},
-                     {"accountant", accountant_name(accountant)},
-                     {"unit", unit()},
-                     {"group_by", group_by},
-                     {"units", units},
-                     {"insecure_seed", insecure_seed},
-                     {"ledger", entries}};
+  Json json = {{"format_version", kLedgerFormat},
+               {"private", flaw().empty()},
+               {"statement", statement_for(spent)},
+               {"epsilon", spent ? Json(*spent) : Json()},
+               {"delta", delta},
+               {"budget", budget > 0 ? Json(budget) : Json()},
+               {"accountant", accountant_name(accountant)},
+               {"unit", unit()},
+               {"group_by", group_by},
+               {"units", units},
+               {"insecure_seed", insecure_seed},
+               {"ledger", entries}};
+  if (!run.empty()) json["run"] = run;
   return json.dump(2) + '\n';
 }
 

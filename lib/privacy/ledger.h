@@ -50,6 +50,9 @@ struct Ledger {
   Accountant accountant = Accountant::prv;
   bool insecure_seed = false;
   std::vector<Charge> charges;
+  /// A random name that ties the run's weights to this ledger. It is empty before format 3, and
+  /// with an insecure seed, so that such runs repeat exactly.
+  std::string run = {};
 
  private:
   std::string statement_for(std::optional<double> epsilon) const;

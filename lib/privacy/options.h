@@ -16,8 +16,8 @@ struct PrivacyOptions {
   Accountant accountant = Accountant::prv;
   std::optional<std::uint64_t> insecure_seed = std::nullopt;
   /// The rules that the run began under. From revision 2, its public number of rows includes the
-  /// dropped ones, and all of its weights have a receipt.
-  int revision = 2;
+  /// dropped ones, and all of its weights have a receipt. From revision 3, that names the run.
+  int revision = 3;
 
   /// Whether the program divides the budget, and so may spend some on statistics that are released
   /// once. A user who sets the noise gets only the noisy steps that they have reckoned with.

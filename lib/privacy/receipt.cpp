@@ -29,14 +29,15 @@ std::string receipt_of(const Ledger& ledger) {
     charges.push_back(
         {{"stage", stage}, {"sample_rate", rate}, {"noise", noise}, {"steps", steps}});
   }
-  return nlohmann::ordered_json{
-      {"group_by", ledger.group_by}, {"insecure_seed", ledger.insecure_seed}, {"ledger", charges}}
-      .dump();
+  nlohmann::ordered_json receipt = {
+      {"group_by", ledger.group_by}, {"insecure_seed", ledger.insecure_seed}, {"ledger", charges}};
+  if (!ledger.run.empty()) receipt["run"] = ledger.run;
+  return receipt.dump();
 }
 
 bool covers(const Ledger& ledger, const std::string& receipt) try {
   const nlohmann::ordered_json json = parse_json(receipt);
-  if (json.at("group_by") != ledger.group_by ||
+  if (json.value("run", "") != ledger.run || json.at("group_by") != ledger.group_by ||
       (json.at("insecure_seed").get<bool>() && !ledger.insecure_seed))
     return false;
   Totals charged = totals_of(ledger);

@@ -3,6 +3,7 @@
 
 #include "causalgan/core/random.h"
 #include "causalgan/core/text.h"
+#include "causalgan/engine/nn/safetensors.h"
 #include "cli/program.h"
 
 namespace causalgan {
@@ -170,7 +171,7 @@ TEST_F(Effects, ASiteThatIsWrittenAsANumberIsReadAsLevels) {
 
 TEST_F(Effects, RelatedRootsStayTogetherUnlessOneIsSet) {
   const double on_treated = write_related_roots();
-  EXPECT_THAT(fit("--out r").err, HasSubstr("roots that go together"));
+  EXPECT_THAT(fit("--out r").err, HasSubstr("roots that are drawn together"));
   succeed("export r --to shared");
   EXPECT_EQ(effect("shared y")["method"], "model");
   for (const std::string folder : {"r", "shared"}) {
@@ -219,6 +220,42 @@ TEST_F(Effects, PoorOverlapWidensTheIntervalAndIsTold) {
   }
   EXPECT_NEAR(widths[0], 2 * 1.96 * 2 / std::sqrt(1000), 0.03);
   EXPECT_GT(widths[1], 3 * widths[0]);
+}
+
+TEST_F(Effects, APrivateIntervalCoversTheRowsAndTheNoise) {
+  // Each side of a trial has 2,000 rows, and a risk of 0.25 or 0.5.
+  write_study("t,y", {}, 4000,
+              [](int r) { return fmt::format("{},{}", r % 2, r / 2 % 4 <= r % 2 ? 1 : 0); });
+  for (const std::string budget : {"0.1", "8"}) {
+    fit("--dp-insecure-seed 1 --dp-epsilon " + budget + " --out " + budget);
+    const double noise = json_file(budget + "/privacy.json")["ledger"][0]["noise"];
+    double variance = 0;
+    for (const double p : {0.25, 0.5})
+      variance += p * (1 - p) / 2000 + std::pow(noise / 2000, 2) * (p * p + (1 - p) * (1 - p));
+    const json found = effect(budget + " y=1");
+    EXPECT_NEAR(found["difference"], 0.25, 3 * std::sqrt(variance));
+    EXPECT_NEAR(width_of(found) / (2 * 1.96 * std::sqrt(variance)), 1, 0.15) << budget;
+  }
+}
+
+TEST_F(Effects, APrivateRunKeepsTheRootsOfOneTableTogether) {
+  write_study("a,b,t,y", {"a", "b"}, 4000, [&](int r) {
+    return fmt::format("{},{},{},{}", r % 2, coin(r % 2 == 1 ? 2 : -2), coin(0), coin(0));
+  });
+  fit("--dp-insecure-seed 1 --dp-epsilon 4 --minutes 1e-9 --out r");
+  succeed("pretrain --resume --out r");
+  EXPECT_EQ(TensorFile::load(scratch / "r/statistics/controller.tables.safetensors").tensors.size(),
+            1);
+  EXPECT_NEAR(ask("r b=1 --given a=1")["probability"], 0.88, 0.03);
+  EXPECT_NEAR(ask("r b=1 --do a=1")["probability"], 0.5, 0.03);
+}
+
+TEST_F(Effects, APrivateRunWarnsOfWhatItsNoisyTablesLack) {
+  write_study("old,t,y", {"old"}, 4000,
+              [&](int r) { return fmt::format("{},{},{}", r % 2, r % 2 * coin(0), coin(0)); });
+  fit("--out r --dp-epsilon 8 --dp-insecure-seed 1");
+  EXPECT_THAT(run("query r y=1 --do t=1").err, HasSubstr("hardly covers, such as old=0, t=1"));
+  EXPECT_THAT(run("query r y=1 --do t=0").err, Not(HasSubstr("hardly covers")));
 }
 
 TEST_F(Effects, TheRowsOfOnePersonCountOnceAndAreHeldOutTogether) {

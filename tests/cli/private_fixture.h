@@ -25,6 +25,12 @@ class PrivateRun : public ProgramTest {
     }
     return updates;
   }
+  /// The ledger without its random name.
+  nlohmann::json terms_of(const std::string& run) const {
+    nlohmann::json ledger = json_file(run + "/privacy.json");
+    ledger.erase("run");
+    return ledger;
+  }
   double epsilon(const std::string& run) const {
     return json_file(run + "/privacy.json")["epsilon"];
   }

@@ -44,7 +44,7 @@ TEST_F(PrivateRun, WritesNothingOfTheDataButThroughTheWeights) {
   record["options"]["data"] = json_file("a/run.json")["options"]["data"];
   EXPECT_EQ(record, json_file("a/run.json"));
   EXPECT_EQ(record["options"]["gan"]["image_size"], 32) << "the pictures' own size is 16";
-  EXPECT_EQ(file("a/privacy.json"), file("b/privacy.json"));
+  EXPECT_EQ(terms_of("a"), terms_of("b"));
   for (const char* secret : {"seconds", "rows_seen", "likelihood", "critic", "penalty",
                              "\"discriminator", "\"labeler"}) {
     EXPECT_THAT(file("a/metrics.jsonl"), Not(HasSubstr(secret)));
@@ -83,9 +83,11 @@ TEST_F(PrivateRun, AnInsecureSeedOrClippingAloneIsMarked) {
   succeed(seeded + "a");
   succeed(seeded + "b");
   EXPECT_EQ(file("a/controller.safetensors"), file("b/controller.safetensors"));
-  EXPECT_THAT(succeed(kLabels + std::string("--steps 5 --dp-clip 1 --out c")),
+  EXPECT_THAT(succeed(kLabels + std::string("--steps 5 --clip 1 --out c")),
               HasSubstr("NOT PRIVATE: clipping without noise"));
   EXPECT_TRUE(json_file("c/privacy.json")["epsilon"].is_null());
+  expect_refusal(kLabels + std::string("--dp-clip 1"),
+                 "Add --dp-epsilon or --dp-noise, or use --clip");
   for (const std::string name : {"a", "c"}) {
     EXPECT_EQ(json_file(name + "/privacy.json")["private"], false);
     EXPECT_THAT(run("sample " + name).err, HasSubstr("NOT PRIVATE"));

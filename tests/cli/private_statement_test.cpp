@@ -60,7 +60,7 @@ TEST_F(PrivateStatement, DoesNotTellHowManyRowsOrGroupsWereDropped) {
     succeed(flags + "a");
     EXPECT_THAT(run(flags + "b --data gaps").err, HasSubstr("dropped 14 of 40 rows"));
     EXPECT_EQ(json_file("b/privacy.json")["units"], count);
-    EXPECT_EQ(file("a/privacy.json"), file("b/privacy.json"));
+    EXPECT_EQ(terms_of("a"), terms_of("b"));
     nlohmann::json record = json_file("b/run.json");
     record["options"]["data"] = json_file("a/run.json")["options"]["data"];
     EXPECT_EQ(record, json_file("a/run.json"));

@@ -1,5 +1,5 @@
 #include "causalgan/data/images/image.h"
-#include "causalgan/privacy/accountant.h"
+#include "causalgan/privacy/ledger.h"
 #include "cli/private_fixture.h"
 
 // Private runs that release statistics once.
@@ -36,6 +36,35 @@ TEST_F(PrivateStatistics, ShareOneLedgerWithTheNoisyStepsAndAreNeverReleasedAgai
   EXPECT_EQ(file("r/statistics/image.statistics.safetensors"), images);
   shell("rm r/statistics/image.*");
   expect_refusal("train --resume --out r --steps 5 --dp-epsilon 5", "would exceed the budget");
+}
+
+TEST_F(PrivateStatistics, OutliveAKillBetweenTheirChargeAndTheirRenaming) {
+  succeed(kLabels + std::string("--steps 5 --dp-epsilon 3 --minutes 1e-9 --out r"));
+  const std::string tables = file("r/statistics/controller.tables.safetensors");
+  shell(
+      "rm -r r/checkpoints r/controller.safetensors r/metrics.jsonl; cd r/statistics; mv "
+      "controller.tables.safetensors .controller.tables.waiting; cd ../..");
+  succeed("pretrain --resume --out r");
+  EXPECT_EQ(file("r/statistics/controller.tables.safetensors"), tables);
+  EXPECT_EQ(charged("r", /*once=*/true), 1);
+}
+
+TEST_F(PrivateStatistics, ASecondRunTellsTheCostOfBothAndCannotLendItsLedger) {
+  scratch.write("graph.dot", "digraph { bright }");
+  const std::string command = "pretrain --graph graph.dot --dp-epsilon 1 --data ";
+  EXPECT_THAT(run(command + "data --out a").err, Not(HasSubstr("other private run")));
+  EXPECT_THAT(run("pretrain --resume --out a").err, Not(HasSubstr("other private run")));
+  // Two equal Gaussian releases are as private as one with half of their variance.
+  const double noise = json_file("a/privacy.json")["ledger"][0]["noise"];
+  const double both =
+      epsilon_of(std::array{Mechanism{1, noise / std::sqrt(2), 1}}, 1e-5, Accountant::prv);
+  EXPECT_THAT(run(command + "./data/ --out b").err,
+              HasSubstr("together cost epsilon " + format_epsilon(both)));
+  shell("cp -r data other");
+  EXPECT_THAT(run(command + "other --out c").err, Not(HasSubstr("other private run")));
+
+  shell("cp a/privacy.json b/");
+  expect_refusal("sample b", "another run's");
 }
 
 TEST_F(PrivateStatistics, AreReleasedOnceByTwoRanks) {

@@ -29,18 +29,18 @@ TEST_F(Questions, QueryGivesProbabilitiesMeansAndEffects) {
   expect_refusal("query r brigth", "Did you mean");
 }
 
-TEST_F(Questions, AGapInTheDataGetsAWarningUnlessTheRunIsPrivate) {
+TEST_F(Questions, AGapInTheDataGetsAWarningAlsoFromAnExport) {
   scratch.write(
       "gap.dot",
       R"(digraph { bright -> size; shade -> size; shade [kind=continuous, range="0,255"]; size [levels="S,M"] })");
   shell("sed -i 's/\"L,XL\"/M/' data/metadata.csv");
-  const std::string command = "pretrain --graph gap.dot --data data --steps 5 ";
-  succeed(command + "--out r");
-  succeed(command + "--out private --dp-noise 1");
-  const std::string question = " size=S --do bright=1 --do shade=40";
-  EXPECT_THAT(run("query r" + question).err, HasSubstr("hardly covers"));
-  EXPECT_THAT(run("query r bright=1 --do shade=40").err, testing::Not(HasSubstr("hardly covers")));
-  EXPECT_THAT(run("query private" + question).err, testing::Not(HasSubstr("hardly covers")));
+  succeed("pretrain --graph gap.dot --data data --steps 5 --out r");
+  succeed("export r --to shared");
+  for (const std::string query : {"query r", "query shared"}) {
+    EXPECT_THAT(run(query + " size=S --do bright=1 --do shade=40").err, HasSubstr("hardly covers"));
+    EXPECT_THAT(run(query + " bright=1 --do shade=40").err,
+                testing::Not(HasSubstr("hardly covers")));
+  }
 }
 
 TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsImages) {

@@ -123,7 +123,7 @@ TEST_F(RealColumns, APrivateRunLearnsDeclaredTraitsAndSaysThatItHasNoIntervals) 
   EXPECT_NEAR(zeros["effect"]["difference"], -0.4, 0.1);
   EXPECT_EQ(zeros["effect"]["interval"], nullptr);
   EXPECT_NEAR(ask("r visits=0")["probability"], 0.25, 0.06);
-  EXPECT_THAT(succeed("query r spent"), HasSubstr("+- is the sampling's alone"));
+  EXPECT_THAT(succeed("query r spent"), HasSubstr("There is no interval"));
   expect_refusal(command + "--replicates 9", "a private run must not read its rows again");
   expect_refusal(command + "--missing model", "--missing model reads the real rows");
 }

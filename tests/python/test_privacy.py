@@ -34,7 +34,7 @@ def patients(last="flu"):
         "dose": [*rng.random(ROWS - 1), EXTREME],
         "diagnosis": pd.Categorical(diagnoses, ["kuru", "cold", "NA", "flu"]),
         "smokes": rng.random(ROWS) < 0.5,
-        "id": ids,
+        "ticket": ids,
     }
     return pd.DataFrame(columns, index=ids)
 
@@ -121,7 +121,7 @@ def test_an_ordinary_run_keeps_its_types_but_its_copies_hold_no_rows():
         run = causalgan.train(EDGES, frame, steps=5, replicates=0, minutes=9, dp_epsilon=None)
     assert len({str(warning.message) for warning in caught}) == len(caught)
     assert "NA" in run.describe().nodes[1]["levels"]
-    dtypes = frame.dtypes.drop("id")
+    dtypes = frame.dtypes.drop("ticket")
     pd.testing.assert_series_equal(run.sample(5).labels.dtypes, dtypes)
     assert not [canary for canary in CANARIES[1:] if canary in pickle.dumps(run)]
     for twin in (pickle.loads(pickle.dumps(run)), copy.copy(run), copy.deepcopy(run)):

@@ -29,7 +29,7 @@ class Estimate:
 
     def __str__(self) -> str:
         if self.interval is None:
-            return f"{self.value:.4g}" + ("" if self.exact else f" ± {self.standard_error:.2g}")
+            return f"{self.value:.4g}"
         low, high = self.interval
         # The numbers are rounded at the second digit of the error.
         places = max(0, 1 - math.floor(math.log10((high - low) / 2))) if high > low else 4

@@ -5,6 +5,9 @@
 
 namespace causalgan {
 
+/// No answer depends on networks that regressions replace, so they train only briefly.
+inline constexpr std::int64_t kStepsOfUnreadNetworks = 100;
+
 /// The default options for a preset and a model. Without `images`, they are those of `pretrain`.
 RunOptions default_options(Preset preset, ImageModel model, bool images);
 

@@ -172,7 +172,7 @@ void declare_image_options(OptionList& list, RunOptions& run) {
                .help = fmt::format(
                    "The image model: {}. Each model has its own defaults for the "
                    "other flags, which --dry-run --json shows. Under --preset paper, "
-                   "and with --dp-noise or --dp-clip in place of a budget, the default is dcgan",
+                   "and with --dp-noise or --clip in place of a budget, the default is dcgan",
                    fmt::join(titles, ", ")),
                .on_resume = OnResume::fixed,
                .common = true});

@@ -3,7 +3,8 @@
 #include <cmath>
 
 #include "causalgan/image/gan/model_table.h"
-#include "causalgan/scm/mechanisms/table_objective.h"
+#include "causalgan/run/options/defaults.h"
+#include "causalgan/scm/mechanisms/noisy_tables.h"
 
 namespace causalgan {
 namespace {
@@ -70,7 +71,7 @@ void choose_private_steps(RunOptions& options, std::int64_t units) {
   // Few rows allow few steps, which must be long to arrive.
   if (options.scm.rate == 0 && options.scm.loss == ScmLoss::hybrid) options.scm.rate = 0.02;
   if (options.scm_stage.steps == 0 && options.scm.counts_every_node)
-    options.scm_stage.steps = TableObjective::kUsualSteps;
+    options.scm_stage.steps = kStepsOfUnreadNetworks;
   if (options.scm_stage.steps == 0)
     options.scm_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
   if (options.images && options.image_stage.steps == 0)

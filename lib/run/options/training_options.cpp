@@ -266,11 +266,20 @@ void declare_privacy(OptionList& list, RunOptions& run) {
                               .bounds = {kLeastNoise, kMostNoise, kZeroIsUnset},
                               .help = "The deviation of the noise, in clipping norms (default: the "
                                       "least that keeps the budget)"});
-  section.add(privacy.clip, {.flag = "dp-clip",
-                             .key = "clip",
-                             .bounds = {1e-12, 1e12, kZeroIsUnset},
-                             .help = "The norm that each row's gradient is cut down to (default: "
-                                     "1). Without noise, this gives no guarantee"});
+  section.add(privacy.clip,
+              {.flag = "clip",
+               .key = "clip",
+               .bounds = {1e-12, 1e12, kZeroIsUnset},
+               .help = "Cut each row's gradient down to this norm. That alone gives no privacy",
+               .excludes = {"dp-clip"}});
+  section.add(
+      privacy.clip,
+      {.flag = "dp-clip",
+       .bounds = {1e-12, 1e12, kZeroIsUnset},
+       .help = "The norm that a private run cuts each row's gradient down to (default: 1)",
+       .only_for = {
+           {privacy.adds_noise(), "runs with noise",
+            "Add --dp-epsilon or --dp-noise, or use --clip, which makes no claim of privacy."}}});
 
   OptionSection if_private = section.only(
       {privacy.is_on(), "private runs",
@@ -294,7 +303,7 @@ void declare_privacy(OptionList& list, RunOptions& run) {
                   .help = "For tests: draw the noise and the batches from this seed. The run is "
                           "then NOT PRIVATE",
                   .on_resume = OnResume::fixed});
-  if_private.add(privacy.revision, {.key = "revision", .bounds = {1, 2}});
+  if_private.add(privacy.revision, {.key = "revision", .bounds = {1, 3}});
   if_private.key_prefix = "options.";
   if_private.add(run.decimal_mark,
                  {{"unstated", DecimalMark::unstated},

@@ -117,7 +117,7 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
     names.reserve(set.size());
     for (const int root : set) names.push_back(plan.record.schema[root].name);
     lines.push_back(
-        fmt::format("{:12}roots that go together, though setting one moves no other: {}", "",
+        fmt::format("{:12}roots that are drawn together, though setting one moves no other: {}", "",
                     list_some(names)));
   }
   if (!options.image_node.empty()) {

@@ -29,6 +29,7 @@
 #include "causalgan/run/stages.h"
 #include "causalgan/run/store/covered_places.h"
 #include "causalgan/run/store/weights.h"
+#include "causalgan/scm/mechanisms/noisy_tables.h"
 #include "causalgan/scm/regression/related_roots.h"
 
 namespace causalgan {
@@ -269,6 +270,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   }
   if (!plan.borrowed) choose_related_roots(plan, options, data);
   choose_lengths(options, invocation.epochs, data);
+  if (options.scm.counts_every_node && !plan.borrowed && !plan.resumes)
+    relate_roots(data.labels.schema, roots_counted_together(data.labels.schema));
   make_paths_absolute(options);
   require_complete(options);  // The run must be able to read its own run.json.
 
@@ -279,7 +282,9 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   for (const StageKind& stage : stage_kinds())
     plan.*stage.placement = stage.place(plan.record, devices, ranks);
   ranks.require_same_flag("--plan-minutes", plan.record.invocation.plan_minutes > 0);
-  if (plan.record.invocation.plan_minutes > 0) fit_steps_to_time(plan, resumed, start);
+  // The steps are public, so they must not tell how long a private run's data took to load.
+  if (plan.record.invocation.plan_minutes > 0)
+    fit_steps_to_time(plan, resumed, plan.options().privacy.is_on() ? Clock::now() : start);
   require_agreement(plan);
   if (plan.resumes && ranks.leads()) {
     require_resumable(plan.folder, read_record(plan.folder), plan.record);

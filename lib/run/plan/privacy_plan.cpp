@@ -1,12 +1,14 @@
 #include "causalgan/run/plan/privacy_plan.h"
 #include <cmath>
 #include "causalgan/causalgan.h"
+#include "causalgan/core/hash.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/batch_plan.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/run/options/private_defaults.h"
 #include "causalgan/run/stages.h"
+#include "causalgan/run/store/ledger_history.h"
 #include "causalgan/scm/mechanisms/noisy_tables.h"
 
 namespace causalgan {
@@ -178,7 +180,13 @@ PrivacyPlan plan_on_leader(const RunOptions& options, std::int64_t units, const 
                 {}};
   const std::string found =
       resumes && fs::exists(folder.ledger()) ? read_file(folder.ledger()) : "";
-  if (resumes) ledger.charges = read_ledger(folder).charges;
+  if (resumes) {
+    Ledger saved = read_ledger(folder);
+    ledger.charges = std::move(saved.charges);
+    ledger.run = std::move(saved.run);
+  } else if (!ledger.insecure_seed) {
+    ledger.run = hash_hex(SecureKey::fresh().bytes());
+  }
   if (!options.scm_run.empty() && lender.path != folder.path) {
     const std::vector<Charge> borrowed = borrowed_charges(lender, ledger);
     std::erase_if(ledger.charges, is_scm_stage);
@@ -188,6 +196,7 @@ PrivacyPlan plan_on_leader(const RunOptions& options, std::int64_t units, const 
 
   PrivacyPlan plan = BudgetPlanner(options, folder, std::move(ledger)).plan(schema);
   plan.found = found;
+  warn_of_other_runs(options, plan.planned);
   if (privacy.adds_noise() && privacy.delta * static_cast<double>(units) >= 1) {
     log_warning(
         "--dp-delta {} is not below 1 / {}, so it would allow publishing some of the data as it is",

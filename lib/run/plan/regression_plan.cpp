@@ -44,9 +44,6 @@ void warn_of_few_groups(const Labels& data, std::span<const std::uint32_t> group
 void choose_regression_fit(RunOptions& options, const Labels& data,
                            std::span<const std::uint32_t> groups) {
   constexpr double kMostSeconds = 50;
-  // No answer depends on networks that the regression fit replaces whole, so they train only
-  // briefly.
-  constexpr std::int64_t kStepsOfUnreadNetworks = 100;
   ScmOptions& scm = options.scm;
   const bool has_gaps = options.missing == Missing::model && has_missing_values(data);
   const char* demand = has_gaps                           ? "--missing model"

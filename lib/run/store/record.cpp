@@ -135,8 +135,9 @@ Schema schema_from_json(const Json& json) {
 }
 
 int format_of(const RunRecord& record) {
-  if (record.options.scm.fits_regressions == true || !record.options.dataset.counts.empty() ||
-      !related_roots(record.schema).empty())
+  const PrivacyOptions& privacy = record.options.privacy;
+  if ((privacy.is_on() && privacy.revision > 2) || record.options.scm.fits_regressions == true ||
+      !record.options.dataset.counts.empty() || !related_roots(record.schema).empty())
     return 3;
   const bool has_traits = std::ranges::any_of(
       record.schema, [](const Variable& node) { return !node.traits.is_plain(); });

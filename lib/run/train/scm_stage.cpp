@@ -13,6 +13,7 @@
 #include "causalgan/scm/mechanisms/kernels.h"
 #include "causalgan/scm/mechanisms/objective.h"
 #include "causalgan/scm/mechanisms/table_objective.h"
+#include "causalgan/scm/mechanisms/table_regressions.h"
 #include "causalgan/scm/query/example.h"
 #include "causalgan/scm/regression/missing_values.h"
 
@@ -75,9 +76,13 @@ Scm finished_scm(const StageTraining& training, Scm networks,
   return networks;
 }
 
-/// Releases a private run's counts, and returns the objective that fits mechanisms to them.
-std::unique_ptr<TableObjective> objective_of_counts(StageTraining& training,
-                                                    const TablePlan& tables) {
+struct ReleasedTables {
+  CountTables counts;
+  double noise;
+};
+
+/// Releases a private run's counts, unless it has done so before.
+ReleasedTables released_tables(StageTraining& training, const TablePlan& tables) {
   const RunPlan& plan = training.plan;
   const Schema& schema = plan.data.schema();
   double noise = 0;
@@ -91,17 +96,28 @@ std::unique_ptr<TableObjective> objective_of_counts(StageTraining& training,
     layout.add(schema[table.node].name, {table.cells}, 0, 0);
     noisy.push_back(values_of(file.get("", layout)));
   }
-  return std::make_unique<TableObjective>(ScmModel(schema, plan.options().scm),
-                                          estimate_families(tables, schema, noisy, noise),
-                                          plan.options().seed);
+  return {std::move(noisy), noise};
+}
+
+std::unique_ptr<TableObjective> objective_of_counts(const RunPlan& plan, const TablePlan& tables,
+                                                    const ReleasedTables& released) {
+  const Schema& schema = plan.data.schema();
+  return std::make_unique<TableObjective>(
+      ScmModel(schema, plan.options().scm),
+      estimate_families(tables, schema, released.counts, released.noise), plan.options().seed);
 }
 
 /// The whole stage of a private run whose nodes are all counted.
 Position fit_counts(StageTraining& training, const StageKind& kind, const TablePlan& tables) {
-  const auto objective = objective_of_counts(training, tables);
+  const RunPlan& plan = training.plan;
+  const ReleasedTables released = released_tables(training, tables);
+  const auto objective = objective_of_counts(plan, tables, released);
+  const auto regressions = std::make_shared<const Regressions>(regressions_of_tables(
+      tables, plan.data.schema(), released.counts, released.noise, plan.options().seed));
   const auto publish = [&](const Position& /*position*/) {
-    save_scm(training.plan.folder.scm(),
-             {objective->model, values_of(objective->groups.front().weights)}, training.receipt());
+    save_scm(plan.folder.scm(),
+             {objective->model, values_of(objective->groups.front().weights), regressions},
+             training.receipt());
   };
   return train_stage(*objective, training.begin_without_data(kind, 1),
                      {training.callbacks.on_step, training.callbacks.should_stop, publish});
@@ -109,7 +125,8 @@ Position fit_counts(StageTraining& training, const StageKind& kind, const TableP
 
 /// The weights that DP-SGD starts from, in which the counted nodes are fitted already.
 at::Tensor weights_from_counts(StageTraining& training, const TablePlan& tables) {
-  const auto objective = objective_of_counts(training, tables);
+  const auto objective =
+      objective_of_counts(training.plan, tables, released_tables(training, tables));
   Towers towers(*objective, {1, 1, 0}, {});
   for (std::int64_t step = 1; step <= TableObjective::kUsualSteps; ++step)
     towers.run_step(step, TableObjective::kUsualSteps);
@@ -222,13 +239,16 @@ std::vector<std::string> describe_scm(const RunPlan& plan) {
                                 count_of(tables.counted_nodes(), "node"),
                                 count_of(std::ssize(tables.tables), "table")));
   }
-  if (options.replicates > 0) {
-    lines.push_back(fmt::format("then refitted exactly, with {} for 95% intervals",
+  if (options.fits_regressions == true || options.counts_every_node) {
+    lines.emplace_back("regressions then replace the networks, so those steps change no answer");
+  }
+  if (options.counts_every_node) {
+    lines.emplace_back("95% intervals will cover both the noise and the chance of the rows");
+  } else if (options.replicates > 0) {
+    lines.push_back(fmt::format("95% intervals will come from {}",
                                 count_of(options.replicates.value_or(0), "replicate")));
   } else {
-    lines.push_back(fmt::format("{}answers have no intervals, because {}",
-                                options.fits_regressions == true ? "then refitted exactly; " : "",
-                                why_no_intervals(plan.options())));
+    lines.push_back("answers have no intervals, because " + why_no_intervals(plan.options()));
   }
   return lines;
 }

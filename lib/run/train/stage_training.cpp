@@ -58,6 +58,8 @@ TensorFile StageTraining::release_once(const std::string& name,
   const Charge* charge = ledger.open_charge(name);
   if (charge == nullptr) throw std::logic_error("the plan has no charge for " + name);
   const fs::path path = plan.folder.releases() / (name + ".safetensors");
+  // The statistics wait here until they are charged, so a kill can never leave only their charge.
+  const fs::path waiting = plan.folder.releases() / ('.' + name + ".waiting");
   if (ledger.updates_of(name) == 0) {
     at::set_num_threads(plan.record.invocation.threads);
     // Nothing has left this process yet, so being killed during the work costs no privacy.
@@ -66,10 +68,12 @@ TensorFile StageTraining::release_once(const std::string& name,
     if (plan.ranks.leads()) {
       file.metadata[kReceiptKey] = receipt();
       make_folder(plan.folder.releases());
+      file.save(waiting);
       write_file_atomically(plan.folder.ledger(), ledger.to_json_text());
-      file.save(path);
     }
-  } else if (plan.ranks.leads() && !fs::exists(path)) {
+  }
+  if (plan.ranks.leads() && fs::exists(waiting)) fs::rename(waiting, path);
+  if (plan.ranks.leads() && !fs::exists(path)) {
     throw InputError(
         "{} is missing, and releasing its statistics again would exceed the budget. Put it back, "
         "or "

@@ -5,6 +5,7 @@
 #include "causalgan/engine/backend/torch_settings.h"
 #include "causalgan/run/plan/resume.h"
 #include "causalgan/run/store/held_out_list.h"
+#include "causalgan/run/store/ledger_history.h"
 #include "causalgan/run/train/stage_training.h"
 #include "causalgan/run/use/report_page.h"
 
@@ -74,8 +75,10 @@ void prepare_folder(const RunPlan& plan) {
   if (const std::int64_t step = record.invocation.checkpoint; step > 0)
     plan.folder.last_checkpoints().go_back_to(step);
   // The ledger comes first, so that a private run never lacks one.
-  if (plan.privacy)
+  if (plan.privacy) {
     write_file_atomically(plan.folder.ledger(), plan.privacy->ledger.to_json_text());
+    remember_spending(plan.options(), plan.privacy->planned);
+  }
   write_file_atomically(plan.folder.record(), to_json_text(record));
   if (const LoadedData* data = plan.data.disclosed(); data != nullptr && data->held_out_names)
     save_held_out_list(plan.folder, *data->held_out_names);

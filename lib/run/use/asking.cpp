@@ -242,9 +242,10 @@ Answers ask(const TrainedRun& run, const Question& question) {
   if (targets[0].conditions.empty())
     warn_of_outliers_in_mean(schema_after(schema, query)[targets[0].node]);
 
-  const std::optional<BackDoor> back_door = against && run.scm.regressions && result.is_identified
-                                                ? find_back_door(schema, query, *against, wanted)
-                                                : std::nullopt;
+  const std::optional<BackDoor> back_door =
+      against && run.scm.regressions && !run.ledger && result.is_identified
+          ? find_back_door(schema, query, *against, wanted)
+          : std::nullopt;
   const std::optional<ObservedRows> rows = back_door ? load_rows(run.folder, schema) : std::nullopt;
   const bool is_robust = back_door && rows && suits_doubly_robust(*rows, *back_door, wanted);
   run.warn_about(query, against, wanted, is_robust);

@@ -30,7 +30,8 @@ Scm scm_at(std::int64_t step, const RunFolder& folder, const RunRecord& record) 
   Scm networks{model, values_of(folder.last_checkpoints().sampling_weights(step, "controller",
                                                                            model.layout))};
   // The regressions belong to the stage's last step.
-  const bool has_regressions = record.options.scm.fits_regressions == true &&
+  const ScmOptions& options = record.options.scm;
+  const bool has_regressions = (options.fits_regressions == true || options.counts_every_node) &&
                                step == record.options.scm_stage.steps &&
                                step == folder.last_checkpoints().newest_step();
   try {
@@ -119,11 +120,23 @@ std::vector<std::pair<int, std::vector<float>>> inspect_twin(const Scm& scm, con
   return inputs;
 }
 
+/// Rows from the model, which stand in for the data where a run may keep no record of that.
+Labels synthetic_rows(const TrainedRun& run) {
+  constexpr std::int64_t kMostValues = 200'000;
+  const Schema& schema = run.record.schema;
+  const std::int64_t rows =
+      std::clamp<std::int64_t>(kMostValues / std::ssize(schema), 1, run.record.rows);
+  return {schema, LabelSampler(run.scm, {}, 1).next(rows)};
+}
+
 void log_gaps(const TrainedRun& run, std::span<const Overlap::Cases> actions) {
   const fs::path file = run.folder.overlap();
-  if (actions.empty() || run.ledger || !fs::exists(file)) return;
+  const bool hides_data = run.ledger || run.record.exported;
+  if (actions.empty() || (!hides_data && !fs::exists(file))) return;
   try {
-    const std::vector<std::string> gaps = Overlap(run.record.schema, read_file(file)).gaps(actions);
+    const std::vector<std::string> gaps =
+        (hides_data ? Overlap(synthetic_rows(run)) : Overlap(run.record.schema, read_file(file)))
+            .gaps(actions);
     for (const std::string& gap : gaps | std::views::take(3)) log_warning("{}", gap);
   } catch (const InputError& error) {
     log_warning("{} is damaged, so gaps in the data go unnoticed: {}", file.string(),

@@ -25,7 +25,7 @@ struct TrainedRun {
   /// Logs the warnings for a query: that its evidence is nearly impossible, that a mechanism which
   /// it uses fits poorly, and that its action takes a mechanism outside the data. `wanted` lists
   /// the nodes of interest, and is empty for all nodes. Private and exported runs keep no record
-  /// of the data, so they never give the last of these.
+  /// of the data, so they judge the last of these by the model's own samples.
   void warn_about(const Query& query, std::span<const int> wanted = {}) const;
   /// Does the same for two queries that are compared, and gives each warning once. If the answer
   /// `starts_from_rows`, it uses only the mechanisms that the actions reach.

@@ -94,6 +94,23 @@ TablePlan::TablePlan(const Schema& schema, std::int64_t most_cells) : is_counted
   for (Counts& table : tables) table.share /= total;
 }
 
+std::vector<std::vector<int>> roots_counted_together(const Schema& schema) {
+  std::vector<std::vector<int>> sets;
+  for (const Variable& node : schema) {
+    std::ranges::copy_if(node.parents, std::back_inserter(sets.emplace_back()), [&](int p) {
+      return schema[p].parents.empty() && schema[p].siblings.empty();
+    });
+  }
+  std::ranges::stable_sort(sets, std::greater(), &std::vector<int>::size);
+  std::vector<bool> is_taken(schema.size());
+  for (std::vector<int>& set : sets) {
+    std::erase_if(set, [&](int root) -> bool { return is_taken[root]; });
+    for (const int root : set) is_taken[root] = set.size() > 1;
+  }
+  std::erase_if(sets, [](const std::vector<int>& set) { return set.size() < 2; });
+  return sets;
+}
+
 CountTables release_tables(const TablePlan& plan, const Labels& labels,
                            std::span<const std::int64_t> rows, Release& release) {
   CountTables noisy;

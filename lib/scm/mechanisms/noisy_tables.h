@@ -28,6 +28,10 @@ struct TablePlan {
   std::vector<Counts> tables;
 };
 
+/// Disjoint sets of roots that are all parents of one node. That node's table shows how they go
+/// together, so relating them costs no privacy. Larger sets are chosen first.
+std::vector<std::vector<int>> roots_counted_together(const Schema& schema);
+
 /// Lists of counts, each with the layout of TablePlan::Counts.
 using CountTables = std::vector<std::vector<float>>;
 

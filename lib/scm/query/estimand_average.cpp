@@ -72,8 +72,11 @@ EstimandAverage::Terms EstimandAverage::expand(const Estimand& estimand,
     next.rows.reserve(terms.rows.size() * branches);
     for (std::size_t t = 0; t < of_terms.size(); ++t) {
       Random random = stream_of_row(estimand, &terms.rows[t * width]).at(n);
-      const double shift = vary_ ? random.fine_uniform() : 0.5;
-      const double other_shift = vary_ ? random.fine_uniform() : 0.5;
+      // Each replicate shifts a lattice that all rows share, so intervals include its error.
+      if (!vary_) random = random.at(scm_.replicate);
+      const bool is_shifted = vary_ || scm_.replicate > 0;
+      const double shift = is_shifted ? random.fine_uniform() : 0.5;
+      const double other_shift = is_shifted ? random.fine_uniform() : 0.5;
       for (std::size_t b = 0; b < branches; ++b) {
         const std::size_t i = t % terms.count * branches + b;
         next.rows.insert(next.rows.end(), &terms.rows[t * width], &terms.rows[t * width] + width);
