@@ -160,7 +160,8 @@ target_compile_definitions(causalgan_lib
   PRIVATE CAUSALGAN_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(causalgan_lib
   PUBLIC causalgan_base hwy::hwy torch
-  PRIVATE Boost::headers Fontconfig::Fontconfig Freetype::Freetype nlohmann_json::nlohmann_json)
+  PRIVATE Boost::headers Fontconfig::Fontconfig Freetype::Freetype nlohmann_json::nlohmann_json
+    ${CMAKE_DL_LIBS})
 
 target_compile_features(causalgan_base PUBLIC cxx_std_20)
 set_target_properties(causalgan_base PROPERTIES EXPORT_NAME base)

@@ -6,9 +6,34 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/TensorIterator.h>
+#include <dlfcn.h>
 #include <algorithm>
 
 namespace causalgan {
+namespace {
+
+/// MKL gets no further threads inside a parallel loop, and its solvers fail unless they know that.
+class MklOnOneThread {
+ public:
+  MklOnOneThread() {
+    at::get_num_threads();  // A thread's first call of this resets MKL, so it must come first.
+    before_ = set_threads(1);
+  }
+  MklOnOneThread(const MklOnOneThread&) = delete;
+  MklOnOneThread& operator=(const MklOnOneThread&) = delete;
+  ~MklOnOneThread() { set_threads(before_); }
+
+ private:
+  static int set_threads(int count) {
+    static const auto set =
+        reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, "MKL_Set_Num_Threads_Local"));
+    return set != nullptr ? set(count) : 0;
+  }
+
+  int before_ = 0;
+};
+
+}  // namespace
 
 at::Tensor view_of(const at::Tensor& flat, const Parameter& parameter) {
   const at::Tensor part = flat.narrow(0, parameter.offset, parameter.size);
@@ -42,6 +67,7 @@ void in_parallel(std::int64_t count, c10::function_ref<void(std::int64_t, std::i
   const auto* first = static_cast<const char*>(items.data_ptr());
   at::TensorIterator::borrowing_nullary_op(items).for_each(
       [&](char** data, const std::int64_t* /*strides*/, std::int64_t size, std::int64_t lines) {
+        const MklOnOneThread alone;
         share(data[0] - first, data[0] - first + size * lines);
       },
       /*grain_size=*/1);

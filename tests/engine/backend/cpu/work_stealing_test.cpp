@@ -1,7 +1,12 @@
 #include "causalgan/engine/backend/cpu/work_stealing.h"
+#include <ATen/Parallel.h>
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/eye.h>
+#include <ATen/ops/linalg_solve.h>
 #include <gtest/gtest.h>
 #include "causalgan/causalgan.h"
 #include "causalgan/core/thread_team.h"
+#include "causalgan/engine/nn/tensors.h"
 #include "support/files.h"
 
 namespace causalgan {
@@ -51,6 +56,17 @@ TEST(WorkStealing, AFailedPartEndsTheJobAndReleasesTheHelpers) {
         },
         refuses("no item"));
   }
+}
+
+TEST(InParallel, LetsEachThreadSolveALargeSystem) {
+  at::set_num_threads(2);
+  const at::Tensor matrix = at::eye(300, at::kDouble) + 1;
+  std::array<double, 2> sums{};
+  in_parallel(2, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i)
+      sums[i] = at::linalg_solve(matrix, matrix.sum(0)).sum().item<double>();
+  });
+  for (const double sum : sums) EXPECT_NEAR(sum, 300, 1e-6);
 }
 
 }  // namespace
