@@ -4,7 +4,8 @@ row_effects.py IHDP_FOLDER ACIC_FOLDER
 
 The first folder has ihdp_npci_N.csv, and the second x.csv and zymu_N.csv. For each study it prints
 the root PEHE, which is the root mean square error of the rows' effects, beside those of a
-gradient-boosted T-learner and of a causal forest. Needs pandas, scikit-learn and EconML.
+gradient-boosted T-learner and of a causal forest, and the share of the rows whose interval holds
+the truth. Needs pandas, scikit-learn and EconML.
 """
 
 import io
@@ -43,7 +44,7 @@ def ours(covariates, treated, outcome):
             ["query", run, "y", "--do", "t=1", "--against", "t=0", "--rows", data],
         ):
             done = subprocess.run([PROGRAM, *command], check=True, capture_output=True, text=True)
-    return pd.read_csv(io.StringIO(done.stdout)).effect
+    return pd.read_csv(io.StringIO(done.stdout))
 
 
 def boosting(covariates, treated, outcome):
@@ -61,17 +62,18 @@ def forest(covariates, treated, outcome):
     return model.fit(outcome, treated, X=x).effect(x)
 
 
+def score(*study, truth):
+    rows = ours(*study)
+    effects = {"ours": rows.effect, "boosting": boosting(*study), "forest": forest(*study)}
+    errors = {name: np.sqrt(np.mean((found - truth) ** 2)) for name, found in effects.items()}
+    return errors | {"covered": truth.between(rows.low, rows.high).mean()}
+
+
 def main():
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     for read, folder in zip((ihdp, acic), sys.argv[1:], strict=True):
-        errors = pd.DataFrame(
-            {
-                method.__name__: np.sqrt(np.mean((method(*study) - truth) ** 2))
-                for method in (ours, boosting, forest)
-            }
-            for *study, truth in read(Path(folder))
-        )
+        errors = pd.DataFrame(score(*study, truth=truth) for *study, truth in read(Path(folder)))
         errors.index += 1
         errors.loc["mean"] = errors.mean()
         print(read.__name__, errors.round(2), sep="\n", flush=True)

@@ -80,8 +80,11 @@ class BasisBuilder {
 
     Basis basis{list_.features(), {{1}, {list_.size()}}};
     room_ -= list_.size();
-    const auto [modifiers, other_pairs] = pairs(chosen[node_]);
-    const bool has_modifiers = take_room(modifiers);
+    const auto [of_treatments, of_partners, other_pairs] = pairs(chosen[node_]);
+    Tier modifiers;
+    for (const Tier& tier : {of_treatments, of_partners}) {
+      if (take_room(tier)) modifiers.insert(modifiers.end(), tier.begin(), tier.end());
+    }
     const auto append = [&](const Tier& tier, Basis::Block::Kind kind) {
       for (const std::vector<Feature>& block : tier) {
         basis.features.insert(basis.features.end(), block.begin(), block.end());
@@ -89,7 +92,7 @@ class BasisBuilder {
       }
     };
     if (take_room(curves)) append(curves, Basis::Block::Kind::additive);
-    if (has_modifiers) append(modifiers, Basis::Block::Kind::modifiers);
+    append(modifiers, Basis::Block::Kind::modifiers);
     if (take_room(other_pairs)) append(other_pairs, Basis::Block::Kind::interactions);
     append(cells(), Basis::Block::Kind::interactions);
     return basis;
@@ -132,9 +135,10 @@ class BasisBuilder {
     return tier;
   }
 
-  /// The products with each parent whose effect most likely varies, and all other products. Such a
-  /// parent is caused by another, as a treatment is, or is in several of the chosen products.
-  std::pair<Tier, Tier> pairs(const Terms& terms) const {
+  /// The products of pairs, in three tiers. The first two are those with a parent whose effect most
+  /// likely varies: one that another parent causes, as a treatment, or one that is in several of
+  /// the chosen products.
+  std::array<Tier, 3> pairs(const Terms& terms) const {
     constexpr std::size_t kFewAxes = 8;
     std::map<int, std::set<int>> partners;
     for (const Term& term : terms) {
@@ -142,11 +146,11 @@ class BasisBuilder {
         for (const Factor& other : term) partners[one.axis.node].insert(other.axis.node);
       }
     }
-    const auto may_vary = [&](int n) {
+    const auto tier_of = [&](int n) {
       const bool is_caused =
           !schema_[n].is_related_root() &&
           std::ranges::find_first_of(schema_[n].parents, parents_) != schema_[n].parents.end();
-      return is_caused || partners[n].size() > 2;
+      return is_caused ? 0 : partners[n].size() > 2 ? 1 : 2;
     };
     std::map<std::pair<int, int>, std::vector<Feature>> blocks;
     for (auto second = std::ssize(axes_) - 1; second > 0; --second) {
@@ -154,19 +158,14 @@ class BasisBuilder {
         const int a = axes_[first].name.node;
         const int b = axes_[second].name.node;
         if (a == b) continue;
-        // A few products cannot tell which of them varies, so they share one block.
-        const bool is_shared =
-            axes_.size() > kFewAxes ? may_vary(a) && may_vary(b) : may_vary(a) || may_vary(b);
-        const auto key = is_shared     ? std::pair(1, 0)
-                         : may_vary(a) ? std::pair(2, a)
-                         : may_vary(b) ? std::pair(2, b)
-                                       : std::pair(0, 0);
+        auto key = std::min(std::pair(tier_of(a), a), std::pair(tier_of(b), b));
+        // Each such parent has a block of its own, unless there are too few products to tell.
+        if (tier_of(a) == tier_of(b) || axes_.size() <= kFewAxes) key.second = -1;
         blocks[key].push_back({product, {axes_[first].line, axes_[second].line}});
       }
     }
-    std::pair<Tier, Tier> tiers;
-    for (const auto& [key, block] : blocks)
-      (key.first > 0 ? tiers.first : tiers.second).push_back(block);
+    std::array<Tier, 3> tiers;
+    for (const auto& [key, block] : blocks) tiers.at(key.first).push_back(block);
     return tiers;
   }
 
