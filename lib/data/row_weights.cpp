@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <regex>
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/text.h"
@@ -12,11 +13,32 @@
 namespace causalgan {
 namespace {
 
+/// A count is whole, so 1,081 and 1.081 both have a thousands separator.
+void read_groups_as_thousands(Column& column, const std::string& source) {
+  const auto is_grouped = [](const std::string& text) {
+    static const std::regex grouped("[1-9][0-9]{0,2}[.,][0-9]{3}");
+    return text.size() < 8 && std::regex_match(text, grouped);
+  };
+  const auto may_be_decimal = [](const std::string& text) {
+    return text.ends_with(".000") || text.ends_with(",000");
+  };
+  if (std::ranges::all_of(column.spellings, may_be_decimal) &&
+      std::ranges::any_of(column.spellings, is_grouped)) {
+    throw InputError(
+        R"(--counts: {}: the zeros in "{:.40}" may be decimals or thousands. Write the counts without a mark.)",
+        source, column.spellings.front());
+  }
+  for (std::string& text : column.spellings) {
+    if (is_grouped(text)) text.erase(text.size() - 4, 1);
+  }
+}
+
 std::vector<double> read_amounts(const Table& table, const std::string& name, bool are_counts,
                                  std::span<const std::int64_t> rows) {
   const char* flag = are_counts ? "--counts" : "--weights";
   Column column = read_for_flag(table, name, flag).select(rows);
   drop_thousands_separators(column);
+  if (are_counts) read_groups_as_thousands(column, table.source());
   std::vector<double> spelled;
   for (const std::string& text : column.spellings) {
     const double amount = parse_number(text).value_or(-1);

@@ -118,6 +118,17 @@ TEST_F(Effects, CountsAndWeightsThatMakeNoSenseAreRefused) {
   expect_refusal(command + "--counts n", "the limit is 10,000,000");
 }
 
+TEST_F(Effects, ACountMayHaveAThousandsSeparator) {
+  scratch.write("g.txt", "t -> y");
+  const std::string command = "pretrain --graph g.txt --data d.csv --counts n --dry-run --json";
+  for (const std::string count : {"2,000", "2.000", "2 000"}) {
+    scratch.write("d.csv", "t;y;n\n0;1;7\n1;0;" + count + '\n');
+    EXPECT_EQ(json::parse(succeed(command))["data"]["rows"], 2007) << count;
+  }
+  scratch.write("d.csv", "t;y;n\n0;1;7.000\n1;0;2.000\n");
+  expect_refusal(command, "may be decimals or thousands");
+}
+
 TEST_F(Effects, WeightsChangeThePopulationAndNotTheEvidence) {
   // Half of the rows are old, and a tenth of the population. Only the old respond.
   write_study("old,t,y,w,thousands", {"old"}, 1200, [&](int r) {
