@@ -162,7 +162,7 @@ TEST_F(Effects, ConfoundersThatActByAProductOrAStepAreAdjustedForUnderAnyName) {
   const json found = effect("r y");
   EXPECT_NEAR(found["difference"], 0, width_of(found) / 2);
   EXPECT_LT(width_of(found), 0.35);
-  shell("sed -i '1s/^a,b,\\(.*\\),m,n,/n,m,\\1,b,a,/' d.csv");
+  shell(R"(sed -i '1s/^a,b,\(.*\),m,n,/n,m,\1,b,a,/' d.csv)");
   ASSERT_THAT(file("d.csv"), testing::StartsWith("n,m,c"));
   fit("--out renamed");
   EXPECT_NEAR(effect("renamed y")["difference"], found["difference"], width_of(found) / 50);
@@ -238,7 +238,7 @@ TEST_F(Effects, APrivateIntervalCoversTheRowsAndTheNoise) {
   write_study("t,y", {}, 4000,
               [](int r) { return fmt::format("{},{}", r % 2, r / 2 % 4 <= r % 2 ? 1 : 0); });
   for (const std::string budget : {"0.1", "8"}) {
-    fit("--dp-insecure-seed 1 --dp-epsilon " + budget + " --out " + budget);
+    fit(fmt::format("--dp-insecure-seed 1 --dp-epsilon {0} --out {0}", budget));
     const double noise = json_file(budget + "/privacy.json")["ledger"][0]["noise"];
     double variance = 0;
     for (const double p : {0.25, 0.5})

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "causalgan/data/images/image.h"
 #include "causalgan/privacy/ledger.h"
 #include "cli/private_fixture.h"
@@ -57,7 +59,7 @@ TEST_F(PrivateStatistics, ASecondRunTellsTheCostOfBothAndCannotLendItsLedger) {
   // Two equal Gaussian releases are as private as one with half of their variance.
   const double noise = json_file("a/privacy.json")["ledger"][0]["noise"];
   const double both =
-      epsilon_of(std::array{Mechanism{1, noise / std::sqrt(2), 1}}, 1e-5, Accountant::prv);
+      epsilon_of(std::array{Mechanism{1, noise / std::numbers::sqrt2, 1}}, 1e-5, Accountant::prv);
   EXPECT_THAT(run(command + "./data/ --out b").err,
               HasSubstr("together cost epsilon " + format_epsilon(both)));
   shell("cp -r data other");

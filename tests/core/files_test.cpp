@@ -47,7 +47,8 @@ TEST(Files, TextBecomesUtf8WithoutAByteOrderMark) {
                                      {"x\0y\0"s, "zero bytes"},
                                      {"\xff\xfex\0y"s, "cut short"},
                                      {"\xfe\xff\xd8\x3d\0z"s, "damaged"}}) {
-    EXPECT_THAT([&] { read_text_file(scratch.write("b", bytes)); }, refuses(cause));
+    const fs::path path = scratch.write("b", bytes);
+    EXPECT_THAT([&] { read_text_file(path); }, refuses(cause));
   }
   EXPECT_THAT([&] { read_text_file(scratch.write("b", "PK\x03\x04")); }, refuses("spreadsheet"));
   EXPECT_THAT([&] { read_text_file(scratch.path()); }, refuses("Is a directory"));

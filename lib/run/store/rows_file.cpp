@@ -19,8 +19,8 @@ ObservedRows rows_in(const TensorFile& file, const Schema& schema) {
   if (count == 0 || file.tensors.at("values").size(-1) != std::ssize(schema) ||
       (!groups.empty() && groups.size() != count) ||
       (!rows.weights.empty() && rows.weights.size() != count) ||
-      std::ranges::any_of(groups,
-                          [&](float g) { return !(g >= 0 && g <= static_cast<float>(count)); }))
+      !std::ranges::all_of(groups,
+                           [&](float g) { return g >= 0 && g <= static_cast<float>(count); }))
     throw InputError("its tensors do not fit the run");
   for (std::size_t i = 0; const float value : rows.labels.values) {
     const Variable& node = schema[i++ % schema.size()];

@@ -83,6 +83,7 @@ std::vector<double> RowEffects::expected(const Scm& scm, const Query& world,
   const Allowed allowed = Constraints(schema, {{}, target_.conditions}).nodes[target_.node];
   const Variable& outcome = schema[target_.node];
   std::vector<double> numbers;
+  numbers.reserve(outcome.levels.size());
   for (const std::string& level : outcome.levels)
     numbers.push_back(parse_number(level).value_or(0));
   std::vector<double> means;

@@ -126,6 +126,7 @@ class BasisBuilder {
       const auto p =
           static_cast<int>(std::ranges::find(parents_, axis.name.node) - parents_.begin());
       std::vector<Feature> jumps;
+      jumps.reserve(node.traits.masses.size() + node.levels.size());
       for (const double mass : node.traits.masses)
         jumps.push_back({match, {p}, {node.standardise(mass)}});
       for (std::size_t level = 0; level < node.levels.size(); ++level)
