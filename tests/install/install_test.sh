@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 "$1" --install "$2" --prefix "$scratch/prefix" >/dev/null
-if grep -rl "$(realpath "$here/../..")" prefix/lib*/cmake; then exit 1; fi
+if grep -rlF "$(realpath "$here/../..")/" prefix/lib*/cmake; then exit 1; fi
 [[ $(find prefix/include -type f) == prefix/include/causalgan/causalgan.h ]]
 
 # shellcheck source=/dev/null
