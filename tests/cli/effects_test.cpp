@@ -176,8 +176,27 @@ TEST_F(Effects, ASiteThatIsWrittenAsANumberIsReadAsLevels) {
   });
   fit("--out r");
   succeed("export r --to shared");
-  for (const std::string folder : {"r", "shared"})
+  shell("sed -i '2,$s/^[0-9]*/&,&/; 1s/.*/clinic,site,t,y/' d.csv");
+  fit("--group-by clinic --out grouped");
+  for (const std::string folder : {"r", "shared", "grouped"})
     EXPECT_NEAR(effect(folder + " y")["difference"], 1, 0.12) << folder;
+}
+
+TEST_F(Effects, AMeasurementOfEachPatientIsNotTakenForACode) {
+  double x = 0;
+  double frailty = 0;
+  int t = 0;
+  write_study("patient,x,t,y", {"x"}, 1600, [&](int r) {
+    if (r % 16 == 0) {
+      x = random.normal();
+      frailty = random.normal();
+      t = coin(0.5 * x);
+    }
+    return fmt::format("{},{},{},{}", r / 16, x, t, t + x + frailty + 0.3 * random.normal());
+  });
+  fit("--group-by patient --out r");
+  // Two sides of 50 patients each differ with an error of 0.2.
+  EXPECT_NEAR(width_of(effect("r y")), 2 * 1.96 * 0.2, 0.3);
 }
 
 TEST_F(Effects, RelatedRootsStayTogetherUnlessOneIsSet) {

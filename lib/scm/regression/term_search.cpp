@@ -26,6 +26,14 @@ Term times(Term term, const Factor& factor) {
   return term;
 }
 
+/// Whether rows that are equal in `one` are always equal in `other`.
+bool determines(const at::Tensor& one, const at::Tensor& other) {
+  std::map<float, float> seen;
+  return std::ranges::equal(floats_of(one), floats_of(other), [&](float key, float value) {
+    return seen.try_emplace(key, value).first->second == value;
+  });
+}
+
 class TermSearch {
  public:
   /// `linear` is [features, rows]. `groups` has each row's group, or is undefined.
@@ -37,7 +45,12 @@ class TermSearch {
       columns_[axis.name] = column;
       axes_.try_emplace(axis.name, axis.name, floats_of(column));
       nodes.insert(axis.name.node);
+      if (list.is_caused(axis.name.node)) treatments_.insert(axis.name.node);
     }
+    // A randomised treatment has no causes, but a doubly robust fit makes it the last parent.
+    const auto is_parent = [](const FeatureList::Axis& axis) { return axis.name.node >= 0; };
+    treatments_.insert(
+        std::find_if(list.axes().rbegin(), list.axes().rend(), is_parent)->name.node);
     threshold_ = 2 * std::log(30.0 * static_cast<double>(nodes.size() * nodes.size()));
     most_terms_ = std::min<std::size_t>(
         kMostTerms, static_cast<std::size_t>(response_.weights.gt(0).sum().item<double>() / 10));
@@ -154,7 +167,11 @@ class TermSearch {
     const double square = std::pow(scores.sum().item<double>(), 2);
     if (square < 0.7 * threshold_ * scores.dot(scores).item<double>()) return false;
     if (!groups_.defined()) return true;
-    const at::Tensor of_groups = groups_.bincount(scores - change.square() * fit.curvatures);
+    const at::Tensor explained = groups_.bincount(change.square() * fit.curvatures);
+    // A term that rests on a few groups fits their own offsets, and leaves no residual to tell it.
+    const double resting_on = (explained.sum().square() / explained.dot(explained)).item<double>();
+    if (resting_on < std::min(10.0, static_cast<double>(explained.numel()) / 3)) return false;
+    const at::Tensor of_groups = groups_.bincount(scores) - explained;
     return square > threshold_ * of_groups.dot(of_groups).item<double>();
   }
 
@@ -222,12 +239,28 @@ class TermSearch {
     return found;
   }
 
+  /// A measurement that is made once for each group, such as a patient's weight, has about as many
+  /// values as there are groups. If whole groups are treated alike, its levels would stand in for
+  /// the treatment.
+  bool only_names_groups(const AxisName& axis, std::int64_t levels) const {
+    if (!groups_.defined() || 3 * levels < groups_.bincount().count_nonzero().item<std::int64_t>())
+      return false;
+    const at::Tensor& column = columns_.at(axis);
+    return determines(column, response_.values.to(at::kFloat)) ||
+           std::ranges::any_of(columns_, [&](const auto& other) {
+             const auto& [name, values] = other;
+             return name.node != axis.node && treatments_.contains(name.node) &&
+                    determines(column, values);
+           });
+  }
+
   bool add_levels(const Glm& fit) {
     const std::vector<BinnedAxis::Pull> pulls = pulls_of({}, fit);
     const std::size_t before = levels_.size();
     for (const auto& [name, axis] : axes_) {
       const Terms levels = axis.levels_if_needed(pulls, fit.dispersion);
-      if (!levels.empty() && coded_.insert(name.node).second)
+      if (!levels.empty() && !only_names_groups(name, std::ssize(levels)) &&
+          coded_.insert(name.node).second)
         levels_.insert(levels_.end(), levels.begin(), levels.end());
     }
     return levels_.size() > before;
@@ -259,6 +292,7 @@ class TermSearch {
   at::Tensor groups_;
   std::map<AxisName, at::Tensor> columns_;
   std::map<AxisName, BinnedAxis> axes_;
+  std::set<int> treatments_;
   double threshold_;
   std::size_t most_terms_;
   Terms terms_;

@@ -56,6 +56,11 @@ class FeatureList {
   const std::vector<Feature>& features() const { return features_; }
   const std::vector<Axis>& axes() const { return axes_; }
   int size() const { return static_cast<int>(features_.size()); }
+  /// Whether an axis's node has causes, as a treatment does.
+  bool is_caused(int node) const {
+    return node >= 0 && !scm_.model.schema[node].parents.empty() &&
+           !scm_.model.schema[node].is_related_root();
+  }
   /// The index of the feature on a line.
   int feature_on(int line) const { return line - static_cast<int>(parents_.size()); }
 
