@@ -169,7 +169,7 @@ class TermSearch {
     if (!groups_.defined()) return true;
     const at::Tensor explained = groups_.bincount(change.square() * fit.curvatures);
     // A term that rests on a few groups fits their own offsets, and leaves no residual to tell it.
-    const double resting_on = (explained.sum().square() / explained.dot(explained)).item<double>();
+    const auto resting_on = (explained.sum().square() / explained.dot(explained)).item<double>();
     if (resting_on < std::min(10.0, static_cast<double>(explained.numel()) / 3)) return false;
     const at::Tensor of_groups = groups_.bincount(scores) - explained;
     return square > threshold_ * of_groups.dot(of_groups).item<double>();
