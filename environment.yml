@@ -29,6 +29,7 @@ dependencies:
   - tomlplusplus=3
   - libcurl=8
   - libarchive=3
+  - libparquet=24=*_cpu
   - libtiff=4
   - libwebp-base=1
   - dcmtk=3

@@ -82,10 +82,11 @@ std::string summary(const RunPlan& plan, const RunResult& result) {
   if (!result.figure.empty())
     text += fmt::format("  {} sample {} -n 1000 --out generated/\n", program, run);
   if (result.stage == kEditorStage && !result.examples.empty()) {
-    text += fmt::format(
-        "  {} counterfactual {}{} {} --out edited/\n", program, run,
-        query_flags(plan.record.schema, result.examples.back()),
-        plan.record.held_out_rows > 0 ? "--held-out" : "--data " + shell_word(plan.options().data));
+    text +=
+        fmt::format("  {} counterfactual {}{} {} --out edited/\n", program, run,
+                    query_flags(plan.record.schema, result.examples.back()),
+                    plan.record.held_out_rows != 0 ? "--held-out"
+                                                   : "--data " + shell_word(plan.options().data));
   }
   return text;
 }

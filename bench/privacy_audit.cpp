@@ -15,8 +15,8 @@
 #include "causalgan/image/gan/models.h"
 #include "causalgan/image/gan/start/image_release.h"
 #include "causalgan/privacy/accountant.h"
-#include "causalgan/scm/mechanisms/noisy_tables.h"
 #include "causalgan/scm/mechanisms/objective.h"
+#include "causalgan/scm/noisy/noisy_tables.h"
 #include "privacy/watched_release.h"
 
 namespace causalgan {

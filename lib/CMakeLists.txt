@@ -2,7 +2,7 @@
 add_library(causalgan_base STATIC)
 causalgan_add_folder(causalgan_base core
   allocator encoding file_tree files hash json log option records student text thread_team version)
-causalgan_add_folder(causalgan_base core/ranks ranks session)
+causalgan_add_folder(causalgan_base core/ranks cipher ranks session)
 causalgan_add_folder(causalgan_base graph
   adjacency_matrix arrows bif causal_graph declaration dot edge_list effect_formula gml
   graph_builder graphml identification load_graph mixed_graph old_dagitty parent_lists parse_graph
@@ -37,12 +37,13 @@ causalgan_add_folder(causalgan_lib engine/towers
   clipped_sums device_state faults recording_plan tower towers)
 causalgan_add_folder(causalgan_lib engine/loop checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib scm/mechanisms
-  autograd_replica autograd_step fused_step mixture model noisy_tables objective paper_autograd_step
-  paper_fused_step paper_tile_scm parent_table regression scm spline table_objective
-  table_regressions tensor_heads
-  tensor_mixture tile_clipper tile_critic tile_heads tile_mlp tile_scm)
+  mixture model objective paper_autograd_step paper_fused_step paper_tile_scm regression scm spline
+  tile_clipper tile_critic tile_mlp tile_scm)
+causalgan_add_folder(causalgan_lib scm/noisy
+  fixed_basis moment_solver node_round noise_shape noisy_tables round_fit round_objective
+  table_regressions)
 causalgan_add_folder(causalgan_lib scm/regression
-  basis glm imputer knot_search likelihood mean_calibration missing_values node_fit node_terms
+  basis glm imputer knot_search large_fit likelihood mean_calibration missing_values node_fit node_terms
   normal_mixture observed_rows regression_fit related_roots resampling solver term_search terms
   unseen_cells)
 causalgan_add_folder(causalgan_lib scm/effects arm_weights back_door doubly_robust row_effects)
@@ -68,17 +69,16 @@ causalgan_add_folder(causalgan_lib run/options
   training_options)
 causalgan_add_folder(causalgan_lib run/store
   covered_places edit_scores_file held_out_list ledger_history ratings record regression_file
-  rows_file run_folder
-  weights)
+  rows_file run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
   agreement describe footprint ledger_reading loading packing placing plan privacy_advice
-  privacy_plan regression_plan resume starting_run time_budget training_data)
+  privacy_plan private_count regression_plan resume starting_run time_budget training_data)
 causalgan_add_folder(causalgan_lib run/use
   actions asking command_options counterfactuals effect_table evaluation figure_files findings html individuals
   label_guesser output pair_folder real_counterfactuals report_page sampling sharing status
-  trained_run unidentified)
+  trained_run unidentified withholding)
 causalgan_add_folder(causalgan_lib run/train
-  editor_stage image_stage quality_watch sample_sheets scm_stage stage_training start_stage
+  editor_stage image_stage quality_watch sample_sheets scm_in_rounds scm_stage stage_training start_stage
   training)
 causalgan_add_folder(causalgan_lib run/doctor comparisons doctor installation specimens)
 causalgan_add_folder(causalgan_lib run public_api stages)

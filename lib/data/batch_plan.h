@@ -38,8 +38,8 @@ class BatchPlan {
   BatchPlan(std::int64_t rows, std::int64_t batch_size, std::uint64_t seed, const DpSgd& privacy,
             std::span<const std::uint32_t> groups = {});
 
-  /// Makes a private plan sample as if it had `count` units, of which those that it lacks add
-  /// nothing. The number of dropped rows then stays secret.
+  /// Makes a private plan sample as if it had `count` units, so that their true number stays
+  /// secret.
   void set_public_units(std::int64_t count) { public_units_ = count; }
 
   /// Returns the privacy settings, or null if the plan is not private.
@@ -61,7 +61,7 @@ class BatchPlan {
 
  private:
   std::int64_t present_units() const { return members_ ? std::ssize(*members_) : rows_; }
-  std::int64_t units() const { return std::max(public_units_, present_units()); }
+  std::int64_t units() const { return public_units_ > 0 ? public_units_ : present_units(); }
   void sample_units(const SecureKey& key, RealBatch& batch) const;
 
   std::int64_t rows_;

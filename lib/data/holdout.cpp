@@ -7,6 +7,7 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/encoding.h"
+#include "causalgan/core/hash.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/random.h"
 #include "causalgan/core/text.h"
@@ -21,9 +22,10 @@ struct Groups {
   std::vector<std::uint64_t> keys;  // a hash of each group's name, which orders the groups
 };
 
-Random stream_of_name(const std::string& name) {
+Random stream_of_name(const std::string& name, const std::string& key = "") {
   Random random(0);
-  for (const unsigned char byte : name) random = random.at(byte);
+  for (const unsigned char byte : key.empty() ? name : hash_hex(key + name))
+    random = random.at(byte);
   return random;
 }
 
@@ -149,10 +151,13 @@ std::vector<bool> groups_outside_split(const Dataset& dataset, const Groups& gro
 
 }  // namespace
 
+bool holds_rows_out(const Dataset& dataset, std::optional<double> share) {
+  return share ? *share > 0 : !dataset.partition.empty() || !dataset.split().empty();
+}
+
 std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
                                 std::optional<double> share, const std::string& group_by) {
-  const bool holds_out =
-      share ? *share > 0 : !dataset.partition.empty() || !dataset.split().empty();
+  const bool holds_out = holds_rows_out(dataset, share);
   std::vector<bool> held(rows);
   if (!holds_out && group_by.empty()) return held;
   const Groups groups = read_groups(dataset.table, rows, group_by);
@@ -174,14 +179,15 @@ std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
   return held;
 }
 
-std::vector<bool> held_out_by_name(const Column& names, double share) {
+std::vector<bool> held_out_by_name(const Column& names, double share, const std::string& key) {
   std::vector<bool> held(names.cells.size());
   for (std::int64_t row = 0; row < std::ssize(held); ++row)
-    held[row] = stream_of_name(names.cell(row)).fine_uniform() < share;
+    held[row] = stream_of_name(names.cell(row), key).fine_uniform() < share;
   return held;
 }
 
-std::vector<bool> held_out_by_content(const Dataset& dataset, double share) {
+std::vector<bool> held_out_by_content(const Dataset& dataset, double share,
+                                      const std::string& key) {
   std::vector<Column> columns = dataset.table.read_all_but({});
   // In JSON, a row can add a column or change the columns' order, which must not move other rows.
   for (Column& column : columns) column.name = fold_name(column.name);
@@ -196,8 +202,8 @@ std::vector<bool> held_out_by_content(const Dataset& dataset, double share) {
     std::string content(image.pixels.begin(), image.pixels.end());
     for (const Column& column : columns)
       content += column.cell(row).empty() ? "" : column.name + '=' + column.cell(row) + '\n';
-    const std::uint64_t key = stream_of_name(content).bits();
-    held[row] = Random(key).at(seen[key]++).fine_uniform() < share;
+    const std::uint64_t hash = stream_of_name(content, key).bits();
+    held[row] = Random(hash).at(seen[hash]++).fine_uniform() < share;
   }
   return held;
 }

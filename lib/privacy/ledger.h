@@ -12,6 +12,9 @@ struct Charge {
   std::string stage;
   Mechanism mechanism;
   double clip = 0;
+
+  /// Whether it is for the controller, and so goes with that to a run that borrows it.
+  bool is_of_scm() const { return stage.starts_with("controller"); }
 };
 
 /// The record of all the privacy that a run has spent on its data. It is saved as privacy.json.
@@ -44,7 +47,7 @@ struct Ledger {
   /// The column that defines the protected groups of rows. It is empty if single rows are
   /// protected.
   std::string group_by;
-  std::int64_t units = 0;  ///< the number of protected rows or groups
+  std::int64_t units = 0;  ///< the number of protected rows or groups, with noise
   double delta = 0;
   double budget = 0;  ///< the most that epsilon may reach; 0 for no limit
   Accountant accountant = Accountant::prv;

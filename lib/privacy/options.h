@@ -15,8 +15,9 @@ struct PrivacyOptions {
   double scm_share = 0.3;
   Accountant accountant = Accountant::prv;
   std::optional<std::uint64_t> insecure_seed = std::nullopt;
-  /// The rules that the run began under. From revision 2, its public number of rows includes the
-  /// dropped ones, and all of its weights have a receipt. From revision 3, that names the run.
+  /// The rules that the run began under. From revision 2, all of its weights have a receipt. From
+  /// revision 3, that names the run, its count of units has noise, and its holdout has a secret
+  /// key.
   int revision = 3;
 
   /// Whether the program divides the budget, and so may spend some on statistics that are released

@@ -7,6 +7,8 @@
 namespace causalgan {
 
 // The names under which the ledger charges for statistics that are released once.
+inline constexpr const char* kCountCharge = "count";
+inline constexpr const char* kBorrowedCountCharge = "controller.count";
 inline constexpr const char* kTablesCharge = "controller.tables";
 inline constexpr const char* kImagesCharge = "image.statistics";
 

@@ -4,7 +4,7 @@
 
 #include "causalgan/image/gan/start/image_release.h"
 #include "causalgan/privacy/receipt.h"
-#include "causalgan/scm/mechanisms/noisy_tables.h"
+#include "causalgan/scm/noisy/noisy_tables.h"
 #include "privacy/watched_release.h"
 #include "support/stages.h"
 

@@ -1,20 +1,32 @@
 #include "causalgan/core/ranks/ranks.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/hash.h"
 #include "causalgan/core/json.h"
+#include "causalgan/core/ranks/cipher.h"
 #include "causalgan/core/ranks/mpi.h"
 
 namespace causalgan {
 
 void Ranks::sum(std::span<float> values) const {
-  if (count > 1) mpi::sum(values);
+  if (count == 1) return;
+  if (!hides_sums) return mpi::sum(values);
+  const std::vector<std::string> parts = gather(std::string(as_chars(values)));
+  std::ranges::fill(values, 0.0F);
+  std::vector<float> part(values.size());
+  for (const std::string& bytes : parts) {
+    std::memcpy(part.data(), bytes.data(), std::min(bytes.size(), values.size_bytes()));
+    std::ranges::transform(values, part, values.begin(), std::plus());
+  }
 }
 
 std::function<void()> Ranks::start_sum(std::span<float> values) const {
   if (count == 1) return [] {};
+  if (hides_sums) return [this, values] { sum(values); };
   return mpi::start_sum(values);
 }
 
@@ -23,7 +35,10 @@ bool Ranks::any(bool flag) const {
 }
 
 std::vector<std::string> Ranks::gather(const std::string& text) const {
-  return count > 1 ? mpi::gather(text) : std::vector{text};
+  if (count == 1) return {text};
+  std::vector<std::string> texts = mpi::gather(encrypted(text, key));
+  for (std::string& each : texts) each = decrypted(each, key);
+  return texts;
 }
 
 std::vector<int> Ranks::gather(int number) const {

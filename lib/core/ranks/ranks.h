@@ -23,6 +23,9 @@ struct Ranks {
   int index = 0;
   int count = 1;
   int machine = 0;  ///< identifies this machine by the lowest rank on it
+  /// The key under which all texts travel, and with `hides_sums`, all sums too.
+  std::string key = {};
+  bool hides_sums = false;
 
   /// Whether this is rank 0. Only that rank reads and writes the run folder, so the others need no
   /// access to it.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/ranks/cipher.h"
 #include "causalgan/core/ranks/mpi.h"
 #include "causalgan/core/text.h"
 
@@ -65,7 +66,10 @@ RankSession::RankSession(Report report) : report_(std::move(report)) {
             rank, format_duration(timeout.count())));
         mpi::abort(1);
       });
-  if (ranks_.count == launch.tasks) return;
+  if (ranks_.count == launch.tasks) {
+    ranks_.key = agree_on_key(ranks_);
+    return;
+  }
 
   mpi::stop();
   const bool has_mpi = !mpi_version().empty();
@@ -85,12 +89,13 @@ RankSession::~RankSession() {
 void RankSession::fail(const std::string& message, int exit_code) const {
   if (ranks_.count == 1) return report_(message);
 
-  const auto messages = mpi::gather_failures(message, std::chrono::seconds(2));
+  auto messages = mpi::gather_failures(encrypted(message, ranks_.key), std::chrono::seconds(2));
   const std::string with_rank = fmt::format("rank {}: {}", ranks_.index, message);
   if (!messages) {
     report_(with_rank);
     mpi::abort(exit_code);
   }
+  for (std::string& each : *messages) each = decrypted(each, ranks_.key);
   if (std::ranges::find(*messages, message) - messages->begin() == ranks_.index) {
     report_(std::ranges::count(*messages, message) == ranks_.count ? message : with_rank);
   }

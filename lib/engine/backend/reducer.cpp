@@ -80,7 +80,7 @@ bool are_distinct_gpus(const std::vector<c10::Device>& devices, const Ranks& ran
 }
 
 std::unique_ptr<Reducer> make_reducer(std::vector<Summand> summands, const Ranks& ranks) {
-  if (!is_alone(summands, ranks)) {
+  if (!is_alone(summands, ranks) && !(ranks.hides_sums && ranks.count > 1)) {
     std::vector<c10::Device> devices;
     devices.reserve(summands.size());
     for (const Summand& summand : summands) devices.push_back(summand.stream.device());

@@ -39,7 +39,8 @@ std::unique_ptr<Reducer> make_host_reducer(std::vector<Summand> summands, const 
 bool are_distinct_gpus(const std::vector<c10::Device>& devices, const Ranks& ranks);
 
 /// Makes an NCCL reducer if there are several summands and all lie on distinct GPUs, and otherwise
-/// a host reducer. All ranks must call this together.
+/// a host reducer. NCCL cannot encrypt, so it never joins ranks that hide their sums. All ranks
+/// must call this together.
 std::unique_ptr<Reducer> make_reducer(std::vector<Summand> summands, const Ranks& ranks);
 
 }  // namespace causalgan

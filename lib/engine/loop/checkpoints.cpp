@@ -140,6 +140,15 @@ at::Tensor Checkpoints::sampling_weights(std::int64_t step, const std::string& g
   return file.get(has_ema ? ema : group + "/weights/", layout);
 }
 
+bool Checkpoints::has_group(std::int64_t step, const std::string& group) const {
+  const auto state = nlohmann::json::parse(load(step).metadata.at("state"));
+  return state.contains("updates") && state["updates"].contains(group);
+}
+
+void Checkpoints::restore_state(std::int64_t step, Objective& objective) const {
+  apply_state(load(step).metadata.at("state"), objective);
+}
+
 void Checkpoints::go_back_to(std::int64_t step) const {
   load(step);
   set_aside_after(step);

@@ -51,13 +51,18 @@ class Checkpoints {
   /// Makes the checkpoint of `step` the newest. Later checkpoints move into a subfolder, and are
   /// never deleted.
   void go_back_to(std::int64_t step) const;
+  /// The same for a step that need not have a checkpoint.
+  void set_aside_after(std::int64_t step) const;
+
+  bool has_group(std::int64_t step, const std::string& group) const;
+  /// Loads the objective's adaptive state from the checkpoint of `step`.
+  void restore_state(std::int64_t step, Objective& objective) const;
 
  private:
   std::map<std::int64_t, fs::path> by_step() const;
 
   std::optional<TensorFile> newest_whole() const;
   std::string load_newest(Objective& objective) const;
-  void set_aside_after(std::int64_t step) const;
 
   fs::path folder_;
   std::string stage_;

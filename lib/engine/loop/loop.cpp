@@ -143,4 +143,25 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
   return position;
 }
 
+Position record_whole_stage(const Stage& stage, Progress progress,
+                            const std::function<void(const Progress&)>& on_step) {
+  class NoWeights final : public Objective {
+    std::unique_ptr<Replica> make_replica(const ReplicaState& /*state*/) const override {
+      return nullptr;
+    }
+  };
+  progress.stage = stage.name;
+  progress.position.step = progress.steps = stage.steps;
+  progress.position.finished = progress.logged = progress.last = true;
+  progress.steps_per_second = static_cast<double>(stage.steps) / (progress.position.seconds + 1e-9);
+  if (stage.placement.ranks.leads()) {
+    MetricsLog(stage.metrics, stage.name, stage.steps - 1).write(progress);
+    if (!stage.checkpoints.has(stage.steps))
+      stage.checkpoints.save(NoWeights(), progress.position, 0, stage.receipt());
+    stage.checkpoints.set_aside_after(stage.steps);
+  }
+  if (on_step) on_step(progress);
+  return progress.position;
+}
+
 }  // namespace causalgan

@@ -66,4 +66,9 @@ struct StageCallbacks {
 /// If any rank wants to stop, all ranks stop after the same step. Only rank 0 touches files.
 Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks);
 
+/// Records a stage that has done all of its work at once, as if that had been its last step.
+/// `progress` needs only its seconds, or in a private run, its privacy.
+Position record_whole_stage(const Stage& stage, Progress progress,
+                            const std::function<void(const Progress&)>& on_step);
+
 }  // namespace causalgan

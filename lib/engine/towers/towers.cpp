@@ -40,6 +40,7 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
 
   if (plan_.privacy() != nullptr) placement_.make_recorder = nullptr;  // the batch size varies
 
+  placement_.ranks.hides_sums = plan_.privacy() != nullptr;  // They have no noise yet.
   first_tower_ = placement_.ranks.enumerate(placement_.towers);
 
   overlaps_ = (device_states > 1 || placement_.ranks.count > 1) &&

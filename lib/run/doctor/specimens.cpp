@@ -131,7 +131,6 @@ Specimens::Specimens()
       if (recipe.defaults.paper == paper) all_.push_back(image_specimen(data, recipe));
     }
   };
-  all_ = {scm_specimen("controller", labels_, {}, RunOptions().scm_stage.batch_size)};
   add_image_models(mixed, /*paper=*/false);
   all_.push_back(scm_specimen("the paper's controller with 2 critic updates", binary_labels_,
                               paper_wgan, paper_batch_per_tower(std::nullopt)));

@@ -59,28 +59,26 @@ std::int64_t paper_batch_per_tower(std::optional<ImageModel> model) {
 }
 
 void choose_paper_batches(RunOptions& options, int towers) {
-  const auto model = options.images ? std::optional(options.gan.model) : std::nullopt;
-  for (StageOptions* stage : {&options.scm_stage, &options.image_stage}) {
-    if (stage->batch_size == 0) stage->batch_size = paper_batch_per_tower(model) * towers;
-  }
+  const bool has_images = options.images && options.preset == Preset::paper;
+  const std::int64_t batch =
+      towers * paper_batch_per_tower(has_images ? std::optional(options.gan.model) : std::nullopt);
+  if (options.scm_stage.batch_size == 0) options.scm_stage.batch_size = batch;
+  if (options.image_stage.batch_size == 0 && options.preset == Preset::paper)
+    options.image_stage.batch_size = batch;
 }
 
-void choose_scm_defaults(RunOptions& options, std::int64_t rows) {
-  options.scm.rate = options.scm.resolved_rate();
+void choose_scm_steps(RunOptions& options, std::int64_t units) {
   std::int64_t& steps = options.scm_stage.steps;
-  if (steps == 0 && options.scm.paper_wgan) steps = 10'000;
   if (steps > 0) return;
-  // Long training would learn a small table by heart.
-  steps =
-      options.scm.loss == ScmLoss::wgan_gp ? 40'000 : std::clamp<std::int64_t>(rows, 1000, 10'000);
+  steps = !options.scm.takes_steps() ? 1
+          : options.privacy.is_on()  ? std::clamp<std::int64_t>(units / 10, 500, 2000)
+          : options.scm.paper_wgan   ? 10'000
+                                     : std::clamp<std::int64_t>(units / 100, 500, 10'000);
 }
 
-std::string why_no_regression_fit(const RunOptions& options) {
-  if (options.privacy.is_on()) return "a private run must not read its rows again";
+std::string why_no_exact_fit(const RunOptions& options) {
   if (options.scm.paper_wgan) return "the paper's controller has no likelihood";
-  return options.scm.loss == ScmLoss::hybrid
-             ? ""
-             : "--controller-loss wgan-gp does not use the likelihood";
+  return options.privacy.is_on() ? "a private run must not read its rows again" : "";
 }
 
 void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images) {

@@ -5,9 +5,6 @@
 
 namespace causalgan {
 
-/// No answer depends on networks that regressions replace, so they train only briefly.
-inline constexpr std::int64_t kStepsOfUnreadNetworks = 100;
-
 /// The default options for a preset and a model. Without `images`, they are those of `pretrain`.
 RunOptions default_options(Preset preset, ImageModel model, bool images);
 
@@ -18,10 +15,11 @@ void choose_paper_batches(RunOptions& options, int towers);
 /// The batch of one device in the paper's code. `model` is empty for an SCM alone.
 std::int64_t paper_batch_per_tower(std::optional<ImageModel> model);
 
-void choose_scm_defaults(RunOptions& options, std::int64_t rows);
+/// `units` counts the rows, or a private run's groups. A stage that takes no steps counts as one.
+void choose_scm_steps(RunOptions& options, std::int64_t units);
 
-/// Why a run with these options cannot fit regressions, as a phrase, or empty if it can.
-std::string why_no_regression_fit(const RunOptions& options);
+/// Why a run with these options cannot fit regressions exactly, as a phrase, or empty if it can.
+std::string why_no_exact_fit(const RunOptions& options);
 
 /// Looks at a few of the images, for their size and whether they have colour.
 void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images);

@@ -84,76 +84,66 @@ void declare_scm_options(OptionList& list, RunOptions& run) {
   ScmOptions& scm = run.scm;
   OptionSection section{list, "Controller", "options.controller.", kScmStage};
   if (run.images) section.only_for = {trains_scm(run)};
-  const bool paper = run.preset == Preset::paper;
-  section.add(scm.loss, {{"hybrid", ScmLoss::hybrid}, {"wgan-gp", ScmLoss::wgan_gp}},
-              {.flag = "controller-loss",
-               .key = "loss",
-               .help = "With hybrid, the mechanisms learn from the critic and from the likelihood "
-                       "of the real rows, and with wgan-gp from the critic alone",
-               .on_resume = OnResume::fixed});
-  const OptionSection of_critic =
-      section.only({!scm.counts_every_node, "controllers that train against a critic",
-                    "This private run learns every node from noisy counts. Leave it out, or pass "
-                    "--dp-table-cells 0."});
-  of_critic.add(
+  section.add(
+      scm.loss, {{"hybrid", ScmLoss::hybrid}, {"wgan-gp", ScmLoss::wgan_gp}},
+      {.flag = "controller-loss",
+       .key = "loss",
+       .help = "With hybrid, each node gets a regression. With wgan-gp, the paper's networks "
+               "learn binary nodes from a critic with a gradient penalty",
+       .on_resume = OnResume::fixed});
+  section.add(
+      scm.fits_exactly,
+      {.flag = "refit",
+       .key = "refit",
+       .help = "Fit the regressions exactly. Without that, they learn from batches, and the "
+               "run keeps no rows and has no intervals (default: on without privacy)",
+       .on_resume = OnResume::fixed_after_stage,
+       .negatable = true});
+  section.add(scm.replicates,
+              {.flag = "replicates",
+               .key = "replicates",
+               .bounds = {0, 10'000},
+               .help = "Repeated fits, which give the answers their 95% intervals; 0 for none "
+                       "(default: 200, or fewer if they would take over a minute)",
+               .on_resume = OnResume::fixed_after_stage,
+               .common = true});
+
+  section.group = kPaperScmGroup;
+  section.add(
       scm.step,
       {{"auto", ScmStep::automatic}, {"fused", ScmStep::fused}, {"autograd", ScmStep::autograd}},
       {.flag = "controller-impl",
        .key = "step",
        .help = "Which of two equivalent implementations computes a step; auto takes the "
                "faster fused one on the CPU"});
-  const auto add_size = [](const OptionSection& to, int& size, const char* flag, const char* key,
-                           Bounds bounds, const char* help) {
-    to.add(
+  const auto add_size = [&](int& size, const char* flag, const char* key, Bounds bounds,
+                            const char* help) {
+    section.add(
         size,
         {.flag = flag, .key = key, .bounds = bounds, .help = help, .on_resume = OnResume::fixed});
   };
-  add_size(section, scm.node_layers, "node-layers", "node_layers", {0, 64},
+  add_size(scm.node_layers, "node-layers", "node_layers", {0, 64},
            "Hidden layers of each node's mechanism");
-  add_size(section, scm.node_width, "node-width", "node_width", {1, 4096},
+  add_size(scm.node_width, "node-width", "node_width", {1, 4096},
            "Units in each hidden layer of a mechanism");
-  add_size(of_critic, scm.critic_layers, "critic-layers", "critic_layers", {0, 64},
+  add_size(scm.critic_layers, "critic-layers", "critic_layers", {0, 64},
            "Hidden layers of the critic, which tells generated rows from real ones");
-  add_size(of_critic, scm.critic_width, "critic-width", "critic_width", {1, 4096},
+  add_size(scm.critic_width, "critic-width", "critic_width", {1, 4096},
            "Units in each hidden layer of the critic");
-  of_critic.add(scm.rate,
-                {.flag = "controller-rate",
-                 .key = "rate",
-                 .bounds = {1e-12, 1e12, kZeroIsUnset},
-                 .help = "Learning rate of the mechanisms (default: chosen to suit the loss)"});
-  of_critic.add(scm.critic_rate, {.flag = "critic-rate",
-                                  .key = "critic_rate",
-                                  .bounds = {0, 1e12},
-                                  .help = "Learning rate of the critic"});
-  of_critic.add(scm.penalty_weight, {.flag = "penalty-weight",
-                                     .key = "penalty_weight",
-                                     .bounds = {0, 1e12},
-                                     .help = "Weight of the penalty on the critic's gradient"});
-  of_critic.add(scm.likelihood_weight,
-                {.flag = "likelihood-weight",
-                 .key = "likelihood_weight",
-                 .bounds = {0, 1e12},
-                 .help = "Weight of the likelihood in the hybrid loss",
-                 .only_for = {{!paper, preset_words(false)},
-                              {scm.loss == ScmLoss::hybrid, "--controller-loss hybrid"}}});
-  section.add(scm.fits_regressions,
-              {.flag = "refit",
-               .key = "refit",
-               .help = "After training, replace each mechanism with a regression that is "
-                       "solved exactly (default: on for the hybrid loss without privacy, unless a "
-                       "node and its parents have very many levels)",
-               .on_resume = OnResume::fixed_after_stage,
-               .negatable = true});
-  section.add(
-      scm.replicates,
-      {.flag = "replicates",
-       .key = "replicates",
-       .bounds = {0, 10'000},
-       .help = "Refits on reweighted rows, which give the answers their 95% intervals; 0 for "
-               "none (default: 200, or as few as 50 if they would take over a minute)",
-       .on_resume = OnResume::fixed_after_stage,
-       .common = true});
-  declare_paper_wgan(section.only({paper, preset_words(true)}), scm);
+  section.add(scm.rate, {.flag = "controller-rate",
+                         .key = "rate",
+                         .bounds = {0, 1e12},
+                         .help = "Learning rate of the mechanisms"});
+  section.add(scm.critic_rate, {.flag = "critic-rate",
+                                .key = "critic_rate",
+                                .bounds = {0, 1e12},
+                                .help = "Learning rate of the critic"});
+  section.add(scm.penalty_weight, {.flag = "penalty-weight",
+                                   .key = "penalty_weight",
+                                   .bounds = {0, 1e12},
+                                   .help = "Weight of the penalty on the critic's gradient"});
+  declare_paper_wgan(section.only({scm.paper_wgan, "--preset paper or --controller-loss wgan-gp"}),
+                     scm);
 }
 
 void declare_image_options(OptionList& list, RunOptions& run) {

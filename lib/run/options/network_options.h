@@ -6,6 +6,9 @@
 // The parts of declare_run_options that shape the networks and their losses.
 namespace causalgan {
 
+/// The heading of the flags that only the paper's controller reads.
+inline constexpr const char* kPaperScmGroup = "The paper's controller";
+
 /// Holds unless the run takes its SCM from another run.
 Condition trains_scm(const RunOptions& run);
 

@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "causalgan/image/gan/model_table.h"
-#include "causalgan/run/options/defaults.h"
-#include "causalgan/scm/mechanisms/noisy_tables.h"
 
 namespace causalgan {
 namespace {
@@ -40,19 +38,6 @@ void use_start_defaults(RunOptions& options) {
   options.image_stage = {.log_every = 100, .checkpoint_every = 200};
 }
 
-void choose_tables(RunOptions& options, const Schema& schema, std::int64_t units) {
-  ScmOptions& scm = options.scm;
-  if (!scm.table_cells) {
-    // One count for this budget has noise of about 4 / epsilon. A table is worth releasing while
-    // its average cell holds four times that.
-    const double worthwhile = static_cast<double>(units) * options.privacy.epsilon / 16;
-    scm.table_cells = options.privacy.plans_noise() && scm.loss == ScmLoss::hybrid
-                          ? static_cast<int>(std::clamp(worthwhile, 32.0, 4096.0))
-                          : 0;
-  }
-  scm.counts_every_node = TablePlan(schema, *scm.table_cells).counted_nodes() == std::ssize(schema);
-}
-
 void choose_private_batches(RunOptions& options, std::int64_t units) {
   if (options.privacy.delta == 0) {
     options.privacy.delta = 1 / std::pow(10.0, std::max(std::floor(std::log10(units)) + 1, 5.0));
@@ -68,31 +53,11 @@ void choose_private_batches(RunOptions& options, std::int64_t units) {
 }
 
 void choose_private_steps(RunOptions& options, std::int64_t units) {
-  // Few rows allow few steps, which must be long to arrive.
-  if (options.scm.rate == 0 && options.scm.loss == ScmLoss::hybrid) options.scm.rate = 0.02;
-  if (options.scm_stage.steps == 0 && options.scm.counts_every_node)
-    options.scm_stage.steps = kStepsOfUnreadNetworks;
-  if (options.scm_stage.steps == 0)
-    options.scm_stage.steps = std::clamp<std::int64_t>(units / 10, 500, 2000);
   if (options.images && options.image_stage.steps == 0)
     options.image_stage.steps = std::clamp<std::int64_t>(
         units / (takes_small_batches(options, units) ? 20 : 30), 500, 10'000);
   if (options.has_start() && options.start_stage.steps == 0)
     options.start_stage.steps = std::min<std::int64_t>(6 * options.image_stage.steps, 3000);
-}
-
-double clipping_norm(const RunOptions& options, const std::string& stage, std::int64_t units) {
-  const ScmOptions& scm = options.scm;
-  const PrivacyOptions& privacy = options.privacy;
-  double clip = privacy.clip > 0 ? privacy.clip : 1;
-  if (stage == kImageStage || scm.loss != ScmLoss::hybrid) return clip;
-  // Clipping that is common shifts a likelihood's optimum away from rare values. More rows do not
-  // cure that, but they can afford the noise of a higher norm.
-  if (privacy.clip == 0 && privacy.plans_noise() && privacy.revision >= 2) {
-    const double budget = privacy.epsilon * (options.images ? privacy.scm_share : 1);
-    clip = std::clamp(std::sqrt(static_cast<double>(units) * budget / 1000), 1.0, 4.0);
-  }
-  return clip * std::max(12 * scm.likelihood_weight, 1.0);
 }
 
 }  // namespace causalgan

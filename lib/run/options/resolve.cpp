@@ -3,6 +3,7 @@
 #include "causalgan/engine/backend/gpu.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/run/options/defaults.h"
+#include "causalgan/run/options/network_options.h"
 #include "causalgan/run/options/private_defaults.h"
 #include "causalgan/run/options/training_options.h"
 
@@ -34,6 +35,10 @@ RunOptions starting_options(const Settings& settings, const RunOptions& given,
   if (const auto use_gpu_defaults = recipe_of(defaults.gan).use_gpu_defaults;
       has_gpu && use_gpu_defaults != nullptr)
     use_gpu_defaults(defaults.gan, defaults.image_stage.batch_size);
+  if (given.scm.loss == ScmLoss::wgan_gp) {
+    defaults.scm = paper_wgan_options();
+    defaults.scm_stage.batch_size = 0;
+  }
   if (run.privacy.is_on()) use_private_defaults(defaults);
   const bool declines_start =
       is_given(settings, "dp-statistics-share") && given.gan.statistics_share == 0;
@@ -53,6 +58,7 @@ void add_defaults(RunOptions options, std::map<std::string, std::string>& defaul
   std::map<std::string, std::string> found;
   for (const Option& option : options_of(request)) {
     if (!std::ranges::all_of(option.only_for, &Condition::holds) || !option.is_offered ||
+        (option.group == kPaperScmGroup && !request.options.scm.paper_wgan) ||
         (option.stage == kImageStage && !request.options.images) ||
         (option.stage == kEditorStage && found.contains(option.flag)))
       continue;
@@ -94,20 +100,19 @@ TrainingRequest resolve_request(const Settings& settings, bool images,
   // A resumed run has both of these settled, so a new value for one reopens the other.
   ScmOptions& scm = request.options.scm;
   if (is_given(settings, "refit") != is_given(settings, "replicates") && resumed) {
-    if (scm.replicates > 0 && is_given(settings, "replicates")) scm.fits_regressions.reset();
-    if (is_given(settings, "refit") && scm.fits_regressions != resumed->scm.fits_regressions)
+    if (scm.replicates > 0 && is_given(settings, "replicates")) scm.fits_exactly.reset();
+    if (is_given(settings, "refit") && scm.fits_exactly != resumed->scm.fits_exactly)
       scm.replicates.reset();
   }
   // A saved regression fit is not a demand, so it gives way to flags that rule a regression fit
   // out.
-  if (resumed && !why_no_regression_fit(request.options).empty() && scm.fits_regressions == true &&
+  if (resumed && !why_no_exact_fit(request.options).empty() && scm.fits_exactly == true &&
       !is_given(settings, "refit") && !is_given(settings, "replicates")) {
-    scm.fits_regressions.reset();
+    scm.fits_exactly.reset();
     scm.replicates.reset();
   }
-  // Without the regression fit, the answers come from the networks, which then need their full
-  // training.
-  if (resumed && resumed->scm.fits_regressions == true && scm.fits_regressions == false && !counted)
+  // An exact fit took no steps, so their number is open again.
+  if (resumed && resumed->scm.fits_exactly == true && scm.fits_exactly == false && !counted)
     request.options.scm_stage.steps = 0;
   require_effect(options_of(request), settings);
   return request;

@@ -79,6 +79,7 @@ struct RunOptions {
   DecimalMark decimal_mark = DecimalMark::unstated;  ///< It is read only by private runs.
   StageOptions start_stage = {.batch_size = 32, .log_every = 500, .checkpoint_every = 2000};
   DataOptions dataset = {};
+  std::string holdout_key = {};  ///< A private run keeps this secret in a file of its own.
 
   /// Whether a stage before the image stage starts the generator from noisy statistics.
   bool has_start() const { return images && gan.statistics_share > 0; }

@@ -231,15 +231,15 @@ void declare_schedule(OptionList& list, RunOptions& run) {
               .help = "Steps of the image stage (default: chosen from the model and the data)",
               .common = true});
   const OptionSection labels{list, "Run", "options.controller_stage.", kScmStage};
-  labels.add(
-      run.scm_stage.steps,
-      {.flag = run.images ? "controller-steps" : "steps",
-       .key = "steps",
-       .bounds = {1, kMostSteps, kZeroIsUnset},
-       .help = "Steps of the controller's stage (default: chosen from the data)",
-       .on_resume = OnResume::fixed_after_stage,
-       .excludes = run.images ? std::vector<std::string>{"controller"} : std::vector<std::string>(),
-       .common = !run.images});
+  labels.add(run.scm_stage.steps, {.flag = run.images ? "controller-steps" : "steps",
+                                   .key = "steps",
+                                   .bounds = {1, kMostSteps, kZeroIsUnset},
+                                   .help = "Steps of the controller's stage, if it learns from "
+                                           "batches (default: chosen from the data)",
+                                   .on_resume = OnResume::fixed_after_stage,
+                                   .excludes = run.images ? std::vector<std::string>{"controller"}
+                                                          : std::vector<std::string>(),
+                                   .common = !run.images});
   declare_stage(labels, run.scm_stage);
   // These are offered to `pretrain` too, whose run.json has the same values for both stages.
   declare_stage({list, "Run", "options.image_stage.", kImageStage}, run.image_stage);
@@ -319,13 +319,13 @@ void declare_privacy(OptionList& list, RunOptions& run) {
       {.flag = "dp-table-cells",
        .key = "controller.table_cells",
        .bounds = {0, 65536},
-       .help = "Learn a node from noisy counts if it and its parents have at most this "
-               "many combinations of levels; 0 for no counts (default: chosen from the "
-               "rows and the budget)",
+       .help =
+           "Learn a node from noisy counts if it and its parents have at most this "
+           "many combinations of levels; 0 leaves all nodes to DP-SGD (default: chosen from the "
+           "rows and the budget)",
        .on_resume = OnResume::fixed,
-       .only_for = {
-           has_budget, trains_scm(run), {run.scm.loss == ScmLoss::hybrid, "the hybrid loss"}}});
-  if_private.add(run.scm.counts_every_node, {.key = "controller.counts_every_node"});
+       .only_for = {has_budget, trains_scm(run), {!run.scm.paper_wgan, "the default controller"}}});
+  if_private.add(run.scm.is_released, {.key = "controller.counts_every_node"});
   if_private.key_prefix = "options.privacy.";
   if_private.is_offered = run.images;
   if_private.add(privacy.scm_share,

@@ -56,7 +56,7 @@ void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
   if (!planned.flaw().empty()) lines.push_back("privacy     " + planned.statement());
   if (epsilon) {
     lines.push_back(
-        fmt::format("{:12}epsilon {} at delta {} in all ({}), for {}, out of {}",
+        fmt::format("{:12}epsilon {} at delta {} in all ({}), for {}, out of about {}",
                     planned.flaw().empty() ? "privacy" : "", format_epsilon(*epsilon),
                     planned.delta, accountant_name(planned.accountant), planned.unit(),
                     count_of(planned.units, planned.group_by.empty() ? "row" : "group")));
@@ -64,7 +64,7 @@ void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
   for (const auto& [stage, mechanism, clip] : planned.charges) {
     if (mechanism.steps == 0) continue;
     const std::string what =
-        stage == kTablesCharge || stage == kImagesCharge
+        stage != kScmStage && stage != kImageStage
             ? "released once"
             : fmt::format("{} at sample rate {:.3g}, clipped to {}",
                           count_of(mechanism.steps, "update"), mechanism.sample_rate, clip);
@@ -79,7 +79,8 @@ void describe_privacy(const Ledger& planned, std::vector<std::string>& lines) {
 void describe_stage(const RunPlan& plan, const StageKind& stage, std::vector<std::string>& lines) {
   const std::vector<std::string> own = stage.describe(plan);
   lines.push_back(fmt::format("{:12}{}", stage.name, own.front()));
-  if (!stage.is_borrowed(plan.options()))
+  if (!stage.is_borrowed(plan.options()) &&
+      (stage.options != &RunOptions::scm_stage || plan.options().scm.takes_steps()))
     lines.push_back(describe_batches(plan.options().*stage.options, plan.*stage.placement));
   for (const std::string& line : std::span(own).subspan(1))
     lines.push_back(fmt::format("{:12}{}", "", line));
@@ -95,10 +96,13 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
   std::vector<std::string> lines = {
       fmt::format("run         {}{}", plan.folder.path.string(), plan.resumes ? ", resumed" : ""),
       fmt::format(
-          "data        {}: {}{}", options.data, count_of(plan.record.rows, "row"),
+          "data        {}: {}{}", options.data, describe_rows(plan.record),
           plan.record.held_out_rows == 0
               ? ""
-              : fmt::format(", and {} held out{}", fmt::group_digits(plan.record.held_out_rows),
+              : fmt::format(", and {} held out{}",
+                            plan.record.held_out_rows == kUncounted
+                                ? "others"
+                                : fmt::format("{}", fmt::group_digits(plan.record.held_out_rows)),
                             options.holdout ? "" : plan.data.held_out_by()))};
   for (const std::string& origin : plan.data.origins())
     lines.push_back(fmt::format("{:12}{}", "", origin));

@@ -140,8 +140,9 @@ HoldoutRule holdout_rule(const RunOptions& options) {
     if (!holds_out_rows_alone(options)) return held;
     const std::string name = options.group_by.empty() ? "file_name" : options.group_by;
     const double share = options.holdout.value_or(0);
-    return dataset.table.has_column(name) ? held_out_by_name(dataset.table.read(name), share)
-                                          : held_out_by_content(dataset, share);
+    return dataset.table.has_column(name)
+               ? held_out_by_name(dataset.table.read(name), share, options.holdout_key)
+               : held_out_by_content(dataset, share, options.holdout_key);
   };
 }
 
@@ -174,23 +175,6 @@ void divide_rows(const Dataset& dataset, const std::vector<bool>& held, bool hel
   data.held_out_by = split.empty()
                          ? " by its partition file (--holdout 0 uses all)"
                          : fmt::format(R"( by column "{}")", split.substr(0, split.find('=')));
-}
-
-/// A private run counts the rows that it leaves out as if they were there. `side` has all rows on
-/// the training side of the holdout.
-void hide_left_out_rows(const Dataset& dataset, std::span<const std::int64_t> side,
-                        const std::string& group_by, LoadedData& data) {
-  data.hidden_rows = std::ssize(side) - std::ssize(data.rows);
-  if (!dataset.chosen.empty() && data.hidden_rows > std::ssize(data.rows)) {
-    log_warning(
-        "--where leaves most rows out. A private run hides how many, so it adds noise for all "
-        "rows. "
-        "If that number is public, filter the table beforehand, which gives a better model.");
-  }
-  if (group_by.empty()) return;
-  const Column groups = dataset.table.read(group_by);
-  data.hidden_groups =
-      std::ssize(groups.select(side).spellings) - std::ssize(groups.select(data.rows).spellings);
 }
 
 /// Applies --counts and --weights to the rows, and returns whether there was either.
@@ -279,17 +263,9 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
     warn_of_leftovers(find_leftovers(options.data, dataset, data.images.get(), options.graph));
   const auto with_unlabelled = std::ssize(columns.front().cells);
   data.dropped_rows += with_unlabelled - all_rows - std::ssize(data.rows);
-  // A private run's count must not tell how many rows are usable, or how many --where keeps.
-  data.held_out_rows = is_private || !is_current
-                           ? std::ranges::count(held, !held_out)
-                           : count_usable(data.other_rows, columns, options.missing, bad);
-  if (is_private && options.privacy.revision >= 2) {
-    std::vector<std::int64_t> side;
-    for (std::int64_t row = 0; row < all_rows; ++row) {
-      if (held[row] == held_out) side.push_back(row);
-    }
-    hide_left_out_rows(dataset, side, options.group_by, data);
-  }
+  data.held_out_rows = is_private   ? (holds_rows_out(dataset, options.holdout) ? kUncounted : 0)
+                       : is_current ? count_usable(data.other_rows, columns, options.missing, bad)
+                                    : std::ranges::count(held, !held_out);
   const bool is_weighted = weigh_rows(dataset, options, data);
   if (is_weighted || std::ssize(data.rows) < with_unlabelled) {
     for (Column& column : columns) column = column.select(data.rows);
@@ -385,7 +361,8 @@ Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record,
 std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord& record,
                                        const Dataset& dataset) {
   if (auto listed = rows_in_held_out_list(folder, dataset)) return *std::move(listed);
-  const RunOptions& options = record.options;
+  RunOptions options = record.options;
+  options.holdout_key = read_holdout_key(folder, options);
   std::vector<bool> held = holdout_rule(options)(dataset, std::ssize(dataset.table.lines()));
   const bool goes_by_place = options.holdout > 0 && !holds_out_rows_alone(options);
   // The images of the demo and of IDX files are themselves known by their places.

@@ -21,10 +21,6 @@ struct LoadedData {
   std::vector<std::int64_t> other_rows = {};  ///< the table's rows on the other side of the holdout
   /// The names of the held-out images that no training row shares, if the table names images.
   std::optional<std::vector<std::string>> held_out_names = std::nullopt;
-  /// The dropped rows, and the groups that had no other row, which a private run counts as if they
-  /// were there. Otherwise its public numbers would tell how many were dropped.
-  std::int64_t hidden_rows = 0;
-  std::int64_t hidden_groups = 0;
   std::vector<std::string> origins = {};     ///< where the labels and the images were found
   std::string held_out_by = {};              ///< what divides the rows if --holdout does not
   std::vector<std::string> id_columns = {};  ///< unused columns that are named like people's ids

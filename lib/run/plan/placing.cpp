@@ -58,7 +58,7 @@ int paper_towers(const RunOptions& options, const Invocation& invocation,
 
 Placement place_scm(const RunRecord& record, const std::vector<c10::Device>& devices,
                     const Ranks& ranks) {
-  if (record.options.scm.counts_every_node) return place(record.invocation, {c10::kCPU}, 1, ranks);
+  if (!record.options.scm.paper_wgan) return place(record.invocation, {c10::kCPU}, 1, ranks);
   const bool is_named = record.invocation.devices != "auto";
   // Whoever names GPUs and also asks for LibTorch's step wants that step on them.
   if (is_named && (devices.front().is_cpu() || scm_gains_from_gpu(record) ||

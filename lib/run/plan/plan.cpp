@@ -5,6 +5,7 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/allocator.h"
+#include "causalgan/core/hash.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/batch_plan.h"
@@ -13,6 +14,7 @@
 #include "causalgan/engine/nn/safetensors.h"
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/run/options/defaults.h"
+#include "causalgan/run/options/network_options.h"
 #include "causalgan/run/options/private_defaults.h"
 #include "causalgan/run/options/resolve.h"
 #include "causalgan/run/options/training_options.h"
@@ -22,14 +24,15 @@
 #include "causalgan/run/plan/packing.h"
 #include "causalgan/run/plan/placing.h"
 #include "causalgan/run/plan/privacy_advice.h"
+#include "causalgan/run/plan/private_count.h"
 #include "causalgan/run/plan/regression_plan.h"
 #include "causalgan/run/plan/resume.h"
 #include "causalgan/run/plan/starting_run.h"
 #include "causalgan/run/plan/time_budget.h"
 #include "causalgan/run/stages.h"
 #include "causalgan/run/store/covered_places.h"
+#include "causalgan/run/store/held_out_list.h"
 #include "causalgan/run/store/weights.h"
-#include "causalgan/scm/mechanisms/noisy_tables.h"
 #include "causalgan/scm/regression/related_roots.h"
 
 namespace causalgan {
@@ -123,23 +126,29 @@ std::int64_t steps_in_epochs(double epochs, std::int64_t rows, RunOptions& optio
       std::ceil(epochs * static_cast<double>(batches.steps_per_epoch()) / per_step), kMostSteps));
 }
 
-void choose_lengths(RunOptions& options, double epochs, const LoadedData& data) {
-  const bool is_private = options.privacy.is_on();
-  const std::int64_t units = is_private ? count_units(data) : data.labels.rows();
-  if (is_private) choose_private_batches(options, units);
-  if (is_private && options.scm_run.empty()) choose_tables(options, data.labels.schema, units);
-  // Fitting counts makes no passes over the rows.
-  const bool reads_batches = options.images || !options.scm.counts_every_node;
-  if (epochs > 0 && reads_batches)
+void choose_lengths(RunOptions& options, double epochs, std::int64_t units) {
+  if (options.privacy.is_on()) choose_private_batches(options, units);
+  if (epochs > 0 && (options.images || options.scm.takes_steps()))
     options.last_stage().steps = steps_in_epochs(epochs, units, options);
-  if (is_private) choose_private_steps(options, units);
+  if (options.privacy.is_on()) choose_private_steps(options, units);
   if (options.has_editor && options.editor_stage.steps == 0)
     options.editor_stage.steps = kDefaultEditorSteps;
-  if (options.scm_run.empty()) choose_regression_fit(options, data.labels, data.groups);
-  choose_scm_defaults(options, units);
+  choose_scm_steps(options, units);
 }
 
-/// A resumed run keeps the related roots that it has, as its networks' shapes depend on them.
+/// A run that borrows a controller holds out the same rows as its lender.
+std::string choose_holdout_key(const RunPlan& plan, const RunOptions& options) {
+  if (!needs_holdout_key(options) || !plan.ranks.leads()) return "";
+  const RunFolder lender{options.scm_run};
+  if (plan.resumes && (fs::exists(plan.folder.holdout_key()) ||
+                       needs_holdout_key(read_record(plan.folder).options)))
+    return read_holdout_key(plan.folder, options);
+  if (plan.borrowed && fs::exists(lender.holdout_key())) return read_holdout_key(lender, options);
+  const std::optional<std::uint64_t>& seed = options.privacy.insecure_seed;
+  return hash_hex((seed ? SecureKey::from_seed(*seed, "holdout") : SecureKey::fresh()).bytes());
+}
+
+/// A resumed run keeps the related roots that it has, as its mechanisms depend on them.
 void choose_related_roots(const RunPlan& plan, const RunOptions& options, LoadedData& data) {
   Schema& schema = data.labels.schema;
   if (plan.resumes) {
@@ -150,7 +159,7 @@ void choose_related_roots(const RunPlan& plan, const RunOptions& options, Loaded
     };
     std::erase_if(sets, [&](const auto& set) { return !std::ranges::all_of(set, is_still_root); });
     relate_roots(schema, sets);
-  } else if (why_no_regression_fit(options).empty()) {
+  } else if (why_no_exact_fit(options).empty()) {
     relate_roots(schema, find_related_roots(data.labels, data.weights));
   }
 }
@@ -170,11 +179,13 @@ void warn_of_tiny_slices(const RunPlan& plan) {
 
 void warn_of_small_data(const RunPlan& plan) {
   std::int64_t batch = 0;
-  for (const StageKind& stage : trained_stages_of(plan.options()))
-    batch = std::max(batch, (plan.options().*stage.options).batch_size);
+  for (const StageKind& stage : trained_stages_of(plan.options())) {
+    if (stage.batches_per_step(plan.options()) > 0)
+      batch = std::max(batch, (plan.options().*stage.options).batch_size);
+  }
   if (plan.data.rows() < batch) {
     log_warning("the data has {}, fewer than a batch of {}; such a batch reads all of them",
-                count_of(plan.data.rows(), "row"), batch);
+                describe_rows(plan.record), batch);
   }
 }
 
@@ -257,27 +268,40 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
 
   // A resumed run keeps the groups that it has, and looks for no others.
   invocation.rows_are_independent |= plan.resumes;
+  options.holdout_key = ranks.broadcast(choose_holdout_key(plan, options));
   LoadedData data =
       load_data(options, invocation, plan.borrowed ? &plan.borrowed->model.schema : nullptr, ranks);
   if (!plan.resumes) require_unit_of_privacy(options, invocation, data);
-  if (options.preset == Preset::paper) {
+  if (options.preset == Preset::paper || options.scm.paper_wgan) {
     require_binary_nodes(data.labels.schema);
     if (has_hidden_causes(data.labels.schema))
-      throw InputError(
-          "hidden causes need a likelihood, which the controller of --preset paper lacks");
+      throw InputError("hidden causes need a likelihood, which the paper's controller lacks");
     choose_paper_batches(options,
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }
   if (!plan.borrowed) choose_related_roots(plan, options, data);
-  choose_lengths(options, invocation.epochs, data);
-  if (options.scm.counts_every_node && !plan.borrowed && !plan.resumes)
-    relate_roots(data.labels.schema, roots_counted_together(data.labels.schema));
+  const std::optional<RunRecord> saved =
+      plan.resumes ? std::optional(read_record(plan.folder, ranks)) : std::nullopt;
+  const bool is_private = options.privacy.is_on();
+  if (saved) require_same_kind_of_run(plan.folder, saved->options, options);
+  const std::int64_t units =
+      is_private ? public_units(options, data, saved ? &plan.folder : nullptr, ranks)
+                 : data.labels.rows();
+  if (is_private && !plan.borrowed && !saved)
+    choose_private_fit(options, data.labels.schema, units);
+  if (!plan.borrowed) choose_regression_fit(options, data.labels, data.groups, plan.resumes);
+  choose_lengths(options, invocation.epochs, units);
   make_paths_absolute(options);
   require_complete(options);  // The run must be able to read its own run.json.
 
-  plan.data = TrainingData(std::move(data), options);
+  plan.data = TrainingData(std::move(data), options, units);
   plan.record = {std::move(options), std::move(invocation),   plan.data.schema(),
                  plan.data.rows(),   plan.data.labels_hash(), plan.data.held_out_rows()};
+  if (is_private && saved) {
+    plan.record.rows = saved->rows;
+    if (saved->held_out_rows > 0 && plan.record.held_out_rows == kUncounted)
+      plan.record.held_out_rows = saved->held_out_rows;
+  }
   to_json_text(plan.record);  // throws now, and not after packing, if it cannot be written
   for (const StageKind& stage : stage_kinds())
     plan.*stage.placement = stage.place(plan.record, devices, ranks);
@@ -290,8 +314,8 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
     require_resumable(plan.folder, read_record(plan.folder), plan.record);
   }
   if (plan.options().privacy.is_on()) {
-    plan.privacy = plan_privacy(plan.options(), plan.data.units(), plan.folder, plan.resumes,
-                                lender, ranks, plan.record.schema);
+    plan.privacy = plan_privacy(plan.options(), units, plan.folder, plan.resumes, lender, ranks,
+                                plan.record.schema);
   }
   for (const std::string& warning : budget_warnings(plan)) log_warning("{}", warning);
   warn_of_small_data(plan);
@@ -305,7 +329,14 @@ RunPlan plan_request(const Settings& settings, bool images, const Ranks& ranks) 
       settings, images, resumed_options(read_request(settings, images).invocation, ranks));
   RunPlan plan = plan_run(options, invocation, ranks);
   options = plan.options();
-  require_effect(declare_training_options(options, invocation), settings);
+  const OptionList declared = declare_training_options(options, invocation);
+  require_effect(declared, settings);
+  for (const Option& option : declared) {
+    if (option.group == kPaperScmGroup && !options.scm.paper_wgan &&
+        is_given(settings, option.flag))
+      log_warning("{} changes nothing, as only --controller-loss wgan-gp has networks",
+                  option.name());
+  }
   return plan;
 }
 

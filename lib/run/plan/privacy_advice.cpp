@@ -5,14 +5,14 @@
 #include <cmath>
 
 #include "causalgan/core/text.h"
-#include "causalgan/scm/mechanisms/noisy_tables.h"
+#include "causalgan/scm/noisy/noisy_tables.h"
 
 namespace causalgan {
 namespace {
 
 // Each of these is a number of rows for each unit of noise. They are rules of thumb.
 constexpr double kRowsForCell = 10;
-constexpr double kRowsForGradients = 200;
+constexpr double kRowsForGradients = 100;
 constexpr double kRowsForImages = 2000;
 
 /// The noise of one sum over all rows that would cost as much as the charges with these names.
@@ -44,18 +44,20 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
     if (units >= needed) return;
     const double step = std::pow(10.0, std::floor(std::log10(needed)) - 1);
     warnings.push_back(fmt::format(
-        "the privacy budget is too small for {}: {}. To avoid that, it takes about {}, or "
+        "the privacy budget is too small for about {}: {}. To avoid that, it takes about {}, or "
         "a higher --dp-epsilon.",
         count_of(ledger.units, unit), result,
         count_of(std::llround(std::ceil(needed / step) * step), unit)));
   };
 
   const TablePlan tables(schema, plan.options().scm.table_cells.value_or(0));
+  const bool is_released = plan.options().scm.is_released;
   if (const Charge* charge = ledger.open_charge(kTablesCharge);
       charge != nullptr && !tables.tables.empty()) {
     const TablePlan::Counts& largest =
         *std::ranges::max_element(tables.tables, {}, &TablePlan::Counts::cells);
-    const double noise = charge->mechanism.noise / std::sqrt(largest.share);
+    const double noise =
+        charge->mechanism.noise / std::sqrt(largest.share * (is_released ? tables.share() : 1));
     warn_below(kRowsForCell * noise * static_cast<double>(largest.cells),
                fmt::format(R"(each of the {} counts of "{}"{} will be off by about {:.2g}, so )"
                            "answers about all but its common values will not be reliable",
@@ -63,10 +65,11 @@ std::vector<std::string> budget_warnings(const RunPlan& plan) {
                            schema[largest.node].parents.empty() ? "" : " with its parents", noise));
   }
   if (const std::int64_t others = std::ssize(schema) - tables.counted_nodes(); others > 0) {
-    warn_below(kRowsForGradients * std::sqrt(others) * equivalent_noise(ledger, {kScmStage}),
-               fmt::format("noise will hide much of what the causes of {} do, and effects will not "
-                           "be reliable",
-                           count_of(others, "node")));
+    warn_below(
+        kRowsForGradients * std::sqrt(others) *
+            equivalent_noise(ledger, {is_released ? kTablesCharge : kScmStage}),
+        fmt::format("noise will hide much of what the causes of {} do, and intervals will be wide",
+                    count_of(others, "node")));
   }
   if (plan.options().images) {
     warn_below(kRowsForImages * equivalent_noise(ledger, {kImagesCharge, kImageStage}),

@@ -6,10 +6,10 @@
 #include "causalgan/core/text.h"
 #include "causalgan/data/batch_plan.h"
 #include "causalgan/image/gan/model_table.h"
-#include "causalgan/run/options/private_defaults.h"
+#include "causalgan/run/plan/private_count.h"
 #include "causalgan/run/stages.h"
 #include "causalgan/run/store/ledger_history.h"
-#include "causalgan/scm/mechanisms/noisy_tables.h"
+#include "causalgan/scm/noisy/noisy_tables.h"
 
 namespace causalgan {
 namespace {
@@ -20,17 +20,10 @@ double rounded_up(double noise) {
   return std::min(std::ceil(noise * scale) / scale, kMostNoise);
 }
 
-bool is_scm_stage(const Charge& charge) {
-  return charge.stage == kScmStage || charge.stage == kTablesCharge;
-}
-
-/// The counts' share of the SCM's budget. A node needs more of it under DP-SGD.
-double share_of_tables(const RunOptions& options, const Schema& schema) {
-  constexpr double kWeightOfOthers = 4;
+/// The release's share of the SCM's budget.
+double share_of_release(const RunOptions& options, const Schema& schema) {
   const TablePlan plan(schema, options.scm.table_cells.value_or(0));
-  const auto tables = static_cast<double>(plan.tables.size());
-  const auto others = static_cast<double>(std::ssize(schema) - plan.counted_nodes());
-  return tables == 0 ? 0 : tables / (tables + kWeightOfOthers * others);
+  return options.scm.is_released ? 1 : plan.tables.empty() ? 0 : plan.share();
 }
 
 /// The charges of another run's SCM, which are then this run's too.
@@ -44,7 +37,10 @@ std::vector<Charge> borrowed_charges(const RunFolder& lender, const Ledger& own)
         name, remedy);
   }
   Ledger ledger = read_ledger(lender);
-  std::erase_if(ledger.charges, std::not_fn(is_scm_stage));
+  for (Charge& charge : ledger.charges) {
+    if (charge.stage == kCountCharge) charge.stage = kBorrowedCountCharge;
+  }
+  std::erase_if(ledger.charges, std::not_fn(&Charge::is_of_scm));
   if (ledger.insecure_seed && !own.insecure_seed) {
     throw InputError("the controller of {} is not private: {}. {}", name, ledger.flaw(), remedy);
   }
@@ -74,7 +70,7 @@ class BudgetPlanner {
     }
     for (const StageKind& stage : trained_stages_of(options_)) {
       const std::string name = stage.name;
-      if (name == kScmStage) plan_release(kTablesCharge, share_of_tables(options_, schema));
+      if (name == kScmStage) plan_release(kTablesCharge, share_of_release(options_, schema));
       if (name == kStartStage) plan_release(kImagesCharge, options_.gan.statistics_share);
       plan_stage(name, options_.*stage.options);
     }
@@ -104,7 +100,7 @@ class BudgetPlanner {
     const std::int64_t saved = folder_.checkpoints(name).newest_step() * per_step;
     Charge next{name,
                 {sample_rate(stage.batch_size, ledger_.units), privacy_.noise, 0},
-                clipping_norm(options_, name, ledger_.units)};
+                privacy_.clip > 0 ? privacy_.clip : 1};
     const std::int64_t left = std::max<std::int64_t>(
         stage.steps * per_step - (privacy_.epsilon > 0 ? charged : saved), 0);
     if (left > kMostPrivateSteps)
@@ -129,7 +125,7 @@ class BudgetPlanner {
   }
 
   double find_noise(const Charge& charge, std::int64_t updates) const {
-    const bool shares = options_.images && is_scm_stage(charge);
+    const bool shares = options_.images && charge.is_of_scm();
     const double budget = privacy_.epsilon * (shares ? privacy_.scm_share : 1);
     // The search for an earlier stage's noise leaves up to 1% of the budget, which is too little to
     // train anything.
@@ -137,7 +133,7 @@ class BudgetPlanner {
       throw InputError(
           "epsilon {} is spent already, which leaves nothing of {:.3g} for the {} stage. "
           "--dp-epsilon is the total of both stages, so raise it.",
-          format_epsilon(spent), budget, is_scm_stage(charge) ? kScmStage : kImageStage);
+          format_epsilon(spent), budget, charge.is_of_scm() ? kScmStage : kImageStage);
     }
     try {
       return rounded_up(noise_for(charge.mechanism.sample_rate, updates, budget, ledger_.delta,
@@ -184,12 +180,14 @@ PrivacyPlan plan_on_leader(const RunOptions& options, std::int64_t units, const 
     Ledger saved = read_ledger(folder);
     ledger.charges = std::move(saved.charges);
     ledger.run = std::move(saved.run);
-  } else if (!ledger.insecure_seed) {
-    ledger.run = hash_hex(SecureKey::fresh().bytes());
+  } else {
+    if (!ledger.insecure_seed) ledger.run = hash_hex(SecureKey::fresh().bytes());
+    if (privacy.adds_noise())
+      ledger.charges.push_back({kCountCharge, {1, noise_of_count(options), 1}, 1});
   }
   if (!options.scm_run.empty() && lender.path != folder.path) {
     const std::vector<Charge> borrowed = borrowed_charges(lender, ledger);
-    std::erase_if(ledger.charges, is_scm_stage);
+    std::erase_if(ledger.charges, std::mem_fn(&Charge::is_of_scm));
     ledger.charges.insert(ledger.charges.begin(), borrowed.begin(), borrowed.end());
   }
   std::erase_if(ledger.charges, [](const Charge& charge) { return charge.mechanism.steps == 0; });

@@ -7,6 +7,8 @@
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/run/options/defaults.h"
+#include "causalgan/scm/noisy/noisy_tables.h"
+#include "causalgan/scm/noisy/round_fit.h"
 #include "causalgan/scm/regression/missing_values.h"
 
 namespace causalgan {
@@ -39,33 +41,73 @@ void warn_of_few_groups(const Labels& data, std::span<const std::uint32_t> group
       kEnoughForLevel, list_some(rare));
 }
 
+void require_small_families(const Schema& schema, const TablePlan& tables) {
+  for (const int n : all_nodes(schema)) {
+    const std::int64_t size = count_round_coefficients(schema, n);
+    if (tables.is_counted[n] || size <= kMostRoundCoefficients) continue;
+    throw InputError(
+        R"("{}" and its parents have so many levels that they need {} coefficients, and with privacy or --no-refit the limit is {}. Merge some levels with --map.)",
+        schema[n].name, size, kMostRoundCoefficients);
+  }
+}
+
+int replicates_of_private_run(const TablePlan& tables) {
+  constexpr std::int64_t kMostCoefficients = 10'000'000;
+  std::int64_t cells = 1;
+  for (const TablePlan::Counts& table : tables.tables) cells += table.cells;
+  return static_cast<int>(
+      std::clamp<std::int64_t>(kMostCoefficients / cells, 20, kDefaultReplicates));
+}
+
 }  // namespace
 
+void choose_private_fit(RunOptions& options, Schema& schema, std::int64_t units) {
+  constexpr double kLargestTable = 65536;
+  ScmOptions& scm = options.scm;
+  if (scm.paper_wgan) return;
+  if (!scm.table_cells && options.privacy.plans_noise()) {
+    // One count for this budget has noise of about 4 / epsilon. A table is worth releasing while
+    // its average cell holds four times that, or if nothing else could learn its node.
+    double cells =
+        std::clamp(static_cast<double>(units) * options.privacy.epsilon / 16, 32.0, 4096.0);
+    for (const int n : all_nodes(schema)) {
+      if (count_round_coefficients(schema, n) > kMostRoundCoefficients &&
+          cells_of(schema, n) <= kLargestTable)
+        cells = std::max(cells, cells_of(schema, n));
+    }
+    scm.table_cells = static_cast<int>(cells);
+  }
+  const int cells = scm.table_cells.value_or(0);
+  relate_roots(schema, roots_with_common_child(schema, {schema, cells}));
+  scm.is_released = (cells > 0 && options.privacy.plans_noise()) ||
+                    TablePlan(schema, cells).counted_nodes() == std::ssize(schema);
+}
+
 void choose_regression_fit(RunOptions& options, const Labels& data,
-                           std::span<const std::uint32_t> groups) {
+                           std::span<const std::uint32_t> groups, bool is_settled) {
   constexpr double kMostSeconds = 50;
   ScmOptions& scm = options.scm;
+  const bool has_noisy_replicates = options.privacy.is_on() && !scm.paper_wgan;
   const bool has_gaps = options.missing == Missing::model && has_missing_values(data);
-  const char* demand = has_gaps                           ? "--missing model"
-                       : !options.dataset.weights.empty() ? "--weights"
-                       : scm.replicates > 0               ? "--replicates"
-                       : scm.fits_regressions == true     ? "--refit"
-                                                          : nullptr;
-  std::string obstacle =
-      scm.fits_regressions == false ? "--no-refit is set" : why_no_regression_fit(options);
-  const RegressionFitCost cost =
-      obstacle.empty() ? estimate_regression_cost(data) : RegressionFitCost();
-  if (!cost.too_large.empty())
-    obstacle = fmt::format(R"("{}" and its parents have too many levels for it)", cost.too_large);
+  const char* demand = has_gaps                                      ? "--missing model"
+                       : !options.dataset.weights.empty()            ? "--weights"
+                       : scm.replicates > 0 && !has_noisy_replicates ? "--replicates"
+                       : scm.fits_exactly == true                    ? "--refit"
+                                                                     : nullptr;
+  std::string obstacle = why_no_exact_fit(options);
+  if (obstacle.empty() && scm.fits_exactly == false) obstacle = "--no-refit is set";
   if (demand != nullptr && !obstacle.empty())
-    throw InputError("{} needs the controller to be refitted, but {}", demand, obstacle);
-  if (!cost.too_large.empty() && !scm.fits_regressions)
-    log_warning(
-        "networks must answer, with larger errors and no intervals, as the regression fit is ruled "
-        "out: {}",
-        obstacle);
-  scm.fits_regressions = obstacle.empty();
-  if (scm.fits_regressions == true && !groups.empty() && std::ranges::max(groups) == 0) {
+    throw InputError("{} needs the controller to be fitted exactly, but {}", demand, obstacle);
+  scm.fits_exactly = obstacle.empty();
+  if (!obstacle.empty()) {
+    const TablePlan tables(data.schema, scm.table_cells.value_or(0));
+    if (!scm.paper_wgan && !is_settled) require_small_families(data.schema, tables);
+    if (!scm.replicates)
+      scm.replicates = has_noisy_replicates ? replicates_of_private_run(tables) : 0;
+    return;
+  }
+  const RegressionFitCost cost = estimate_regression_cost(data);
+  if (!groups.empty() && std::ranges::max(groups) == 0) {
     const std::string reason = fmt::format(R"(all rows have the same "{}")", options.group_by);
     if (scm.replicates > 0)
       throw InputError("--replicates needs several groups to reweight, but {}", reason);
@@ -76,20 +118,16 @@ void choose_regression_fit(RunOptions& options, const Labels& data,
     // With fewer than 50, the intervals' own error would be too large.
     const double affordable =
         std::max(kMostSeconds - cost.fit_seconds, 10.0) / cost.replicate_seconds;
-    scm.replicates = scm.fits_regressions == false
-                         ? 0
-                         : static_cast<int>(std::clamp<double>(affordable, 50, kDefaultReplicates));
+    scm.replicates = static_cast<int>(std::clamp<double>(affordable, 50, kDefaultReplicates));
   }
   if (scm.replicates > 0 && !groups.empty()) warn_of_few_groups(data, groups);
-  if (scm.fits_regressions == true && options.scm_stage.steps == 0)
-    options.scm_stage.steps = kStepsOfUnreadNetworks;
   const double seconds = cost.fit_seconds + scm.replicates.value_or(0) * cost.replicate_seconds;
-  if (scm.fits_regressions == true && seconds > 3 * kMostSeconds)
-    log_warning("the refit of the controller may take {} on 2 cores", format_duration(seconds));
+  if (seconds > 3 * kMostSeconds)
+    log_warning("the fit of the controller may take {} on 2 cores", format_duration(seconds));
 }
 
 std::string why_no_intervals(const RunOptions& options) {
-  if (const std::string reason = why_no_regression_fit(options); !reason.empty()) return reason;
+  if (options.scm.paper_wgan) return why_no_exact_fit(options);
   if (options.scm.replicates > 0)
     return "these weights are from before the controller's stage had finished";
   return "the run has no replicates (train it with --replicates 200)";

@@ -99,8 +99,11 @@ void compare_options(const Comparison& compare, const RunFolder& folder, RunOpti
   }
 }
 
-void compare_kinds_of_run(const Comparison& compare, const RunOptions& saved,
-                          const RunOptions& now) {
+}  // namespace
+
+void require_same_kind_of_run(const RunFolder& folder, const RunOptions& saved,
+                              const RunOptions& now) {
+  const Comparison compare(folder);
   if (saved.privacy.is_on() != now.privacy.is_on()) {
     compare.refuse(now.privacy.is_on()
                        ? "it has trained without privacy, so it cannot become private"
@@ -113,8 +116,6 @@ void compare_kinds_of_run(const Comparison& compare, const RunOptions& saved,
   compare.same("--model", recipe_of(saved.gan).title, recipe_of(now.gan).title);
 }
 
-}  // namespace
-
 void require_same_images(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
   if (now.invocation.allow_changed_images || !folder.has_begun(kImageStage) ||
       saved.images_hash == now.images_hash)
@@ -125,7 +126,6 @@ void require_same_images(const RunFolder& folder, const RunRecord& saved, const 
 
 void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
   const Comparison compare(folder);
-  compare_kinds_of_run(compare, saved.options, now.options);
   compare.same("the count of held-out rows", saved.held_out_rows, now.held_out_rows);
   compare_schemas(compare, saved.schema, now.schema);
   compare.same("the data's row count", saved.rows, now.rows);

@@ -11,4 +11,9 @@ void require_resumable(const RunFolder& folder, const RunRecord& saved, const Ru
 /// Throws InputError if the images have changed. That is known only once they are packed.
 void require_same_images(const RunFolder& folder, const RunRecord& saved, const RunRecord& now);
 
+/// Throws InputError if privacy, its unit or the image model has changed. Call it before the
+/// others.
+void require_same_kind_of_run(const RunFolder& folder, const RunOptions& saved,
+                              const RunOptions& now);
+
 }  // namespace causalgan

@@ -67,17 +67,17 @@ std::int64_t steps_within(double seconds, double for_each, const Ranks& ranks) {
 /// Shortens the SCM's stage to `most` seconds if it must, and returns its expected time.
 double fit_scm(RunPlan& plan, const MadeUpRows& made_up, double most) {
   RunOptions& options = plan.record.options;
-  if (options.scm.counts_every_node) return 0;  // That takes a moment.
+  if (options.scm.fits_exactly == true) {
+    const RegressionFitCost cost = estimate_regression_cost(plan.data.disclosed()->labels);
+    return cost.fit_seconds + options.scm.replicates.value_or(0) * cost.replicate_seconds;
+  }
+  if (!options.scm.paper_wgan) return 0;  // Rounds take some seconds.
   StageOptions& stage = options.scm_stage;
   const Labels labels = made_up.draw(std::min(plan.data.rows(), 4 * stage.batch_size));
   ScmObjective objective(labels, options.scm, 0, plan.scm_placement.devices.front());
   const double step = time_step(objective, labels.rows(), plan, stage_named(kScmStage), 0.2);
   stage.steps = std::min(stage.steps, steps_within(most, step, plan.ranks));
-  const RegressionFitCost cost = options.scm.fits_regressions == true
-                                     ? estimate_regression_cost(plan.data.disclosed()->labels)
-                                     : RegressionFitCost();
-  return step * static_cast<double>(stage.steps) + cost.fit_seconds +
-         options.scm.replicates.value_or(0) * cost.replicate_seconds;
+  return step * static_cast<double>(stage.steps);
 }
 
 /// Shortens the generator's start to `most` seconds if it must, and returns its expected time.

@@ -7,7 +7,8 @@
 #include "causalgan/image/gan/start/image_release.h"
 #include "causalgan/run/plan/packing.h"
 #include "causalgan/run/store/covered_places.h"
-#include "causalgan/scm/mechanisms/noisy_tables.h"
+#include "causalgan/run/store/regression_file.h"
+#include "causalgan/scm/noisy/table_regressions.h"
 
 namespace causalgan {
 namespace {
@@ -19,17 +20,8 @@ void require_disclosed(const TrainingData& data) {
 
 }  // namespace
 
-std::int64_t count_units(const LoadedData& data) {
-  return data.groups.empty() ? data.labels.rows() + data.hidden_rows
-                             : std::ranges::max(data.groups) + 1 + data.hidden_groups;
-}
-
-TrainingData::TrainingData(LoadedData data, RunOptions options)
-    : data_(std::move(data)), options_(std::move(options)), packed_(data_.packed) {}
-
-std::int64_t TrainingData::units() const {
-  return count_units(data_);
-}
+TrainingData::TrainingData(LoadedData data, RunOptions options, std::int64_t rows)
+    : data_(std::move(data)), options_(std::move(options)), rows_(rows), packed_(data_.packed) {}
 
 std::string TrainingData::labels_hash() const {
   return disclosed() == nullptr ? "" : hash_hex(as_chars(std::span(data_.labels.values)));
@@ -43,6 +35,8 @@ void TrainingData::require_same(const Ranks& ranks) const {
 
 void TrainingData::pack(const Invocation& invocation, const Ranks& ranks) const {
   if (!data_.images) return;
+  // The messages of packing count the images.
+  const auto quiet = disclosed() == nullptr ? std::make_unique<QuietLog>() : nullptr;
   if (!packed_) packed_ = pack_images(*data_.images, framing_of(options_), invocation, ranks);
   packed_->select(data_.rows);
   packed_->fall_back_on(*data_.images);
@@ -105,13 +99,13 @@ ImageData TrainingData::image_data(const Scm& scm) const {
 BatchPlan TrainingData::batch_plan(std::int64_t batch_size, const Charge* charge,
                                    const Ranks& ranks) const {
   if (disclosed() != nullptr) return {rows(), batch_size, options_.seed};
-  if (charge == nullptr || charge->mechanism.sample_rate != sample_rate(batch_size, units())) {
+  if (charge == nullptr || charge->mechanism.sample_rate != sample_rate(batch_size, rows_)) {
     throw std::logic_error("a private stage must read the batches that the ledger charges for");
   }
   const DpSgd privacy{charge->clip, charge->mechanism.noise,
                       SecureKey::from_bytes(ranks.broadcast(key_for(*charge).bytes()))};
   BatchPlan plan(data_.labels.rows(), batch_size, options_.seed, privacy, data_.groups);
-  plan.set_public_units(units());
+  plan.set_public_units(rows_);
   return plan;
 }
 
@@ -122,31 +116,54 @@ SecureKey TrainingData::key_for(const Charge& charge) const {
 
 std::vector<std::int64_t> TrainingData::row_of_each_unit(const SecureKey& key) const {
   std::vector<std::int64_t> chosen;
-  BatchPlan(data_.labels.rows(), units(), 0, {1, 1, key}, data_.groups).real_rows(1, chosen);
+  BatchPlan(data_.labels.rows(), data_.labels.rows(), 0, {1, 1, key}, data_.groups)
+      .real_rows(1, chosen);
   return chosen;
 }
 
-TensorFile TrainingData::noisy_tables(const Charge& charge) const {
+TensorFile TrainingData::noisy_labels(const Charge& charge) const {
   const SecureKey key = key_for(charge);
   Release release(key, charge.mechanism.noise);
+  const std::vector<std::int64_t> rows = row_of_each_unit(key);
   const TablePlan plan(schema(), options_.scm.table_cells.value_or(0));
-  const CountTables tables = release_tables(plan, data_.labels, row_of_each_unit(key), release);
+  const double share = options_.scm.is_released ? plan.share() : 1;
+  const CountTables tables = release_tables(plan, data_.labels, rows, release, share);
   TensorFile file;
   for (std::size_t t = 0; t < tables.size(); ++t)
     file.tensors[schema()[plan.tables[t].node].name] = to_tensor(tables[t], {-1}, at::kCPU);
+  if (share == 1) return file;
+  const int replicates = options_.scm.replicates.value_or(0);
+  const RoundFit::Setting setting{
+      schema(),
+      regressions_of_tables(plan, schema(), tables, release.noise() / std::sqrt(share), replicates,
+                            options_.seed),
+      static_cast<double>(rows_), 0, options_.seed};
+  put_regressions(file, scm_of(schema(), release_in_rounds(setting, data_.labels, rows, release,
+                                                           1 - share, replicates)));
   return file;
 }
 
 TensorFile TrainingData::noisy_images(const Charge& charge, const Scm& scm) const {
   const SecureKey key = key_for(charge);
   Release release(key, charge.mechanism.noise);
-  return release_image_model({data_.labels, *packed_, scm}, row_of_each_unit(key), units(),
+  return release_image_model({data_.labels, *packed_, scm}, row_of_each_unit(key), rows_,
                              options_.gan, options_.seed, release)
       .to_file();
 }
 
 std::unique_ptr<ScmObjective> TrainingData::scm_objective(at::Device device) const {
   return std::make_unique<ScmObjective>(data_.labels, options_.scm, options_.seed, device);
+}
+
+std::unique_ptr<RoundObjective> TrainingData::round_objective(Regressions known,
+                                                              const DpSgd* privacy) const {
+  RoundObjective::Steps steps{options_.scm_stage.steps, options_.scm_stage.batch_size};
+  if (privacy != nullptr)
+    std::tie(steps.noise, steps.clip) = std::pair(privacy->noise, privacy->clip);
+  return std::make_unique<RoundObjective>(
+      data_.labels,
+      RoundFit::Setting{schema(), std::move(known), static_cast<double>(rows_), 0, options_.seed},
+      steps);
 }
 
 std::unique_ptr<ImageObjective> TrainingData::image_objective(const Scm& scm,

@@ -6,6 +6,7 @@
 #include "causalgan/privacy/ledger.h"
 #include "causalgan/run/plan/loading.h"
 #include "causalgan/scm/mechanisms/objective.h"
+#include "causalgan/scm/noisy/round_objective.h"
 
 namespace causalgan {
 
@@ -17,16 +18,16 @@ namespace causalgan {
 class TrainingData {
  public:
   TrainingData() = default;
-  TrainingData(LoadedData data, RunOptions options);
+  /// `rows` is the data's number of rows, or in a private run, the public number of units.
+  TrainingData(LoadedData data, RunOptions options, std::int64_t rows);
 
   const Schema& schema() const { return data_.labels.schema; }
-  /// In a private run, this includes the rows that were dropped.
-  std::int64_t rows() const { return data_.labels.rows() + data_.hidden_rows; }
-  /// What a private run protects: rows, or groups.
-  std::int64_t units() const;
+  std::int64_t rows() const { return rows_; }
   std::int64_t held_out_rows() const { return data_.held_out_rows; }
-  /// How many images the whole dataset has; 0 without an image stage.
-  std::int64_t images() const { return data_.images ? data_.images->rows() : 0; }
+  /// How many images the whole dataset has, as far as that is public; 0 without an image stage.
+  std::int64_t images() const {
+    return !data_.images ? 0 : disclosed() != nullptr ? data_.images->rows() : rows_;
+  }
 
   /// Lines for the plan, which say where the labels and the images were found.
   const std::vector<std::string>& origins() const { return data_.origins; }
@@ -63,13 +64,15 @@ class TrainingData {
 
   // These spend `charge`, and the caller must record that in the ledger. One rank calls them.
 
-  /// The noisy counts of the run's TablePlan, each under the name of its node.
-  TensorFile noisy_tables(const Charge& charge) const;
+  /// The noisy counts of the run's TablePlan, each under the name of its node. If the release also
+  /// runs a RoundFit, the file has all regressions too.
+  TensorFile noisy_labels(const Charge& charge) const;
   /// A ImageStatisticsModel. The images must be packed.
   TensorFile noisy_images(const Charge& charge, const Scm& scm) const;
 
   // This object must outlive the objectives that it makes.
   std::unique_ptr<ScmObjective> scm_objective(at::Device device) const;
+  std::unique_ptr<RoundObjective> round_objective(Regressions known, const DpSgd* privacy) const;
   std::unique_ptr<ImageObjective> image_objective(const Scm& scm, at::Device device) const;
 
  private:
@@ -79,10 +82,8 @@ class TrainingData {
 
   LoadedData data_;
   RunOptions options_;
+  std::int64_t rows_ = 0;
   mutable std::shared_ptr<PackedImages> packed_;
 };
-
-/// The number of groups under --group-by, and otherwise of rows. It includes hidden ones.
-std::int64_t count_units(const LoadedData& data);
 
 }  // namespace causalgan

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "causalgan/causalgan.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/images/image_files.h"
@@ -33,6 +34,21 @@ std::optional<std::vector<bool>> rows_in_held_out_list(const RunFolder& folder,
                 count_of(std::ssize(listed), "picture"), *listed.begin());
   }
   return held;
+}
+
+bool needs_holdout_key(const RunOptions& options) {
+  return options.privacy.is_on() && options.privacy.revision >= 3 && options.holdout > 0;
+}
+
+std::string read_holdout_key(const RunFolder& folder, const RunOptions& options) {
+  if (!needs_holdout_key(options)) return "";
+  if (!fs::exists(folder.holdout_key())) {
+    throw InputError(
+        "{} is missing, and only that secret tells which rows were held out. An export never has "
+        "it.",
+        folder.holdout_key().string());
+  }
+  return read_file(folder.holdout_key());
 }
 
 }  // namespace causalgan

@@ -15,4 +15,9 @@ void save_held_out_list(const RunFolder& folder, std::span<const std::string> na
 std::optional<std::vector<bool>> rows_in_held_out_list(const RunFolder& folder,
                                                        const Dataset& dataset);
 
+/// The secret under which a private run's --holdout picks its rows. It is empty for a run that
+/// needs none. Throws InputError if the folder lacks it.
+std::string read_holdout_key(const RunFolder& folder, const RunOptions& options);
+bool needs_holdout_key(const RunOptions& options);
+
 }  // namespace causalgan

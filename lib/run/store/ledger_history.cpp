@@ -6,7 +6,6 @@
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/demo/demo.h"
-#include "causalgan/privacy/release.h"
 
 namespace causalgan {
 namespace {
@@ -22,7 +21,7 @@ fs::path history_of(const RunOptions& options) {
 /// A borrowed controller's charges are in the history of the run that trained it.
 Ledger own_part(const RunOptions& options, Ledger ledger) {
   std::erase_if(ledger.charges, [&](const Charge& charge) {
-    return !options.scm_run.empty() && (charge.stage == kScmStage || charge.stage == kTablesCharge);
+    return !options.scm_run.empty() && charge.is_of_scm();
   });
   return ledger;
 }

@@ -5,6 +5,7 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/limits.h"
+#include "causalgan/core/text.h"
 #include "causalgan/run/options/option_json.h"
 #include "causalgan/run/options/training_options.h"
 #include "causalgan/run/stages.h"
@@ -136,18 +137,14 @@ Schema schema_from_json(const Json& json) {
 
 int format_of(const RunRecord& record) {
   const PrivacyOptions& privacy = record.options.privacy;
-  if ((privacy.is_on() && privacy.revision > 2) || record.options.scm.fits_regressions == true ||
-      !record.options.dataset.counts.empty() || !related_roots(record.schema).empty())
+  if ((privacy.is_on() && privacy.revision > 2) || !record.options.scm.paper_wgan ||
+      !record.options.dataset.counts.empty())
     return 3;
-  const bool has_traits = std::ranges::any_of(
-      record.schema, [](const Variable& node) { return !node.traits.is_plain(); });
   const RunOptions& options = record.options;
   const bool is_private_anew =
       options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
                                   (options.holds_out_by_name && options.holdout > 0));
-  return has_traits || has_hidden_causes(record.schema) || options.dataset.has_flags() ||
-                 is_private_anew || options.has_editor || options.missing == Missing::model ||
-                 !options.init_run.empty() ||
+  return options.dataset.has_flags() || is_private_anew || !options.init_run.empty() ||
                  (options.images && options.gan.model == ImageModel::modulated)
              ? 2
              : 1;
@@ -167,6 +164,7 @@ std::string to_json_text(const RunRecord& record) {
                   {"labels_hash", record.labels_hash}};
   json["graph"] = schema_graph_to_json(record.schema);
   json["nodes"] = nodes;
+  if (record.held_out_rows == kUncounted) json["data"]["held_out_rows"] = nullptr;
   if (record.labels_hash.empty()) json["data"].erase("labels_hash");
   if (!record.images_hash.empty()) json["data"]["pictures_hash"] = record.images_hash;
   if (record.exported) json["exported"] = true;
@@ -178,6 +176,12 @@ std::string to_json_text(const RunRecord& record) {
         "({})",
         plain_message(error));
   }
+}
+
+std::string describe_rows(const RunRecord& record) {
+  const RunOptions& options = record.options;
+  if (!options.privacy.is_on() || options.privacy.revision < 3) return count_of(record.rows, "row");
+  return "about " + count_of(record.rows, options.group_by.empty() ? "row" : "group");
 }
 
 void require_complete(const RunOptions& options) {
@@ -206,14 +210,16 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   record.options.privacy.revision = 1;
   record.options.dataset.revision = 1;
   record.options.scm.table_cells = 0;
-  record.options.scm.fits_regressions = false;
+  record.options.scm.fits_exactly = false;
   record.options.scm.replicates = 0;
   read_options(declare_run_options(record.options), json);
   require_complete(record.options);
   record.schema = schema_from_json(json);
   const Json& data = json.at("data");
   record.rows = count_in(data, "rows", 1);
-  if (data.contains("held_out_rows")) record.held_out_rows = count_in(data, "held_out_rows", 0);
+  if (data.contains("held_out_rows"))
+    record.held_out_rows =
+        data["held_out_rows"].is_null() ? kUncounted : count_in(data, "held_out_rows", 0);
   record.labels_hash = data.value("labels_hash", "");
   record.images_hash = data.value("pictures_hash", "");
   // The run may have moved to a machine that lacks its cache.

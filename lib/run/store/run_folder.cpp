@@ -6,6 +6,7 @@
 #include "causalgan/causalgan.h"
 #include "causalgan/core/text.h"
 #include "causalgan/privacy/ledger.h"
+#include "causalgan/privacy/release.h"
 #include "causalgan/run/stages.h"
 
 namespace causalgan {
@@ -32,10 +33,12 @@ void RunFolder::require_free(bool is_private) const {
   if (fs::exists(path) && !fs::is_directory(path)) {
     throw InputError("--out {} is a file; expected a folder", path.string());
   }
-  // A private run that died at its very start has left a ledger without any step in it.
-  if (fs::exists(ledger()) &&
-      !(is_private &&
-        Ledger::parse(read_text_file(ledger()), ledger().string()).mechanisms().empty())) {
+  // A private run that died at its very start has left a ledger with nothing but its count.
+  const auto has_only_counted = [&] {
+    const Ledger found = Ledger::parse(read_text_file(ledger()), ledger().string());
+    return std::ssize(found.mechanisms()) == found.updates_of(kCountCharge);
+  };
+  if (fs::exists(ledger()) && !(is_private && has_only_counted())) {
     throw InputError(
         "{} has a privacy.json, which would not be true of this run. Choose another --out.",
         path.string());

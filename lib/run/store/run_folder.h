@@ -23,6 +23,7 @@ struct RunFolder {
   fs::path releases() const { return path / "statistics"; }
   fs::path editor() const { return path / "editor.safetensors"; }
   fs::path held_out() const { return path / "held_out.txt"; }
+  fs::path holdout_key() const { return path / "holdout.key"; }
   fs::path ledger() const { return path / "privacy.json"; }
   fs::path overlap() const { return path / "coverage.json"; }
   fs::path report() const { return path / "report.html"; }

@@ -52,12 +52,22 @@ at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout) {
 Scm load_scm(const RunFolder& folder, const RunRecord& record, const Ranks& ranks) {
   const TensorFile file = load_on_every_rank(folder.scm(), ranks);
   const ScmModel model(record.schema, record.options.scm);
-  return {model, values_of(weights_in(file, model.layout)), get_regressions(file, model)};
+  Scm scm{model, {}, get_regressions(file, model)};
+  if (!scm.regressions || std::ranges::any_of(*scm.regressions, &Regression::reads_network))
+    scm.weights = values_of(weights_in(file, model.layout));
+  return scm;
+}
+
+std::optional<Scm> networks_in(const Checkpoints& checkpoints, std::int64_t step,
+                               const RunRecord& record) {
+  if (!checkpoints.has_group(step, "controller")) return std::nullopt;
+  const ScmModel model(record.schema, record.options.scm);
+  return Scm{model, values_of(checkpoints.sampling_weights(step, "controller", model.layout))};
 }
 
 void save_scm(const fs::path& path, const Scm& scm, const std::string& receipt) {
   TensorFile file;
-  file.put("", scm.model.layout, to_tensor(scm.weights, {-1}, at::kCPU));
+  if (!scm.weights.empty()) file.put("", scm.model.layout, to_tensor(scm.weights, {-1}, at::kCPU));
   put_regressions(file, scm);
   save_with_receipt(file, path, receipt);
 }

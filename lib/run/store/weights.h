@@ -17,12 +17,15 @@ at::Tensor load_weights(const fs::path& path, const ParameterLayout& layout);
 
 /// Rank 0 reads it for all.
 Scm load_scm(const RunFolder& folder, const RunRecord& record, const Ranks& ranks = {});
+/// The networks in the first stage's checkpoint of `step`, if it has any.
+std::optional<Scm> networks_in(const Checkpoints& checkpoints, std::int64_t step,
+                               const RunRecord& record);
 Generator load_generator(const RunFolder& folder, const RunRecord& record);
 Editor load_editor(const RunFolder& folder, const RunRecord& record);
 
 // A private run saves its `receipt` with the weights (see privacy/receipt.h).
 
-/// Writes the networks' weights, and the regressions if it has any.
+/// Writes whichever of networks and regressions it has.
 void save_scm(const fs::path& path, const Scm& scm, const std::string& receipt = "");
 void save_editor(const fs::path& path, const Editor& editor, const std::string& receipt = "");
 void save_weights(const fs::path& path, const ParameterLayout& layout, const at::Tensor& weights,

@@ -3,17 +3,15 @@
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/engine/nn/tensors.h"
-#include "causalgan/engine/towers/towers.h"
 #include "causalgan/run/plan/placing.h"
 #include "causalgan/run/plan/regression_plan.h"
 #include "causalgan/run/store/rows_file.h"
 #include "causalgan/run/store/weights.h"
-#include "causalgan/run/train/stage_training.h"
+#include "causalgan/run/train/scm_in_rounds.h"
 #include "causalgan/run/use/findings.h"
 #include "causalgan/scm/mechanisms/kernels.h"
 #include "causalgan/scm/mechanisms/objective.h"
-#include "causalgan/scm/mechanisms/table_objective.h"
-#include "causalgan/scm/mechanisms/table_regressions.h"
+#include "causalgan/scm/noisy/noisy_tables.h"
 #include "causalgan/scm/query/example.h"
 #include "causalgan/scm/regression/missing_values.h"
 
@@ -42,121 +40,22 @@ Assessment assess(const RunOptions& options, const LabelComparison& comparison, 
   return assessment;
 }
 
-RegressionFitOptions regression_fit_options(const StageTraining& training) {
-  const RunPlan& plan = training.plan;
-  return {plan.options().scm.replicates.value_or(0), plan.options().seed,
-          plan.data.disclosed()->groups, plan.data.disclosed()->weights,
-          training.callbacks.should_stop};
-}
-
-/// A table with missing values gets its regressions first, as they fill it in for the networks.
-std::optional<FitWithGaps> fill_gaps(const StageTraining& training) {
-  const RunPlan& plan = training.plan;
-  const LoadedData* data = plan.data.disclosed();
-  if (data == nullptr || !has_missing_values(data->labels)) return std::nullopt;
-  log_info("controller: fitting the rows with missing values");
-  at::set_num_threads(plan.record.invocation.threads);
-  RegressionFitOptions options = regression_fit_options(training);
-  if (plan.ranks.count > 1) options.should_stop = {};  // Every rank fits, and none may stop alone.
-  return fit_with_missing_values({plan.data.schema(), plan.options().scm}, data->labels, options);
-}
-
-/// The SCM as it is saved. It gets its regressions once its last step is done.
-Scm finished_scm(const StageTraining& training, Scm networks,
-                 const std::optional<FitWithGaps>& gaps) {
-  const RunPlan& plan = training.plan;
-  if (gaps) {
-    networks.regressions = std::make_shared<Regressions>(gaps->regressions);
-  } else if (plan.options().scm.fits_regressions == true) {
-    const RegressionFitOptions options = regression_fit_options(training);
-    log_info("controller: refitting, with {}", count_of(options.replicates, "replicate"));
-    networks.regressions = std::make_shared<Regressions>(
-        fit_regressions(networks, plan.data.disclosed()->labels, options));
-  }
-  return networks;
-}
-
-struct ReleasedTables {
-  CountTables counts;
-  double noise;
-};
-
-/// Releases a private run's counts, unless it has done so before.
-ReleasedTables released_tables(StageTraining& training, const TablePlan& tables) {
-  const RunPlan& plan = training.plan;
-  const Schema& schema = plan.data.schema();
-  double noise = 0;
-  const TensorFile file = training.release_once(
-      kTablesCharge, [&](const Charge& charge) { return plan.data.noisy_tables(charge); });
-  if (const auto& ledger = training.result.ledger)
-    noise = ledger->open_charge(kTablesCharge)->mechanism.noise;
-  CountTables noisy;
-  for (const TablePlan::Counts& table : tables.tables) {
-    ParameterLayout layout;
-    layout.add(schema[table.node].name, {table.cells}, 0, 0);
-    noisy.push_back(values_of(file.get("", layout)));
-  }
-  return {std::move(noisy), noise};
-}
-
-std::unique_ptr<TableObjective> objective_of_counts(const RunPlan& plan, const TablePlan& tables,
-                                                    const ReleasedTables& released) {
-  const Schema& schema = plan.data.schema();
-  return std::make_unique<TableObjective>(
-      ScmModel(schema, plan.options().scm),
-      estimate_families(tables, schema, released.counts, released.noise), plan.options().seed);
-}
-
-/// The whole stage of a private run whose nodes are all counted.
-Position fit_counts(StageTraining& training, const StageKind& kind, const TablePlan& tables) {
-  const RunPlan& plan = training.plan;
-  const ReleasedTables released = released_tables(training, tables);
-  const auto objective = objective_of_counts(plan, tables, released);
-  const auto regressions = std::make_shared<const Regressions>(regressions_of_tables(
-      tables, plan.data.schema(), released.counts, released.noise, plan.options().seed));
-  const auto publish = [&](const Position& /*position*/) {
-    save_scm(plan.folder.scm(),
-             {objective->model, values_of(objective->groups.front().weights), regressions},
-             training.receipt());
-  };
-  return train_stage(*objective, training.begin_without_data(kind, 1),
-                     {training.callbacks.on_step, training.callbacks.should_stop, publish});
-}
-
-/// The weights that DP-SGD starts from, in which the counted nodes are fitted already.
-at::Tensor weights_from_counts(StageTraining& training, const TablePlan& tables) {
-  const auto objective =
-      objective_of_counts(training.plan, tables, released_tables(training, tables));
-  Towers towers(*objective, {1, 1, 0}, {});
-  for (std::int64_t step = 1; step <= TableObjective::kUsualSteps; ++step)
-    towers.run_step(step, TableObjective::kUsualSteps);
-  return objective->groups.front().weights;
-}
-
-Position fit_mechanisms(StageTraining& training, const StageKind& kind,
-                        const std::optional<FitWithGaps>& gaps) {
+Position train_paper_wgan(StageTraining& training, const StageKind& kind) {
   const RunPlan& plan = training.plan;
   const RunOptions& options = plan.options();
-  const TablePlan tables(plan.data.schema(), options.scm.table_cells.value_or(0));
-  if (options.scm.counts_every_node) return fit_counts(training, kind, tables);
-  const at::Device device = plan.scm_placement.devices.front();
-  const auto objective =
-      gaps ? std::make_unique<ScmObjective>(gaps->completed, options.scm, options.seed, device)
-           : plan.data.scm_objective(device);
-  const ParameterGroup& mechanisms = objective->groups[ScmObjective::kMechanisms];
-  if (!tables.tables.empty()) mechanisms.weights.copy_(weights_from_counts(training, tables));
-  Stage stage = training.begin(kind);
-  const auto publish = [&](const Position& position) {
-    const Scm networks{objective->model, values_of(mechanisms.sampling_weights())};
-    save_scm(plan.folder.scm(),
-             position.finished ? finished_scm(training, networks, gaps) : networks,
-             training.receipt());
+  const auto objective = plan.data.scm_objective(plan.scm_placement.devices.front());
+  const auto current = [&] {
+    return Scm{objective->model, values_of(objective->groups[ScmObjective::kMechanisms].weights)};
   };
-  StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
-  if (const LoadedData* data = plan.data.disclosed(); data != nullptr && options.scm.paper_wgan) {
+  Stage stage = training.begin(kind);
+  StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop,
+                              [&](const Position& /*position*/) {
+                                save_scm(plan.folder.scm(), current(), training.receipt());
+                              }};
+  if (const LoadedData* data = plan.data.disclosed()) {
     stage.assess_every = kAssessEvery;
     callbacks.assess = [&, comparison = LabelComparison(data->labels)](std::int64_t step) {
-      return assess(options, comparison, {objective->model, values_of(mechanisms.weights)}, step);
+      return assess(options, comparison, current(), step);
     };
   }
   const Position position = train_stage(*objective, stage, callbacks);
@@ -165,13 +64,56 @@ Position fit_mechanisms(StageTraining& training, const StageKind& kind,
   return position;
 }
 
+/// If values are missing, `completed` gets the data with them filled in.
+Scm exact_scm(const StageTraining& training, std::optional<Labels>& completed) {
+  const RunOptions& run = training.plan.options();
+  const LoadedData& data = *training.plan.data.disclosed();
+  const RegressionFitOptions options{run.scm.replicates.value_or(0), run.seed, data.groups,
+                                     data.weights, training.callbacks.should_stop};
+  log_info("controller: fitting, with {}", count_of(options.replicates, "replicate"));
+  if (!has_missing_values(data.labels))
+    return scm_of(data.labels.schema, fit_regressions(data.labels, options));
+  FitWithGaps fit = fit_with_missing_values(data.labels, options);
+  completed = std::move(fit.completed);
+  return scm_of(data.labels.schema, std::move(fit.regressions));
+}
+
+/// The whole of a stage that takes no steps. Rank 0 does the work.
+Position fit_at_once(StageTraining& training, const StageKind& kind,
+                     std::optional<Labels>& completed) {
+  const RunPlan& plan = training.plan;
+  const Clock::time_point start = Clock::now();
+  at::set_num_threads(plan.record.invocation.threads);
+  std::optional<Scm> scm;
+  try {
+    if (plan.options().scm.is_released) {
+      scm = released_scm(training);
+    } else if (plan.ranks.leads()) {
+      scm = exact_scm(training, completed);
+    }
+  } catch (const FitStopped&) {
+    log_info("controller: stopped before the fit was complete");
+  }
+  if (plan.ranks.any(plan.ranks.leads() && !scm)) return {};
+  if (plan.ranks.leads() && scm) save_scm(plan.folder.scm(), *scm, training.receipt());
+  Progress progress;
+  if (const std::optional<Ledger>& ledger = training.result.ledger) {
+    progress.privacy = {ledger->epsilon(), ledger->flaw().empty()};
+  } else {
+    progress.position = {.rows_seen = plan.data.rows(),
+                         .seconds = std::chrono::duration<double>(Clock::now() - start).count()};
+  }
+  return record_whole_stage(training.begin_without_data(kind, 1), progress,
+                            training.callbacks.on_step);
+}
+
 /// Keeps the rows that the regressions were fitted to, for doubly robust effects.
 void keep_rows(const RunPlan& plan, const Scm& scm, const LoadedData& data) {
   const Schema& schema = scm.model.schema;
   if (plan.borrowed) {
     if (const auto rows = load_rows({plan.options().scm_run}, schema))
       save_rows(plan.folder, schema, rows->view());
-  } else if (scm.regressions) {
+  } else if (plan.options().scm.fits_exactly == true) {
     save_rows(plan.folder, schema, {data.labels.values, data.groups, data.weights});
   } else {
     fs::remove(plan.folder.rows());
@@ -183,19 +125,16 @@ Position train_scm(StageTraining& training, const StageKind& kind) {
   const RunFolder& folder = plan.folder;
   const bool is_relied_on = plan.ranks.leads() && folder.has_begun_after(kind.name);
   Position position{.step = plan.options().scm_stage.steps, .finished = true};
-  std::optional<FitWithGaps> gaps;
+  const ScmOptions& options = plan.options().scm;
+  std::optional<Labels> completed;
   if (plan.borrowed) {
     if (plan.ranks.leads()) save_scm(folder.scm(), *plan.borrowed, training.receipt());
   } else if (!plan.ranks.any(is_relied_on && fs::exists(folder.scm()))) {
     // Once a later stage has learnt from the SCM, it stays, whatever its checkpoints say.
-    bool was_stopped = false;
-    try {
-      gaps = fill_gaps(training);
-      position = fit_mechanisms(training, kind, gaps);
-    } catch (const FitStopped&) {
-      was_stopped = true;
-    }
-    if (plan.ranks.any(was_stopped)) return {.step = folder.checkpoints(kind.name).newest_step()};
+    position = !options.takes_steps() ? fit_at_once(training, kind, completed)
+               : options.paper_wgan   ? train_paper_wgan(training, kind)
+                                      : train_scm_in_rounds(training, kind);
+    if (position.step == 0) return position;
   }
 
   const Scm& scm = training.scm.emplace(load_scm(folder, plan.record, plan.ranks));
@@ -205,7 +144,7 @@ Position train_scm(StageTraining& training, const StageKind& kind) {
   if (data == nullptr || !plan.ranks.leads() || is_relied_on) return position;
   keep_rows(plan, scm, *data);
   if (training.is_asked_to_stop()) return position;
-  Labels whole = gaps ? gaps->completed : complete_rows(data->labels);
+  Labels whole = completed ? *completed : complete_rows(data->labels);
   if (whole.rows() == 0) return position;
   if (whole.schema.size() > kManyNodes) log_info("controller: comparing it with the data");
   std::span<const std::uint32_t> groups = data->groups;
@@ -216,7 +155,7 @@ Position train_scm(StageTraining& training, const StageKind& kind) {
     whole = weighted.labels;
     groups = weighted.groups;
   }
-  const Labels seen = gaps ? complete_rows(data->labels) : Labels{whole.schema, {}};
+  const Labels seen = completed ? complete_rows(data->labels) : Labels{whole.schema, {}};
   training.result.fit = record_findings(folder, scm, whole, plan.options().seed, groups,
                                         data->dropped_rows, seen.rows() > 0 ? &seen : nullptr);
   return position;
@@ -225,31 +164,32 @@ Position train_scm(StageTraining& training, const StageKind& kind) {
 std::vector<std::string> describe_scm(const RunPlan& plan) {
   if (plan.borrowed) return {"taken from " + plan.options().scm_run};
   const ScmOptions& options = plan.options().scm;
-  const bool fused = uses_fused_step(options, plan.scm_placement.devices.front());
-  std::vector lines = {
-      fmt::format("{}, {}",
-                  options.paper_wgan                ? "the paper's soft outputs and loss"
-                  : options.loss == ScmLoss::hybrid ? "hybrid loss"
-                                                    : "wgan-gp loss",
-                  fused ? fmt::format("fused step ({})", simd_target_name()) : "autograd step")};
+  std::vector<std::string> lines;
+  if (options.paper_wgan) {
+    lines = {"the paper's soft outputs and loss, " +
+             (uses_fused_step(options, plan.scm_placement.devices.front())
+                  ? fmt::format("fused step ({})", simd_target_name())
+                  : "autograd step")};
+  } else {
+    lines = {fmt::format("a regression for each node, {}",
+                         options.takes_steps() ? "from the clipped gradients of batches"
+                         : options.is_released ? "from noisy statistics"
+                                               : "fitted exactly")};
+  }
+  if (!options.takes_steps())
+    lines.emplace_back(
+        "that takes no batches, so steps, batch size and towers change nothing here");
   if (const TablePlan tables(plan.record.schema, options.table_cells.value_or(0));
       !tables.tables.empty()) {
-    if (options.counts_every_node) lines.clear();
     lines.push_back(fmt::format("{} fitted to {} of noisy counts",
                                 count_of(tables.counted_nodes(), "node"),
                                 count_of(std::ssize(tables.tables), "table")));
   }
-  if (options.fits_regressions == true || options.counts_every_node) {
-    lines.emplace_back("regressions then replace the networks, so those steps change no answer");
-  }
-  if (options.counts_every_node) {
-    lines.emplace_back("95% intervals will cover both the noise and the chance of the rows");
-  } else if (options.replicates > 0) {
-    lines.push_back(fmt::format("95% intervals will come from {}",
-                                count_of(options.replicates.value_or(0), "replicate")));
-  } else {
-    lines.push_back("answers have no intervals, because " + why_no_intervals(plan.options()));
-  }
+  lines.push_back(options.replicates > 0
+                      ? fmt::format("95% intervals will come from {}{}",
+                                    count_of(options.replicates.value_or(0), "replicate"),
+                                    plan.privacy ? ", and cover the noise too" : "")
+                      : "answers have no intervals, because " + why_no_intervals(plan.options()));
   return lines;
 }
 
@@ -265,7 +205,7 @@ StageKind scm_stage_kind() {
               [](const RunOptions& run) { return run.scm.paper_wgan && run.scm.stop_tvd > 0; },
           .batches_per_step =
               [](const RunOptions& run) {
-                if (run.scm.counts_every_node) return 0.0;
+                if (!run.scm.takes_steps()) return 0.0;
                 return run.scm.paper_wgan ? run.scm.critic_updates + 1.0 : 1.0;
               },
           .place = place_scm,

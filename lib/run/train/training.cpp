@@ -79,6 +79,11 @@ void prepare_folder(const RunPlan& plan) {
     write_file_atomically(plan.folder.ledger(), plan.privacy->ledger.to_json_text());
     remember_spending(plan.options(), plan.privacy->planned);
   }
+  if (const std::string& key = plan.options().holdout_key; !key.empty()) {
+    AtomicFile file(plan.folder.holdout_key(), kForOwnerAlone);
+    file.write(key);
+    file.commit();
+  }
   write_file_atomically(plan.folder.record(), to_json_text(record));
   if (const LoadedData* data = plan.data.disclosed(); data != nullptr && data->held_out_names)
     save_held_out_list(plan.folder, *data->held_out_names);

@@ -8,6 +8,7 @@
 #include "causalgan/data/tables/thousands.h"
 #include "causalgan/run/plan/loading.h"
 #include "causalgan/run/plan/regression_plan.h"
+#include "causalgan/run/store/rows_file.h"
 #include "causalgan/run/use/sharing.h"
 #include "causalgan/scm/effects/row_effects.h"
 #include "causalgan/scm/query/changes.h"
@@ -73,7 +74,7 @@ std::int64_t write_effect_table(const TrainedRun& run, const Question& question,
   const Query query = parse_scenario(schema, {question.interventions, {}});
   const Query against = parse_scenario(schema, {question.against, {}});
   const Target target = one_target(schema, question);
-  const RowEffects model(run.scm, query, against, target);
+  RowEffects model(run.scm, query, against, target);
   run.warn_about(query, against, target.nodes(), /*starts_from_rows=*/true);
 
   std::vector<std::string> names;
@@ -81,8 +82,10 @@ std::int64_t write_effect_table(const TrainedRun& run, const Question& question,
   DataOptions reading = dataset_options_for(run.record, question.rows);
   reading.conditions.clear();  // Every row that the user names gets an answer.
   const Dataset dataset = open_dataset(question.rows, names, Reading::together, reading);
-  const std::vector<RowEffect> effects =
-      model.of(read_inputs(run, dataset.table, model.inputs()), question.sampling.seed);
+  const std::vector<float> inputs = read_inputs(run, dataset.table, model.inputs());
+  if (const std::optional<ObservedRows> rows = load_rows(run.folder, schema))
+    model.refit_on_halves(*rows);
+  const std::vector<RowEffect> effects = model.of(inputs, question.sampling.seed);
   if (!effects.front().interval)
     log_warning("there are no intervals, because {}", why_no_intervals(run.record.options));
 

@@ -68,7 +68,7 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
   Evaluation evaluation{
       score_labels(run.scm, data.weights.empty() ? data.labels : weighted, scoring.seed),
       {},
-      is_own && run.record.held_out_rows > 1};
+      is_own && (run.record.held_out_rows > 1 || run.record.held_out_rows == kUncounted)};
   if (!with_images) return evaluation;
 
   ImageSet training = load_images(data, run.record, scoring.seed);

@@ -87,8 +87,7 @@ class Report {
       page_.add_notice(std::array{run_.ledger->statement()}, !run_.ledger->flaw().empty());
     const RunOptions& options = run_.record.options;
     std::vector<std::pair<std::string, std::string>> facts = {
-        {"data", count_of(run_.record.rows, "row")},
-        {"graph", count_of(std::ssize(schema_), "node")}};
+        {"data", describe_rows(run_.record)}, {"graph", count_of(std::ssize(schema_), "node")}};
     if (findings_ && findings_->dropped_rows > 0) {
       facts.emplace(
           facts.begin() + 1, "dropped",

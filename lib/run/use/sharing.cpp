@@ -6,6 +6,7 @@
 #include "causalgan/privacy/receipt.h"
 #include "causalgan/run/store/covered_places.h"
 #include "causalgan/run/store/weights.h"
+#include "causalgan/run/use/withholding.h"
 
 namespace causalgan {
 
@@ -35,6 +36,8 @@ void require_outside_private_run(const TrainedRun& run, const fs::path& out) {
 }
 
 Export export_run(TrainedRun run, const fs::path& to) {
+  run.scm = without_rare_facts(run);
+  run.record.schema = run.scm.model.schema;
   auto& [folder, record, scm, generator, ledger, editor] = run;
   Export result{{}, ledger};
 

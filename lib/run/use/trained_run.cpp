@@ -16,6 +16,8 @@
 #include "causalgan/run/plan/privacy_plan.h"
 #include "causalgan/run/store/weights.h"
 #include "causalgan/run/use/findings.h"
+#include "causalgan/scm/noisy/noisy_tables.h"
+#include "causalgan/scm/noisy/round_objective.h"
 #include "causalgan/scm/query/label_sampler.h"
 #include "causalgan/scm/query/overlap.h"
 #include "causalgan/scm/query/twin_mechanisms.h"
@@ -24,23 +26,32 @@ namespace causalgan {
 
 namespace {
 
+/// The regressions that a checkpoint's rounds give. Counted nodes do not change with the steps.
+Scm rounds_at(std::int64_t step, const RunFolder& folder, const RunRecord& record) {
+  const Labels no_rows{record.schema, {}};
+  const TablePlan tables(record.schema, record.options.scm.table_cells.value_or(0));
+  Regressions known(record.schema.size());
+  if (!tables.tables.empty()) known = *load_scm(folder, record).regressions;
+  for (const int n : all_nodes(record.schema)) {
+    if (!tables.is_counted[n]) known[n] = {};
+  }
+  const std::int64_t units =
+      record.options.privacy.is_on() ? read_ledger(folder).units : record.rows;
+  RoundObjective objective(
+      no_rows, {record.schema, known, static_cast<double>(units), 0, record.options.seed}, {});
+  folder.checkpoints(kScmStage).restore_state(step, objective);
+  return objective.scm(record.options.scm.replicates.value_or(0));
+}
+
 Scm scm_at(std::int64_t step, const RunFolder& folder, const RunRecord& record) {
   if (step == 0 || folder.has_begun_after(kScmStage)) return load_scm(folder, record);
-  const ScmModel model(record.schema, record.options.scm);
-  Scm networks{model, values_of(folder.last_checkpoints().sampling_weights(step, "controller",
-                                                                           model.layout))};
-  // The regressions belong to the stage's last step.
-  const ScmOptions& options = record.options.scm;
-  const bool has_regressions = (options.fits_regressions == true || options.counts_every_node) &&
-                               step == record.options.scm_stage.steps &&
-                               step == folder.last_checkpoints().newest_step();
-  try {
-    if (has_regressions) return load_scm(folder, record);
-  } catch (const InputError& error) {
-    log_warning("{}. The checkpoint's networks answer without the refit, which --resume repeats.",
-                error.what());
-  }
-  return networks;
+  const Checkpoints checkpoints = folder.checkpoints(kScmStage);
+  if (checkpoints.has_group(step, RoundObjective::kGroup)) return rounds_at(step, folder, record);
+  // A stage without steps has its result as that of its last one.
+  const std::optional<Scm> networks = networks_in(checkpoints, step, record);
+  return networks && (record.options.scm.takes_steps() || step != record.options.scm_stage.steps)
+             ? *networks
+             : load_scm(folder, record);
 }
 
 Generator generator_at(std::int64_t step, const TrainedRun& run) {

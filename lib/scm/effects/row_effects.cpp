@@ -9,6 +9,8 @@
 #include "causalgan/scm/query/changes.h"
 #include "causalgan/scm/query/conditional.h"
 #include "causalgan/scm/query/intervals.h"
+#include "causalgan/scm/regression/large_fit.h"
+#include "causalgan/scm/regression/missing_values.h"
 
 namespace causalgan {
 namespace {
@@ -58,6 +60,37 @@ RowEffects::RowEffects(const Scm& scm, const Query& query, const Query& against,
     if (n != target_.node) drawn_.insert(drawn_.begin(), n);
     for (const int parent : schema[n].parents) needed[parent] = true;
   }
+}
+
+void RowEffects::refit_on_halves(const ObservedRows& data) {
+  constexpr std::size_t kHalves = 8;
+  const Schema& schema = scm_.model.schema;
+  std::vector<int> nodes = drawn_;
+  nodes.push_back(target_.node);
+  if (count_replicates(scm_) == 0 || has_missing_values(data.labels) ||
+      std::ranges::any_of(nodes, [&](int n) { return is_large_node(schema, n); }))
+    return;
+  const std::vector<std::int64_t> used = some_rows(data.labels.rows(), 40'000);
+  share_in_halves_ = static_cast<double>(used.size()) / static_cast<double>(data.labels.rows());
+  halves_.assign(kHalves, scm_);
+  in_parallel(kHalves, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t h = begin; h < end; ++h) {
+      std::vector<std::int64_t> rows = used;
+      std::erase_if(rows, [&](std::int64_t r) {
+        return (Random(h / 2).at(data.groups.empty() ? r : data.groups[r]).bits() + h) % 2 == 0;
+      });
+      if (rows.size() < 10) continue;
+      const ObservedRows half = select_rows(schema, data.view(), rows);
+      const auto regressions = std::make_shared<Regressions>(*scm_.regressions);
+      ChosenTerms chosen(schema.size());
+      for (const int n : nodes) {
+        (*regressions)[n] =
+            with_replicates(scm_, n, half.labels, fit_node(scm_, n, half.view(), chosen),
+                            RegressionFitOptions().with(half));
+      }
+      halves_[h].regressions = regressions;
+    }
+  });
 }
 
 std::vector<double> RowEffects::expected(const Scm& scm, const Query& world,
@@ -115,32 +148,41 @@ std::vector<RowEffect> RowEffects::of(std::span<const float> values, std::uint64
   const std::int64_t at_once = drawn_.empty() ? 1024 : 64;
   const std::int64_t nodes = scm_.model.nodes();
   std::vector<RowEffect> effects(values.size() / nodes);
-  in_parallel(
-      (std::ssize(effects) + at_once - 1) / at_once, [&](std::int64_t begin, std::int64_t end) {
-        Scm replicate = scm_;
-        for (std::int64_t first = begin * at_once; first < end * at_once; first += at_once) {
-          const std::int64_t rows = std::min(at_once, std::ssize(effects) - first);
-          const std::span<const float> block = values.subspan(first * nodes, rows * nodes);
-          const std::vector<double> drawn = differences(scm_, block, draws, seed);
-          std::vector<std::vector<double>> shifts(rows);
-          for (replicate.replicate = 1; replicate.replicate <= count_replicates(scm_);
-               ++replicate.replicate) {
-            const std::vector<double> again = differences(replicate, block, few, seed);
-            for (std::int64_t r = 0; r < rows; ++r) {
-              shifts[r].push_back(mean_of(std::span(again).subspan(r * few, few)) -
-                                  mean_of(std::span(drawn).subspan(r * draws, few)));
-            }
-          }
-          for (std::int64_t r = 0; r < rows; ++r) {
-            const std::span own = std::span(drawn).subspan(r * draws, draws);
-            const double value = mean_of(own);
-            double squares = 0;
-            for (const double effect : own) squares += (effect - value) * (effect - value);
-            effects[first + r] = {
-                value, interval_of({value, std::sqrt(squares) / draws, false, {}}, shifts[r], 0)};
-          }
+  in_parallel((std::ssize(effects) + at_once - 1) / at_once, [&](std::int64_t begin,
+                                                                 std::int64_t end) {
+    Scm replicate = scm_;
+    for (std::int64_t first = begin * at_once; first < end * at_once; first += at_once) {
+      const std::int64_t rows = std::min(at_once, std::ssize(effects) - first);
+      const std::span<const float> block = values.subspan(first * nodes, rows * nodes);
+      const std::vector<double> drawn = differences(scm_, block, draws, seed);
+      const auto add_shifts = [&](const Scm& other, std::vector<std::vector<double>>& shifts) {
+        const std::vector<double> again = differences(other, block, few, seed);
+        for (std::int64_t r = 0; r < rows; ++r) {
+          shifts[r].push_back(mean_of(std::span(again).subspan(r * few, few)) -
+                              mean_of(std::span(drawn).subspan(r * draws, few)));
         }
-      });
+      };
+      std::vector<std::vector<double>> shifts(rows);
+      for (replicate.replicate = 1; replicate.replicate <= count_replicates(scm_);
+           ++replicate.replicate)
+        add_shifts(replicate, shifts);
+      std::vector<std::vector<double>> of_halves(rows);
+      for (const Scm& half : halves_) add_shifts(half, of_halves);
+      for (std::int64_t r = 0; r < rows; ++r) {
+        const std::span own = std::span(drawn).subspan(r * draws, draws);
+        const double value = mean_of(own);
+        double squares = 0;
+        for (const double effect : own) squares += (effect - value) * (effect - value);
+        const Estimate estimate{value, std::sqrt(squares) / draws, false, {}};
+        std::optional<Range> interval = interval_of(estimate, shifts[r], 0);
+        // A half's estimate differs from the whole's by as much as that does from the truth.
+        for (double& shift : of_halves[r]) shift *= std::sqrt(share_in_halves_);
+        if (const auto other = interval_of(estimate, of_halves[r], 0); other && interval)
+          interval = {std::min(interval->low, other->low), std::max(interval->high, other->high)};
+        effects[first + r] = {value, interval};
+      }
+    }
+  });
   return effects;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "causalgan/scm/query/estimate.h"
+#include "causalgan/scm/regression/observed_rows.h"
 
 namespace causalgan {
 
@@ -21,6 +22,11 @@ class RowEffects {
   /// The nodes whose values each row needs.
   const std::vector<int>& inputs() const { return inputs_; }
 
+  /// Chooses and fits the mechanisms again on halves of the rows that the SCM was fitted to. The
+  /// intervals then also cover the choice of terms, which matters far more to one row than to a
+  /// mean.
+  void refit_on_halves(const ObservedRows& data);
+
   /// `values` is [rows, nodes].
   std::vector<RowEffect> of(std::span<const float> values, std::uint64_t seed) const;
 
@@ -36,6 +42,8 @@ class RowEffects {
   Target target_;
   std::vector<int> drawn_;  // These lie between the actions and the target.
   std::vector<int> inputs_;
+  std::vector<Scm> halves_;
+  double share_in_halves_ = 1;  // It is the share of the rows that two halves have together.
 };
 
 }  // namespace causalgan

@@ -226,9 +226,6 @@ HWY_INLINE void map_line(const float* in, float* out, int rows) {
   }
 }
 
-void exp_line(const float* in, float* out, int rows) {
-  map_line<exp_of>(in, out, rows);
-}
 void log_line(const float* in, float* out, int rows) {
   map_line<log_of>(in, out, rows);
 }
@@ -252,7 +249,6 @@ namespace causalgan {
 
 HWY_EXPORT(product);
 HWY_EXPORT(outer_sum);
-HWY_EXPORT(exp_line);
 HWY_EXPORT(log_line);
 HWY_EXPORT(sigmoid_line);
 HWY_EXPORT(softplus_line);
@@ -263,9 +259,6 @@ void tile_product(const TileProduct& product, int rows) {
 }
 void tile_outer_sum(const Lines& delta, const Lines& in, float* weight, float* bias, int rows) {
   HWY_DYNAMIC_DISPATCH(outer_sum)(delta, in, weight, bias, rows);
-}
-void tile_exp(const float* in, float* out, int rows) {
-  HWY_DYNAMIC_DISPATCH(exp_line)(in, out, rows);
 }
 void tile_log(const float* in, float* out, int rows) {
   HWY_DYNAMIC_DISPATCH(log_line)(in, out, rows);

@@ -47,7 +47,6 @@ void tile_product(const TileProduct& product, int rows);
 void tile_outer_sum(const Lines& delta, const Lines& in, float* weight, float* bias, int rows);
 
 // Functions of each element of a line. `out` may be `in`.
-void tile_exp(const float* in, float* out, int rows);
 void tile_log(const float* in, float* out, int rows);
 void tile_sigmoid(const float* in, float* out, int rows);
 void tile_softplus(const float* in, float* out, int rows);

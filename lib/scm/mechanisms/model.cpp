@@ -60,7 +60,7 @@ void require_binary_nodes(const Schema& schema) {
   for (const Variable& node : schema) {
     if (node.kind == NodeKind::binary) continue;
     throw InputError(
-        R"(the paper's models take binary nodes only, but "{}" is {}. The default preset takes every kind.)",
+        R"(the paper's models take binary nodes only, but "{}" is {}. The default models take every kind.)",
         node.name, node.describe());
   }
 }

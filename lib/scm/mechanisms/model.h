@@ -27,7 +27,8 @@ struct Dense {
 /// Dense layers, with a leaky ReLU after all but the last.
 using Mlp = std::vector<Dense>;
 
-/// The shape of an SCM: for each node an MLP from its parents' features to its head.
+/// The shape of an SCM's networks: an MLP for each node. Only the paper WGAN trains them. Runs of
+/// formats 1 and 2 have them too, where an MLP leads from the parents' features to a head.
 ///
 /// A head turns the MLP's outputs and the node's own noise into a value:
 ///   binary       1 if u < sigmoid(logit), with u uniform; the same as Gumbel-max over two levels

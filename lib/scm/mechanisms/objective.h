@@ -7,28 +7,19 @@
 
 namespace causalgan {
 
-/// Trains the mechanisms against a Wasserstein critic C.
+/// Trains the paper's controller against a Wasserstein critic C, on labels from 0 to 1.
 ///
 /// A real row x has a fake x' of its own, and a point m between the two:
-///   critic       C(x') - C(x) + penalty_weight * |grad C(m)|^2
-///   mechanisms   -likelihood_weight * log p(x), in the hybrid loss
-/// A generated row x' has hard values, so its gradient is the score function's:
-///   mechanisms   -(C(x') - baseline) * log p(x')
-/// The baseline is the mean of C over the last step's generated rows, and the only value in
-/// `adaptive_state`.
-/// One phase updates both networks.
-///
-/// The paper WGAN is trained as in the paper, on labels from 0 to 1:
 ///   critic       C(x') - C(x) + penalty_weight * (|grad C(m)| - 1)^2
 ///   mechanisms   -C(x'), through x' itself
-/// Its step has `critic_updates` phases that update only the critic, and then one that updates both
+/// A step has `critic_updates` phases that update only the critic, and then one that updates both
 /// networks. Only that last phase reports scalars. Each phase reads a batch of its own.
 class ScmObjective final : public Objective {
  public:
   enum Group : std::size_t { kMechanisms, kCritic };
-  enum Scalar : std::size_t { kCriticLoss, kPenalty, kFakeScore, kLikelihoodLoss };
+  enum Scalar : std::size_t { kCriticLoss, kPenalty };
 
-  /// `labels` must outlive this.
+  /// `labels` must outlive this. `options` must be those of the paper WGAN.
   ScmObjective(const Labels& labels, const ScmOptions& options, std::uint64_t seed,
                at::Device device);
 
@@ -38,19 +29,12 @@ class ScmObjective final : public Objective {
     return (step - 1) * std::ssize(phases) + static_cast<std::int64_t>(phase) + 1;
   }
 
-  /// The learning rate falls linearly to zero over the run. the paper WGAN's stays constant.
-  double rate_factor(std::int64_t step, std::int64_t steps) const override;
-
-  bool uses_likelihood() const { return options.loss == ScmLoss::hybrid; }
   bool is_last(std::size_t phase) const { return phase + 1 == phases.size(); }
 
   const Labels& labels;
   const ScmOptions options;
   const ScmModel model;
   const CriticModel critic;
-  /// The nodes that a private run has learnt from noisy counts. Their weights stay as they are, and
-  /// their gradients take no part of a row's clipping norm.
-  const std::vector<bool> is_counted;
 };
 
 /// Whether a tower on `device` takes the fused step. Throws InputError if the options demand that
@@ -58,16 +42,10 @@ class ScmObjective final : public Objective {
 bool uses_fused_step(const ScmOptions& options, at::Device device);
 
 /// The step in SIMD kernels, for the CPU. It allocates nothing.
-std::unique_ptr<Replica> make_fused_replica(const ScmObjective& objective,
-                                            const ReplicaState& state);
-
-/// The step as the formulas read, in LibTorch's autograd, for any device. It is the reference.
-std::unique_ptr<Replica> make_autograd_replica(const ScmObjective& objective,
-                                               const ReplicaState& state);
-
-/// The fused step and the autograd step for the paper WGAN.
 std::unique_ptr<Replica> make_paper_fused_replica(const ScmObjective& objective,
                                                   const ReplicaState& state);
+
+/// The step as the formulas read, in LibTorch's autograd, for any device. It is the reference.
 std::unique_ptr<Replica> make_paper_autograd_replica(const ScmObjective& objective,
                                                      const ReplicaState& state);
 

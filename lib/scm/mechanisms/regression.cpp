@@ -108,6 +108,10 @@ float draw_level(std::span<const double> logits, Random& random) {
 
 }  // namespace
 
+Scm scm_of(const Schema& schema, Regressions regressions) {
+  return {{schema, {.node_layers = 0}}, {}, std::make_shared<Regressions>(std::move(regressions))};
+}
+
 int head_size(const Variable& node, MixtureForm form) {
   return node.is_discrete() ? node.features() : Mixture(node, form).outputs();
 }

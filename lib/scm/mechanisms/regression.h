@@ -29,9 +29,8 @@ struct Predictor {
   int features = 0;
 };
 
-/// A mechanism whose head outputs are linear in fixed features of the parents. It takes the place
-/// of the network's last layer once training has ended (see scm/regression). A continuous node's
-/// head is a Mixture.
+/// A mechanism whose head outputs are linear in fixed features of the parents. A continuous
+/// node's head is a Mixture.
 struct Regression {
   bool reads_network = false;  ///< Only those of format 2 can.
   MixtureForm form = {};
@@ -41,6 +40,9 @@ struct Regression {
   /// replicate, which is a regression fit on reweighted rows.
   std::vector<std::vector<float>> fits = {};
 };
+
+/// An SCM whose mechanisms are these regressions, which read no network.
+Scm scm_of(const Schema& schema, Regressions regressions);
 
 /// How many outputs a node's head has under a regression of this form.
 int head_size(const Variable& node, MixtureForm form);

@@ -29,8 +29,9 @@ struct Scm {
                                         Interventions interventions = {}) const;
 
   ScmModel model;
-  std::vector<float> weights;  ///< in the model's layout
-  /// One for each node, in place of its network's head, if the run has a regression fit.
+  std::vector<float>
+      weights;  ///< They have the model's layout, or are empty if nothing reads them.
+  /// One for each node, unless the mechanisms are networks.
   std::shared_ptr<const Regressions> regressions = nullptr;
   int replicate = 0;  ///< Which of the regressions' fits answers. 0 is the fit to the data itself.
   /// Set in an SCM that was made for one query (see scm/query/twin_mechanisms.h). It then has

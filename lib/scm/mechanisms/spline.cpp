@@ -62,32 +62,12 @@ float Spline::noise(float x) const {
   return kFirstKnot + kSpacing * static_cast<float>(k) + 2 * rise / (slopes_[k] + slope);
 }
 
-Spline::Score Spline::score(float z) const {
+float Spline::log_density(float x) const {
+  const float z = noise(x);
   const SplinePlace place(z);
-  const int k = place.segment;
-  const float change = slopes_[k + 1] - slopes_[k];
-  const float slope = slopes_[k] + change * place.along;
-  const float bend = place.beyond == 0 ? change / kSpacing : 0;
-
-  // log p(x) = log N(z) - log slope(z). Whatever raises x(z) by 1 lowers z by 1 / slope.
-  Score score{};
-  score.log_density = -z * z / 2 - kLogRootTwoPi - std::log(slope);
-  score.by_centre = (z + bend / slope) / slope;
-
-  Slopes& raises = score.by_slope;  // at first, it holds d x(z) / d slope for each knot
-  const float half = k < kMiddleKnot ? -kSpacing / 2 : kSpacing / 2;
-  for (int i = std::min(k, kMiddleKnot); i < std::max(k, kMiddleKnot); ++i) {
-    raises[i] += half;
-    raises[i + 1] += half;
-  }
-  const auto [lower, upper] = place.shares();
-  raises[k] += lower;
-  raises[k + 1] += upper;
-
-  for (float& entry : score.by_slope) entry *= score.by_centre;
-  score.by_slope[k] -= (1 - place.along) / slope;
-  score.by_slope[k + 1] -= place.along / slope;
-  return score;
+  const float lower = slopes_[place.segment];
+  const float slope = lower + (slopes_[place.segment + 1] - lower) * place.along;
+  return -z * z / 2 - kLogRootTwoPi - std::log(slope);
 }
 
 }  // namespace causalgan

@@ -4,12 +4,12 @@
 
 namespace causalgan {
 
-/// A continuous node's head: the increasing function x(z) = centre + the integral of a slope from
-/// 0 to z, of a standard normal z.
+/// A stored network's head for a continuous node: the increasing function x(z) = centre + the
+/// integral of a slope from 0 to z, of a standard normal z.
 ///
 /// The slope is linear between evenly spaced knots and constant beyond them. Equal slopes give a
 /// normal distribution; unequal ones give skew, heavy tails or several modes. Both x(z) and its
-/// inverse have closed forms, and the density is continuous, so its gradient is unbiased.
+/// inverse have closed forms.
 class Spline {
  public:
   static constexpr int kKnots = 9;
@@ -27,15 +27,7 @@ class Spline {
   float value(float z) const;
   /// Its inverse: the z that gives `x`.
   float noise(float x) const;
-
-  struct Score {
-    float log_density;
-    float by_centre;  ///< the log density's derivatives, with x held fixed
-    Slopes by_slope;
-  };
-
-  /// The log density at x = value(z), and its derivatives.
-  Score score(float z) const;
+  float log_density(float x) const;
 
  private:
   Slopes slopes_;

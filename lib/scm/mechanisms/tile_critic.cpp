@@ -86,11 +86,10 @@ float TileCritic::seed_penalty(const Slice& tile, const Lines& real, const Lines
     for (int r = 0; r < rows; ++r) penalties[r] += slope[f][r] * slope[f][r];
   }
   std::array<float, kTile> scales;  // the penalty's derivative by the slope is this times the slope
-  std::fill_n(scales.begin(), rows,
-              2 * weight * static_cast<float>(objective_.options.penalty_weight));
-  for (int r = 0; r < rows && objective_.model.is_paper_wgan(); ++r) {
+  const float factor = 2 * weight * static_cast<float>(objective_.options.penalty_weight);
+  for (int r = 0; r < rows; ++r) {
     const float norm = std::sqrt(penalties[r]);
-    scales[r] *= norm > 0 ? (norm - 1) / norm : 0;
+    scales[r] = norm > 0 ? factor * ((norm - 1) / norm) : 0;
     penalties[r] = (norm - 1) * (norm - 1);
   }
   for (int f = 0; f < fake.count(); ++f) {

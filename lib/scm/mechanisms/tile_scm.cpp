@@ -1,6 +1,9 @@
 #include "causalgan/scm/mechanisms/tile_scm.h"
 
 #include <algorithm>
+#include <limits>
+
+#include "causalgan/scm/mechanisms/mixture.h"
 
 namespace causalgan {
 
@@ -9,89 +12,61 @@ TileScm::TileScm(const ScmModel& model, const float* weights)
       weights_(weights),
       noise_(model.features()),
       values_(model.nodes()),
-      features_(model.features()),
-      mechanisms_(model.mechanisms.begin(), model.mechanisms.end()) {
-  for (int n = 0; n < model.nodes(); ++n) tables_.emplace_back(model, n);
-}
-
-void TileScm::encode(int node) {
-  const Variable& variable = model_->schema[node];
-  const float* values = values_[node];
-  float* features = features_[model_->offsets[node]];
-  for (int r = 0; r < rows_; ++r) variable.encode(values[r], features + r, kTile);
-}
-
-void TileScm::run_mechanism(int node) {
-  TileMlp& mlp = mechanisms_[node];
-  if (uses_table(node)) return tables_[node].forward(weights_, values_, rows_, mlp.output());
-  int line = 0;
-  for (const int parent : model_->schema[node].parents) {
-    for (int f = model_->offsets[parent]; f < model_->offsets[parent + 1]; ++f) {
-      std::copy_n(features_[f], rows_, mlp.input()[line++]);
-    }
-  }
-  mlp.forward(weights_, rows_);
-}
+      mechanisms_(model.mechanisms.begin(), model.mechanisms.end()) {}
 
 void TileScm::run_mechanisms(Interventions interventions) {
-  // An intervention may set a value between two levels, for which a table has no entry.
-  allows_tables_ = interventions.empty();
+  const Schema& schema = model_->schema;
   for (int n = 0; n < model_->nodes(); ++n) {
     if (const auto set = interventions.empty() ? std::nullopt : interventions[n]) {
       std::fill_n(values_[n], rows_, *set);
-      encode(n);
       continue;
     }
-    const Variable& node = model_->schema[n];
-    run_mechanism(n);
-    heads_.sample(node, mechanisms_[n].output(), noise_[model_->offsets[n]], values_[n], rows_);
-    encode(n);
-    if (!has_spline(node)) continue;
-    for (float& x : std::span(features_[model_->offsets[n]], rows_)) x = node.clamp(x);
-  }
-}
-
-void TileScm::load(const Labels& labels, std::span<const std::int64_t> rows) {
-  rows_ = static_cast<int>(rows.size());
-  for (int r = 0; r < rows_; ++r) {
-    const std::span<const float> row = labels.row(rows[r]);
-    for (int n = 0; n < model_->nodes(); ++n) values_[n][r] = row[n];
-  }
-  for (int n = 0; n < model_->nodes(); ++n) encode(n);
-}
-
-void TileScm::condition_on_parents() {
-  allows_tables_ = true;
-  for (int n = 0; n < model_->nodes(); ++n) run_mechanism(n);
-}
-
-float TileScm::score(int node, const float* row_weights) {
-  TileMlp& mlp = mechanisms_[node];
-  return heads_.score(model_->schema[node], mlp.output(), values_[node], row_weights,
-                      mlp.output_gradient(), rows_);
-}
-
-float TileScm::add_score(const float* row_weights, float* sums) {
-  float log_probability = 0;
-  for (int n = 0; n < model_->nodes(); ++n) {
-    log_probability += score(n, row_weights);
     TileMlp& mlp = mechanisms_[n];
-    if (uses_table(n)) {
-      tables_[n].add_gradient(weights_, mlp.output_gradient(), rows_, sums);
-    } else {
-      mlp.backward(weights_, rows_);
-      mlp.add_gradient(sums, rows_);
+    for (int line = 0; const int p : schema[n].parents) {
+      for (int r = 0; r < rows_; ++r) schema[p].encode(values_[p][r], mlp.input()[line] + r, kTile);
+      line += schema[p].features();
+    }
+    mlp.forward(weights_, rows_);
+    draw(schema[n], mlp.output(), noise_[model_->offsets[n]], values_[n]);
+  }
+}
+
+void TileScm::draw(const Variable& node, const Lines& head, float* noise, float* values) {
+  if (node.kind == NodeKind::categorical) {
+    draw_level(head, noise, values);
+  } else if (node.kind == NodeKind::binary) {
+    tile_sigmoid(head[0], values, rows_);
+    for (int r = 0; r < rows_; ++r) values[r] = noise[r] < values[r] ? 1 : 0;
+  } else if (has_spline(node)) {
+    for (int k = 0; k < Spline::kKnots; ++k) tile_softplus(head[1 + k], scratch_[k], rows_);
+    for (int r = 0; r < rows_; ++r) {
+      Spline::Slopes slopes;
+      for (int k = 0; k < Spline::kKnots; ++k) slopes[k] = Spline::kLeastSlope + scratch_[k][r];
+      values[r] = node.clamp(Spline(head[0][r], slopes).value(noise[r]));
+    }
+  } else {
+    const Mixture mixture(node, network_form(node));
+    for (int r = 0; r < rows_; ++r) {
+      Mixture::Head outputs;
+      for (int k = 0; k < head.count(); ++k) outputs[k] = head[k][r];
+      values[r] = mixture.draw(outputs.data(), noise[r]);
     }
   }
-  return log_probability;
 }
 
-void TileScm::leave_score(const float* row_weights) {
-  allows_tables_ = false;
-  for (int n = 0; n < model_->nodes(); ++n) {
-    run_mechanism(n);
-    score(n, row_weights);
-    mechanisms_[n].backward(weights_, rows_);
+void TileScm::draw_level(const Lines& logits, float* noise, float* values) {
+  float* best = scratch_[0];
+  std::fill_n(best, rows_, -std::numeric_limits<float>::infinity());
+  std::fill_n(values, rows_, 0.0F);
+  for (int k = 0; k < logits.count(); ++k, noise += kTile) {
+    tile_log(noise, noise, rows_);  // Gumbel noise is -log(-log u)
+    for (int r = 0; r < rows_; ++r) noise[r] = -noise[r];
+    tile_log(noise, noise, rows_);
+    for (int r = 0; r < rows_; ++r) {
+      const float candidate = logits[k][r] - noise[r];
+      values[r] = candidate > best[r] ? static_cast<float>(k) : values[r];
+      best[r] = std::max(best[r], candidate);
+    }
   }
 }
 

@@ -4,10 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "causalgan/data/tables/labels.h"
 #include "causalgan/scm/mechanisms/model.h"
-#include "causalgan/scm/mechanisms/parent_table.h"
-#include "causalgan/scm/mechanisms/tile_heads.h"
+#include "causalgan/scm/mechanisms/spline.h"
 #include "causalgan/scm/mechanisms/tile_mlp.h"
 
 namespace causalgan {
@@ -15,8 +13,7 @@ namespace causalgan {
 /// For each node, the value that an intervention sets it to, if any. An empty span sets no node.
 using Interventions = std::span<const std::optional<float>>;
 
-/// An SCM's passes over one tile of rows. Training and sampling share it.
-/// Nothing is allocated after construction.
+/// Draws a tile of rows from the networks that runs of formats 1 and 2 have as mechanisms.
 class TileScm {
  public:
   /// `model` and `weights` must outlive this.
@@ -30,46 +27,21 @@ class TileScm {
     run_mechanisms(interventions);
   }
 
-  /// Takes real rows in place of generated ones.
-  void load(const Labels& labels, std::span<const std::int64_t> rows);
-
-  /// Runs each mechanism on the parents that `load` gave it.
-  void condition_on_parents();
-
-  /// After `generate` or `condition_on_parents`: adds to `sums` the gradient of the sum of
-  /// row_weights[r] * log p(row r). Returns the unweighted sum of log p.
-  float add_score(const float* row_weights, float* sums);
-  /// After `load`: runs the passes of `add_score`, but adds nothing up. It leaves each row's terms
-  /// in each `mechanism`, where a TileClipper reads them.
-  void leave_score(const float* row_weights);
-  TileMlp& mechanism(int node) { return mechanisms_[node]; }
-
-  /// A line for each feature.
-  const Lines& features() const { return features_; }
-
-  /// The value of a node. A continuous one is clamped to its range, unless an intervention set it.
-  float value(int node, int row) const {
-    return has_spline(model_->schema[node]) ? features_[model_->offsets[node]][row]
-                                            : values_[node][row];
-  }
+  float value(int node, int row) const { return values_[node][row]; }
 
  private:
   void run_mechanisms(Interventions interventions);
-  void run_mechanism(int node);
-  void encode(int node);
-  bool uses_table(int node) const { return allows_tables_ && tables_[node].pays_for(rows_); }
-  float score(int node, const float* row_weights);
+  /// Turns a network's output and the node's lines of noise into a line of values.
+  void draw(const Variable& node, const Lines& head, float* noise, float* values);
+  void draw_level(const Lines& logits, float* noise, float* values);
 
   const ScmModel* model_;
   const float* weights_;
   int rows_ = 0;
-  bool allows_tables_ = true;
   Lines noise_;
-  Lines values_;  // as the heads gave them, before any clamping
-  Lines features_;
+  Lines values_;
+  Lines scratch_{Spline::kKnots};
   std::vector<TileMlp> mechanisms_;
-  std::vector<ParentTable> tables_;
-  TileHeads heads_;
 };
 
 }  // namespace causalgan

@@ -169,8 +169,7 @@ double Conditional::mass(const Allowed& allowed) const {
                ? std::exp(mixture_->log_probability(head, mixture_->locate(*allowed.point)))
                : mixture_->mass(head, low, high);
   }
-  if (allowed.point)
-    return std::exp(double{spline_.score(spline_.noise(*allowed.point)).log_density});
+  if (allowed.point) return std::exp(double{spline_.log_density(*allowed.point)});
   if (!node_->is_discrete()) return std::apply(normal_between, noise_between(allowed));
   double sum = 0;
   for (std::size_t k = 0; k < probabilities_.size(); ++k)

@@ -118,7 +118,10 @@ class BasisBuilder {
       std::vector<Feature> hinges;
       float last = sorted.front();
       for (const double quantile : kKnotQuantiles) {
-        const float knot = sorted[static_cast<std::size_t>(quantile * (rows_ - 1))];
+        // No knot lies among the ten rows at either end, whose values it would show.
+        const std::int64_t margin = std::min<std::int64_t>(10, (rows_ - 1) / 2);
+        const float knot = sorted[std::clamp(static_cast<std::int64_t>(quantile * (rows_ - 1)),
+                                             margin, rows_ - 1 - margin)];
         if (knot > last && knot < sorted.back()) hinges.push_back({hinge, {axis.line}, {1, -knot}});
         last = knot;
       }

@@ -7,6 +7,7 @@ namespace causalgan {
 namespace {
 
 constexpr std::size_t kMostBins = 255;
+constexpr std::size_t kFewestBesideKnot = 10;  // A knot has so many on each side.
 
 /// Sums over some bins, with x for a bin's mean.
 struct Sums {
@@ -124,6 +125,10 @@ std::vector<BinnedAxis::Proposal> BinnedAxis::best_among(const std::vector<Bin>&
   for (std::size_t b = bins.size(); b-- > 0 && bins.size() > 2;) {
     const Bin& bin = bins[b];
     const double k = bin.mean;
+    if (bin.end < kFewestBesideKnot || bin.end + kFewestBesideKnot > bins.back().end) {
+      above.add(k, bin.curvature, bin.slope);
+      continue;
+    }
     consider(hinge, {name_, Factor::Kind::hinge, static_cast<float>(k)},
              line.gain_of(above.x - k * above.one, above.xx - k * above.x,
                           above.xx - 2 * k * above.x + k * k * above.one,

@@ -80,6 +80,7 @@ Likelihood::Likelihood(const DesignMatrix& design, const Regression& regression)
 
 at::Tensor Likelihood::predict(const at::Tensor& coefficients) const {
   const at::Tensor& features = design_->features;
+  if (is_one_matrix()) return coefficients.view({std::ssize(predictors_), -1}).mm(features);
   const at::Tensor values = at::empty({std::ssize(predictors_), features.size(1)}, at::kDouble);
   for (std::size_t d = 0; d < predictors_.size(); ++d) {
     at::Tensor line = values[static_cast<std::int64_t>(d)];
@@ -136,6 +137,7 @@ Likelihood::Value Likelihood::evaluate(const at::Tensor& coefficients,
 }
 
 at::Tensor Likelihood::gradient(const at::Tensor& by_row) const {
+  if (is_one_matrix()) return by_row.mm(design_->features.t()).flatten();
   at::Tensor whole = at::empty({size()}, at::kDouble);
   for (std::int64_t d = 0; d < std::ssize(predictors_); ++d) {
     at::Tensor part = whole.slice(0, starts_[d], starts_[d + 1]);

@@ -51,6 +51,10 @@ class Likelihood {
   at::Tensor gradient(const at::Tensor& by_row) const;
 
  private:
+  /// Whether many predictors all read every feature, so that one product serves them.
+  bool is_one_matrix() const {
+    return predictors_.size() > 4 && size() == std::ssize(predictors_) * design_->features.size(0);
+  }
   /// Adds the Hessian of the rows from `first` on, given each one's by the predictors.
   void add_hessian(const at::Tensor& curvatures, std::int64_t first,
                    const at::Tensor& hessian) const;

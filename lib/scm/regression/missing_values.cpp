@@ -148,8 +148,8 @@ Labels complete_rows(const Labels& data) {
   return complete;
 }
 
-FitWithGaps fit_with_missing_values(const ScmModel& model, const Labels& data,
-                                    const RegressionFitOptions& options) {
+FitWithGaps fit_with_missing_values(const Labels& data, const RegressionFitOptions& options) {
+  const ScmModel model(data.schema, {.node_layers = 0});
   // A row without any value tells nothing, and would only slow the chain down.
   std::vector<std::int64_t> telling;
   for (std::int64_t r = 0; r < data.rows(); ++r) {

@@ -26,7 +26,6 @@ struct FitWithGaps {
 /// values given the rest of their row, and fitting on reweighted rows. Those fits are the
 /// replicates, so they include the doubt about the missing values. The fit itself is solved on
 /// several of the completed tables together.
-FitWithGaps fit_with_missing_values(const ScmModel& model, const Labels& data,
-                                    const RegressionFitOptions& options);
+FitWithGaps fit_with_missing_values(const Labels& data, const RegressionFitOptions& options);
 
 }  // namespace causalgan

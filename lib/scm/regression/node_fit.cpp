@@ -96,6 +96,8 @@ class NodeFitter {
     return best;
   }
 
+  NodeFit start() const { return first_guess(false, all_features()); }
+
  private:
   int all_features() const { return static_cast<int>(basis_.features.size()); }
 
@@ -329,6 +331,11 @@ class NodeFitter {
 
 NodeFit fit_node(const Scm& scm, int node, const RowsView& table, ChosenTerms& chosen) {
   return NodeFitter(scm, node, table, choose_basis(scm, node, table, chosen)).fit(table.groups);
+}
+
+NodeFit linear_start(const Scm& scm, int node, const RowsView& table) {
+  const FeatureList list(scm, node, table.values);
+  return NodeFitter(scm, node, table, {list.features(), {{1}, {list.size()}}}).start();
 }
 
 }  // namespace causalgan

@@ -19,4 +19,7 @@ struct NodeFit {
 /// depends on no seed.
 NodeFit fit_node(const Scm& scm, int node, const RowsView& table, ChosenTerms& chosen);
 
+/// The design of a regression on the parents alone, with its starting values and its priors.
+NodeFit linear_start(const Scm& scm, int node, const RowsView& table);
+
 }  // namespace causalgan

@@ -10,6 +10,7 @@
 #include "causalgan/core/text.h"
 #include "causalgan/engine/nn/tensors.h"
 #include "causalgan/scm/regression/basis.h"
+#include "causalgan/scm/regression/large_fit.h"
 #include "causalgan/scm/regression/mean_calibration.h"
 #include "causalgan/scm/regression/missing_values.h"
 #include "causalgan/scm/regression/node_fit.h"
@@ -35,7 +36,6 @@ bool takes_all_rows(const Labels& data, int node, std::int64_t part) {
 }
 
 RegressionFitCost cost_with(const Labels& data, std::int64_t part) {
-  constexpr double kLargestLinearPart = 3000;
   RegressionFitCost cost{.rows = part};
   for (int n = 0; n < std::ssize(data.schema); ++n) {
     const Variable& node = data.schema[n];
@@ -46,7 +46,12 @@ RegressionFitCost cost_with(const Labels& data, std::int64_t part) {
         std::min(most_distinct_rows(data.schema, n, count), node.parents.empty() ? 1000 : rows);
     const double linear = count_linear_features(data.schema, n);
     const double predictors = count_rich_predictors(node);
-    if (linear * predictors > kLargestLinearPart) cost.too_large = node.name;
+    if (is_large_node(data.schema, n)) {
+      const double pass = distinct * predictors * (linear * 1e-10 + 2e-8);
+      cost.fit_seconds += 100 * pass;
+      cost.replicate_seconds += 15 * pass;
+      continue;
+    }
     const double size = predictors * expected_features(data.schema, n, count);
     // A continuous node tries several mixtures, each of which costs more for a row.
     const double pass = distinct * (size * 5e-10 + (node.is_discrete() ? 1e-8 * predictors : 1e-7));
@@ -59,10 +64,10 @@ RegressionFitCost cost_with(const Labels& data, std::int64_t part) {
 
 }  // namespace
 
-Regression with_replicates(const Scm& networks, int node, const Labels& data, NodeFit fit,
+Regression with_replicates(const Scm& scm, int node, const Labels& data, NodeFit fit,
                            const RegressionFitOptions& options) {
   const Resampling resampling(data.rows(), options.view_of(data.values), options.seed);
-  const DesignMatrix design(networks, node, fit.regression, data.values);
+  const DesignMatrix design(scm, node, fit.regression, data.values);
   const Likelihood likelihood(design, fit.regression);
   const Solution& solution = fit.solution;
   const std::vector<double> even =
@@ -101,12 +106,12 @@ Regression with_replicates(const Scm& networks, int node, const Labels& data, No
     options.check_for_stop();
     solve_range(first, std::min(kAtOnce, options.replicates - first), is_exact);
   }
-  doubt_unseen_cells(networks, node, data, resampling, fit);
+  doubt_unseen_cells(scm, node, data, resampling, fit);
   return std::move(fit.regression);
 }
 
-Regressions fit_regressions(const Scm& networks, const Labels& data,
-                            const RegressionFitOptions& options) {
+Regressions fit_regressions(const Labels& data, const RegressionFitOptions& options) {
+  const Scm scm = scm_of(data.schema, {});
   const ObservedRows part =
       select_rows(data.schema, options.view_of(data.values),
                   some_rows(data.rows(), estimate_regression_cost(data).rows));
@@ -118,8 +123,11 @@ Regressions fit_regressions(const Scm& networks, const Labels& data,
     const Labels& table = takes_all ? data : part.labels;
     RegressionFitOptions own = takes_all ? options : options.with(part);
     if (!may_stop) own.should_stop = {};
-    regressions[n] = with_replicates(networks, n, table,
-                                     fit_node(networks, n, own.view_of(table.values), chosen), own);
+    regressions[n] =
+        is_large_node(data.schema, n)
+            ? fit_large_node(scm, n, table, own)
+            : with_replicates(scm, n, table, fit_node(scm, n, own.view_of(table.values), chosen),
+                              own);
   };
   // No other node needs a root's terms, so each thread takes a root of its own.
   std::vector<int> order = all_nodes(data.schema);
@@ -132,7 +140,7 @@ Regressions fit_regressions(const Scm& networks, const Labels& data,
     options.check_for_stop();
     if (const auto now = std::chrono::steady_clock::now();
         now - last_told > std::chrono::seconds(5)) {
-      log_info("controller: refitted {} of {}", fmt::group_digits(done),
+      log_info("controller: fitted {} of {}", fmt::group_digits(done),
                count_of(std::ssize(order), "node"));
       last_told = now;
     }

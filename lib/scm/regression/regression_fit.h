@@ -4,9 +4,8 @@
 #include "causalgan/scm/mechanisms/regression.h"
 #include "causalgan/scm/regression/node_fit.h"
 
-// After an SCM's networks have trained, the *regression fit* replaces them with
-// regressions that are solved exactly. That removes the noise of training and its dependence on the
-// seed, and makes it cheap to fit again on reweighted rows, which gives the answers' intervals.
+// The *regression fit* solves each node's regression exactly. It depends on no seed, and is cheap
+// to repeat on reweighted rows, which gives the answers' intervals.
 namespace causalgan {
 
 inline constexpr int kDefaultReplicates = 200;
@@ -35,12 +34,11 @@ struct RegressionFitOptions {
 /// A regression for each node. `data` must have no missing value. If the table is very large, a
 /// node whose rows seldom repeat is fitted to a random part of it, and its replicates vary
 /// accordingly.
-Regressions fit_regressions(const Scm& networks, const Labels& data,
-                            const RegressionFitOptions& options);
+Regressions fit_regressions(const Labels& data, const RegressionFitOptions& options);
 
 /// The last part of `fit_regressions` for one node: its regression, with the fit and the
 /// replicates.
-Regression with_replicates(const Scm& networks, int node, const Labels& data, NodeFit fit,
+Regression with_replicates(const Scm& scm, int node, const Labels& data, NodeFit fit,
                            const RegressionFitOptions& options);
 
 /// Roughly how long a regression fit takes on 2 cores, from sizes alone, so that all machines agree
@@ -49,9 +47,8 @@ struct RegressionFitCost {
   double fit_seconds = 0;
   double replicate_seconds = 0;  ///< For each replicate.
   std::int64_t rows = 0;         ///< How many a node is fitted to if they seldom repeat.
-  /// A node whose parents' own effects already need too many coefficients, or empty.
-  std::string too_large = {};
 };
+/// Throws InputError if a node and its parents have too many levels.
 RegressionFitCost estimate_regression_cost(const Labels& data);
 
 }  // namespace causalgan

@@ -301,6 +301,17 @@ class TermSearch {
   std::set<int> coded_;  // These nodes have their levels.
 };
 
+/// A response that whole groups share, such as a clinic's treatment, is one observation for each.
+void keep_one_row_if_groups_agree(const Response& response, std::span<const std::uint32_t> groups,
+                                  std::vector<std::int64_t>& rows) {
+  const auto values = response.values.accessor<double, 1>();
+  std::map<std::uint32_t, std::int64_t> first;
+  for (const std::int64_t r : rows) {
+    if (values[first.try_emplace(groups[r], r).first->second] != values[r]) return;
+  }
+  std::erase_if(rows, [&](std::int64_t r) { return first[groups[r]] != r; });
+}
+
 }  // namespace
 
 Terms choose_terms(const FeatureList& linear, std::span<const float> values,
@@ -310,8 +321,9 @@ Terms choose_terms(const FeatureList& linear, std::span<const float> values,
   const std::int64_t axes = std::ssize(linear.axes());
   if (axes == 0) return {};
   const std::int64_t rows = response.values.numel();
-  const std::vector<std::int64_t> chosen =
+  std::vector<std::int64_t> chosen =
       some_rows(rows, std::clamp<std::int64_t>(kMostAdditions / (axes * axes), 5000, 200'000));
+  if (!groups.empty()) keep_one_row_if_groups_agree(response, groups, chosen);
   const std::int64_t nodes = std::ssize(values) / rows;
   std::vector<float> table;
   std::vector<std::int64_t> their_groups;

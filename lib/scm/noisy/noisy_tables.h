@@ -23,21 +23,27 @@ struct TablePlan {
 
   std::int64_t counted_nodes() const { return std::ranges::count(is_counted, true); }
 
+  /// The tables' share of the controller's budget.
+  double share() const;
+
   std::vector<bool> is_counted;
   /// A family that lies within a larger table is read from that one, and has none of its own.
   std::vector<Counts> tables;
 };
 
-/// Disjoint sets of roots that are all parents of one node. That node's table shows how they go
-/// together, so relating them costs no privacy. Larger sets are chosen first.
-std::vector<std::vector<int>> roots_counted_together(const Schema& schema);
+/// How many combinations of levels a node's family has, or 0 if a member is continuous.
+double cells_of(const Schema& schema, int node);
+
+/// Disjoint sets of roots that are all parents of one node. Relating them matters to that
+/// node, and costs no privacy if it is counted. Larger sets are chosen first.
+std::vector<std::vector<int>> roots_with_common_child(const Schema& schema, const TablePlan& plan);
 
 /// Lists of counts, each with the layout of TablePlan::Counts.
 using CountTables = std::vector<std::vector<float>>;
 
-/// Counts `rows` in each of the plan's tables, and adds noise. This uses up `release`.
+/// Counts `rows` in each of the plan's tables, and adds noise, within `share` of `release`.
 CountTables release_tables(const TablePlan& plan, const Labels& labels,
-                           std::span<const std::int64_t> rows, Release& release);
+                           std::span<const std::int64_t> rows, Release& release, double share = 1);
 
 /// Estimates the counts of each node's family from the `noisy` tables, which were released with
 /// `noise`. All estimates are positive. A node that is not counted gets an empty list.

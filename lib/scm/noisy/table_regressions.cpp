@@ -1,4 +1,4 @@
-#include "causalgan/scm/mechanisms/table_regressions.h"
+#include "causalgan/scm/noisy/table_regressions.h"
 
 #include <cmath>
 #include <random>
@@ -43,21 +43,21 @@ std::vector<float> logits_of(const Variable& node, std::span<const float> counts
 }  // namespace
 
 Regressions regressions_of_tables(const TablePlan& plan, const Schema& schema,
-                                  const CountTables& noisy, double noise, std::uint64_t seed) {
-  Regressions regressions;
-  for (const int n : all_nodes(schema)) regressions.push_back(layout_of(schema, n));
+                                  const CountTables& noisy, double noise, int replicates,
+                                  std::uint64_t seed) {
+  Regressions regressions(schema.size());
   const auto add_fit = [&](const CountTables& families) {
-    for (const int n : all_nodes(schema))
+    for (const int n : all_nodes(schema)) {
+      if (!plan.is_counted[n]) continue;
+      if (regressions[n].fits.empty()) regressions[n] = layout_of(schema, n);
       regressions[n].fits.push_back(logits_of(schema[n], families[n]));
+    }
   };
   add_fit(estimate_families(plan, schema, noisy, noise));
 
-  constexpr std::int64_t kMostCoefficients = 10'000'000;
-  std::int64_t size = 0;
-  for (const Regression& regression : regressions) size += std::ssize(regression.fits.front());
   Random random(seed);
   std::mt19937_64 engine(random.bits());
-  for (auto left = std::clamp<std::int64_t>(kMostCoefficients / size, 20, 200); left > 0; --left) {
+  for (; replicates > 0; --replicates) {
     CountTables drawn = noisy;
     for (std::size_t t = 0; t < drawn.size(); ++t) {
       const auto deviation = static_cast<float>(noise / std::sqrt(plan.tables[t].share));

@@ -1,4 +1,4 @@
-#include "causalgan/scm/mechanisms/noisy_tables.h"
+#include "causalgan/scm/noisy/noisy_tables.h"
 
 #include <cmath>
 #include <numeric>
@@ -16,14 +16,6 @@ std::vector<int> family_of(const Schema& schema, int node) {
 bool lies_within(const Schema& schema, int node, int child) {
   const auto is_parent = [&](int n) { return std::ranges::count(schema[child].parents, n) > 0; };
   return is_parent(node) && std::ranges::all_of(schema[node].parents, is_parent);
-}
-
-/// It is 0 for a family with a continuous member. A double cannot overflow here.
-double cells_of(const Schema& schema, int node) {
-  double cells = 1;
-  for (const int n : family_of(schema, node))
-    cells = std::min(cells * static_cast<double>(schema[n].levels.size()), 1e18);
-  return cells;
 }
 
 std::size_t cell_of(const Schema& schema, std::span<const int> family, std::span<const float> row) {
@@ -75,6 +67,13 @@ void add_prior(std::vector<double>& counts, std::size_t levels, double rows) {
 
 }  // namespace
 
+double cells_of(const Schema& schema, int node) {
+  double cells = 1;
+  for (const int n : family_of(schema, node))
+    cells = std::min(cells * static_cast<double>(schema[n].levels.size()), 1e18);
+  return cells;
+}
+
 TablePlan::TablePlan(const Schema& schema, std::int64_t most_cells) : is_counted(schema.size()) {
   std::vector<bool> has_host(schema.size());
   double total = 0;
@@ -94,11 +93,25 @@ TablePlan::TablePlan(const Schema& schema, std::int64_t most_cells) : is_counted
   for (Counts& table : tables) table.share /= total;
 }
 
-std::vector<std::vector<int>> roots_counted_together(const Schema& schema) {
+double TablePlan::share() const {
+  constexpr double kWeightOfOthers = 4;
+  const auto others = static_cast<double>(std::ssize(is_counted) - counted_nodes());
+  const auto count = static_cast<double>(tables.size());
+  return count / (count + kWeightOfOthers * others);
+}
+
+std::vector<std::vector<int>> roots_with_common_child(const Schema& schema, const TablePlan& plan) {
+  constexpr int kMostCoefficients = 500;
   std::vector<std::vector<int>> sets;
-  for (const Variable& node : schema) {
-    std::ranges::copy_if(node.parents, std::back_inserter(sets.emplace_back()), [&](int p) {
-      return schema[p].parents.empty() && schema[p].siblings.empty();
+  for (const int n : all_nodes(schema)) {
+    int features = 0;
+    std::ranges::copy_if(schema[n].parents, std::back_inserter(sets.emplace_back()), [&](int p) {
+      const Variable& root = schema[p];
+      if (!root.parents.empty() || !root.siblings.empty() ||
+          (!plan.is_counted[n] && features * root.features() > kMostCoefficients))
+        return false;
+      features += root.features();
+      return true;
     });
   }
   std::ranges::stable_sort(sets, std::greater(), &std::vector<int>::size);
@@ -112,13 +125,13 @@ std::vector<std::vector<int>> roots_counted_together(const Schema& schema) {
 }
 
 CountTables release_tables(const TablePlan& plan, const Labels& labels,
-                           std::span<const std::int64_t> rows, Release& release) {
+                           std::span<const std::int64_t> rows, Release& release, double share) {
   CountTables noisy;
-  for (const auto& [node, cells, share] : plan.tables) {
+  for (const auto& [node, cells, own_share] : plan.tables) {
     const std::vector<int> family = family_of(labels.schema, node);
     std::vector<double> counts(cells);
     for (const std::int64_t row : rows) ++counts[cell_of(labels.schema, family, labels.row(row))];
-    release.add_noise(counts, /*sensitivity=*/1, share);
+    release.add_noise(counts, /*sensitivity=*/1, share * own_share);
     noisy.emplace_back(counts.begin(), counts.end());
   }
   return noisy;
