@@ -17,6 +17,7 @@
 #include "causalgan/privacy/accountant.h"
 #include "causalgan/scm/mechanisms/objective.h"
 #include "causalgan/scm/noisy/noisy_tables.h"
+#include "causalgan/scm/noisy/round_objective.h"
 #include "privacy/watched_release.h"
 
 namespace causalgan {
@@ -170,8 +171,10 @@ int audit_all() {
       return steps.scores(canary, noise * sabotage, count);
     });
   };
-  audit_steps("controller", 20'000,
-              [&] { return std::make_unique<ScmObjective>(labels, ScmOptions(), 0, at::kCPU); });
+  audit_steps("controller", 2000, [&] {
+    return std::make_unique<RoundObjective>(labels, RoundFit::Setting{labels.schema, {}, kRows},
+                                            RoundObjective::Steps{1, kBatch, noise, kClip});
+  });
   for (const auto& [name, kind] : {std::pair("modulated CausalGAN", ImageModel::modulated),
                                    {"CausalGAN", ImageModel::dcgan},
                                    {"CausalBEGAN", ImageModel::began}}) {

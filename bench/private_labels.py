@@ -2,12 +2,13 @@
 
 private_labels.py celeba list_attr_celeba.txt [FLAGS...]   against one noisy table for each node
 private_labels.py network NETWORK.bif [FLAGS...]           the same on rows of a Bayesian network
-private_labels.py continuous [FLAGS...]                    against two known models
+private_labels.py continuous [FLAGS...]                    against noisy tables of bands
 private_labels.py intervals [FLAGS...]                     how often intervals hold the truth
 
 FLAGS go to `causalgan pretrain`.
 """
 
+import bisect
 import itertools
 import json
 import math
@@ -20,8 +21,10 @@ from pathlib import Path
 
 from label_quality import marginal, pretrain, read_network, run, sample, total_variation
 
-NOISE = 3.731  # One Gaussian release with this noise has epsilon 1 at delta 1e-5.
+# One Gaussian release with each noise has that epsilon at delta 1e-5.
+NOISES = {0.5: 7.032, 1: 3.731, 2: 1.994, 4: 1.081}
 REPEATS = 5
+STUDIES = 20
 
 
 def write_rows(path, names, rows):
@@ -62,7 +65,7 @@ def compare_with_tables(scratch, graph_file, names, draw_rows, flags):
             real = marginal(Counter(rows), [names.index(node) for node in graph["nodes"]])
             best = joint_from_tables(graph, real)
             ours.append(total_variation(best, joint_from_tables(graph, sample(out, 1_000_000))))
-            noise = NOISE * math.sqrt(len(graph["nodes"]))
+            noise = NOISES[1] * math.sqrt(len(graph["nodes"]))
             for _ in range(10):
                 theirs.append(total_variation(best, joint_from_tables(graph, real, noise, rng)))
         mean, reference = statistics.mean(ours), statistics.mean(theirs)
@@ -106,54 +109,122 @@ def network(arguments, scratch):
     )
 
 
-def confounded(rng, treated=None):
-    sex, age = int(rng.random() < 0.5), rng.gauss(50, 10)
-    if treated is None:
-        treated = int(rng.random() < 1 / (1 + math.exp((50 - age) / 10)))
-    return sex, age, treated, 20 + 0.5 * age + 4 * sex + 10 * treated + rng.gauss(0, 5)
+def logistic(x):
+    return 1 / (1 + math.exp(-x))
 
 
-def skewed(rng, treated=None):
-    sex, age = int(rng.random() < 0.3), 18 + min(rng.expovariate(1 / 15), 80)
-    if treated is None:
-        treated = int(rng.random() < 0.2 + 0.4 * sex)
-    outcome = 90 - 30 * math.tanh((age - 30) / 15) - (10 + 10 * sex) * treated
-    return sex, age, treated, outcome + rng.gauss(0, 8)
+# Each study returns a person's confounders, their treatment, and their outcome's mean and noise. A
+# noise of None stands for a binary outcome.
 
 
-def kolmogorov_distance(a, b):
-    steps = sorted([(x, 1 / len(a)) for x in a] + [(x, -1 / len(b)) for x in b])
-    return max(map(abs, itertools.accumulate(step for _, step in steps)))
+def one_age(rng):
+    x = rng.gauss(0, 1)
+    t = int(rng.random() < logistic(x))
+    return [50 + 10 * x], t, lambda t: logistic(-0.5 + 1.2 * x - 0.3 * t), None
+
+
+def curved_age(rng):
+    x, sex = min(rng.expovariate(1), 5), int(rng.random() < 0.3)
+    t = int(rng.random() < logistic(-1 + 0.7 * x + sex))
+    noise = rng.gauss(0, 6 + 4 * t)
+    return [18 + 15 * x, sex], t, lambda t: 90 - 30 * math.tanh(x - 1) - 10 * (1 + sex) * t, noise
+
+
+def three_measurements(rng):
+    a = rng.gauss(0, 1)
+    b, c = 0.6 * a + 0.8 * rng.gauss(0, 1), rng.uniform(-2, 2)
+    t = int(rng.random() < logistic(0.6 * a - 0.5 * b + 0.4 * c))
+    row = [50 + 10 * a, 50 + 12 * b, 50 + 20 * c]
+    return row, t, lambda t: 60 + 8 * a + 5 * b + 4 * c + 3 * a * c + 6 * t, rng.gauss(0, 10)
+
+
+def threshold(rng):
+    x = rng.uniform(20, 90)
+    t = int(rng.random() < (0.7 if x > 65 else 0.3))
+    return [x], t, lambda t: (0.25 if x > 65 else 0.08) - 0.04 * t, None
+
+
+def costs(rng):
+    x, sex = rng.gauss(0, 1), int(rng.random() < 0.5)
+    t = int(rng.random() < logistic(0.8 * x - 0.5 * sex))
+    factor = rng.expovariate(0.6) if rng.random() < 0.6 else 0
+
+    def mean(t):
+        return 8 * (0.5 + logistic(x + sex)) * (1 + 0.3 * t)
+
+    return [50 + 10 * x, sex], t, mean, mean(t) * (factor - 1)
+
+
+def effect_from_bands(rows, is_binary, noise, rng):
+    """Cuts each measurement into bands at its quantiles, and adjusts by one noisy table."""
+    *confounders, treated, outcomes = zip(*rows, strict=True)
+    count = 8 if len(confounders) < 3 else 4
+
+    def bands(column, count):
+        edges = [0.5] if set(column) == {0, 1} else statistics.quantiles(column, n=count)
+        return [bisect.bisect(edges, value) for value in column]
+
+    strata = list(zip(*(bands(column, count) for column in confounders), strict=True))
+    levels = outcomes if is_binary else bands(outcomes, 8)
+    values = {
+        k: statistics.fmean(y for y, own in zip(outcomes, levels, strict=True) if own == k)
+        for k in set(levels)
+    }
+    counts = Counter(zip(strata, treated, levels, strict=True))
+    total = effect = 0
+    for stratum in sorted(set(strata)):
+        noisy = [
+            {k: max(counts[stratum, t, k] + rng.gauss(0, noise), 0.1) for k in values}
+            for t in (0, 1)
+        ]
+        means = [sum(values[k] * n for k, n in arm.items()) / sum(arm.values()) for arm in noisy]
+        size = sum(sum(arm.values()) for arm in noisy)
+        total, effect = total + size, effect + size * (means[1] - means[0])
+    return effect / total
 
 
 def continuous(flags, scratch):
-    names = ["sex", "age", "treated", "outcome"]
+    studies = [
+        (one_age, 5000, 1),
+        (one_age, 2000, 0.5),
+        (curved_age, 5000, 1),
+        (three_measurements, 10_000, 2),
+        (threshold, 50_000, 4),
+        (costs, 20_000, 1),
+    ]
     rng = random.Random(0)
-
-    def column(out, *query):
-        header, *lines = run("sample", out, "-n", 20_000, *query).splitlines()
-        return [float(line.split(",")[header.split(",").index("outcome")]) for line in lines]
-
-    for model, cause in ((confounded, "age"), (skewed, "sex")):
+    for study, size, budget in studies:
+        everyone = [study(rng) for _ in range(200_000)]
+        truth = statistics.fmean(mean(1) - mean(0) for _, _, mean, _ in everyone)
+        example, _, _, noise = everyone[0]
+        names = ["a", "b", "c"][: len(example)]
+        measured = [n for n, x in zip(names, example, strict=True) if isinstance(x, float)]
         (scratch / "graph.dot").write_text(
-            f"digraph {{ {cause} -> treated; {{sex age treated}} -> outcome;"
-            'age [kind=continuous, range="0,100"]; outcome [kind=continuous, range="0,150"] }'
+            f"digraph {{ {{{' '.join(names)}}} -> {{t y}}; t -> y;"
+            + "".join(f'{name} [range="0,100"];' for name in measured)
+            + ("}" if noise is None else 'y [range="0,200"] }')
         )
-        truth = [[model(rng, treated)[-1] for _ in range(100_000)] for treated in (None, 0, 1)]
-        effect = statistics.mean(truth[2]) - statistics.mean(truth[1])
-        for size in (1000, 5000, 20_000):
-            errors, distances = [], []
-            for _ in range(REPEATS):
-                data = write_rows(scratch / "a.csv", names, [model(rng) for _ in range(size)])
-                out, _ = train(scratch, scratch / "graph.dot", data, flags)
-                means = [statistics.fmean(column(out, "--do", f"treated={t}")) for t in (0, 1)]
-                errors.append(abs(means[1] - means[0] - effect))
-                distances.append(kolmogorov_distance(column(out), truth[0][:20_000]))
-            print(
-                f"{model.__name__}, {size} rows: the effect of {effect:.1f} is off by "
-                f"{statistics.mean(errors):.2f}; "
-                f"Kolmogorov distance {statistics.mean(distances):.3f}"
-            )
+        covered, ours, theirs = 0, [], []
+        for _ in range(STUDIES):
+            rows = [
+                (*x, t, int(rng.random() < mean(t)) if e is None else mean(t) + e)
+                for x, t, mean, e in (study(rng) for _ in range(size))
+            ]
+            data = write_rows(scratch / "a.csv", [*names, "t", "y"], rows)
+            out = Path(tempfile.mkdtemp(dir=scratch))
+            pretrain(out, scratch / "graph.dot", data, ["--dp-epsilon", budget, *flags])
+            answer = run("query", out, "y", "--do", "t=1", "--against", "t=0", "--json")
+            effect = json.loads(answer)["effect"]
+            covered += effect["interval"][0] <= truth <= effect["interval"][1]
+            ours.append(effect["difference"] - truth)
+            theirs.append(effect_from_bands(rows, noise is None, NOISES[budget], rng) - truth)
+        error, reference = (math.hypot(*errors) / STUDIES**0.5 for errors in (ours, theirs))
+        print(
+            f"{study.__name__}, {size} rows, epsilon {budget}: {covered} of {STUDIES} hold "
+            f"{truth:.3g}; bias {statistics.fmean(ours):.2g}; root mean square error {error:.3g}, "
+            f"and by bands {reference:.3g}",
+            flush=True,
+        )
 
 
 def intervals(flags, scratch):

@@ -24,8 +24,9 @@ causalgan_add_folder(causalgan_tests engine
   towers/towers_test)
 causalgan_add_folder(causalgan_tests scm
   checks/graph_check_test checks/label_fit_test checks/mechanism_fit_test mechanisms/learning_test
-  mechanisms/mixture_test mechanisms/noisy_tables_test mechanisms/paper_step_test
-  mechanisms/spline_test mechanisms/step_test query/hidden_causes_test query/inference_test
+  mechanisms/mixture_test mechanisms/paper_step_test
+  mechanisms/spline_test mechanisms/step_test noisy/noisy_tables_test noisy/round_fit_test
+  query/hidden_causes_test query/inference_test
   query/overlap_test query/query_test regression/regression_fit_test
   regression/term_search_test)
 causalgan_add_folder(causalgan_tests image
@@ -39,7 +40,7 @@ causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
 causalgan_add_folder(causalgan_tests cli
   data_test doctor_test editing_test effects_test extension_test faults_test flags_test
   hidden_causes_test image_model_test manual_test original_flags_test paper_test privacy_test
-  private_run_test private_statement_test private_statistics_test program published_data_test
+  private_leaks_test private_run_test private_statement_test private_statistics_test program published_data_test
   questions_test ranks_test real_columns_test released_flags_test resume_test sample_test
   stand_in_test train_test)
 if(CAUSALGAN_DOWNLOADS)

@@ -32,9 +32,8 @@ def contests(device, cores, jpegs):
 
     products = {"LibTorch": []} | ({"LibTorch, 1 thread": one} if on_cpu else {})
     yield Contest("sgemm", "sgemm", placed, products, {"NumPy": []} if on_cpu else {})
-    for name, task in (("controller", "controller"), ("paper controller", "paper")):
-        on_gpu = {} if on_cpu else {"on the GPU": ["--devices", device]}
-        yield Contest(name, task, one, ours | on_gpu, small)
+    on_gpu = {} if on_cpu else {"on the GPU": ["--devices", device]}
+    yield Contest("paper controller", "paper", one, ours | on_gpu, small)
     size = ["--size", "32" if on_cpu else "64"]
     for name, task in (("default model", "modulated"), ("editor", "editor")):
         yield Contest(

@@ -16,7 +16,6 @@ namespace {
 
 nlohmann::json describe_scm(const ScmObjective& objective) {
   nlohmann::json model = {{"penalty_weight", objective.options.penalty_weight},
-                          {"likelihood_weight", objective.options.likelihood_weight},
                           {"soft_noise", objective.model.wgan_noise}};
   for (const Variable& node : objective.model.schema)
     model["nodes"].push_back({{"name", node.name}, {"parents", node.parents}});
@@ -89,8 +88,7 @@ std::unique_ptr<Replica> staged_replica(const Objective& objective) {
   for (const ParameterGroup& group : objective.groups) state.weights.push_back(group.weights);
   const auto* scm = dynamic_cast<const ScmObjective*>(&objective);
   if (scm == nullptr) return objective.make_replica(state);
-  return scm->options.paper_wgan ? make_paper_autograd_replica(*scm, state)
-                                 : make_autograd_replica(*scm, state);
+  return make_paper_autograd_replica(*scm, state);
 }
 
 void add_inputs(Workload& workload, std::int64_t step, TensorFile& file) {

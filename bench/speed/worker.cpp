@@ -128,9 +128,8 @@ void serve_drawing(const Flags& flags) {
 
 int run_worker(int argc, char** argv, const Ranks& ranks) {
   const std::map<std::string, Task> tasks = {
-      {"controller", Task::scm},       {"paper", Task::paper_wgan},    {"gan", Task::gan},
-      {"began", Task::began},          {"modulated", Task::modulated}, {"editor", Task::editor},
-      {"judges", Task::discriminators}};
+      {"paper", Task::paper_wgan},    {"gan", Task::gan},       {"began", Task::began},
+      {"modulated", Task::modulated}, {"editor", Task::editor}, {"judges", Task::discriminators}};
   const std::map<std::string, Precision> precisions = {
       {"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}};
   Flags flags;
@@ -138,7 +137,7 @@ int run_worker(int argc, char** argv, const Ranks& ranks) {
   CLI::App app("A worker of scripts/bench");
   app.option_defaults()->take_last();
   app.add_option("task", flags.task,
-                 "controller, paper, gan, began, modulated, editor, judges, sgemm, draw or pack")
+                 "paper, gan, began, modulated, editor, judges, sgemm, draw or pack")
       ->required();
   app.add_option("--size", flags.workload.size);
   app.add_option("--copies", flags.workload.copies);

@@ -12,6 +12,7 @@
 #include "causalgan/run/options/private_defaults.h"
 #include "causalgan/run/plan/placing.h"
 #include "causalgan/scm/mechanisms/objective.h"
+#include "causalgan/scm/regression/regression_fit.h"
 #include "scm/mechanisms/untrained_scm.h"
 
 namespace causalgan {
@@ -76,13 +77,9 @@ Workload::Workload(const WorkloadOptions& options, Placement placement)
     : labels_(copies_of_labels(options.copies)),
       scm_(untrained_scm(labels_.schema, ScmOptions().node_width, /*seed=*/0)) {
   // The default model treats rare combinations of labels apart, so its labels must have some.
-  if (options.task == Task::modulated || options.task == Task::editor) {
-    ScmObjective scm(labels_, {}, 0, c10::kCPU);
-    Towers towers(scm, BatchPlan(labels_.rows(), 512, 0), {});
-    for (std::int64_t step = 1; step <= 1000; ++step) towers.run_step(step, 1000);
-    scm_ = {scm.model, values_of(scm.groups.front().sampling_weights())};
-  }
-  const std::int64_t batch = options.task == Task::scm || options.task == Task::paper_wgan
+  if (options.task == Task::modulated || options.task == Task::editor)
+    scm_ = scm_of(labels_.schema, fit_regressions(labels_, {}));
+  const std::int64_t batch = options.task == Task::paper_wgan
                                  ? set_up_scm(options, placement.devices.front())
                                  : set_up_images(options, placement);
   if (placement.towers == 0) {
@@ -99,8 +96,7 @@ Workload::Workload(const WorkloadOptions& options, Placement placement)
 
 // These two return the batch size.
 std::int64_t Workload::set_up_scm(const WorkloadOptions& options, at::Device device) {
-  const Preset preset = options.task == Task::scm ? Preset::standard : Preset::paper;
-  RunOptions run = default_options(preset, ImageModel::dcgan, /*images=*/false);
+  RunOptions run = default_options(Preset::paper, ImageModel::dcgan, /*images=*/false);
   choose_paper_batches(run, 1);
   if (options.autograd) run.scm.step = ScmStep::autograd;
   objective_ = std::make_unique<ScmObjective>(labels_, run.scm, 0, device);

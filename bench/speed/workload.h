@@ -10,7 +10,6 @@
 namespace causalgan {
 
 enum class Task {
-  scm,
   paper_wgan,
   gan,
   began,

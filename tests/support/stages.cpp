@@ -7,6 +7,7 @@
 #include "causalgan/engine/towers/towers.h"
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/graph/parse_graph.h"
+#include "causalgan/scm/regression/regression_fit.h"
 #include "scm/mechanisms/untrained_scm.h"
 
 namespace causalgan {
@@ -84,12 +85,23 @@ Labels awkward_labels(std::int64_t rows) {
   return labels_with_traits("t -> dose -> cost -> smoked -> height -> score; t -> score", csv);
 }
 
+Scm fitted_scm(const Labels& labels) {
+  return scm_of(labels.schema, fit_regressions(labels, {}));
+}
+
+ScmOptions small_wgan(ScmStep step) {
+  ScmOptions options = paper_wgan_options();
+  options.step = step;
+  options.critic_updates = 0;
+  options.node_layers = options.critic_layers = 2;
+  return options;
+}
+
 Scm trained_scm(const Labels& labels, std::int64_t steps, const ScmOptions& options) {
   ScmObjective objective(labels, options, 0, at::kCPU);
   Towers towers(objective, BatchPlan(labels.rows(), 512, 0), {});
   for (std::int64_t step = 1; step <= steps; ++step) towers.run_step(step, steps);
-  const auto weights = floats_of(objective.groups[ScmObjective::kMechanisms].weights);
-  return {objective.model, {weights.begin(), weights.end()}};
+  return {objective.model, values_of(objective.groups[ScmObjective::kMechanisms].weights)};
 }
 
 ImageInputs::ImageInputs(const ImageObjective& objective, const BatchPlan& plan, std::int64_t step,

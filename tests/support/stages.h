@@ -30,7 +30,11 @@ Labels labels_with_traits(const std::string& graph, const std::string& csv);
 Labels awkward_labels(std::int64_t rows);
 
 /// Trains with the default options, and returns the mechanisms.
-Scm trained_scm(const Labels& labels, std::int64_t steps, const ScmOptions& options = {});
+Scm trained_scm(const Labels& labels, std::int64_t steps, const ScmOptions& options);
+/// An exact fit without replicates.
+Scm fitted_scm(const Labels& labels);
+/// The paper's controller with fewer layers, and one phase in a step.
+ScmOptions small_wgan(ScmStep step = ScmStep::automatic);
 
 /// What one tower feeds the networks in a phase of an image model, in doubles.
 struct ImageInputs {

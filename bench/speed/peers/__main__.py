@@ -7,7 +7,6 @@ import sys
 import time
 
 MODULES = {
-    "controller": "controller",
     "paper": "controller",
     "gan": "gans",
     "began": "gans",

@@ -1,4 +1,4 @@
-"""The two controllers, for binary nodes. lib/controller/objective.h states their losses."""
+"""The paper's controller. lib/scm/mechanisms/objective.h states its losses."""
 
 import torch
 from torch.nn import functional
@@ -34,49 +34,11 @@ class Controller(Trainer):
         between = fake.lerp(real, mixing).requires_grad_()
         total = self.score(networks, between).sum()
         (slope,) = torch.autograd.grad(total, between, create_graph=True)
-        excess = slope.norm(dim=1) - 1 if self.model["soft_noise"] else slope
+        excess = slope.norm(dim=1) - 1
         of_fakes, of_reals = self.score(networks, torch.cat([fake, real])).chunk(2)
         loss = (of_fakes - of_reals).sum() + self.model["penalty_weight"] * excess.square().sum()
         return gradients_of(loss / len(real), networks["critic"])[0]
 
-
-class Hybrid(Controller):
-    def prepare(self, step):
-        return *self.term(step, 0, "real"), *self.term(step, 0, "generated")
-
-    def logits(self, networks, node, features):
-        names, parents = self.nodes[node]
-        return mlp(networks["controller"], names, features[:, parents])
-
-    def gradients(self, networks, paired_noise, values, mixing, noise, baseline):
-        real, both = 2 * values - 1, torch.cat([paired_noise, noise])
-        with torch.no_grad():
-            columns = []
-            for node, (names, parents) in enumerate(self.nodes):
-                inputs = torch.cat([both[:, :0]] + [columns[p] for p in parents], 1)
-                chance = mlp(networks["controller"], names, inputs).sigmoid()
-                columns.append(torch.where(both[:, node : node + 1] < chance, 1.0, -1.0))
-            paired, fake = torch.cat(columns, 1).chunk(2)
-            scores = self.score(networks, fake)
-        rows = torch.cat([real, fake])
-        logits = torch.cat([self.logits(networks, n, rows) for n in range(len(self.nodes))], 1)
-        weights = torch.cat(
-            [torch.full_like(scores, self.model["likelihood_weight"]), scores - baseline]
-        )
-        loss = -(weights * functional.logsigmoid(rows * logits)).sum() / len(real)
-        return (
-            gradients_of(loss, networks["controller"])[0],
-            self.critic_gradients(networks, real, paired, mixing),
-            scores.mean(),
-        )
-
-    def step(self, _number, *inputs):
-        controller, critic, baseline = self.call(self.gradients, *inputs, self.steering)
-        self.steering.copy_(baseline)
-        self.update(controller=controller, critic=critic)
-
-
-class Paper(Controller):
     def prepare(self, step):
         phases = [self.term(step, phase, "real") for phase in range(self.model["phases"])]
         paired_noise, values, mixing = zip(*phases, strict=True)
@@ -109,4 +71,4 @@ class Paper(Controller):
 
 
 def make(flags):
-    return (Paper if flags.task == "paper" else Hybrid)(flags)
+    return Controller(flags)

@@ -39,10 +39,10 @@ at::Tensor cholesky_of(const at::Tensor& matrix) {
 
 }  // namespace
 
-at::Tensor MomentSolver::solve(at::Tensor start, int draws, std::uint64_t seed) const {
+at::Tensor MomentSolver::solve(const at::Tensor& start, int draws, std::uint64_t seed) const {
   constexpr int kMostSteps = 12;
   constexpr int kMostHalvings = 6;
-  at::Tensor coefficients = std::move(start);
+  at::Tensor coefficients = start.clone();
   const at::Tensor precision = at::block_diag(std::vector(target.size(0), prior));
   const auto misfit_of = [&](const Moments& moments) {
     return (target - moments.means.mm(features.t()) / features.size(1)).view({-1, 1});

@@ -18,7 +18,7 @@ struct Moments {
 struct MomentSolver {
   /// The most probable coefficients, followed by so many draws from around them, as [1 + draws,
   /// predictors, features]. The draws have the errors of the noise and of the rows' own chance.
-  at::Tensor solve(at::Tensor start, int draws, std::uint64_t seed) const;
+  at::Tensor solve(const at::Tensor& start, int draws, std::uint64_t seed) const;
 
   at::Tensor features;  ///< [features, simulated rows]
   at::Tensor target;    ///< [predictors, features]: the real rows' mean of value x feature.

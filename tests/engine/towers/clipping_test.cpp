@@ -81,18 +81,13 @@ void expect_clipped_sum(Terms& terms, const std::vector<at::Tensor>& by_row) {
   }
 }
 
-TEST(Clipping, BothStepsOfEachScmEqualAnAutogradLoopOverRows) {
+TEST(Clipping, BothStepsOfThePapersScmEqualAnAutogradLoopOverRows) {
   constexpr int kRows = 140;  // more than a tile
-  const Labels mixed = mixed_labels(kRows);
-  const Labels binary = nine_labels(kRows);
-  for (ScmOptions options : {ScmOptions{}, ScmOptions{.loss = ScmLoss::wgan_gp},
-                             ScmOptions{.node_width = 5,
-                                        .critic_width = 7,
-                                        .penalty_weight = 30,
-                                        .likelihood_weight = 0.2,
-                                        .node_layers = 0},
-                             paper_wgan_options()}) {
-    const Labels& labels = options.paper_wgan ? binary : mixed;
+  const Labels labels = nine_labels(kRows);
+  ScmOptions odd = small_wgan();
+  odd.critic_width = 7;
+  odd.penalty_weight = 30;
+  for (ScmOptions options : {odd, paper_wgan_options()}) {
     options.step = ScmStep::autograd;
     const ScmObjective autograd(labels, options, 3, at::kCPU);
     options.step = ScmStep::fused;
@@ -217,7 +212,6 @@ void expect_bounded_change(const Objective& objective, Labels& labels) {
   Terms terms(objective);
   const at::Tensor without = terms.real(rows_from(1, 20), kClip);
   const at::Tensor statistics = terms.scalars;
-  ASSERT_EQ(labels.schema[0].kind, NodeKind::continuous);
   for (const float value : {0.0F, 50.0F, -1e4F, 1e9F, 1e18F, 3e38F, INFINITY, NAN}) {
     labels.values[0] = value;
     const auto change = terms.real(rows_from(0, 20), kClip).sub(without).norm().item<double>();
@@ -234,9 +228,9 @@ void expect_bounded_change(const Objective& objective, Labels& labels) {
 
 TEST(Clipping, OneRowMovesTheSumByTheNormAtMost) {
   TinyImageData tiny(mixed_labels(20));
-  for (const ScmStep step : {ScmStep::fused, ScmStep::autograd}) {
-    expect_bounded_change(ScmObjective(tiny.labels, {.step = step}, 3, at::kCPU), tiny.labels);
-  }
+  Labels binary = nine_labels(20);
+  for (const ScmStep step : {ScmStep::fused, ScmStep::autograd})
+    expect_bounded_change(ScmObjective(binary, small_wgan(step), 3, at::kCPU), binary);
   for (const ImageModel model : {ImageModel::dcgan, ImageModel::began, ImageModel::modulated}) {
     expect_bounded_change(*private_model(tiny, model), tiny.labels);
   }

@@ -45,7 +45,7 @@ class TowerEquivalence : public testing::TestWithParam<StageKind> {
       return editor;
     }
     const auto step = GetParam() == StageKind::fused ? ScmStep::fused : ScmStep::autograd;
-    return std::make_unique<ScmObjective>(inputs.labels, ScmOptions{.step = step}, 5, at::kCPU);
+    return std::make_unique<ScmObjective>(inputs.labels, small_wgan(step), 5, at::kCPU);
   }
 
   static double worst_error(const std::vector<at::Tensor>& actual,
@@ -108,7 +108,7 @@ TEST_P(TowerEquivalence, NineLabelsTrainOnEightTowersOfSixteenRows) {
 }
 
 TEST_P(TowerEquivalence, HoldsForArbitrarySizesAndEveryKindOfNode) {
-  const TinyImageData inputs(mixed_labels(150));
+  const TinyImageData inputs(GetParam() >= StageKind::image ? mixed_labels(150) : nine_labels(150));
   const auto objective = objective_on(inputs);
   expect_property(25, [&] {
     const int rows = up_to(150);

@@ -71,7 +71,9 @@ TEST(PrivatePlan, TakesOneRowOfEachGroupThatItSamples) {
 
 TEST(Noise, HasItsVarianceOnceOnAnyTowersAndInEmptyBatches) {
   const Labels labels = nine_labels(500);
-  ScmObjective objective(labels, {.node_width = 32, .critic_width = 100}, 1, at::kCPU);
+  ScmOptions wide = small_wgan();
+  wide.critic_width = 100;
+  ScmObjective objective(labels, wide, 1, at::kCPU);
   std::int64_t empty = 1;
   for (RealBatch batch; private_plan(500, 2, 0).draw(empty, batch), !batch.rows.empty();) ++empty;
 
@@ -79,13 +81,10 @@ TEST(Noise, HasItsVarianceOnceOnAnyTowersAndInEmptyBatches) {
     const auto clean = reduced_sums(objective, private_plan(500, batch, 0), step);
     for (const int towers : {1, 3}) {
       const auto noisy = reduced_sums(objective, private_plan(500, batch, 1.5), step, towers);
-      for (const std::size_t g : {0, 1}) {
-        EXPECT_NEAR(
-            noisy[g].sub(clean[g]).square().mean().sqrt().item<double>() * batch / (1.5 * 2), 1,
-            0.025)
-            << towers << " towers";
-      }
-      EXPECT_LT(relative_error(noisy.back(), clean.back()), 1e-5);
+      EXPECT_NEAR(noisy[1].sub(clean[1]).square().mean().sqrt().item<double>() * batch / (1.5 * 2),
+                  1, 0.025)
+          << towers << " towers";
+      EXPECT_LT(relative_error(noisy[0], clean[0]), 1e-5) << "no real row reaches the mechanisms";
     }
   }
 }
@@ -112,7 +111,7 @@ TEST(Noise, WeightsDoNotDependOnMicrobatchesOrTowers) {
   tiny.options.discriminator_updates = 1;
   const auto weights_after = [&](bool images, int batch, int towers, int microbatches) {
     std::unique_ptr<Objective> objective =
-        std::make_unique<ScmObjective>(tiny.labels, ScmOptions(), 1, at::kCPU);
+        std::make_unique<ScmObjective>(tiny.labels, small_wgan(), 1, at::kCPU);
     if (images) objective = make_image_objective(tiny.data(), tiny.options, 1, at::kCPU);
     Towers pool(*objective, private_plan(5000, batch, 1),
                 {.towers = towers, .microbatches = microbatches});

@@ -33,13 +33,14 @@ class Recording : public testing::Test {
   Specimen specimen(bool images) const {
     const auto make = [this, images](at::Device device) -> std::unique_ptr<Objective> {
       if (images) return gan();
-      return std::make_unique<ScmObjective>(tiny.labels, ScmOptions{.step = ScmStep::autograd}, 1,
+      return std::make_unique<ScmObjective>(binary_labels, small_wgan(ScmStep::autograd), 1,
                                             device);
     };
     return {"", 0, false, make, nullptr};
   }
 
   TinyImageData tiny{mixed_labels(30)};
+  Labels binary_labels = nine_labels(30);
 };
 
 TEST_F(Recording, ReplayedStepsOnSeveralDevicesEqualEagerOnesOnOneTower) {

@@ -74,7 +74,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   constexpr double kSlope = 0.75;
   const int step = GetParam();
   TinyImageData tiny(labels_with_close_pair(120));
-  tiny.scm = trained_scm(tiny.labels, 300);
+  tiny.scm = fitted_scm(tiny.labels);
   tiny.use(ImageModel::modulated, false);
   const Schema& schema = tiny.labels.schema;
   EditorObjective objective(tiny.data(), tiny.options, {.width = 3, .blocks = 1, .size_weight = 3},
@@ -216,7 +216,7 @@ TEST(EditTargets, FollowTheGraphAndKeepGaps) {
   for (int r = 0; r < 600; ++r)
     csv += fmt::format("{0},{0},{1:d},{2}\n", r % 2, r / 2 % 10 == 0, r / 20 % 2);
   const Labels labels = labels_from("digraph { a -> b; c; d }", csv);
-  const Scm scm = trained_scm(labels, 600);
+  const Scm scm = fitted_scm(labels);
   const EditTargets targets(scm, 1);
   const auto node = [&](const char* name) { return find_node(labels.schema, "", name); };
   const auto share_changed = [&](const std::vector<float>& row, const char* name) {

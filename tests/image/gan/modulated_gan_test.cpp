@@ -30,7 +30,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   constexpr int kRows = 24;
   const int step = GetParam();
   TinyImageData tiny(exclusive_labels(120));
-  tiny.scm = trained_scm(tiny.labels, 400);
+  tiny.scm = fitted_scm(tiny.labels);
   tiny.use(ImageModel::modulated, false);
   tiny.options.own<ModulatedOptions>().blocks = 1;
   tiny.options.penalty_weight = 1.5;

@@ -4,6 +4,7 @@
 #include "causalgan/image/scores/distances.h"
 #include "causalgan/image/scores/image_scores.h"
 #include "causalgan/scm/checks/label_scores.h"
+#include "scm/mechanisms/untrained_scm.h"
 #include "support/gradients.h"
 #include "support/stages.h"
 
@@ -26,8 +27,8 @@ TEST(Distances, APointCountsWithinTheThirdNeighboursRadius) {
 
 TEST(LabelScores, AWrongModelIsFarAboveItsFloorAndARightOneAtIt) {
   const Labels data = nine_labels(5000);
-  const LabelScores trained = score_labels(trained_scm(data, 600), data, 0);
-  const LabelScores untrained = score_labels(trained_scm(data, 0), data, 0);
+  const LabelScores trained = score_labels(fitted_scm(data), data, 0);
+  const LabelScores untrained = score_labels(fitted_scm(data), data, 0);
   const Distance joint = trained.joint.value_or(Distance());
   EXPECT_NEAR(joint.distance / joint.floor, 1, 0.3);
   EXPECT_GT(untrained.joint.value_or(Distance()).distance, 0.5);
@@ -57,7 +58,7 @@ class KnownGenerator : public testing::Test {
   }
 
   Labels labels = labels_from("digraph { a; b }", "a,b\n0,0\n1,1\n");
-  Scm scm = trained_scm(labels, 0);
+  Scm scm = untrained_scm(labels.schema, 16, 0);
   Generator truth = generator_from(1);
 };
 

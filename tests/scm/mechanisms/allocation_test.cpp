@@ -26,7 +26,7 @@ namespace causalgan {
 namespace {
 
 std::int64_t allocations_in_steps(const ScmOptions& options, int towers) {
-  const Labels labels = options.paper_wgan ? nine_labels(1000) : mixed_labels(1000);
+  const Labels labels = nine_labels(1000);
   ScmObjective objective(labels, options, 0, at::kCPU);
   Towers pool(objective, BatchPlan(labels.rows(), 300, 0), {.towers = towers, .microbatches = 2});
   pool.run_step(1, 10);
@@ -36,10 +36,10 @@ std::int64_t allocations_in_steps(const ScmOptions& options, int towers) {
 }
 
 TEST(ScmStep, TheFusedStepAllocatesNothing) {
-  EXPECT_EQ(allocations_in_steps({}, 1), 0);
-  EXPECT_EQ(allocations_in_steps({}, 3), 0);
+  EXPECT_EQ(allocations_in_steps(small_wgan(), 1), 0);
+  EXPECT_EQ(allocations_in_steps(small_wgan(), 3), 0);
   EXPECT_EQ(allocations_in_steps(paper_wgan_options(), 2), 0);
-  EXPECT_GT(allocations_in_steps({.step = ScmStep::autograd}, 1),
+  EXPECT_GT(allocations_in_steps(small_wgan(ScmStep::autograd), 1),
             1000);  // so the counter does count
 }
 

@@ -1,3 +1,5 @@
+#include "causalgan/engine/towers/towers.h"
+#include "causalgan/scm/noisy/round_objective.h"
 #include "causalgan/scm/query/label_sampler.h"
 #include "support/stages.h"
 
@@ -29,15 +31,15 @@ Labels confounded_labels() {
   return labels_from("digraph { a -> b -> c; a -> c }", csv);
 }
 
-TEST(Learning, BothLossesTellActingFromSeeing) {
+TEST(Learning, ExactFitsAndBatchesTellActingFromSeeing) {
   const Labels labels = confounded_labels();
   const auto a = [](const float* row) { return row[0]; };
   const auto high = [](const float* row) { return row[2] == 0 ? 1 : 0; };
   const double a_given_b = 0.3 * 0.9 / (0.3 * 0.9 + 0.7 * 0.2);
-  for (const ScmLoss loss : {ScmLoss::hybrid, ScmLoss::wgan_gp}) {
-    const bool hybrid = loss == ScmLoss::hybrid;
-    const Scm scm =
-        trained_scm(labels, hybrid ? 1500 : 6000, {.loss = loss, .rate = hybrid ? 0 : 3e-4});
+  RoundObjective objective(labels, {labels.schema, {}, 2000}, {200, 2000});
+  Towers towers(objective, BatchPlan(2000, 2000, 0), {.towers = 2});
+  for (int step = 1; step <= 200; ++step) towers.run_step(step, 200);
+  for (const Scm& scm : {fitted_scm(labels), objective.scm(0)}) {
     EXPECT_NEAR(expectation(scm, {}, {"b=1"}, a), a_given_b, 0.02);
     EXPECT_NEAR(expectation(scm, {"b=1"}, {}, a), 0.3, 0.02);
     EXPECT_NEAR(expectation(scm, {}, {"b=1"}, high), 0.3 + 0.5 * a_given_b, 0.02);
@@ -55,7 +57,7 @@ TEST(Learning, FitsALinearGaussianModelWithAConfounder) {
     csv += fmt::format("{},{},{}\n", u, x, 100 + 2 * x - 3 * u + 0.5F * random.normal());
   }
   const Labels labels = labels_from("digraph { u -> x -> y; u -> y }", csv);
-  const Scm scm = trained_scm(labels, 2000);
+  const Scm scm = fitted_scm(labels);
   const auto y = [&](const float* row) {
     return labels.schema[2].mean + labels.schema[2].scale * row[2];
   };
@@ -80,7 +82,7 @@ TEST(Learning, FitsFortyNodesFromThreeHundredRows) {
       csv += fmt::format("{}{:d}", n == 0 ? '\n' : ',', value);
   }
   const Labels labels = labels_from(dot + " }", csv);
-  const Scm scm = trained_scm(labels, 1000);
+  const Scm scm = fitted_scm(labels);
   for (const int n : {1, 20, 39}) {
     const auto copies = [n](const float* row) { return row[n] == row[n - 1] ? 1.0 : 0.0; };
     double counted = 0;

@@ -123,7 +123,7 @@ TEST(LabelCsv, SpellsASetValueAsItWasAskedForEvenOutOfRange) {
 TEST(ExampleQueries, PickTheValueThatSaysMostAboutItsParents) {
   std::string csv = "a,b,c\n";  // b is independent of a; c occurs only with a
   for (int i = 0; i < 400; ++i) csv += fmt::format("{},{},{:d}\n", i % 2, i / 2 % 2, i % 10 == 1);
-  const Scm scm = trained_scm(labels_from("digraph { a -> b; a -> c }", csv), 300);
+  const Scm scm = fitted_scm(labels_from("digraph { a -> b; a -> c }", csv));
   const auto [first, second] = example_queries(scm);
   EXPECT_EQ(describe_query(scm.model.schema, first), "given c=1");
   EXPECT_EQ(describe_query(scm.model.schema, second), "do c=1");

@@ -14,14 +14,10 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-Scm with_regressions(const Labels& data, const RegressionFitOptions& options,
-                     std::uint64_t network_seed = 1) {
-  const ScmModel model(data.schema, {.node_width = 16});
-  Scm scm{model, model.layout.initial_values(Random(network_seed))};
-  scm.regressions = std::make_shared<Regressions>(
-      has_missing_values(data) ? fit_with_missing_values(model, data, options).regressions
-                               : fit_regressions(scm, data, options));
-  return scm;
+Scm with_regressions(const Labels& data, const RegressionFitOptions& options) {
+  return scm_of(data.schema, has_missing_values(data)
+                                 ? fit_with_missing_values(data, options).regressions
+                                 : fit_regressions(data, options));
 }
 
 struct Effect {

@@ -1,6 +1,4 @@
-#include "causalgan/engine/nn/tensors.h"
-#include "causalgan/engine/towers/towers.h"
-#include "causalgan/scm/mechanisms/table_objective.h"
+#include "causalgan/scm/noisy/table_regressions.h"
 #include "support/stages.h"
 
 namespace causalgan {
@@ -35,16 +33,15 @@ TEST(NoisyTables, NegativeCountsAreTakenFromTheOthersAndNothingIsRuledOut) {
 }
 
 TEST(NoisyTables, TheFittedMechanismsDrawTheCountedDistribution) {
-  const Schema schema = schema_to_count();
+  Schema schema = schema_to_count();
   const TablePlan plan(schema, 12);
   const std::vector<float> counts = {900, 100, 5, 495, 1000, 1000, 40, 10, 3000, 450, 600, 2400};
-  TableObjective objective(ScmModel(schema, ScmOptions()),
-                           estimate_families(plan, schema, {counts}, 1e-3), 1);
-  Towers towers(objective, {1, 1, 0}, {});
-  for (int step = 1; step <= 1000; ++step) towers.run_step(step, 1000);
+  Regressions regressions = regressions_of_tables(plan, schema, {counts}, 1e-3, 0, 1);
+  regressions.resize(3);
+  schema.resize(3);
 
   constexpr int kRows = 100'000;
-  const Scm scm{objective.model, values_of(objective.groups[0].weights)};
+  const Scm scm = scm_of(schema, regressions);
   const std::vector<float> values =
       scm.generate(kRows, [](std::int64_t r) { return Random(1).at(r); });
   std::vector<double> drawn(counts.size());
