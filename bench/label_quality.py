@@ -80,7 +80,7 @@ def celeba(attributes, flags, scratch):
         print(f"{graph_name} {name}: {seconds:.1f} s, TVD {total_variation(real, fake):.4f}")
         return graph, real, fake
 
-    fit("hybrid", "complete_big_causal_graph")
+    fit("regressions", "complete_big_causal_graph")
     fit("wgan-gp", "complete_big_causal_graph", "--controller-loss", "wgan-gp")
     graph, real, fake = fit("default", "big_causal_graph")
     print(f"  worst common conditional: off by {worst_conditional(graph, real, fake):.4f}")

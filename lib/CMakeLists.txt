@@ -1,17 +1,17 @@
 # Of the eight folders, each includes only those above it. Those of causalgan_base do not include LibTorch.
 add_library(causalgan_base STATIC)
 causalgan_add_folder(causalgan_base core
-  allocator encoding file_tree files hash json log option records student text thread_team version)
+  allocator dates encoding file_tree files hash json log option records student text thread_team version)
 causalgan_add_folder(causalgan_base core/ranks cipher ranks session)
 causalgan_add_folder(causalgan_base graph
-  adjacency_matrix arrows bif causal_graph declaration dot edge_list effect_formula gml
+  adjacency_matrix arrows bif causal_graph declaration dot edge_list effect_formula formulas gml
   graph_builder graphml identification load_graph mixed_graph old_dagitty parent_lists parse_graph
   scanner svg tetrad writers)
 causalgan_add_folder(causalgan_base privacy
   accountant fourier ledger prv rdp receipt release secure_random spending)
 causalgan_add_folder(causalgan_base data/tables
-  declared_labels infer labels missing person_id reshape schema table table_builder table_shape
-  thousands traits)
+  declared_labels infer join labels missing person_id reshape schema stray_rows table table_builder table_shape
+  thousands tidy traits)
 causalgan_add_folder(causalgan_base data/images
   bmp decoding dicom framing idx image image_files image_finder jpeg jpeg2000 npy packed_images png
   samples tiff webp)

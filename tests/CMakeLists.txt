@@ -42,7 +42,7 @@ causalgan_add_folder(causalgan_tests cli
   hidden_causes_test image_model_test manual_test original_flags_test paper_test privacy_test
   private_leaks_test private_run_test private_statement_test private_statistics_test program published_data_test
   questions_test ranks_test real_columns_test released_flags_test resume_test sample_test
-  stand_in_test train_test)
+  stand_in_test table_reading_test train_test)
 if(CAUSALGAN_DOWNLOADS)
   causalgan_add_folder(causalgan_tests data
     download/extract_test download/transfer_test optional_formats_test)

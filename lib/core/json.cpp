@@ -14,13 +14,17 @@ void for_each_outside_strings(std::string_view text, const std::function<void(st
   }
 }
 
-nlohmann::ordered_json parse_json(const std::string& text) try {
+void require_shallow(std::string_view text) {
   // The parser's own callback would make a long list of objects take quadratic time.
   int depth = 0;
   for_each_outside_strings(text, [&](std::size_t i) {
     depth += text[i] == '[' || text[i] == '{' ? 1 : text[i] == ']' || text[i] == '}' ? -1 : 0;
     if (depth > kDeepestNesting) throw InputError("it is nested over {} deep", kDeepestNesting);
   });
+}
+
+nlohmann::ordered_json parse_json(const std::string& text) try {
+  require_shallow(text);
   return nlohmann::ordered_json::parse(text);
 } catch (const nlohmann::json::exception& error) {
   throw InputError("{:.300}", plain_message(error));

@@ -24,4 +24,8 @@ std::int64_t count_in(const nlohmann::ordered_json& object, const char* key, std
 /// An exception's message without the "[json.exception...]" that the JSON library puts first.
 std::string plain_message(const std::exception& error);
 
+/// Throws InputError if the text is nested so deeply that walking its values could use up the
+/// stack.
+void require_shallow(std::string_view text);
+
 }  // namespace causalgan

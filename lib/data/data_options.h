@@ -19,14 +19,17 @@ struct DataOptions {
   std::string weights = {};                  ///< the column of sampling weights
   std::string counts = {};                   ///< the column that says how many rows each stands for
 
+  std::vector<std::string> join_keys = {};  ///< each is COLUMN, or COLUMN=COLUMN
+
   /// Runs of the first release have revision 1, and go on reading their input as they did then.
   /// They see only CSV tables and JPEG or PNG files, take DOT's ids for names, merge levels that
   /// are equal as numbers, and count unusable rows among the held-out ones.
-  int revision = 2;
+  int revision = 3;
   /// Whether these options were given for another dataset. Those that do not fit are then ignored.
   bool are_borrowed = false;
 
   bool is_current() const { return revision >= 2; }
+  bool reads_as_meant() const { return revision >= 3; }
   /// Whether any flag is set.
   bool has_flags() const { return *this != DataOptions{.revision = revision}; }
   bool operator==(const DataOptions&) const = default;

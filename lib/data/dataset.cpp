@@ -13,7 +13,9 @@
 #include "causalgan/data/sources/label_files.h"
 #include "causalgan/data/sources/name_pattern.h"
 #include "causalgan/data/sources/npz.h"
+#include "causalgan/data/tables/join.h"
 #include "causalgan/data/tables/reshape.h"
+#include "causalgan/data/tables/stray_rows.h"
 
 namespace causalgan {
 namespace {
@@ -65,22 +67,24 @@ void apply_options(Dataset& dataset, std::span<const std::string> nodes) {
   const DataOptions& options = dataset.options;
   Table& table = dataset.table;
   const bool is_borrowed = options.are_borrowed;
+  if (options.reads_as_meant() && dataset.has_files()) drop_stray_rows(table, nodes);
+  std::vector<std::string> joined;
   for (const std::string& join : options.joins) {
-    join_table(
-        table,
-        read_label_file(join, nodes.first(table.reading() == Reading::together ? nodes.size() : 0),
-                        table.reading()),
-        is_borrowed);
+    const bool are_together = table.reading() == Reading::together;
+    Table other = read_label_file(join, nodes.first(are_together ? nodes.size() : 0),
+                                  table.reading(), "", options.reads_as_meant());
+    if (options.reads_as_meant()) drop_stray_rows(other, nodes);
+    std::ranges::move(join_table(table, other, options, nodes), std::back_inserter(joined));
     dataset.label_files.emplace_back(join);
   }
   if (!options.file_column.empty() && (!is_borrowed || table.has_column(options.file_column)))
     table.set_file_column(read_for_flag(table, options.file_column, "--file-column").name);
   if (!options.name_pattern.empty()) take_labels_from_names(dataset);
-  for (const std::string& rule : options.maps) map_values(table, rule, nodes, is_borrowed);
+  for (const std::string& rule : options.maps) map_values(table, rule, nodes, is_borrowed, joined);
   if (!options.list_column.empty()) {
     std::vector<std::string> wanted(nodes.begin(), nodes.end());
     std::ranges::transform(options.conditions, std::back_inserter(wanted), column_of_condition);
-    add_list_columns(table, options.list_column, wanted, is_borrowed);
+    add_list_columns(table, options.list_column, wanted, is_borrowed, options.reads_as_meant());
   }
   dataset.chosen = rows_where(table, options.conditions, is_borrowed);
 }

@@ -267,7 +267,7 @@ Dataset open_label_source(const fs::path& file, const fs::path& root, const Labe
   return {file.stem() == "list_attr_celeba" ? celeba : table,
           root,
           read_label_file(file, search.expected.first(takes_first ? 0 : search.expected.size()),
-                          search.reading, options.sheet),
+                          search.reading, options.sheet, options.reads_as_meant()),
           {},
           {file}};
 }

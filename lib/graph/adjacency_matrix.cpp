@@ -126,7 +126,7 @@ void read_adjacency_matrix(std::string_view text, GraphBuilder& graph) {
   log_warning(
       "the graph's matrix is read as each row causing the columns that it marks. Some tools, such "
       "as "
-      "LiNGAM, mean the opposite, so check the arrows with `graph show`.");
+      "LiNGAM, mean the opposite, so check the arrows in the plan, or with `graph show`.");
 }
 
 }  // namespace causalgan

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/dates.h"
 #include "causalgan/core/limits.h"
 #include "causalgan/core/text.h"
 
@@ -30,8 +31,11 @@ std::vector<std::string> parse_levels(std::string_view text) {
 
 Range parse_range(std::string_view text) {
   const std::vector<std::string> ends = split(text, ',');
-  const std::optional<double> low = parse_number(ends.front());
-  const std::optional<double> high = parse_number(ends.back());
+  const auto read = [](const std::string& end) {
+    return parse_number(end) ? parse_number(end) : parse_date(end);
+  };
+  const std::optional<double> low = read(ends.front());
+  const std::optional<double> high = read(ends.back());
   if (ends.size() != 2 || !low || !high || *low >= *high) {
     throw InputError(R"(range must be "low,high" with low below high, not "{}")", text);
   }
@@ -62,13 +66,15 @@ void add_trait(ValueTraits& traits, const std::string& word) {
     if (traits.step < 1e-3) throw InputError(R"(a step must be 0.001 or more, not "{}")", value);
   } else if (word == "skewed") {
     traits.skewed = true;
+  } else if (word == "date") {
+    traits.is_date = true;
   } else if (word == "heavy") {
     traits.heavy_tailed = true;
   } else if (word == "clustered") {
     traits.clustered = true;
   } else if (word != "plain" && !word.empty()) {
     throw InputError(
-        R"("{}" is not a trait. They are whole, step=X, mass=X,Y, only=X,Y, skewed, heavy, clustered and plain)",
+        R"("{}" is not a trait. They are whole, step=X, mass=X,Y, only=X,Y, skewed, heavy, clustered, date and plain)",
         word);
   }
 }
@@ -126,6 +132,7 @@ std::string traits_text(const ValueTraits& traits) {
   if (traits.skewed) words.emplace_back("skewed");
   if (traits.heavy_tailed) words.emplace_back("heavy");
   if (traits.clustered) words.emplace_back("clustered");
+  if (traits.is_date) words.emplace_back("date");
   return words.empty() ? "plain" : fmt::to_string(fmt::join(words, " "));
 }
 
@@ -144,6 +151,10 @@ Declaration parse_declaration(std::string_view node, std::string_view kind, std:
   if (!traits.empty()) {
     imply_kind(declaration, NodeKind::continuous, "traits");
     declaration.traits = parse_traits(traits);
+  }
+  if (declaration.range && !parse_number(split(range, ',').front())) {
+    if (!declaration.traits) declaration.traits = {.step = 1};
+    declaration.traits->is_date = true;
   }
   return declaration;
 } catch (const InputError& error) {

@@ -36,10 +36,12 @@ struct ValueTraits {
   bool clustered = false;
   /// The value of each row that lies far outside the node's range, in ascending order.
   std::vector<double> outliers = {};
+  bool is_date =
+      false;  ///< Whether the values are days since 1970. Without a step, they have times.
 
   bool is_plain() const {
     return masses.empty() && outliers.empty() && step == 0 && !skewed && !heavy_tailed &&
-           !clustered;
+           !clustered && !is_date;
   }
   bool operator==(const ValueTraits&) const = default;
 };

@@ -62,7 +62,9 @@ Reader choose_reader(std::string_view text) {
   }
   if (is_old_dagitty(body)) return read_old_dagitty;
   if (is_adjacency_matrix(text)) return read_adjacency_matrix;
-  return std::ranges::any_of(split(body, '\n'), is_arrow_line) ? read_arrows : read_edge_list;
+  if (std::ranges::any_of(split(body, '\n'), is_arrow_line)) return read_arrows;
+  const std::string_view line = body.substr(0, body.find_first_of("#\n"));
+  return line.find('~') != std::string_view::npos ? read_formulas : read_edge_list;
 }
 
 }  // namespace
@@ -72,6 +74,7 @@ CausalGraph parse_graph(std::string_view text, const std::string& source, bool r
   if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
   text = lines;
   GraphBuilder graph;
+  bool is_list = false;
   try {
     if (text.size() > kMostGraphBytes) {
       throw InputError("it is larger than {}, the limit for a graph",
@@ -79,11 +82,22 @@ CausalGraph parse_graph(std::string_view text, const std::string& source, bool r
     }
     const Reader read = choose_reader(text);
     (read == read_dot && !reads_labels ? read_dot_by_ids : read)(text, graph);
+    is_list = read == read_edge_list;
     graph.require_causal();
   } catch (const InputError& error) {
     throw InputError("{}: {}", source, error.what());
   }
-  return graph.finish(source);
+  CausalGraph whole = graph.finish(source);
+  // Edges in a notation that no reader knows would pass for the names of lone nodes.
+  const bool has_edges =
+      std::ranges::any_of(whole.nodes(), [](const auto& node) { return !node.parents.empty(); });
+  for (const std::string& name : whole.names()) {
+    if (is_list && !has_edges && name.find_first_of("~<>=:|") != std::string::npos)
+      throw InputError(
+          R"({}: "{:.80}" reads as one node without edges. Write each edge as "cause -> effect".)",
+          source, name);
+  }
+  return whole;
 }
 
 }  // namespace causalgan

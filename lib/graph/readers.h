@@ -30,5 +30,7 @@ bool is_adjacency_matrix(std::string_view text);
 void read_adjacency_matrix(std::string_view text, GraphBuilder& graph);
 /// Reads lines of arrows, such as "hair colour <- age -> glasses".
 void read_arrows(std::string_view text, GraphBuilder& graph);
+/// Reads lines such as "y ~ x + z", which list a node's causes, and "a ~~ b" for a hidden cause.
+void read_formulas(std::string_view text, GraphBuilder& graph);
 
 }  // namespace causalgan

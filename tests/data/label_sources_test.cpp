@@ -4,6 +4,7 @@
 #include "causalgan/data/sources/json_labels.h"
 #include "causalgan/data/sources/name_pattern.h"
 #include "causalgan/data/sources/workbook.h"
+#include "causalgan/data/tables/join.h"
 #include "causalgan/data/tables/reshape.h"
 #include "support/files.h"
 #include "support/formats.h"
@@ -155,10 +156,10 @@ TEST_F(Reshape, ChoosesRows) {
 }
 
 TEST_F(Reshape, JoinsByKeyAndNotByPlace) {
-  join_table(table, Table("id,sex\n3,f\n9,m\n1,m\n", "more.csv"), false);
+  join_table(table, Table("id,sex\n3,f\n9,m\n1,m\n", "more.csv"), {});
   EXPECT_THAT(texts_in(table, "sex"), ElementsAre("m", "", "f"));
   EXPECT_THAT(log.text, HasSubstr("no row for 1 value"));
-  EXPECT_THAT([&] { join_table(table, Table("id,x\n1,a\n1,b\n", "x.csv"), false); },
+  EXPECT_THAT([&] { join_table(table, Table("id,x\n1,a\n1,b\n", "x.csv"), {}); },
               refuses("line 3", "twice"));
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/dates.h"
 #include "causalgan/core/encoding.h"
 #include "causalgan/data/download/manifest.h"
 #include "causalgan/data/download/pages.h"
@@ -13,6 +14,8 @@
 #include "causalgan/data/sources/workbook.h"
 #include "causalgan/data/tables/labels.h"
 #include "causalgan/data/tables/reshape.h"
+#include "causalgan/data/tables/stray_rows.h"
+#include "causalgan/data/tables/tidy.h"
 #include "causalgan/graph/parse_graph.h"
 #include "causalgan/graph/readers.h"
 #include "causalgan/graph/writers.h"
@@ -159,6 +162,22 @@ std::vector<FuzzTarget> make_targets() {
   targets.insert(
       targets.end(),
       {{"graph", [](const std::string& text) { graph_to_json(parse_graph(text, "fuzz")); }, graphs},
+       {"formulas",
+        [](const std::string& text) { parse_graph("y~" + text, "fuzz"); },
+        {"a*b + 1 # c\na ~~ b; c"}},
+       {"date",
+        [](const std::string& text) {
+          format_date(parse_date(text, DateOrder::day_first).value_or(0), true);
+        },
+        {"2021-02-03T04:05:06.7+08:30", "3/2/2021 4:05 PM", "20210203"}},
+       {"tidy_table",
+        [](const std::string& text) {
+          Table table(text, "fuzz");
+          drop_stray_rows(table, table.header());
+          for (Column& column : table.read_all_but({}))
+            tidy_column(column, {}, Reading::together, "fuzz");
+        },
+        {"a,b,c\nx,y,z\nP,1,2\np,.,3\nq,-999,4\nq,2,5\nq,3,6\nP,4,7\nTotal,10,27\n"}},
        {"node_flag",
         parse_node_flag,
         {"a:continuous:0,1:mass=0,1:step=0.5", "a:count", "a:b:categorical:x,y"}},
@@ -187,7 +206,9 @@ std::vector<FuzzTarget> make_targets() {
           read_json_labels(text, "fuzz", Reading::together).read_all_but({});
         },
         {"{\"a\": NaN, \"b\": {\"c\": [1, \"\\\"\"]}}\r\n{\"d\": true}",
-         R"({"labels": [["a", 1], ["b", [2, 3]]]})"}},
+         R"({"labels": [["a", 1], ["b", [2, 3]]]})",
+         R"({"a": {"0": 1, "1": 2}, "b": {"0": 3, "1": 4}})",
+         R"({"columns": ["a"], "data": [[1], [2]]})"}},
        {"xlsx",
         parse_sheet,
         {R"(<row r="2"><c r="B2" t="s"><v>0</v></c><c t="inlineStr"><is><r><t>_x0041_</t></r></is></c></row><row><c r="B3"><f/><v>1.5</v></c><c t="b"><v>1</v></c></row>)"}},

@@ -43,7 +43,9 @@ def level_of(node: Node, text: str) -> str | None:
             return "1"
         if text.lower() in ("false", "no") or number == -1:
             return "0"
-    return next((x for x in levels if number is not None and number_in(x) == number), None)
+    if number is None:
+        return next((x for x in levels if x.casefold() == text.casefold()), None)
+    return next((x for x in levels if number_in(x) == number), None)
 
 
 def _to_json(value: Any) -> Any:
@@ -86,7 +88,8 @@ class ColumnType:
             own.dtype = str(column.dtype.categories.dtype)
         for value in seen if "levels" in node else ():
             if (level := level_of(node, spell(value))) is not None:
-                own.values.setdefault(level, _to_json(value))
+                if spell(value) == level or level not in own.values:
+                    own.values[level] = _to_json(value)
         return own
 
     @staticmethod
@@ -108,6 +111,13 @@ class ColumnType:
 
     def restore(self, node: Node, texts: "pd.Series[Any]") -> "pd.Series[Any]":
         """Converts a column of the program's CSV."""
+        if node.get("is_date"):
+            # The program writes times in UTC if the data had a zone.
+            dates = pd.to_datetime(texts)
+            dtype = pd.api.types.pandas_dtype(self.dtype)
+            if isinstance(dtype, pd.DatetimeTZDtype):
+                return dates.dt.tz_localize("UTC").astype(dtype)
+            return dates.astype(dtype) if pd.api.types.is_datetime64_dtype(dtype) else dates
         if "levels" not in node:
             return self._as_own_type(texts.astype("float64"))
         codes, found = pd.factorize(texts)

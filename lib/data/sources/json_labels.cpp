@@ -5,12 +5,27 @@
 #include "causalgan/causalgan.h"
 #include "causalgan/core/json.h"
 #include "causalgan/core/text.h"
+#include "causalgan/data/images/image.h"
 #include "causalgan/data/tables/table_builder.h"
 
 namespace causalgan {
 namespace {
 
-using Json = nlohmann::ordered_json;
+/// An object's members in their order. Adding one looks at no other, so that a large object is read
+/// in linear time. TableBuilder refuses a repeated name.
+template <typename Key, typename Value, typename Less, typename Allocator>
+struct MemberList : nlohmann::ordered_map<Key, Value, Less, Allocator> {
+  using nlohmann::ordered_map<Key, Value, Less, Allocator>::ordered_map;
+  Value& operator[](const Key& key) { return this->emplace_back(key, Value()).second; }
+};
+using Json = nlohmann::basic_json<MemberList>;
+
+Json parse_value(std::string_view text) try {
+  require_shallow(text);
+  return Json::parse(text);
+} catch (const Json::exception& error) {
+  throw InputError("{:.300}", plain_message(error));
+}
 
 /// Python writes a missing number as NaN, which JSON does not have.
 std::string with_null_for_nan(std::string_view text) {
@@ -27,7 +42,8 @@ std::string with_null_for_nan(std::string_view text) {
 std::string cell_of(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_string()) return value.get<std::string>();
-  if (!value.is_array() || value.empty()) return dump_json(value, -1);
+  if (!value.is_array() || value.empty())
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
   std::vector<std::string> items;
   for (const Json& item : value) items.push_back(cell_of(item));
   return fmt::to_string(fmt::join(items, "|"));
@@ -65,9 +81,64 @@ void add_stylegan_labels(const Json& labels, TableBuilder& table) {
 
 bool is_stylegan_document(const Json& json) {
   if (!json.is_object() || !json.contains("labels")) return false;
-  const Json& labels = json["labels"];
+  const Json& labels = json.at("labels");
   return (labels.is_null() && json.size() == 1) ||
          (labels.is_array() && !labels.empty() && labels[0].is_array());
+}
+
+bool is_split_frame(const Json& json) {
+  return json.contains("columns") && json.contains("data") && json.at("columns").is_array();
+}
+
+/// Whether it is a whole table as pandas writes one: an object of columns or of rows, or one with
+/// "columns" and "data".
+bool is_frame(const Json& json) {
+  if (!json.is_object() || json.empty()) return false;
+  return is_split_frame(json) || std::all_of(json.begin(), json.end(), [&](const Json& part) {
+           return part.is_structured() && !part.empty() && part.type() == json.front().type() &&
+                  part.size() == json.front().size() && (json.size() > 1 || part.size() > 1);
+         });
+}
+
+void add_frame(const Json& json, TableBuilder& table) {
+  const auto add_row = [&](const std::string& index) {
+    table.add_row(table.rows() + 1);
+    if (is_image_name(index)) table.set("file_name", index);
+  };
+  if (is_split_frame(json)) {
+    const Json& names = json.at("columns");
+    for (const Json& row : json.at("data")) {
+      if (!row.is_array() || row.size() != names.size())
+        throw InputError(R"(row {} does not fit its "columns")", table.rows() + 1);
+      add_row("");
+      for (std::size_t c = 0; c < row.size(); ++c) table.set(cell_of(names[c]), cell_of(row[c]));
+    }
+    return;
+  }
+  const auto is_index = [](const std::string& key) {
+    return parse_number(key) || is_image_name(key);
+  };
+  const Json& first = json.front();
+  if (first.is_object() && !is_index(first.begin().key()) &&
+      (is_index(json.begin().key()) || json.size() > first.size())) {
+    for (const auto& [index, row] : json.items()) {
+      add_row(index);
+      set_members(row, "", table);
+    }
+    return;
+  }
+  std::vector<Json::const_iterator> cells;
+  for (const Json& column : json) cells.push_back(column.begin());
+  while (cells.front() != first.end()) {
+    const std::string index = first.is_object() ? cells.front().key() : "";
+    add_row(index);
+    for (auto cell = cells.begin(); const auto& [name, column] : json.items()) {
+      if (column.is_object() && cell->key() != index)
+        throw InputError(R"(its column "{:.80}" does not list the rows in the order of the first)",
+                         name);
+      table.set(name, cell_of(*(*cell++)++));
+    }
+  }
 }
 
 /// Returns where each of the text's outermost values ends. A value may be spread over lines.
@@ -98,9 +169,11 @@ Table read_json_labels(std::string text, const std::string& source, Reading read
     for (const std::size_t end : ends) {
       move_to(std::min(text.find_first_not_of(" \t\r\n,", start), end));
       if (start == end) continue;
-      const Json json = parse_json(text.substr(start, end - start));
+      const Json json = parse_value(std::string_view(text).substr(start, end - start));
       if (ends.size() == 1 && is_stylegan_document(json)) {
-        add_stylegan_labels(json["labels"], table);
+        add_stylegan_labels(json.at("labels"), table);
+      } else if (ends.size() == 1 && is_frame(json)) {
+        add_frame(json, table);
       } else if (json.is_array()) {
         for (const Json& record : json) add_record(record, table.rows() + 1, table);
       } else {

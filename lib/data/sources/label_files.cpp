@@ -14,12 +14,15 @@ namespace {
 constexpr std::string_view kZipMark = "PK\3\4";
 constexpr std::string_view kXlsMark = "\xd0\xcf\x11\xe0";
 
-std::vector<Sheet> read_sheets(const fs::path& path, std::string_view bytes) try {
+std::vector<Sheet> read_sheets(const fs::path& path, std::string_view bytes,
+                               bool reads_formats) try {
   if (bytes.starts_with(kXlsMark)) return read_xls(path);
   const auto is_part = [](const std::string& name) {
     return name.starts_with("xl/") && has_ending(name, {".xml", ".rels"});
   };
-  return parse_xlsx(read_zip(bytes, is_part, kMostLabelFileBytes));
+  // Real workbooks unpack to about ten times their size.
+  const auto most = std::clamp<std::uint64_t>(40 * bytes.size(), 200'000'000, kMostLabelFileBytes);
+  return parse_xlsx(read_zip(bytes, is_part, most), reads_formats);
 } catch (const InputError& error) {
   throw InputError("cannot read the workbook {}: {}", path.string(), error.what());
 }
@@ -31,7 +34,7 @@ bool is_table_name(std::string_view name) {
 }
 
 Table read_label_file(const fs::path& path, std::span<const std::string> expected, Reading reading,
-                      const std::string& sheet) {
+                      const std::string& sheet, bool reads_formats) {
   const std::string source = path.string();
   if (has_ending(source, {".parquet", ".ods", ".xlsb", ".zip"}))
     throw InputError("{} is in a format that cannot be read. Unpack it, or save it as CSV or xlsx.",
@@ -42,7 +45,8 @@ Table read_label_file(const fs::path& path, std::span<const std::string> expecte
   std::string bytes = read_file(path);
   // The content decides, because many programs export plain text under the name .xls.
   if (bytes.starts_with(kZipMark) || bytes.starts_with(kXlsMark))
-    return table_of_workbook(read_sheets(path, bytes), sheet, source, expected, reading);
+    return table_of_workbook(read_sheets(path, bytes, reads_formats), sheet, source, expected,
+                             reading);
   std::string text = decode_text(std::move(bytes), source);
   if (is_json) return read_json_labels(std::move(text), source, reading);
   return {std::move(text), source, expected, reading};

@@ -10,7 +10,8 @@ namespace causalgan {
 bool is_table_name(std::string_view name);
 
 /// Reads a table in text, JSON or an Excel workbook. `sheet` may name one of a workbook's sheets.
+/// Unless it `reads_formats`, a workbook's dates are numbers, and its merged cells are empty.
 Table read_label_file(const fs::path& path, std::span<const std::string> expected, Reading reading,
-                      const std::string& sheet = "");
+                      const std::string& sheet = "", bool reads_formats = true);
 
 }  // namespace causalgan

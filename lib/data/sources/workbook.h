@@ -18,8 +18,9 @@ struct Sheet {
 };
 
 /// Parses the unpacked parts of an xlsx file, given by their names. Throws InputError with the
-/// reason.
-std::vector<Sheet> parse_xlsx(const std::map<std::string, std::string>& parts);
+/// reason. If it `reads_formats`, it spells dates as such, and repeats a merged cell down its rows.
+std::vector<Sheet> parse_xlsx(const std::map<std::string, std::string>& parts,
+                              bool reads_formats = true);
 
 /// Reads a workbook in Excel's old binary format. Throws InputError with the reason.
 std::vector<Sheet> read_xls(const fs::path& path);

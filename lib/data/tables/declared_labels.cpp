@@ -80,7 +80,8 @@ Labels read_cells_alone(const std::vector<Column>& columns, const Schema& schema
       std::optional<float> value;
       if (node.is_discrete()) {
         value = node.parse(column.is_gap(text) ? kMissingLevel : std::string_view(text));
-      } else if (const std::optional<double> number = read_number_alone(text, mark)) {
+      } else if (const std::optional<double> number =
+                     node.traits.is_date ? node.number_in(text) : read_number_alone(text, mark)) {
         const double possible = clamps ? nearest_possible(node, *number) : *number;
         if (possible != *number && !moved_line) moved_line = column.first_line[i];
         value = node.standardise(possible);

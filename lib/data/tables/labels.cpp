@@ -9,6 +9,7 @@
 #include "causalgan/data/tables/infer.h"
 #include "causalgan/data/tables/reshape.h"
 #include "causalgan/data/tables/thousands.h"
+#include "causalgan/data/tables/tidy.h"
 #include "causalgan/data/tables/traits.h"
 
 namespace causalgan {
@@ -75,7 +76,10 @@ bool level_explains(const Labels& labels, const std::vector<int>& parents, const
 Variable infer_from_whole(const CausalGraph::Node& node, const Column& column,
                           const std::string& source, const LabelRules& rules,
                           const Explains& explains) {
-  Variable variable = infer_variable(node, column, source, rules.merges_codes);
+  CausalGraph::Node typed = node;
+  if (column.has_dates) typed.declared.kind = NodeKind::continuous;
+  Variable variable = infer_variable(typed, column, source, rules.merges_codes);
+  if (rules.keeps_rounding && !variable.is_discrete()) variable.decimals = decimals_of(column);
   if (variable.is_discrete() || !(rules.infers_traits || node.declared.traits)) return variable;
   // This throws for a cell that is no number, or that lies outside a declared range.
   parse_spellings(variable, column, source, {node.declared.range.has_value()}, rules);
@@ -87,6 +91,9 @@ Variable infer_from_whole(const CausalGraph::Node& node, const Column& column,
   numbers.reserve(column.cells.size());
   for (const std::uint32_t cell : column.cells) numbers.push_back(spelled[cell]);
   infer_traits(variable, node.declared, std::move(numbers), explains);
+  if (!column.has_dates) return variable;
+  variable.traits.is_date = true;
+  if (variable.traits.step < 1) variable.traits.step = variable.traits.only_masses ? 1 : 0;
   return variable;
 }
 
@@ -182,6 +189,8 @@ Labels make_labels(std::vector<Column> columns, const Schema& schema, const std:
                    bool enforce_ranges, const LabelRules& rules) {
   Labels labels{schema, {}};
   for (std::size_t n = 0; n < schema.size(); ++n) {
+    if (schema[n].traits.is_date)
+      tidy_column(columns[n], declaration_of(schema[n]), Reading::together, source);
     if (!schema[n].is_discrete()) drop_thousands_separators(columns[n]);
     const bool enforces = enforce_ranges && !schema[n].is_discrete();
     store_column(labels, n, columns[n],

@@ -33,9 +33,10 @@ std::vector<Column> read_node_columns(const Table& table, const std::vector<std:
 
 /// How `make_labels` reads columns.
 struct LabelRules {
-  bool infers_traits = false;  ///< Whether continuous nodes get their ValueTraits.
-  bool keeps_gaps = false;     ///< Whether a missing value becomes NaN, and not a level.
-  bool merges_codes = false;   ///< Whether 01 and 1 are one level, as in the first release.
+  bool infers_traits = false;   ///< Whether continuous nodes get their ValueTraits.
+  bool keeps_gaps = false;      ///< Whether a missing value becomes NaN, and not a level.
+  bool merges_codes = false;    ///< Whether 01 and 1 are one level, as in the first release.
+  bool keeps_rounding = false;  ///< Whether continuous nodes get their columns' decimals.
 };
 
 /// Converts columns to labels, and infers from them what the graph does not declare. `columns` must

@@ -19,18 +19,6 @@ std::string some_spellings(const Column& column) {
   return list_some(shown, 8);
 }
 
-/// The row of `other` that has each key. Rows that repeat a key are refused.
-std::unordered_map<std::string, std::int64_t> rows_by_key(const Table& other, const Column& keys) {
-  std::unordered_map<std::string, std::int64_t> rows;
-  for (std::int64_t row = 0; row < std::ssize(keys.cells); ++row) {
-    if (is_missing(keys.cell(row)) || rows.try_emplace(keys.cell(row), row).second) continue;
-    throw InputError(
-        R"(--join: {}, line {}: "{:.80}" occurs twice in column "{}", by which rows are matched)",
-        other.source(), other.lines()[row], keys.cell(row), keys.name);
-  }
-  return rows;
-}
-
 struct Replacement {
   std::string from;
   std::string to;
@@ -66,21 +54,47 @@ std::string fold_item(std::string_view item) {
   return folded;
 }
 
-/// Splits a cell such as A|B, A;B, "A, B" or ['A', 'B'] into folded items.
-std::vector<std::string> list_items(std::string_view cell) {
-  if (cell.starts_with('[') && cell.ends_with(']')) cell = cell.substr(1, cell.size() - 2);
+/// Splits a cell such as A|B, A;B, "A, B" or ['A', 'B'] into folded items. Unless it
+/// `splits_at_commas`, only a list in brackets does so.
+std::vector<std::string> list_items(std::string_view cell, bool splits_at_commas = true) {
+  const bool has_brackets = cell.starts_with('[') && cell.ends_with(']');
+  if (has_brackets) cell = cell.substr(1, cell.size() - 2);
   const auto has = [&](char c) { return cell.find(c) != std::string_view::npos; };
-  std::vector<std::string> items = split(cell, has('|') ? '|' : has(';') ? ';' : ',');
-  for (std::string& item : items) {
-    const bool is_quoted =
-        item.size() > 1 && item.front() == item.back() && (item[0] == '\'' || item[0] == '"');
-    item = fold_item(is_quoted ? item.substr(1, item.size() - 2) : item);
+  const char separator = has('|')                                          ? '|'
+                         : has(';') || !(splits_at_commas || has_brackets) ? ';'
+                                                                           : ',';
+  std::vector<std::string> items;
+  for (cell = trim(cell); items.empty() || !cell.empty(); cell = trim(cell)) {
+    const bool opens = cell.starts_with('\'') || cell.starts_with('"');
+    const std::size_t close = opens ? cell.find(cell.front(), 1) : std::string_view::npos;
+    const bool is_quoted = close != std::string_view::npos;
+    const std::size_t end = std::min(cell.find(separator, is_quoted ? close : 0), cell.size());
+    items.push_back(fold_item(is_quoted ? cell.substr(1, close - 1) : cell.substr(0, end)));
+    cell.remove_prefix(std::min(end + 1, cell.size()));
   }
   return items;
 }
 
-bool lists_item(const std::string& cell, const std::string& name) {
-  return std::ranges::count(list_items(cell), fold_item(name)) > 0;
+/// In a list that commas separate, a name with commas is a run of items.
+bool lists_item(const std::string& cell, const std::string& name, bool splits_at_commas = true) {
+  const std::vector<std::string> items = list_items(cell, splits_at_commas);
+  return std::ranges::count(items, fold_item(name)) > 0 ||
+         (splits_at_commas && !std::ranges::search(items, list_items(name)).empty());
+}
+
+/// Whether a column has values that only the replacements give, and none that only they take.
+bool is_mapped_already(const Column& column, const std::vector<Replacement>& replacements) {
+  const auto has_only = [&](std::string Replacement::* side, std::string Replacement::* other) {
+    return std::ranges::any_of(column.spellings, [&](const std::string& text) {
+      const auto is_on = [&](std::string Replacement::* end) {
+        return std::ranges::any_of(
+            replacements, [&](const Replacement& pair) { return cell_equals(text, pair.*end); });
+      };
+      return is_on(side) && !is_on(other);
+    });
+  };
+  return has_only(&Replacement::to, &Replacement::from) &&
+         !has_only(&Replacement::from, &Replacement::to);
 }
 
 struct RowCondition {
@@ -131,51 +145,8 @@ bool cell_equals(const std::string& cell, const std::string& typed) {
   return number && number == parse_number(typed) && !is_code(cell) && !is_code(typed);
 }
 
-void join_table(Table& table, const Table& other, bool is_borrowed) {
-  const auto key = std::ranges::find_if(other.header(), [&](const std::string& name) {
-    return !name.empty() && table.has_column(name);
-  });
-  if (key == other.header().end()) {
-    if (is_borrowed) return;
-    throw InputError("--join: {} and {} have no column in common, by which to match their rows",
-                     table.source(), other.source());
-  }
-  const Column keys = table.read(*key);
-  const Column other_keys = other.read(*key);
-  const auto rows = rows_by_key(other, other_keys);
-  std::vector<std::string> unmatched;
-  for (const std::string& text : keys.spellings) {
-    if (!rows.contains(text)) unmatched.push_back(text);
-  }
-  if (unmatched.size() == keys.spellings.size()) {
-    if (is_borrowed) return;
-    throw InputError(R"(--join: {} and {} share no value of column "{}")", table.source(),
-                     other.source(), *key);
-  }
-  if (!unmatched.empty()) {
-    log_warning(
-        R"(--join: {} has no row for {} of column "{}" ({}), so those rows lack its values)",
-        other.source(), count_of(std::ssize(unmatched), "value"), *key, list_some(unmatched, 3));
-  }
-  for (const Column& column : other.read_all_but({&*key, 1})) {
-    if (column.name.empty()) continue;
-    if (table.has_column(column.name)) {
-      log_warning(R"(--join: both tables have a column "{}"; that of {} is taken)", column.name,
-                  table.source());
-      continue;
-    }
-    std::vector<std::string> values;
-    values.reserve(keys.spellings.size());
-    for (const std::string& text : keys.spellings)
-      values.push_back(rows.contains(text) ? column.cell(rows.at(text)) : "");
-    Column added = respelled(keys, values);
-    added.name = column.name;
-    table.put(std::move(added));
-  }
-}
-
 void map_values(Table& table, const std::string& rule, std::span<const std::string> nodes,
-                bool is_borrowed) {
+                bool is_borrowed, std::span<const std::string> joined) {
   std::size_t colon = rule.find(':');
   if (colon == std::string::npos)
     throw InputError(R"(--map: expected COLUMN:FROM=TO,..., as in 'Edema:=0,-1=1', not "{}")",
@@ -191,8 +162,13 @@ void map_values(Table& table, const std::string& rule, std::span<const std::stri
   if (is_for_all) names.assign(nodes.begin(), nodes.end());
   if (is_for_all || is_borrowed)
     std::erase_if(names, [&](const std::string& name) { return !table.has_column(name); });
+  bool may_be_mapped = false;
   for (const std::string& name : names) {
     const Column column = read_for_flag(table, name, "--map");
+    const bool is_own = !is_borrowed || std::ranges::count(joined, fold_name(name), fold_name) > 0;
+    if (!is_own && table.reading() == Reading::together && is_mapped_already(column, replacements))
+      continue;
+    may_be_mapped = may_be_mapped || !is_own;
     std::vector<std::string> spellings = column.spellings;
     for (std::string& text : spellings) {
       const auto found = std::ranges::find_if(
@@ -208,7 +184,7 @@ void map_values(Table& table, const std::string& rule, std::span<const std::stri
       return &other != &pair && cell_equals(other.to, pair.from) &&
              !cell_equals(pair.to, pair.from);
     };
-    if (is_borrowed && pair.is_used && std::ranges::any_of(replacements, gives_it)) {
+    if (may_be_mapped && pair.is_used && std::ranges::any_of(replacements, gives_it)) {
       log_warning(
           R"(the run's --map turns "{}" into "{}" in {} too, which is wrong if that table is mapped already)",
           pair.from, pair.to, table.source());
@@ -219,21 +195,26 @@ void map_values(Table& table, const std::string& rule, std::span<const std::stri
 }
 
 void add_list_columns(Table& table, const std::string& column, std::span<const std::string> wanted,
-                      bool is_borrowed) {
+                      bool is_borrowed, bool keeps_commas) {
   if (is_borrowed && !table.has_column(column)) return;
   const Column lists = read_for_flag(table, column, "--list-column");
+  // Where some lists have another separator, a comma in a list of one item belongs to that item.
+  const bool splits_at_commas = !keeps_commas || table.reading() != Reading::together ||
+                                std::ranges::none_of(lists.spellings, [](const std::string& cell) {
+                                  return cell.find_first_of("|;") != std::string::npos;
+                                });
   for (const std::string& name : wanted) {
     if (table.has_column(name)) continue;
     std::vector<std::string> marks;
     marks.reserve(lists.spellings.size());
     for (const std::string& cell : lists.spellings)
-      marks.emplace_back(!cell.empty() && is_missing(cell) ? ""
-                         : lists_item(cell, name)          ? "1"
-                                                           : "0");
+      marks.emplace_back(!cell.empty() && is_missing(cell)          ? ""
+                         : lists_item(cell, name, splits_at_commas) ? "1"
+                                                                    : "0");
     if (!is_borrowed && std::ranges::count(marks, "1") == 0) {
       std::vector<std::string> known = table.header();
       for (const std::string& cell : lists.spellings)
-        std::ranges::move(list_items(cell), std::back_inserter(known));
+        std::ranges::move(list_items(cell, splits_at_commas), std::back_inserter(known));
       std::ranges::sort(known);
       known.erase(std::ranges::unique(known).begin(), known.end());
       throw InputError(R"("{}" is neither a column of {} nor an item in "{}". {})", name,

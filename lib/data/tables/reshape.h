@@ -13,18 +13,16 @@ Column read_for_flag(const Table& table, const std::string& name, std::string_vi
 /// Whether a cell has the value that a user typed. Case does not count, and 1.0 equals 1.
 bool cell_equals(const std::string& cell, const std::string& typed);
 
-/// --join: adds the columns of `other`, matching rows by the first of its columns that `table` has
-/// too. A row without a match gets missing values.
-void join_table(Table& table, const Table& other, bool is_borrowed);
-
-/// --map: applies COLUMN:FROM=TO,... to a column, or with * for COLUMN to those of all `nodes`.
+/// --map: applies COLUMN:FROM=TO,... to a column, or with * for COLUMN to those of all `nodes`. A
+/// borrowed rule skips a column that is mapped already, unless it is one of those just `joined`.
 void map_values(Table& table, const std::string& rule, std::span<const std::string> nodes,
-                bool is_borrowed);
+                bool is_borrowed, std::span<const std::string> joined = {});
 
 /// --list-column: gives each of the `wanted` names that is an item in the column's lists a column
-/// of its own, with 1 for the rows that list it and 0 for the others.
+/// of its own, with 1 for the rows that list it and 0 for the others. With `keeps_commas`, an
+/// item may have commas of its own.
 void add_list_columns(Table& table, const std::string& column, std::span<const std::string> wanted,
-                      bool is_borrowed);
+                      bool is_borrowed, bool keeps_commas = true);
 
 /// Returns the name of a column whose lists have `item`, or an empty text.
 std::string column_that_lists(const Table& table, const std::string& item);

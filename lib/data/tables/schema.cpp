@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "causalgan/core/dates.h"
+#include "causalgan/core/encoding.h"
 #include "causalgan/core/text.h"
 
 namespace causalgan {
@@ -19,11 +21,27 @@ void Variable::take_place_of(const CausalGraph::Node& node) {
   std::ranges::merge(node.parents, node.proxies, std::back_inserter(parents));
 }
 
+std::string twin_key(std::string_view level) {
+  std::string key = fold_name(level);
+  key.erase(std::ranges::unique(key, [](char a, char b) { return a == ' ' && b == ' '; }).begin(),
+            key.end());
+  if (key.size() > 1 && key.ends_with('.')) key.pop_back();
+  return key;
+}
+
+std::optional<double> Variable::number_in(std::string_view text) const {
+  if (!traits.is_date) return parse_number(text);
+  if (const std::optional<double> date = parse_date(text)) return date;
+  // A count of days is far below any date in digits.
+  const std::optional<double> days = parse_number(text);
+  return days < 1e7 ? days : std::nullopt;
+}
+
 std::optional<float> Variable::parse(std::string_view text) const {
   if (const auto exact = std::ranges::find(levels, text); exact != levels.end()) {
     return exact - levels.begin();
   }
-  const std::optional<double> number = parse_number(text);
+  const std::optional<double> number = number_in(text);
   // A binary node that gained a level for missing values is categorical, but it still accepts all
   // the spellings of a binary node.
   const bool was_binary =
@@ -34,7 +52,12 @@ std::optional<float> Variable::parse(std::string_view text) const {
     if (number == 0 || number == -1 || word == "false" || word == "no") return 0;
     return std::nullopt;
   }
-  if (!number) return std::nullopt;
+  if (!number) {
+    const std::string key = twin_key(text);
+    const auto twin = std::ranges::find(levels, key, twin_key);
+    if (twin == levels.end() || std::ranges::count(levels, key, twin_key) > 1) return std::nullopt;
+    return twin - levels.begin();
+  }
   if (kind == NodeKind::continuous) return standardise(*number);
   if (is_code(text) && std::abs(*number) >= 0x1p53)
     return std::nullopt;  // A double drops digits of it.
@@ -58,6 +81,8 @@ std::optional<double> Variable::exact_number(float value) const {
 
 std::string Variable::format(float value, int digits) const {
   if (is_discrete()) return levels[static_cast<std::size_t>(value)];
+  if (traits.is_date)
+    return format_date(exact_number(value).value_or(mean + scale * clamp(value)), traits.step == 0);
   if (const std::optional<double> exact = exact_number(value)) return fmt::to_string(*exact + 0.0);
   const double x = mean + scale * value;
   if (traits.step > 0)
@@ -67,9 +92,10 @@ std::string Variable::format(float value, int digits) const {
   // beside its mean has them.
   const double size =
       traits.skewed ? std::min(std::max(std::abs(x), std::abs(mean) / 100), scale) : scale;
-  const int decimals = digits - static_cast<int>(std::floor(std::log10(size > 0 ? size : scale)));
-  const double unit = std::pow(10.0, std::abs(decimals));
-  const double rounded = decimals >= 0 ? std::round(x * unit) / unit : std::round(x / unit) * unit;
+  int places = digits - static_cast<int>(std::floor(std::log10(size > 0 ? size : scale)));
+  if (decimals >= 0) places = std::min(places, decimals);
+  const double unit = std::pow(10.0, std::abs(places));
+  const double rounded = places >= 0 ? std::round(x * unit) / unit : std::round(x / unit) * unit;
   // Adding 0.0 turns a negative zero into a positive one, so that "-0" is never written.
   return fmt::format("{}", std::clamp(rounded, range.low, range.high) + 0.0);
 }
@@ -77,6 +103,9 @@ std::string Variable::format(float value, int digits) const {
 std::string Variable::describe() const {
   if (kind == NodeKind::binary) return "binary";
   if (kind == NodeKind::categorical) return fmt::format("categorical ({})", list_some(levels));
+  if (traits.is_date)
+    return fmt::format("continuous (dates from {} to {})", format_date(range.low, false),
+                       format_date(range.high, false));
   if (traits.only_masses && traits.outliers.empty())
     return fmt::format("continuous (only {})", fmt::join(traits.masses, ", "));
   std::string text = fmt::format("continuous ({} to {}", range.low, range.high);

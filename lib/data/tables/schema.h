@@ -36,6 +36,8 @@ struct Variable {
   /// Those of `parents` that are no causes, but tell of hidden ones. A root's are the earlier
   /// roots that it is related to.
   std::vector<int> proxies = {};
+  int decimals =
+      -1;  ///< How many a continuous node's values are written with, or -1 for any number.
 
   /// Takes the name and the edges of a graph's node.
   void take_place_of(const CausalGraph::Node& node);
@@ -75,6 +77,9 @@ struct Variable {
     return traits.step > 0 || traits.only_masses || exact_number(value).has_value();
   }
 
+  /// Reads the number that a continuous node's text spells, which for a date is its days.
+  std::optional<double> number_in(std::string_view text) const;
+
   /// Converts `text` to a value, or returns nothing if it spells no value of this node. A
   /// continuous value may lie outside the node's range.
   std::optional<float> parse(std::string_view text) const;
@@ -97,6 +102,10 @@ struct Variable {
 
   bool operator==(const Variable&) const = default;
 };
+
+/// A form of a level that is equal for spellings which differ only in case, spaces or a final
+/// point.
+std::string twin_key(std::string_view level);
 
 /// A graph's nodes, ordered so that parents come before their children.
 using Schema = std::vector<Variable>;

@@ -80,7 +80,7 @@ bool Column::is_gap(const std::string& text) const {
 
 Column Column::select(std::span<const std::int64_t> rows) const {
   constexpr auto kUnseen = ~std::uint32_t{0};
-  Column part{name, {}, {}, {}, levels};
+  Column part{name, {}, {}, {}, levels, has_dates};
   part.cells.reserve(rows.size());
   std::vector<std::uint32_t> renumbered(spellings.size(), kUnseen);
   for (const std::int64_t row : rows) {
@@ -132,11 +132,30 @@ Table::Table(std::vector<Column> columns, std::vector<std::int64_t> lines, std::
 void Table::put(Column column) {
   const std::vector<std::size_t> found = places_of(column.name);
   const std::size_t place = found.empty() ? header_.size() : found.front();
+  for (std::size_t copy = 1; copy < found.size(); ++copy) put_[found[copy]] = column;
   if (found.empty()) places_.emplace(fold_name(header_.emplace_back(column.name)), place);
   first_row_.resize(header_.size());
   first_row_[place] = column.cell(0);
   column.name = header_[place];
   put_[place] = std::move(column);
+}
+
+void Table::drop_rows(std::span<const std::int64_t> rows) {
+  const std::vector<std::int64_t> all = lines();
+  std::vector<std::int64_t> kept;
+  lines_.clear();
+  for (std::int64_t row = 0; row < std::ssize(all); ++row) {
+    const bool is_dropped = std::ranges::binary_search(rows, row);
+    (is_dropped ? dropped_lines_ : lines_).push_back(all[row]);
+    if (!is_dropped) kept.push_back(row);
+  }
+  std::ranges::sort(dropped_lines_);
+  for (auto& [place, column] : put_) column = column.select(kept);
+  if (rows.empty() || rows.front() > 0) return;
+  std::vector<std::size_t> places(header_.size());
+  std::iota(places.begin(), places.end(), 0);
+  first_row_.clear();
+  for (const Column& column : read_places(places)) first_row_.push_back(column.cell(0));
 }
 
 Table Table::from_file(const fs::path& path, std::span<const std::string> expected,
@@ -171,6 +190,7 @@ void Table::for_each_row(const std::function<void(const RecordReader&)>& use) co
                             return parse_number(name).has_value();
                           });
   while (reader.next()) {
+    if (std::ranges::binary_search(dropped_lines_, reader.line())) continue;
     const std::span<const std::string> fields = reader.fields();
     // In a row with too many or too few fields, values may have moved to other columns, so the row
     // is refused.
@@ -201,9 +221,15 @@ std::vector<Column> Table::read(std::span<const std::string> names) const {
   std::vector<std::size_t> places;
   for (const std::string& name : names) {
     const std::vector<std::size_t> found = places_of(name);
-    if (found.size() != 1) {
-      throw InputError(R"({} has {} named "{}"; expected one)", source_,
-                       count_of(std::ssize(found), "column"), name);
+    const auto agree = [](const std::vector<Column>& copies) {
+      return std::ranges::all_of(copies, [&](const Column& copy) {
+        return copy.spellings == copies.front().spellings && copy.cells == copies.front().cells;
+      });
+    };
+    if (found.empty() || (found.size() > 1 && !agree(read_places(found)))) {
+      throw InputError(R"({} has {} named "{}"; expected one{})", source_,
+                       count_of(std::ssize(found), "column"), name,
+                       found.empty() ? "" : ", or equal ones");
     }
     places.push_back(found.front());
   }

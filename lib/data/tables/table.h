@@ -22,6 +22,7 @@ struct Column {
   std::vector<std::uint32_t> cells;      ///< for each row, an index into `spellings`
   /// The declared levels of the column's node. One such as NA is then no mark of a missing value.
   std::vector<std::string> levels = {};
+  bool has_dates = false;  ///< Whether its dates have been turned into days.
 
   const std::string& cell(std::int64_t row) const { return spellings[cells[row]]; }
   /// Whether one of the spellings marks a missing value.
@@ -77,6 +78,8 @@ class Table {
   /// Returns the line of the file on which each row starts.
   std::vector<std::int64_t> lines() const;
 
+  /// Leaves out the rows with these indices, which are sorted. Some row must remain.
+  void drop_rows(std::span<const std::int64_t> rows);
   /// Replaces the column of that name, or else adds it. It must have a cell for each row.
   void put(Column column);
   /// The column that is known to name the images, or an empty text.
@@ -101,6 +104,7 @@ class Table {
   std::size_t text_fields_ = 0;        // how many of the header's names come from the text
   std::map<std::size_t, Column> put_;  // by their index in header_; they hide those of the text
   std::vector<std::int64_t> lines_;    // only in a table that has no text
+  std::vector<std::int64_t> dropped_lines_;  // sorted
   std::string file_column_;
 };
 

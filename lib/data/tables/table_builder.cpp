@@ -46,7 +46,7 @@ Table TableBuilder::finish(std::string source, Reading reading) && {
 }
 
 Column respelled(const Column& column, const std::vector<std::string>& spellings) {
-  Column result{column.name, {}, {}, {}};
+  Column result{column.name, {}, {}, {}, column.levels};
   std::unordered_map<std::string, std::uint32_t> known;
   std::vector<std::uint32_t> renumbered;
   for (std::size_t i = 0; i < spellings.size(); ++i) {

@@ -5,7 +5,7 @@ namespace causalgan {
 void declare_dataset_options(OptionList& list, RunOptions& run) {
   DataOptions& data = run.dataset;
   const OptionSection section{list, "Dataset", "options.dataset."};
-  section.add(data.revision, {.key = "revision", .bounds = {1, 2}});
+  section.add(data.revision, {.key = "revision", .bounds = {1, 3}});
   section.add(data.images,
               {.flag = "images",
                .key = "images",
@@ -34,8 +34,14 @@ void declare_dataset_options(OptionList& list, RunOptions& run) {
       {.flag = "join",
        .key = "joins",
        .placeholder = "FILE",
-       .help =
-           "Add the columns of another table, matching rows by the first column that both have"});
+       .help = "Add the columns of another table, matching rows by all columns that both have"});
+  section.add(
+      data.join_keys,
+      {.flag = "join-on",
+       .key = "join_keys",
+       .placeholder = "COLUMN",
+       .help = "Match joined rows by this column, or with OURS=THEIRS, by two of different names",
+       .only_for = {{!data.joins.empty(), "runs with --join"}}});
   section.add(
       data.maps,
       {.flag = "map",

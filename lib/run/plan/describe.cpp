@@ -109,6 +109,13 @@ std::vector<std::string> describe_plan(const RunPlan& plan) {
   lines.push_back(
       fmt::format("graph       {}: {}, {}", plan.borrowed ? "the controller's" : options.graph,
                   count_of(std::ssize(plan.record.schema), "node"), count_of(edges, "edge")));
+  const MixedGraph graph = mixed_graph_of(plan.record.schema);
+  std::vector<std::string> arrows;
+  for (int n = 0; n < graph.size(); ++n) {
+    for (const int parent : graph.parents[n])
+      arrows.push_back(graph.names[parent] + " -> " + graph.names[n]);
+  }
+  if (!arrows.empty()) lines.push_back(fmt::format("{:12}{}", "", list_some(arrows, 5)));
   describe_nodes(plan.record.schema, lines);
   if (has_hidden_causes(plan.record.schema)) {
     std::vector<std::string> pairs;

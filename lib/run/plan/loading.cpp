@@ -16,6 +16,7 @@
 #include "causalgan/data/row_weights.h"
 #include "causalgan/data/tables/declared_labels.h"
 #include "causalgan/data/tables/person_id.h"
+#include "causalgan/data/tables/tidy.h"
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/run/options/defaults.h"
 #include "causalgan/run/plan/packing.h"
@@ -217,6 +218,10 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
       read_node_columns(dataset.table, names, graph ? graph->source() : options.scm_run);
   for (std::size_t n = 0; n < columns.size() && is_current; ++n)
     columns[n].levels = graph ? graph->nodes()[n].declared.levels : (*fixed)[n].levels;
+  for (std::size_t n = 0; n < columns.size() && options.dataset.reads_as_meant(); ++n) {
+    tidy_column(columns[n], graph ? graph->nodes()[n].declared : declaration_of((*fixed)[n]),
+                reading_of(options), source);
+  }
   if (options.images) settle_file_column(dataset, names);
   options.dataset = dataset.options;
 
@@ -275,7 +280,8 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
     for (std::int64_t row = all_rows; row < with_unlabelled; ++row) groups.append("");
     data.groups = groups.select(data.rows).cells;
   }
-  const LabelRules rules{options.infers_traits, options.missing == Missing::model, !is_current};
+  const LabelRules rules{options.infers_traits, options.missing == Missing::model, !is_current,
+                         options.dataset.reads_as_meant()};
   if (!graph && is_private) {
     data.labels = read_cells_alone(columns, *fixed, source, options.decimal_mark, trains);
   } else if (!graph) {
@@ -341,12 +347,18 @@ DataOptions dataset_options_for(const RunRecord& record, const std::string& data
 Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record,
                          const std::string& data) {
   const std::vector<std::string> names = variable_names(record.schema);
-  Dataset dataset = open_dataset(data_of_run(folder, record, data), names,
-                                 reading_of(record.options), dataset_options_for(record, data));
+  DataOptions options = dataset_options_for(record, data);
+  if (options.are_borrowed) options.conditions.clear();  // Every row that the user names is meant.
+  Dataset dataset =
+      open_dataset(data_of_run(folder, record, data), names, reading_of(record.options), options);
   if (record.options.images) settle_file_column(dataset, names);
   for (const std::string& name : names) {
-    if (dataset.chosen.empty() || !dataset.table.has_column(name)) continue;
+    if (!dataset.table.has_column(name) || (dataset.chosen.empty() && !options.reads_as_meant()))
+      continue;
     Column column = dataset.table.read(name);
+    const Variable& node = *std::ranges::find(record.schema, name, &Variable::name);
+    if (options.reads_as_meant() && !node.traits.is_date)
+      tidy_column(column, declaration_of(node), reading_of(record.options), dataset.table.source());
     column.append("", 0);
     std::vector<std::int64_t> rows(column.cells.size());
     std::iota(rows.begin(), rows.end(), 0);
@@ -391,6 +403,8 @@ LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
   if (options.missing == Missing::model) options.missing = Missing::drop;
   options.scm_run = folder.path.string();
   if (choice.all_rows) options.group_by.clear();
+  if (options.dataset.are_borrowed && !options.dataset.conditions.empty())
+    log_info("only rows where {} count, as in training", list_some(options.dataset.conditions));
   return load_side(
       options, record.invocation, &record.schema, {}, choice.held_out,
       [&](const Dataset& dataset, std::int64_t rows) {

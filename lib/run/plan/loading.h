@@ -43,8 +43,8 @@ struct DataChoice {
 /// The options with which the run reads `data`, which is its own dataset if it is empty.
 DataOptions dataset_options_for(const RunRecord& record, const std::string& data);
 
-/// Opens `data`, or the run's own dataset if that is empty. The rows that the run's --where leaves
-/// out have no values for its nodes.
+/// Opens `data`, or the run's own dataset if that is empty. The rows of its own that its --where
+/// leaves out have no values for its nodes.
 Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record, const std::string& data);
 
 /// Marks the rows of `dataset` that the run held out. It throws InputError if they are known only

@@ -269,8 +269,16 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   // A resumed run keeps the groups that it has, and looks for no others.
   invocation.rows_are_independent |= plan.resumes;
   options.holdout_key = ranks.broadcast(choose_holdout_key(plan, options));
-  LoadedData data =
-      load_data(options, invocation, plan.borrowed ? &plan.borrowed->model.schema : nullptr, ranks);
+  const std::optional<RunRecord> saved =
+      plan.resumes ? std::optional(read_record(plan.folder, ranks)) : std::nullopt;
+  // A run has its graph, so it can go on without the graph's file.
+  const bool lacks_graph = saved && options.graph == saved->options.graph &&
+                           !is_built_in_graph(options.graph) && !options.graph.empty() &&
+                           !fs::exists(options.graph);
+  const Schema* fixed = plan.borrowed ? &plan.borrowed->model.schema
+                        : lacks_graph ? &saved->schema
+                                      : nullptr;
+  LoadedData data = load_data(options, invocation, fixed, ranks);
   if (!plan.resumes) require_unit_of_privacy(options, invocation, data);
   if (options.preset == Preset::paper || options.scm.paper_wgan) {
     require_binary_nodes(data.labels.schema);
@@ -280,8 +288,6 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
                          ranks.enumerate(paper_towers(options, invocation, devices)).count);
   }
   if (!plan.borrowed) choose_related_roots(plan, options, data);
-  const std::optional<RunRecord> saved =
-      plan.resumes ? std::optional(read_record(plan.folder, ranks)) : std::nullopt;
   const bool is_private = options.privacy.is_on();
   if (saved) require_same_kind_of_run(plan.folder, saved->options, options);
   const std::int64_t units =

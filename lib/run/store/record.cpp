@@ -57,6 +57,7 @@ Json node_to_json(const Variable& node) {
     json["mean"] = node.mean;
     json["scale"] = node.scale;
     if (!node.traits.is_plain()) json["traits"] = traits_text(node.traits);
+    if (node.decimals >= 0) json["decimals"] = node.decimals;
     if (!node.traits.outliers.empty()) json["outliers"] = node.traits.outliers;
   }
   return json;
@@ -73,6 +74,7 @@ Variable node_from_json(const Json& json) {
     node.range = {json.at("range").at(0), json.at("range").at(1)};
     node.mean = json.at("mean");
     node.scale = json.at("scale");
+    node.decimals = std::clamp(json.value("decimals", -1), -1, 15);
     node.traits = parse_traits(json.value("traits", ""));
     node.traits.outliers = json.value("outliers", std::vector<double>());
     std::ranges::sort(node.traits.outliers);
@@ -138,7 +140,7 @@ Schema schema_from_json(const Json& json) {
 int format_of(const RunRecord& record) {
   const PrivacyOptions& privacy = record.options.privacy;
   if ((privacy.is_on() && privacy.revision > 2) || !record.options.scm.paper_wgan ||
-      !record.options.dataset.counts.empty())
+      record.options.dataset.reads_as_meant())
     return 3;
   const RunOptions& options = record.options;
   const bool is_private_anew =

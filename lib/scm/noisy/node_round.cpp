@@ -173,7 +173,7 @@ NodeRound::NodeRound(const Scm& before, int node, std::span<const float> simulat
     usual_size_ = (residuals.abs() / rows.predictors[-1].exp()).mean().item<double>() + 1e-6;
     spread_clip_ = clip_for(factors_of_spread(rows), evidence_of(shares.spread), expected.rows);
     const Mixture mixture(node_, {});
-    const double bins = std::sqrt(expected.rows * evidence_of(shares.shape)) / 4;
+    const double bins = std::sqrt(expected.rows * evidence_of(shares.shape)) / 6;
     bins_.emplace(mixture.low() - rows.predictors[-2].max().item<double>(),
                   mixture.high() - rows.predictors[-2].min().item<double>(),
                   deviation_of(shape_of(node_, (*before.regressions)[node])),
@@ -340,8 +340,12 @@ Regression NodeRound::improved(const Scm& before, std::span<const float> simulat
   const at::Tensor fits = projected(predictors, features).repeat({1 + replicates, 1, 1});
   if (shares_.means > 0) {
     const auto [sums, noise] = take(units_.size(0) * features.size(0), shares_.means, means_clip_);
-    const at::Tensor target =
-        sums.view({units_.size(0), -1}) * units_ + rows.expected.mm(features.t()) / count;
+    // What clipping takes from the simulated rows is given back to the real ones.
+    const auto factors = factors_of_means(rows);
+    const at::Tensor lost =
+        factors.first.mm(factors.second.t()) - means_clip_ * clipped_sum(factors, means_clip_);
+    const at::Tensor target = (sums.view({units_.size(0), -1}) + lost / count) * units_ +
+                              rows.expected.mm(features.t()) / count;
     MomentSolver solver{
         features, target, prior(1), noise, evidence.rows, [](const at::Tensor& logits) {
           const at::Tensor chances = chances_of(logits);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 namespace causalgan {
 
@@ -19,14 +20,29 @@ int ResidualBins::bin_of(double residual) const {
 
 std::optional<NormalMixture> ResidualBins::fit(std::span<const double> shares, double noise,
                                                double rows) const {
-  // A bin counts if it stands far above the noise, or somewhat above it beside one that counts.
+  // A bin counts if it stands far above the noise. The bins beside it count as far as their sum
+  // stands above its own noise, so that a long, thin tail is not lost.
   std::vector<double> kept(count_);
-  for (int b = 0; b < count_; ++b) kept[b] = shares[b] > 3.2 * noise ? shares[b] : 0;
-  for (int b = 1; b < count_; ++b) {
-    if (kept[b - 1] > 0 && shares[b] > 0.7 * noise) kept[b] = shares[b];
-  }
-  for (int b = count_ - 1; b-- > 0;) {
-    if (kept[b + 1] > 0 && shares[b] > 0.7 * noise) kept[b] = shares[b];
+  const auto is_high = [&](int b) { return shares[b] > 3.2 * noise; };
+  const auto keep_tail = [&](int first, int step) {
+    for (;;) {
+      int length = 0;
+      double best = 0.8 * noise;
+      double sum = 0;
+      for (int n = 1, b = first; b >= 0 && b < count_ && !is_high(b); ++n, b += step) {
+        sum += shares[b];
+        if (sum / std::sqrt(n) > best) std::tie(best, length) = std::pair(sum / std::sqrt(n), n);
+        if (n == 4) break;
+      }
+      if (length == 0) return;
+      for (int n = 0; n < length; ++n, first += step) kept[first] = best / std::sqrt(length);
+    }
+  };
+  for (int b = 0; b < count_; ++b) {
+    if (!is_high(b)) continue;
+    kept[b] = shares[b];
+    keep_tail(b - 1, -1);
+    keep_tail(b + 1, 1);
   }
   const double total = std::reduce(kept.begin(), kept.end());
   if (!(total > 0)) return std::nullopt;

@@ -239,6 +239,7 @@ float apply_change(const Change& change, const Variable& node, float natural, Ra
 }
 
 Schema schema_after(Schema schema, const Query& query) {
+  for (const int n : query.acted_nodes()) schema[n].decimals = -1;
   for (const Change& change : query.changes) {
     const Change* effective = &change;
     if (change.kind == keep && query.baseline) {

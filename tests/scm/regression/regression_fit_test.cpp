@@ -68,7 +68,7 @@ TEST(RegressionFit, ALinearStudyGivesTheEffectAndTheErrorOfLeastSquares) {
   const Effect effect = effect_on_y(with_regressions(data, {.replicates = 100}), kRows);
   EXPECT_NEAR(effect.value, slopes[0].item<double>(), 0.3 * error);
   EXPECT_NEAR(effect.error / error, 1, 0.25);
-  // Neither the networks' weights nor the seed matters to the fit of so few rows.
+  // The seed does not matter to the fit of so few rows.
   EXPECT_EQ(effect_on_y(with_regressions(data, {.seed = 9}, 2), kRows).value, effect.value);
 }
 
