@@ -4,6 +4,7 @@
 #include <string>
 
 #include "causalgan/data/images/packed_images.h"
+#include "causalgan/data/tables/labels.h"
 #include "causalgan/engine/towers/towers.h"
 #include "causalgan/scm/mechanisms/scm.h"
 

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <regex>
+
+#include "causalgan/core/text.h"
 
 namespace causalgan {
 namespace {
@@ -26,16 +29,39 @@ std::optional<double> parse_time(const std::string& text) {
   return (60.0 * (60 * hours + number(2) - zone) + number(3)) / kSecondsInDay;
 }
 
+/// Respells 3 Apr 2021, 03APR2021 and April 3, 2021 as 2021-4-3. Other text stays as it is.
+std::string without_month_name(std::string_view text) {
+  static const std::regex day_first(R"((\d\d?)[ -]?([A-Za-z]{3,9})\.?[ -]?(\d{4})(.*))");
+  static const std::regex month_first(R"(([A-Za-z]{3,9})\.? (\d\d?),? (\d{4})(.*))");
+  static constexpr std::array<std::string_view, 12> kMonths = {
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
+  std::string own(text);
+  std::smatch parts;
+  const bool starts_with_day = std::regex_match(own, parts, day_first);
+  if (!starts_with_day && !std::regex_match(own, parts, month_first)) return own;
+  const std::string name = to_lower(parts.str(starts_with_day ? 2 : 1));
+  const auto* month = std::ranges::find_if(kMonths, [&](auto m) { return m.starts_with(name); });
+  return fmt::format("{}-{}-{}{}", parts.str(3), month - kMonths.begin() + 1,
+                     parts.str(starts_with_day ? 1 : 2), parts.str(4));
+}
+
 }  // namespace
+
+bool lacks_century(std::string_view text) {
+  static const std::regex form(R"(\d\d?([-/ ])(\d\d?|[A-Za-z]{3})\1\d\d( .{4,12})?)");
+  return text.size() <= 40 && std::regex_match(text.begin(), text.end(), form);
+}
 
 std::optional<double> parse_date(std::string_view text, DateOrder order) {
   static const std::regex year_first(R"((\d{4})([-/.])(\d\d?)\2(\d\d?)(.*))");
   static const std::regex year_last(R"((\d\d?)([-/.])(\d\d?)\2(\d{4})(.*))");
   static const std::regex digits(R"(((?:19|20)\d\d)()(\d\d)(\d\d)())");
   if (text.size() < 8 || text.size() > 40) return std::nullopt;
-  std::match_results<std::string_view::const_iterator> parts;
+  const std::string numeric = without_month_name(text);
+  std::smatch parts;
   const auto matches = [&](const std::regex& form) {
-    return std::regex_match(text.begin(), text.end(), parts, form);
+    return std::regex_match(numeric, parts, form);
   };
   const bool starts_with_year = matches(year_first) || matches(digits);
   if (!starts_with_year && (order == DateOrder::unknown || !matches(year_last)))

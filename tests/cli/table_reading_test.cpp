@@ -99,7 +99,9 @@ TEST(Dates, AreTheDaysSince1970) {
   EXPECT_EQ(parse_date("1970-01-02T08:00:00+02:00"), 1.25);
   EXPECT_EQ(parse_date("1/2/1970 6:00 PM", DateOrder::month_first), 1.75);
   EXPECT_EQ(parse_date("1.2.1970", DateOrder::day_first), 31);
-  for (const char* text : {"2023-02-29", "20201301", "01/02/1970", "2020-01-01x"})
+  for (const char* text : {"1 Feb 1970", "01FEB1970", "February 1, 1970", "1-feb-1970 00:00"})
+    EXPECT_EQ(parse_date(text), 31) << text;
+  for (const char* text : {"1 Fob 1970", "2023-02-29", "20201301", "01/02/1970", "2020-01-01x"})
     EXPECT_EQ(parse_date(text), std::nullopt) << text;
   EXPECT_EQ(format_date(-0.25, true), "1969-12-31 18:00:00");
 }
@@ -125,6 +127,10 @@ TEST_F(TableReading, DatesStayDatesAndNumbersKeepTheirDecimals) {
           "age,city,paid\n(2021-[01][0-9]-[0-3][0-9],[A-Za-z]+,[0-9]+(\\.[0-9][0-9]?)?\n)+"));
   EXPECT_THAT(succeed("sample r -n 1 --do age=2021-06-30"), HasSubstr("\n2021-06-30,"));
   succeed("counterfactual r --rows t.csv --do city=nice");
+  // A spreadsheet's count of days is not ours, and a year needs its century.
+  with("44{1}{2}");
+  expect_refusal("counterfactual r --rows t.csv --do city=nice", "cannot be read as a date");
+  expect_refusal(command(with("{1}/{2}/21")), "cannot be read as a date");
   succeed(
       command(with("{}-{:02}-{:02}"),
               "--dp-epsilon 9 --node city:categorical:Lyon,Nice,Paris --node paid:continuous:0,50 "

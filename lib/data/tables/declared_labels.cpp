@@ -1,5 +1,6 @@
 #include "causalgan/data/tables/declared_labels.h"
 #include "causalgan/causalgan.h"
+#include "causalgan/core/dates.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/tables/infer.h"
@@ -81,7 +82,7 @@ Labels read_cells_alone(const std::vector<Column>& columns, const Schema& schema
       if (node.is_discrete()) {
         value = node.parse(column.is_gap(text) ? kMissingLevel : std::string_view(text));
       } else if (const std::optional<double> number =
-                     node.traits.is_date ? node.number_in(text) : read_number_alone(text, mark)) {
+                     node.traits.is_date ? parse_date(text) : read_number_alone(text, mark)) {
         const double possible = clamps ? nearest_possible(node, *number) : *number;
         if (possible != *number && !moved_line) moved_line = column.first_line[i];
         value = node.standardise(possible);

@@ -28,6 +28,10 @@ std::string place_of(const Column& column, std::size_t spelling, const std::stri
                      column.name);
 }
 
+bool is_date_in_some_order(const std::string& text) {
+  return parse_date(text, DateOrder::day_first) || parse_date(text, DateOrder::month_first);
+}
+
 void empty_gap_marks(Column& column, const Declaration& declared, Reading reading) {
   const auto is_mark = [&](const std::string& text) {
     return is_gap_mark(text) && !is_missing(text);
@@ -37,8 +41,7 @@ void empty_gap_marks(Column& column, const Declaration& declared, Reading readin
   std::ranges::copy_if(column.spellings, std::back_inserter(rest.spellings),
                        std::not_fn(is_gap_mark));
   const auto is_amount = [](const std::string& text) {
-    return parse_number(text) || parse_date(text, DateOrder::day_first) ||
-           parse_date(text, DateOrder::month_first);
+    return parse_number(text) || is_date_in_some_order(text);
   };
   // Beside a few codes, as in "none, 1, 2", a word is a level too.
   const bool has_no_words =
@@ -72,7 +75,8 @@ void read_dates(Column& column, const Declaration& declared, Reading reading,
                 const std::string& source) {
   const bool is_declared = declared.traits && declared.traits->is_date;
   // A few dates, as of a survey's waves, stay levels. So do all that a declaration calls numbers.
-  if (reading == Reading::each_row_alone || (!is_declared && (declared.range || declared.traits)) ||
+  if (column.has_dates || reading == Reading::each_row_alone ||
+      (!is_declared && (declared.range || declared.traits)) ||
       (declared.kind ? declared.kind != NodeKind::continuous
                      : column.spellings.size() <= kMostIntegerLevels))
     return;
@@ -84,7 +88,24 @@ void read_dates(Column& column, const Declaration& declared, Reading reading,
         R"({} has dates such as "{}", in which the day or the month could come first. Write them as 2021-12-31.)",
         place_of(column, i, source), column.spellings[i]);
   }
-  if (!day_first && !month_first) return;
+  if (!day_first && !month_first) {
+    const auto dates = std::ranges::count_if(column.spellings, [](const std::string& text) {
+      return is_date_in_some_order(text) || lacks_century(text);
+    });
+    if (!is_declared && 5 * dates < 4 * std::ssize(column.spellings)) return;
+    // If each is a date in some order, their orders contradict each other.
+    auto found = std::ranges::find_if(column.spellings, [](const std::string& text) {
+      return !is_missing(text) && !is_date_in_some_order(text);
+    });
+    if (found == column.spellings.end()) {
+      found = std::ranges::find_if(column.spellings, [](const std::string& text) {
+        return !is_missing(text) && !parse_date(text, DateOrder::day_first);
+      });
+    }
+    throw InputError(
+        R"({} has "{:.40}", which cannot be read as a date. Write dates as 2021-12-31.)",
+        place_of(column, found - column.spellings.begin(), source), *found);
+  }
   column = respelled(column, day_first.value_or(month_first.value_or(Texts())));
   column.has_dates = true;
 }

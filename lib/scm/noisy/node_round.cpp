@@ -339,7 +339,11 @@ Regression NodeRound::improved(const Scm& before, std::span<const float> simulat
 
   const at::Tensor fits = projected(predictors, features).repeat({1 + replicates, 1, 1});
   if (shares_.means > 0) {
-    const auto [sums, noise] = take(units_.size(0) * features.size(0), shares_.means, means_clip_);
+    const auto [sums, own_noise] =
+        take(units_.size(0) * features.size(0), shares_.means, means_clip_);
+    // The simulated rows only resemble the real ones, so a move misses by a part of its length.
+    const double miss = 0.4 * sums.square().mean().sqrt().item<double>();
+    const double noise = std::hypot(own_noise, miss);
     // What clipping takes from the simulated rows is given back to the real ones.
     const auto factors = factors_of_means(rows);
     const at::Tensor lost =

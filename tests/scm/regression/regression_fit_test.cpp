@@ -6,6 +6,7 @@
 
 #include "causalgan/scm/query/counterfactual.h"
 #include "causalgan/scm/query/intervals.h"
+#include "causalgan/scm/regression/large_fit.h"
 #include "causalgan/scm/regression/missing_values.h"
 #include "support/stages.h"
 
@@ -69,7 +70,7 @@ TEST(RegressionFit, ALinearStudyGivesTheEffectAndTheErrorOfLeastSquares) {
   EXPECT_NEAR(effect.value, slopes[0].item<double>(), 0.3 * error);
   EXPECT_NEAR(effect.error / error, 1, 0.25);
   // The seed does not matter to the fit of so few rows.
-  EXPECT_EQ(effect_on_y(with_regressions(data, {.seed = 9}, 2), kRows).value, effect.value);
+  EXPECT_EQ(effect_on_y(with_regressions(data, {.seed = 9}), kRows).value, effect.value);
 }
 
 // With 3,000 rows, most replicates take only the first step, and the root's values are pooled.
@@ -170,6 +171,21 @@ TEST(RegressionFit, CopiesWithinGroupsDoNotNarrowTheError) {
   EXPECT_NEAR(effect_on_y(with_regressions(data, {.replicates = 100, .groups = groups}), 900).error,
               0.2, 0.05);
   EXPECT_NEAR(effect_on_y(with_regressions(data, {.replicates = 100}), 900).error, 0.2 / 3, 0.02);
+}
+
+// 60 levels of 60 give 3,600 coefficients, which are too many for Newton's method.
+TEST(RegressionFit, ANodeWithVeryManyLevelsFollowsItsFrequencies) {
+  std::string csv = "a,b\n";
+  for (int r = 0; r < 60 * 40; ++r)
+    csv += fmt::format("a{},b{}\n", r % 60, (r % 60 + (r < 60 * 30 ? 0 : 1)) % 60);
+  const Labels data = labels_with_traits("a -> b", csv);
+  ASSERT_TRUE(is_large_node(data.schema, 1));
+  const Scm scm = with_regressions(data, {});
+  const Query query = parse_query(data.schema, Words{"a=a7"}, {});
+  for (const auto& [level, share] : {std::pair("b=b7", 0.75), {"b=b8", 0.25}, {"b=b9", 0.0}}) {
+    const Target target{parse_query(data.schema, {}, Words{level}).evidence};
+    EXPECT_NEAR(estimate(scm, query, target, {}).value, share, 0.02) << level;
+  }
 }
 
 TEST(RegressionFit, ValuesThatAreMissingAtRandomLeaveNoBias) {
