@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(causalgan VERSION 0.3.0 LANGUAGES CXX)
 
 option(CAUSALGAN_TESTS "Build the tests and benchmarks" OFF)
-option(CAUSALGAN_DOWNLOADS "Download datasets, and read archives, xlsx and npz, with libcurl and libarchive" ON)
+option(CAUSALGAN_DOWNLOADS "Download datasets, and read archives, xlsx, npz and Parquet, with libcurl, libarchive and Arrow" ON)
 option(CAUSALGAN_UNITY "Compile each folder as one unit, which parses LibTorch far less often" ON)
 
 set(CAUSALGAN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
@@ -54,6 +54,10 @@ find_library(SODIUM_LIBRARY sodium REQUIRED)
 if(CAUSALGAN_DOWNLOADS)
   find_package(CURL 7.87 REQUIRED)
   find_package(LibArchive 3 REQUIRED)
+  # Arrow's own CMake package would look for the development files of all that it was built with.
+  find_path(PARQUET_INCLUDE_DIR parquet/arrow/reader.h REQUIRED)
+  find_library(PARQUET_LIBRARY parquet REQUIRED)
+  find_library(ARROW_LIBRARY arrow REQUIRED)
 endif()
 
 if(TARGET torch_cuda)

@@ -225,13 +225,14 @@ std::vector<Command> add_data_commands(CLI::App& app) {
       "Check the checksums, every picture, every row, and with --graph, its nodes' values",
       run_verify,
       folder_options(*flags, "The dataset",
-                     with_dataset_flags({"graph", "node", "image-node", "window", "images",
-                                         "file-column", "threads"})));
+                     with_dataset_flags({"graph", "node", "image-node", "window", "array-channels",
+                                         "images", "file-column", "threads"})));
   add("pack", "Decode the pictures into the cache, as training would", run_pack,
       folder_options(
           *flags, "The dataset",
           {"image-size", "channels", "crop", "fit", "resize", "window", "skip-bad-images",
-           "cache-dir", "threads", "images", "file-column", "labels-from-names", "sheet", "join"}));
+           "cache-dir", "threads", "images", "file-column", "labels-from-names", "sheet", "join",
+           "array-channels", "keep-all-pictures"}));
   add("demo", "Write the demo's cartoon faces as a dataset", run_demo, demo_options(*flags));
   return commands;
 }

@@ -114,7 +114,8 @@ void add_json_option(OptionList& options, bool& json, std::vector<std::string> n
 }
 
 std::vector<std::string> with_dataset_flags(std::vector<std::string> flags) {
-  flags.insert(flags.end(), {"labels-from-names", "sheet", "join", "map", "list-column", "where"});
+  flags.insert(flags.end(), {"labels-from-names", "sheet", "join", "map", "list-column", "where",
+                             "keep-all-pictures"});
   return flags;
 }
 

@@ -4,6 +4,7 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/allocator.h"
+#include "causalgan/core/files.h"
 #include "causalgan/core/ranks/session.h"
 #include "causalgan/core/text.h"
 #include "commands.h"
@@ -113,6 +114,7 @@ int program_main(int argc, char** argv) {
     // Work goes on when the reader of the log goes away.
     std::signal(SIGPIPE, SIG_IGN);
     keep_freed_memory();
+    remove_abandoned_folders();
     start_console();
     const Ranks& ranks = session.emplace(print_error).ranks();
     set_console_rank(ranks.index);

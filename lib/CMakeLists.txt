@@ -1,7 +1,8 @@
 # Of the eight folders, each includes only those above it. Those of causalgan_base do not include LibTorch.
 add_library(causalgan_base STATIC)
 causalgan_add_folder(causalgan_base core
-  allocator encoding file_tree files hash json log option records student text thread_team version)
+  allocator archive encoding file_tree files hash json log option records student text thread_team
+  unpacking version)
 causalgan_add_folder(causalgan_base core/ranks cipher ranks session)
 causalgan_add_folder(causalgan_base graph
   adjacency_matrix arrows bif causal_graph declaration dot edge_list effect_formula gml
@@ -13,14 +14,16 @@ causalgan_add_folder(causalgan_base data/tables
   declared_labels infer labels missing person_id reshape schema table table_builder table_shape
   thousands traits)
 causalgan_add_folder(causalgan_base data/images
-  bmp decoding dicom framing idx image image_files image_finder jpeg jpeg2000 npy packed_images png
-  samples tiff webp)
+  bmp decoding dicom framing idx image image_files image_finder jpeg jpeg2000 masks npy packed_images
+  png samples shade_scale survey tiff webp)
+causalgan_add_folder(causalgan_base data/parquet
+  parquet_datasets parquet_images parquet_table shard)
 causalgan_add_folder(causalgan_base data/sources
   json_labels label_files name_pattern npz workbook xls xlsx)
 causalgan_add_folder(causalgan_base data/demo cartoon demo)
 causalgan_add_folder(causalgan_base data
-  batch_plan dataset dataset_writer discovery holdout image_folders leftovers repeated_people
-  row_weights verify)
+  batch_plan dataset dataset_writer discovery held_back holdout image_folders leftovers
+  repeated_people row_weights screening split_names verify)
 causalgan_add_folder(causalgan_base data/download acquire checksums manifest pages transfer)
 
 add_library(causalgan_lib STATIC)
@@ -71,8 +74,9 @@ causalgan_add_folder(causalgan_lib run/store
   covered_places edit_scores_file held_out_list ledger_history ratings record regression_file
   rows_file run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
-  agreement describe footprint ledger_reading loading packing placing plan privacy_advice
-  privacy_plan private_count regression_plan resume starting_run time_budget training_data)
+  agreement describe footprint ledger_reading loading packing picture_checks placing plan
+  privacy_advice privacy_plan private_count regression_plan resume starting_run time_budget
+  training_data)
 causalgan_add_folder(causalgan_lib run/use
   actions asking command_options counterfactuals effect_table evaluation figure_files findings html individuals
   label_guesser output pair_folder real_counterfactuals report_page sampling sharing status
@@ -94,9 +98,26 @@ if(CAUSALGAN_DOWNLOADS)
   causalgan_add_folder(causalgan_base data/download extract_libarchive http_curl)
   causalgan_add_folder(causalgan_base core zip_libarchive)
   target_link_libraries(causalgan_base PRIVATE CURL::libcurl LibArchive::LibArchive)
+
+  add_library(causalgan_parquet MODULE data/parquet/arrow_module.cpp)
+  set_target_properties(causalgan_parquet PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
+  target_include_directories(causalgan_parquet PRIVATE ${PROJECT_BINARY_DIR}/include)
+  target_include_directories(causalgan_parquet SYSTEM PRIVATE ${PARQUET_INCLUDE_DIR})
+  target_link_libraries(causalgan_parquet PRIVATE ${PARQUET_LIBRARY} ${ARROW_LIBRARY})
+  install(TARGETS causalgan_parquet LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  add_dependencies(causalgan_lib causalgan_parquet)
+  # It is in no unity group, so that only this file depends on where the module is installed.
+  target_sources(causalgan_base PRIVATE data/parquet/module_present.cpp)
+  file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(SOURCE data/parquet/module_present.cpp PROPERTY COMPILE_DEFINITIONS
+    CAUSALGAN_PARQUET_MODULE="$<TARGET_FILE_NAME:causalgan_parquet>"
+    CAUSALGAN_LIBRARIES_FROM_PROGRAM="${libraries}")
+  target_link_libraries(causalgan_base PRIVATE ${CMAKE_DL_LIBS})
 else()
   causalgan_add_folder(causalgan_base data/download libraries_absent)
   causalgan_add_folder(causalgan_base core zip_absent)
+  causalgan_add_folder(causalgan_base data/parquet module_absent)
 endif()
 # These are in no unity group, so that the tests' stand-in for a GPU can take their place.
 if(TARGET torch_cuda)

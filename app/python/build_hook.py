@@ -10,9 +10,9 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-def runtime_packages(program: Path, toolchain: Path) -> list[str]:
-    """Returns "name=version=build" for the font, and for each package with one of its libraries."""
-    listing = subprocess.run(["ldd", program], check=True, capture_output=True, text=True).stdout
+def runtime_packages(binaries: list[Path], toolchain: Path) -> list[str]:
+    """Returns "name=version=build" for the font, and for each package that they load from."""
+    listing = subprocess.run(["ldd", *binaries], check=True, capture_output=True, text=True).stdout
     libraries = {
         Path(line.split()[2]).resolve() for line in listing.splitlines() if " => /" in line
     }
@@ -35,12 +35,13 @@ class EngineHook(BuildHookInterface[Any]):
         self._engine = engine = Path(tempfile.mkdtemp())
         built = subprocess.run([scripts / "engine", engine], check=True, stdout=subprocess.PIPE)
         toolchain = Path(built.stdout.decode().strip()).resolve()
-        packages = runtime_packages(engine / "causalgan", toolchain)
+        binaries = sorted(engine.iterdir())
+        packages = runtime_packages(binaries, toolchain)
         (engine / "packages").write_text("".join(f"{package}\n" for package in packages))
         (engine / "toolchain").write_text(toolchain.name + "\n")
         # The launcher finds the libraries, wherever the user's cache folder is.
         script = engine / "forget.cmake"
-        script.write_text(f'file(RPATH_REMOVE FILE "{engine}/causalgan")')
+        script.write_text("".join(f'file(RPATH_REMOVE FILE "{path}")\n' for path in binaries))
         subprocess.run([toolchain / "bin/cmake", "-P", script], check=True)
         script.unlink()
         shutil.copy(scripts / "toolchain.sh", engine)

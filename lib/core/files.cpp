@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,9 +11,12 @@
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
+#include <utility>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/archive.h"
 #include "causalgan/core/encoding.h"
+#include "causalgan/core/hash.h"
 #include "causalgan/core/text.h"
 
 namespace causalgan {
@@ -39,17 +43,49 @@ fs::path existing_part(const fs::path& path) {
   return part;
 }
 
+constexpr std::string_view kScratchPrefix = "causalgan-scratch-";
+
+/// A mark for this machine. The temporary folder may be shared with others, whose locks on folders
+/// cannot be seen here.
+std::string this_machine() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return fmt::format("-{:08x}", crc32c(name.data()));
+}
+
+std::string path_of_descriptor(int descriptor) {
+  return fmt::format("/proc/self/fd/{}", descriptor);
+}
+
+/// Returns -1 if the system cannot make such a file, or could not name it later.
+int open_nameless(const fs::path& folder, fs::perms permissions) {
+  const int descriptor =
+      ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, static_cast<mode_t>(permissions));
+  if (descriptor < 0 || ::access(path_of_descriptor(descriptor).c_str(), F_OK) == 0)
+    return descriptor;
+  ::close(descriptor);
+  return -1;
+}
+
+int open_for_locking(const fs::path& folder) {
+  return ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
 }  // namespace
 
 void require_size_within(const fs::path& path, std::uint64_t most, std::string_view what) {
   std::error_code unknown;
-  if (const std::uint64_t size = fs::file_size(path, unknown); !unknown && size > most) {
+  const auto place = find_in_archive(path);
+  const Archive::Member* member = place ? place->member() : nullptr;
+  const std::uint64_t size = member != nullptr ? member->size : fs::file_size(path, unknown);
+  if (!unknown && size > most) {
     throw InputError("{} is larger than {}, the limit for {}", path.string(), format_bytes(most),
                      what);
   }
 }
 
 std::string read_file(const fs::path& path) {
+  if (const auto place = find_in_archive(path)) return place->read();
   const File file(path, File::Mode::read);
   std::string bytes;
   std::error_code unknown;
@@ -119,23 +155,49 @@ fs::path user_cache_folder() {
   throw InputError("HOME is not set, so there is no cache folder. Name one with --cache-dir.");
 }
 
+void remove_abandoned_folders() {
+  std::error_code ignored;
+  for (fs::directory_iterator entry(fs::temp_directory_path(ignored), ignored);
+       entry != fs::directory_iterator(); entry.increment(ignored)) {
+    if (!entry->path().filename().native().starts_with(kScratchPrefix)) continue;
+    const int lock = open_for_locking(entry->path());
+    if (lock < 0) continue;
+    if (struct stat status{}; ::fstat(lock, &status) == 0 && status.st_uid == ::geteuid() &&
+                              entry->path().native().ends_with(this_machine()) &&
+                              ::flock(lock, LOCK_EX | LOCK_NB) == 0)
+      fs::remove_all(entry->path(), ignored);
+    ::close(lock);
+  }
+}
+
 TemporaryFolder::TemporaryFolder() {
-  std::string pattern = (fs::temp_directory_path() / "causalgan-XXXXXX").string();
+  std::string pattern = (fs::temp_directory_path() / kScratchPrefix).string() + "XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) {
     throw RunError("cannot create {}: {}", pattern, system_reason());
   }
   path_ = pattern;
+  // Only a name that ends in the machine's mark can be taken for abandoned, so the folder gets that
+  // once it is locked.
+  lock_ = open_for_locking(path_);
+  const std::string marked = pattern + this_machine();
+  if (::flock(lock_, LOCK_EX | LOCK_NB) == 0 && !fs::exists(marked) &&
+      ::rename(pattern.c_str(), marked.c_str()) == 0)
+    path_ = marked;
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  ::close(lock_);
 }
 
 File::File(const fs::path& path, Mode mode, fs::perms permissions)
     : path_(path),
-      descriptor_(
-          ::open(path.c_str(), open_flags(mode) | O_CLOEXEC, static_cast<mode_t>(permissions))) {
+      descriptor_(mode == Mode::draft ? open_nameless(folder_of(path), permissions) : -1),
+      is_nameless_(descriptor_ >= 0) {
+  if (is_nameless_) return;
+  descriptor_ =
+      ::open(path.c_str(), open_flags(mode) | O_CLOEXEC, static_cast<mode_t>(permissions));
   if (descriptor_ >= 0) return;
   if (mode == Mode::read) throw InputError("cannot read {}: {}", path.string(), system_reason());
   throw RunError("cannot write {}: {}", path.string(), system_reason());
@@ -163,6 +225,14 @@ void File::sync() {
   }
 }
 
+void File::give_name() {
+  if (!std::exchange(is_nameless_, false)) return;
+  ::unlink(path_.c_str());
+  if (::linkat(AT_FDCWD, path_of_descriptor(descriptor_).c_str(), AT_FDCWD, path_.c_str(),
+               AT_SYMLINK_FOLLOW) != 0)
+    throw RunError("cannot write {}: {}", path_.string(), system_reason());
+}
+
 bool File::read_at(std::uint64_t offset, std::span<std::uint8_t> out) const {
   return ::pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset)) ==
          std::ssize(out);
@@ -176,7 +246,7 @@ bool File::try_lock() {
 AtomicFile::AtomicFile(const fs::path& path, fs::perms permissions)
     : path_(path),
       temporary_(fmt::format("{}.{}.partial", path.string(), ::getpid())),
-      file_(temporary_, File::Mode::write, permissions) {}
+      file_(temporary_, File::Mode::draft, permissions) {}
 
 AtomicFile::~AtomicFile() {
   std::error_code ignored;
@@ -190,6 +260,7 @@ void AtomicFile::commit() {
 }
 
 void AtomicFile::commit_without_sync() {
+  file_.give_name();
   std::error_code error;
   fs::rename(temporary_, path_, error);
   if (error) throw RunError("cannot write {}: {}", path_.string(), error.message());
@@ -202,6 +273,10 @@ void write_file_atomically(const fs::path& path, std::string_view bytes) {
 }
 
 MappedFile::MappedFile(const fs::path& path) {
+  if (const auto place = find_in_archive(path)) {
+    copy_ = place->read();
+    return;
+  }
   const File file(path, File::Mode::read);
   const off_t size = ::lseek(file.descriptor(), 0, SEEK_END);
   if (size == 0) return;

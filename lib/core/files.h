@@ -11,7 +11,8 @@ namespace causalgan {
 
 namespace fs = std::filesystem;
 
-/// Reads a whole file. Throws InputError with the system's reason if it cannot be read.
+/// Reads a whole file, which may lie in an archive. Throws InputError with the system's reason if
+/// it cannot be read.
 std::string read_file(const fs::path& path);
 
 /// Throws InputError if the file is larger than `most` bytes. `what` says what the limit is for.
@@ -42,6 +43,9 @@ void require_free_space(const fs::path& folder, std::uint64_t bytes, std::string
 /// and $HOME/.cache/causalgan.
 fs::path user_cache_folder();
 
+/// Deletes the TemporaryFolders that this user's killed processes have left.
+void remove_abandoned_folders();
+
 /// Creates a folder in the system's temporary folder, and deletes it when this object is destroyed.
 class TemporaryFolder {
  public:
@@ -54,6 +58,7 @@ class TemporaryFolder {
 
  private:
   fs::path path_;
+  int lock_ = -1;  // It tells other processes that the folder is in use.
 };
 
 inline constexpr auto kForEveryone = static_cast<fs::perms>(0666);
@@ -62,7 +67,14 @@ inline constexpr auto kForOwnerAlone = fs::perms::owner_read | fs::perms::owner_
 /// An open file that closes itself. Failures throw and name the path.
 class File {
  public:
-  enum class Mode { read, write, append };
+  enum class Mode {
+    read,
+    write,
+    append,
+    /// The file lies in the path's folder, but has no name until `give_name`, so a process that is
+    /// killed leaves nothing. On a file system without such files, it has its name from the start.
+    draft,
+  };
 
   /// A file that is created gets those of the `permissions` that the umask allows.
   File(const fs::path& path, Mode mode, fs::perms permissions = kForEveryone);
@@ -72,6 +84,8 @@ class File {
 
   void write(std::string_view bytes);
   void sync();
+  /// Gives a draft its path.
+  void give_name();
   /// Fills `out` from the bytes at `offset`, and returns false if they cannot all be read. Several
   /// threads may call it at once.
   bool read_at(std::uint64_t offset, std::span<std::uint8_t> out) const;
@@ -84,7 +98,8 @@ class File {
 
  private:
   fs::path path_;
-  int descriptor_;
+  int descriptor_ = -1;
+  bool is_nameless_ = false;
 };
 
 /// Writes to a temporary file that `commit` renames to `path`, so the file appears whole or not at
@@ -110,7 +125,7 @@ class AtomicFile {
 
 void write_file_atomically(const fs::path& path, std::string_view bytes);
 
-/// A read-only memory map of a whole file.
+/// A read-only memory map of a whole file. One that lies in an archive is read into memory.
 class MappedFile {
  public:
   explicit MappedFile(const fs::path& path);
@@ -118,11 +133,15 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
 
-  std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
+  std::string_view bytes() const {
+    return address_ == nullptr ? copy_
+                               : std::string_view(static_cast<const char*>(address_), size_);
+  }
 
  private:
   void* address_ = nullptr;
   std::size_t size_ = 0;
+  std::string copy_;
 };
 
 }  // namespace causalgan

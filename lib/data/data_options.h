@@ -10,6 +10,8 @@ struct DataOptions {
   std::string images = {};              ///< the folder in or under which the images lie
   std::string file_column = {};         ///< the column that names them
   std::string name_pattern = {};        ///< takes labels from their names, as in {age}_{sex}_*
+  std::string array_channels = {};      ///< those of an array that are shown, or "rgba"
+  bool keeps_all_images = false;        ///< also those that look like placeholders or masks
   std::string sheet = {};               ///< of a workbook
   std::string list_column = {};         ///< holds lists such as Edema|Mass
   std::string split = {};               ///< COLUMN, or COLUMN=VALUE,... with the values that train
@@ -22,11 +24,12 @@ struct DataOptions {
   /// Runs of the first release have revision 1, and go on reading their input as they did then.
   /// They see only CSV tables and JPEG or PNG files, take DOT's ids for names, merge levels that
   /// are equal as numbers, and count unusable rows among the held-out ones.
-  int revision = 2;
+  int revision = 3;
   /// Whether these options were given for another dataset. Those that do not fit are then ignored.
   bool are_borrowed = false;
 
   bool is_current() const { return revision >= 2; }
+  bool reads_as_meant() const { return revision >= 3; }
   /// Whether any flag is set.
   bool has_flags() const { return *this != DataOptions{.revision = revision}; }
   bool operator==(const DataOptions&) const = default;

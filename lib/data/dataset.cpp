@@ -1,15 +1,19 @@
 #include "causalgan/data/dataset.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/file_tree.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/demo/demo.h"
 #include "causalgan/data/discovery.h"
+#include "causalgan/data/held_back.h"
 #include "causalgan/data/image_folders.h"
 #include "causalgan/data/images/idx.h"
 #include "causalgan/data/images/image_files.h"
 #include "causalgan/data/images/image_finder.h"
+#include "causalgan/data/parquet/parquet_images.h"
 #include "causalgan/data/sources/label_files.h"
 #include "causalgan/data/sources/name_pattern.h"
 #include "causalgan/data/sources/npz.h"
@@ -20,29 +24,31 @@ namespace {
 
 /// A flag's path may start from the current folder or from the dataset's.
 std::string path_for_flag(std::string_view flag, const std::string& given, const fs::path& data) {
-  const fs::path inside = (fs::is_directory(data) ? data : data.parent_path()) / given;
-  if (fs::exists(given) && fs::exists(inside) && !fs::equivalent(given, inside)) {
+  const fs::path inside = (is_folder(data) ? data : data.parent_path()) / given;
+  if (std::error_code in_archive;
+      path_exists(given) && path_exists(inside) && !fs::equivalent(given, inside, in_archive) &&
+      fs::absolute(given).lexically_normal() != fs::absolute(inside).lexically_normal()) {
     throw InputError("{} {} could be {} or {}. Give the whole path.", flag, given,
                      fs::absolute(given).string(), fs::absolute(inside).string());
   }
-  if (fs::exists(given)) return given;
-  if (fs::exists(inside)) return inside.string();
+  if (path_exists(given)) return given;
+  if (path_exists(inside)) return inside.string();
   throw InputError(R"({}: "{}" does not exist)", flag, given);
 }
 
 Dataset open_source(const std::string& name, const LabelSearch& search) {
   if (name == kDemoName) return {Dataset::Layout::demo, {}, demo_table()};
   const fs::path path = name;
-  if (!fs::is_directory(path))
-    return open_label_source(path, fs::absolute(path).parent_path(), search);
+  if (!is_folder(path)) return open_label_source(path, fs::absolute(path).parent_path(), search);
   const DataOptions& options = search.options;
-  const bool has_own_table = options.are_borrowed && fs::exists(path / "metadata.csv");
+  const bool has_own_table = options.are_borrowed && path_exists(path / "metadata.csv");
   if (!options.name_pattern.empty() && !has_own_table)
     return open_bare_images(options.images.empty() ? path : fs::path(options.images),
-                            search.reading);
+                            search.reading, options);
   if (auto dataset = open_dataset_folder(path, search)) return *std::move(dataset);
   throw InputError(
-      "{} has no label table: expected a CSV, JSONL or Excel file, CelebA's list_attr_celeba.txt, "
+      "{} has no label table: expected a CSV, JSONL, Parquet or Excel file, CelebA's "
+      "list_attr_celeba.txt, "
       "IDX "
       "or npz files, or a folder of pictures for each class. For labels in the pictures' names, "
       "pass "
@@ -88,21 +94,21 @@ void apply_options(Dataset& dataset, std::span<const std::string> nodes) {
 }  // namespace
 
 std::string Dataset::split() const {
-  if (options.split.empty())
-    return layout == Layout::npz && table.has_column("split") ? "split" : "";
+  if (options.split.empty()) return own_split;
   const bool fits = table.has_column(options.split.substr(0, options.split.find('=')));
   return fits || !options.are_borrowed ? options.split : "";
 }
 
 Dataset open_dataset(const std::string& name_or_path, std::span<const std::string> expected,
                      Reading reading, const DataOptions& options) {
-  if (name_or_path != kDemoName && !fs::exists(name_or_path)) {
+  if (name_or_path != kDemoName && !path_exists(name_or_path)) {
     throw InputError(R"(the data "{}" does not exist. Expected a folder, a table, or "{}".)",
                      name_or_path, kDemoName);
   }
+  const FolderMemory memory;
   DataOptions found = options;
   if (!found.images.empty()) found.images = path_for_flag("--images", found.images, name_or_path);
-  if (!found.images.empty() && !fs::is_directory(found.images))
+  if (!found.images.empty() && !is_folder(found.images))
     throw InputError("--images: {} is not a folder", found.images);
   for (std::string& join : found.joins) join = path_for_flag("--join", join, name_or_path);
   // The columns that flags name help to find the table too. A private run has no need of that.
@@ -111,6 +117,9 @@ Dataset open_dataset(const std::string& name_or_path, std::span<const std::strin
     helpful.push_back(options.list_column);
 
   Dataset dataset = open_source(name_or_path, {helpful, reading, found});
+  // In Parquet, --file-column may name a column of images, which the table does not have.
+  const std::string image_column =
+      dataset.layout == Dataset::Layout::parquet ? std::exchange(found.file_column, "") : "";
   if (!dataset.has_files() && !options.are_borrowed &&
       !(found.images + found.file_column + found.name_pattern).empty()) {
     throw InputError(
@@ -123,10 +132,13 @@ Dataset open_dataset(const std::string& name_or_path, std::span<const std::strin
     throw InputError("--sheet: {} is not a workbook", dataset.table.source());
   dataset.options = found;
   apply_options(dataset, expected);
+  if (!image_column.empty()) dataset.options.file_column = image_column;
+  if (options.reads_as_meant() && !options.are_borrowed && is_folder(name_or_path))
+    dataset.test_lists = find_test_lists(dataset);
   if (const fs::path array = dataset.root / "images.npy";
       dataset.layout == Dataset::Layout::table && options.is_current() && found.images.empty() &&
-      fs::exists(array) &&
-      (!names_images(dataset.table) || visible_entries(dataset.root).size() == 2)) {
+      path_exists(array) &&
+      (!names_images(dataset.table) || entries_of(dataset.root)->size() == 2)) {
     dataset.layout = Dataset::Layout::array;
     dataset.root = array;
   }
@@ -139,12 +151,25 @@ void settle_file_column(Dataset& dataset, std::span<const std::string> nodes) {
   dataset.table.set_file_column(dataset.options.file_column);
 }
 
+Window window_for(const DataOptions& options, Window window) {
+  window.reads_as_meant = options.reads_as_meant();
+  window.array_channels = options.array_channels;
+  return window;
+}
+
 std::unique_ptr<ImageSource> open_images(const Dataset& dataset, const Window& window) {
+  const Window whole = window_for(dataset.options, window);
+  if (dataset.layout == Dataset::Layout::parquet) {
+    const auto& files = dataset.label_files;  // The tables that are joined come last.
+    return std::make_unique<ParquetImages>(
+        std::vector(files.begin(), files.end() - std::ssize(dataset.options.joins)),
+        dataset.options.file_column, whole);
+  }
   if (dataset.layout == Dataset::Layout::demo) return demo_images();
   if (dataset.layout == Dataset::Layout::idx)
-    return std::make_unique<IdxImages>(dataset.root, window);
-  if (Dataset::is_array(dataset.layout)) return std::make_unique<NpzImages>(dataset.root, window);
-  return std::make_unique<ImageFiles>(dataset.table, dataset.image_folder(), window);
+    return std::make_unique<IdxImages>(dataset.root, whole);
+  if (Dataset::is_array(dataset.layout)) return std::make_unique<NpzImages>(dataset.root, whole);
+  return std::make_unique<ImageFiles>(dataset.table, dataset.image_folder(), whole);
 }
 
 void require_image_count(const Dataset& dataset, const ImageSource& images, std::int64_t rows) {

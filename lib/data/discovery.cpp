@@ -3,14 +3,18 @@
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/file_tree.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/image_folders.h"
 #include "causalgan/data/images/idx.h"
 #include "causalgan/data/images/image_files.h"
 #include "causalgan/data/images/image_finder.h"
+#include "causalgan/data/parquet/parquet_datasets.h"
+#include "causalgan/data/parquet/parquet_table.h"
 #include "causalgan/data/sources/label_files.h"
 #include "causalgan/data/sources/npz.h"
+#include "causalgan/data/split_names.h"
 #include "causalgan/data/tables/table_builder.h"
 
 namespace causalgan {
@@ -20,26 +24,9 @@ using Paths = std::vector<fs::path>;
 
 fs::path first_existing(const fs::path& folder, std::initializer_list<const char*> names) {
   for (const char* name : names) {
-    if (fs::exists(folder / name)) return folder / name;
+    if (path_exists(folder / name)) return folder / name;
   }
   return {};
-}
-
-/// Whether one of the words in the file's or folder's name is among `words`.
-bool is_named(const fs::path& path, std::initializer_list<std::string_view> words) {
-  std::string name = to_lower(path.filename().string());
-  std::ranges::replace_if(name, [](char c) { return c < 'a' || c > 'z'; }, ' ');
-  const std::vector<std::string> own = split(name, ' ');
-  return std::ranges::find_first_of(own, words) != own.end();
-}
-
-bool is_for_training(const fs::path& path) {
-  return is_named(path, {"train", "training", "trainset"});
-}
-
-bool is_for_testing(const fs::path& path) {
-  return is_named(path,
-                  {"test", "testing", "testset", "val", "valid", "validation", "dev", "eval"});
 }
 
 bool is_text_table(const fs::path& path) {
@@ -90,17 +77,15 @@ Paths label_files_among(const Paths& entries, const DataOptions& options) {
   Paths files;
   for (const fs::path& path : entries) {
     const std::string name = path.filename().string();
-    const auto is_this = [&](const std::string& join) {
-      std::error_code absent;
-      return fs::equivalent(join, path, absent);
-    };
     // Excel keeps a file whose name starts with ~$ beside each open workbook.
     const bool is_labels =
         options.is_current()
             ? (is_table_name(name) || has_ending(name, {".npz"})) && !name.starts_with("~$")
             : is_text_table(path);
-    if (is_labels && !fs::is_directory(path) && std::ranges::none_of(options.joins, is_this))
-      files.push_back(path);
+    // Parquet files are looked for apart from these, because several may be one table.
+    const bool is_passed_over =
+        is_parquet_name(name) || (!options.reads_as_meant() && has_ending(name, {".gz"}));
+    if (is_labels && !is_passed_over && !is_joined(path, options)) files.push_back(path);
   }
   return files;
 }
@@ -170,8 +155,8 @@ std::optional<Dataset> open_subfolder_tables(const fs::path& folder, const Paths
                                              const LabelSearch& search, bool is_last_resort) {
   Paths chosen;
   for (const fs::path& subfolder : subfolders) {
-    if (fs::exists(subfolder / "run.json")) continue;
-    Paths files = label_files_among(visible_entries(subfolder), search.options);
+    if (path_exists(subfolder / "run.json")) continue;
+    Paths files = label_files_among(files_in(subfolder), search.options);
     std::erase_if(files, [&](const fs::path& file) {
       return has_ending(file.native(), {".npz"}) ||
              (!is_last_resort && Candidate(file, search).is_unrelated());
@@ -218,9 +203,16 @@ fs::path inner_folder(const fs::path& folder, const Paths& subfolders, const Dat
   return is_split ? *std::ranges::find_if(subfolders, is_for_training) : fs::path();
 }
 
+/// Whether the folder has Parquet files, and its other label `files` are about something else.
+bool may_be_parquet(const fs::path& folder, const Paths& files, const LabelSearch& search) {
+  return std::ranges::any_of(list_files(folder).paths, is_parquet_name) &&
+         std::ranges::all_of(
+             files, [&](const fs::path& file) { return Candidate(file, search).is_unrelated(); });
+}
+
 std::optional<Dataset> open_folder(const fs::path& folder, const LabelSearch& search, int depth) {
   if (auto dataset = open_known_names(folder, search)) return dataset;
-  Paths entries = visible_entries(folder);
+  Paths entries = files_in(folder);
   if (const fs::path idx = find_idx_images(entries); !idx.empty())
     return open_label_source(idx, folder, search);
 
@@ -229,13 +221,16 @@ std::optional<Dataset> open_folder(const fs::path& folder, const LabelSearch& se
       search.expected, [](const std::string& name) { return to_lower(name).starts_with("label"); });
   const Paths files = label_files_among(entries, search.options);
   fs::path table = files.size() == 1 ? files.front() : "";
+  if (depth == 0 && search.options.reads_as_meant() && may_be_parquet(folder, files, search)) {
+    if (auto dataset = open_parquet_folder(folder, search)) return dataset;
+  }
   if (files.size() > 1) table = choose_label_file(files, search).path;
   if (!table.empty() &&
       (is_text_table(table) || !may_be_classes || !Candidate(table, search).is_unrelated()))
     return open_label_source(table, folder, search);
 
   // Archives and other tools wrap a dataset in a folder, or split it into train/ and test/.
-  std::erase_if(entries, [](const fs::path& entry) { return !fs::is_directory(entry); });
+  entries = subfolders_of(folder);
   const fs::path inner = inner_folder(folder, entries, search.options);
   std::optional<Dataset> dataset;
   if (depth < 3 && !inner.empty()) dataset = open_folder(inner, search, depth + 1);
@@ -252,12 +247,24 @@ std::optional<Dataset> open_folder(const fs::path& folder, const LabelSearch& se
 
 }  // namespace
 
+bool is_joined(const fs::path& file, const DataOptions& options) {
+  return std::ranges::any_of(options.joins, [&](const std::string& join) {
+    std::error_code absent;
+    return fs::equivalent(join, file, absent) ||
+           fs::absolute(join).lexically_normal() == fs::absolute(file).lexically_normal();
+  });
+}
+
 Dataset open_label_source(const fs::path& file, const fs::path& root, const LabelSearch& search) {
   using enum Dataset::Layout;
+  if (is_parquet_name(file.native())) return open_parquet_file(file, root, search);
   if (is_idx_images(file))
     return {idx, file, read_idx_table(file, search.expected, search.reading)};
-  if (has_ending(file.native(), {".npz"}))
-    return {npz, file, read_npz_table(file, search.reading), {}, {file}};
+  if (has_ending(file.native(), {".npz"})) {
+    Dataset dataset{npz, file, read_npz_table(file, search.reading), {}, {file}};
+    if (dataset.table.has_column("split")) dataset.own_split = "split";
+    return dataset;
+  }
   // A private run takes the first line that has all expected names for the header. If other flags
   // supply some of them, only a row of data could have them all, so the very first line is taken.
   const DataOptions& options = search.options;

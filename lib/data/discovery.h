@@ -13,7 +13,10 @@ struct LabelSearch {
   const DataOptions& options;
 };
 
-/// Opens a file of labels, or an IDX or npz file. The images that it names are in or under
+/// Whether --join names the file.
+bool is_joined(const fs::path& file, const DataOptions& options);
+
+/// Opens a file of labels, or an IDX, npz or Parquet file. The images that it names are in or under
 /// `root`.
 Dataset open_label_source(const fs::path& file, const fs::path& root, const LabelSearch& search);
 

@@ -11,6 +11,7 @@
 #include "causalgan/core/log.h"
 #include "causalgan/core/random.h"
 #include "causalgan/core/text.h"
+#include "causalgan/data/held_back.h"
 #include "causalgan/data/images/image_files.h"
 #include "causalgan/data/tables/reshape.h"
 
@@ -88,6 +89,15 @@ std::vector<bool> groups_outside_training(const Dataset& dataset, const Groups& 
   return picked;
 }
 
+std::vector<bool> groups_in_test_lists(const Dataset& dataset, const Groups& groups) {
+  const std::vector<bool> is_listed = rows_in_test_lists(dataset);
+  std::vector<bool> picked(groups.keys.size());
+  for (std::size_t row = 0; row < is_listed.size(); ++row) {
+    if (is_listed[row]) picked[groups.of_row[row]] = true;
+  }
+  return picked;
+}
+
 /// Returns for each spelling of a --split-column whether its rows train.
 std::vector<bool> spellings_that_train(const Column& column, const std::string& rule,
                                        const std::string& source) {
@@ -152,7 +162,9 @@ std::vector<bool> groups_outside_split(const Dataset& dataset, const Groups& gro
 }  // namespace
 
 bool holds_rows_out(const Dataset& dataset, std::optional<double> share) {
-  return share ? *share > 0 : !dataset.partition.empty() || !dataset.split().empty();
+  return share ? *share > 0
+               : !dataset.partition.empty() || !dataset.split().empty() ||
+                     !dataset.test_lists.empty();
 }
 
 std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
@@ -163,10 +175,11 @@ std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
   const Groups groups = read_groups(dataset.table, rows, group_by);
   if (!holds_out) return held;
 
-  const std::vector<bool> picked = share ? pick_groups(dataset, groups, *share)
-                                   : dataset.split().empty()
-                                       ? groups_outside_training(dataset, groups)
-                                       : groups_outside_split(dataset, groups);
+  const std::vector<bool> picked =
+      share                       ? pick_groups(dataset, groups, *share)
+      : !dataset.split().empty()  ? groups_outside_split(dataset, groups)
+      : dataset.partition.empty() ? groups_in_test_lists(dataset, groups)
+                                  : groups_outside_training(dataset, groups);
   for (std::int64_t row = 0; row < rows; ++row) held[row] = picked[groups.of_row[row]];
   if (std::ranges::find(held, false) == held.end()) {
     throw InputError(
@@ -193,7 +206,12 @@ std::vector<bool> held_out_by_content(const Dataset& dataset, double share,
   for (Column& column : columns) column.name = fold_name(column.name);
   std::ranges::stable_sort(columns, {}, &Column::name);
   const auto rows = std::ssize(columns.front().cells);
-  const auto images = Dataset::is_array(dataset.layout) ? open_images(dataset) : nullptr;
+  const Window any_values{.scope = dataset.options.reads_as_meant() ? Window::Scope::each_own
+                                                                    : Window::Scope::open};
+  const auto images =
+      Dataset::is_array(dataset.layout) || dataset.layout == Dataset::Layout::parquet
+          ? open_images(dataset, any_values)
+          : nullptr;
   if (images) require_image_count(dataset, *images, rows);
   std::unordered_map<std::uint64_t, std::uint64_t> seen;
   std::vector<bool> held(rows);

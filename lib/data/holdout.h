@@ -12,7 +12,8 @@ bool holds_rows_out(const Dataset& dataset, std::optional<double> share);
 /// Returns, for each of the table's `rows`, whether it is held out of training. With a `share`,
 /// that share of the rows is picked by a fixed hash, so every seed holds out the same rows. Without
 /// one, the rows that the dataset's split column or partition file does not mark for training are
-/// held out. If `group_by` names a column, rows with equal values in it stay together.
+/// held out, or else those that its test lists name. If `group_by` names a column, rows with equal
+/// values in it stay together.
 std::vector<bool> held_out_rows(const Dataset& dataset, std::int64_t rows,
                                 std::optional<double> share, const std::string& group_by);
 

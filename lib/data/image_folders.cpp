@@ -7,6 +7,7 @@
 #include "causalgan/core/file_tree.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
+#include "causalgan/data/screening.h"
 #include "causalgan/data/tables/table_builder.h"
 
 namespace causalgan {
@@ -14,11 +15,13 @@ namespace {
 
 /// Lists the images by folder and then by name, so that a folder's place in the order does not
 /// depend on the slash after its name.
-std::vector<fs::path> images_under(const fs::path& folder) {
-  std::vector<fs::path> images;
-  for (const std::string& path : all_files(folder)) {
-    if (is_image_name(path)) images.emplace_back(path);
-  }
+std::vector<fs::path> images_under(const fs::path& folder, bool has_classes, Reading reading,
+                                   const DataOptions& options) {
+  std::vector<std::string> paths = all_files(folder);
+  std::erase_if(paths, std::not_fn(is_image_name));
+  if (options.reads_as_meant() && !options.keeps_all_images)
+    leave_out_masks(folder, paths, has_classes, reading);
+  std::vector<fs::path> images(paths.begin(), paths.end());
   std::ranges::sort(images);
   return images;
 }
@@ -30,7 +33,7 @@ std::optional<Dataset> open_class_folders(const fs::path& folder, Reading readin
   TableBuilder table;
   std::set<std::string> classes;
   std::string nested;
-  for (const fs::path& image : images_under(folder)) {
+  for (const fs::path& image : images_under(folder, /*has_classes=*/true, reading, options)) {
     const fs::path parent = image.parent_path();
     const std::vector<std::string> folders(parent.begin(), parent.end());
     const bool was_seen_at_first =
@@ -54,9 +57,9 @@ std::optional<Dataset> open_class_folders(const fs::path& folder, Reading readin
                  std::move(table).finish(folder.string(), reading)};
 }
 
-Dataset open_bare_images(const fs::path& folder, Reading reading) {
+Dataset open_bare_images(const fs::path& folder, Reading reading, const DataOptions& options) {
   TableBuilder table;
-  for (const fs::path& image : images_under(folder)) {
+  for (const fs::path& image : images_under(folder, /*has_classes=*/false, reading, options)) {
     table.add_row(table.rows() + 1);
     table.set("file_name", image.native());
   }

@@ -4,7 +4,7 @@
 
 #include "causalgan/data/dataset.h"
 
-// Datasets whose rows come from listing the images in a folder.
+// Datasets whose rows come from listing the images in a folder, apart from the masks of others.
 namespace causalgan {
 
 /// Gives each image under a subfolder that subfolder's name as its `label`. The names of deeper
@@ -14,6 +14,6 @@ std::optional<Dataset> open_class_folders(const fs::path& folder, Reading readin
                                           const DataOptions& options);
 
 /// Makes a table with only the column `file_name`, and a row for each image in or under `folder`.
-Dataset open_bare_images(const fs::path& folder, Reading reading);
+Dataset open_bare_images(const fs::path& folder, Reading reading, const DataOptions& options);
 
 }  // namespace causalgan

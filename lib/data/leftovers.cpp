@@ -17,8 +17,7 @@ bool may_hold_labels(const std::string& path) {
   const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
   if (has_ending(name, {".txt", ".json", ".xml", ".mat"}))
     return has("label") || has("attr") || has("anno") || has("meta") || name == "dataset.json";
-  return is_table_name(name) || has_ending(name, {".npz", ".parquet", ".ods", ".xlsb"}) ||
-         has("idx1-ubyte");
+  return is_table_name(name) || has_ending(name, {".npz", ".ods", ".xlsb"}) || has("idx1-ubyte");
 }
 
 std::string plain_path(const fs::path& path) {
@@ -37,14 +36,15 @@ bool goes_with_idx(const Dataset& dataset, const std::string& path) {
 
 Leftovers find_leftovers(const std::string& data, const Dataset& dataset, const ImageSource* images,
                          const std::string& graph) {
-  const bool is_folder = dataset.layout != Dataset::Layout::demo && fs::is_directory(data);
+  const bool names_folder = dataset.layout != Dataset::Layout::demo && is_folder(data);
   const auto* files = dynamic_cast<const ImageFiles*>(images);
-  Leftovers leftovers{is_folder ? fs::path(data) : dataset.image_folder()};
+  Leftovers leftovers{names_folder ? fs::path(data) : dataset.image_folder()};
   std::set<std::string> folders;
-  if (is_folder) folders.insert(plain_path(fs::path(data) / ""));
+  if (names_folder) folders.insert(plain_path(fs::path(data) / ""));
   if (files != nullptr) folders.insert(plain_path(dataset.image_folder() / ""));
   std::unordered_set<std::string> taken;
   for (const fs::path& file : dataset.label_files) taken.insert(plain_path(file));
+  for (const fs::path& file : dataset.test_lists) taken.insert(plain_path(file));
   for (const fs::path& file : {dataset.partition, fs::path(graph)}) {
     if (!file.empty()) taken.insert(plain_path(file));
   }
@@ -53,7 +53,7 @@ Leftovers find_leftovers(const std::string& data, const Dataset& dataset, const 
     taken.insert((here / files->paths()[i]).lexically_normal().string());
 
   // A table may lie in a folder as large as a home folder, which is not searched to its end.
-  const std::size_t most = is_folder ? kMostFiles : 100'000 + 10 * taken.size();
+  const std::size_t most = names_folder ? kMostFiles : 100'000 + 10 * taken.size();
   for (std::string searched; const std::string& folder : folders) {
     if (!searched.empty() && folder.starts_with(searched)) continue;
     searched = folder;
@@ -61,7 +61,7 @@ Leftovers find_leftovers(const std::string& data, const Dataset& dataset, const 
     leftovers.is_whole &= tree.is_whole;
     for (const std::string& name : tree.paths) {
       if (taken.contains(folder + name)) continue;
-      if (is_folder && may_hold_labels(name) && !goes_with_idx(dataset, folder + name))
+      if (names_folder && may_hold_labels(name) && !goes_with_idx(dataset, folder + name))
         leftovers.label_files.push_back(name);
       if (images != nullptr && is_image_name(name)) leftovers.images.push_back(name);
       if (images != nullptr && is_foreign_image_name(name))
@@ -104,7 +104,7 @@ std::vector<std::string> describe_origins(const Dataset& dataset, const ImageSou
   std::string_view common;  // the start that the paths of all existing files share
   for (bool is_first = true; const std::string& path : files->paths()) {
     if (!is_first && path.starts_with(common)) continue;
-    if (std::error_code missing; !fs::is_regular_file(path, missing)) continue;
+    if (!is_file(path)) continue;
     common = std::exchange(is_first, false)
                  ? std::string_view(path)
                  : common.substr(0, std::ranges::mismatch(common, path).in1 - common.begin());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/file_tree.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/dataset.h"
 #include "causalgan/data/demo/demo.h"
@@ -91,8 +92,9 @@ void report_leftovers(Leftovers leftovers, Verdict& verdict) {
 
 Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int threads,
                        const DataOptions& options, const Window& window) {
-  if (data != kDemoName && !fs::exists(data))
+  if (data != kDemoName && !path_exists(data))
     throw InputError(R"(the data "{}" does not exist)", data);
+  const FolderMemory memory;
   Verdict verdict;
   const auto attempt = [&](const auto& check, const char* remedy) {
     try {
@@ -123,7 +125,10 @@ Verdict verify_dataset(const std::string& data, const CausalGraph* graph, int th
             [&] {
               settle_file_column(dataset, nodes);
               if (dataset.layout == Dataset::Layout::table && !names_images(table)) return;
-              images = open_images(dataset, window);
+              // Unless a window is stated, training will choose one that suits all values.
+              images = open_images(dataset, window.scope == Window::Scope::open
+                                                ? Window{.scope = Window::Scope::each_own}
+                                                : window);
               verify_images(dataset, images.get(), threads, verdict);
             },
             "Download or import the pictures again.");

@@ -40,6 +40,8 @@ requirements:
     - tomlplusplus 3.*
     - libcurl 8.*
     - libarchive 3.*
+    - libarrow 24.* *_cpu
+    - libparquet 24.* *_cpu
     - libtiff 4.*
     - libwebp-base 1.*
     - dcmtk 3.*

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
+from PIL import Image
 
 from .columns import match_columns, number_in, spell
 from .errors import InputError
 
 PathName = str | os.PathLike[str]
 Table = pd.DataFrame | PathName
-Images = npt.ArrayLike | PathName | Sequence[PathName]
+Images = npt.ArrayLike | PathName | Sequence[PathName] | Sequence[Image.Image]
 
 FOLDER_NAME = "python-data"
 """A run whose data was in a folder of this name was trained from memory."""
@@ -159,7 +160,34 @@ def _as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
     return (column.astype(object) if is_time else column).astype(str)
 
 
+def _as_shown(image: Image.Image) -> Image.Image:
+    """Returns a Pillow image whose numbers are its shades, with any transparency over white."""
+    if image.mode in ("I", "F") or image.mode.startswith("I;"):
+        return image
+    shades = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+    if image.mode in ("La", "RGBa"):
+        image = image.convert(image.mode.upper())
+    if image.mode in ("LA", "PA", "RGBA") or "transparency" in image.info:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image.convert(shades)
+
+
+def _pillow_arrays(images: Sequence[Image.Image]) -> list[npt.NDArray[Any]]:
+    shown = [_as_shown(image) for image in images]
+    modes = {image.mode for image in shown}
+    if len(modes) > 1 and modes != {"L", "RGB"}:
+        raise InputError(
+            f"the images have different depths (modes {', '.join(sorted(modes))}). Convert them to "
+            "one mode, or pass the paths of their files."
+        )
+    return [np.asarray(image.convert("RGB") if "RGB" in modes else image) for image in shown]
+
+
 def _as_array(images: Any) -> npt.NDArray[Any]:
+    is_list = isinstance(images, Sequence | pd.Series)
+    if is_list and all(isinstance(image, Image.Image) for image in images):
+        images = _pillow_arrays(list(images))
     try:
         array = np.asarray(images.detach().cpu() if hasattr(images, "detach") else images)
     except ValueError as error:

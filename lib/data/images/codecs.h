@@ -28,6 +28,10 @@ Decoded decode_dicom(std::string_view bytes, const Window& window);
 /// header can claim.
 Image blank_image(std::int64_t width, std::int64_t height, int channels);
 
+/// Returns the values that become black and white in an image that holds `stored`: those of
+/// `window` if it covers the image, and otherwise the format's `usual` ones.
+Window ends_for(const StoredValues& stored, const Window& window, const Window& usual);
+
 std::uint8_t through_window(double value, const Window& window);
 
 /// Lays a shade with the opacity `alpha` over white. All three run from 0 to 255.

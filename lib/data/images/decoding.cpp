@@ -1,6 +1,7 @@
 #include "causalgan/data/images/decoding.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 
 #include "causalgan/causalgan.h"
@@ -24,8 +25,10 @@ BadImages decode_all(const ImageSource& source, const Framing& framing, int thre
   for (std::int64_t first = 0; first < source.rows(); first += kRowsPerBlock) {
     const std::int64_t count = std::min(kRowsPerBlock, source.rows() - first);
     std::vector<std::uint8_t> block(count * framing.bytes());
-    team.run([&](int member) {
-      for (std::int64_t i = member; i < count; i += threads) {
+    // The rows are handed out in order, which suits a source that can only be read forwards.
+    std::atomic<std::int64_t> next = 0;
+    team.run([&](int /*member*/) {
+      for (std::int64_t i = next++; i < count; i = next++) {
         try {
           std::ranges::copy(load_framed(source, first + i, framing).pixels,
                             &block[i * framing.bytes()]);

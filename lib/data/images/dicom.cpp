@@ -121,29 +121,96 @@ std::optional<Window> own_window(DcmItem& tags, bool is_signed, std::vector<doub
   return Window{*centre - width / 2, *centre + width / 2 - (is_exact ? 0 : 1)};
 }
 
-void shade_grey(DcmItem& tags, const DiPixel& stored, const Window& window, Image& image) {
+/// Whether the first input of a VOI lookup table is a signed number. By the standard, it is if the
+/// rescale can give a negative value, whatever values this file has.
+bool has_signed_display_input(DcmItem& tags, bool is_signed) {
+  if (first_item(&tags, DCM_ModalityLUTSequence) != nullptr) return false;
+  const double count = std::exp2(std::min(tag_count(tags, DCM_BitsStored), 32));
+  const double least = is_signed ? -count / 2 : 0;
+  std::vector<double> ends = {least, least + count - 1};
+  rescale(tags, is_signed, ends);
+  return std::ranges::min(ends) < 0;
+}
+
+/// Marks the stored values that only fill the frame around the picture.
+std::vector<bool> find_padding(DcmItem& tags, bool is_signed, const std::vector<double>& values) {
+  const auto number = [&](const DcmTagKey& key) -> std::optional<double> {
+    const std::span words = tag_words(tags, key);
+    if (words.empty()) return std::nullopt;
+    return is_signed ? static_cast<Sint16>(words[0]) : words[0];
+  };
+  std::vector<bool> is_padding(values.size());
+  const std::optional<double> value = number(DCM_PixelPaddingValue);
+  if (!value) return is_padding;
+  const auto [low, high] =
+      std::minmax({*value, number(DCM_PixelPaddingRangeLimit).value_or(*value)});
+  for (std::size_t i = 0; i < values.size(); ++i)
+    is_padding[i] = values[i] >= low && values[i] <= high;
+  return is_padding;
+}
+
+bool has_hounsfield_units(DcmItem& tags) {
+  DcmItem& line = tags_of_group(tags, DCM_PixelValueTransformationSequence);
+  const std::string type = tag_text(line, DCM_RescaleType);
+  return type == "HU" || (tag_text(tags, DCM_Modality) == "CT" && (type.empty() || type == "US") &&
+                          tag_number(line, DCM_RescaleIntercept));
+}
+
+/// Describes the rescaled values, apart from the padding.
+StoredValues describe_values(DcmItem& tags, const std::vector<double>& values,
+                             const std::vector<bool>& is_padding) {
+  constexpr double kBelowAir = -1024;
+  StoredValues stored{Units::arbitrary, HUGE_VAL, -HUGE_VAL};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (is_padding[i]) continue;
+    stored.least = std::min(stored.least, values[i]);
+    stored.most = std::max(stored.most, values[i]);
+  }
+  if (stored.least > stored.most) stored.least = stored.most = 0;
+  if (!has_hounsfield_units(tags)) return stored;
+  stored.units = Units::hounsfield;
+  DcmItem& display = tags_of_group(tags, DCM_FrameVOILUTSequence);
+  const std::optional<double> centre = tag_number(display, DCM_WindowCenter);
+  const double width = tag_number(display, DCM_WindowWidth).value_or(0);
+  const bool has_window = centre && width > 1;
+  stored.black = has_window ? *centre - width / 2 : std::max(stored.least, kBelowAir);
+  stored.white = has_window ? *centre + width / 2 - 1 : stored.most;
+  return stored;
+}
+
+void shade_grey(DcmItem& tags, const DiPixel& pixels, const Window& window, Image& image) {
   // DCMTK's representations are the unsigned and the signed numbers of 8, 16 and 32 bits, in order.
-  const int representation = stored.getRepresentation();
+  const int representation = pixels.getRepresentation();
   const SampleType type{
       representation % 2 == 0 ? SampleType::Kind::natural : SampleType::Kind::integer,
       1 << (representation / 2)};
-  const std::string_view data(static_cast<const char*>(stored.getData()),
-                              stored.getCount() * type.bytes);
+  const std::string_view data(static_cast<const char*>(pixels.getData()),
+                              pixels.getCount() * type.bytes);
   std::vector<double> values(image.pixels.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = type.read(data, i);
   const bool is_signed = tag_count(tags, DCM_PixelRepresentation) == 1;
+  const std::vector<bool> is_padding = window.reads_as_meant ? find_padding(tags, is_signed, values)
+                                                             : std::vector<bool>(values.size());
   rescale(tags, is_signed, values);
-  const auto [least, most] = std::ranges::minmax(values);
-  std::optional<Window> taken = window;
-  if (window == Window()) taken = own_window(tags, is_signed || least < 0, values);
-  const bool is_bytes = tag_count(tags, DCM_BitsStored) == 8 && least >= 0 && most <= 255;
-  if (!taken) taken = is_bytes ? Window{0, 255} : Window{least, most};
-  const bool is_inverted = tag_text(tags, DCM_PhotometricInterpretation) == "MONOCHROME1";
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const int shade = taken->high > taken->low ? through_window(values[i], *taken) : 0;
-    image.pixels[i] = is_inverted ? 255 - shade : shade;
+  const StoredValues& stored = image.stored = describe_values(tags, values, is_padding);
+
+  const bool is_bytes =
+      tag_count(tags, DCM_BitsStored) == 8 && stored.least >= 0 && stored.most <= 255;
+  Window ends = is_bytes ? Window{0, 255} : Window{stored.least, stored.most};
+  if (!window.covers(stored.units) && window.scope != Window::Scope::each_own) {
+    const bool has_signed_input = window.reads_as_meant ? has_signed_display_input(tags, is_signed)
+                                                        : is_signed || stored.least < 0;
+    ends = own_window(tags, has_signed_input, values).value_or(ends);
   }
-  image.peak_of_16_bits = 65535;
+  ends = ends_for(stored, window, ends);
+  // A file that has both of these marks means one inversion by them.
+  const bool is_inverted =
+      tag_text(tags, DCM_PhotometricInterpretation) == "MONOCHROME1" ||
+      (window.reads_as_meant && tag_text(tags, DCM_PresentationLUTShape) == "INVERSE");
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const int shade = ends.high > ends.low ? through_window(values[i], ends) : 0;
+    if (!is_padding[i]) image.pixels[i] = is_inverted ? 255 - shade : shade;
+  }
 }
 
 /// DCMTK has no decoder for JPEG 2000, so this replaces such pixels by plain ones.

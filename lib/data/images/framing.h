@@ -9,6 +9,7 @@ enum class Fit {
   crop,     ///< keep the central part
   pad,      ///< keep the whole image, between black bars
   stretch,  ///< keep the whole image, and distort it
+  open,     ///< the plan chooses one of those
 };
 
 /// How pixels are resampled. Only `area` looks at every source pixel when it shrinks an image.

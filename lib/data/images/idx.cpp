@@ -156,8 +156,7 @@ Table read_idx_table(const fs::path& images, std::span<const std::string> expect
 IdxImages::IdxImages(const fs::path& path, const Window& window)
     : array_(read_idx(path)),
       window_(window),
-      identity_(
-          fmt::format("{} {} {}", fs::weakly_canonical(path).string(), window.low, window.high)) {
+      identity_(fmt::format("{} {}", fs::weakly_canonical(path).string(), window.identity())) {
   if (array_.shape.size() != 3 || array_.shape[1] * array_.shape[2] > kMostPixels) {
     throw InputError("{} does not hold grey pictures of up to {} pixels", path.string(),
                      kMostPixels);

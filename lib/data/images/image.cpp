@@ -67,6 +67,36 @@ Decoded decode_as_stored(std::string_view bytes, const Window& window, int centr
 
 }  // namespace
 
+bool Window::covers(Units units) const {
+  if (scope == Scope::open) return low != Window().low || high != Window().high;
+  return scope == Scope::all || (scope == Scope::whole && units == Units::whole) ||
+         (scope == Scope::real && units == Units::real) ||
+         (scope == Scope::hounsfield && units == Units::hounsfield);
+}
+
+std::string Window::identity() const {
+  const std::string ends = fmt::format("{} {}", low, high);
+  return reads_as_meant || scope != Scope::open || !array_channels.empty()
+             ? fmt::format("{} {} {} {}", ends, fmt::underlying(scope), reads_as_meant,
+                           array_channels)
+             : ends;
+}
+
+Window ends_for(const StoredValues& stored, const Window& window, const Window& usual) {
+  if (window.covers(stored.units)) return {window.low, window.high};
+  if (window.scope == Window::Scope::each_own)
+    return {stored.least, std::max(stored.most, std::nextafter(stored.least, HUGE_VAL))};
+  const bool is_unsure = stored.units == Units::hounsfield ||
+                         (stored.units == Units::whole && usual.high == Window().high);
+  if (window.scope == Window::Scope::unstated && is_unsure) {
+    throw InputError(
+        "it has more than 8 bits, and a private run takes no scale from its pictures. Say which "
+        "values are black and white, as in --window {}",
+        stored.units == Units::whole ? "0,4095" : "-1000,1000");
+  }
+  return usual;
+}
+
 double pixel_distance(const Image& a, const Image& b) {
   const double squares =
       std::transform_reduce(a.pixels.begin(), a.pixels.end(), b.pixels.begin(), 0.0, std::plus(),
@@ -99,7 +129,8 @@ std::uint8_t through_window(double value, const Window& window) {
 }
 
 void apply_narrow_window(const Window& window, Image& image) {
-  if (window.high > 255 || image.peak_of_16_bits > 0) return;
+  if (!window.covers(Units::shades) || window.high > 255 || image.stored.units != Units::shades)
+    return;
   for (std::uint8_t& byte : image.pixels) byte = through_window(byte, window);
 }
 

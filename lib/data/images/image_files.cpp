@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/file_tree.h"
 #include "causalgan/core/hash.h"
 #include "causalgan/core/limits.h"
 #include "causalgan/core/text.h"
@@ -54,13 +55,12 @@ ImageFiles::ImageFiles(const Table& table, const fs::path& root, const Window& w
       paths_(locate_images(table, names_.spellings, root)),
       root_(root.lexically_normal()),
       window_(window),
-      identity_(fmt::format("{} {} {} {} {}", fs::weakly_canonical(table.source()).string(),
-                            fs::weakly_canonical(root).string(), names_.name, window.low,
-                            window.high)) {
+      place_(fmt::format("{} {} {}", fs::weakly_canonical(table.source()).string(),
+                         fs::weakly_canonical(root).string(), names_.name)) {
   if (std::ranges::all_of(paths_, &std::string::empty)) {
     throw InputError(
         "the images that {} names ({}) are not in {}, nor in any folder there. Say where they are "
-        "with --images.",
+        "with --images, which may name a zip or tar file.",
         table.source(), list_some(names_.spellings, 2), root.string());
   }
   for (std::size_t i = 0; i < paths_.size(); ++i)
@@ -71,11 +71,9 @@ ImageFiles::ImageFiles(const Table& table, const fs::path& root, const Window& w
 std::string ImageFiles::fingerprint() const {
   std::string text(as_chars(std::span(names_.cells)));
   for (const std::string& path : paths_) {
-    std::error_code missing;
-    text += fmt::format("{} {} {}\n",
+    text += fmt::format("{} {}\n",
                         path.substr(path.starts_with(root_.native()) ? root_.native().size() : 0),
-                        fs::file_size(path, missing),
-                        fs::last_write_time(path, missing).time_since_epoch().count());
+                        file_stamp(path));
   }
   return hash_hex(text);
 }
@@ -86,25 +84,23 @@ Image ImageFiles::load_centre(std::int64_t row, int side) const {
   return decode_image(read_file(path), window_, side);
 }
 
-std::int64_t ImageFiles::add_unlisted() {
-  const std::vector<std::string> paths = unlisted();
+void ImageFiles::add(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     names_.append(fs::path(path).lexically_relative(root_).string());
     paths_.push_back(path);
   }
-  return std::ssize(paths);
 }
 
 std::vector<std::string> ImageFiles::unlisted() const {
   const std::unordered_set<std::string> listed(paths_.begin(), paths_.end());
   std::set<fs::path> folders;
   for (const std::string& path : paths_) {
-    if (std::error_code missing; fs::exists(path, missing))
-      folders.insert(fs::path(path).parent_path());
+    const fs::path folder = fs::path(path).parent_path();
+    if (!folders.contains(folder) && is_file(path)) folders.insert(folder);
   }
   std::vector<std::string> found;
   for (const fs::path& folder : folders) {
-    for (const fs::path& entry : visible_entries(folder / ".")) {
+    for (const fs::path& entry : files_in(folder / ".")) {
       const std::string path = entry.lexically_normal().string();
       if (is_image_name(path) && !listed.contains(path)) found.push_back(path);
     }

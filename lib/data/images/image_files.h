@@ -21,26 +21,27 @@ class ImageFiles final : public ImageSource {
   ImageFiles(const Table& table, const fs::path& root, const Window& window = {});
 
   std::int64_t rows() const override { return std::ssize(names_.cells); }
-  std::string identity() const override { return identity_; }
+  std::string identity() const override { return place_ + ' ' + window_.identity(); }
   std::string fingerprint() const override;
   std::string name(std::int64_t row) const override { return names_.cell(row); }
   Image load(std::int64_t row) const override { return load_centre(row, 0); }
   Image load_centre(std::int64_t row, int side) const override;
+  void set_window(const Window& window) override { window_ = window; }
 
   const Column& names() const { return names_; }
   /// The file of each of the names' spellings. For a missing one, it is where it was expected.
   const std::vector<std::string>& paths() const { return paths_; }
   /// Lists the images that no row names, in the folders that hold the named ones.
   std::vector<std::string> unlisted() const;
-  /// Gives each of those images a row after the table's, and returns how many there are.
-  std::int64_t add_unlisted();
+  /// Gives each of the `paths`, which are some of those, a row after the table's.
+  void add(const std::vector<std::string>& paths);
 
  private:
   Column names_;
   std::vector<std::string> paths_;
   fs::path root_;
   Window window_;
-  std::string identity_;
+  std::string place_;
 };
 
 }  // namespace causalgan

@@ -21,11 +21,6 @@ constexpr std::array kUsualFolders = {"",
                                       "images/",
                                       "images/img_align_celeba/"};
 
-bool is_file(const fs::path& path) {
-  std::error_code unusable;
-  return fs::is_regular_file(path, unusable);
-}
-
 /// Tables from Windows separate folders with backslashes.
 std::string with_slashes(std::string name) {
   std::ranges::replace(name, '\\', '/');
@@ -140,12 +135,13 @@ std::vector<std::string> in_any_usual_folder(const Table& table,
                                              const fs::path& root) {
   std::vector<std::string> places(names.size());
   for (const char* folder : kUsualFolders) {
-    if (!fs::is_directory(root / folder)) continue;
+    if (!is_folder(root / folder)) continue;
     for (std::size_t i = 0; i < names.size(); ++i) {
       const std::string place = (fs::path(folder) / with_slashes(names[i])).string();
       if (!is_file(root / place)) continue;
       if (places[i].empty()) places[i] = place;
-      if (!fs::equivalent(root / places[i], root / place))
+      if (std::error_code in_archive;
+          places[i] != place && !fs::equivalent(root / places[i], root / place, in_archive))
         refuse_ambiguity(table, names[i], root / places[i], root / place);
     }
   }

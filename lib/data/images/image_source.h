@@ -30,6 +30,9 @@ class ImageSource {
   /// Loads an image that the caller will crop to a central square of `side` pixels, so pixels far
   /// from that square may be left out. A `side` of 0 asks for the whole image.
   virtual Image load_centre(std::int64_t row, int /*side*/) const { return load(row); }
+
+  /// Replaces the window that the source was opened with. A source of 8-bit images may ignore it.
+  virtual void set_window(const Window& /*window*/) {}
 };
 
 }  // namespace causalgan

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "causalgan/causalgan.h"
@@ -41,7 +42,41 @@ std::vector<std::int64_t> parse_shape(std::string_view text) {
   return shape;
 }
 
+/// The channels lie along the shorter of the first and the last dimension.
+Samples chosen_channels(const NpyArray& array, const std::string& choice) {
+  const auto& [type, shape, strides, data] = array;
+  const bool come_first = shape[0] < shape[2];
+  const std::int64_t count = come_first ? shape[0] : shape[2];
+  Samples samples =
+      come_first ? Samples{data, type, shape[2], shape[1], 4, {strides[1], strides[2], strides[0]}}
+                 : Samples{data, type, shape[1], shape[0], 4, {strides[0], strides[1], strides[2]}};
+  if (choice == kRgbaChannels) return count == 4 ? samples : array.image({});
+  const std::vector<std::int64_t> places = parse_array_channels(choice);
+  if (std::ranges::max(places) >= count) {
+    throw InputError("it has {}, so --array-channels can name none above {}",
+                     count_of(count, "channel"), count - 1);
+  }
+  samples.channels = std::ssize(places);
+  std::ranges::copy(places, samples.places.begin());
+  return samples;
+}
+
 }  // namespace
+
+std::vector<std::int64_t> parse_array_channels(const std::string& text) {
+  std::vector<std::int64_t> places;
+  for (const std::string& part : split(text, ',')) {
+    std::int64_t& place = places.emplace_back(-1);
+    if (std::from_chars(part.data(), part.data() + part.size(), place).ptr !=
+        part.data() + part.size())
+      place = -1;
+  }
+  if ((places.size() != 1 && places.size() != 3) || std::ranges::min(places) < 0) {
+    throw InputError(R"(expected one or three numbers from 0 up, as in 0,1,2, or {}, not "{}")",
+                     kRgbaChannels, text);
+  }
+  return places;
+}
 
 NpyArray parse_npy(std::string_view bytes) {
   if (bytes.size() < 12 || !bytes.starts_with("\x93NUMPY")) throw InputError("not an npy array");
@@ -83,7 +118,9 @@ NpyArray NpyArray::operator[](std::int64_t index) const {
           data.substr(index * strides.front() * type.bytes)};
 }
 
-Samples NpyArray::image() const {
+Samples NpyArray::image(const Window& window) const {
+  if (shape.size() == 3 && !window.array_channels.empty())
+    return chosen_channels(*this, window.array_channels);
   const auto counts_channels = [](std::int64_t size) {
     return size == 1 || size == 3 || size == 4;
   };
@@ -93,12 +130,25 @@ Samples NpyArray::image() const {
   // Four planes are more often four measurements than colours with an alpha.
   if (shape.size() == 3 && (shape[0] == 1 || shape[0] == 3))
     return {data, type, shape[2], shape[1], shape[0], {strides[1], strides[2], strides[0]}};
-  throw InputError("an array of shape ({:.60}) is not one grey or colour picture",
-                   fmt::to_string(fmt::join(shape, ", ")));
+  throw InputError("an array of shape ({:.60}) is not one grey or colour picture{}",
+                   fmt::to_string(fmt::join(shape, ", ")),
+                   shape.size() == 3 ? ". Choose among its channels with --array-channels." : "");
+}
+
+Image NpyArray::shaded(const Window& window) const {
+  const Samples samples = image(window);
+  if (samples.channels == 4 && window.reads_as_meant && window.array_channels.empty() &&
+      !is_opaque(samples)) {
+    throw InputError(
+        "its four channels may be measurements or colours with an alpha. Choose one or three, as "
+        "in --array-channels 0,1,2, or pass --array-channels {}",
+        kRgbaChannels);
+  }
+  return shade_samples(samples, window);
 }
 
 Decoded decode_npy(std::string_view bytes, const Window& window) {
-  return {shade_samples(parse_npy(bytes).image(), window), ""};
+  return {parse_npy(bytes).shaded(window), ""};
 }
 
 }  // namespace causalgan

@@ -1,6 +1,7 @@
 #include <png.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "causalgan/causalgan.h"
 #include "causalgan/data/images/codecs.h"
@@ -59,13 +60,21 @@ class PngReader {
     const auto sample = [&](std::size_t i) {
       return deep ? stored[2 * i] * 256 + stored[2 * i + 1] : stored[i];
     };
-    for (std::size_t p = 0; p < image.pixels.size() / image.channels; ++p) {
+    const std::size_t pixels = image.pixels.size() / image.channels;
+    if (deep) image.stored = {Units::whole, HUGE_VAL, -HUGE_VAL};
+    for (std::size_t p = 0; deep && p < pixels; ++p) {
+      for (int c = 0; c < image.channels; ++c) {
+        image.stored.least = std::min<double>(image.stored.least, sample(p * samples + c));
+        image.stored.most = std::max<double>(image.stored.most, sample(p * samples + c));
+      }
+    }
+    const Window ends = ends_for(image.stored, window, {});
+    for (std::size_t p = 0; p < pixels; ++p) {
       const int alpha =
           samples == image.channels ? 255 : stored[((p + 1) * samples - 1) * (deep ? 2 : 1)];
       for (int c = 0; c < image.channels; ++c) {
         const int value = sample(p * samples + c);
-        if (deep) image.peak_of_16_bits = std::max({image.peak_of_16_bits, value, 1});
-        const int shade = deep ? through_window(value, window) : value;
+        const int shade = deep ? through_window(value, ends) : value;
         image.pixels[p * image.channels + c] = over_white(shade, alpha);
       }
     }

@@ -27,6 +27,29 @@ Window usual_window(const SampleType& type) {
   return {0, type.bytes == 2 ? 65535.0 : 255.0};
 }
 
+double sample_at(const Samples& samples, std::int64_t x, std::int64_t y, std::int64_t channel) {
+  const auto& [down, across, deeper] = samples.strides;
+  const double number =
+      samples.type.read(samples.data, y * down + x * across + samples.places[channel] * deeper);
+  if (!std::isfinite(number)) throw InputError("some of its values are NaN or infinite");
+  return number;
+}
+
+StoredValues stored_values(const Samples& samples, const Image& shape) {
+  StoredValues stored{samples.type.kind == real ? Units::real : Units::whole, HUGE_VAL, -HUGE_VAL};
+  for (int y = 0; y < shape.height; ++y) {
+    for (int x = 0; x < shape.width; ++x) {
+      for (int c = 0; c < shape.channels; ++c) {
+        const double number = sample_at(samples, x, y, c);
+        stored.least = std::min(stored.least, number);
+        stored.most = std::max(stored.most, number);
+      }
+    }
+  }
+  if (std::max(-stored.least, stored.most) > 1e300) throw InputError("its values are too large");
+  return stored;
+}
+
 }  // namespace
 
 bool SampleType::is_known() const {
@@ -51,41 +74,42 @@ double SampleType::read(std::string_view data, std::size_t index) const {
 }
 
 Image shade_samples(const Samples& samples, const Window& window) {
-  const auto& [data, type, width, height, channels, strides] = samples;
-  Image image = blank_image(width, height, channels >= 3 ? 3 : 1);
+  const SampleType& type = samples.type;
+  Image image = blank_image(samples.width, samples.height, samples.channels >= 3 ? 3 : 1);
   const bool is_narrow = type.bytes == 1 && type.kind != integer;
   const Window usual = usual_window(type);
-  const Window taken = is_narrow || window == Window() ? usual : window;
-  double least = HUGE_VAL;
-  double most = -HUGE_VAL;
-  for (int y = 0; y < image.height; ++y) {
-    for (int x = 0; x < image.width; ++x) {
-      const auto value = [&](std::int64_t c) {
-        const double number = samples.type.read(
-            samples.data, y * samples.strides[0] + x * samples.strides[1] + c * samples.strides[2]);
-        if (!std::isfinite(number)) throw InputError("some of its values are NaN or infinite");
-        return number;
-      };
-      const int alpha =
-          channels > image.channels ? through_window(value(channels - 1), usual) : 255;
-      for (int c = 0; c < image.channels; ++c) {
-        const double number = value(c);
-        least = std::min(least, number);
-        most = std::max(most, number);
-        image.at(x, y)[c] = over_white(through_window(number, taken), alpha);
-      }
-    }
-  }
+  if (!is_narrow) image.stored = stored_values(samples, image);
+  const Window ends = is_narrow ? usual : ends_for(image.stored, window, usual);
+  const double least = image.stored.least;
+  const double most = image.stored.most;
   constexpr double kRounding = 1e-3;
-  if (window == Window() && (least < usual.low - kRounding || most > usual.high + kRounding)) {
+  if (!window.covers(image.stored.units) &&
+      (least < ends.low - kRounding || most > ends.high + kRounding)) {
     throw InputError(
         "its values run from {:g} to {:g}. Say which values are black and white with --window "
         "LO,HI",
         least, most);
   }
-  if (!is_narrow)
-    image.peak_of_16_bits = usual == Window() ? static_cast<int>(std::max(most, 1.0)) : 65535;
+  for (int y = 0; y < image.height; ++y) {
+    for (int x = 0; x < image.width; ++x) {
+      const int alpha = samples.channels > image.channels
+                            ? through_window(sample_at(samples, x, y, samples.channels - 1), usual)
+                            : 255;
+      for (int c = 0; c < image.channels; ++c)
+        image.at(x, y)[c] = over_white(through_window(sample_at(samples, x, y, c), ends), alpha);
+    }
+  }
   return image;
+}
+
+bool is_opaque(const Samples& samples) {
+  const double full = usual_window(samples.type).high;
+  for (std::int64_t y = 0; y < samples.height; ++y) {
+    for (std::int64_t x = 0; x < samples.width; ++x) {
+      if (sample_at(samples, x, y, samples.channels - 1) != full) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace causalgan

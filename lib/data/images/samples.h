@@ -29,12 +29,15 @@ struct Samples {
   std::int64_t channels = 1;  ///< grey or RGB, and one more if there is an alpha
   /// How many numbers lie between neighbours in height, in width and in channel.
   std::array<std::int64_t, 3> strides = {};
+  std::array<std::int64_t, 4> places = {0, 1, 2, 3};  ///< of those channels among the array's
 };
 
-/// Converts the numbers to shades. `window` applies to all that have more than 8 bits. If it is the
-/// default, then fractions must lie between 0 and 1, 16-bit numbers between 0 and 65535, and other
-/// whole numbers between 0 and 255. No image is scaled by its own values, because the images
-/// of a dataset would then differ in scale. Throws InputError for values that need a window.
+/// Converts the numbers to shades. If `window` does not cover them,
+/// then fractions must lie between 0 and 1, 16-bit numbers between 0 and 65535, and other
+/// whole numbers between 0 and 255. Throws InputError for values that need a window.
 Image shade_samples(const Samples& samples, const Window& window);
+
+/// Whether the last channel is an alpha that hides nothing.
+bool is_opaque(const Samples& samples);
 
 }  // namespace causalgan

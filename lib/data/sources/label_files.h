@@ -9,7 +9,8 @@ namespace causalgan {
 /// files do not count, because most of those hold something else.
 bool is_table_name(std::string_view name);
 
-/// Reads a table in text, JSON or an Excel workbook. `sheet` may name one of a workbook's sheets.
+/// Reads a table in text or JSON, gzipped or not, in Parquet or in an Excel workbook. `sheet` may
+/// name one of a workbook's sheets.
 Table read_label_file(const fs::path& path, std::span<const std::string> expected, Reading reading,
                       const std::string& sheet = "");
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/hash.h"
 #include "causalgan/core/limits.h"
 #include "causalgan/core/text.h"
+#include "causalgan/core/unpacking.h"
 #include "causalgan/core/zip.h"
 #include "causalgan/data/tables/table_builder.h"
 
@@ -39,7 +41,10 @@ std::map<std::string, std::string> unpack_arrays(const fs::path& path, bool imag
       return name == part.labels || (images && name == part.images);
     });
   };
-  return read_zip(MappedFile(path).bytes(), is_wanted, kMostArrayBytes);
+  const MappedFile file(path);
+  return read_zip(file.bytes(), is_wanted,
+                  images ? kMostArrayBytes
+                         : std::min(kMostLabelFileBytes, most_unpacked_bytes(file.bytes().size())));
 }
 
 NpyArray parse_rows(const std::string& name, const std::string& bytes) try {
@@ -68,6 +73,8 @@ Table read_npz_table(const fs::path& path, Reading reading) try {
     const NpyArray labels = parse_rows(part.labels, members.at(part.labels));
     if (labels.shape.size() > 2) throw InputError("{} is not a table of labels", part.labels);
     const std::int64_t width = labels.shape.size() == 2 ? labels.shape[1] : 1;
+    if (std::cmp_greater(labels.shape[0] * width, kMostCells))
+      throw InputError("it has more than {}, which is the limit", count_of(kMostCells, "cell"));
     for (std::int64_t row = 0; row < labels.shape[0]; ++row) {
       table.add_row(table.rows() + 1);
       for (std::int64_t c = 0; c < width; ++c) {
@@ -83,13 +90,11 @@ Table read_npz_table(const fs::path& path, Reading reading) try {
 }
 
 NpzImages::NpzImages(const fs::path& path, const Window& window) try
-    : window_(window),
-      identity_(
-          fmt::format("{} {} {}", fs::weakly_canonical(path).string(), window.low, window.high)) {
+    : window_(window), place_(fs::weakly_canonical(path).string()) {
   if (path.extension() == ".npy") {
     const NpyArray& images = parts_.emplace_back(parse_npy(mapped_.emplace(path).bytes()));
     if (images.shape.size() < 3) throw InputError("expected [rows, height, width(, channels)]");
-    images[0].image();  // This checks the shape.
+    images[0].image(window);  // This checks the shape.
     rows_ = images.shape[0];
     return;
   }
@@ -103,7 +108,7 @@ NpzImages::NpzImages(const fs::path& path, const Window& window) try
     if (images.shape[0] != labelled)
       throw InputError("{} has {} rows, but {} has {}", part.images, images.shape[0], part.labels,
                        labelled);
-    images[0].image();  // This checks the shape.
+    images[0].image(window);  // This checks the shape.
     rows_ += labelled;
   }
 } catch (const InputError& error) {
@@ -119,7 +124,7 @@ std::string NpzImages::fingerprint() const {
 Image NpzImages::load(std::int64_t row) const {
   auto part = parts_.begin();
   for (; row >= part->shape[0]; ++part) row -= part->shape[0];
-  Image image = shade_samples((*part)[row].image(), window_);
+  Image image = (*part)[row].shaded(window_);
   apply_narrow_window(window_, image);
   return image;
 }

@@ -26,10 +26,11 @@ class NpzImages final : public ImageSource {
   NpzImages& operator=(const NpzImages&) = delete;
 
   std::int64_t rows() const override { return rows_; }
-  std::string identity() const override { return identity_; }
+  std::string identity() const override { return place_ + ' ' + window_.identity(); }
   std::string fingerprint() const override;
   std::string name(std::int64_t row) const override { return "picture " + std::to_string(row); }
   Image load(std::int64_t row) const override;
+  void set_window(const Window& window) override { window_ = window; }
 
  private:
   std::map<std::string, std::string> members_;
@@ -37,7 +38,7 @@ class NpzImages final : public ImageSource {
   std::vector<NpyArray> parts_;       // views of those
   std::int64_t rows_ = 0;
   Window window_;
-  std::string identity_;
+  std::string place_;
 };
 
 }  // namespace causalgan

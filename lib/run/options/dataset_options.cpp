@@ -5,19 +5,24 @@ namespace causalgan {
 void declare_dataset_options(OptionList& list, RunOptions& run) {
   DataOptions& data = run.dataset;
   const OptionSection section{list, "Dataset", "options.dataset."};
-  section.add(data.revision, {.key = "revision", .bounds = {1, 2}});
-  section.add(data.images,
-              {.flag = "images",
-               .key = "images",
-               .placeholder = "DIR",
-               .help = "The folder in or under which the pictures lie (default: the dataset's)",
-               .common = run.images});
+  section.add(data.revision, {.key = "revision", .bounds = {1, 3}});
+  section.add(
+      data.images,
+      {.flag = "images",
+       .key = "images",
+       .placeholder = "DIR",
+       .help = "The folder or archive in or under which the pictures lie (default: the dataset's)",
+       .common = run.images});
   section.add(
       data.file_column,
       {.flag = "file-column",
        .key = "file_column",
        .placeholder = "NAME",
        .help = "The column that names the pictures (default: the one that matches the files)"});
+  section.add(data.keeps_all_images,
+              {.flag = "keep-all-pictures",
+               .key = "keeps_all_images",
+               .help = "Also take pictures that look like blank placeholders or like masks"});
   section.add(data.name_pattern,
               {.flag = "labels-from-names",
                .key = "name_pattern",

@@ -1,10 +1,11 @@
 #include "causalgan/run/options/defaults.h"
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 
 #include "causalgan/causalgan.h"
-#include "causalgan/core/log.h"
+#include "causalgan/data/images/shade_scale.h"
+#include "causalgan/data/screening.h"
 #include "causalgan/image/gan/model_table.h"
 
 namespace causalgan {
@@ -15,27 +16,60 @@ constexpr int kUsualImageSize = 64;
 constexpr int kDemoImageSize = 32;
 constexpr int kPrivateImageSize = 32;
 
-struct Glance {
-  int largest_side = 0;  // of the square that fits in an image
-  bool colour = false;
-  int peak_of_16_bits = 0;
-};
-
-Glance glance_at(const ImageSource& images) {
+/// Looks at a few of the images.
+Survey glance_at(const ImageSource& images) {
   constexpr std::int64_t kLooks = 64;
-  Glance glance;
+  Survey glance;
   const std::int64_t looks = std::min(kLooks, images.rows());
   for (std::int64_t i = 0; i < looks; ++i) {
     try {
-      const Image image = images.load(i * images.rows() / looks);
-      glance.largest_side = std::max(glance.largest_side, std::min(image.width, image.height));
-      glance.colour |= image.channels == 3;
-      glance.peak_of_16_bits = std::max(glance.peak_of_16_bits, image.peak_of_16_bits);
+      glance.push_back(facts_of(images.load(i * images.rows() / looks)));
     } catch (const InputError&) {
       continue;  // packing reports all such images together
     }
   }
   return glance;
+}
+
+double aspect_of(const ImageFacts& facts) {
+  return static_cast<double>(facts.width) / facts.height;
+}
+
+/// Whether a shape can be stretched to the other one without anyone seeing it.
+bool is_like_aspect(double aspect, double other) {
+  return std::abs(std::log(aspect / other)) < 0.05;
+}
+
+/// Gives the networks the median shape of the images, or a square if they cannot have that.
+void choose_image_size(RunOptions& options, Survey seen, int crop, int most) {
+  GanOptions& gan = options.gan;
+  const bool keeps_all = crop == 0 && options.fit != Fit::crop && options.dataset.reads_as_meant();
+  int side = crop;
+  for (const ImageFacts& facts : crop > 0 ? Survey() : seen) {
+    side = std::max(side, keeps_all ? std::max(facts.width, facts.height)
+                                    : std::min(facts.width, facts.height));
+  }
+  gan.image_size = side = std::clamp(side, kSmallestImage, most);
+  if (options.fit != Fit::open || !keeps_all || seen.empty() || options.privacy.is_on() ||
+      !recipe_of(gan).draws_rectangles)
+    return;
+  const auto middle = seen.begin() + std::ssize(seen) / 2;
+  std::ranges::nth_element(seen, middle, {}, aspect_of);
+  const double aspect = aspect_of(*middle);
+  const int shorter =
+      std::max(static_cast<int>(std::lround(side * std::min(aspect, 1 / aspect))), kSmallestImage);
+  if (is_like_aspect(aspect, 1) || shorter == side) return;
+  gan.image_size = aspect > 1 ? side : shorter;
+  gan.image_height = aspect > 1 ? shorter : side;
+}
+
+/// Returns a fit that cuts nothing off. Where the shapes are equal, all fits give the same.
+Fit harmless_fit(const GanOptions& gan, const Survey& seen) {
+  const double wanted = static_cast<double>(gan.image_size) / gan.height();
+  const auto all_are = [&](const auto& test) { return std::ranges::all_of(seen, test, aspect_of); };
+  if (all_are([&](double aspect) { return aspect == wanted; })) return Fit::crop;
+  return all_are([&](double aspect) { return is_like_aspect(aspect, wanted); }) ? Fit::stretch
+                                                                                : Fit::pad;
 }
 
 }  // namespace
@@ -81,9 +115,18 @@ std::string why_no_exact_fit(const RunOptions& options) {
   return options.privacy.is_on() ? "a private run must not read its rows again" : "";
 }
 
-void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images) {
+bool may_survey(const RunOptions& options, Dataset::Layout layout) {
+  return options.dataset.reads_as_meant() && !options.privacy.is_on() &&
+         layout != Dataset::Layout::demo;
+}
+
+void choose_image_defaults(RunOptions& options, Dataset::Layout layout, ImageSource& images,
+                           const Survey& survey) {
   const bool celeba = layout == Dataset::Layout::celeba;
   const bool demo = layout == Dataset::Layout::demo;
+  // CelebA's faces lie in the middle, and the paper's code cuts every picture square.
+  if (options.fit == Fit::open && (celeba || options.crop > 0 || options.preset == Preset::paper))
+    options.fit = Fit::crop;
   const int crop = options.crop.value_or(celeba && options.fit == Fit::crop ? kCelebaCrop : 0);
   options.crop = crop;
   options.flip = options.flip.value_or(celeba);
@@ -96,21 +139,36 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const Im
   // In a folder, one person's image could decide the size or the colour, so a private run must
   // not look. The demo, IDX files and npz files have one shape for all images.
   const bool may_look = !is_private || demo || Dataset::is_array(layout);
-  const Glance glance = may_look ? glance_at(images) : Glance{kPrivateImageSize, /*colour=*/true};
-  if (const int peak = glance.peak_of_16_bits;
-      options.window == Window() && peak > 0 && peak < 16384) {
-    log_warning(
-        "the 16-bit pictures reach only about {} of 65535, so they come out nearly black. "
-        "Pass --window 0,{}",
-        peak, std::bit_ceil(peak + 1U) - 1);
+  Survey seen = survey;
+  if (survey.empty() && may_look) {
+    // No value may decide whether an image's shape is seen.
+    const Window window = window_for(options.dataset, options.window);
+    if (window.reads_as_meant)
+      images.set_window(window_for(options.dataset, {.scope = Window::Scope::each_own}));
+    seen = glance_at(images);
+    images.set_window(window);
   }
-  if (gan.channels == 0) gan.channels = glance.colour ? 3 : 1;
+  std::erase_if(seen, std::not_fn(&ImageFacts::is_readable));
+  // A placeholder may have any shape and colour.
+  if (!survey.empty() && !options.dataset.keeps_all_images &&
+      std::ranges::count(find_blank_images(survey), true) > 0)
+    std::erase_if(seen, std::mem_fn(&ImageFacts::is_flat));
+  const bool has_colour = !may_look || std::ranges::count(seen, 3, &ImageFacts::channels) > 0;
+  if (gan.channels == 0) gan.channels = has_colour ? 3 : 1;
   if (gan.image_size == 0) {
-    gan.image_size = std::clamp(crop > 0 ? crop : glance.largest_side, kSmallestImage,
-                                is_private ? kPrivateImageSize
-                                : demo     ? kDemoImageSize
-                                           : kUsualImageSize);
+    choose_image_size(options, seen, crop > 0 || may_look ? crop : kPrivateImageSize,
+                      is_private ? kPrivateImageSize
+                      : demo     ? kDemoImageSize
+                                 : kUsualImageSize);
   }
+  if (options.fit == Fit::open) options.fit = may_look ? harmless_fit(gan, seen) : Fit::pad;
+}
+
+void choose_shade_scale(RunOptions& options, ImageSource& images, const Survey& survey) {
+  if (options.window != Window() || !options.dataset.reads_as_meant()) return;
+  options.window =
+      options.privacy.is_on() ? Window{.scope = Window::Scope::unstated} : choose_window(survey);
+  images.set_window(window_for(options.dataset, options.window));
 }
 
 }  // namespace causalgan

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "causalgan/data/dataset.h"
+#include "causalgan/data/images/survey.h"
 #include "causalgan/run/options/run_options.h"
 
 namespace causalgan {
@@ -21,7 +22,15 @@ void choose_scm_steps(RunOptions& options, std::int64_t units);
 /// Why a run with these options cannot fit regressions exactly, as a phrase, or empty if it can.
 std::string why_no_exact_fit(const RunOptions& options);
 
-/// Looks at a few of the images, for their size and whether they have colour.
-void choose_image_defaults(RunOptions& options, Dataset::Layout layout, const ImageSource& images);
+/// Whether the run may look at all of its images, to choose defaults and to screen them.
+bool may_survey(const RunOptions& options, Dataset::Layout layout);
+
+/// Chooses the size, the fit and the channels from a `survey` of all images. If that is empty, it
+/// looks at a few of them, as far as privacy allows.
+void choose_image_defaults(RunOptions& options, Dataset::Layout layout, ImageSource& images,
+                           const Survey& survey);
+
+/// Settles the window, unless it is settled already, and gives it to the `images`.
+void choose_shade_scale(RunOptions& options, ImageSource& images, const Survey& survey);
 
 }  // namespace causalgan

@@ -51,7 +51,7 @@ struct RunOptions {
   GanOptions gan;
   std::optional<int> crop;  ///< unset follows the dataset's layout
   std::optional<bool> flip;
-  Fit fit = Fit::crop;
+  Fit fit = Fit::open;
   Window window;
 
   Missing missing = Missing::error;

@@ -4,6 +4,7 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/text.h"
+#include "causalgan/data/images/npy.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/run/options/dataset_options.h"
 #include "causalgan/run/options/network_options.h"
@@ -18,7 +19,7 @@ Window parse_window(const OptionValue& value) {
   if (ends.size() != 2 || !(low < high)) {
     throw InputError(R"(expected LO,HI with LO below HI, as in 0,4095, not "{}")", to_text(value));
   }
-  return {low, high};
+  return {low, high, Window::Scope::all};
 }
 
 /// The width, and the height or 0 for a square.
@@ -41,7 +42,7 @@ void declare_image_size(const OptionSection& section, GanOptions& gan) {
   Option both_sides{{.flag = "image-size",
                      .placeholder = "N|WxH",
                      .help = "The side of the images in pixels, or their width and height, as in "
-                             "256x192 (default: the data's shorter side, up to 64)",
+                             "256x192 (default: the data's own shape, up to 64)",
                      .on_resume = OnResume::fixed,
                      .require =
                          [](const OptionValue& value) {
@@ -76,7 +77,7 @@ void declare_input(OptionList& list, RunOptions& run) {
   input.add(run.data, {.flag = "data",
                        .key = "data",
                        .placeholder = "D",
-                       .help = "A dataset's folder, a table of labels, or the word demo",
+                       .help = "A dataset's folder or archive, a table of labels, or the word demo",
                        .common = true});
   input.add(run.nodes, {.flag = "node",
                         .key = "nodes",
@@ -154,11 +155,14 @@ void declare_images(OptionList& list, RunOptions& run) {
                         .help = "First cut a central square of this side out of each picture; 0 "
                                 "for none (default: 108 for CelebA, and otherwise none)",
                         .on_resume = OnResume::fixed});
-  images.add(run.fit, {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}},
-             {.flag = "fit",
-              .key = "fit",
-              .help = "How a picture of another shape gets the shape of the images",
-              .on_resume = OnResume::fixed});
+  images.add(
+      run.fit,
+      {{"crop", Fit::crop}, {"pad", Fit::pad}, {"stretch", Fit::stretch}, {"auto", Fit::open}},
+      {.flag = "fit",
+       .key = "fit",
+       .help = "How a picture of another shape gets the shape of the images. With auto, nothing is "
+               "cut off, except by --crop",
+       .on_resume = OnResume::fixed});
   images.add(run.resize,
              {{"area", Resize::area},
               {"bilinear", Resize::bilinear},
@@ -172,23 +176,50 @@ void declare_images(OptionList& list, RunOptions& run) {
                         .key = "flip",
                         .help = "Mirror half of the real pictures (default: only for CelebA)",
                         .negatable = true});
-  images.add(run.skip_bad_images, {.flag = "skip-bad-images",
-                                   .key = "skip_bad_images",
-                                   .help = "Leave out rows whose picture is missing or broken"});
+  images.add(run.skip_bad_images,
+             {.flag = "skip-bad-images",
+              .key = "skip_bad_images",
+              .help = "Leave out rows whose picture is missing, broken or blank"});
+  images.add(run.dataset.array_channels,
+             {.flag = "array-channels",
+              .key = "dataset.array_channels",
+              .placeholder = "I|I,J,K|rgba",
+              .help = "The channels of an array that become grey or red, green and blue, counted "
+                      "from 0. The word rgba says that the fourth is an alpha",
+              .on_resume = OnResume::fixed,
+              .require = [](const OptionValue& value) {
+                const std::string text = to_text(value);
+                if (!text.empty() && text != kRgbaChannels) parse_array_channels(text);
+              }});
 
   Window& window = run.window;
-  Option both_ends{
-      {.flag = "window",
-       .placeholder = "LO,HI",
-       .help =
-           "The values that become black and white, in pictures of more than 8 bits and in DICOM",
-       .on_resume = OnResume::fixed,
-       .require = parse_window}};
-  both_ends.get = [&window] { return fmt::format("{},{}", window.low, window.high); };
-  both_ends.set = [&window](const OptionValue& value) { window = parse_window(value); };
+  Option both_ends{{.flag = "window",
+                    .placeholder = "LO,HI",
+                    .help = "The values that become black and white, in pictures of more than 8 "
+                            "bits and in DICOM (default: one range that suits all pictures)",
+                    .on_resume = OnResume::fixed,
+                    .require = [](const OptionValue& value) {
+                      if (!to_text(value).empty()) parse_window(value);
+                    }}};
+  both_ends.get = [&window] {
+    return window == Window() ? "" : fmt::format("{},{}", window.low, window.high);
+  };
+  both_ends.set = [&window](const OptionValue& value) {
+    window = to_text(value).empty() ? Window() : parse_window(value);
+  };
   images.add(both_ends);
   images.add(window.low, {.key = "window.low", .bounds = {-HUGE_VAL, HUGE_VAL}});
   images.add(window.high, {.key = "window.high", .bounds = {-HUGE_VAL, HUGE_VAL}});
+  using enum Window::Scope;
+  images.add(window.scope,
+             {{"open", open},
+              {"all", all},
+              {"none", none},
+              {"whole", whole},
+              {"real", real},
+              {"hounsfield", hounsfield},
+              {"unstated", unstated}},
+             {.key = "window.scope"});
 }
 
 /// These flags set every stage at once.

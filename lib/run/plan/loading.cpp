@@ -5,6 +5,7 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/encoding.h"
+#include "causalgan/core/file_tree.h"
 #include "causalgan/core/hash.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
@@ -14,11 +15,13 @@
 #include "causalgan/data/leftovers.h"
 #include "causalgan/data/repeated_people.h"
 #include "causalgan/data/row_weights.h"
+#include "causalgan/data/screening.h"
 #include "causalgan/data/tables/declared_labels.h"
 #include "causalgan/data/tables/person_id.h"
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/run/options/defaults.h"
 #include "causalgan/run/plan/packing.h"
+#include "causalgan/run/plan/picture_checks.h"
 #include "causalgan/run/store/held_out_list.h"
 
 namespace causalgan {
@@ -70,20 +73,6 @@ std::int64_t count_usable(std::span<const std::int64_t> rows, const std::vector<
     const auto has_gap = [&](const Column& column) { return column.is_gap(column.cell(row)); };
     return !bad.contains(row) && !(needs_values && std::ranges::any_of(columns, has_gap));
   });
-}
-
-/// Gives each image that the table does not name a row without labels.
-void add_unlabelled_images(LoadedData& data, std::vector<Column>& columns) {
-  auto* files = dynamic_cast<ImageFiles*>(data.images.get());
-  const std::int64_t count = files != nullptr ? files->add_unlisted() : 0;
-  if (count == 0) return;
-  for (std::int64_t row = files->rows() - count; row < files->rows(); ++row)
-    data.rows.push_back(row);
-  for (Column& column : columns) column.append("", count);
-  log_warning(
-      "--missing model also trains on {} that the table does not name, such as {}. Move them to "
-      "another folder to leave them out.",
-      count_of(count, "picture"), files->name(files->rows() - count));
 }
 
 void warn_of_outliers(const LoadedData& data, const Table& table) {
@@ -172,7 +161,10 @@ void divide_rows(const Dataset& dataset, const std::vector<bool>& held, bool hel
   if (data.rows.empty())
     throw InputError("every row of {} is held out, which leaves 0 rows", source);
   const std::string split = dataset.split();
-  data.held_out_by = split.empty()
+  data.held_out_by = split.empty() && !dataset.test_lists.empty()
+                         ? fmt::format(" by {} (--holdout 0 uses all)",
+                                       dataset.test_lists.front().filename().string())
+                     : split.empty()
                          ? " by its partition file (--holdout 0 uses all)"
                          : fmt::format(R"( by column "{}")", split.substr(0, split.find('=')));
 }
@@ -205,6 +197,7 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
                      const Ranks& ranks, bool held_out, const HoldoutRule& rule, bool trains) {
   const bool is_private = options.privacy.is_on();
   const bool is_current = options.dataset.is_current();
+  const FolderMemory memory;
   std::optional<CausalGraph> graph;
   if (fixed == nullptr) {
     if (options.graph.empty()) options.graph = default_graph(options);
@@ -236,7 +229,22 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
     options.group_by = find_repeated_people(
         dataset.table, columns, std::array{dataset.options.file_column}, options.images);
   }
-  const std::vector<bool> held = rule(dataset, all_rows);
+  std::vector<bool> held = rule(dataset, all_rows);
+  Survey survey;
+  const auto look_at_images = [&] {
+    if (data.images) return;
+    data.images = open_images(dataset, options.window);
+    require_image_count(dataset, *data.images, all_rows);
+    if (options.missing == Missing::model) add_unlisted_images(dataset, *data.images);
+    if (trains || options.skip_bad_images)
+      survey = survey_for_run(dataset, *data.images, options, invocation);
+  };
+  std::int64_t moved = 0;
+  if (trains && options.images && may_survey(options, dataset.layout) &&
+      holds_rows_out(dataset, options.holdout)) {
+    look_at_images();
+    moved = keep_copies_together(dataset, survey, options.group_by, options.holdout > 0, held);
+  }
   divide_rows(dataset, held, held_out, data);
   if (!is_private && !data.other_rows.empty() && names_images(dataset.table))
     data.held_out_names = names_held_out(dataset, held);
@@ -245,15 +253,21 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
 
   BadImages bad;
   if (options.images) {
-    data.images = open_images(dataset, options.window);
-    require_image_count(dataset, *data.images, all_rows);
-    if (options.missing == Missing::model) add_unlabelled_images(data, columns);
-    choose_image_defaults(options, dataset.layout, *data.images);
+    look_at_images();
+    take_unlisted_rows(survey, held, data);
+    if (const std::int64_t unlisted = data.images->rows() - all_rows; unlisted > 0) {
+      for (Column& column : columns) column.append("", unlisted);
+    }
+    if (trains) choose_shade_scale(options, *data.images, survey);
+    choose_image_defaults(options, dataset.layout, *data.images, survey);
     ranks.require_same_flag("--skip-bad-images", options.skip_bad_images);
+    bad = skip_blank_images(survey, options, data);
     if (options.skip_bad_images)
-      bad = skip_bad_images(data, framing_of(options), invocation, ranks);
+      bad.merge(skip_bad_images(data, framing_of(options), invocation, ranks));
   }
   data.origins = describe_origins(dataset, data.images.get());
+  std::ranges::move(describe_survey(survey, options, data, moved),
+                    std::back_inserter(data.origins));
   if (finds_people && !options.group_by.empty()) {
     data.origins.push_back(fmt::format(
         R"(rows with the same "{}" count as one unit, for intervals and holding out (--group-by none overrules that))",
@@ -292,7 +306,7 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
 
 std::string data_of_run(const RunFolder& folder, const RunRecord& record, const std::string& data) {
   const std::string& own = record.options.data;
-  if (data.empty() && own != kDemoName && !fs::exists(own)) {
+  if (data.empty() && own != kDemoName && !path_exists(own)) {
     throw InputError("the data of {} is not where it was{}. Name it with --data.",
                      folder.path.string(), own.empty() ? "" : ", at " + own);
   }
@@ -332,7 +346,7 @@ DataOptions dataset_options_for(const RunRecord& record, const std::string& data
   options.are_borrowed = true;
   options.images.clear();
   options.sheet.clear();
-  std::erase_if(options.joins, [](const std::string& join) { return !fs::exists(join); });
+  std::erase_if(options.joins, [](const std::string& join) { return !path_exists(join); });
   // Only the run's own data has to be read as the first release did.
   if (fs::exists(record.options.data, absent)) options.revision = DataOptions().revision;
   return options;
@@ -364,6 +378,12 @@ std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord&
   RunOptions options = record.options;
   options.holdout_key = read_holdout_key(folder, options);
   std::vector<bool> held = holdout_rule(options)(dataset, std::ssize(dataset.table.lines()));
+  if (options.images && may_survey(options, dataset.layout) && std::ranges::count(held, true) > 0) {
+    const auto images = open_images(dataset, options.window);
+    require_image_count(dataset, *images, std::ssize(held));
+    keep_copies_together(dataset, survey_for_run(dataset, *images, options, record.invocation),
+                         options.group_by, options.holdout > 0, held);
+  }
   const bool goes_by_place = options.holdout > 0 && !holds_out_rows_alone(options);
   // The images of the demo and of IDX files are themselves known by their places.
   if (!goes_by_place || !names_images(dataset.table)) return held;

@@ -2,9 +2,11 @@
 
 #include <numeric>
 
+#include "causalgan/core/file_tree.h"
 #include "causalgan/core/hash.h"
 #include "causalgan/data/leftovers.h"
 #include "causalgan/run/options/defaults.h"
+#include "causalgan/run/plan/picture_checks.h"
 #include "causalgan/run/store/covered_places.h"
 
 namespace causalgan {
@@ -33,11 +35,14 @@ std::shared_ptr<PackedImages> pack_images(const ImageSource& images, const Frami
 }
 
 PackResult pack_dataset(RunOptions options, const Invocation& invocation) {
+  const FolderMemory memory;
   Dataset dataset = open_dataset(options.data, {}, Reading::together, options.dataset);
   settle_file_column(dataset);
   const std::unique_ptr<ImageSource> images = open_images(dataset, options.window);
   warn_of_leftovers(find_leftovers(options.data, dataset, images.get(), ""));
-  choose_image_defaults(options, dataset.layout, *images);
+  const Survey survey = survey_for_run(dataset, *images, options, invocation);
+  choose_shade_scale(options, *images, survey);
+  choose_image_defaults(options, dataset.layout, *images, survey);
   const auto packed = pack_images(*images, framing_of(options), invocation, {});
   if (!options.skip_bad_images) {
     std::vector<std::int64_t> rows(images->rows());

@@ -126,6 +126,14 @@ void require_same_images(const RunFolder& folder, const RunRecord& saved, const 
 
 void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
   const Comparison compare(folder);
+  if (!saved.options.images && now.options.images && now.options.dataset.reads_as_meant() &&
+      saved.options.holdout == now.options.holdout && saved.labels_hash != now.labels_hash) {
+    throw InputError(
+        "cannot resume {0}: the data's labels have changed, or its pictures rule out some of the "
+        "rows that the controller learnt from. To keep that controller, start a new run with "
+        "--controller {0}.",
+        folder.path.string());
+  }
   compare.same("the count of held-out rows", saved.held_out_rows, now.held_out_rows);
   compare_schemas(compare, saved.schema, now.schema);
   compare.same("the data's row count", saved.rows, now.rows);

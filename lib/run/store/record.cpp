@@ -209,6 +209,7 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   record.options.holds_out_by_name = false;
   record.options.privacy.revision = 1;
   record.options.dataset.revision = 1;
+  record.options.fit = Fit::crop;
   record.options.scm.table_cells = 0;
   record.options.scm.fits_exactly = false;
   record.options.scm.replicates = 0;

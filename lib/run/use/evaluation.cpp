@@ -1,5 +1,6 @@
 #include "causalgan/run/use/evaluation.h"
 #include "causalgan/causalgan.h"
+#include "causalgan/core/file_tree.h"
 #include "causalgan/core/hash.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/batch_plan.h"
@@ -20,7 +21,7 @@ ImageSet load_images(const LoadedData& data, const RunRecord& record, std::uint6
   // Data that has gone, as that from Python does, must not leave a copy of its images behind.
   std::optional<TemporaryFolder> cache;
   Invocation invocation = record.invocation;
-  if (record.options.data != kDemoName && !fs::exists(record.options.data))
+  if (record.options.data != kDemoName && !path_exists(record.options.data))
     invocation.cache_dir = cache.emplace().path().string();
   const std::shared_ptr<PackedImages> pack =
       data.packed ? data.packed : pack_images(*data.images, framing, invocation, {});

@@ -1,5 +1,6 @@
 #include "causalgan/run/use/figure_files.h"
 #include "causalgan/causalgan.h"
+#include "causalgan/core/file_tree.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/demo/demo.h"
@@ -75,7 +76,7 @@ FigureResult write_run_figures(const FigureOptions& options) {
         shell_word(options.run.folder));
     if (!generator) throw InputError("{}", reason);
     log_warning("{}", reason);
-  } else if (generator && options.data.empty() && data != kDemoName && !fs::exists(data)) {
+  } else if (generator && options.data.empty() && data != kDemoName && !path_exists(data)) {
     log_warning(
         "the tables are left out, as the run's data {} is gone. --data names its new place.", data);
   } else {

@@ -40,8 +40,10 @@ Dataset open_individuals(const TrainedRun& run, const std::string& data) {
   for (const fs::path& entry : entries) {
     if (is_image(entry)) text += csv_field(entry.filename().string()) + ",\n";
   }
-  return {Dataset::Layout::table, is_folder ? path : fs::absolute(path).parent_path(),
-          Table(text, data, names)};
+  return {.layout = Dataset::Layout::table,
+          .root = is_folder ? path : fs::absolute(path).parent_path(),
+          .table = Table(text, data, names),
+          .options = {.array_channels = run.record.options.dataset.array_channels}};
 }
 
 /// Takes the first `count` individuals who match `--given`, and predicts the labels that they lack.
