@@ -45,7 +45,7 @@ causalgan_add_folder(causalgan_tests cli
 if(CAUSALGAN_DOWNLOADS)
   causalgan_add_folder(causalgan_tests data
     download/extract_test download/transfer_test optional_formats_test)
-  causalgan_add_folder(causalgan_tests cli download_test)
+  causalgan_add_folder(causalgan_tests cli download_test picture_sources_test)
   causalgan_add_folder(test_support support archives)
   target_link_libraries(test_support PRIVATE LibArchive::LibArchive)
   target_link_libraries(causalgan_tests PRIVATE WebP::webp)
@@ -113,4 +113,7 @@ add_executable(causalgan_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/targets.cp
   support/formats.cpp)
 target_include_directories(causalgan_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(causalgan_fuzzer PRIVATE causalgan::causalgan)
+foreach(target causalgan_fuzzer causalgan_tests)
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${CAUSALGAN_DOWNLOADS}>:CAUSALGAN_READS_ARCHIVES>)
+endforeach()
 target_link_options(causalgan_fuzzer PRIVATE -fsanitize=fuzzer)

@@ -5,7 +5,6 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/text.h"
-#include "causalgan/core/unpacking.h"
 
 namespace causalgan {
 namespace {
@@ -20,11 +19,7 @@ std::unique_ptr<MappedFile> map_decompressed(const MappedFile& packed) {
   const TemporaryFolder folder;
   const fs::path path = folder.path() / "plain.tar";
   File plain(path, File::Mode::draft, kForOwnerAlone);
-  std::uint64_t size = 0;
-  decompress(packed.bytes(), [&](std::string_view block) {
-    require_unpacks_within(size += block.size(), most_unpacked_bytes(packed.bytes().size()));
-    plain.write(block);
-  });
+  decompress(packed.bytes(), [&](std::string_view block) { plain.write(block); });
   plain.give_name();
   return std::make_unique<MappedFile>(path);
 }

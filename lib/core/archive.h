@@ -58,7 +58,8 @@ std::optional<PlaceInArchive> find_in_archive(const fs::path& path, bool or_itse
 /// Lists the files of an archive. A link to one of them counts as that file.
 Archive::Members list_members(std::string_view bytes);
 std::string read_member(std::string_view bytes, const Archive::Member& member);
-/// Undoes gzip, bzip2, xz or zstd, and hands the result to `use` a block at a time.
+/// Undoes gzip, bzip2, xz or zstd, and hands the result to `use` a block at a time. It has the
+/// limit of gunzip.
 void decompress(std::string_view bytes, const std::function<void(std::string_view)>& use);
 
 }  // namespace causalgan

@@ -20,6 +20,8 @@ void for_each_gzip_block(std::string_view bytes, const std::function<void(std::s
   if (inflateInit2(&stream, kGzipOnly) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
   std::string block(1U << 16U, '\0');
+  const std::size_t packed = bytes.size();
+  std::uint64_t size = 0;
   while (true) {
     const std::size_t offered = std::min<std::size_t>(bytes.size(), 1U << 30U);
     stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
@@ -30,7 +32,9 @@ void for_each_gzip_block(std::string_view bytes, const std::function<void(std::s
     if (status != Z_OK && status != Z_STREAM_END)
       throw InputError("it is damaged, or was cut short");
     bytes.remove_prefix(offered - stream.avail_in);
-    use(std::string_view(block).substr(0, block.size() - stream.avail_out));
+    const std::size_t count = block.size() - stream.avail_out;
+    require_unpacks_within(size += count, most_unpacked_bytes(packed - bytes.size()));
+    use(std::string_view(block).substr(0, count));
     if (status != Z_STREAM_END) continue;
     if (bytes.find_first_not_of('\0') == std::string_view::npos) return;
     inflateReset(&stream);
@@ -56,12 +60,11 @@ bool is_gzip(std::string_view bytes) {
   return bytes.starts_with("\x1f\x8b");
 }
 
-std::string gunzip(std::string_view bytes, std::uint64_t most) {
+std::string gunzip(std::string_view bytes) {
   // The size is counted first, so that a file beyond the limit costs no memory.
   std::uint64_t size = 0;
-  for_each_gzip_block(
-      bytes, [&](std::string_view block) { require_unpacks_within(size += block.size(), most); });
-  require_room_to_unpack(size, most);
+  for_each_gzip_block(bytes, [&](std::string_view block) { size += block.size(); });
+  require_room_to_unpack(size, most_unpacked_bytes(bytes.size()));
   std::string plain;
   plain.reserve(size);
   for_each_gzip_block(bytes, [&](std::string_view block) { plain += block; });

@@ -20,7 +20,8 @@ void require_unpacks_within(std::uint64_t size, std::uint64_t most);
 
 bool is_gzip(std::string_view bytes);
 
-/// Throws InputError if the bytes are damaged, or unpack to more than `most`.
-std::string gunzip(std::string_view bytes, std::uint64_t most);
+/// Throws InputError if the bytes are damaged, or as soon as those read so far have unpacked to
+/// more than most_unpacked_bytes allows.
+std::string gunzip(std::string_view bytes);
 
 }  // namespace causalgan

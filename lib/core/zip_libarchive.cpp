@@ -54,6 +54,8 @@ class MemberReader {
 
   /// Memory is filled only as the bytes come, so a header that lies costs none.
   std::string read_all(std::uint64_t size) const {
+    if (archive_entry_is_encrypted(entry_) != 0)
+      throw InputError("it is encrypted. Unpack it first.");
     std::string content;
     content.reserve(size);
     std::vector<char> block(std::min<std::uint64_t>(size + 1, 1U << 16U));
@@ -67,8 +69,6 @@ class MemberReader {
  private:
   [[noreturn]] void fail() const {
     const char* reason = archive_error_string(archive_.get());
-    if (archive_read_has_encrypted_entries(archive_.get()) > 0)
-      throw InputError("it is encrypted. Unpack it first.");
     throw InputError("it is damaged, or was cut short ({})",
                      trim(reason != nullptr ? reason : "not an archive"));
   }
@@ -166,7 +166,11 @@ void decompress(std::string_view bytes, const std::function<void(std::string_vie
                               archive_read_support_format_raw});
   if (!reader.next()) return;
   std::vector<char> block(1U << 20U);
-  for (std::string_view part; !(part = reader.read_some(block)).empty();) use(part);
+  std::uint64_t size = 0;
+  for (std::string_view part; !(part = reader.read_some(block)).empty(); use(part)) {
+    require_unpacks_within(size += part.size(),
+                           most_unpacked_bytes(archive_filter_bytes(reader.get(), -1)));
+  }
 }
 
 }  // namespace causalgan

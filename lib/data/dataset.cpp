@@ -133,7 +133,7 @@ Dataset open_dataset(const std::string& name_or_path, std::span<const std::strin
   dataset.options = found;
   apply_options(dataset, expected);
   if (!image_column.empty()) dataset.options.file_column = image_column;
-  if (options.reads_as_meant() && !options.are_borrowed && is_folder(name_or_path))
+  if (options.reads_as_meant() && is_folder(name_or_path))
     dataset.test_lists = find_test_lists(dataset);
   if (const fs::path array = dataset.root / "images.npy";
       dataset.layout == Dataset::Layout::table && options.is_current() && found.images.empty() &&

@@ -108,7 +108,8 @@ std::vector<fs::path> find_test_lists(const Dataset& dataset) {
   if (dataset.table.reading() == Reading::each_row_alone) return lists;
   const Column names = read_file_names(dataset.table);
   std::erase_if(lists, [&](const fs::path& file) {
-    return std::ranges::count(rows_named_in(names, {&file, 1}), true) == 0;
+    const auto count = std::ranges::count(rows_named_in(names, {&file, 1}), true);
+    return count == 0 || count == std::ssize(names.cells);
   });
   return lists;
 }

@@ -6,7 +6,8 @@
 namespace causalgan {
 
 /// Returns the files beside the table that are named for testing, such as test.csv or val_list.txt,
-/// and that name some of its images. A table that is itself one part of a split has none.
+/// and that name some of its images, but not all. A table that is itself one part of a split has
+/// none.
 std::vector<fs::path> find_test_lists(const Dataset& dataset);
 
 /// Returns for each row whether one of the dataset's `test_lists` names its image.

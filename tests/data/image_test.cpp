@@ -83,7 +83,7 @@ TEST(Image, AWindowSpreadsTwelveBitsOverTheWholeRange) {
   const std::array<std::uint16_t, 2> scan = {1024, 4095};
   const std::string png = png_of(PNG_FORMAT_LINEAR_Y, scan.data());
   EXPECT_THAT(decode_image(png).pixels, ElementsAre(4, 16));
-  EXPECT_EQ(decode_image(png).peak_of_16_bits, 4095);
+  EXPECT_EQ(decode_image(png).stored.most, 4095);
   EXPECT_THAT(decode_image(png, {0, 4095}).pixels, ElementsAre(64, 255));
   EXPECT_THAT(decode_image(png, {1024, 2000}).pixels, ElementsAre(0, 255));
   EXPECT_THAT(decode_image(png_of(PNG_FORMAT_GRAY, "\x0a\x14"), {0, 4095}).pixels,

@@ -31,7 +31,7 @@ std::string tiff_file(const std::string& pixels, std::map<int, std::uint32_t> ta
 TEST(Tiff, KeepsSixteenBitsForTheWindowAndFollowsItsTags) {
   const std::string deep = tiff_file(little_endian(1000, 2) + little_endian(4095, 2), {});
   EXPECT_THAT(decode_image(deep, {0, 4095}).pixels, ElementsAre(62, 255));
-  EXPECT_EQ(decode_image(deep).peak_of_16_bits, 4095);
+  EXPECT_EQ(decode_image(deep).stored.most, 4095);
   EXPECT_THAT(decode_image(tiff_file("\x0a\x14", {{262, 0}})).pixels, ElementsAre(245, 235));
   EXPECT_THAT(decode_image(tiff_file("\x80\0"s, {{258, 1}})).pixels, ElementsAre(255, 0));
   const Image turned = decode_image(tiff_file("\x0a\x14", {{274, 8}}));

@@ -3,11 +3,14 @@
 #include <numeric>
 
 #include "causalgan/causalgan.h"
+#include "causalgan/core/archive.h"
 #include "causalgan/core/encoding.h"
+#include "causalgan/core/unpacking.h"
 #include "causalgan/data/download/manifest.h"
 #include "causalgan/data/download/pages.h"
 #include "causalgan/data/images/codecs.h"
 #include "causalgan/data/images/idx.h"
+#include "causalgan/data/images/npy.h"
 #include "causalgan/data/sources/json_labels.h"
 #include "causalgan/data/sources/name_pattern.h"
 #include "causalgan/data/sources/workbook.h"
@@ -29,6 +32,24 @@ namespace causalgan {
 namespace {
 
 using namespace std::string_literals;
+
+#ifdef CAUSALGAN_READS_ARCHIVES
+void parse_archive(const std::string& bytes) {
+  for (const auto& [path, member] : list_members(bytes)) read_member(bytes, member);
+}
+
+/// A zip file whose one member, a/b, holds "a" without compression.
+std::string zip_seed() {
+  const std::string facts = little_endian(20, 2) + std::string(8, '\0') +
+                            little_endian(0xe8b7'be43, 4) + little_endian(1, 4) +
+                            little_endian(1, 4) + little_endian(3, 4);
+  const std::string member = "PK\3\4" + facts + "a/ba";
+  const std::string listing =
+      "PK\1\2" + little_endian(20, 2) + facts + std::string(14, '\0') + "a/b";
+  return member + listing + "PK\5\6" + little_endian(0, 4) + little_endian(0x1'0001, 4) +
+         little_endian(listing.size(), 4) + little_endian(member.size(), 6);
+}
+#endif
 
 FuzzTarget graph_target(const char* name, void (*read)(std::string_view, GraphBuilder&),
                         const char* seed) {
@@ -181,7 +202,16 @@ std::vector<FuzzTarget> make_targets() {
          bmp_file(2, 1, 24, 0, "", "abcdefgh")}},
        {"npy",
         [](const std::string& bytes) { decode_npy(bytes, {-1, 1}); },
-        {npy_file("<f2", "(1, 2)", "abcd"), npy_file(">i2", "(1, 1, 4)", "abcdefgh", true)}},
+        {npy_file("<f2", "(1, 2)", "abcd"), npy_file(">i2", "(1, 1, 3)", "abcdef", true)}},
+       {"array_channels",
+        [](const std::string& text) {
+          decode_npy(npy_file("|u1", "(4, 4, 4)", std::string(64, 'a')), {.array_channels = text});
+        },
+        {"1", "3,0,1", "rgba"}},
+       {"gzip",
+        [](const std::string& bytes) { gunzip(bytes); },
+        {"\37\213\10\0\0\0\0\0\2\3K\324I\342J\4b\0\215U!{\10\0"
+         "\0\0"s}},
        {"json_labels",
         [](const std::string& text) {
           read_json_labels(text, "fuzz", Reading::together).read_all_but({});
@@ -213,6 +243,9 @@ std::vector<FuzzTarget> make_targets() {
         [](const std::string& text) { parse_manifest(text, "fuzz"); },
         {R"({"name": "m", "files": [{"name": "x", "bytes": 1, "urls": ["u"], "sha256": ")" +
          std::string(64, 'a') + "\"}]}"}}});
+#ifdef CAUSALGAN_READS_ARCHIVES
+  targets.push_back({"archive", parse_archive, {zip_seed()}});
+#endif
   return targets;
 }
 

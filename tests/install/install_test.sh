@@ -10,6 +10,10 @@ cd "$scratch"
 if grep -rlF "$(realpath "$here/../..")/" prefix/lib*/cmake; then exit 1; fi
 [[ $(find prefix/include -type f) == prefix/include/causalgan/causalgan.h ]]
 
+if [[ -e $2/bin/libcausalgan_parquet.so ]]; then
+  prefix/bin/causalgan data verify "$here/../data/shards" >/dev/null
+fi
+
 # shellcheck source=/dev/null
 source prefix/share/bash-completion/completions/causalgan
 completes() {

@@ -29,4 +29,6 @@ def test_a_wheel_gives_the_package_and_the_command(tmp_path):
     (engine,) = tmp_path.glob("venv/lib/python3.1*/site-packages/causalgan/engine")
     assert (engine.parent / "run.pyi").exists() and (engine.parent / "py.typed").exists()
     assert "libtorch=" in (engine / "packages").read_text()
+    shards = ROOT / "tests/data/shards"
+    assert "16 good images" in call("venv/bin/causalgan", "data", "verify", shards)
     assert "not found" in call("ldd", engine / "causalgan")

@@ -45,9 +45,9 @@ def show(graph: GraphLike, *, node: Repeated=None, image_node: Text=None,
 def check(graph: GraphLike, data: Table, *, node: Repeated=None, image_node: Text=None,
     missing: Literal['error', 'drop', 'level', 'model'] | None=None,
     labels_from_names: Text=None, sheet: Text=None, join: Repeated=None, map: Repeated=None,
-    list_column: Text=None, where: Repeated=None, group_by: Text=None, level: Number=None,
-    strict: Switch=None, threads: Number=None, config: Text=None,
-    progress: Switch=None) -> Check: ...
+    list_column: Text=None, where: Repeated=None, keep_all_pictures: Switch=None,
+    group_by: Text=None, level: Number=None, strict: Switch=None, threads: Number=None,
+    config: Text=None, progress: Switch=None) -> Check: ...
 def identify(graph: GraphLike, outcome: str | Iterable[str], do: str | Iterable[str],
     given: str | Iterable[str]=(), *, image_node: Text=None, config: Text=None,
     progress: Switch=None) -> Identification: ...

@@ -36,7 +36,7 @@ std::string read_unzipped(const fs::path& path) {
   std::string bytes = read_file(path);
   if (!is_gzip(bytes)) return bytes;
   try {
-    return gunzip(bytes, most_unpacked_bytes(bytes.size()));
+    return gunzip(bytes);
   } catch (const InputError& error) {
     throw InputError("cannot read {}: {}", path.string(), error.what());
   }
