@@ -50,11 +50,11 @@ Column read_file_names(const Table& table) {
       table.source());
 }
 
-ImageFiles::ImageFiles(const Table& table, const fs::path& root, const Window& window)
+ImageFiles::ImageFiles(const Table& table, const fs::path& root, Window window)
     : names_(read_file_names(table)),
       paths_(locate_images(table, names_.spellings, root)),
       root_(root.lexically_normal()),
-      window_(window),
+      window_(std::move(window)),
       place_(fmt::format("{} {} {}", fs::weakly_canonical(table.source()).string(),
                          fs::weakly_canonical(root).string(), names_.name)) {
   if (std::ranges::all_of(paths_, &std::string::empty)) {

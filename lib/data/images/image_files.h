@@ -18,7 +18,7 @@ class ImageFiles final : public ImageSource {
  public:
   /// Finds the column, and each file in or under `root`. Throws InputError if there is no such
   /// column, if none of the files is there, or if a name is ambiguous.
-  ImageFiles(const Table& table, const fs::path& root, const Window& window = {});
+  ImageFiles(const Table& table, const fs::path& root, Window window = {});
 
   std::int64_t rows() const override { return std::ssize(names_.cells); }
   std::string identity() const override { return place_ + ' ' + window_.identity(); }

@@ -50,7 +50,7 @@ void require_like_ranges(const ValueList& values, const Window& span) {
 /// Widens the span of the values to the range that they were evidently stored in.
 Window window_of_numbers(const ValueList& values, Window::Scope scope) {
   constexpr double kRounding = 1e-3;
-  const Window span = span_of(values, &StoredValues::least, &StoredValues::most, scope);
+  Window span = span_of(values, &StoredValues::least, &StoredValues::most, scope);
   const double most = std::ranges::max(values, {}, &StoredValues::most).most;
   const bool is_real = scope == Window::Scope::real;
   if (is_real && span.low >= -1 - kRounding && most <= 1 + kRounding)
