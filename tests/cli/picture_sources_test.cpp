@@ -256,7 +256,7 @@ TEST_F(PictureSources, AFourthChannelIsAnAlphaOnlyIfTheUserSaysSo) {
   });
   expect_refusal(kTrain + "--dry-run"s, "--array-channels 0,1,2");
   EXPECT_EQ(packed("set --array-channels 2,0,1").substr(0, 3), "\x30\x10\x20");
-  EXPECT_EQ(packed("set --array-channels 1").substr(0, 3), "\x20\x21\x22");
+  EXPECT_EQ(packed("set --array-channels 1").substr(0, 3), R"( !")");
   EXPECT_EQ(packed("set --array-channels rgba").substr(0, 3), "\xff\xff\xff");
   expect_refusal(kTrain + "--array-channels 4 --dry-run"s, "none above 3");
   expect_refusal(kTrain + "--array-channels 0,1"s, "one or three");
@@ -285,9 +285,10 @@ TEST_F(PictureSources, AnArchiveGivesWhatItsFolderGives) {
     scratch.write("a." + format, archive_of(format, files));
     EXPECT_TRUE(packed("a." + format) == pixels) << format;
     const std::string train = "train --graph label.txt --dry-run --json --data ";
-    EXPECT_EQ(nlohmann::json::parse(succeed(train + "a." + format))["data"], plan["data"]);
+    EXPECT_EQ(nlohmann::json::parse(succeed(fmt::format("{}a.{}", train, format)))["data"],
+              plan["data"]);
     scratch.write("cut." + format, file("a." + format).substr(0, 700));
-    expect_refusal(train + "cut." + format, "cut short");
+    expect_refusal(fmt::format("{}cut.{}", train, format), "cut short");
   }
   fs::rename(scratch / "set/labels.csv", scratch / "labels.csv");
   EXPECT_TRUE(packed("labels.csv --images a.zip") == pixels);
