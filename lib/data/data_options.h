@@ -10,6 +10,8 @@ struct DataOptions {
   std::string images = {};              ///< the folder in or under which the images lie
   std::string file_column = {};         ///< the column that names them
   std::string name_pattern = {};        ///< takes labels from their names, as in {age}_{sex}_*
+  std::string array_channels = {};      ///< those of an array that are shown, or "rgba"
+  bool keeps_all_images = false;        ///< also those that look like placeholders or masks
   std::string sheet = {};               ///< of a workbook
   std::string list_column = {};         ///< holds lists such as Edema|Mass
   std::string split = {};               ///< COLUMN, or COLUMN=VALUE,... with the values that train
