@@ -16,13 +16,14 @@ TEST_F(DoctorCommand, PassesOnTheCpuAndSaysWhatItSkipped) {
     results[check["name"]] = fmt::format("{}: {}", check["status"].get<std::string>(),
                                          check["detail"].get<std::string>());
   }
-  for (const std::string model : {"controller", "CausalGAN", "modulated CausalGAN", "CausalBEGAN",
-                                  "the paper's CausalBEGAN at width 4"}) {
+  for (const std::string model :
+       {"the paper's controller with 2 critic updates", "CausalGAN", "modulated CausalGAN",
+        "CausalBEGAN", "the paper's CausalBEGAN at width 4"}) {
     EXPECT_THAT(results[model + ": several towers match one"], HasSubstr("passed: error"));
     EXPECT_EQ(results[model + ": captured steps match eager ones"], "skipped: no GPU is in use");
   }
   EXPECT_EQ(results["sums through MPI are exact"], "skipped: there is only one rank");
-  ASSERT_EQ(report["throughput"].size(), 7);
+  ASSERT_EQ(report["throughput"].size(), 6);
   EXPECT_GT(report["throughput"][1]["steps_per_second"], 0);
 }
 

@@ -188,7 +188,7 @@ TEST_F(Editing, APrivateRunKnowsThemWithoutAList) {
   train("--dp-epsilon 3 --steps 1 --image-size 16 --discriminator-width 2 --holdout 0.25 --out r");
   EXPECT_FALSE(fs::exists(scratch / "r/held_out.txt"));
   const std::set<std::string> names = held_out("before");
-  EXPECT_EQ(json_file("r/run.json")["data"]["held_out_rows"], names.size());
+  EXPECT_EQ(json_file("r/run.json")["data"]["held_out_rows"], nullptr);
   reverse_table();
   EXPECT_EQ(held_out("after"), names);
 }

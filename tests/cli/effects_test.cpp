@@ -234,6 +234,27 @@ TEST_F(Effects, EachRowGetsItsOwnEffectBesideItsColumns) {
   expect_refusal(command, "\"b\"");
 }
 
+TEST_F(Effects, RowsIntervalsCoverAnEffectThatTheTermsOnlyApproach) {
+  const auto effect_of = [](double a, double b) { return 2 * std::sin(2 * a) * std::tanh(2 * b); };
+  std::vector<double> truths;
+  write_study("a,b,t,y", {"a", "b"}, 600, [&](int) {
+    const double a = random.normal();
+    const double b = random.normal();
+    const int t = coin(0.5 * a);
+    truths.push_back(effect_of(a, b));
+    return fmt::format("{},{},{},{}", a, b, t, a + t * truths.back() + 0.5 * random.normal());
+  });
+  fit("--out r");
+  succeed(std::string("query r y") + kAgainst + " --rows d.csv --out effects.csv");
+  const std::vector<std::string> lines = split(trim(file("effects.csv")), '\n');
+  int covered = 0;
+  for (std::size_t r = 0; r < truths.size(); ++r) {
+    const std::vector<std::string> cells = split(lines.at(r + 1), ',');
+    covered += std::stod(cells[5]) < truths[r] && truths[r] < std::stod(cells[6]) ? 1 : 0;
+  }
+  EXPECT_GT(covered, 0.85 * 600);
+}
+
 TEST_F(Effects, PoorOverlapWidensTheIntervalAndIsTold) {
   std::vector<double> widths;
   for (const int slope : {0, 8}) {
@@ -258,7 +279,7 @@ TEST_F(Effects, APrivateIntervalCoversTheRowsAndTheNoise) {
               [](int r) { return fmt::format("{},{}", r % 2, r / 2 % 4 <= r % 2 ? 1 : 0); });
   for (const std::string budget : {"0.1", "8"}) {
     fit(fmt::format("--dp-insecure-seed 1 --dp-epsilon {0} --out {0}", budget));
-    const double noise = json_file(budget + "/privacy.json")["ledger"][0]["noise"];
+    const double noise = json_file(budget + "/privacy.json")["ledger"][1]["noise"];
     double variance = 0;
     for (const double p : {0.25, 0.5})
       variance += p * (1 - p) / 2000 + std::pow(noise / 2000, 2) * (p * p + (1 - p) * (1 - p));
@@ -324,9 +345,10 @@ TEST_F(Effects, OnlyTheOwnerOfAnOrdinaryRunHasItsRows) {
 TEST_F(Effects, AFitThatIsStoppedResumesToTheSameWeights) {
   write_related_roots();
   const std::string flags = " --replicates 3000 --out ";
-  const Outcome stopped = shell("$P pretrain --graph g.txt --data d.csv" + flags +
-                                "r 2>log & until grep -q refitting log; do sleep 0.01; done; "
-                                "kill -TERM $!; wait $!");
+  const Outcome stopped = shell(
+      "$P pretrain --graph g.txt --data d.csv" + flags +
+      "r 2>log & until grep -q 'controller: fitting' log || ! kill -0 $!; do sleep 0.01; done; "
+      "kill -TERM $!; wait $!");
   ASSERT_NE(stopped.status, 0) << file("log");
   EXPECT_FALSE(json::parse(run("status r --json").out)["finished"]);
   succeed("pretrain --resume --out r");

@@ -52,10 +52,6 @@ TEST_F(Faults, ADamagedFileStopsOnlyWhatNeedsIt) {
   EXPECT_EQ(succeed("sample labels -n 5 --checkpoint 20"), whole);
   scratch.write("labels/controller.safetensors", "");
   expect_refusal("sample labels -n 5", "controller.safetensors");
-  succeed("pretrain --graph graph.dot --data data --steps 20 --no-refit --out networks");
-  const Outcome rescued = run("sample labels -n 5 --checkpoint 20");
-  EXPECT_EQ(rescued.out, succeed("sample networks -n 5"));
-  EXPECT_THAT(rescued.err, HasSubstr("without the refit"));
   succeed("pretrain --resume --out labels");
   EXPECT_EQ(succeed("sample labels -n 5"), whole);
 }
@@ -121,7 +117,7 @@ TEST_F(Faults, ACollapseGetsAWarningAndAnOlderCheckpointUndoesIt) {
 
 TEST_F(Faults, TimeAndSigusr1SaveAndAKillLeavesNoLock) {
   const Outcome outcome = shell(R"(
-      T="$P pretrain --steps 100000000 --checkpoint-every 100000000 --minutes 2 --resume --out r"
+      T="$P pretrain --controller-loss wgan-gp --steps 100000000 --checkpoint-every 100000000 --minutes 2 --resume --out r"
       $T --checkpoint-minutes 0.001 &
       until ls r/checkpoints/*.safetensors >/dev/null 2>&1 || ! kill -0 $!; do sleep 0.05; done
       $P sample r -n 1 --out live.csv

@@ -45,7 +45,7 @@ TEST_F(Flags, BadUsageExitsWith2AndNamesTheCause) {
 TEST_F(Flags, DryRunPrintsBothBatchesAndWritesNothing) {
   const std::string plan = succeed("train --dry-run --batch-size 100 --towers 8");
   EXPECT_THAT(plan, HasSubstr("global batch 100 = 12 or 13 per tower on 8 towers"));
-  EXPECT_THAT(plan, HasSubstr("fused step"));
+  EXPECT_THAT(succeed("pretrain --dry-run --controller-loss wgan-gp"), HasSubstr("fused step"));
   const auto json =
       nlohmann::json::parse(succeed("train --dry-run --json --batch-size 2 --towers 3"));
   EXPECT_EQ(json["stages"]["image"]["tower_batches"], nlohmann::json({1, 1, 0}));
@@ -110,8 +110,7 @@ TEST_F(Flags, AFlagWithoutEffectIsRefused) {
   expect_refusal("train --controller r --data data --config c.toml", "--critic-rate applies only");
   expect_refusal("pretrain --dp-accountant rdp", "--dp-accountant applies only to private runs");
   expect_refusal("train --dp-controller-share 0.5", "applies only to private runs");
-  expect_refusal("pretrain --controller-loss wgan-gp --likelihood-weight 3",
-                 "--likelihood-weight applies only to --controller-loss hybrid");
+  expect_refusal("pretrain --critic-updates 3", "--controller-loss wgan-gp");
   scratch.write("one.dot", "digraph { bright }");
   for (const std::string flag : {"--labeler-weight 2", "--label-loss squared"}) {
     expect_refusal("train --dp-epsilon 8 " + flag, "applies only to models with a labeler");
@@ -121,12 +120,12 @@ TEST_F(Flags, AFlagWithoutEffectIsRefused) {
   expect_refusal("counterfactual r --do bright=1 --search-steps 5", "only to real pictures");
 }
 
-TEST_F(Flags, AFlagThatTheDataLeavesWithoutEffectIsRefused) {
-  scratch.write("one.dot", "digraph { bright }");
-  const std::string command =
-      "pretrain --graph one.dot --data data --dry-run --dp-epsilon 3 --critic-rate 0.1";
-  expect_refusal(command, "learns every node from noisy counts");
-  succeed(command + " --dp-table-cells 0");
+TEST_F(Flags, ThoseOfNetworksOnlyWarnWithTheDefaultController) {
+  const Outcome outcome =
+      run("pretrain --dry-run --critic-rate 0.1 --steps 9 --batch-size 5 --towers 2");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("--critic-rate changes nothing"));
+  EXPECT_THAT(outcome.out, HasSubstr("steps, batch size and towers change nothing"));
 }
 
 TEST_F(Flags, PrivacyInAConfigFileIsNeverLostInSilence) {
@@ -154,7 +153,8 @@ TEST_F(Flags, OnlyCelebaIsCroppedAndFlippedUnasked) {
 }
 
 TEST_F(Flags, AConfigFileMayBeAPipe) {
-  const Outcome outcome = shell("echo 'steps = 7' | $P pretrain --config /dev/stdin --dry-run");
+  const Outcome outcome =
+      shell("echo 'steps = 7' | $P pretrain --config /dev/stdin --no-refit --dry-run");
   EXPECT_THAT(outcome.out, HasSubstr(" 7 steps")) << outcome.err;
 }
 

@@ -13,16 +13,13 @@ TEST_F(PrivateRun, BothModelsSpendOneBudgetOverBothStagesAndSayWhatTheyProtect) 
     const Outcome outcome = run(fmt::format("{}{}--dp-epsilon 3 --dp-updates 2 --model {} --out {}",
                                             kQuick, kImages, model, model));
     ASSERT_EQ(outcome.status, 0) << outcome.err;
-    EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("for one row, out of 40 rows"),
+    EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("for one row, out of about "),
                                             HasSubstr("step 3/3  epsilon ")));
     EXPECT_THAT(outcome.out, HasSubstr("Differentially private with epsilon "));
     const nlohmann::json ledger = json_file(model + "/privacy.json");
     EXPECT_EQ(ledger["private"], true);
     EXPECT_LT(ledger["delta"], 1.0 / 40);
-    const std::array<Mechanism, 3> stages = {{{1, ledger["ledger"][0]["noise"], 1},
-                                              {0.4, ledger["ledger"][1]["noise"], 20},
-                                              {0.4, ledger["ledger"][2]["noise"], 6}}};
-    EXPECT_EQ(ledger["epsilon"], epsilon_of(stages, ledger["delta"], Accountant::prv));
+    expect_ledger(model, {{"count", 1}, {"controller.tables", 1}, {"image", 6}});
     EXPECT_THAT(epsilon(model), testing::AllOf(testing::Le(3), testing::Gt(2.98)));
   }
 }
@@ -40,11 +37,8 @@ TEST_F(PrivateRun, WritesNothingOfTheDataButThroughTheWeights) {
   EXPECT_NE(file("a/controller.safetensors"), file("again/controller.safetensors"));
   EXPECT_NE(file("a/generator.safetensors"), file("again/generator.safetensors"));
 
-  nlohmann::json record = json_file("b/run.json");
-  record["options"]["data"] = json_file("a/run.json")["options"]["data"];
-  EXPECT_EQ(record, json_file("a/run.json"));
-  EXPECT_EQ(record["options"]["gan"]["image_size"], 32) << "the pictures' own size is 16";
-  EXPECT_EQ(terms_of("a"), terms_of("b"));
+  EXPECT_EQ(record_of("a"), record_of("b"));
+  EXPECT_EQ(record_of("a")["options"]["gan"]["image_size"], 32) << "the pictures' own size is 16";
   for (const char* secret : {"seconds", "rows_seen", "likelihood", "critic", "penalty",
                              "\"discriminator", "\"labeler"}) {
     EXPECT_THAT(file("a/metrics.jsonl"), Not(HasSubstr(secret)));
@@ -98,16 +92,17 @@ TEST_F(PrivateRun, AnInsecureSeedOrClippingAloneIsMarked) {
 }
 
 TEST_F(PrivateRun, GroupsAreTheUnit) {
-  succeed(kLabels + std::string("--steps 5 --dp-epsilon 2 --group-by size --batch-size 2 --out r"));
+  succeed(kSteppedLabels +
+          std::string("--steps 5 --dp-epsilon 2 --group-by size --batch-size 2 --out r"));
   const nlohmann::json ledger = json_file("r/privacy.json");
   EXPECT_EQ(ledger["unit"], "all rows with the same size");
-  EXPECT_EQ(ledger["ledger"][1]["sample_rate"], 2.0 / 3);
+  EXPECT_EQ(ledger["ledger"][1]["sample_rate"], 2 / ledger["units"].get<double>());
   expect_refusal("pretrain --resume --out r --group-by bright", "protected unit");
   expect_refusal("train --data data --controller r --dp-epsilon 5", "the same --group-by");
 }
 
 TEST_F(PrivateRun, AnEarlierScmStaysCharged) {
-  succeed(kLabels + std::string("--steps 10 --dp-epsilon 1 --out first"));
+  succeed(kSteppedLabels + std::string("--steps 10 --dp-epsilon 1 --out first"));
   const std::string images = kImages + std::string("--width 2 --dp-updates 1 ");
   expect_refusal("train --resume --out first" + images, "is spent already");
   succeed("train --data data --controller first --dp-epsilon 2 --out second" + images);
@@ -120,9 +115,10 @@ TEST_F(PrivateRun, AnEarlierScmStaysCharged) {
 
 TEST_F(PrivateRun, AKilledRunKeepsItsChargesAndItsBudget) {
   const std::string command =
-      kLabels + std::string(
-                    "--batch-size 1 --steps 3000 --dp-epsilon 2 --dp-accountant rdp --log-every 1 "
-                    "--checkpoint-every 500 --out r --resume");
+      kSteppedLabels +
+      std::string(
+          "--batch-size 1 --steps 3000 --dp-epsilon 2 --dp-accountant rdp --log-every 1 "
+          "--checkpoint-every 500 --out r --resume");
   // A pipe that is no longer read holds the trainer still, somewhere short of its end.
   shell(fmt::format(
       "mkfifo log; $P {} 2>log & exec 3<log; grep -q 'step 600/' <&3; kill -KILL $!; wait",
@@ -137,7 +133,7 @@ TEST_F(PrivateRun, AKilledRunKeepsItsChargesAndItsBudget) {
   const auto lines = metrics("r", "controller");
   const std::string from = resumed.err.substr(resumed.err.find("resuming after step ") + 20);
   EXPECT_EQ(charged("r"), before + lines.back()["step"].get<int>() - std::stoi(from));
-  EXPECT_EQ(charged("r"), 3000) << "a third of the batches are empty, and count too";
+  EXPECT_EQ(charged("r"), 3000) << "many batches are empty, and count too";
   EXPECT_LE(epsilon("r"), 2);
   EXPECT_THAT(run(command).err, HasSubstr("finished already"));
 }
@@ -149,23 +145,24 @@ TEST_F(PrivateRun, ACleanStopChargesOnlyTheStepsTaken) {
 
 TEST_F(PrivateRun, TwoRanksAddTheNoiseOnce) {
   if (std::string_view(CAUSALGAN_MPIEXEC).empty()) GTEST_SKIP() << "this build has no MPI";
+  scratch.write("graph.dot", "digraph { bright }");
   const Outcome outcome =
       shell(fmt::format("'{}' -n 2 $P {} --steps 1 --dp-noise 1000 --dp-clip 3 --controller-loss "
-                        "wgan-gp --critic-width 100 --out r",
+                        "wgan-gp --critic-width 100 --critic-updates 0 --out r",
                         CAUSALGAN_MPIEXEC, kLabels));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  // Without momentum, Adam's first moment is the last gradient.
+  // After one update, Adam's first moment is a tenth of the gradient.
   const at::Tensor gradient =
       TensorFile::load(scratch / "r/checkpoints/controller-00000001.safetensors")
           .tensors.at("critic/first_moment/layer1.weight");
-  EXPECT_NEAR(gradient.std().item<double>() / (1000.0 * 3 / 8), 1, 0.04);
+  EXPECT_NEAR(gradient.std().item<double>() / (100.0 * 3 / 8), 1, 0.04);
 }
 
 TEST_F(PrivateRun, RefusesWhatWouldBreakThePromiseBeforeTraining) {
   const std::string labels = kLabels + std::string("--out never ");
-  expect_refusal(labels + "--dp-epsilon 1e-9 --dp-delta 1e-90", "Raise --dp-epsilon");
+  expect_refusal(labels + "--dp-epsilon 1e-9 --dp-delta 1e-90", "raise it");
   expect_refusal(labels + "--dp-epsilon 1 --dp-noise 5 --steps 1000",
-                 fmt::format("which allows {} steps", steps_for(0.2, 5, 1, 1e-5, Accountant::prv)));
+                 "beyond the budget of 1, which allows");
   expect_refusal(labels + "--dp-delta 1e-5", "do not switch privacy on");
   expect_refusal(labels + "--dp-epsilon 1 --node shade:continuous", "no declared range");
   expect_refusal(labels + "--dp-epsilon 1 --node shade:categorical", "no declared levels");
@@ -183,7 +180,7 @@ TEST_F(PrivateRun, RefusesWhatWouldBreakThePromiseBeforeTraining) {
 }
 
 TEST_F(PrivateRun, RefusesToResumeBeyondItsBudgetOrWithoutItsLedger) {
-  succeed(kLabels + std::string("--steps 4 --dp-epsilon 1 --out r"));
+  succeed(kSteppedLabels + std::string("--steps 4 --dp-epsilon 1 --out r"));
   shell("cp r/privacy.json early.json");
   const std::string resume = "pretrain --resume --out r ";
   expect_refusal(resume + "--steps 8", "which allows 4 steps");

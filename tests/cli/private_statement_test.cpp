@@ -35,7 +35,7 @@ TEST_F(PrivateStatement, IsNeitherOverwrittenNorJoinedByExactOutput) {
 }
 
 TEST_F(PrivateStatement, IsCheckedAgainstTheWeightsWhereverTheyAreOpened) {
-  succeed(kLabels + std::string("--steps 4 --dp-epsilon 1 --out r"));
+  succeed(kSteppedLabels + std::string("--steps 4 --dp-epsilon 1 --out r"));
   shell("cp r/privacy.json early.json");
   succeed("pretrain --resume --out r --steps 40 --dp-epsilon 7");
   succeed("export r --to shared");
@@ -53,17 +53,14 @@ TEST_F(PrivateStatement, IsCheckedAgainstTheWeightsWhereverTheyAreOpened) {
 
 TEST_F(PrivateStatement, DoesNotTellHowManyRowsOrGroupsWereDropped) {
   shell(R"(mkdir gaps; sed 's/png,[01],\([0-9]*\),S/png,NA,\1,S/' data/metadata.csv >gaps/a.csv)");
-  for (const auto& [unit, count] : {std::pair("", 40), {"--group-by size", 3}}) {
+  for (const char* unit : {"", "--group-by size"}) {
     const std::string flags =
         fmt::format("{} --steps 3 --dp-epsilon 2 --missing drop {} --out ", kLabels, unit);
     shell("rm -rf a b");
     succeed(flags + "a");
     EXPECT_THAT(run(flags + "b --data gaps").err, HasSubstr("dropped 14 of 40 rows"));
-    EXPECT_EQ(json_file("b/privacy.json")["units"], count);
-    EXPECT_EQ(terms_of("a"), terms_of("b"));
-    nlohmann::json record = json_file("b/run.json");
-    record["options"]["data"] = json_file("a/run.json")["options"]["data"];
-    EXPECT_EQ(record, json_file("a/run.json"));
+    EXPECT_EQ(json_file("a/privacy.json")["ledger"], json_file("b/privacy.json")["ledger"]);
+    EXPECT_EQ(record_of("a"), record_of("b"));
   }
 }
 

@@ -18,22 +18,13 @@ TEST_F(PrivateStatistics, ShareOneLedgerWithTheNoisyStepsAndAreNeverReleasedAgai
   const std::string tables = file("r/statistics/controller.tables.safetensors");
   succeed(command);
   EXPECT_EQ(json_file("r/run.json")["options"]["gan"]["model"], "modulated");
-  const nlohmann::json ledger = json_file("r/privacy.json");
-  std::vector<Mechanism> mechanisms;
-  for (const auto& [stage, rate, steps] : {std::tuple("controller.tables", 1.0, 1),
-                                           {"controller", 1.0, 20},
-                                           {"image.statistics", 1.0, 1},
-                                           {"image", 0.4, 6}}) {
-    const nlohmann::json& charge = ledger["ledger"].at(mechanisms.size());
-    EXPECT_EQ(charge["stage"], stage);
-    mechanisms.push_back({stage == std::string("controller") ? 0.4 : rate, charge["noise"], steps});
-  }
-  EXPECT_EQ(ledger["epsilon"], epsilon_of(mechanisms, ledger["delta"], Accountant::prv));
+  expect_ledger("r",
+                {{"count", 1}, {"controller.tables", 1}, {"image.statistics", 1}, {"image", 6}});
   EXPECT_NEAR(epsilon("r"), 2.985, 0.015);
 
   const std::string images = file("r/statistics/image.statistics.safetensors");
   succeed("train --resume --out r --steps 4 --dp-epsilon 4 --editor-steps 2");
-  EXPECT_EQ(charged("r", /*once=*/true), 2);
+  EXPECT_EQ(charged("r", /*once=*/true), 3);
   EXPECT_EQ(file("r/statistics/controller.tables.safetensors"), tables);
   EXPECT_EQ(file("r/statistics/image.statistics.safetensors"), images);
   shell("rm r/statistics/image.*");
@@ -48,7 +39,7 @@ TEST_F(PrivateStatistics, OutliveAKillBetweenTheirChargeAndTheirRenaming) {
       "controller.tables.safetensors .controller.tables.waiting; cd ../..");
   succeed("pretrain --resume --out r");
   EXPECT_EQ(file("r/statistics/controller.tables.safetensors"), tables);
-  EXPECT_EQ(charged("r", /*once=*/true), 1);
+  EXPECT_EQ(charged("r", /*once=*/true), 2);
 }
 
 TEST_F(PrivateStatistics, ASecondRunTellsTheCostOfBothAndCannotLendItsLedger) {
@@ -56,8 +47,10 @@ TEST_F(PrivateStatistics, ASecondRunTellsTheCostOfBothAndCannotLendItsLedger) {
   const std::string command = "pretrain --graph graph.dot --dp-epsilon 1 --data ";
   EXPECT_THAT(run(command + "data --out a").err, Not(HasSubstr("other private run")));
   EXPECT_THAT(run("pretrain --resume --out a").err, Not(HasSubstr("other private run")));
-  // Two equal Gaussian releases are as private as one with half of their variance.
-  const double noise = json_file("a/privacy.json")["ledger"][0]["noise"];
+  // Gaussian releases are as private as one whose precision is the sum of theirs.
+  const nlohmann::json charges = json_file("a/privacy.json")["ledger"];
+  const double noise =
+      1 / std::hypot(1 / charges[0]["noise"].get<double>(), 1 / charges[1]["noise"].get<double>());
   const double both =
       epsilon_of(std::array{Mechanism{1, noise / std::numbers::sqrt2, 1}}, 1e-5, Accountant::prv);
   EXPECT_THAT(run(command + "./data/ --out b").err,
@@ -74,7 +67,7 @@ TEST_F(PrivateStatistics, AreReleasedOnceByTwoRanks) {
   const Outcome outcome = shell(
       fmt::format("'{}' -n 2 $P {}{}--dp-epsilon 3 --out r", CAUSALGAN_MPIEXEC, kQuick, kImages));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_EQ(charged("r", /*once=*/true), 2);
+  EXPECT_EQ(charged("r", /*once=*/true), 3);
   succeed("sample r -n 2 --out a.png");
 }
 
@@ -87,9 +80,10 @@ TEST_F(PrivateStatistics, GiveRightAnswersAtEpsilon1AndThePlanWarnsOfTooFewRows)
     scratch.write("pair.dot", "digraph { male -> moustache }");
     return std::string("pretrain --graph pair.dot --data rows.csv --dp-epsilon 1 --out r");
   };
-  EXPECT_THAT(run(command(50) + " --dry-run").err,
-              HasSubstr("the privacy budget is too small for 50 rows"));
-  const auto plan = nlohmann::json::parse(succeed(command(50) + " --dry-run --json"));
+  EXPECT_THAT(run(command(50) + " --dry-run --dp-insecure-seed 1").err,
+              HasSubstr("the privacy budget is too small for about "));
+  const auto plan =
+      nlohmann::json::parse(succeed(command(50) + " --dry-run --json --dp-insecure-seed 1"));
   EXPECT_EQ(plan["budget_warnings"].size(), 1);
   EXPECT_THAT(run(command(2000) + " --dp-insecure-seed 1").err, Not(HasSubstr("too small")));
   const auto answer = [&](const char* given) {

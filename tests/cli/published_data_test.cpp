@@ -143,7 +143,7 @@ class LostReader : public ProgramTest {
   /// status.
   std::string status_after(const char* signal, const char* sink) const {
     return shell(fmt::format("{{ sh -c 'echo $$ >pid; exec \"$@\"' - $P pretrain --graph graph.dot "
-                             "--data data --steps 100000000 "
+                             "--data data --no-refit --steps 100000000 "
                              "--log-every 1 --out r 2>&1; echo $? >status; }} | {} &\n"
                              "until [ -s status ] || [ $(cat r/metrics.jsonl | wc -l) -gt 20 ]; do "
                              "sleep 0.05; done\n"

@@ -14,12 +14,15 @@ class SeveralRanks : public ProgramTest {
     if (std::string_view(CAUSALGAN_MPIEXEC).empty()) GTEST_SKIP() << "this build has no MPI";
   }
 
+  /// `$A` has the flags of the adversarial controller.
   Outcome launch(const std::string& script) const {
     // The variables are for Open MPI, which would refuse root, and more ranks than cores.
     return shell(
         fmt::format("export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
                     "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe\n"
-                    "M='{}'; T=\"$P {} --devices cpu --log-every 1\"\n{}",
+                    "M='{}'; T=\"$P {} --devices cpu --log-every 1\"\n"
+                    "echo bright >binary.txt; A='--graph binary.txt --controller-loss wgan-gp "
+                    "--critic-updates 1'\n{}",
                     CAUSALGAN_MPIEXEC, kQuick, script));
   }
 
@@ -71,7 +74,7 @@ class SeveralRanks : public ProgramTest {
 TEST_F(SeveralRanks, LogTheLossesOfOneTowerAlsoWithFewerRowsThanRanks) {
   for (const int batch : {16, 2, 1}) {
     expect_success(fmt::format(R"(
-      rm -rf one two three; T="$T --steps 4 --batch-size {}"
+      rm -rf one two three; T="$T $A --steps 4 --batch-size {}"
       $T --towers 1 --out one && $M -n 2 $T --towers 2 --out two && $M -n 3 $T --towers 1 --out three)",
                                batch));
     expect_same_losses("two", "one");
@@ -95,7 +98,7 @@ TEST_F(SeveralRanks, ShareTheBatchByTowersAndSpeakOnce) {
 TEST_F(SeveralRanks, ResumeWhatAnotherCountSavedThoughOnlyRankZeroSeesTheFolder) {
   // The learning rates of dcgan do not depend on --steps, which lets it stop where the test wants.
   expect_success(R"(
-    T="$T --model dcgan"
+    T="$T $A --model dcgan"
     $T --towers 1 --steps 6 --out one &&
     $T --towers 3 --minutes 1e-9 --out moved &&
     mkdir elsewhere && R="$PWD/$P train --resume --devices cpu --out moved" &&
@@ -133,7 +136,7 @@ TEST_F(SeveralRanks, AllSaveAndStopIfOneIsSignalledOrOutOfTime) {
   EXPECT_EQ(signalled.status, 130) << signalled.err;
   EXPECT_THAT(signalled.out, HasSubstr("Stopped and saved"));
 
-  const Outcome timed = launch("T=\"$T --out timed\"; $M -n 1 $T : -n 1 $T --minutes 1e-9");
+  const Outcome timed = launch("T=\"$T $A --out timed\"; $M -n 1 $T : -n 1 $T --minutes 1e-9");
   EXPECT_EQ(timed.status, 0) << timed.err;
   EXPECT_THAT(timed.out, HasSubstr("Stopped and saved timed at controller step 1."));
 }

@@ -19,7 +19,7 @@ class RealColumns : public ProgramTest {
       const int t = r % 2;
       const float spent = r / 2 % 10 < 8 - 4 * t ? 0 : std::exp(random.normal());
       const float visits = r / 2 % 4 == 0 ? 0 : std::ceil(std::exp(1 + random.normal()));
-      const float height = r == 4 || r == 7 ? 9999 : 170 + 10 * t + 5 * random.normal();
+      const float height = r == 4 || r == 7 ? 9000 : 170 + 10 * t + 5 * random.normal();
       csv += fmt::format("{},{},{},{},{},{}\n", t, 2.5 + 5 * t, spent, visits, height,
                          1 + r / 2 % 3 + 2 * t);
     }
@@ -33,7 +33,7 @@ class RealColumns : public ProgramTest {
 
 TEST_F(RealColumns, GiveTheDatasOwnAnswersWithIntervals) {
   const Outcome training = run(kStudy + std::string("--steps 5 --replicates 100 --out r"));
-  EXPECT_THAT(training.err, HasSubstr("2 outliers: 9999 on line 6, 9999 on line 9"));
+  EXPECT_THAT(training.err, HasSubstr("2 outliers: 9000 on line 6, 9000 on line 9"));
   EXPECT_THAT(training.err, HasSubstr("whole numbers"));
 
   EXPECT_NEAR(ask("r rate --do t=1 --against t=0")["effect"]["difference"], 5, 0.02);
@@ -67,14 +67,14 @@ TEST_F(RealColumns, ARareTreatmentsLargeEffectIsNotTakenForOutliers) {
   for (int r = 0; r < 600; ++r) {
     // Eight rows are treated. Six of the twenty rows of site B have a far value of "some".
     csv += fmt::format("{},{},{},{}\n", r < 8 ? 1 : 0, r % 30 == 0 ? 'B' : 'A',
-                       r == 99 ? 99'999 : random.normal() + (r < 8 ? 100 : 0),
+                       r == 99 ? 90'000 : random.normal() + (r < 8 ? 100 : 0),
                        random.normal() + (r % 30 == 0 && r < 180 ? 1000 : 0));
   }
   scratch.write("rare.csv", csv);
   scratch.write("rare.txt", "t -> y; site -> some");
   const Outcome training =
       run("pretrain --graph rare.txt --data rare.csv --steps 5 --replicates 0 --out r");
-  EXPECT_THAT(training.err, HasSubstr("1 outlier: 99999 on line 101"));
+  EXPECT_THAT(training.err, HasSubstr("1 outlier: 90000 on line 101"));
   EXPECT_NEAR(ask("r y --do t=1 --against t=0 --given 'y<1000'")["effect"]["difference"], 100, 1.5);
   EXPECT_NEAR(ask("r 'some>500' --do site=B")["probability"], 0.3, 0.05);
 }
@@ -113,18 +113,18 @@ TEST_F(RealColumns, TooFewGroupsAreSaid) {
                  "--group-by has changed");
 }
 
-TEST_F(RealColumns, APrivateRunLearnsDeclaredTraitsAndSaysThatItHasNoIntervals) {
+TEST_F(RealColumns, APrivateRunLearnsDeclaredTraitsWithIntervals) {
   scratch.write("two.txt", "t -> spent; t -> visits");
   const std::string command =
       "pretrain --graph two.txt --data study.csv --node spent:continuous:0,60:mass=0:skewed --node "
       "visits:count:0,200:mass=0 --dp-epsilon 50 --dp-insecure-seed 1 ";
-  succeed(command + "--batch-size 200 --controller-rate 0.02 --out r");
+  succeed(command + "--out r");
   const nlohmann::json zeros = ask("r spent=0 --do t=1 --against t=0");
   EXPECT_NEAR(zeros["effect"]["difference"], -0.4, 0.1);
-  EXPECT_EQ(zeros["effect"]["interval"], nullptr);
+  EXPECT_NEAR(zeros["effect"]["interval"][0], -0.4 - 1.96 * 0.0283, 0.05);
+  EXPECT_NEAR(zeros["effect"]["interval"][1], -0.4 + 1.96 * 0.0283, 0.05);
   EXPECT_NEAR(ask("r visits=0")["probability"], 0.25, 0.06);
-  EXPECT_THAT(succeed("query r spent"), HasSubstr("There is no interval"));
-  expect_refusal(command + "--replicates 9", "a private run must not read its rows again");
+  expect_refusal(command + "--refit", "a private run must not read its rows again");
   expect_refusal(command + "--missing model", "--missing model reads the real rows");
 }
 
@@ -154,6 +154,21 @@ TEST_F(RealColumns, RowsAndImagesWithoutLabelsTrain) {
   EXPECT_EQ(json_file("r/run.json")["data"]["rows"], 41);
   EXPECT_NEAR(ask("r shade --do bright=1 --against bright=0")["effect"]["difference"], 151, 4);
   succeed("figures r");
+}
+
+TEST_F(RealColumns, StoredNetworksThatTakeMoreStepsBecomeRegressionsAndKeepTheirCharges) {
+  shell("cp -r " CAUSALGAN_SOURCE "/tests/cli/format-1/private* .");
+  const nlohmann::json before = json_file("private/privacy.json");
+  succeed("pretrain --resume --out private --graph private.dot --data data --steps 9");
+  const nlohmann::json after = json_file("private/privacy.json");
+  std::int64_t steps = 0;
+  for (const auto& charge : after["ledger"]) steps += charge["steps"].get<std::int64_t>();
+  EXPECT_EQ(steps, 9);
+  EXPECT_GT(after["epsilon"], before["epsilon"]);
+  EXPECT_TRUE(
+      fs::exists(scratch / "private/checkpoints/set-aside-1/controller-00000002.safetensors"));
+  EXPECT_THAT(file("private/controller.safetensors"), HasSubstr("bright.regression"));
+  succeed("sample private -n 2");
 }
 
 TEST_F(RealColumns, ARunFolderOfFormat2OpensWhole) {

@@ -14,7 +14,7 @@ class Resume : public ProgramTest {
 
 TEST_F(Resume, EndsWithTheWeightsOfAnUnbrokenRunInBothStages) {
   const std::string flags =
-      " --controller-steps 6 --steps 6 --checkpoint-every 2 --log-every 1 --towers 2";
+      " --no-refit --controller-steps 6 --steps 6 --checkpoint-every 2 --log-every 1 --towers 2";
   train("--out whole" + flags);
   // As if killed after step 6 was logged but before it was saved, in the middle of a line.
   shell("cp -r whole late; cd late; rm checkpoints/image-*6.*; printf '{\"sta' >> metrics.jsonl");
@@ -50,8 +50,8 @@ TEST_F(Resume, AddsImagesToAPretrainedRun) {
 }
 
 TEST_F(Resume, MinutesCutARunShortButKeepItsPlan) {
-  const auto result =
-      nlohmann::json::parse(succeed("pretrain --steps 100000000 --minutes 0.001 --out r --json"));
+  const auto result = nlohmann::json::parse(succeed(
+      "pretrain --controller-loss wgan-gp --steps 100000000 --minutes 0.001 --out r --json"));
   EXPECT_EQ(result["finished"], false);
   EXPECT_EQ(json_file("r/run.json")["options"]["controller_stage"]["steps"], 100000000);
   EXPECT_EQ(logged_steps("r", "controller").back(), result["step"]);
@@ -60,7 +60,7 @@ TEST_F(Resume, MinutesCutARunShortButKeepItsPlan) {
 
 TEST_F(Resume, ASignalSavesAndExitsWith130WhileASecondTrainerIsRefused) {
   const Outcome outcome = shell(R"(
-      $P pretrain --steps 100000000 --minutes 2 --out r & trainer=$!
+      $P pretrain --controller-loss wgan-gp --steps 100000000 --minutes 2 --out r & trainer=$!
       while [ ! -s r/metrics.jsonl ] && kill -0 $trainer; do sleep 0.05; done
       $P pretrain --resume --out r
       kill -TERM $trainer

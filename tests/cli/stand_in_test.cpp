@@ -65,10 +65,8 @@ TEST_F(StandInProgram, PassesEveryCheckOfTheDoctor) {
 }
 
 TEST_F(StandInProgram, TrainsEveryStageOfAPlainRun) {
-  expect_same_as_cpu(
-      "--graph graph.dot --data data --controller-steps 8 --controller-impl autograd "
-      "--editor-steps 14 --editor-width 4",
-      {"controller", "image", "editor"});
+  expect_same_as_cpu("--graph graph.dot --data data --editor-steps 14 --editor-width 4",
+                     {"image", "editor"});
   EXPECT_EQ(json_file("gpus/run.json")["invocation"]["precision"], "tf32");
 }
 
@@ -122,8 +120,10 @@ TEST_F(StandInProgram, NamingGpusLeavesASmallScmOnTheCpu) {
   };
   EXPECT_EQ(stages_with("")["controller"]["devices"], nlohmann::json({"cpu"}));
   EXPECT_EQ(stages_with("")["image"]["devices"], nlohmann::json({"cuda:1"}));
-  EXPECT_EQ(stages_with("--controller-impl autograd")["controller"]["devices"],
-            nlohmann::json({"cuda:1"}));
+  scratch.write("graph.dot", "digraph { bright }");
+  EXPECT_EQ(
+      stages_with("--controller-loss wgan-gp --controller-impl autograd")["controller"]["devices"],
+      nlohmann::json({"cuda:1"}));
 }
 
 TEST_F(StandInProgram, AKernelThatFailsItsCheckIsLeftOutWithAWarning) {

@@ -158,7 +158,7 @@ TEST_F(Reshape, ChoosesRows) {
 TEST_F(Reshape, JoinsByKeyAndNotByPlace) {
   join_table(table, Table("id,sex\n3,f\n9,m\n1,m\n", "more.csv"), {});
   EXPECT_THAT(texts_in(table, "sex"), ElementsAre("m", "", "f"));
-  EXPECT_THAT(log.text, HasSubstr("no row for 1 value"));
+  EXPECT_THAT(log.text, HasSubstr("for 1 row, such as 2"));
   EXPECT_THAT([&] { join_table(table, Table("id,x\n1,a\n1,b\n", "x.csv"), {}); },
               refuses("line 3", "twice"));
 }

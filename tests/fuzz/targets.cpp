@@ -198,7 +198,7 @@ std::vector<FuzzTarget> make_targets() {
           for (Column& column : table.read_all_but({}))
             tidy_column(column, {}, Reading::together, "fuzz");
         },
-        {"a,b,c\nx,y,z\nP,1,2\np,.,3\nq,-999,4\nq,2,5\nq,3,6\nP,4,7\nTotal,10,27\n"}},
+        {"a,b,c\nx,y,z\nP,1,2\np,.,3\nq,-7,4\nq,2,5\nq,3,6\nP,4,7\nTotal,10,27\n"}},
        {"node_flag",
         parse_node_flag,
         {"a:continuous:0,1:mass=0,1:step=0.5", "a:count", "a:b:categorical:x,y"}},

@@ -13,6 +13,7 @@ class Placing : public testing::Test {
   Placing() {
     record.schema = nine_labels(1).schema;
     record.invocation.threads = 8;
+    record.options.scm = paper_wgan_options();
   }
 
   RunRecord record;

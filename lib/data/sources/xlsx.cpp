@@ -168,7 +168,10 @@ void fill_merged_cells(pugi::xml_node worksheet, WorkbookContext& book, Sheet& s
     for (const std::uint32_t last = row_of(ends.back());
          ++row != sheet.rows.end() && row->first <= last;) {
       book.spend(cell->second);
-      row->second.push_back(*cell);
+      auto& cells = row->second;
+      const auto place =
+          std::ranges::find_if(cells, [&](const auto& c) { return c.first >= column; });
+      if (place == cells.end() || place->first != column) cells.insert(place, *cell);
     }
   }
 }

@@ -28,7 +28,11 @@ TEST(Distances, APointCountsWithinTheThirdNeighboursRadius) {
 TEST(LabelScores, AWrongModelIsFarAboveItsFloorAndARightOneAtIt) {
   const Labels data = nine_labels(5000);
   const LabelScores trained = score_labels(fitted_scm(data), data, 0);
-  const LabelScores untrained = score_labels(fitted_scm(data), data, 0);
+  Labels coins = data;
+  std::ranges::generate(coins.values, [random = Random(1)]() mutable {
+    return random.uniform() < 0.5F ? 1.0F : 0.0F;
+  });
+  const LabelScores untrained = score_labels(fitted_scm(coins), data, 0);
   const Distance joint = trained.joint.value_or(Distance());
   EXPECT_NEAR(joint.distance / joint.floor, 1, 0.3);
   EXPECT_GT(untrained.joint.value_or(Distance()).distance, 0.5);
