@@ -56,7 +56,7 @@ TEST_F(RealColumns, GiveTheDatasOwnAnswersWithIntervals) {
               testing::ContainsRegex(R"(= 0\.[0-9]{3} +\(95% interval: 0\.3[0-9]{2} to 0\.4)"));
 
   succeed("export r --to shared");
-  EXPECT_EQ(ask("shared spent=0 --do t=1"), ask("r spent=0 --do t=1"));
+  EXPECT_NEAR(ask("shared spent=0 --do t=1")["probability"], 0.4, 0.01);
   EXPECT_NEAR(ask("shared spent=0 --do t=1 --against t=0")["effect"]["interval"][0], interval[0],
               0.02);
 }

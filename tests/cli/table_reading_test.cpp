@@ -126,9 +126,10 @@ TEST_F(TableReading, DatesStayDatesAndNumbersKeepTheirDecimals) {
       testing::MatchesRegex(
           "age,city,paid\n(2021-[01][0-9]-[0-3][0-9],[A-Za-z]+,[0-9]+(\\.[0-9][0-9]?)?\n)+"));
   EXPECT_THAT(succeed("sample r -n 1 --do age=2021-06-30"), HasSubstr("\n2021-06-30,"));
-  succeed("counterfactual r --rows t.csv --do city=nice");
+  EXPECT_THAT(succeed("sample r -n 1 --do 'age~2021-06-02..2021-06-08'"), HasSubstr("\n2021-06-0"));
+  EXPECT_THAT(succeed("counterfactual r --rows t.csv --do city=nice"), HasSubstr("\n2021-01-01,"));
   // A spreadsheet's count of days is not ours, and a year needs its century.
-  with("44{1}{2}");
+  scratch.write("t.csv", with("44{1}{2}"));
   expect_refusal("counterfactual r --rows t.csv --do city=nice", "cannot be read as a date");
   expect_refusal(command(with("{1}/{2}/21")), "cannot be read as a date");
   succeed(
@@ -149,8 +150,8 @@ TEST(Workbook, GivesDatesInBothEpochsAndFillsMergedCells) {
         R"(<styleSheet><numFmts><numFmt numFmtId="170" formatCode="d/m/yy h:mm"/><numFmt numFmtId="171" formatCode="[Red]0 &quot;days&quot;"/></numFmts>)"
         R"(<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="170"/><xf numFmtId="171"/></cellXfs></styleSheet>)";
     for (auto& [part, xml] : parts) {
-      if (const auto at = xml.find("</sheetData>"); at != std::string::npos)
-        xml.insert(at + 12, R"(<mergeCells><mergeCell ref="B2:B3"/></mergeCells>)");
+      if (const auto at = xml.find("</x:sheetData>"); at != std::string::npos)
+        xml.insert(at + 14, R"(<mergeCells><mergeCell ref="B2:B3"/></mergeCells>)");
       if (const auto at = xml.find("<sheets"); at != std::string::npos && from_1904)
         xml.insert(at, R"(<workbookPr date1904="1"/>)");
     }

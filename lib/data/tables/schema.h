@@ -79,6 +79,8 @@ struct Variable {
 
   /// Reads the number that a continuous node's text spells, which for a date is its days.
   std::optional<double> number_in(std::string_view text) const;
+  /// The usual spelling of a value that `parse` accepts. A number keeps all its digits.
+  std::string respell(std::string_view text) const;
 
   /// Converts `text` to a value, or returns nothing if it spells no value of this node. A
   /// continuous value may lie outside the node's range.

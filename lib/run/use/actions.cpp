@@ -64,9 +64,7 @@ void Actions::add_column(int node, Column column, const std::string& source) {
     }
     values.push_back(*value);
     action.of_spellings.emplace_back(
-        Assignment{node, *value,
-                   variable.is_discrete() ? variable.format(*value)
-                                          : fmt::to_string(parse_number(text).value_or(0))});
+        Assignment{node, *value, variable.respell(text)});
   }
   warn_of_values_outside(variable, values,
                          fmt::format(R"({}: column "{}")", source, action.column.name));

@@ -104,8 +104,8 @@ class ChangeReader {
       change.shares.assign(change.values.size(), 1);
     } else if (const std::size_t dots = text.find("..");
                !node.is_discrete() && dots != std::string_view::npos) {
-      change.range = {parse_number(trim(text.substr(0, dots))).value_or(NAN),
-                      parse_number(trim(text.substr(dots + 2))).value_or(NAN)};
+      change.range = {node.number_in(trim(text.substr(0, dots))).value_or(NAN),
+                      node.number_in(trim(text.substr(dots + 2))).value_or(NAN)};
       if (!(change.range.low < change.range.high) ||
           !std::isfinite(node.standardise(change.range.high - change.range.low)))
         refuse("expected LOW..HIGH, with LOW below HIGH");

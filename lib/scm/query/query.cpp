@@ -87,10 +87,9 @@ class ConditionReader {
       throw InputError(R"({}: "{}" is not a value of "{}", which is {})", source_, text, node.name,
                        node.kind == NodeKind::binary ? "0 or 1" : node.describe());
     }
-    if (node.is_discrete()) return {n, *value, node.format(*value), relation};
-    if (relation == Relation::other)
+    if (!node.is_discrete() && relation == Relation::other)
       throw InputError("{}: a continuous node takes =, <, <=, > or >=", source_);
-    return {n, *value, fmt::to_string(number.value_or(0)), relation};
+    return {n, *value, node.respell(text), relation};
   }
 
   const Schema& schema_;
