@@ -234,7 +234,7 @@ TEST_F(Effects, EachRowGetsItsOwnEffectBesideItsColumns) {
   expect_refusal(command, "\"b\"");
 }
 
-TEST_F(Effects, RowsIntervalsCoverAnEffectThatTheTermsOnlyApproach) {
+TEST_F(Effects, RowsIntervalsWidenWhereTheTermsOnlyApproachTheEffect) {
   const auto effect_of = [](double a, double b) { return 2 * std::sin(2 * a) * std::tanh(2 * b); };
   std::vector<double> truths;
   write_study("a,b,t,y", {"a", "b"}, 600, [&](int) {
@@ -245,14 +245,19 @@ TEST_F(Effects, RowsIntervalsCoverAnEffectThatTheTermsOnlyApproach) {
     return fmt::format("{},{},{},{}", a, b, t, a + t * truths.back() + 0.5 * random.normal());
   });
   fit("--out r");
-  succeed(std::string("query r y") + kAgainst + " --rows d.csv --out effects.csv");
-  const std::vector<std::string> lines = split(trim(file("effects.csv")), '\n');
-  int covered = 0;
-  for (std::size_t r = 0; r < truths.size(); ++r) {
-    const std::vector<std::string> cells = split(lines.at(r + 1), ',');
-    covered += std::stod(cells[5]) < truths[r] && truths[r] < std::stod(cells[6]) ? 1 : 0;
-  }
-  EXPECT_GT(covered, 0.85 * 600);
+  const auto share_covered = [&] {
+    const std::vector<std::string> lines =
+        split(trim(succeed(std::string("query r y") + kAgainst + " --rows d.csv")), '\n');
+    double covered = 0;
+    for (std::size_t r = 0; r < truths.size(); ++r) {
+      const std::vector<std::string> cells = split(lines.at(r + 1), ',');
+      covered += std::stod(cells[5]) < truths[r] && truths[r] < std::stod(cells[6]) ? 1 : 0;
+    }
+    return covered / 600;
+  };
+  const double with_halves = share_covered();
+  fs::remove(scratch / "r/rows.safetensors");
+  EXPECT_GT(with_halves, share_covered() + 0.1);
 }
 
 TEST_F(Effects, PoorOverlapWidensTheIntervalAndIsTold) {

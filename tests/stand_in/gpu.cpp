@@ -35,8 +35,8 @@ const int kLogsAtExit = std::atexit(write_log);
 /// with NCCL.
 class StandInReducer final : public Reducer {
  public:
-  StandInReducer(std::vector<Summand> summands, const Ranks& ranks)
-      : summands_(std::move(summands)), ranks_(ranks) {}
+  StandInReducer(std::vector<Summand> summands, Ranks ranks)
+      : summands_(std::move(summands)), ranks_(std::move(ranks)) {}
 
   void start(std::int64_t first) override { add_up(*(end_ = first), std::nullopt); }
   void sum() override { add_up(0, std::exchange(end_, std::nullopt)); }

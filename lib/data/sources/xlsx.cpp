@@ -165,8 +165,8 @@ void fill_merged_cells(pugi::xml_node worksheet, WorkbookContext& book, Sheet& s
     const auto cell =
         std::ranges::find(row->second, column, [](const auto& entry) { return entry.first; });
     if (cell == row->second.end()) continue;
-    for (const std::uint32_t last = row_of(ends.back());
-         ++row != sheet.rows.end() && row->first <= last;) {
+    const std::uint32_t last = row_of(ends.back());
+    for (++row; row != sheet.rows.end() && row->first <= last; ++row) {
       book.spend(cell->second);
       auto& cells = row->second;
       const auto place =

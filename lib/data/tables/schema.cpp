@@ -40,7 +40,8 @@ std::optional<double> Variable::number_in(std::string_view text) const {
 std::string Variable::respell(std::string_view text) const {
   if (is_discrete()) return format(parse(text).value_or(0));
   const double number = number_in(text).value_or(0);
-  return traits.is_date ? format_date(number, number != std::floor(number)) : fmt::to_string(number);
+  return traits.is_date ? format_date(number, number != std::floor(number))
+                        : fmt::to_string(number);
 }
 
 std::optional<float> Variable::parse(std::string_view text) const {

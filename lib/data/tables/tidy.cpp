@@ -240,9 +240,10 @@ int decimals_of(const Column& column) {
   int most = 0;
   for (const std::string& text : column.spellings) {
     const double number = parse_number(text).value_or(0);
-    for (double scaled = number * std::pow(10.0, most);
-         std::abs(scaled - std::round(scaled)) > 1e-6 * std::min(std::abs(scaled), 1.0);
-         scaled = number * std::pow(10.0, most)) {
+    const auto is_whole = [](double x) {
+      return std::abs(x - std::round(x)) <= 1e-6 * std::min(std::abs(x), 1.0);
+    };
+    while (std::isfinite(number) && !is_whole(number * std::pow(10.0, most))) {
       if (++most > kMostDecimals) return -1;
     }
   }

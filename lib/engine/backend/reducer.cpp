@@ -24,8 +24,8 @@ bool hides_gpus_of_neighbours(const Ranks& ranks) {
 
 class HostReducer final : public Reducer {
  public:
-  HostReducer(std::vector<Summand> summands, const Ranks& ranks)
-      : summands_(std::move(summands)), ranks_(ranks) {}
+  HostReducer(std::vector<Summand> summands, Ranks ranks)
+      : summands_(std::move(summands)), ranks_(std::move(ranks)) {}
 
   void start(std::int64_t first) override {
     const at::Tensor& buffer = summands_.front().buffer;
@@ -80,7 +80,7 @@ bool are_distinct_gpus(const std::vector<c10::Device>& devices, const Ranks& ran
 }
 
 std::unique_ptr<Reducer> make_reducer(std::vector<Summand> summands, const Ranks& ranks) {
-  if (!is_alone(summands, ranks) && !(ranks.hides_sums && ranks.count > 1)) {
+  if (!is_alone(summands, ranks) && (!ranks.hides_sums || ranks.count == 1)) {
     std::vector<c10::Device> devices;
     devices.reserve(summands.size());
     for (const Summand& summand : summands) devices.push_back(summand.stream.device());

@@ -63,8 +63,7 @@ void Actions::add_column(int node, Column column, const std::string& source) {
                        source, line, text, action.column.name, variable.name, variable.describe());
     }
     values.push_back(*value);
-    action.of_spellings.emplace_back(
-        Assignment{node, *value, variable.respell(text)});
+    action.of_spellings.emplace_back(Assignment{node, *value, variable.respell(text)});
   }
   warn_of_values_outside(variable, values,
                          fmt::format(R"({}: column "{}")", source, action.column.name));

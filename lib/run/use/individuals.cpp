@@ -99,8 +99,9 @@ std::span<const float> Individuals::after(std::int64_t first, std::int64_t count
 }
 
 std::string Individuals::field_before(std::int64_t i, int node) const {
-  const std::optional<double> number =
-      schema_[node].is_discrete() || schema_[node].traits.is_date ? std::nullopt : parse_number(columns_[node].cell(rows_[i]));
+  const std::optional<double> number = schema_[node].is_discrete() || schema_[node].traits.is_date
+                                           ? std::nullopt
+                                           : parse_number(columns_[node].cell(rows_[i]));
   return number ? fmt::to_string(*number) : csv_field(schema_[node].format(before(i, 1)[node]));
 }
 

@@ -129,7 +129,7 @@ double clip_for(const std::pair<at::Tensor, at::Tensor>& factors, double evidenc
   double clip = highest;
   while (clip > 1e-6 && (norms - 0.95 * clip).clamp_min(0).sum().item<double>() < most_lost)
     clip *= 0.95;
-  const double variance = factors.first.square().mean().item<double>();
+  const auto variance = factors.first.square().mean().item<double>();
   return std::max(clip, std::min(0.35 * std::sqrt(evidence * variance), 10 * highest));
 }
 
@@ -160,10 +160,11 @@ NodeRound::NodeRound(const Scm& before, int node, std::span<const float> simulat
   };
   const double evidence = evidence_of(shares.means);
   basis_ = fixed_basis(before, node, simulated,
-                       !has_curves       ? 0
-                       : evidence < 300  ? 3
-                       : evidence < 3000 ? 7
-                                         : 15);
+                       !has_curves         ? 0
+                       : evidence < 300    ? 3
+                       : evidence < 3000   ? 7
+                       : evidence < 10'000 ? 15
+                                           : 40);
   const Rows rows = rows_of(before, simulated);
   choose_whitening(rows, evidence);
   units_ = at::ones({rows.residuals.size(0), 1}, at::kDouble);
@@ -226,6 +227,7 @@ NodeRound::Rows NodeRound::rows_of(const Scm& before, std::span<const float> val
   for (std::size_t i = index_; i < values.size(); i += nodes) column.push_back(values[i]);
   const at::Tensor own = to_tensor(column, {1, -1}, at::kCPU);
   std::vector<at::Tensor> lines;
+  lines.reserve(logits + 1);
   for (std::int64_t k = 0; k < logits; ++k) {
     lines.push_back(own.eq(node_.kind == NodeKind::binary ? 1
                            : node_.is_discrete() ? static_cast<float>(k)

@@ -8,10 +8,10 @@
 namespace causalgan {
 namespace {
 
-/// Each round's parts, as shares of the budget. Curves and products come in with the fourth.
+/// Each round's parts, as shares of the budget. Curves and products come in with the third.
 constexpr std::array<RoundShares, RoundFit::kRounds> kParts = {
     {{0.03, 0, 0}, {0.04, 0, 0}, {0, 0, 0.06}, {0.03, 0.04, 0.13}, {0.03, 0, 0.64}}};
-constexpr int kFirstWithCurves = 3;
+constexpr int kFirstWithCurves = 2;
 
 /// Outcomes claim the most, as effects are read from their regressions.
 RoundShares claims_of(const Schema& schema, int node) {

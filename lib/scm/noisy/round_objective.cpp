@@ -96,7 +96,8 @@ void RoundObjective::advance_to(int round) const {
   }
   while (round_ < round) {
     if (round_ >= 0) finish_round(*fit_, round_, 0);
-    if (++round_ == round || record(round_)[kStepCount].item<double>() > 0) fit_->begin(round_);
+    ++round_;
+    if (round_ == round || record(round_)[kStepCount].item<double>() > 0) fit_->begin(round_);
   }
 }
 
@@ -119,10 +120,11 @@ std::unique_ptr<Replica> RoundObjective::make_replica(const ReplicaState& /*stat
 
 void RoundObjective::take_steps_on(std::span<const float> values, std::int64_t count) {
   make_replica({});
+  const std::size_t rows = values.size() / setting_.schema.size();
   at::Tensor means;
   for (int measured = -1; count > 0; --count) {
     if (std::exchange(measured, round_) != round_)
-      means = fit_->sum_over(values) / static_cast<double>(values.size() / setting_.schema.size());
+      means = fit_->sum_over(values) / static_cast<double>(rows);
     add_step(means.to(at::kFloat));
   }
 }
