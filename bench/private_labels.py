@@ -210,8 +210,8 @@ def continuous(flags, scratch):
                 (*x, t, int(rng.random() < mean(t)) if e is None else mean(t) + e)
                 for x, t, mean, e in (study(rng) for _ in range(size))
             ]
-            data = write_rows(scratch / "a.csv", [*names, "t", "y"], rows)
             out = Path(tempfile.mkdtemp(dir=scratch))
+            data = write_rows(out.with_suffix(".csv"), [*names, "t", "y"], rows)
             pretrain(out, scratch / "graph.dot", data, ["--dp-epsilon", budget, *flags])
             answer = run("query", out, "y", "--do", "t=1", "--against", "t=0", "--json")
             effect = json.loads(answer)["effect"]

@@ -164,10 +164,12 @@ void adapt_to_change(Variable& node, const Change& change) {
       numbers.push_back(
           parse_number(fmt::format("{:.6g}", node.mean + node.scale * value)).value_or(0));
     std::ranges::sort(numbers);
-    const bool keeps_steps = numbers.empty() && change.range == node.range;
+    const bool keeps_steps = traits.is_date || (numbers.empty() && change.range == node.range);
     node.range = numbers.empty() ? change.range : Range{numbers.front(), numbers.back()};
-    traits = {
-        .masses = numbers, .only_masses = !numbers.empty(), .step = keeps_steps ? traits.step : 0};
+    traits = {.masses = numbers,
+              .only_masses = !numbers.empty(),
+              .step = keeps_steps ? traits.step : 0,
+              .is_date = traits.is_date};
     return;
   }
   for (std::vector<double>* numbers : {&traits.masses, &traits.outliers}) {
