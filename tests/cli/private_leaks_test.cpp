@@ -42,8 +42,10 @@ TEST_F(Canary, NoWayOfSwitchingPrivacyOnPublishesAValueOrAnExactCount) {
     succeed(fmt::format("{}{}{} --split-column split --replicates 20 --out {}", kStudy, kDeclared,
                         flags, name));
     succeed(fmt::format("export {0} --to {0}-export", name));
-    EXPECT_EQ(shell(fmt::format("grep -rlE 'Zebedee|91.917|7654321' {0} {0}-export", name)).out,
-              "");
+    // A checkpoint has so many digits that a few of them can occur by chance, inside a number.
+    const char* canaries = R"(Zebedee|(^|[^0-9.])(91\.917|7654321))";
+    EXPECT_EQ(shell(fmt::format("grep -rlE '{0}' rows.csv {1} {1}-export", canaries, name)).out,
+              "rows.csv\n");
     const nlohmann::json data = json_file(name + "-export/run.json")["data"];
     EXPECT_TRUE(data["held_out_rows"].is_null());
     EXPECT_NEAR(data["rows"].get<int>(), 1111, 400);
