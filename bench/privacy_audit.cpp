@@ -158,7 +158,7 @@ int audit_all() {
           release_tables(TablePlan(discrete.schema, 4), discrete, rows, release);
         }));
   labels.values[0] = 1000;
-  audit("pictures' statistics", 500, attack_on_release([&](auto rows, Release& release) {
+  audit("pictures' statistics", 1000, attack_on_release([&](auto rows, Release& release) {
           release_image_model({labels, images, scm}, rows, kRows,
                               small_options(ImageModel::modulated), 0, release);
         }));

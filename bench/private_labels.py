@@ -155,6 +155,37 @@ def costs(rng):
     return [50 + 10 * x, sex], t, mean, mean(t) * (factor - 1)
 
 
+# The method was tuned on the studies above, and not on those below.
+
+
+def two_clinics(rng):
+    clinic = int(rng.random() < 0.4)
+    x = rng.gauss(70 if clinic else 35, 7)
+    t = int(rng.random() < logistic((x - 50) / 20))
+    return [x], t, lambda t: logistic(-2 + x / 30 + 0.4 * t), None
+
+
+def u_shaped_risk(rng):
+    x, sex = 100 * rng.betavariate(2, 3), int(rng.random() < 0.5)
+    far = ((x - 40) / 25) ** 2
+    t = int(rng.random() < logistic(-0.8 + 0.6 * far + 0.5 * sex))
+    return [x, sex], t, lambda t: logistic(-1.5 + 0.7 * far + 0.4 * sex - 0.5 * t), None
+
+
+def fading_benefit(rng):
+    a, b = 100 * rng.betavariate(5, 2), rng.uniform(10, 90)
+    t = int(rng.random() < logistic((a - 70) / 20 - (b - 50) / 40))
+    noise = rng.gauss(0, 8)
+    return [a, b], t, lambda t: 40 + 6 * math.sqrt(a) + 0.3 * b + t * (100 - a) / 3, noise
+
+
+def rare_treatment(rng):
+    x = min(rng.lognormvariate(3, 0.5), 100.0)
+    t = int(rng.random() < logistic(-3 + x / 25))
+    noise = rng.gammavariate(2, 6) - 12
+    return [x], t, lambda t: 10 + 15 * math.log(x) - 5 * t, noise
+
+
 def effect_from_bands(rows, is_binary, noise, rng):
     """Cuts each measurement into bands at its quantiles, and adjusts by one noisy table."""
     *confounders, treated, outcomes = zip(*rows, strict=True)
@@ -191,6 +222,10 @@ def continuous(flags, scratch):
         (three_measurements, 10_000, 2),
         (threshold, 50_000, 4),
         (costs, 20_000, 1),
+        (two_clinics, 2000, 1),
+        (u_shaped_risk, 10_000, 0.5),
+        (fading_benefit, 5000, 2),
+        (rare_treatment, 50_000, 4),
     ]
     rng = random.Random(0)
     for study, size, budget in studies:

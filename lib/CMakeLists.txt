@@ -34,7 +34,7 @@ causalgan_add_folder(causalgan_lib engine/backend/cpu
   bf16 convolution group_norm modulation product winograd work_stealing)
 causalgan_add_folder(causalgan_lib engine/backend/cuda fused)
 causalgan_add_folder(causalgan_lib engine/nn
-  conditioning convolutions fused_layers junction layers layout minibatch_features network
+  conditioning convolutions eigenbases fused_layers junction layers layout minibatch_features network
   network_gradients norms parameter_group patches row_gradients safetensors skips tensors)
 causalgan_add_folder(causalgan_lib engine/towers
   clipped_sums device_state faults recording_plan tower towers)
@@ -74,7 +74,7 @@ causalgan_add_folder(causalgan_lib run/store
   covered_places edit_scores_file held_out_list ledger_history ratings record regression_file
   rows_file run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
-  agreement describe footprint ledger_reading loading packing picture_checks placing plan
+  agreement describe footprint holding_out ledger_reading loading packing picture_checks placing plan
   privacy_advice privacy_plan private_count regression_plan resume starting_run time_budget
   training_data)
 causalgan_add_folder(causalgan_lib run/use

@@ -18,8 +18,9 @@ causalgan_add_folder(causalgan_tests data
   labels_test layouts_test table_test traits_test)
 causalgan_add_folder(causalgan_tests engine
   backend/cpu/simd_test backend/cpu/work_stealing_test backend/devices_test backend/gpu_test
-  loop/checkpoints_test loop/event_file_test nn/branched_gradients_test nn/branched_networks
-  nn/branches_test nn/network_test nn/parameter_group_test nn/row_gradients_test nn/safetensors_test
+  loop/checkpoints_test loop/cooling_test loop/event_file_test nn/branched_gradients_test
+  nn/branched_networks nn/branches_test nn/eigenbases_test nn/network_test
+  nn/parameter_group_test nn/row_gradients_test nn/safetensors_test
   towers/clipping_test towers/equivalence_test towers/noise_test towers/recording_test
   towers/towers_test)
 causalgan_add_folder(causalgan_tests scm

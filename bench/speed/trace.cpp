@@ -61,6 +61,7 @@ nlohmann::json describe(const Objective& objective) {
     model["adam"][group.name] = {{"lr", group.adam.rate},
                                  {"betas", {group.adam.beta1, group.adam.beta2}},
                                  {"eps", group.adam.epsilon}};
+    model["soap"][group.name] = group.adam.soap;
     for (const Parameter& parameter : group.layout.parameters())
       model["rates"][group.name][parameter.name] = parameter.rate;
   }
@@ -75,6 +76,10 @@ void add_state(const Objective& objective, std::int64_t step, TensorFile& file) 
                                      {"second_moment/", group.second_moment},
                                      {"average/", group.ema}}) {
       if (flat.defined()) file.put(prefix + name, group.layout, copy_of(flat, at::kCPU));
+    }
+    if (const std::optional<Eigenbases>& soap = group.eigenbases) {
+      file.put(prefix + "basis/", soap->layout, copy_of(soap->bases, at::kCPU));
+      file.put(prefix + "covariance/", soap->layout, copy_of(soap->covariances, at::kCPU));
     }
     file.metadata[prefix + "updates"] = std::to_string(group.updates);
   }

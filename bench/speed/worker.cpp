@@ -64,8 +64,11 @@ void serve_steps(const Flags& flags) {
   Workload workload(flags.workload, flags.placement);
   if (!flags.trace.empty()) return write_trace(workload, flags.trace);
   constexpr std::int64_t kSteps = 4;  // one of them has CausalGAN's penalty
-  // A GPU records its graphs in the first steps.
-  for (int i = 0; i < 12 && !flags.placement.on_cpu(); ++i) workload.step();
+  // In the first steps, a GPU records its graphs, and SOAP refines its bases more often.
+  const int warm_up = workload.objective().groups.front().adam.soap ? 100
+                      : flags.placement.on_cpu()                    ? 0
+                                                                    : 12;
+  for (int i = 0; i < warm_up; ++i) workload.step();
   std::int64_t weights = 0;
   for (const ParameterGroup& group : workload.objective().groups) weights += group.layout.size();
   serve(

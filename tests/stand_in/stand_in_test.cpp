@@ -183,6 +183,9 @@ TEST_F(OnStandIns, FusedKernelsHalveTheDefaultModelsLaunches) {
       Towers towers(*objective, BatchPlan(kRows, 8, 1), placement);
       return added_to(stand_in::counts().launches, [&] { run_steps(towers, 1, 4); }) / 4;
     };
+    gan.soap = true;
+    std::cout << "with SOAP: " << launches_in_a_step(true) << " launches\n";
+    gan.soap = false;  // Its products have no fused kernels.
     const std::int64_t fused = launches_in_a_step(true);
     const std::int64_t plain = launches_in_a_step(false);
     std::cout << precision_name(precision) << ": " << fused << " launches against " << plain

@@ -6,6 +6,8 @@ import torch
 from safetensors import safe_open
 from torch.fx.experimental.proxy_tensor import make_fx
 
+from .soap import Soap
+
 MOMENTS = {"first_moment": "exp_avg", "second_moment": "exp_avg_sq"}
 
 
@@ -43,7 +45,10 @@ class Trainer:
                 rate = adam["lr"] * self.model["rates"][group][name]
                 by_rate.setdefault(rate, []).append(leaf.requires_grad_())
             sets = [{"params": leaves, "lr": rate} for rate, leaves in by_rate.items()]
-            self.adams[group] = torch.optim.Adam(sets, **adam, fused=True)
+            if self.model["soap"][group]:
+                self.adams[group] = Soap(network, self.model["rates"][group], **adam)
+            else:
+                self.adams[group] = torch.optim.Adam(sets, **adam, fused=True)
         self.averages = self.read_averages(3)
         self.steering = self.read("3/steering").get("")
         self.inputs = {step: self.prepare(step) for step in self.steps}
@@ -112,6 +117,8 @@ class Trainer:
         for group, network in self.networks.items():
             updates = float(self.trace.metadata()[f"{step}/{group}/updates"])
             stored = self.read(f"{step}/{group}/")
+            if self.model["soap"][group]:
+                self.adams[group].load(stored, updates)
             for name, leaf in network.items():
                 leaf.copy_(stored[f"weights/{name}"])
                 state = {theirs: stored[f"{ours}/{name}"] for ours, theirs in MOMENTS.items()}
@@ -154,6 +161,8 @@ class Trainer:
                     error *= flat(squares.values()) > 1e-16
                 errors.append(error.norm() / ((after - before).norm() + 1e-20))
         error = torch.stack(errors).max().item()
+        for optimiser in self.adams.values():
+            optimiser.updates = 100  # From here on, SOAP keeps to its usual schedule.
         return {
             "version": f"PyTorch {torch.__version__}",
             "error": error,

@@ -18,13 +18,19 @@ namespace {
 constexpr int kCheckpointFormat = 1;
 constexpr std::size_t kCheckpointsKept = 3;
 
-/// Calls visit(name prefix, flat tensor) for each of a group's buffers.
+/// Calls visit(name prefix, layout, flat tensor) for each buffer of each group.
 template <typename Visit>
-void for_each_buffer(const ParameterGroup& group, const Visit& visit) {
-  visit(group.name + "/weights/", group.weights);
-  visit(group.name + "/first_moment/", group.first_moment);
-  visit(group.name + "/second_moment/", group.second_moment);
-  if (group.ema.defined()) visit(group.name + "/average/", group.ema);
+void for_each_buffer(const Objective& objective, const Visit& visit) {
+  for (const ParameterGroup& group : objective.groups) {
+    visit(group.name + "/weights/", group.layout, group.weights);
+    visit(group.name + "/first_moment/", group.layout, group.first_moment);
+    visit(group.name + "/second_moment/", group.layout, group.second_moment);
+    if (group.ema.defined()) visit(group.name + "/average/", group.layout, group.ema);
+    if (const std::optional<Eigenbases>& soap = group.eigenbases) {
+      visit(group.name + "/covariance/", soap->layout, soap->covariances);
+      visit(group.name + "/basis/", soap->layout, soap->bases);
+    }
+  }
 }
 
 /// Formats as JSON everything that a checkpoint holds apart from the parameter groups' buffers.
@@ -184,11 +190,8 @@ std::vector<std::int64_t> steps_to_thin(const std::vector<std::int64_t>& steps) 
 void Checkpoints::save(const Objective& objective, const Position& position, std::int64_t kept_step,
                        const std::string& receipt) const {
   TensorFile file;
-  for (const ParameterGroup& group : objective.groups) {
-    for_each_buffer(group, [&](const std::string& prefix, const at::Tensor& flat) {
-      file.put(prefix, group.layout, flat);
-    });
-  }
+  for_each_buffer(objective, [&](const std::string& prefix, const ParameterLayout& layout,
+                                 const at::Tensor& flat) { file.put(prefix, layout, flat); });
   file.metadata = {{"format_version", std::to_string(kCheckpointFormat)},
                    {"state", state_text(objective, position)}};
   if (!receipt.empty()) file.metadata[kReceiptKey] = receipt;
@@ -206,11 +209,9 @@ void Checkpoints::save(const Objective& objective, const Position& position, std
 std::string Checkpoints::load_newest(Objective& objective) const {
   const std::optional<TensorFile> file = newest_whole();
   if (!file) return state_text(objective, {});
-  for (const ParameterGroup& group : objective.groups) {
-    for_each_buffer(group, [&](const std::string& prefix, const at::Tensor& flat) {
-      flat.copy_(file->get(prefix, group.layout));
-    });
-  }
+  for_each_buffer(objective,
+                  [&](const std::string& prefix, const ParameterLayout& layout,
+                      const at::Tensor& flat) { flat.copy_(file->get(prefix, layout)); });
   const Position position = apply_state(file->metadata.at("state"), objective);
   set_aside_after(position.step);  // any later checkpoints are damaged
   return state_text(objective, position);
@@ -218,13 +219,12 @@ std::string Checkpoints::load_newest(Objective& objective) const {
 
 Position Checkpoints::restore(Objective& objective, const Ranks& ranks) const {
   const std::string state = ranks.broadcast(ranks.leads() ? load_newest(objective) : "");
-  for (const ParameterGroup& group : objective.groups) {
-    for_each_buffer(group, [&](const std::string& /*prefix*/, const at::Tensor& flat) {
-      const at::Tensor host = flat.cpu();
-      ranks.broadcast(floats_of(host));
-      if (!ranks.leads()) flat.copy_(host);
-    });
-  }
+  for_each_buffer(objective, [&](const std::string& /*prefix*/, const ParameterLayout& /*layout*/,
+                                 const at::Tensor& flat) {
+    const at::Tensor host = flat.cpu();
+    ranks.broadcast(floats_of(host));
+    if (!ranks.leads()) flat.copy_(host);
+  });
   return apply_state(state, objective);
 }
 

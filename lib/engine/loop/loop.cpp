@@ -4,6 +4,7 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/log.h"
+#include "causalgan/core/text.h"
 #include "causalgan/engine/loop/event_file.h"
 #include "causalgan/engine/loop/metrics.h"
 #include "causalgan/engine/towers/towers.h"
@@ -64,6 +65,23 @@ void assess(const Stage& stage, const StageCallbacks& callbacks, Towers& towers,
       stage.placement.ranks.any(stage.may_converge && assessment.good_enough);
 }
 
+/// A stage that cools takes one more step for each this many that it has taken since it began or
+/// resumed.
+constexpr int kStepsPerCoolingStep = 8;
+
+/// Returns false if it is asked to stop first.
+bool cool_down(Towers& towers, const Stage& stage, const StageCallbacks& callbacks,
+               std::int64_t step, std::int64_t count) {
+  log_info("{}: lowering the rates over {}, which only the outputs keep", stage.name,
+           count_of(count, "step"));
+  for (std::int64_t left = count; left > 0; --left) {
+    if (stage.placement.ranks.any(callbacks.should_stop && callbacks.should_stop())) return false;
+    towers.run_step(++step, stage.steps, static_cast<double>(left) / static_cast<double>(count));
+  }
+  towers.require_sound();
+  return true;
+}
+
 }  // namespace
 
 Position train_stage(Objective& objective, const Stage& stage, const StageCallbacks& callbacks) {
@@ -90,6 +108,14 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
   Position& position = progress.position = resumed;
   const Clock::time_point start = Clock::now();
   Clock::time_point saved = start;
+  const bool cools =
+      stage.cools && stage.spending == nullptr && objective.rate_factor(steps, steps) < 0.01;
+  // A stage that could finish in the time of its cooling does that instead.
+  const auto cooling_steps = [&] {
+    const std::int64_t count = (position.step - resumed.step) / kStepsPerCoolingStep;
+    return cools && position.step + count < steps ? count : 0;
+  };
+  const auto is_asked_to_stop = [&] { return callbacks.should_stop && callbacks.should_stop(); };
   while (!progress.last) {
     const std::int64_t step = ++position.step;
     if (stage.spending != nullptr) stage.spending->pay(step, steps);
@@ -99,8 +125,9 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     const bool assessed = stage.assess_every > 0 && step % stage.assess_every == 0;
     if (assessed) assess(stage, callbacks, towers, progress);
     position.finished = step == steps || position.converged;
-    const bool stops =
-        Clock::now() >= stage.deadline || (callbacks.should_stop && callbacks.should_stop());
+    const Clock::duration for_cooling =
+        (Clock::now() - start) / (step - resumed.step) * cooling_steps();
+    const bool stops = Clock::now() + for_cooling >= stage.deadline || is_asked_to_stop();
     const bool is_overdue = stage.checkpoint_seconds > 0 &&
                             seconds_between(saved, Clock::now()) >= stage.checkpoint_seconds;
     const bool must_save = position.finished || ranks.any(stops || is_overdue);
@@ -140,6 +167,10 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     }
     saved = Clock::now();
   }
+  if (!position.finished && cooling_steps() > 0 && !ranks.any(is_asked_to_stop()) &&
+      cool_down(towers, stage, callbacks, position.step, cooling_steps()) && ranks.leads() &&
+      callbacks.publish)
+    callbacks.publish(position);
   return position;
 }
 

@@ -38,6 +38,11 @@ struct Stage {
   bool assesses_checkpoints = false;  ///< Whether each step that is saved is assessed too.
   /// In a private run, it returns the receipt for the steps that have been taken.
   std::function<std::string()> receipt = nullptr;
+  /// If the deadline stops such a stage before its rates have decayed to nearly zero, it saves its
+  /// checkpoint a little early. It then lowers the rates to zero over the last of the time, and
+  /// publishes those weights, which no checkpoint holds. A private stage cannot pay for that, and
+  /// never cools.
+  bool cools = false;
 };
 
 /// How well the model fits after a step.
@@ -53,7 +58,7 @@ struct StageCallbacks {
   std::function<bool()> should_stop;  ///< asked after each step
 
   /// Writes the weights for sampling, and the figures. It is called only on rank 0, before each
-  /// checkpoint, and once if a resumed stage has no step left.
+  /// checkpoint, after cooling, and once if a resumed stage has no step left.
   std::function<void(const Position&)> publish;
 
   std::function<Assessment(std::int64_t step)> assess = nullptr;  ///< called on every rank

@@ -1,11 +1,14 @@
 #include "causalgan/engine/nn/parameter_group.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/_fused_adam.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros_like.h>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "causalgan/engine/backend/cuda/fused.h"
 #include "causalgan/engine/nn/tensors.h"
@@ -29,12 +32,28 @@ at::Tensor rates_of(const ParameterLayout& layout, at::Device device) {
   return to_tensor(rates, {-1}, device);
 }
 
+// SOAP's schedule. While its rate warms up, and as long again, it refines its bases more often.
+constexpr std::int64_t kWarmUpSteps = 50;
+
+bool observes_at(std::int64_t update) {
+  return update % 4 == 1;
+}
+
+bool refines_at(std::int64_t update) {
+  return update % (update < 2 * kWarmUpSteps ? 4 : 20) == 0;
+}
+
+double rate_of(const ParameterGroup& group, double rate_factor) {
+  const double warmth = group.adam.soap ? static_cast<double>(group.updates) / kWarmUpSteps : 1;
+  return group.adam.rate * rate_factor * std::min(warmth, 1.0);
+}
+
 /// Returns the factors of the step that `updates` counts, in a kernel that has no tensors yet.
 kernels::AdamStep adam_factors(const ParameterGroup& group, double rate_factor) {
   const AdamOptions& adam = group.adam;
   const auto t = static_cast<double>(group.updates);
   kernels::AdamStep step{};
-  step.rate = static_cast<float>(adam.rate * rate_factor / (1 - std::pow(adam.beta1, t)));
+  step.rate = static_cast<float>(rate_of(group, rate_factor) / (1 - std::pow(adam.beta1, t)));
   step.correction = static_cast<float>(1 / (1 - std::pow(adam.beta2, t)));
   step.gain1 = static_cast<float>(1 - adam.beta1);
   step.gain2 = static_cast<float>(1 - adam.beta2);
@@ -58,6 +77,77 @@ std::vector<at::Tensor> try_adam(at::Device device, at::ScalarType type) {
 
 const kernels::Family kAdamKernels("Adam", try_adam);
 
+/// Takes Adam's step on the CPU for the values of one parameter that start at `first` in the
+/// group's buffers. It moves `w`, which need not be the group's weights.
+void move_by_adam(const ParameterGroup& group, kernels::AdamStep factors, std::int64_t first,
+                  std::span<const float> g, std::span<float> w) {
+  // Keeps the moment of a weight without gradient from decaying into slow subnormal numbers.
+  constexpr float kTiny = 1e-32F;
+  float* m = group.first_moment.data_ptr<float>() + first;
+  float* v = group.second_moment.data_ptr<float>() + first;
+  for (std::size_t i = 0; i < w.size(); ++i) {
+    m[i] += factors.gain1 * (g[i] - m[i]);
+    v[i] += factors.gain2 * (g[i] * g[i] + kTiny - v[i]);
+    w[i] -= factors.rate * m[i] / (std::sqrt(v[i] * factors.correction) + factors.epsilon);
+  }
+}
+
+/// Does the same for all of a group's values on any device. If `moved` is the group's weights, the
+/// fused kernel also updates their EMA and their rounded copy, and then it returns true.
+bool move_by_adam(const ParameterGroup& group, double rate_factor, const at::Tensor& gradient,
+                  const at::Tensor& moved) {
+  if (!kAdamKernels.suits({moved, gradient})) {
+    const AdamOptions& adam = group.adam;
+    const at::Tensor before = group.rates.defined() ? moved.clone() : at::Tensor();
+    at::_fused_adam_(moved, gradient, group.first_moment, group.second_moment, {},
+                     at::full({}, group.updates, moved.options()), rate_of(group, rate_factor),
+                     adam.beta1, adam.beta2, /*weight_decay=*/0, adam.epsilon, /*amsgrad=*/false,
+                     /*maximize=*/false);
+    if (before.defined()) moved.sub_(before).mul_(group.rates).add_(before);
+    return false;
+  }
+  const at::Tensor flat = gradient.contiguous();
+  const kernels::Launch on(moved);
+  kernels::AdamStep step = adam_factors(group, rate_factor);
+  step.count = kernels::index_of(moved.numel());
+  step.gradient = on(flat);
+  step.weights = on(moved);
+  step.first_moment = on(group.first_moment);
+  step.second_moment = on(group.second_moment);
+  step.rates = on(group.rates);
+  const bool is_whole_step = moved.is_same(group.weights);
+  if (is_whole_step) {
+    step.ema = on(group.ema);
+    step.rounded = on(group.rounded);
+  }
+  on.run(step);
+  return is_whole_step;
+}
+
+/// Deals the parameters to `parts` threads, the dearest first, and returns those of `part`.
+std::vector<std::size_t> parameters_of_part(const ParameterGroup& group, const Eigenbases& bases,
+                                            int part, int parts) {
+  std::vector<std::size_t> order(group.layout.parameters().size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t p) { return bases.cost(p); });
+  std::vector<std::int64_t> loads(parts);
+  std::vector<std::size_t> own;
+  for (const std::size_t p : order) {
+    const auto lightest = std::ranges::min_element(loads);
+    *lightest += bases.cost(p);
+    if (lightest - loads.begin() == part) own.push_back(p);
+  }
+  return own;
+}
+
+at::Tensor values_in(const at::Tensor& flat, const Parameter& parameter) {
+  return flat.narrow(0, parameter.offset, parameter.size);
+}
+
+void follow(std::span<float> average, std::span<const float> weights, float share) {
+  for (std::size_t i = 0; i < weights.size(); ++i) average[i] += share * (weights[i] - average[i]);
+}
+
 }  // namespace
 
 ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOptions adam,
@@ -69,7 +159,9 @@ ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOpt
       first_moment(at::zeros_like(weights)),
       second_moment(at::zeros_like(weights)),
       ema(adam.ema_decay > 0 ? weights.clone() : at::Tensor()),
-      rates(rates_of(this->layout, device)) {}
+      rates(rates_of(this->layout, device)) {
+  if (adam.soap) eigenbases.emplace(this->layout, device);
+}
 
 ParameterGroup ParameterGroup::copy_to(at::Device device) const {
   ParameterGroup copy = *this;
@@ -78,72 +170,84 @@ ParameterGroup ParameterGroup::copy_to(at::Device device) const {
        {&copy.weights, &copy.first_moment, &copy.second_moment, &copy.ema, &copy.rates}) {
     *buffer = copy_of(*buffer, device);
   }
+  if (auto& own = copy.eigenbases) {
+    own->covariances = copy_of(own->covariances, device);
+    own->bases = copy_of(own->bases, device);
+  }
   return copy;
 }
 
 void ParameterGroup::step(const at::Tensor& gradient, double rate_factor) {
-  if (weights.is_cpu()) {
-    ++updates;
-    return step_part(gradient, rate_factor, 0, 1);
-  }
-  if (!kAdamKernels.suits({weights, gradient})) return step_in_libtorch(gradient, rate_factor);
-
+  if (!weights.is_cpu()) return step_in_kernels(gradient, rate_factor);
   ++updates;
-  const at::Tensor flat = gradient.contiguous();
-  const kernels::Launch on(weights);
-  kernels::AdamStep step = adam_factors(*this, rate_factor);
-  step.count = kernels::index_of(weights.numel());
-  step.gradient = on(flat);
-  step.weights = on(weights);
-  step.first_moment = on(first_moment);
-  step.second_moment = on(second_moment);
-  step.rates = on(rates);
-  step.ema = on(ema);
-  step.rounded = on(rounded);
-  on.run(step);
-  rounded_at = {updates, weights._version()};
-}
-
-void ParameterGroup::round_weights() {
-  const std::pair<std::int64_t, std::int64_t> now = {updates, weights._version()};
-  if (rounded.defined() && std::exchange(rounded_at, now) != now) rounded.copy_(weights);
+  if (!eigenbases) return step_part(gradient, rate_factor, 0, 1);
+  const int parts = at::get_num_threads();
+  in_parallel(parts, [&](std::int64_t begin, std::int64_t end) {
+    for (; begin < end; ++begin) step_part(gradient, rate_factor, static_cast<int>(begin), parts);
+  });
 }
 
 void ParameterGroup::step_part(const at::Tensor& gradient, double rate_factor, int part,
                                int parts) const {
   const kernels::AdamStep factors = adam_factors(*this, rate_factor);
-  // Keeps the moment of a weight without gradient from decaying into slow subnormal numbers.
-  constexpr float kTiny = 1e-32F;
-
-  const std::span<const float> g = part_of(gradient, part, parts);
-  const std::span<float> w = part_of(weights, part, parts);
-  const std::span<float> m = part_of(first_moment, part, parts);
-  const std::span<float> v = part_of(second_moment, part, parts);
-  const std::int64_t first = w.data() - weights.data_ptr<float>();
-  for (const Parameter& parameter : layout.parameters()) {
-    if (parameter.rate == 0) continue;
-    const float own_rate = factors.rate * parameter.rate;
-    const std::int64_t end = std::min(parameter.offset + parameter.size - first, std::ssize(w));
-    for (std::int64_t i = std::max<std::int64_t>(parameter.offset - first, 0); i < end; ++i) {
-      m[i] += factors.gain1 * (g[i] - m[i]);
-      v[i] += factors.gain2 * (g[i] * g[i] + kTiny - v[i]);
-      w[i] -= own_rate * m[i] / (std::sqrt(v[i] * factors.correction) + factors.epsilon);
+  const auto factors_of = [&](const Parameter& parameter) {
+    kernels::AdamStep own = factors;
+    own.rate *= parameter.rate;
+    return own;
+  };
+  if (!eigenbases) {
+    const std::span<float> own = part_of(weights, part, parts);
+    const std::int64_t begin = own.data() - weights.data_ptr<float>();
+    for (const Parameter& parameter : layout.parameters()) {
+      const std::int64_t first = std::max(parameter.offset, begin);
+      const std::int64_t end = std::min(parameter.offset + parameter.size, begin + std::ssize(own));
+      if (parameter.rate == 0 || end <= first) continue;
+      move_by_adam(*this, factors_of(parameter), first, floats_of(gradient).subspan(first),
+                   floats_of(weights).subspan(first, end - first));
     }
+    if (ema.defined()) follow(part_of(ema, part, parts), own, factors.ema_share);
+    return;
   }
-  if (!ema.defined()) return;
-  const std::span<float> a = part_of(ema, part, parts);
-  for (std::size_t i = 0; i < w.size(); ++i) a[i] += factors.ema_share * (w[i] - a[i]);
+  for (const std::size_t p : parameters_of_part(*this, *eigenbases, part, parts)) {
+    const Parameter& parameter = layout.parameters()[p];
+    if (parameter.rate == 0) continue;
+    const at::Tensor own = values_in(weights, parameter);
+    const at::Tensor change = at::zeros_like(own);
+    move_by_adam(*this, factors_of(parameter), parameter.offset,
+                 floats_of(eigenbases->turn(p, values_in(gradient, parameter))), floats_of(change));
+    own.add_(eigenbases->turn_back(p, change));
+    if (ema.defined())
+      follow(floats_of(values_in(ema, parameter)), floats_of(own), factors.ema_share);
+    if (observes_at(updates)) eigenbases->observe(p, values_in(gradient, parameter));
+    if (refines_at(updates)) eigenbases->refine(p);
+  }
 }
 
-void ParameterGroup::step_in_libtorch(const at::Tensor& gradient, double rate_factor) {
-  const at::Tensor count = at::full({}, ++updates, weights.options());
-  const at::Tensor before = rates.defined() ? weights.clone() : at::Tensor();
-  at::_fused_adam_(weights, gradient, first_moment, second_moment, {}, count,
-                   adam.rate * rate_factor, adam.beta1, adam.beta2, /*weight_decay=*/0,
-                   adam.epsilon,
-                   /*amsgrad=*/false, /*maximize=*/false);
-  if (rates.defined()) weights.sub_(before).mul_(rates).add_(before);
+void ParameterGroup::step_in_kernels(const at::Tensor& gradient, double rate_factor) {
+  ++updates;
+  if (eigenbases) {
+    const auto for_all = [&](const at::Tensor& flat, auto turn) {
+      std::vector<at::Tensor> turned;
+      for (const Parameter& parameter : layout.parameters())
+        turned.push_back(std::invoke(turn, *eigenbases, turned.size(), values_in(flat, parameter)));
+      return at::cat(turned);
+    };
+    const at::Tensor change = at::zeros_like(weights);
+    move_by_adam(*this, rate_factor, for_all(gradient, &Eigenbases::turn), change);
+    weights.add_(for_all(change, &Eigenbases::turn_back));
+    for (std::size_t p = 0; p < layout.parameters().size() && observes_at(updates); ++p)
+      eigenbases->observe(p, values_in(gradient, layout.parameters()[p]));
+    if (refines_at(updates)) eigenbases->refine_in_libtorch();
+  } else if (move_by_adam(*this, rate_factor, gradient, weights)) {
+    rounded_at = {updates, weights._version()};
+    return;
+  }
   if (ema.defined()) ema.lerp_(weights, ema_step(*this));
+}
+
+void ParameterGroup::round_weights() {
+  const std::pair<std::int64_t, std::int64_t> now = {updates, weights._version()};
+  if (rounded.defined() && std::exchange(rounded_at, now) != now) rounded.copy_(weights);
 }
 
 }  // namespace causalgan

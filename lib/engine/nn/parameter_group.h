@@ -3,9 +3,10 @@
 #include <ATen/core/Tensor.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
-#include "causalgan/engine/nn/layout.h"
+#include "causalgan/engine/nn/eigenbases.h"
 
 namespace causalgan {
 
@@ -15,6 +16,8 @@ struct AdamOptions {
   double beta2 = 0.999;
   double epsilon = 1e-8;
   double ema_decay = 0;  ///< the decay of the weights' EMA; 0 for no average
+  /// Whether Adam runs in Eigenbases, which makes it SOAP. Its rate then starts with a warm-up.
+  bool soap = false;
 };
 
 /// A network's weights and their optimiser. Every tensor is flat, as `layout` describes.
@@ -25,16 +28,16 @@ struct ParameterGroup {
   /// A copy of the weights and the optimiser's state that shares no memory with this group.
   ParameterGroup copy_to(at::Device device) const;
 
-  /// One fused step of Adam and of the EMA, at `rate_factor` times the rate.
-  /// On the CPU it allocates nothing.
+  /// One step of the optimiser and of the EMA, at `rate_factor` times the rate. On the CPU, plain
+  /// Adam allocates nothing.
   void step(const at::Tensor& gradient, double rate_factor);
 
   /// Lets CPU threads share one step. The caller first increments `updates`, and then each thread
   /// updates one of `parts` pieces of the weights.
   void step_part(const at::Tensor& gradient, double rate_factor, int part, int parts) const;
 
-  /// Does what `step` does, in LibTorch's own kernels. `step` falls back on it on a GPU.
-  void step_in_libtorch(const at::Tensor& gradient, double rate_factor);
+  /// Does what `step` does, in the kernels that a GPU uses.
+  void step_in_kernels(const at::Tensor& gradient, double rate_factor);
 
   /// Brings `rounded` up to date, unless the last step has, or there is no such copy.
   void round_weights();
@@ -49,6 +52,7 @@ struct ParameterGroup {
   at::Tensor first_moment;
   at::Tensor second_moment;
   at::Tensor ema;
+  std::optional<Eigenbases> eigenbases;  ///< SOAP has them, and keeps its moments in them.
   std::int64_t updates = 0;
   at::Tensor rates;  ///< each weight's Parameter::rate; undefined if all are 1
   /// A copy of the weights in bfloat16, if the networks compute with one on a GPU.

@@ -169,9 +169,12 @@ void Towers::step_groups(std::size_t device_state, const Phase& phase, double ra
     return;
   }
   for (const std::size_t g : phase.groups) ++groups[g].updates;
-  team_.run([&](int member) {
-    for (const std::size_t g : phase.groups)
-      groups[g].step_part(gradients[g], rate_factor, member, team_.size());
+  run_towers([&](int member) {
+    // Of SOAP's parts the first is the dearest, so the threads take it in turns.
+    for (const std::size_t g : phase.groups) {
+      const int part = (member + static_cast<int>(g)) % team_.size();
+      groups[g].step_part(gradients[g], rate_factor, part, team_.size());
+    }
   });
 }
 
@@ -238,7 +241,7 @@ void Towers::wait_for(const std::vector<c10::Event>& events) const {
   });
 }
 
-void Towers::run_step(std::int64_t step, std::int64_t steps) {
+void Towers::run_step(std::int64_t step, std::int64_t steps, double cooling) {
   bool is_first = true;
   for (std::size_t p = 0; p < objective_.phases.size(); ++p) {
     if (!objective_.runs(step, p)) continue;
@@ -248,7 +251,7 @@ void Towers::run_step(std::int64_t step, std::int64_t steps) {
       require_finite_losses(objective_, floats_of(sums.scalars), step);
       require_finite_gradients(objective_, objective_.phases[p], sums, step);
     }
-    queue_update(p, std::exchange(is_first, false), objective_.rate_factor(step, steps));
+    queue_update(p, std::exchange(is_first, false), cooling * objective_.rate_factor(step, steps));
   }
   // The devices have this step to work on while the host waits for the one before. That bounds
   // the pinned memory in use, and keeps the host's clock true.

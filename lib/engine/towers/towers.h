@@ -27,8 +27,9 @@ class Towers {
   ~Towers();
 
   /// Runs every phase of `step`, which counts from 1, of a run of `steps`. On the CPU it throws
-  /// RunError, before a phase touches the weights, if its loss or gradient is not finite.
-  void run_step(std::int64_t step, std::int64_t steps);
+  /// RunError, before a phase touches the weights, if its loss or gradient is not finite. The
+  /// objective's rates for that step are multiplied by `cooling`.
+  void run_step(std::int64_t step, std::int64_t steps, double cooling = 1);
 
   /// The global batch's mean gradient and scalars, without an update. Valid until the next call.
   const Sums& reduce(std::int64_t step, std::size_t phase);

@@ -132,7 +132,7 @@ at::Tensor finish_edit(const at::Tensor& originals, const at::Tensor& output) {
 
 Network editor_discriminator(GanOptions shape, const EditorOptions& options, int label_features) {
   shape.discriminator_width = options.width;
-  shape.own<ModulatedOptions>().blocks = options.blocks;
+  shape.own<ModulatedOptions>() = {.blocks = options.blocks};
   return conditional_discriminator(shape, label_features);
 }
 

@@ -258,8 +258,8 @@ EditorObjective::EditorObjective(const ImageData& data, const GanOptions& shape,
       label_loss(data.labels.schema, targets.samples()),
       augmentations(editor_augmentations(data)),
       augmentation_probability(augmentation_for(data.labels.rows())) {
-  const AdamOptions adam{options.rate, /*beta1=*/0.5, /*beta2=*/0.99, /*epsilon=*/1e-7,
-                         /*ema_decay=*/0.998};
+  const AdamOptions adam{options.rate,        /*beta1=*/0.5, /*beta2=*/0.99, /*epsilon=*/1e-7,
+                         /*ema_decay=*/0.998, options.soap};
   groups.emplace_back("editor", editor.layout(), adam,
                       Random(seed, Purpose::initial_weights, 2, kEditor), device);
   groups.emplace_back("judge", discriminator.layout(), adam,

@@ -36,6 +36,7 @@ ImageObjective::ImageObjective(const ImageData& data, const GanOptions& options,
   for (std::size_t g = 0; g < networks.size(); ++g) {
     AdamOptions adam{options.discriminator_rate, options.beta1, options.beta2,
                      options.paper ? 1e-8 : 1e-7};
+    adam.soap = options.soap;
     if (g == kGenerator) {
       adam.rate = options.generator_rate;
       adam.ema_decay = options.ema_decay;

@@ -93,6 +93,7 @@ struct GanOptions {
   /// The share of a private run's budget for images that goes to the statistics from which the
   /// generator starts. With 0, it starts from random weights.
   double statistics_share = 0;
+  bool soap = false;  ///< Whether the optimiser is SOAP, and not plain Adam.
 
   int height() const { return image_height > 0 ? image_height : image_size; }
   int longer_side() const { return std::max(image_size, image_height); }
@@ -119,6 +120,7 @@ struct EditorOptions {
   int blocks = 0;  ///< residual blocks at each size below the full one
   double rate = 1.5e-3;
   double size_weight = 2.5;  ///< on the mean absolute change that an edit makes
+  bool soap = true;          ///< Whether the optimiser is SOAP, and not plain Adam.
 };
 
 GanOptions gan_defaults(ImageModel model, bool paper);

@@ -194,6 +194,7 @@ void declare_image_options(OptionList& list, RunOptions& run) {
                .key = "discriminator_rate",
                .bounds = {0, 1e12},
                .help = "Learning rate of the discriminator and the labelers"});
+  section.add(gan.soap, {.key = "soap", .on_resume = OnResume::fixed});
   section.add(gan.beta1, {.flag = "adam-beta1",
                           .key = "beta1",
                           .bounds = {0, 0.99999},
@@ -269,6 +270,7 @@ void declare_editor_options(OptionList& list, RunOptions& run) {
                             .key = "editor.rate",
                             .bounds = {1e-12, 1},
                             .help = "Learning rate of the editor and of its discriminator"});
+  own.add(run.editor.soap, {.key = "editor.soap", .on_resume = OnResume::fixed});
   own.add(run.editor.size_weight,
           {.flag = "edit-cost",
            .key = "editor.size_weight",

@@ -48,6 +48,7 @@ RunOptions starting_options(const Settings& settings, const RunOptions& given,
     saved->gan = defaults.gan;
     saved->image_stage = defaults.image_stage;
   }
+  if (!saved->has_editor) saved->editor = defaults.editor;
   saved->images = given.images;
   return *std::move(saved);
 }

@@ -101,12 +101,13 @@ void declare_input(OptionList& list, RunOptions& run) {
        .help = "What to do about a missing value: stop, leave its row out, treat it as one more "
                "level of its node, or model it from the rest of its row",
        .common = true});
-  input.add(run.holdout, {.flag = "holdout",
-                          .key = "holdout",
-                          .bounds = {0, 0.999},
-                          .placeholder = "F",
-                          .help = "The share of the rows to keep from training (default: none, or "
-                                  "what the dataset's own split says)"});
+  input.add(run.holdout,
+            {.flag = "holdout",
+             .key = "holdout",
+             .bounds = {0, 0.999},
+             .placeholder = "F",
+             .help = "The share of the rows to keep from training (default: what "
+                     "the dataset's own split says, or else a few of 1,000 or more pictures)"});
   input.add(run.group_by, {.flag = "group-by",
                            .key = "group_by",
                            .placeholder = "COLUMN",
@@ -410,9 +411,11 @@ void declare_invocation(OptionList& list, Invocation& now, const RunOptions& run
                             .help = "Check the input and print the plan, without writing anything",
                             .common = true});
   section.add(now.checkpoint, {.flag = "checkpoint",
+                               .key = "checkpoint",
                                .bounds = {1, kMostSteps, kZeroIsUnset},
                                .placeholder = "STEP",
-                               .help = "With --resume, go back to the checkpoint of this step"});
+                               .help = "With --resume, go back to the checkpoint of this step. The "
+                                       "same command, given again, goes on from the newest"});
   section.add(now.epochs, {.flag = "epochs",
                            .key = "epochs",
                            .bounds = {1e-9, 1e9, kZeroIsUnset},

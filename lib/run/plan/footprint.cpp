@@ -8,8 +8,9 @@ namespace causalgan {
 
 Footprint estimate_footprint(const RunPlan& plan) {
   constexpr std::uint64_t kProgram = 250'000'000;  // LibTorch, once it has run
-  // About eight checkpoints are kept, each with the weights and Adam's two moments.
-  constexpr std::uint64_t kCheckpointCopies = 8 * 3 + 1;
+  // About eight checkpoints are kept, each with the weights, Adam's two moments and SOAP's
+  // bases, which are about as large.
+  constexpr std::uint64_t kCheckpointCopies = 8 * 4 + 1;
   const RunOptions& options = plan.options();
   const ScmModel model(plan.record.schema, options.scm);
   std::uint64_t weights =

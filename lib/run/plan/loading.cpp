@@ -1,12 +1,10 @@
 #include "causalgan/run/plan/loading.h"
 
 #include <numeric>
-#include <set>
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/encoding.h"
 #include "causalgan/core/file_tree.h"
-#include "causalgan/core/hash.h"
 #include "causalgan/core/log.h"
 #include "causalgan/core/text.h"
 #include "causalgan/data/demo/demo.h"
@@ -21,9 +19,9 @@
 #include "causalgan/data/tables/tidy.h"
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/run/options/defaults.h"
+#include "causalgan/run/plan/holding_out.h"
 #include "causalgan/run/plan/packing.h"
 #include "causalgan/run/plan/picture_checks.h"
-#include "causalgan/run/store/held_out_list.h"
 
 namespace causalgan {
 namespace {
@@ -111,41 +109,13 @@ void tell_of_gaps(const Labels& labels) {
       list_some(parts));
 }
 
-/// Marks a dataset's held-out rows.
-using HoldoutRule = std::function<std::vector<bool>(const Dataset&, std::int64_t rows)>;
+/// Marks a dataset's held-out rows. It gets the nodes' columns too.
+using HoldoutRule = std::function<std::vector<bool>(const Dataset&, const std::vector<Column>&)>;
+
+enum class Use { new_run, resumed_run, trained_run };
 
 Reading reading_of(const RunOptions& options) {
   return options.privacy.is_on() ? Reading::each_row_alone : Reading::together;
-}
-
-/// In a private run, a row's side must depend neither on the other rows nor on their order.
-bool holds_out_rows_alone(const RunOptions& options) {
-  return options.privacy.is_on() && options.holds_out_by_name && options.holdout > 0;
-}
-
-HoldoutRule holdout_rule(const RunOptions& options) {
-  return [&options](const Dataset& dataset, std::int64_t rows) {
-    // This also checks the column of groups.
-    std::vector<bool> held = held_out_rows(dataset, rows, options.holdout, options.group_by);
-    if (!holds_out_rows_alone(options)) return held;
-    const std::string name = options.group_by.empty() ? "file_name" : options.group_by;
-    const double share = options.holdout.value_or(0);
-    return dataset.table.has_column(name)
-               ? held_out_by_name(dataset.table.read(name), share, options.holdout_key)
-               : held_out_by_content(dataset, share, options.holdout_key);
-  };
-}
-
-std::vector<std::string> names_held_out(const Dataset& dataset, const std::vector<bool>& held) {
-  const Column names = read_file_names(dataset.table);
-  std::set<std::string> found;
-  for (std::int64_t row = 0; row < std::ssize(held); ++row) {
-    if (held[row] && dataset.is_chosen(row)) found.insert(names.cell(row));
-  }
-  for (std::int64_t row = 0; row < std::ssize(held); ++row) {
-    if (!held[row] && dataset.is_chosen(row)) found.erase(names.cell(row));
-  }
-  return {found.begin(), found.end()};
 }
 
 /// Divides the rows that --where keeps between the side that is asked for and the other one.
@@ -195,7 +165,8 @@ bool weigh_rows(const Dataset& dataset, const RunOptions& options, LoadedData& d
 }
 
 LoadedData load_side(RunOptions& options, const Invocation& invocation, const Schema* fixed,
-                     const Ranks& ranks, bool held_out, const HoldoutRule& rule, bool trains) {
+                     const Ranks& ranks, bool held_out, const HoldoutRule& rule, Use use) {
+  const bool trains = use != Use::trained_run;
   const bool is_private = options.privacy.is_on();
   const bool is_current = options.dataset.is_current();
   const FolderMemory memory;
@@ -228,13 +199,14 @@ LoadedData load_side(RunOptions& options, const Invocation& invocation, const Sc
       data.id_columns.push_back(column);
   }
   const auto all_rows = std::ssize(columns.front().cells);
-  const bool finds_people = trains && !is_private && options.group_by.empty() &&
+  // A resumed run keeps the groups that it has, and looks for no others.
+  const bool finds_people = use == Use::new_run && !is_private && options.group_by.empty() &&
                             !invocation.rows_are_independent && options.dataset.counts.empty();
   if (finds_people) {
     options.group_by = find_repeated_people(
         dataset.table, columns, std::array{dataset.options.file_column}, options.images);
   }
-  std::vector<bool> held = rule(dataset, all_rows);
+  std::vector<bool> held = rule(dataset, columns);
   Survey survey;
   const auto look_at_images = [&] {
     if (data.images) return;
@@ -319,30 +291,16 @@ std::string data_of_run(const RunFolder& folder, const RunRecord& record, const 
   return data.empty() ? own : data;
 }
 
-/// Whether the rows that are not `held` have the labels that the run trained on, in their order.
-bool has_training_labels(const RunRecord& record, const Dataset& dataset,
-                         const std::vector<bool>& held) {
-  std::vector<Column> columns =
-      read_node_columns(dataset.table, variable_names(record.schema), "the run");
-  Labels labels = make_labels(std::move(columns), record.schema, dataset.table.source(),
-                              /*enforce_ranges=*/false, {.keeps_gaps = true});
-  std::vector<std::int64_t> rows;
-  for (std::int64_t row = 0; row < std::ssize(held); ++row) {
-    const bool is_dropped =
-        record.options.missing == Missing::drop &&
-        std::ranges::any_of(labels.row(row), [](float value) { return std::isnan(value); });
-    if (!held[row] && !is_dropped) rows.push_back(row);
-  }
-  const std::vector<float> values = labels.gather(rows);
-  return hash_hex(as_chars(std::span(values))) == record.labels_hash;
-}
-
 }  // namespace
 
 LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
-                     const Ranks& ranks, bool held_out) {
-  return load_side(options, invocation, fixed, ranks, held_out, holdout_rule(options),
-                   /*trains=*/true);
+                     const Ranks& ranks, bool is_new) {
+  const auto rule = [&](const Dataset& dataset, const std::vector<Column>& columns) {
+    if (is_new && !options.holdout) options.holdout = usual_holdout(options, dataset, columns);
+    return rows_held_out(options, dataset, std::ssize(columns.front().cells));
+  };
+  return load_side(options, invocation, fixed, ranks, /*held_out=*/false, rule,
+                   is_new ? Use::new_run : Use::resumed_run);
 }
 
 DataOptions dataset_options_for(const RunRecord& record, const std::string& data) {
@@ -384,35 +342,6 @@ Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record,
   return dataset;
 }
 
-std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord& record,
-                                       const Dataset& dataset) {
-  if (auto listed = rows_in_held_out_list(folder, dataset)) return *std::move(listed);
-  RunOptions options = record.options;
-  options.holdout_key = read_holdout_key(folder, options);
-  std::vector<bool> held = holdout_rule(options)(dataset, std::ssize(dataset.table.lines()));
-  if (options.images && may_survey(options, dataset.layout) && std::ranges::count(held, true) > 0) {
-    const auto images = open_images(dataset, options.window);
-    require_image_count(dataset, *images, std::ssize(held));
-    keep_copies_together(dataset, survey_for_run(dataset, *images, options, record.invocation),
-                         options.group_by, options.holdout > 0, held);
-  }
-  const bool goes_by_place = options.holdout > 0 && !holds_out_rows_alone(options);
-  // The images of the demo and of IDX files are themselves known by their places.
-  if (!goes_by_place || !names_images(dataset.table)) return held;
-  if (record.labels_hash.empty() || options.skip_bad_images) {
-    log_warning(
-        "{} knows its held-out rows only by their places, so they are right only if {} has not "
-        "changed since training",
-        folder.path.string(), dataset.table.source());
-  } else if (!has_training_labels(record, dataset, held)) {
-    throw InputError(
-        "{} knows its held-out rows only by their places, and {} has changed since training. Put "
-        "the table back as it was.",
-        folder.path.string(), dataset.table.source());
-  }
-  return held;
-}
-
 LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
                          const DataChoice& choice) {
   RunOptions options = record.options;
@@ -427,11 +356,11 @@ LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,
     log_info("only rows where {} count, as in training", list_some(options.dataset.conditions));
   return load_side(
       options, record.invocation, &record.schema, {}, choice.held_out,
-      [&](const Dataset& dataset, std::int64_t rows) {
-        return choice.all_rows ? std::vector<bool>(rows)
+      [&](const Dataset& dataset, const std::vector<Column>& columns) {
+        return choice.all_rows ? std::vector<bool>(columns.front().cells.size())
                                : rows_held_out_by_run(folder, record, dataset);
       },
-      /*trains=*/false);
+      Use::trained_run);
 }
 
 }  // namespace causalgan

@@ -28,9 +28,10 @@ struct LoadedData {
 };
 
 /// Reads the graph and the data, and sets the options that depend on them. A `fixed` schema, such
-/// as a trained SCM's, takes the graph's place. With `held_out`, it gives the other rows.
+/// as a trained SCM's, takes the graph's place. A run that `is_new` also chooses its groups and
+/// what to hold out.
 LoadedData load_data(RunOptions& options, const Invocation& invocation, const Schema* fixed,
-                     const Ranks& ranks = {}, bool held_out = false);
+                     const Ranks& ranks = {}, bool is_new = true);
 
 /// Which rows to read for a trained run.
 struct DataChoice {
@@ -46,11 +47,6 @@ DataOptions dataset_options_for(const RunRecord& record, const std::string& data
 /// Opens `data`, or the run's own dataset if that is empty. The rows of its own that its --where
 /// leaves out have no values for its nodes.
 Dataset open_run_dataset(const RunFolder& folder, const RunRecord& record, const std::string& data);
-
-/// Marks the rows of `dataset` that the run held out. It throws InputError if they are known only
-/// by their places, and the table has changed since.
-std::vector<bool> rows_held_out_by_run(const RunFolder& folder, const RunRecord& record,
-                                       const Dataset& dataset);
 
 /// Reads rows in the run's own kinds, levels and framing. It does so even if the run is private.
 LoadedData load_run_data(const RunFolder& folder, const RunRecord& record,

@@ -244,8 +244,6 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   plan.resumes = resumed.has_value();
   plan.folder = choose_folder(invocation, ranks);
   if (!plan.resumes && ranks.leads()) plan.folder.require_free(options.privacy.is_on());
-  if (invocation.checkpoint > 0 && ranks.leads())
-    plan.folder.last_checkpoints().load(invocation.checkpoint);
   choose_sources(options);
   const std::vector<c10::Device> devices = choose_devices(invocation.devices, ranks);
   const int threads = choose_threads(ranks);
@@ -266,8 +264,6 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
       !ranks.any(ranks.leads() && plan.resumes && plan.folder.has_begun_images()))
     match_starting_run(options, ranks);
 
-  // A resumed run keeps the groups that it has, and looks for no others.
-  invocation.rows_are_independent |= plan.resumes;
   options.holdout_key = ranks.broadcast(choose_holdout_key(plan, options));
   const std::optional<RunRecord> saved =
       plan.resumes ? std::optional(read_record(plan.folder, ranks)) : std::nullopt;
@@ -278,7 +274,7 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   const Schema* fixed = plan.borrowed ? &plan.borrowed->model.schema
                         : lacks_graph ? &saved->schema
                                       : nullptr;
-  LoadedData data = load_data(options, invocation, fixed, ranks);
+  LoadedData data = load_data(options, invocation, fixed, ranks, /*is_new=*/!plan.resumes);
   if (!plan.resumes) require_unit_of_privacy(options, invocation, data);
   if (options.preset == Preset::paper || options.scm.paper_wgan) {
     require_binary_nodes(data.labels.schema);
@@ -319,6 +315,9 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
   if (plan.resumes && ranks.leads()) {
     require_resumable(plan.folder, read_record(plan.folder), plan.record);
   }
+  plan.goes_back = goes_back(saved.value_or(RunRecord()), plan.record);
+  if (plan.goes_back && ranks.leads())
+    plan.folder.last_checkpoints().load(plan.record.invocation.checkpoint);
   if (plan.options().privacy.is_on()) {
     plan.privacy = plan_privacy(plan.options(), units, plan.folder, plan.resumes, lender, ranks,
                                 plan.record.schema);

@@ -17,6 +17,7 @@ namespace causalgan {
 struct RunPlan {
   RunFolder folder;
   RunRecord record;
+  bool goes_back = false;  ///< Whether the checkpoints after `--checkpoint` are set aside.
   bool resumes = false;
   TrainingData data;
   std::optional<PrivacyPlan> privacy;

@@ -124,6 +124,15 @@ void require_same_images(const RunFolder& folder, const RunRecord& saved, const 
       "the data's pictures have changed (--allow-changed-pictures accepts them)");
 }
 
+bool goes_back(const RunRecord& saved, const RunRecord& now) {
+  if (now.invocation.checkpoint == 0) return false;
+  RunOptions before = saved.options;
+  RunOptions after = now.options;
+  const auto is_same = [](const Option& a, const Option& b) { return a.get() == b.get(); };
+  return saved.invocation.checkpoint != now.invocation.checkpoint ||
+         !std::ranges::equal(declare_run_options(before), declare_run_options(after), is_same);
+}
+
 void require_resumable(const RunFolder& folder, const RunRecord& saved, const RunRecord& now) {
   const Comparison compare(folder);
   if (!saved.options.images && now.options.images && now.options.dataset.reads_as_meant() &&

@@ -16,4 +16,8 @@ void require_same_images(const RunFolder& folder, const RunRecord& saved, const 
 void require_same_kind_of_run(const RunFolder& folder, const RunOptions& saved,
                               const RunOptions& now);
 
+/// Whether `now` asks to go back to an earlier checkpoint. The command that last did so does not,
+/// because a job that is restarted would otherwise lose all its work each time.
+bool goes_back(const RunRecord& saved, const RunRecord& now);
+
 }  // namespace causalgan

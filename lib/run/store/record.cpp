@@ -143,6 +143,7 @@ int format_of(const RunRecord& record) {
       record.options.dataset.reads_as_meant())
     return 3;
   const RunOptions& options = record.options;
+  if (options.images && (options.gan.soap || (options.has_editor && options.editor.soap))) return 3;
   const bool is_private_anew =
       options.privacy.is_on() && (options.privacy.revision > 1 || options.has_start() ||
                                   (options.holds_out_by_name && options.holdout > 0));
@@ -215,6 +216,7 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   record.options.scm.table_cells = 0;
   record.options.scm.fits_exactly = false;
   record.options.scm.replicates = 0;
+  record.options.editor.soap = false;
   read_options(declare_run_options(record.options), json);
   require_complete(record.options);
   record.schema = schema_from_json(json);
@@ -228,6 +230,8 @@ RunRecord parse_record(const std::string& text, const std::string& source) try {
   // The run may have moved to a machine that lacks its cache.
   const std::string cache = json.value(Json::json_pointer("/invocation/cache_dir"), "");
   if (std::error_code absent; fs::is_directory(cache, absent)) record.invocation.cache_dir = cache;
+  record.invocation.checkpoint =
+      json.value(Json::json_pointer("/invocation/checkpoint"), std::int64_t{0});
   record.exported = json.value("exported", false);
   return record;
 } catch (const std::exception& error) {

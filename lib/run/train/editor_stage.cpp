@@ -99,10 +99,11 @@ Position train_editor(StageTraining& training, const StageKind& kind) {
     fs::remove(plan.folder.edit_scores());  // They were those of other weights.
     save_editor(plan.folder.editor(), editor, training.receipt());
   };
+  Stage stage =
+      drawn ? training.begin_without_data(kind, data.labels.rows()) : training.begin(kind);
+  stage.cools = true;
   const Position position = train_stage(
-      objective,
-      drawn ? training.begin_without_data(kind, data.labels.rows()) : training.begin(kind),
-      {training.callbacks.on_step, training.callbacks.should_stop, publish});
+      objective, stage, {training.callbacks.on_step, training.callbacks.should_stop, publish});
   if (plan.ranks.leads() && !training.is_asked_to_stop()) score_editor(plan, data, editor);
   return position;
 }

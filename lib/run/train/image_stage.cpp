@@ -28,10 +28,14 @@ Position train_images(StageTraining& training, const StageKind& kind) {
     generator.adopt(objective->groups[ImageObjective::kGenerator].sampling_weights(), scm,
                     plan.options().seed);
   };
+  std::optional<QualityWatch> watch;
   const auto publish = [&](const Position& position) {
     adopt();
-    save_weights(plan.folder.generator(), generator.network.layout(), generator.weights,
-                 training.receipt());
+    const bool is_rejected = watch && watch->rejects(generator, position.step);
+    if (!is_rejected) {
+      save_weights(plan.folder.generator(), generator.network.layout(), generator.weights,
+                   training.receipt());
+    }
     sheets.at_checkpoint(position.step);
   };
   // Only rank 0 needs them, as the stage begins by sending its weights to the others.
@@ -46,12 +50,12 @@ Position train_images(StageTraining& training, const StageKind& kind) {
   Stage stage = training.begin(kind);
   StageCallbacks callbacks = {training.callbacks.on_step, training.callbacks.should_stop, publish};
   stage.assesses_checkpoints = QualityWatch::suits(plan);
-  std::optional<QualityWatch> watch;
+  stage.cools = true;
   if (stage.assesses_checkpoints && plan.ranks.leads()) watch.emplace(plan, scm);
-  callbacks.assess = [&](std::int64_t step) {
+  callbacks.assess = [&](std::int64_t /*step*/) {
     if (!watch || training.is_asked_to_stop()) return Assessment();
     adopt();
-    return Assessment{watch->rate(generator, step)};
+    return Assessment{watch->rate(generator)};
   };
   callbacks.kept_step = [&] {
     return training.result.best_checkpoint =
@@ -59,6 +63,10 @@ Position train_images(StageTraining& training, const StageKind& kind) {
   };
   const Position position = train_stage(*objective, stage, callbacks);
   adopt();
+  if (plan.ranks.leads()) {  // The last weights are not always those that were published.
+    generator.weights =
+        load_weights(plan.folder.generator(), generator.network.layout()).to(generator.weights);
+  }
   training.generator.emplace(generator).weights = generator.weights.cpu();
   if (plan.ranks.leads()) {
     training.result.figure =

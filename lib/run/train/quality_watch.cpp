@@ -5,6 +5,7 @@
 #include "causalgan/core/text.h"
 #include "causalgan/image/scores/distances.h"
 #include "causalgan/run/store/ratings.h"
+#include "causalgan/run/store/weights.h"
 #include "causalgan/scm/query/label_sampler.h"
 
 namespace causalgan {
@@ -45,27 +46,38 @@ QualityWatch::QualityWatch(const RunPlan& plan, const Scm& scm)
     training_ = plan.data.some_images(plan.data.rows(), /*held_out=*/false);
 }
 
-NamedValues QualityWatch::rate(const Generator& generator, std::int64_t step) {
+std::vector<Image> QualityWatch::draw(const Generator& generator, std::int64_t count) const {
   const std::uint64_t seed = plan_.options().seed;
-  const std::vector<Image> drawn =
-      generator.draw(LabelSampler(scm_, {}, seed).next(images_to_rate(plan_)), seed, 0);
+  return generator.draw(LabelSampler(scm_, {}, seed).next(count), seed, 0);
+}
+
+double QualityWatch::copies_of(const Generator& generator) const {
+  return share_of_copies(draw(generator, kFewestRated), training_, plan_.options().flip == true);
+}
+
+NamedValues QualityWatch::rate(const Generator& generator) const {
+  const at::Tensor drawn = features_(draw(generator, images_to_rate(plan_)));
   // In units of the real images' own deviations, no one feature outweighs the others.
   const at::Tensor scale = reference_.std(0).add(reference_.std(0).mean() / 10 + 1e-6);
-  NamedValues values = {
-      {kDistanceMetric, frechet_distance(features_(drawn) / scale, reference_ / scale)}};
-  if (training_.empty()) return values;
-
-  const double copies = share_of_copies(std::span(drawn).first(kFewestRated), training_,
-                                        plan_.options().flip == true);
-  values.emplace_back(kCopiesMetric, copies);
-  if (!std::exchange(was_copying_, copies > kMostCopies) && was_copying_) {
-    log_warning(
-        "at step {}, {:.0f}% of the generated pictures are near copies of training pictures. Use "
-        "an "
-        "earlier checkpoint, fewer steps or more pictures.",
-        step, 100 * copies);
-  }
+  NamedValues values = {{kDistanceMetric, frechet_distance(drawn / scale, reference_ / scale)}};
+  if (!training_.empty()) values.emplace_back(kCopiesMetric, copies_of(generator));
   return values;
+}
+
+bool QualityWatch::rejects(const Generator& generator, std::int64_t step) {
+  const double copies = training_.empty() ? 0 : copies_of(generator);
+  const bool was_copying = std::exchange(was_copying_, copies > kMostCopies);
+  if (!was_copying_) return false;
+  const bool has_better = fs::exists(plan_.folder.generator()) &&
+                          copies_of(load_generator(plan_.folder, plan_.record)) <= kMostCopies;
+  if (!was_copying) {
+    log_warning(
+        "at step {}, {:.0f}% of the generated pictures are near copies of training pictures. {}",
+        step, 100 * copies,
+        has_better ? "The run's outputs keep the last weights that did not copy."
+                   : "Use fewer steps or more pictures.");
+  }
+  return has_better;
 }
 
 }  // namespace causalgan

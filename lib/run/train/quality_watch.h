@@ -18,10 +18,16 @@ class QualityWatch {
   /// Both must outlive this.
   QualityWatch(const RunPlan& plan, const Scm& scm);
 
-  /// Logs a warning when the generator begins to copy.
-  NamedValues rate(const Generator& generator, std::int64_t step);
+  NamedValues rate(const Generator& generator) const;
+
+  /// Whether the run's outputs should keep the weights that they have, because `generator` copies
+  /// and those do not. It logs a warning when the generator begins to copy.
+  bool rejects(const Generator& generator, std::int64_t step);
 
  private:
+  std::vector<Image> draw(const Generator& generator, std::int64_t count) const;
+  double copies_of(const Generator& generator) const;
+
   const RunPlan& plan_;
   const Scm& scm_;
   RandomFeatures features_;

@@ -72,8 +72,7 @@ void prepare_folder(const RunPlan& plan) {
     require_same_images(plan.folder, read_record(plan.folder), record);
     remove_partial_files(plan.folder);
   }
-  if (const std::int64_t step = record.invocation.checkpoint; step > 0)
-    plan.folder.last_checkpoints().go_back_to(step);
+  if (plan.goes_back) plan.folder.last_checkpoints().go_back_to(record.invocation.checkpoint);
   // The ledger comes first, so that a private run never lacks one.
   if (plan.privacy) {
     write_file_atomically(plan.folder.ledger(), plan.privacy->ledger.to_json_text());

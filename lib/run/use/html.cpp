@@ -32,7 +32,7 @@ std::string curve_svg(const Curve& curve) {
   constexpr std::size_t kMostPoints = 400;
   const auto [low, high] =
       std::ranges::minmax(curve.points, {}, [](const auto& point) { return point.second; });
-  const double last = curve.points.back().first;
+  const double last = std::max(curve.points.back().first, 1e-9);
   const std::size_t stride = curve.points.size() / kMostPoints + 1;
   std::string points;
   for (std::size_t i = 0; i < curve.points.size(); i += stride) {
@@ -44,8 +44,8 @@ std::string curve_svg(const Curve& curve) {
   return fmt::format(
       R"svg(<svg class="curve" viewBox="0 0 256 128" role="img"><path d="M50 8V108H250" fill="none" stroke="#bbb"/>)svg"
       R"svg(<polyline points="{}" fill="none" stroke="#2563eb" stroke-width="1.5" stroke-linejoin="round"/>)svg"
-      R"svg(<g text-anchor="end"><text x="46" y="14">{:.3g}</text><text x="46" y="110">{:.3g}</text><text x="250" y="123">step {:.0f}</text></g></svg>)svg",
-      points, high.second, low.second, last);
+      R"svg(<g text-anchor="end"><text x="46" y="14">{:.3g}</text><text x="46" y="110">{:.3g}</text><text x="250" y="123">{} {:.0f}</text></g></svg>)svg",
+      points, high.second, low.second, xml_text(curve.unit), last);
 }
 
 }  // namespace

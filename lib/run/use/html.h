@@ -9,7 +9,8 @@ namespace causalgan {
 
 struct Curve {
   std::string title;
-  std::vector<std::pair<double, double>> points;  ///< pairs of step and value; must not be empty
+  std::vector<std::pair<double, double>> points;  ///< pairs of time and value; must not be empty
+  std::string unit = "step";                      ///< of the time
 };
 
 /// A row of a table: the share that one value has in each of one or two distributions.

@@ -9,6 +9,7 @@
 #include "causalgan/data/sources/label_files.h"
 #include "causalgan/image/editor/editor.h"
 #include "causalgan/image/gan/inversion.h"
+#include "causalgan/run/plan/holding_out.h"
 #include "causalgan/run/plan/loading.h"
 #include "causalgan/run/use/counterfactuals.h"
 #include "causalgan/run/use/individuals.h"

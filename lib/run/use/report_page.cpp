@@ -39,10 +39,17 @@ std::vector<Curve> read_curves(const fs::path& metrics) {
         by_title[entry.value("stage", "") + ": " + name].points.emplace_back(
             entry.value("step", 1.0), value);
     }
+    if (const nlohmann::json distance = values.value(kDistanceMetric, nlohmann::json());
+        distance.is_number()) {
+      Curve& curve = by_title["image: distance against time"];
+      curve.unit = "second";
+      curve.points.emplace_back(entry.value("seconds", 0.0), distance);
+    }
   }
   std::vector<Curve> curves;
   curves.reserve(by_title.size());
-  for (auto& [title, curve] : by_title) curves.push_back({title, std::move(curve.points)});
+  for (auto& [title, curve] : by_title)
+    curves.push_back({title, std::move(curve.points), curve.unit});
   return curves;
 }
 
@@ -117,9 +124,10 @@ class Report {
                          fmt::format("step {}, at a distance of {:.3g} from real pictures",
                                      best->step, best->distance));
       if (ratings.back().copies > kMostCopies)
-        warnings.push_back(
-            fmt::format("{:.0f}% of the generated pictures are near copies of training pictures.",
-                        100 * ratings.back().copies));
+        warnings.push_back(fmt::format(
+            "At the last checkpoint, {:.0f}% of the generated pictures were near copies of "
+            "training pictures.",
+            100 * ratings.back().copies));
     }
     page_.add_facts(facts);
     page_.add_notice(warnings, /*is_alarm=*/true);

@@ -27,7 +27,7 @@ TEST(Adam, TheCpuLoopMatchesLibTorch) {
   ParameterGroup theirs = small_group(0.8);
   for (int step = 0; step < 60; ++step) {
     ours.step(random_tensor({37}, step), 1);
-    theirs.step_in_libtorch(random_tensor({37}, step), 1);
+    theirs.step_in_kernels(random_tensor({37}, step), 1);
   }
   EXPECT_LT(relative_error(ours.weights, theirs.weights), 1e-6);
   EXPECT_LT(relative_error(ours.ema, theirs.ema), 1e-6);
@@ -38,7 +38,7 @@ TEST(Adam, MovesEachParameterAtItsOwnRate) {
   layout.add("usual", {3}, 0, 0);
   layout.add("slow", {2}, 0, 0);
   layout.set_rate("slow", 0.25);
-  for (const auto step : {&ParameterGroup::step, &ParameterGroup::step_in_libtorch}) {
+  for (const auto step : {&ParameterGroup::step, &ParameterGroup::step_in_kernels}) {
     ParameterGroup group("group", layout, {.rate = 0.1}, Random(1), at::kCPU);
     (group.*step)(group.weights.new_ones({5}), 1);  // Adam's first step is as long as its rate.
     for (int i = 0; i < 5; ++i)

@@ -34,14 +34,14 @@ Labels study(int columns, std::uint64_t seed, const std::function<double(Row)>& 
 }
 
 /// The terms for the last node, each spelled like "line x0 * band x1".
-std::vector<std::string> terms_of(const Labels& data) {
+std::vector<std::string> terms_of(const Labels& data, std::span<const std::uint32_t> groups = {}) {
   const int y = static_cast<int>(data.schema.size()) - 1;
   const Scm frame = regression_frame(data.schema, y, data.schema[y].parents);
   const ObservedRows rows{data};
   const Response response{rows.column(y), at::ones({data.rows()}, at::kDouble)};
   std::vector<std::string> spelled;
   for (const Term& term :
-       choose_terms(FeatureList(frame, y, data.values), data.values, response, {})) {
+       choose_terms(FeatureList(frame, y, data.values), data.values, response, groups)) {
     std::string& text = spelled.emplace_back();
     for (const Factor& factor : term) {
       text += fmt::format("{}{} {}", text.empty() ? "" : " * ",
@@ -67,6 +67,24 @@ TEST(TermSearch, TellsAStepFromAHinge) {
 TEST(TermSearch, FindsNothingBesideAStraightRelation) {
   for (int seed = 0; seed < 5; ++seed)
     EXPECT_THAT(terms_of(study(10, seed, [](Row x) { return x[0] - 2 * x[5]; })), IsEmpty());
+}
+
+TEST(TermSearch, CountsAResponseThatAGroupSharesOnce) {
+  // Each of 40 clinics repeats its own measurements and its own treatment in 30 rows.
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    Random random(seed);
+    std::string csv = "a,b,y\n";
+    std::vector<std::uint32_t> groups;
+    for (std::uint32_t clinic = 0; clinic < 40; ++clinic) {
+      const std::array values = {random.normal(), random.normal(), random.normal()};
+      for (int r = 0; r < 30; ++r)
+        csv += fmt::format("{},{},{}\n", values[0], values[1], values[2]);
+      groups.insert(groups.end(), 30, clinic);
+    }
+    const Labels data = labels_from("digraph { {a b} -> y }", csv);
+    EXPECT_THAT(terms_of(data), testing::Not(IsEmpty()));
+    EXPECT_THAT(terms_of(data, groups), IsEmpty());
+  }
 }
 
 TEST(Glm, ALogisticFitOfTwoGroupsGivesTheirLogOdds) {

@@ -231,6 +231,7 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
                        "On GPUs the default is 1, with a --width of 64 and a --batch-size of 64",
                .on_resume = OnResume::fixed,
                .common = true});
+  section.add(own.thins_large_images, {.key = "thins_large_images", .on_resume = OnResume::fixed});
   section.add(own.guide_weight,
               {.flag = "guide-weight",
                .key = "guide_weight",
@@ -282,12 +283,14 @@ double ModulatedGan::penalty_weight(std::int64_t step) const {
 ImageRecipe modulated_gan_recipe() {
   GanOptions defaults;
   defaults.width = 16;
-  defaults.generator_rate = 1.5e-3;
-  defaults.discriminator_rate = 1.5e-3;
+  defaults.own<ModulatedOptions>().thins_large_images = true;
+  defaults.soap = true;
+  defaults.generator_rate = 2e-3;
+  defaults.discriminator_rate = 2e-3;
   defaults.penalty_weight = 0.02;
-  defaults.labeler_weight = 1;
+  defaults.labeler_weight = 2;
   defaults.anti_labeler_weight = 0;
-  defaults.altered_share = 0.0625;
+  defaults.altered_share = 0.125;
   defaults.ema_decay = 0.999;
   return {.name = "modulated",
           .title = "modulated CausalGAN",
@@ -308,18 +311,19 @@ ImageRecipe modulated_gan_recipe() {
               },
           .batch_size = 16,
           .steps = 80'000,
-          .demo_steps = 8000,
+          .demo_steps = 5000,
           .why_not_private = "",
           .use_private_defaults =
               [](GanOptions& options) {
                 options.altered_share = 0;
                 options.discriminator_width = options.width / 2;
-                options.generator_rate *= 2.0 / 3;
-                options.discriminator_rate /= 2;
+                options.soap = false;
+                options.generator_rate /= 2;
+                options.discriminator_rate *= 0.375;
               },
           .floats_per_width = 16,
           .log_every = 500,
-          .checkpoint_every = 5000,
+          .checkpoint_every = 2500,
           .draws_rectangles = true,
           .fewest_rows_for_tower = 4,
           .use_gpu_defaults =

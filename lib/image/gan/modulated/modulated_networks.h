@@ -11,6 +11,8 @@ struct ModulatedOptions {
   /// The highest probability with which each augmentation is applied; 0 for no augmentation.
   double most_augmentation = 0.85;
   double guide_weight = 60;  ///< See ModulatedGan.
+  /// Whether the layers at sides of 96 and more have fewer channels than the width.
+  bool thins_large_images = false;
 };
 
 /// From noise and labels to images. A small MLP of that input, the *style*, scales and shifts the

@@ -8,14 +8,17 @@
 
 namespace causalgan {
 
-std::vector<Scale> scales_of(const GanOptions& options, int width, int most_growth) {
-  std::vector<Scale> scales = {{{options.image_size, options.height()}, width}};
-  while (std::min(scales.back().extent.width, scales.back().extent.height) > 5) {
-    const auto [extent, channels] = scales.back();
-    scales.push_back(
-        {{extent.width / 2, extent.height / 2}, std::min(2 * channels, most_growth * width)});
+std::vector<Scale> scales_of(const GanOptions& options, int width, int most_growth, int thin) {
+  constexpr int kFewestChannels = 4;
+  std::vector<Scale> scales;
+  Extent extent(options.image_size, options.height());
+  for (int level = -thin;; ++level) {
+    const int channels = level < 0 ? std::max(width >> -level, std::min(width, kFewestChannels))
+                                   : width * std::min(1 << level, most_growth);
+    scales.push_back({extent, channels});
+    if (std::min(extent.width, extent.height) <= 5) return scales;
+    extent = {extent.width / 2, extent.height / 2};
   }
-  return scales;
 }
 
 LayerOptions he_start(int fan_in) {

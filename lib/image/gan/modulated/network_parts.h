@@ -18,8 +18,9 @@ struct Scale {
 };
 
 /// The full size, and each halving of it until the shorter side is 3, 4 or 5. The channels start at
-/// `width`, and double up to `most_growth` times that.
-std::vector<Scale> scales_of(const GanOptions& options, int width, int most_growth = 8);
+/// `width`, and double up to `most_growth` times that. With `thin` levels, they reach `width` only
+/// after that many halvings.
+std::vector<Scale> scales_of(const GanOptions& options, int width, int most_growth, int thin = 0);
 
 /// He's start, which keeps the size of the activations from layer to layer.
 LayerOptions he_start(int fan_in);
@@ -32,9 +33,9 @@ void add_style(Network& network, int inputs, int width);
 void add_blocks(Network& network, const std::string& prefix, int count, int channels,
                 const std::function<void(const std::string&)>& add_start);
 
-/// Adam moves every weight equally fast, which would change a layer with many inputs far more than
-/// one with few. So a weight's rate falls with the root of its layer's inputs, as in StyleGAN.
-/// Layers that act on a whole image at once, or that draw its pixels, are slower still.
+/// The optimiser moves every weight equally fast, which would change a layer with many inputs far
+/// more than one with few. So a weight's rate falls with the root of its layer's inputs, as in
+/// StyleGAN. Layers that act on a whole image at once, or that draw its pixels, are slower still.
 void equalise_rates(Network& network);
 
 }  // namespace causalgan

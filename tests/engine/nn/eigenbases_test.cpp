@@ -1,0 +1,115 @@
+#include "causalgan/engine/nn/eigenbases.h"
+
+#include <ATen/ATen.h>
+#include <gtest/gtest.h>
+
+#include "causalgan/engine/nn/parameter_group.h"
+#include "causalgan/engine/nn/tensors.h"
+#include "support/gradients.h"
+
+namespace causalgan {
+namespace {
+
+ParameterLayout layout_of(const std::vector<std::vector<std::int64_t>>& shapes) {
+  ParameterLayout layout;
+  for (const std::vector<std::int64_t>& shape : shapes)
+    layout.add("p" + std::to_string(layout.parameters().size()), shape, 0, 1);
+  return layout;
+}
+
+at::Tensor basis_named(const Eigenbases& bases, const std::string& name) {
+  const std::vector<Parameter>& all = bases.layout.parameters();
+  return view_of(bases.bases, *std::ranges::find(all, name, &Parameter::name));
+}
+
+at::Tensor random_rotation(std::int64_t size, std::uint64_t seed) {
+  return std::get<0>(at::linalg_qr(random_tensor({size, size}, seed)));
+}
+
+TEST(Eigenbases, TurnAGradientIntoItsSingularValues) {
+  const at::Tensor singular = at::pow(0.5, at::arange(5, at::kFloat));
+  const at::Tensor gradient =
+      random_rotation(9, 1).slice(1, 0, 5).mul(singular).mm(random_rotation(5, 2)).flatten();
+  for (const bool in_libtorch : {false, true}) {
+    const Eigenbases bases(layout_of({{9, 5}}), at::kCPU);
+    bases.observe(0, gradient);
+    for (int i = 0; i < 20; ++i) in_libtorch ? bases.refine_in_libtorch() : bases.refine(0);
+    EXPECT_LT(relative_error(bases.turn(0, gradient).view({9, 5}).abs(), at::eye(9, 5) * singular),
+              1e-4);
+  }
+}
+
+TEST(Eigenbases, TurnEachAxisOfAKernelByItsOwnBasis) {
+  const Eigenbases bases(layout_of({{5, 3, 2, 2}}), at::kCPU);
+  const at::Tensor values = random_tensor({5, 4, 3}, 1);  // Outputs, places and inputs.
+  bases.observe(0, values.flatten());
+  bases.refine(0);
+  const at::Tensor expected = at::einsum(
+      "opi,oa,pb,ic->abc", {values, basis_named(bases, "p0.axis0"), basis_named(bases, "p0.axis1"),
+                            basis_named(bases, "p0.axis2")});
+  EXPECT_LT(relative_error(bases.turn(0, values.flatten()), expected.flatten()), 1e-5);
+  EXPECT_GT(relative_error(expected, values), 0.5);
+}
+
+TEST(Eigenbases, StayOrthonormalForAnyShapeAndGradient) {
+  // 197 is a prime that is too long for a basis.
+  const ParameterLayout layout = layout_of({{7}, {1, 1}, {1, 256}, {197, 3}, {2, 394}, {40, 40}});
+  for (const double scale : {0.0, 1e-25, 1.0, 1e15}) {
+    const Eigenbases bases(layout, at::kCPU);
+    for (std::size_t p = 0; const Parameter& parameter : layout.parameters()) {
+      for (int i = 0; i < 3; ++i) {
+        bases.observe(p, at::full({parameter.size}, scale, at::kFloat));
+        bases.refine(p);
+      }
+      const at::Tensor values = random_tensor({parameter.size}, p);
+      EXPECT_LT(relative_error(bases.turn_back(p, bases.turn(p, values)), values), 1e-5)
+          << parameter.name << " at " << scale;
+      ++p;
+    }
+  }
+}
+
+ParameterGroup soap_group() {
+  ParameterLayout layout = layout_of({{6, 4, 3, 3}, {6}, {200, 5}, {3, 3}});
+  layout.set_rate("p2", 0.5);
+  layout.set_rate("p3", 0);
+  return {"group", layout, {0.01, 0.5, 0.99, 1e-5, 0.8, /*soap=*/true}, Random(1), at::kCPU};
+}
+
+TEST(Soap, TheCpuMatchesTheKernelsOfAGpuHoweverItsThreadsShareTheWork) {
+  ParameterGroup alone = soap_group();
+  ParameterGroup shared = soap_group();
+  ParameterGroup kernels = soap_group();
+  const at::Tensor start = alone.weights.clone();
+  for (int step = 0; step < 30; ++step) {
+    const at::Tensor gradient = random_tensor({start.numel()}, step);
+    alone.step(gradient, 1);
+    kernels.step_in_kernels(gradient, 1);
+    ++shared.updates;
+    for (const int part : {2, 0, 1}) shared.step_part(gradient, 1, part, 3);
+  }
+  EXPECT_TRUE(shared.weights.equal(alone.weights));
+  EXPECT_LT(relative_error(kernels.weights - start, alone.weights - start), 1e-2);
+  EXPECT_LT(relative_error(kernels.ema - start, alone.ema - start), 1e-2);
+  EXPECT_TRUE(alone.weights.slice(0, -9).equal(start.slice(0, -9)));
+}
+
+TEST(Soap, GetsFurtherThanAdamWhereInputsAreCorrelated) {
+  // The loss is |W X|^2, and the inputs X have deviations from 1 down to 0.1.
+  const at::Tensor inputs = random_rotation(16, 1) * at::logspace(0, -1, 16);
+  const auto distance_left = [&](bool soap) {
+    constexpr int kSteps = 400;
+    ParameterGroup group("group", layout_of({{8, 16}}), {0.03, 0, 0.99, 1e-9, 0, soap}, Random(1),
+                         at::kCPU);
+    const double start = group.weights.norm().item<double>();
+    for (int step = 0; step < kSteps; ++step) {
+      group.step(group.weights.view({8, 16}).mm(inputs).mm(inputs.t()).flatten(),
+                 1 - static_cast<double>(step) / kSteps);
+    }
+    return group.weights.norm().item<double>() / start;
+  };
+  EXPECT_LT(distance_left(true), distance_left(false) / 2);
+}
+
+}  // namespace
+}  // namespace causalgan
