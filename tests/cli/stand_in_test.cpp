@@ -56,9 +56,9 @@ class StandInProgram : public ProgramTest {
 };
 
 TEST_F(StandInProgram, PassesEveryCheckOfTheDoctor) {
-  for (const nlohmann::json& check : nlohmann::json::parse(succeed("doctor --seconds 0 --json"))
-                                         .at("checks")
-                                         .get<std::vector<nlohmann::json>>()) {
+  // Two GPUs of one kind round alike. The stand-ins' LAPACK does so only with equal threads.
+  const auto result = nlohmann::json::parse(succeed("doctor --seconds 0 --threads 1 --json"));
+  for (const nlohmann::json& check : result.at("checks")) {
     const bool needs_ranks = check["name"].get<std::string>().find("MPI") != std::string::npos;
     EXPECT_EQ(check["status"], needs_ranks ? "skipped" : "passed") << check;
   }

@@ -243,6 +243,7 @@ void ParameterGroup::step_in_kernels(const at::Tensor& gradient, double rate_fac
     return;
   }
   if (ema.defined()) ema.lerp_(weights, ema_step(*this));
+  round_weights();
 }
 
 void ParameterGroup::round_weights() {

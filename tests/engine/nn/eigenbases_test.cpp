@@ -94,21 +94,35 @@ TEST(Soap, TheCpuMatchesTheKernelsOfAGpuHoweverItsThreadsShareTheWork) {
   EXPECT_TRUE(alone.weights.slice(0, -9).equal(start.slice(0, -9)));
 }
 
-TEST(Soap, GetsFurtherThanAdamWhereInputsAreCorrelated) {
-  // The loss is |W X|^2, and the inputs X have deviations from 1 down to 0.1.
-  const at::Tensor inputs = random_rotation(16, 1) * at::logspace(0, -1, 16);
-  const auto distance_left = [&](bool soap) {
-    constexpr int kSteps = 400;
-    ParameterGroup group("group", layout_of({{8, 16}}), {0.03, 0, 0.99, 1e-9, 0, soap}, Random(1),
-                         at::kCPU);
-    const double start = group.weights.norm().item<double>();
-    for (int step = 0; step < kSteps; ++step) {
-      group.step(group.weights.view({8, 16}).mm(inputs).mm(inputs.t()).flatten(),
-                 1 - static_cast<double>(step) / kSteps);
-    }
-    return group.weights.norm().item<double>() / start;
+TEST(Soap, MatchesAPlainLoopWithLibTorchsQr) {
+  ParameterGroup group("group", layout_of({{5, 4}}), {0.1, 0, 0.99, 1e-9, 0, /*soap=*/true},
+                       Random(1), at::kCPU);
+  const at::Tensor start = group.weights.clone();
+  at::Tensor left = at::eye(5, at::kDouble);
+  at::Tensor right = at::eye(4, at::kDouble);
+  at::Tensor of_rows = at::zeros_like(left);
+  at::Tensor of_columns = at::zeros_like(right);
+  at::Tensor squares = at::zeros({5, 4}, at::kDouble);
+  at::Tensor change = at::zeros_like(squares);
+  const auto refined = [](const at::Tensor& basis, const at::Tensor& covariance) {
+    return std::get<0>(at::linalg_qr(covariance.mm(basis) / covariance.trace() + 1e-6 * basis));
   };
-  EXPECT_LT(distance_left(true), distance_left(false) / 2);
+  for (int step = 1; step <= 150; ++step) {
+    const at::Tensor gradient = random_tensor({5, 4}, step).to(at::kDouble);
+    group.step(gradient.flatten().to(at::kFloat), 1);
+    const at::Tensor turned = left.t().mm(gradient).mm(right);
+    squares = 0.99 * squares + 0.01 * turned.square();
+    const at::Tensor scaled = turned / (squares / (1 - std::pow(0.99, step))).sqrt();
+    change -= 0.1 * std::min(step / 50.0, 1.0) * left.mm(scaled).mm(right.t());
+    if (step % 4 == 1) {
+      of_rows = 0.96 * of_rows + gradient.mm(gradient.t());
+      of_columns = 0.96 * of_columns + gradient.t().mm(gradient);
+    }
+    if (step % (step < 100 ? 4 : 20) != 0) continue;
+    left = refined(left, of_rows);
+    right = refined(right, of_columns);
+  }
+  EXPECT_LT(relative_error(group.weights - start, change.flatten().to(at::kFloat)), 1e-3);
 }
 
 }  // namespace
