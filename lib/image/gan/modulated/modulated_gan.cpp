@@ -288,7 +288,7 @@ ImageRecipe modulated_gan_recipe() {
   defaults.generator_rate = 2e-3;
   defaults.discriminator_rate = 2e-3;
   defaults.penalty_weight = 0.02;
-  defaults.labeler_weight = 2;
+  defaults.labeler_weight = 5;
   defaults.anti_labeler_weight = 0;
   defaults.altered_share = 0.125;
   defaults.ema_decay = 0.999;
