@@ -41,6 +41,8 @@ find_package(pugixml CONFIG REQUIRED)
 # glibc has iconv built in. But where GNU libiconv is installed, as in conda, its header hides
 # glibc's, so its library must be linked too. CMake's FindIconv overlooks that.
 find_library(ICONV_LIBRARY iconv)
+# The header alone is enough. cpp-httplib's CMake package would link the libraries for TLS.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
 find_library(EXIF_LIBRARY exif REQUIRED)

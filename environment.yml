@@ -38,6 +38,7 @@ dependencies:
   - freetype=2
   - fontconfig=2
   - font-ttf-dejavu-sans-mono=2
+  - cpp-httplib=0.43
   # Tests
   - gtest=1.17
   - gmock=1.17

@@ -14,11 +14,11 @@
 namespace causalgan::app {
 
 std::vector<Command> add_commands(CLI::App& app, const Ranks& ranks) {
-  std::vector commands = {add_pretrain(app, ranks), add_train(app, ranks),   add_sample(app),
-                          add_query(app),           add_counterfactual(app), add_eval(app),
-                          add_report(app),          add_figures(app),        add_status(app),
-                          add_export(app),          add_privacy(app),        add_doctor(app, ranks),
-                          add_describe(app),        add_completion(app)};
+  std::vector commands = {
+      add_pretrain(app, ranks), add_train(app, ranks), add_sample(app),    add_query(app),
+      add_counterfactual(app),  add_audit(app),        add_eval(app),      add_report(app),
+      add_figures(app),         add_status(app),       add_export(app),    add_privacy(app),
+      add_doctor(app, ranks),   add_describe(app),     add_completion(app)};
   for (const auto add_group : {add_graph_commands, add_data_commands}) {
     std::ranges::move(add_group(app), std::back_inserter(commands));
   }

@@ -31,7 +31,7 @@ struct Failure {
 /// What to tell the user about an error that ended a command.
 Failure explain(const std::exception& error);
 
-/// Adds every command but `serve` and `reference`, which are about the others.
+/// Adds every command but `explore`, `serve` and `reference`, which are about the others.
 std::vector<Command> add_commands(CLI::App& app, const Ranks& ranks);
 
 /// The command's settings from the file `config`, if one is named, overruled by those `given`.
@@ -45,6 +45,7 @@ Command add_sample(CLI::App& app);
 Command add_figures(CLI::App& app);
 Command add_query(CLI::App& app);
 Command add_counterfactual(CLI::App& app);
+Command add_audit(CLI::App& app);
 Command add_eval(CLI::App& app);
 Command add_report(CLI::App& app);
 Command add_status(CLI::App& app);
@@ -54,6 +55,7 @@ Command add_completion(CLI::App& app);
 /// `commands` must outlive the result, and be complete by the time that it runs.
 Command add_reference(CLI::App& app, const std::vector<Command>& commands);
 Command add_serve(CLI::App& app, const Ranks& ranks);
+Command add_explore(CLI::App& app, const Ranks& ranks);
 Command add_describe(CLI::App& app);
 Command add_export(CLI::App& app);
 Command add_privacy(CLI::App& app);

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/json.h"
@@ -25,7 +26,7 @@ std::atomic<bool> bar_is_showing = false;
 int console_rank = 0;
 bool every_rank_warns = false;
 bool shows_information = true;
-bool sends_events = false;
+EventSink event_sink;
 std::vector<std::string> warnings_so_far;
 
 /// Returns whether the text was written. The reason for a failure is then in errno.
@@ -42,7 +43,7 @@ void erase_bar() {
 void write_log(spdlog::level::level_enum level, std::string_view message) {
   static spdlog::logger logger("causalgan",
                                std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
-  if (sends_events)
+  if (event_sink)
     return send_event(
         {{"event", level == spdlog::level::info ? "log" : "warning"}, {"text", message}});
   erase_bar();
@@ -126,8 +127,8 @@ void start_console() {
   });
 }
 
-void start_events() {
-  sends_events = true;
+void start_events(EventSink sink) {
+  event_sink = std::move(sink);
   set_progress_sink([](const char* what, std::int64_t done, std::int64_t total) {
     if (done == total || is_time_to_show(std::chrono::milliseconds(100)))
       send_progress(what, done, total, "");
@@ -135,7 +136,15 @@ void start_events() {
 }
 
 void send_event(const nlohmann::ordered_json& event) {
-  if (sends_events) write_to(stdout, dump_json(event, /*indent=*/-1) + '\n');
+  if (event_sink) event_sink(event);
+}
+
+std::string ask_client(const nlohmann::ordered_json& event) {
+  if (!event_sink) throw InputError(R"("-" stands for the client of serve, and there is none)");
+  event_sink(event);
+  std::string line;
+  std::getline(std::cin, line);
+  return parse_json(line).at("text");
 }
 
 void forget_warnings() {
@@ -179,7 +188,7 @@ std::string program_name() {
 }
 
 void print_result(std::string_view text) {
-  if (sends_events) return send_event({{"event", "output"}, {"text", text}});
+  if (event_sink) return send_event({{"event", "output"}, {"text", text}});
   if (console_rank != 0 || write_to(stdout, text)) return;
   if (errno == EPIPE) {  // A reader such as `head` has had enough, which needs no message.
     std::signal(SIGPIPE, SIG_DFL);
@@ -189,7 +198,7 @@ void print_result(std::string_view text) {
 }
 
 void print_summary(std::string_view text) {
-  if (sends_events) return print_result(text);
+  if (event_sink) return print_result(text);
   if (console_rank != 0 || write_to(stdout, text) || errno == EPIPE || errno == EIO) return;
   throw RunError("cannot write to standard output");
 }
@@ -201,12 +210,12 @@ void print_error(std::string_view message) {
 void show_progress(const Progress& progress) {
   if (console_rank != 0) return;
   static const bool on_terminal = terminal_columns() > 0;
-  if (!on_terminal && !sends_events) {
+  if (!on_terminal && !event_sink) {
     if (progress.logged) log_info("{} step {}", progress.stage, describe(progress));
     return;
   }
   if (!progress.last && !is_time_to_show(std::chrono::milliseconds(100))) return;
-  if (sends_events)
+  if (event_sink)
     return send_progress(progress.stage, progress.position.step, progress.steps,
                          describe_pace(progress));
   draw_bar(progress.stage,

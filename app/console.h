@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
@@ -13,10 +14,14 @@ namespace causalgan::app {
 
 /// Sends the library's log to stderr.
 void start_console();
-/// From now on, results, the log and progress become events on stdout, as `serve` sends them.
-void start_events();
-/// Writes an event as a line of JSON, if `start_events` has been called.
+using EventSink = std::function<void(const nlohmann::ordered_json& event)>;
+/// From now on, results, the log and progress become the events that docs/python.md lists.
+void start_events(EventSink sink);
+/// Sends an event, if `start_events` has been called.
 void send_event(const nlohmann::ordered_json& event);
+/// Sends an event to the client of `serve`, and returns the "text" of the line that it answers
+/// with. Throws InputError if there is no client.
+std::string ask_client(const nlohmann::ordered_json& event);
 /// On any rank but 0, drops results, progress and the log from now on. Errors still show.
 void set_console_rank(int rank);
 /// From now on, the log shows only warnings.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include "causalgan/core/text.h"
+#include "causalgan/run/store/edit_scores_file.h"
 #include "causalgan/run/use/command_options.h"
 #include "causalgan/run/use/counterfactuals.h"
 #include "commands.h"
@@ -17,22 +18,24 @@ struct CounterfactualFlags {
   bool json = false;
 };
 
-ExitCode run_counterfactual(const CounterfactualFlags& flags, const Settings& settings) {
+ExitCode run_counterfactual(const CounterfactualFlags& flags) {
   const CounterfactualOptions& options = flags.options;
   const TrainedRun& run = opened_run(flags.run, Outputs(options.out, options.also).shows_images());
-  if (is_given(settings, "search-steps") && (run.editor || !options.has_real_images()))
-    throw InputError("--search-steps applies only to real pictures, in a run without an editor");
-  const auto [rows, error] = write_counterfactuals(run, options, print_result);
+  const auto [rows, scores] = write_counterfactuals(run, options, print_result);
   if (options.out.empty()) return kDone;
   nlohmann::ordered_json json = {
       {"out", options.out}, {"rows", rows}, {"warnings", logged_warnings()}};
   std::string text = fmt::format("Wrote {} to {}\n", count_of(rows, "counterfactual"), options.out);
-  if (error) {
-    json["reconstruction_error"] = *error;
-    json["method"] = run.editor ? "editor" : "difference";
-    if (!run.editor)
-      text += fmt::format(
-          "The reconstructions are off by {:.3f} of the range from black to white.\n", *error);
+  if (options.has_real_images()) {
+    json["reconstruction_error"] = nullptr;
+    json["method"] = "editor";
+    json["editor_scores"] = nlohmann::ordered_json::array();
+  }
+  for (const auto& [node, to, quality] : scores) {
+    json["editor_scores"].push_back({{"node", node}, {"to", to}});
+    put_edit_quality(json["editor_scores"].back(), quality);
+    text +=
+        fmt::format("After training, edits of {} to {} had {}.\n", node, to, quality.describe());
   }
   if (output_form(options.out) == OutputForm::folder)
     text += fmt::format("Look at {}\n", (fs::path(options.out) / "sheet.png").string());
@@ -62,10 +65,10 @@ Command add_counterfactual(CLI::App& app) {
   command.footer(R"(Examples:
   causalgan counterfactual runs/001 --do Male=1 --given Male=0 --out grid.png
   causalgan counterfactual runs/001 --do Smiling=1 --rows observed.csv --out labels.csv
-  causalgan counterfactual runs/001 --do Eyeglasses=1 --data photos/ --out edited/
+  causalgan counterfactual runs/001 --do Eyeglasses=1 --data photos/ --full-size --out edited/
   causalgan counterfactual runs/001 --do age=@target_age --held-out --given sex=F --out edited/)");
   return {&command, options,
-          [flags](const Settings& settings) { return run_counterfactual(*flags, settings); }};
+          [flags](const Settings& /*settings*/) { return run_counterfactual(*flags); }};
 }
 
 }  // namespace causalgan::app

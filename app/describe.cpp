@@ -34,6 +34,7 @@ Description node_description(const Variable& node) {
   json["range"] = {node.range.low, node.range.high};
   json["mean"] = node.mean;
   json["scale"] = node.scale;
+  if (node.traits.step > 0) json["step"] = node.traits.step;
   if (node.traits.is_date) json["is_date"] = true;
   constexpr float kFar = std::numeric_limits<float>::max();
   json["generator_limits"] = {node.winsorized(-kFar), node.winsorized(kFar)};

@@ -133,8 +133,19 @@ std::string edits_text(const Schema& schema, const RealEditScores& scores) {
                         cell(node.on_originals), cell(node.others_kept), cell(node.change),
                         cell(node.reversibility));
   }
-  return text + fmt::format("  composition, the change under a null action: {}\n",
-                            cell(scores.composition));
+  text +=
+      fmt::format("  composition, the change under a null action: {}\n", cell(scores.composition));
+  constexpr const char* kDirection = "{:30} {:24}{:24}{}\n";
+  text += '\n' + fmt::format(kDirection, "Against real pictures", "completeness in pixels",
+                             "in features", "realism");
+  for (const NodeEditScores& node : scores.nodes) {
+    for (const auto& [to, quality] : node.directions) {
+      text += fmt::format(kDirection, fmt::format("  {} to {}", schema[node.node].name, to),
+                          quality.completeness.text(), quality.feature_completeness.text(),
+                          quality.realism.text());
+    }
+  }
+  return text;
 }
 
 ExitCode run_eval(const EvalFlags& flags) {

@@ -75,6 +75,7 @@ int run_program(std::vector<std::string> arguments, const Ranks& ranks) {
       ->take_last();
   app.fallthrough();  // This lets --config follow the subcommand.
   std::vector<Command> commands = add_commands(app, ranks);
+  commands.push_back(add_explore(app, ranks));
   commands.push_back(add_serve(app, ranks));
   commands.push_back(add_reference(app, commands));
   std::ranges::for_each(commands, add_flags);

@@ -11,9 +11,8 @@
 #include "causalgan/core/json.h"
 #include "commands.h"
 #include "console.h"
-#include "flags.h"
+#include "requests.h"
 
-// docs/python.md describes the requests and the events.
 namespace causalgan::app {
 namespace {
 
@@ -29,44 +28,16 @@ void end_with_reader(const fs::path& scratch) {
   }).detach();
 }
 
-ExitCode run_request(const nlohmann::ordered_json& request, const Ranks& ranks) {
-  if (request.contains("directory")) fs::current_path(request["directory"].get<std::string>());
-  // Each request gets new options, which have their defaults.
-  CLI::App app;
-  const std::vector<Command> commands = add_commands(app, ranks);
-  const std::string name = request.at("command");
-  const auto chosen = std::ranges::find(
-      commands, name, [](const Command& command) { return command_name(*command.parser); });
-  if (chosen == commands.end()) throw InputError(R"("{}" is not a command)", name);
-  Settings given;
-  for (const auto& pair : request.value("settings", nlohmann::ordered_json::array())) {
-    const Setting& setting = given.emplace_back(pair.at(0), pair.at(1));
-    if (find_option(chosen->options, setting.flag) == nullptr)
-      throw InputError("{} has no flag --{}", name, setting.flag);
-  }
-  const Settings settings = gather_settings(*chosen, commands, request.value("config", ""), given);
-  apply_settings(chosen->options, settings);
-  return chosen->run(settings);
-}
-
 ExitCode serve(const Ranks& ranks) {
   if (ranks.count > 1) throw InputError("serve runs as one process, and not under mpiexec");
   const TemporaryFolder scratch;
-  start_events();
+  start_events([](const nlohmann::ordered_json& event) {
+    // A failure to write ends the process, through end_with_reader.
+    std::cout << dump_json(event, /*indent=*/-1) + '\n' << std::flush;
+  });
   end_with_reader(scratch.path());
   send_event({{"event", "ready"}, {"scratch", scratch.path().string()}});
-  for (std::string line; std::getline(std::cin, line);) {
-    forget_warnings();
-    nlohmann::ordered_json end = {{"event", "end"}};
-    try {
-      end["status"] = run_request(parse_json(line), ranks);
-    } catch (const std::exception& error) {
-      const auto [message, code] = explain(error);
-      end["status"] = code;
-      end["error"] = message;
-    }
-    send_event(end);
-  }
+  for (std::string line; std::getline(std::cin, line);) answer_request(line, ranks);
   return kDone;
 }
 

@@ -1,8 +1,8 @@
 # Of the eight folders, each includes only those above it. Those of causalgan_base do not include LibTorch.
 add_library(causalgan_base STATIC)
 causalgan_add_folder(causalgan_base core
-  allocator archive dates encoding file_tree files hash json log option records student text
-  thread_team unpacking version)
+  allocator archive child_process dates encoding file_tree files hash json log measured option
+  records student text thread_team unpacking version)
 causalgan_add_folder(causalgan_base core/ranks cipher ranks session)
 causalgan_add_folder(causalgan_base graph
   adjacency_matrix arrows bif causal_graph declaration dot edge_list effect_formula formulas gml
@@ -56,31 +56,33 @@ causalgan_add_folder(causalgan_lib scm/query
 causalgan_add_folder(causalgan_lib scm/checks
   graph_check independence label_fit label_scores mechanism_fit neighbours pair_regression)
 causalgan_add_folder(causalgan_lib image/gan
-  began_recipes causal_began causal_gan generator image_objective inputs inversion label_loss
+  began_recipes causal_began causal_gan generator image_objective inputs label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)
 causalgan_add_folder(causalgan_lib image/gan/modulated
   ada augmentation modulated_gan modulated_networks network_parts private_gan rare_labels row_losses
   safe_augmentations)
 causalgan_add_folder(causalgan_lib image/gan/start
   cosine_basis image_release image_statistics_model label_geometry score_mixture start_objective)
-causalgan_add_folder(causalgan_lib image/editor edit_targets editor networks objective warp)
+causalgan_add_folder(causalgan_lib image/editor
+  edit_targets editor full_size label_matcher networks objective warp)
 causalgan_add_folder(causalgan_lib image/figures figures fonts grid paper_figures text_drawing)
 causalgan_add_folder(causalgan_lib image/scores
-  classifier distances edit_scores image_scores image_set random_features readability)
+  classifier distances edit_judge edit_scores image_scores image_set random_features readability)
 causalgan_add_folder(causalgan_lib run/options
   config_file dataset_options defaults network_options option_json private_defaults resolve settings
   training_options)
 causalgan_add_folder(causalgan_lib run/store
-  covered_places edit_scores_file held_out_list ledger_history ratings record regression_file
+  covered_places curves edit_scores_file held_out_list ledger_history ratings record regression_file
   rows_file run_folder weights)
 causalgan_add_folder(causalgan_lib run/plan
   agreement describe footprint holding_out ledger_reading loading packing picture_checks placing plan
   privacy_advice privacy_plan private_count regression_plan resume starting_run time_budget
   training_data)
 causalgan_add_folder(causalgan_lib run/use
-  actions asking command_options counterfactuals effect_table evaluation figure_files findings html individuals
-  label_guesser output pair_folder real_counterfactuals report_page sampling sharing status
-  trained_run unidentified withholding)
+  actions asking command_options counterfactuals effect_table evaluation figure_files findings html
+  images_to_edit individuals label_guesser output pair_folder real_counterfactuals report_page
+  sampling sharing status trained_run unidentified withholding)
+causalgan_add_folder(causalgan_lib run/audit audit audit_page effects score_book)
 causalgan_add_folder(causalgan_lib run/train
   editor_stage image_stage quality_watch sample_sheets scm_in_rounds scm_stage stage_training start_stage
   training)

@@ -9,3 +9,5 @@ dependencies:
   - compiler-rt=22
   - shellcheck=0.11
   - ruff=0.16
+  - biome=2.4
+  - typescript=5.9

@@ -20,3 +20,9 @@ dependencies:
   - mypy=1
   - pandas-stubs=2
   - types-tqdm
+  # The explorer's tests drive a browser, which needs these two libraries beside it.
+  - selenium=4
+  - geckodriver
+  - firefox
+  - gtk3
+  - alsa-lib

@@ -31,12 +31,13 @@ causalgan_add_folder(causalgan_tests scm
   query/overlap_test query/query_test regression/regression_fit_test
   regression/term_search_test)
 causalgan_add_folder(causalgan_tests image
-  editor/editor_test figures/grid_test figures/paper_figures_test gan/augmentation_test
+  editor/editor_test editor/full_size_test figures/grid_test figures/paper_figures_test
+  gan/augmentation_test
   gan/causal_began_test gan/causal_gan_test gan/modulated_gan_test gan/paper_gan_test gan/start_test
-  scores/image_checks_test scores/scores_test)
+  scores/edit_judge_test scores/image_checks_test scores/scores_test)
 causalgan_add_folder(causalgan_tests run
-  findings_test options/config_file_test options/option_test placing_test public_api_test
-  record_test)
+  audit_effects_test findings_test options/config_file_test options/option_test placing_test
+  public_api_test record_test)
 causalgan_add_folder(causalgan_tests fuzz mutation_test targets)
 causalgan_add_folder(causalgan_tests cli
   data_test doctor_test editing_test effects_test extension_test faults_test flags_test

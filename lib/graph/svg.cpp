@@ -12,8 +12,6 @@
 namespace causalgan {
 namespace {
 
-constexpr double kBoxHeight = 28;
-constexpr double kLayerPitch = 84;
 constexpr double kSlotGap = 14;
 constexpr double kLetterWidth = 8.5;  // the width of a letter in a 14-pixel monospace font
 constexpr std::size_t kMostSlots = 200'000;
@@ -24,20 +22,20 @@ struct Slot {
   double x = 0;  // the slot's middle, measured from the drawing's middle
   std::vector<std::size_t> above = {};
   std::vector<std::size_t> below = {};
-
-  double top() const { return kSlotGap + static_cast<double>(layer) * kLayerPitch; }
 };
 
 /// Lays out a graph. The nodes' slots come first in `slots`, so node n has slot n.
 class Drawing {
  public:
-  explicit Drawing(const CausalGraph& graph) {
+  Drawing(const CausalGraph& graph, const BoxStyle& style) : style(style) {
     for (const CausalGraph::Node& node : graph.nodes()) {
       std::size_t layer = 0;
       for (const int parent : node.parents) layer = std::max(layer, slots[parent].layer + 1);
+      while (layer < layers.size() && layers[layer].size() >= style.most_in_layer) ++layer;
       const auto letters =
           std::ranges::count_if(node.name, [](unsigned char c) { return c >> 6U != 2; });
-      add_slot(layer, kLetterWidth * static_cast<double>(letters) + 20);
+      add_slot(layer,
+               style.width > 0 ? style.width : kLetterWidth * static_cast<double>(letters) + 20);
     }
     for (std::size_t child = 0; child < graph.nodes().size(); ++child) {
       for (const int parent : graph.nodes()[child].parents) add_route(parent, child);
@@ -49,6 +47,11 @@ class Drawing {
     }
   }
 
+  double top(const Slot& slot) const {
+    return kSlotGap + static_cast<double>(slot.layer) * (style.height + style.layer_gap);
+  }
+
+  BoxStyle style;
   std::vector<Slot> slots;
   std::vector<std::vector<std::size_t>> layers;
   std::vector<std::vector<std::size_t>> routes;  // for each edge, the slots that it passes through
@@ -102,7 +105,8 @@ class Drawing {
 
 std::string route_path(const Drawing& drawing, const std::vector<std::size_t>& route) {
   const Slot& first = drawing.slots[route.front()];
-  std::string path = fmt::format("M{:.1f} {:.1f}", first.x, first.top() + kBoxHeight);
+  std::string path =
+      fmt::format("M{:.1f} {:.1f}", first.x, drawing.top(first) + drawing.style.height);
   double x = first.x;
   for (const std::size_t s : std::span(route).subspan(1)) {
     const Slot& slot = drawing.slots[s];
@@ -110,10 +114,11 @@ std::string route_path(const Drawing& drawing, const std::vector<std::size_t>& r
     // not land on the same point.
     const double reach = std::max(slot.width / 2 - 8, 0.0);
     const double end = slot.x + reach * std::tanh((x - slot.x) / 150);
-    const double middle = slot.top() - (kLayerPitch - kBoxHeight) / 2;
-    path += fmt::format(" C{0:.1f} {1:.1f} {2:.1f} {1:.1f} {2:.1f} {3:.1f}", x, middle, end,
-                        slot.top() - 7);
-    path += fmt::format(" V{:.1f}", slot.top() + (s == route.back() ? 0 : kBoxHeight));
+    const double top = drawing.top(slot);
+    const double middle = top - drawing.style.layer_gap / 2;
+    path +=
+        fmt::format(" C{0:.1f} {1:.1f} {2:.1f} {1:.1f} {2:.1f} {3:.1f}", x, middle, end, top - 7);
+    path += fmt::format(" V{:.1f}", top + (s == route.back() ? 0 : drawing.style.height));
     x = end;
   }
   return path;
@@ -139,37 +144,50 @@ CausalGraph with_hidden_nodes(const CausalGraph& graph) {
 
 }  // namespace
 
-std::string graph_to_svg(const CausalGraph& graph) {
+GraphLayout lay_out_graph(const CausalGraph& graph, const BoxStyle& style) {
   const CausalGraph whole = with_hidden_nodes(graph);
+  const Drawing drawing(whole, style);
+  GraphLayout layout{drawing.width, drawing.top(drawing.slots[drawing.layers.back().front()]) +
+                                        style.height + kSlotGap};
+  for (std::size_t n = 0; n < whole.nodes().size(); ++n) {
+    const Slot& slot = drawing.slots[n];
+    layout.boxes.push_back(
+        {whole.nodes()[n].name, slot.x - slot.width / 2, drawing.top(slot), slot.width});
+  }
+  for (const auto& route : drawing.routes)
+    layout.arrows.push_back({route.front(), route.back(), route_path(drawing, route)});
+  return layout;
+}
+
+std::string graph_to_svg(const CausalGraph& graph) {
+  const BoxStyle style;
+  const GraphLayout layout = lay_out_graph(graph, style);
   std::map<std::string, bool> conditions_image;
   for (const CausalGraph::Node& node : graph.nodes())
     conditions_image[node.name] = node.conditions_image;
-  const auto dashes = [&](std::size_t n) {
-    return conditions_image.contains(whole.nodes()[n].name) ? "" : R"( stroke-dasharray="5 4")";
+  const auto dashes = [&](const GraphLayout::Box& box) {
+    return conditions_image.contains(box.name) ? "" : R"( stroke-dasharray="5 4")";
   };
-  const Drawing drawing(whole);
-  const double height = drawing.slots[drawing.layers.back().front()].top() + kBoxHeight + kSlotGap;
   std::string svg = fmt::format(
       R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" viewBox="{2:.1f} 0 {0:.0f} {1:.0f}" font-family="monospace" font-size="14" text-anchor="middle">
 <defs><marker id="head" markerWidth="8" markerHeight="8" refX="8" refY="4" orient="auto"><path d="M0 0L8 4L0 8z" fill="#444"/></marker></defs>
 <rect x="{2:.1f}" width="{0:.0f}" height="{1:.0f}" fill="white"/>
 )svg",
-      drawing.width, height, -drawing.width / 2);
-  for (const auto& route : drawing.routes) {
+      layout.width, layout.height, -layout.width / 2);
+  for (const GraphLayout::Arrow& arrow : layout.arrows) {
     svg += fmt::format(R"svg(<path d="{}" fill="none" stroke="#444" marker-end="url(#head)"{}/>)svg"
                        "\n",
-                       route_path(drawing, route), dashes(route.front()));
+                       arrow.path, dashes(layout.boxes[arrow.from]));
   }
-  for (std::size_t n = 0; n < whole.nodes().size(); ++n) {
-    const Slot& slot = drawing.slots[n];
-    const auto shown = conditions_image.find(whole.nodes()[n].name);
+  for (const GraphLayout::Box& box : layout.boxes) {
+    const auto shown = conditions_image.find(box.name);
     svg += fmt::format(
         R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{}" rx="6" fill="{}" stroke="#444"{}/>)"
         R"(<text x="{:.1f}" y="{:.1f}">{}</text>)"
         "\n",
-        slot.x - slot.width / 2, slot.top(), slot.width, kBoxHeight,
-        shown != conditions_image.end() && shown->second ? "#e8f0fe" : "white", dashes(n), slot.x,
-        slot.top() + 19, xml_text(whole.nodes()[n].name));
+        box.left, box.top, box.width, style.height,
+        shown != conditions_image.end() && shown->second ? "#e8f0fe" : "white", dashes(box),
+        box.left + box.width / 2, box.top + 19, xml_text(box.name));
   }
   return svg + "</svg>\n";
 }

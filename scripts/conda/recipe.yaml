@@ -49,6 +49,7 @@ requirements:
     - freexl 2.*
     - freetype 2.*
     - fontconfig 2.*
+    - cpp-httplib 0.43.*
   run:
     - libtorch * cpu_mkl*
     - libexif

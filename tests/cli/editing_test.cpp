@@ -39,7 +39,7 @@ class Editing : public ProgramTest {
   }
 
   std::set<std::string> held_out(const std::string& out) const {
-    succeed("counterfactual r --do bright=1 --held-out --search-steps 0 --out " + out + "/");
+    succeed("counterfactual r --do bright=1 --held-out --out " + out + "/");
     const std::vector<std::string> names = cells(out + "/metadata.csv", "source");
     return {names.begin(), names.end()};
   }
@@ -108,19 +108,17 @@ TEST_F(Editing, APrivateEditorCostsNoBudgetAndReadsNoRealImage) {
   EXPECT_EQ(run("status r").status, 0);
 }
 
-TEST_F(Editing, WithoutAnEditorTheDrawnDifferenceIsAddedToTheOriginal) {
+TEST_F(Editing, WithoutAnEditorRealImagesAreRefusedWithTheRemedy) {
   train("--steps 1 --replicates 0 --out r");
-  const Outcome outcome =
-      run("counterfactual r --do bright=1 --data data -n 2 --search-steps 1 --out e/");
-  EXPECT_THAT(outcome.err, HasSubstr("train --resume --editor --out r"));
-  EXPECT_EQ(decode_image(file("e/000001-counterfactual.png")), decode_image(file("data/1.png")));
-  // The untrained generator draws a middle grey whatever its labels are.
-  EXPECT_NEAR(grey_of("e/000000-counterfactual.png"), 30, 25);
-  EXPECT_GT(grey_of("e/000000-reconstruction.png"), 90);
+  for (const char* command : {"counterfactual", "audit --classifier true"}) {
+    expect_refusal(command + std::string(" r --do bright=1 --data data --out e/"),
+                   "train --resume --editor --out r");
+  }
+  EXPECT_FALSE(fs::exists(scratch / "e"));
 }
 
-TEST_F(Editing, AnAuditSelectsRowsCarriesColumnsAndSetsATargetForEachRow) {
-  train("--steps 1 --replicates 0 --out r");
+TEST_F(Editing, ItSelectsRowsCarriesColumnsAndSetsATargetForEachRow) {
+  train(std::string(kEditor) + "--editor-steps 1 --out r");
   scratch.write("data/audit.csv",
                 "id,file_name,bright,shade,size,source,goal\n"
                 "007,0.png,0,30,S,\"a,b\",55.25\n"
@@ -131,7 +129,7 @@ TEST_F(Editing, AnAuditSelectsRowsCarriesColumnsAndSetsATargetForEachRow) {
             "bright,shade,size,id,file_name,source,goal\n"
             "0,55.25,S,007,0.png,\"a,b\",55.25\n"
             "0,32.123456789,S,009,2.png,d,\n");
-  succeed(action + "--data data/audit.csv --search-steps 0 --out e/");
+  succeed(action + "--data data/audit.csv --out e/");
   EXPECT_THAT(cells("e/metadata.csv", "id"), ElementsAre("007", "009"));
   EXPECT_THAT(cells("e/metadata.csv", "source"), ElementsAre("0.png", "2.png"));
   EXPECT_THAT(cells("e/metadata.csv", "input_source"), ElementsAre("a,b", "d"));
@@ -171,7 +169,7 @@ TEST_F(Editing, ValuesOutsideTheRangeGetAWarningAndNeverNan) {
 }
 
 TEST_F(Editing, HeldOutImagesAreKnownAfterTheTableIsSorted) {
-  train("--steps 1 --replicates 0 --holdout 0.25 --out r");
+  train(std::string(kEditor) + "--editor-steps 1 --holdout 0.25 --out r");
   const std::set<std::string> names = held_out("before");
   ASSERT_EQ(names.size(), 10);
   fs::rename(scratch / "r/held_out.txt", scratch / "list");
@@ -185,7 +183,9 @@ TEST_F(Editing, HeldOutImagesAreKnownAfterTheTableIsSorted) {
 
 TEST_F(Editing, APrivateRunKnowsThemWithoutAList) {
   scratch.write("graph.dot", "digraph { bright }");
-  train("--dp-epsilon 3 --steps 1 --image-size 16 --discriminator-width 2 --holdout 0.25 --out r");
+  train(
+      "--dp-epsilon 3 --steps 1 --image-size 16 --discriminator-width 2 --holdout 0.25 "
+      "--editor-steps 1 --editor-width 2 --out r");
   EXPECT_FALSE(fs::exists(scratch / "r/held_out.txt"));
   const std::set<std::string> names = held_out("before");
   EXPECT_EQ(json_file("r/run.json")["data"]["held_out_rows"], nullptr);

@@ -117,7 +117,7 @@ TEST_F(Flags, AFlagWithoutEffectIsRefused) {
     succeed("train --graph one.dot --data data --dry-run --dp-noise 1 --model dcgan " + flag);
   }
   expect_refusal("eval r --labels-only --classifier-steps 5", "excludes");
-  expect_refusal("counterfactual r --do bright=1 --search-steps 5", "only to real pictures");
+  expect_refusal("counterfactual r --do bright=1 --full-size", "only to real pictures");
 }
 
 TEST_F(Flags, ThoseOfNetworksOnlyWarnWithTheDefaultController) {

@@ -71,7 +71,7 @@ TEST_F(HiddenCauseRuns, RicherActionsMatchClosedFormsUnderAnInteraction) {
 TEST_F(HiddenCauseRuns, EveryCommandRefusesWhatTheDataCannotDecide) {
   scratch.write("graph.dot",
                 "dag { U [latent] size -> shade  bright -> shade  bright <- U -> shade }");
-  train("--steps 2 --replicates 5 --towers 2 --out r");
+  train("--steps 2 --replicates 5 --towers 2 --editor-steps 1 --editor-width 2 --out r");
   for (const char* command :
        {"query r shade", "sample r", "sample r --out a.png", "counterfactual r",
         "counterfactual r --rows data/metadata.csv", "counterfactual r --data data --out e/"})

@@ -144,7 +144,7 @@ TEST_F(PictureSources, TheRunKeepsItsScaleForLaterPictures) {
   succeed(kTrain + "--width 2 --steps 1 --replicates 0 --out r"s);
   EXPECT_EQ(json_file("r/run.json")["options"]["window"],
             (nlohmann::json{{"low", 0}, {"high", 1023}, {"scope", "whole"}}));
-  succeed("train --resume --out r --steps 2");
+  succeed("train --resume --out r --steps 2 --editor-steps 1 --editor-width 2");
   scratch.write("later/a.npy", deep(256, 300));
   scratch.write("later/labels.csv", "file_name,label\na.npy,0\n");
   succeed("counterfactual r --data later --do label=1 --out edits/");
@@ -297,7 +297,7 @@ TEST_F(PictureSources, AnArchiveGivesWhatItsFolderGives) {
 TEST_F(PictureSources, HuggingFacesShardsAreOneTableWithItsSplitAndItsPictures) {
   fs::create_directory(scratch / "set");
   fs::copy(CAUSALGAN_SOURCE "/tests/data/shards", scratch / "set/data");
-  succeed(kTrain + "--width 2 --steps 1 --replicates 0 --out r"s);
+  succeed(kTrain + "--width 2 --steps 1 --replicates 0 --editor-steps 1 --editor-width 2 --out r"s);
   const nlohmann::json record = json_file("r/run.json");
   EXPECT_EQ(record["data"]["rows"], 12);
   EXPECT_EQ(record["data"]["held_out_rows"], 4);

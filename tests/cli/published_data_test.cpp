@@ -105,8 +105,8 @@ TEST_F(PublishedData, LaterCommandsReadItAsTrainingDid) {
       "--map x:0=no,1=yes --where y!=odd --split-column part --missing drop --out r");
   EXPECT_EQ(json_file("r/run.json")["data"]["rows"], 6);
   EXPECT_EQ(json_file("r/run.json")["data"]["held_out_rows"], 2);
-  succeed("train --resume --out r --steps 2");
-  succeed("counterfactual r --held-out --do x=1 --search-steps 1 --out edits/");
+  succeed("train --resume --out r --steps 2 --editor-steps 1 --editor-width 2");
+  succeed("counterfactual r --held-out --do x=1 --out edits/");
   EXPECT_THAT(file("edits/metadata.csv"),
               testing::AllOf(HasSubstr(",p10,"), testing::Not(HasSubstr("odd"))));
 }
@@ -125,13 +125,13 @@ TEST_F(PublishedData, AwkwardNamesAndLevelsStayText) {
        {"=cmd(),0", "b,1", "b,0"});
   scratch.write("g.txt", "from,to\nsource,world\nworld,-größe\n");
   succeed(
-      "train --graph g.txt --data d --width 2 --steps 1 --controller-steps 2 --replicates 0 --out "
-      "r");
+      "train --graph g.txt --data d --width 2 --steps 1 --controller-steps 2 --replicates 0 "
+      "--editor-steps 1 --editor-width 2 --out r");
   EXPECT_THAT(succeed("counterfactual r -n 1 --do 'world==cmd()' --given -größe=1"),
               testing::AllOf(HasSubstr("individual,world_,source,world,'-größe\n"),
                              HasSubstr(",'=cmd(),")));
   succeed("sample r -n 5 --do 'world==cmd()' --out again/");
-  succeed("counterfactual r --data again -n 1 --do source=1 --search-steps 1 --out edits/");
+  succeed("counterfactual r --data again -n 1 --do source=1 --out edits/");
   EXPECT_THAT(file("edits/metadata.csv"),
               HasSubstr("file_name,source_,reconstruction_error,source,"));
   EXPECT_THAT(shell("ls r/samples/*/").out, HasSubstr("_größe"));

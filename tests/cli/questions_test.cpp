@@ -44,7 +44,7 @@ TEST_F(Questions, AGapInTheDataGetsAWarningAlsoFromAnExport) {
 }
 
 TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsImages) {
-  train("--out r --steps 1 --holdout 0.25");
+  train("--out r --steps 1 --holdout 0.25 --editor-steps 40 --editor-width 4");
   const std::vector<std::string> pairs =
       split(trim(succeed("counterfactual r --do shade=99 --given bright=1 -n 2")), '\n');
   ASSERT_EQ(pairs.size(), 5);
@@ -62,15 +62,13 @@ TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsImages) {
 
   succeed("counterfactual r --do bright=1 -n 4 --out grid.png");
   EXPECT_EQ(decode_image(file("grid.png")).channels, 1);
-  const nlohmann::json real =
-      answer("counterfactual r --do bright=0 --data data -n 2 --search-steps 3 --out real/");
-  EXPECT_GT(real["reconstruction_error"], 0);
+  const nlohmann::json real = answer("counterfactual r --do bright=0 --data data -n 2 --out real/");
+  EXPECT_TRUE(real.at("reconstruction_error").is_null());
   EXPECT_EQ(decode_image(file("real/000001-original.png")), decode_image(file("data/1.png")));
   EXPECT_EQ(decode_image(file("real/000000-difference.png")), Image(16, 16, 1, 128))
       << "a null action";
   EXPECT_NE(file("real/000001-counterfactual.png"), file("real/000001-reconstruction.png"));
-  EXPECT_EQ(
-      answer("counterfactual r --do bright=0 --held-out --search-steps 0 --out held/")["rows"], 10);
+  EXPECT_EQ(answer("counterfactual r --do bright=0 --held-out --out held/")["rows"], 10);
   expect_refusal("counterfactual r --do bright=0 --data data --out x.png", "FOLDER");
 }
 

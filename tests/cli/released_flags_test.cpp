@@ -27,7 +27,8 @@ class ReleasedFlags : public ProgramTest {
       const std::vector<std::string> parts = split(line, ':');
       if (parts[0].ends_with("train") != of_training) continue;
       ++found;
-      used_[parts[0]].insert("--likelihood-weight");  // The changelog has its upgrade step.
+      // The changelog has the upgrade steps for these two.
+      used_[parts[0]].insert({"--likelihood-weight", "--search-steps"});
       for (const std::string& flag : split(parts[1], ' '))
         EXPECT_TRUE(flag.empty() || used_[parts[0]].contains(flag)) << parts[0] << ' ' << flag;
     }
@@ -84,14 +85,14 @@ TEST_F(ReleasedFlags, OfTrainingAreAllAccepted) {
 }
 
 TEST_F(ReleasedFlags, OfTheOtherCommandsAreAllAccepted) {
-  train("--steps 2 --holdout 0.3 --out r");
+  train("--steps 2 --holdout 0.3 --editor-steps 1 --editor-width 2 --out r");
   const std::string run = "r --checkpoint 2 --json ";
   use("sample", run + "--count 2 --do bright=1 --given size=S --seed 1 --out s.csv");
   use("query",
       run + "shade --do bright=1 --against bright=0 --given size=S --samples 100 --seed 1");
   use("counterfactual", run + "--do bright=1 --given size=S --count 2 --seed 1 --out c.csv");
   use("counterfactual", "r --do bright=1 --rows s.csv");
-  use("counterfactual", "r --do bright=1 --data data --held-out --search-steps 1 --out edited/");
+  use("counterfactual", "r --do bright=1 --data data --held-out --out edited/");
   use("eval", run + "--data data --labels-only --seed 1 --out scores");
   use("eval", run + "--count 9 --classifier-steps 1");
   expect_refusal("eval r --features absent.pt", "absent.pt");

@@ -94,13 +94,12 @@ TEST_F(StandInProgram, TrainsTheOtherModelsAndResumesThem) {
 }
 
 TEST_F(StandInProgram, TheCommandsComputeOnTheNamedGpuAloneAndAgreeWithTheCpu) {
-  train("--steps 3 --devices cpu --out bare");
   train("--steps 3 --editor-steps 2 --editor-width 4 --devices cpu --out run");
   const std::vector<std::pair<std::string, std::string>> commands = {
       {"sample run -n 3", "000002.png"},
       {"counterfactual run --do bright=1 -n 3", "sheet.png"},
       {"counterfactual run --do bright=1 -n 3 --data data", "sheet.png"},
-      {"counterfactual bare --do bright=1 -n 3 --data data --search-steps 2", "sheet.png"},
+      {"counterfactual run --do bright=1 -n 3 --data data --full-size", "sheet.png"},
       {"eval run --classifier-steps 2", "nearest.png"},
       {"figures run --of bright", "bright-do.png"}};
   for (const auto& [command, image] : commands) {

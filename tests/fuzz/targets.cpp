@@ -23,6 +23,7 @@
 #include "causalgan/graph/readers.h"
 #include "causalgan/graph/writers.h"
 #include "causalgan/privacy/ledger.h"
+#include "causalgan/run/audit/score_book.h"
 #include "causalgan/run/options/config_file.h"
 #include "causalgan/run/options/resolve.h"
 #include "causalgan/run/options/training_options.h"
@@ -76,6 +77,12 @@ void parse_table(const std::string& bytes) {
   const Labels labels = make_labels(std::move(columns), graph, "fuzz", {.infers_traits = true});
   encode_rows(labels.schema, labels.values);
   labels.schema.back().format(labels.values.back());
+}
+
+void parse_scores(const std::string& bytes) {
+  ScoreBook book([&](const fs::path& /*folder*/) { return bytes; });
+  book.add(Image(1, 1, 1));
+  book.finish();
 }
 
 void parse_idx_bytes(const std::string& bytes) {
@@ -249,6 +256,7 @@ std::vector<FuzzTarget> make_targets() {
        {"page",
         parse_page,
         {R"(<!doctype html><title>Quota</title><form id="download-form" action='/x'><input type="hidden" name="a" value="&amp;"></form>)"}},
+       {"scores", parse_scores, {",file_name,a,b\n0,x/00000000.png,0.5,True\n"}},
        {"record", parse_run_record, {kRecordSeed}},
        {"coverage",
         parse_overlap,

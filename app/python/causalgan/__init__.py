@@ -18,7 +18,9 @@ from .program import program_output
 if TYPE_CHECKING:
     from . import graph
     from .answers import Answer, Estimate
+    from .audits import Audit
     from .commands import demo, doctor, privacy
+    from .explorer import Explorer
     from .results import Evaluation, Result
     from .run import Run, load, pretrain, train
     from .samples import Counterfactuals, Samples
@@ -29,6 +31,8 @@ else:
     _HOMES = {
         "Answer": "answers",
         "Estimate": "answers",
+        "Audit": "audits",
+        "Explorer": "explorer",
         "demo": "commands",
         "doctor": "commands",
         "privacy": "commands",
@@ -58,11 +62,13 @@ else:
 
 __all__ = [
     "Answer",
+    "Audit",
     "CausalGanWarning",
     "Counterfactuals",
     "Error",
     "Estimate",
     "Evaluation",
+    "Explorer",
     "InputError",
     "Result",
     "Run",

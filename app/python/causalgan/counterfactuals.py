@@ -40,7 +40,7 @@ def read_counterfactuals(
         taken = dataset.frame.iloc[others[dataset.row_column()].astype(int).to_numpy()]
         before = taken if before is None else _laid_over(columns, taken, before)
         after = _laid_over(columns, taken, after)
-        others = others.filter(["predicted"]).set_axis(taken.index)
+        others = others.filter(["predicted", "unsure"]).set_axis(taken.index)
     for name in others.columns.difference(after.columns, sort=False):
         after[name] = others[name].to_numpy()
     return Counterfactuals(

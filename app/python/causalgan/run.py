@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .answers import Answer
+from .audits import Audit, Classifier, score_folder
 from .columns import Columns, read_texts
 from .conditions import Conditions, spell_conditions
 from .counterfactuals import read_counterfactuals
 from .datasets import FOLDER_NAME, Dataset, Images, PathName, Table, as_path, is_path
 from .errors import InputError, warn
+from .explorer import Explorer
 from .graph import Graph, GraphLike
 from .options import Number, make_request, takes_flags_of
 from .results import Evaluation, Result, html_page, notes_of
@@ -240,23 +242,11 @@ class Run:
         """
         options = self._spelled(options, do=do, given=given)
         is_real = not isinstance(images, bool) or data is not None or bool(options.get("held_out"))
-        if rows is not None and data is not None:
-            raise TypeError("rows and data both name the individuals, so pass only one")
-        source: Any = data if rows is None else rows
-        real = None if isinstance(images, bool) else images
-        dataset = None
-        if source is None and is_path(real) and as_path(real).suffix != ".npy":
-            source = real
-        elif real is not None or not (source is None or is_path(source)):
-            dataset = Dataset.of(source, real)
-            dataset = dataset if is_real else Dataset(dataset.frame)
+        source, dataset = self._individuals(rows, data, images, is_real)
+        if dataset is not None and dataset is not self._dataset:
             options.setdefault("count", len(dataset.frame))
-        elif source is None and is_real:
-            dataset = self._own_dataset()
         with self._server.scratch() as scratch:
-            # A private run knows its held-out rows by their content, which numbers would change.
-            numbered = not (options.get("held_out") and "privacy" in self.describe())
-            source = dataset.write(scratch, numbered) if dataset else source
+            source = self._written(source, dataset, scratch, options)
             own: dict[str, Any] = {"data" if is_real else "rows": source}
             wanted = scratch / ("pairs" if is_real or images is True else "pairs.csv")
             out, places = choose_output(options.get("out"), wanted)
@@ -264,6 +254,45 @@ class Run:
             action = ", ".join(options["do"])
             is_observed = is_real or source is not None
             return read_counterfactuals(self._columns, out, reply, action, is_observed, dataset)
+
+    @takes_flags_of("audit")
+    def audit(
+        self,
+        classifier: Classifier | Mapping[str, Classifier],
+        do: Conditions,
+        rows: Table | None = None,
+        *,
+        images: Images | None = None,
+        given: Conditions = None,
+        data: Table | None = None,
+        **options: Any,
+    ) -> Audit:
+        """Measures whether a classifier's scores depend on a label, by editing real images.
+
+        Parameters
+        ----------
+        classifier
+            A function from an array of images as bytes to their scores, or a dictionary of several.
+        do
+            The actions, each of which is audited alone.
+        rows, images, given, data
+            The individuals, as in `counterfactual` (default: those that the run held out).
+        """
+        options = self._spelled(options, do=do, given=given)
+        if rows is None and data is None and images is None:
+            options["held_out"] = True
+        source, dataset = self._individuals(rows, data, False if images is None else images, True)
+        with self._server.scratch() as scratch:
+            source = self._written(source, dataset, scratch, options)
+            request = make_request("audit", options, run=self.path, data=source, classifier="-")
+            request.reword = dataset.reword if dataset else str
+            request.score = lambda folder: score_folder(classifier, folder)
+            reply = self._server.run(request)
+        return Audit.from_json(reply.json(), reply.warnings)
+
+    def explore(self, port: int = 0, browser: bool = True) -> Explorer:
+        """Opens a page on which to put questions to the run, and returns its address at once."""
+        return Explorer(self.path, port, browser)
 
     @takes_flags_of("eval")
     def eval(
@@ -365,6 +394,29 @@ class Run:
         request = make_request(command, options, run=self.path, **own)
         request.reword = dataset.reword if dataset else str
         return self._server.run(request)
+
+    def _individuals(
+        self, rows: Table | None, data: Table | None, images: Images | bool, is_real: bool
+    ) -> tuple[Any, Dataset | None]:
+        """Returns the path of the observed individuals, or the dataset that has them in memory."""
+        if rows is not None and data is not None:
+            raise TypeError("rows and data both name the individuals, so pass only one")
+        source: Any = data if rows is None else rows
+        real = None if isinstance(images, bool) else images
+        if source is None and is_path(real) and as_path(real).suffix != ".npy":
+            return real, None
+        if real is not None or not (source is None or is_path(source)):
+            dataset = Dataset.of(source, real)
+            return None, dataset if is_real else Dataset(dataset.frame)
+        return source, self._own_dataset() if source is None and is_real else None
+
+    def _written(
+        self, source: Any, dataset: Dataset | None, scratch: Path, options: Mapping[str, Any]
+    ) -> Any:
+        """Returns the path from which the program reads what `_individuals` has found."""
+        # A private run knows its held-out rows by their content, which numbers would change.
+        numbered = not (options.get("held_out") and "privacy" in self.describe())
+        return dataset.write(scratch, numbered) if dataset else source
 
     def _effects_for(self, rows: Table, target: list[str], options: dict[str, Any]) -> Answer:
         dataset = None if is_path(rows) else Dataset(Dataset.of(rows, None).frame)

@@ -3,11 +3,14 @@
 # ruff: noqa
 from typing import Literal
 from .options import Number, Repeated, Switch, Text
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from .answers import Answer
+from .audits import Audit, Classifier
 from .conditions import Conditions
 from .datasets import Dataset, Images, PathName, Table
+from .explorer import Explorer
 from .graph import Graph, GraphLike
 from .results import Evaluation, Result
 from .samples import Counterfactuals, Samples
@@ -114,8 +117,15 @@ class Run:
         images: Images | bool=False, given: Conditions=None, data: Table | None=None,
         checkpoint: Number=None, before: Repeated=None, keep: Repeated=None,
         allow_unidentified: Switch=None, held_out: Switch=None, count: Number=None,
-        search_steps: Number=None, seed: Number=None, out: Text=None, devices: Text=None,
+        full_size: Switch=None, seed: Number=None, out: Text=None, devices: Text=None,
         threads: Number=None, config: Text=None, progress: Switch=None) -> Counterfactuals: ...
+    def audit(self, classifier: Classifier | Mapping[str, Classifier], do: Conditions,
+        rows: Table | None=None, *, images: Images | None=None, given: Conditions=None,
+        data: Table | None=None, held_out: Switch=None, count: Number=None, full_size: Switch=None,
+        threshold: Number=None, group_by: Text=None, allow_unidentified: Switch=None,
+        seed: Number=None, out: Text=None, devices: Text=None, threads: Number=None,
+        config: Text=None, progress: Switch=None) -> Audit: ...
+    def explore(self, port: int=0, browser: bool=True) -> Explorer: ...
     def eval(self, data: Table | None=None, images: Images | None=None, *, checkpoint: Number=None,
         moved: Switch=None, features: Text=None, labels_only: Switch=None, count: Number=None,
         classifier_steps: Number=None, seed: Number=None, devices: Text=None, threads: Number=None,

@@ -52,7 +52,7 @@ class Counterfactuals:
     """The labels before it. They are None only for `rows` from a file, without images."""
     images: Pixels | None = field(repr=False)
     factual_images: Pixels | None = field(repr=False)
-    """The images before the action. Real ones are cropped and resized as in training."""
+    """The images before the action. Without `full_size`, real ones are framed as in training."""
     action: str
     identifiable: bool
     warnings: list[str]
@@ -89,11 +89,15 @@ def is_identifiable(output: Path) -> bool:
 
 def read_images(folder: Path, kind: str, count: int) -> Pixels:
     """Reads the images of one kind from a folder of counterfactuals."""
-    return np.stack([np.asarray(Image.open(folder / f"{i:06}-{kind}.png")) for i in range(count)])
+    images = [np.asarray(Image.open(folder / f"{i:06}-{kind}.png")) for i in range(count)]
+    if len({image.shape for image in images}) == 1:
+        return np.stack(images)
+    # At their full size, images may differ in shape. They then form an array of arrays.
+    return np.fromiter(images, object, count)
 
 
 def _grid(images: Pixels) -> str:
-    zoom = max(1, 96 // images.shape[2])
+    zoom = max(1, 96 // images[0].shape[1])
     tiles = [Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)) for pixels in images]
     width, height = tiles[0].width + 2, tiles[0].height + 2
     across = min(len(tiles), _ACROSS)

@@ -36,6 +36,8 @@ class Request:
     reword: Callable[[str], str] = str
     """Rewrites a message, so that it names the user's objects and not temporary files."""
     on_event: Callable[[Event], None] = lambda event: None
+    score: Callable[[Path], str] = str
+    """Scores a folder of images for an audit."""
 
 
 @dataclass
@@ -195,6 +197,8 @@ class Server:
             match event["event"]:
                 case "output":
                     reply.output += event["text"]
+                case "score":
+                    process.write({"text": request.score(Path(event["folder"]))})
                 case _ if request.is_quiet:
                     pass
                 case "log":

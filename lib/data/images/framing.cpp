@@ -61,23 +61,6 @@ std::vector<Coverage> cover_axis(int extent, int window, int size, Resize resize
   return axis;
 }
 
-std::pair<int, int> window_size(const Image& source, const Framing& framing) {
-  if (framing.crop > std::min(source.width, source.height)) {
-    throw InputError("it is {} x {}, smaller than the crop of {}; --crop 0 switches that off",
-                     source.width, source.height, framing.crop);
-  }
-  const int width = framing.crop > 0 ? framing.crop : source.width;
-  const int height = framing.crop > 0 ? framing.crop : source.height;
-  if (framing.fit == Fit::stretch) return {width, height};
-  const auto [inside, around] = std::minmax(
-      {static_cast<double>(width) / framing.size, static_cast<double>(height) / framing.height()});
-  const double scale = framing.fit == Fit::pad && framing.crop == 0 ? around : inside;
-  const auto scaled = [&](int side) {
-    return std::max(static_cast<int>(std::lround(side * scale)), 1);
-  };
-  return {scaled(framing.size), scaled(framing.height())};
-}
-
 /// A pixel in one vector. The values beyond its channels mean nothing.
 using Pixel = std::array<float, 4>;
 
@@ -102,6 +85,23 @@ void store_colour(Pixel colour, int source_channels, int channels, float* out) {
 }
 
 }  // namespace
+
+std::pair<int, int> window_size(const Image& source, const Framing& framing) {
+  if (framing.crop > std::min(source.width, source.height)) {
+    throw InputError("it is {} x {}, smaller than the crop of {}; --crop 0 switches that off",
+                     source.width, source.height, framing.crop);
+  }
+  const int width = framing.crop > 0 ? framing.crop : source.width;
+  const int height = framing.crop > 0 ? framing.crop : source.height;
+  if (framing.fit == Fit::stretch) return {width, height};
+  const auto [inside, around] = std::minmax(
+      {static_cast<double>(width) / framing.size, static_cast<double>(height) / framing.height()});
+  const double scale = framing.fit == Fit::pad && framing.crop == 0 ? around : inside;
+  const auto scaled = [&](int side) {
+    return std::max(static_cast<int>(std::lround(side * scale)), 1);
+  };
+  return {scaled(framing.size), scaled(framing.height())};
+}
 
 Image frame_image(const Image& source, const Framing& framing) {
   const auto [window_width, window_height] = window_size(source, framing);

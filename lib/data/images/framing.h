@@ -32,6 +32,10 @@ struct Framing {
   std::size_t bytes() const { return static_cast<std::size_t>(size) * height() * channels; }
 };
 
+/// The width and height of the central part of `source` that the framed image shows. With padding,
+/// it is larger than the source. Throws InputError if the crop does not fit.
+std::pair<int, int> window_size(const Image& source, const Framing& framing);
+
 /// Crops and resizes. Throws InputError if the crop does not fit.
 Image frame_image(const Image& source, const Framing& framing);
 

@@ -9,75 +9,85 @@ namespace {
 
 constexpr std::int64_t kTargetSamples = 20'000;
 
-}  // namespace
-
-EditTargets::EditTargets(const Scm& scm, std::uint64_t seed)
-    : scm_(scm),
-      schema_(scm.model.schema),
-      samples_(reference_labels(scm, kTargetSamples, seed)),
-      rare_labels_(schema_, samples_) {
-  for (std::size_t n = 0; n < schema_.size(); ++n) {
-    std::vector<float>& shares = shares_.emplace_back(schema_[n].levels.size());
-    for (std::size_t i = n; i < samples_.size() && !shares.empty(); i += schema_.size())
-      shares[static_cast<std::size_t>(samples_[i])] += 1.0F / kTargetSamples;
-  }
+template <typename T>
+T pick_one(const std::vector<T>& items, Random& random) {
+  return items[random.bits() % items.size()];
 }
 
-int EditTargets::pick_node(std::span<const float> row, Random& random) const {
-  int picked = -1;
-  float total = 0;
-  for (int n = 0; n < std::ssize(row); ++n) {
-    if (std::isnan(row[n])) continue;
-    const std::vector<float>& shares = shares_[n];
-    const float usualness = shares.empty() ? 1
-                                           : shares[static_cast<std::size_t>(row[n])] *
-                                                 static_cast<float>(shares.size());
-    const float weight = 1 / std::clamp(usualness, 0.1F, 1.0F);
+}  // namespace
+
+EditTargets::EditTargets(const Scm& scm, const Labels& labels, std::uint64_t seed)
+    : scm_(scm),
+      labels_(labels),
+      shown_(shown_nodes(labels.schema)),
+      samples_(reference_labels(scm, kTargetSamples, seed)),
+      rare_labels_(labels.schema, samples_),
+      matcher_(labels) {}
+
+const std::vector<std::int64_t>& EditTargets::pick_level(int node, Random& random) const {
+  // A level with fewer rows than this is picked less often, as they would be learnt by heart.
+  constexpr std::size_t kEnoughRows = 100;
+  const auto& levels = matcher_.rows_by_level(node);
+  const std::vector<std::int64_t>* picked = &levels.front();
+  for (std::size_t total = 0; const std::vector<std::int64_t>& rows : levels) {
+    const std::size_t weight = std::min(rows.size(), kEnoughRows);
     total += weight;
-    if (random.uniform() * total < weight) picked = n;
+    if (weight > 0 && random.bits() % total < weight) picked = &rows;
   }
-  return picked;
+  return *picked;
 }
 
 float EditTargets::pick_value(int node, float old, Random& random) const {
-  const std::size_t levels = schema_[node].levels.size();
-  if (levels == 0) return samples_[random.bits() % kTargetSamples * schema_.size() + node];
+  const Schema& schema = labels_.schema;
+  const std::size_t levels = schema[node].levels.size();
+  if (levels == 0) return samples_[random.bits() % kTargetSamples * schema.size() + node];
   const std::size_t ahead = 1 + random.bits() % std::max<std::size_t>(levels - 1, 1);
   return static_cast<float>((static_cast<std::size_t>(old) + ahead) % levels);
 }
 
-EditTargets::Target EditTargets::draw(std::span<const float> row, Random random) const {
+std::vector<float> EditTargets::without_gaps(std::span<const float> row,
+                                             const Random& random) const {
+  if (std::ranges::none_of(row, [](float value) { return std::isnan(value); }))
+    return {row.begin(), row.end()};
+  std::vector<std::optional<float>> known(row.size());
+  for (std::size_t n = 0; n < row.size(); ++n) {
+    if (!std::isnan(row[n])) known[n] = row[n];
+  }
+  return scm_.generate(1, [&](std::int64_t /*row*/) { return random.at(0); }, known);
+}
+
+EditTargets::Target EditTargets::draw(Random random) const {
   constexpr int kTries = 8;
   constexpr float kShareOfPairs = 0.15F;
-  // The counterfactual needs every parent's value, so the SCM fills the gaps.
-  std::vector<float> whole(row.begin(), row.end());
-  if (std::ranges::any_of(row, [](float value) { return std::isnan(value); })) {
-    std::vector<std::optional<float>> known(row.size());
+  constexpr std::int64_t kCandidates = 256;
+  const Schema& schema = labels_.schema;
+  const int node = pick_one(shown_, random);
+  const std::vector<std::int64_t>& among = pick_level(node, random);
+  for (int attempt = 0; attempt < kTries && !among.empty(); ++attempt) {
+    const std::int64_t source = pick_one(among, random);
+    const std::span<const float> row = labels_.row(source);
+    std::vector<Assignment> action = {{node, pick_value(node, row[node], random), ""}};
+    if (const int second = pick_one(shown_, random);
+        random.uniform() < kShareOfPairs && second != node && !std::isnan(row[second]))
+      action.push_back({second, pick_value(second, row[second], random), ""});
+    const std::vector<float> whole = without_gaps(row, random);
+    Target target{source, counterfactual_rows(scm_, whole, action, random.bits())};
+    const bool is_usual = random.uniform() >= rare_labels_.novelty(whole, target.labels);
     for (std::size_t n = 0; n < row.size(); ++n) {
-      if (!std::isnan(row[n])) known[n] = row[n];
+      if (std::isnan(row[n])) target.labels[n] = NAN;
     }
-    whole = scm_.generate(1, [&](std::int64_t /*row*/) { return random.at(0); }, known);
-  }
-  for (int attempt = 0; attempt < kTries; ++attempt) {
-    std::vector<Assignment> action;
-    bool is_continuous = false;
-    for (int count = random.uniform() < kShareOfPairs ? 2 : 1; count > 0; --count) {
-      const int node = pick_node(row, random);
-      if (node < 0 || std::ranges::count(action, node, &Assignment::node) > 0) continue;
-      action.push_back({node, pick_value(node, row[node], random), ""});
-      is_continuous |= !schema_[node].is_discrete();
+    if (is_usual) {
+      const auto matches = matcher_.find(target.labels, row, kCandidates, random);
+      if (!matches.empty()) target.example = pick_one(matches, random);
     }
-    std::vector<float> after = counterfactual_rows(scm_, whole, action, random.bits());
-    const bool is_usual = random.uniform() >= rare_labels_.novelty(whole, after);
     // A new level looks the same in any company, so usual rows teach it. A continuous node that
     // follows its parents closely has hardly any usual edits.
-    if (!is_usual && !is_continuous) continue;
-    for (std::size_t n = 0; n < row.size(); ++n) {
-      if (std::isnan(row[n])) after[n] = NAN;
-    }
-    if (changes_image(schema_, row, after)) return {after, is_usual};
+    const bool insists_on_example = schema[node].is_discrete() && attempt + 1 < kTries;
+    if (target.example || (!insists_on_example && changes_image(schema, row, target.labels)))
+      return target;
   }
-  return {{row.begin(), row.end()}, false};
+  const auto any = static_cast<std::int64_t>(random.bits() % labels_.rows());
+  return {any, labels_.gather(std::array{any})};
 }
 
 }  // namespace causalgan

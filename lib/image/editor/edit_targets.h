@@ -1,40 +1,47 @@
 #pragma once
 
+#include "causalgan/image/editor/label_matcher.h"
 #include "causalgan/image/gan/modulated/rare_labels.h"
 #include "causalgan/scm/mechanisms/scm.h"
 
 namespace causalgan {
 
-/// Makes up the actions that the editor practises on.
+/// Makes up the edits that the editor practises on. Each node gets the same share of them, and so
+/// does each of its levels, or the editor would hardly ever practise removing a rare one.
 class EditTargets {
  public:
-  /// `scm` must outlive this.
-  EditTargets(const Scm& scm, std::uint64_t seed);
+  /// `scm` and `labels`, which are those of the real images, must outlive this.
+  EditTargets(const Scm& scm, const Labels& labels, std::uint64_t seed);
 
   struct Target {
-    std::vector<float> labels;
-    /// Whether real images have such labels, so that a discriminator can learn how they look.
-    bool is_usual;
+    std::int64_t row;           ///< of the image to edit
+    std::vector<float> labels;  ///< what that image's labels become
+    /// The row of a real image that has such labels, from which a discriminator can learn how they
+    /// look. It is unset if the data all but lacks them.
+    std::optional<std::int64_t> example = std::nullopt;
   };
 
-  /// Returns the counterfactual of `row` under a random action on one node, or sometimes on two. A
-  /// missing value stays missing. If no action is found that changes the image, it returns `row`.
-  Target draw(std::span<const float> row, Random random) const;
+  /// Draws an image, and its counterfactual labels under a random action on one node, or sometimes
+  /// on two. A missing value stays missing. If no action is found that changes the image, the
+  /// labels stay as they are.
+  Target draw(Random random) const;
 
   /// Labels that the SCM drew, [rows, nodes].
   std::span<const float> samples() const { return samples_; }
 
  private:
-  /// Picks a node whose value `row` has. A rare level is picked more often, or the editor would
-  /// hardly ever practise removing it. Returns -1 if all values are missing.
-  int pick_node(std::span<const float> row, Random& random) const;
+  /// Picks a level of the node, and returns the rows that have it.
+  const std::vector<std::int64_t>& pick_level(int node, Random& random) const;
   float pick_value(int node, float old, Random& random) const;
+  /// The row's labels, with values from the SCM in place of the missing ones.
+  std::vector<float> without_gaps(std::span<const float> row, const Random& random) const;
 
   const Scm& scm_;
-  const Schema& schema_;
+  const Labels& labels_;
+  std::vector<int> shown_;
   std::vector<float> samples_;
   RareLabels rare_labels_;
-  std::vector<std::vector<float>> shares_;  // Of each discrete node's levels.
+  LabelMatcher matcher_;
 };
 
 }  // namespace causalgan

@@ -39,18 +39,23 @@ std::vector<Image> Editor::edit(std::span<const Image> images, std::span<const f
   return edited;
 }
 
-std::vector<float> Editor::read(std::span<const Image> images) const {
-  std::vector<float> values;
-  while (!images.empty()) {
-    const std::int64_t rows = std::min(std::ssize(images), images_at_once(shape));
-    const at::Tensor outputs = discriminator.infer(
-        discriminator_weights,
-        images_to_tensor(images.first(rows)).to(discriminator_weights.device()),
-        at::zeros({rows, feature_offsets(schema).back()}, discriminator_weights.options()));
-    std::ranges::copy(likeliest_values(schema, outputs.slice(1, 1)), std::back_inserter(values));
-    images = images.subspan(rows);
+std::vector<Editor::Reading> Editor::read(const Image& image) const {
+  const std::vector<int> offsets = feature_offsets(schema);
+  const at::Tensor outputs =
+      discriminator
+          .infer(discriminator_weights,
+                 images_to_tensor({&image, 1}).to(discriminator_weights.device()),
+                 at::zeros({1, offsets.back()}, discriminator_weights.options()))
+          .slice(1, 1)
+          .cpu();
+  std::vector<Reading> readings;
+  for (std::size_t n = 0; const float value : likeliest_values(schema, outputs)) {
+    const at::Tensor own = outputs.slice(1, offsets[n], offsets[n + 1]);
+    const at::Tensor likeliest =
+        schema[n].kind == NodeKind::binary ? own.abs().sigmoid() : own.softmax(1).max();
+    readings.push_back({value, schema[n++].is_discrete() ? likeliest.item<float>() : 0});
   }
-  return values;
+  return readings;
 }
 
 }  // namespace causalgan

@@ -18,9 +18,15 @@ struct Editor {
   std::vector<Image> edit(std::span<const Image> images, std::span<const float> before,
                           std::span<const float> after) const;
 
-  /// Predicts each image's labels, [rows, nodes]. Only the values of nodes that condition the
-  /// image have a meaning.
-  std::vector<float> read(std::span<const Image> images) const;
+  struct Reading {
+    float value;
+    /// The probability that the reader gives that level. It is 0 for a continuous node, whose
+    /// reading is never exact.
+    float confidence;
+  };
+  /// Predicts an image's value of each node. Only those of nodes that condition the image have a
+  /// meaning.
+  std::vector<Reading> read(const Image& image) const;
 
   Schema schema;
   GanOptions shape;

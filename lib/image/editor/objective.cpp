@@ -14,15 +14,22 @@
 namespace causalgan {
 namespace {
 
+double knob(const char* name, double usual) {
+  const char* t = std::getenv(name);
+  return t ? std::atof(t) : usual;
+}
 // The weights of the losses that the class's comment lists.
-constexpr double kReadingWeight = 4;
+const double kReadingWeight = knob("READ", 4);
 constexpr double kUnusualRealismWeight = 0.1;
-constexpr double kNewLevelWeight = 1;
-constexpr double kOtherLabelWeight = 2;
-constexpr double kReturnWeight = 4;
-constexpr double kRoughnessWeight = 0.5;
-/// The share of the return's gradient that reaches the first edit.
-constexpr double kReturnShare = 0.25;
+const double kNewLevelWeight = knob("NEW", 0.15);
+const double kOtherLabelWeight = knob("OTHER", 1);
+const double kContinuousWeight = knob("CONT", 2);
+const double kReturnWeight = knob("RET", 0);
+const double kRoughnessWeight = knob("ROUGH", 0.5);
+const double kUneditedShare = knob("MIS", 0.33);
+const double kMask = knob("MASK", 1);
+const double kLinear = knob("LIN", 0);
+const double kReturnShare = knob("RETS", 0.25);
 
 /// The derivative of an absolute value whose corner is rounded within `corner` of zero.
 at::Tensor soft_sign(const at::Tensor& x, double corner) {
@@ -67,23 +74,36 @@ class EditorReplica final : public Replica {
   bool is_staged() const override { return true; }
 
   Inputs load(const Batch& batch) const override {
-    const Slice& slice = batch.real;
-    const std::vector<float> before = objective_.data.labels.gather(slice.rows);
+    Slice slice = batch.real;
+    const Labels& labels = objective_.data.labels;
+    std::vector<std::int64_t> rows;
+    std::vector<std::int64_t> examples;
     std::vector<float> after;
     std::vector<float> usual;
     for (std::int64_t r = 0; r < slice.count; ++r) {
-      const auto [labels, is_usual] = objective_.targets.draw(
-          objective_.data.labels.row(slice.rows[r]), slice.random(Purpose::edit_targets, r));
-      after.insert(after.end(), labels.begin(), labels.end());
-      usual.push_back(is_usual ? 1 : 0);
+      const EditTargets::Target target =
+          objective_.targets.draw(slice.random(Purpose::edit_targets, r));
+      rows.push_back(target.row);
+      examples.push_back(target.example.value_or(target.row));
+      after.insert(after.end(), target.labels.begin(), target.labels.end());
+      usual.push_back(target.example ? 1 : 0);
     }
+    const auto load_rows = [&](std::span<const std::int64_t> chosen) {
+      slice.rows = chosen;
+      return load_real_inputs(objective_.data, objective_.label_loss, slice,
+                              state_.resident.defined());
+    };
+    const std::vector<float> before = labels.gather(rows);
+    const at::Tensor changed = changed_features(schema_, before, after);
+    const at::Tensor mask = kMask > 0 ? changed : changed * 0 + 1;
     const Framing& framing = objective_.data.images.framing();
-    TermInputs inputs =
-        load_real_inputs(objective_.data, objective_.label_loss, slice, state_.resident.defined());
-    put_input(inputs, kOldFeatures, label_features(schema_, before));
-    put_input(inputs, kNewFeatures, label_features(schema_, after));
+    TermInputs inputs = load_rows(rows);
+    put_input(inputs, kExamples, load_rows(examples)[kImages]);
+    put_input(inputs, kExampleFeatures, label_features(schema_, labels.gather(examples)) * mask);
+    put_input(inputs, kNewFeatures, label_features(schema_, after) * mask);
+    put_input(inputs, kMoves, label_features(schema_, after) - label_features(schema_, before));
     put_input(inputs, kNewTargets, objective_.label_loss.targets(after));
-    put_input(inputs, kChanged, changed_features(schema_, before, after));
+    put_input(inputs, kChanged, changed);
     put_input(inputs, kForward, edit_condition(schema_, before, after));
     put_input(inputs, kBack, edit_condition(schema_, after, before));
     put_input(inputs, kUsual, to_tensor(usual, {slice.count, 1}, at::kCPU));
@@ -99,26 +119,30 @@ class EditorReplica final : public Replica {
     constexpr double kPixelCorner = 0.01;
     const Network& editor = objective_.editor;
     const at::Tensor original = real_images(objective_.data, inputs, state_.resident);
+    discriminate_example(slice, inputs, sums);
     const at::Tensor readings = discriminate_original(slice, inputs, original, sums);
 
     const Pass there = editor.forward(state_.weights[kEditor], original, inputs[kForward]);
     const at::Tensor edited = finish_edit(original, there.output);
     const at::Tensor clamped = there.output.clamp(-1, 1);
-    const Pass back = editor.forward(state_.weights[kEditor], edited, inputs[kBack]);
     const at::Tensor change = clamped - original;
-    const at::Tensor miss = back.output.clamp(-1, 1) - original;
     const double per_value = slice.weight / static_cast<double>(original[0].numel());
     sums.scalars[kEditSize].add_(change.abs().sum(), per_value);
-    sums.scalars[kReturnError].add_(miss.abs().sum(), per_value);
 
     const double weight = objective_.options.size_weight * per_value;
-    const at::Tensor by_return =
-        editor.backward(back, soft_sign(miss, kPixelCorner).mul_(kReturnWeight * weight),
-                        {sums.gradients[kEditor], /*input=*/true});
-    const at::Tensor by_edited = discriminate_edit(slice, inputs, edited, readings, sums)
-                                     .add(soft_sign(change, kPixelCorner), weight)
-                                     .add_(roughness_gradient(change), kRoughnessWeight * per_value)
-                                     .add_(by_return, kReturnShare);
+    const at::Tensor by_edited =
+        discriminate_edit(slice, inputs, edited, readings, sums)
+            .add(soft_sign(change, kPixelCorner), weight)
+            .add_(roughness_gradient(change), kRoughnessWeight * per_value);
+    if (kReturnWeight > 0) {
+      const Pass back = editor.forward(state_.weights[kEditor], edited, inputs[kBack]);
+      const at::Tensor miss = back.output.clamp(-1, 1) - original;
+      sums.scalars[kReturnError].add_(miss.abs().sum(), per_value);
+      by_edited.add_(
+          editor.backward(back, soft_sign(miss, kPixelCorner).mul_(kReturnWeight * per_value),
+                          {sums.gradients[kEditor], /*input=*/true}),
+          kReturnShare);
+    }
     sums.add_last([&editor, there, gradient = through_clamp(by_edited, there.output - clamped),
                    sum = sums.gradients[kEditor]] { editor.backward(there, gradient, {sum}); });
   }
@@ -153,39 +177,53 @@ class EditorReplica final : public Replica {
         .where(is_continuous_, errors.hardshrink(kNegligibleGradient));
   }
 
-  /// Adds the discriminator's gradient on the real images, and returns what it reads from them.
+  Pass discriminate(const at::Tensor& images, const TermInputs& inputs,
+                    std::size_t features) const {
+    return objective_.discriminator.forward(
+        state_.weights[kDiscriminator], augment(images, inputs[kAugmentation]), inputs[features]);
+  }
+
+  /// Adds the discriminator's gradient on the real images that have the new labels.
+  void discriminate_example(const Slice& slice, const TermInputs& inputs, const Sums& sums) const {
+    const Network& discriminator = objective_.discriminator;
+    const Pass pass = discriminate(
+        real_images(objective_.data, {inputs[kExamples], inputs[kMirrored]}, state_.resident),
+        inputs, kExampleFeatures);
+    const at::Tensor logits = pass.output.slice(1, 0, 1);
+    const at::Tensor shown = inputs[kUsual] * slice.weight;
+    sums.scalars[kDiscriminatorLoss].add_((at::softplus(-logits) * shown).sum());
+
+    const at::Tensor by_logits = -(-logits).sigmoid() * shown;
+    const at::Tensor unread = at::zeros_like(pass.output.slice(1, 1), by_logits.options());
+    const at::Tensor& gradient = sums.gradients[kDiscriminator];
+    const double penalty = objective_.penalty_weight(slice.step);
+    if (penalty == 0) {
+      discriminator.backward(pass, at::cat({by_logits, unread}, 1), {gradient});
+      return;
+    }
+    std::vector<at::Tensor> trail;
+    const at::Tensor slope = discriminator.backward(
+        pass, at::cat({logits.new_ones(logits.sizes()), unread}, 1), {{}, /*input=*/true}, &trail);
+    discriminator.add_weighted_gradient(pass, trail, by_logits, gradient);
+    discriminator.add_penalty_gradient(pass, trail, slope * (2 * penalty * slice.weight), gradient);
+  }
+
+  /// Adds the discriminator's gradient on the unedited images, and returns what it reads from them.
   at::Tensor discriminate_original(const Slice& slice, const TermInputs& inputs,
                                    const at::Tensor& original, const Sums& sums) const {
-    const Network& discriminator = objective_.discriminator;
-    const Pass pass =
-        discriminator.forward(state_.weights[kDiscriminator],
-                              augment(original, inputs[kAugmentation]), inputs[kOldFeatures]);
+    const Pass pass = discriminate(original, inputs, kNewFeatures);
     const at::Tensor logits = pass.output.slice(1, 0, 1);
     at::Tensor readings = expected(pass.output.slice(1, 1));
     const at::Tensor goals = inputs[kRealTargets].select(1, 0);
     const at::Tensor weights = inputs[kRealTargets].select(1, 1) * slice.weight;
-    // An edit that the discriminator does not learn from takes its original along, so that both
-    // kinds weigh the same.
-    const at::Tensor shown = inputs[kUsual] * slice.weight;
-    sums.scalars[kDiscriminatorLoss].add_((at::softplus(-logits) * shown).sum());
+    const at::Tensor shown = inputs[kUsual] * (kUneditedShare * slice.weight);
+    sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
     sums.scalars[kReadingError].add_(((readings - goals).abs() * weights).sum());
     sums.scalars.slice(0, kFirstMoment)
         .add_(at::cat({(readings * goals * weights).sum(0), (goals * goals * weights).sum(0)}));
-
-    const at::Tensor by_logits = -(-logits).sigmoid() * shown;
-    const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    const double penalty = objective_.penalty_weight(slice.step);
-    if (penalty == 0) {
-      const at::Tensor by_labels = by_readings(readings - goals) * weights * kReadingWeight;
-      discriminator.backward(pass, at::cat({by_logits, by_labels}, 1), {gradient});
-      return readings;
-    }
-    std::vector<at::Tensor> trail;
-    const at::Tensor slope = discriminator.backward(
-        pass, at::cat({logits.new_ones(logits.sizes()), at::zeros_like(goals)}, 1),
-        {{}, /*input=*/true}, &trail);
-    discriminator.add_weighted_gradient(pass, trail, by_logits, gradient);
-    discriminator.add_penalty_gradient(pass, trail, slope * (2 * penalty * slice.weight), gradient);
+    const at::Tensor by_labels = by_readings(readings - goals) * weights * kReadingWeight;
+    objective_.discriminator.backward(pass, at::cat({logits.sigmoid() * shown, by_labels}, 1),
+                                      {sums.gradients[kDiscriminator]});
     return readings;
   }
 
@@ -195,19 +233,17 @@ class EditorReplica final : public Replica {
                                const at::Tensor& edited, const at::Tensor& old_readings,
                                const Sums& sums) const {
     const Network& discriminator = objective_.discriminator;
-    const Pass pass =
-        discriminator.forward(state_.weights[kDiscriminator],
-                              augment(edited, inputs[kAugmentation]), inputs[kNewFeatures]);
+    const Pass pass = discriminate(edited, inputs, kNewFeatures);
     const at::Tensor logits = pass.output.slice(1, 0, 1);
     const std::vector<at::Tensor> moments = state_.adaptive_state.chunk(2);
     const at::Tensor slopes = (moments[0] / (moments[1] + 1e-9)).clamp_(0, 1);
     const at::Tensor goals =
-        (old_readings + slopes * (inputs[kNewFeatures] - inputs[kOldFeatures]))
+        (old_readings + slopes * inputs[kMoves])
             .where(is_continuous_,
                    old_readings.lerp(inputs[kNewTargets].select(1, 0), inputs[kChanged]));
     const at::Tensor is_known = inputs[kNewTargets].select(1, 1) > 0;
     const at::Tensor errors = (expected(pass.output.slice(1, 1)) - goals) * is_known;
-    const at::Tensor shown = inputs[kUsual] * slice.weight;
+    const at::Tensor shown = inputs[kUsual] * ((1 - kUneditedShare) * slice.weight);
     sums.scalars[kEditorLoss].add_(at::softplus(-logits).sum(), slice.weight);
     sums.scalars[kDiscriminatorLoss].add_((at::softplus(logits) * shown).sum());
     sums.scalars[kEditError].add_(errors.abs().sum(), slice.weight);
@@ -216,11 +252,16 @@ class EditorReplica final : public Replica {
                            {sums.gradients[kDiscriminator]});
     const at::Tensor realism_weights =
         kUnusualRealismWeight + (1 - kUnusualRealismWeight) * inputs[kUsual];
-    const at::Tensor label_weights =
-        (kOtherLabelWeight * inputs[kUsual].maximum(inputs[kChanged]))
-            .masked_fill_((inputs[kChanged] > 0) & ~is_continuous_, kNewLevelWeight);
+    const at::Tensor of_levels =
+        (kOtherLabelWeight * inputs[kUsual])
+            .where(inputs[kChanged] == 0,
+                   kNewLevelWeight + (1 - kNewLevelWeight) * (1 - inputs[kUsual]));
+    const at::Tensor label_weights = (kContinuousWeight * inputs[kUsual].maximum(inputs[kChanged]))
+                                         .where(is_continuous_, of_levels);
     const at::Tensor by_output =
-        at::cat({-(-logits).sigmoid() * realism_weights, by_readings(errors) * label_weights}, 1);
+        at::cat({-((-logits).sigmoid() * (1 - kLinear) + kLinear) * realism_weights,
+                 by_readings(errors) * label_weights},
+                1);
     return augment_backward(
         discriminator.backward(pass, by_output * slice.weight, {{}, /*input=*/true}),
         inputs[kAugmentation]);
@@ -242,7 +283,7 @@ Augmentations editor_augmentations(const ImageData& data) {
 
 double augmentation_for(std::int64_t images) {
   constexpr double kPlenty = 20'000;
-  return std::clamp(0.25 * std::log(kPlenty / static_cast<double>(images)), 0.2, 0.8);
+  return std::clamp(0.25 * std::log(kPlenty / static_cast<double>(images)), knob("AUG", 0.2), 0.8);
 }
 
 }  // namespace
@@ -254,15 +295,18 @@ EditorObjective::EditorObjective(const ImageData& data, const GanOptions& shape,
       options(options),
       editor(editor_network(shape, options, data.scm.model.features())),
       discriminator(editor_discriminator(shape, options, data.scm.model.features())),
-      targets(data.scm, seed),
+      targets(data.scm, data.labels, seed),
       label_loss(data.labels.schema, targets.samples()),
       augmentations(editor_augmentations(data)),
       augmentation_probability(augmentation_for(data.labels.rows())) {
-  const AdamOptions adam{options.rate,        /*beta1=*/0.5, /*beta2=*/0.99, /*epsilon=*/1e-7,
+  const AdamOptions adam{options.rate,        /*beta1=*/knob("B1", 0.5),
+                         /*beta2=*/0.99,      /*epsilon=*/1e-7,
                          /*ema_decay=*/0.998, options.soap};
   groups.emplace_back("editor", editor.layout(), adam,
                       Random(seed, Purpose::initial_weights, 2, kEditor), device);
-  groups.emplace_back("judge", discriminator.layout(), adam,
+  AdamOptions own = adam;
+  own.rate *= knob("DR", 1);
+  groups.emplace_back("judge", discriminator.layout(), own,
                       Random(seed, Purpose::initial_weights, 2, kDiscriminator), device);
   phases = {{.groups = {kEditor, kDiscriminator},
              .has_generated_term = false,
@@ -283,7 +327,7 @@ double EditorObjective::rate_factor(std::int64_t step, std::int64_t steps) const
 
 double EditorObjective::penalty_weight(std::int64_t step) const {
   constexpr int kEvery = 4;
-  constexpr double kWeight = 0.3;  // For 32 x 32 images.
+  static const double kWeight = knob("R1", 0.3);  // For 32 x 32 images.
   const Framing& framing = data.images.framing();
   return step % kEvery == 0 ? kEvery * kWeight * framing.size * framing.height() / (32 * 32) : 0;
 }

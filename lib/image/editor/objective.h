@@ -46,8 +46,10 @@ class EditorObjective final : public Objective {
     kFirstMoment,
   };
   enum OwnInput : std::size_t {
-    kOldFeatures = kFirstOwnRealInput,
-    kNewFeatures,
+    kExamples = kFirstOwnRealInput,  ///< The images e, in the form of kImages.
+    kExampleFeatures,                ///< Of their labels, and 0 for the nodes that stay.
+    kNewFeatures,                    ///< Of y', and 0 for the nodes that stay.
+    kMoves,                          ///< The features of y', less those of y.
     kNewTargets,
     kChanged,
     kForward,  ///< The edit_condition from y to y'.

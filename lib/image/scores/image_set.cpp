@@ -17,6 +17,12 @@ ImageSet ImageSet::range(std::int64_t begin, std::int64_t count) const {
   return select(rows);
 }
 
+ImageSet ImageSet::split_off(std::int64_t count) {
+  ImageSet part = last(count);
+  *this = first(size() - count);
+  return part;
+}
+
 ImageSet ImageSet::whole_rows() const {
   std::vector<std::int64_t> rows;
   for (std::int64_t r = 0; r < size(); ++r) {

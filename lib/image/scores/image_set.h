@@ -16,6 +16,8 @@ struct ImageSet {
   ImageSet first(std::int64_t count) const { return range(0, std::min(count, size())); }
   ImageSet last(std::int64_t count) const { return range(size() - count, count); }
   ImageSet range(std::int64_t begin, std::int64_t count) const;
+  /// Moves the last `count` images into a set of their own.
+  ImageSet split_off(std::int64_t count);
   /// The images that have all of their labels.
   ImageSet whole_rows() const;
 

@@ -17,6 +17,11 @@ class RandomFeatures {
   /// Returns [images, features]. The images must have one size.
   at::Tensor operator()(std::span<const Image> images) const;
 
+  /// What to divide features by, given those of real images, so that none outweighs the others.
+  static at::Tensor units_for(const at::Tensor& real) {
+    return real.std(0).add(real.std(0).mean().div(10).add(1e-6));
+  }
+
  private:
   std::vector<std::pair<Network, at::Tensor>> layers_;  // Each has its weights beside it.
 };

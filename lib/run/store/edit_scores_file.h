@@ -7,6 +7,9 @@
 
 namespace causalgan {
 
+/// Adds the completeness and the realism, with their intervals, to an object.
+void put_edit_quality(nlohmann::ordered_json& object, const EditQuality& quality);
+
 /// The scores as `eval --json` and the run's folder hold them. NaN becomes null.
 nlohmann::ordered_json edit_scores_json(const Schema& schema, const RealEditScores& scores);
 

@@ -30,6 +30,7 @@ struct RunFolder {
   fs::path samples() const { return path / "samples"; }
   fs::path fit() const { return samples() / "fit.json"; }
   fs::path edit_scores() const { return samples() / "edits.json"; }
+  fs::path edit_sheet() const { return samples() / "edits.png"; }
   fs::path events(const std::string& name) const { return path / "tensorboard" / name; }
   fs::path lock() const { return path / ".lock"; }
   Checkpoints checkpoints(const std::string& stage) const { return {path / "checkpoints", stage}; }

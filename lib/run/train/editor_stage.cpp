@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "causalgan/core/log.h"
+#include "causalgan/data/images/decoding.h"
 #include "causalgan/image/editor/objective.h"
 #include "causalgan/image/scores/edit_scores.h"
 #include "causalgan/run/plan/placing.h"
@@ -53,28 +54,48 @@ struct DrawnData {
   PackedImages images;
 };
 
-/// Up to `count` of the images, spread evenly over them.
-ImageSet some_of(const ImageData& data, std::int64_t count) {
-  std::vector<std::int64_t> rows(std::min(count, data.labels.rows()));
-  for (std::int64_t i = 0; i < std::ssize(rows); ++i)
-    rows[i] = i * data.labels.rows() / std::ssize(rows);
-  ImageSet set{{}, {data.labels.schema, data.labels.gather(rows)}};
-  for (const std::int64_t row : rows) set.images.push_back(data.images.image(row));
-  return set;
+/// Up to `count` images that have all their labels, in random order.
+ImageSet some_of(const Labels& labels, std::int64_t count,
+                 const std::function<Image(std::int64_t)>& load) {
+  std::vector<std::int64_t> rows;
+  BatchPlan(labels.rows(), count, /*seed=*/0).real_rows(1, rows);
+  ImageSet set{{}, {labels.schema, labels.gather(rows)}};
+  std::ranges::transform(rows, std::back_inserter(set.images), load);
+  return set.whole_rows();
 }
 
-/// Scores the finished editor for the report, in a small part of the stage's time.
+/// Up to `count` of the images that the run held out. A private run gets none.
+ImageSet held_out_images(const RunPlan& plan, std::int64_t count) try {
+  if (plan.privacy || plan.data.held_out_rows() < 1) return {};
+  const QuietLog quiet;
+  const LoadedData held =
+      load_run_data(plan.folder, plan.record, {.data = "", .images = true, .held_out = true});
+  return some_of(held.labels, count, [&](std::int64_t row) {
+    return load_framed(*held.images, held.rows[row], plan.framing());
+  });
+} catch (const InputError& error) {
+  log_warning("the editor is scored on training pictures, as the held-out ones cannot be read: {}",
+              error.what());
+  return {};
+}
+
+/// Scores the finished editor, in a small part of the stage's time.
 void score_editor(const RunPlan& plan, const ImageData& data, const Editor& editor) {
+  constexpr std::int64_t kFewest = 20;
+  constexpr std::int64_t kMostTested = 1000;
   const RunOptions& options = plan.options();
   const auto fitting = static_cast<std::int64_t>(200'000'000 / plan.framing().bytes());
-  const ImageSet set = some_of(data, std::min<std::int64_t>(fitting, 10'000)).whole_rows();
-  if (set.size() < 20) return;
-  const std::int64_t tested = std::min<std::int64_t>(set.size() / 5, 500);
+  ImageSet training = some_of(data.labels, std::min<std::int64_t>(fitting, 10'000),
+                              [&](std::int64_t row) { return data.images.image(row); });
+  if (training.size() < kFewest) return;
+  ImageSet tested = held_out_images(plan, std::min(fitting, kMostTested));
+  const bool are_unseen = tested.size() >= kFewest;
+  if (!are_unseen) tested = training.split_off(std::min(training.size() / 5, kMostTested));
   const auto steps = static_cast<int>(std::min<std::int64_t>(options.editor_stage.steps / 8, 800));
-  const Classifier classifier(set.first(set.size() - tested), steps, options.seed,
-                              plan.editor_placement.devices.front());
-  const RealEditScores scores =
-      score_real_edits(data.scm, editor, classifier, set.last(tested), options.seed);
+  const Classifier classifier(training, steps, options.seed, plan.editor_placement.devices.front());
+  RealEditScores scores =
+      score_real_edits(data.scm, editor, classifier, tested, training, options.seed);
+  scores.are_unseen = are_unseen;
   for (const std::string& warning : scores.warnings) log_warning("{}", warning);
   save_edit_scores(plan.folder, plan.record.schema, scores);
 }

@@ -57,8 +57,7 @@ double QualityWatch::copies_of(const Generator& generator) const {
 
 NamedValues QualityWatch::rate(const Generator& generator) const {
   const at::Tensor drawn = features_(draw(generator, images_to_rate(plan_)));
-  // In units of the real images' own deviations, no one feature outweighs the others.
-  const at::Tensor scale = reference_.std(0).add(reference_.std(0).mean() / 10 + 1e-6);
+  const at::Tensor scale = RandomFeatures::units_for(reference_);
   NamedValues values = {{kDistanceMetric, frechet_distance(drawn / scale, reference_ / scale)}};
   if (!training_.empty()) values.emplace_back(kCopiesMetric, copies_of(generator));
   return values;

@@ -49,7 +49,8 @@ void declare_seed(const OptionSection& section, std::uint64_t& seed) {
   section.add(seed, {.flag = "seed", .help = "The seed of every random value"});
 }
 
-/// Adds --devices and --threads. As in training, a GPU is used by default if there is one.
+}  // namespace
+
 void declare_machine(const OptionSection& section, RunChoice& run) {
   run.devices = "auto";
   section.add(run.devices, {.flag = "devices",
@@ -58,8 +59,6 @@ void declare_machine(const OptionSection& section, RunChoice& run) {
                                     "such as cuda:1. Of several, the first is used"});
   declare_threads(section, run.threads);
 }
-
-}  // namespace
 
 void declare_threads(const OptionSection& section, int& threads) {
   section.add(threads, {.flag = "threads",
@@ -190,17 +189,62 @@ OptionList declare_counterfactual_options(RunChoice& run, CounterfactualOptions&
                .bounds = {1, 1e15, kZeroIsUnset},
                .help = "How many individuals to take (default: all of --rows, and otherwise 64)",
                .letter = 'n'});
-  section.add(options.steps,
-              {.flag = "search-steps",
-               .bounds = {0, 1e6},
-               .help = "Steps of the search for the noise with which the generator redraws a real "
-                       "picture, in a run without an editor"});
+  section.add(options.full_size,
+              {.flag = "full-size",
+               .help = "Write real pictures and their edits at each picture's own size, and not at "
+                       "the run's crop and size"});
   declare_seed(section, options.seed);
   section.add(options.out,
               {.flag = "out",
                .placeholder = "PATH",
                .help = "Where the result goes: labels.csv, grid.png, or a folder/ of "
                        "pairs, which real pictures need (default: CSV on standard output)"});
+  declare_machine(section, run);
+  return list;
+}
+
+OptionList declare_audit_options(RunChoice& run, AuditOptions& options) {
+  OptionList list = declare_run_folder(run.folder);
+  const OptionSection section{list};
+  section.add(options.actions,
+              {.flag = "do",
+               .placeholder = "NAME=VALUE",
+               .help = "An action whose effect on the scores is measured. Each is audited alone",
+               .required = true});
+  section.add(options.evidence, {.flag = "given",
+                                 .placeholder = "NAME=VALUE",
+                                 .help = "Edit only the pictures that have this value"});
+  section.add(options.data,
+              {.flag = "data",
+               .placeholder = "D",
+               .help = "A dataset or a folder of pictures. Labels that they lack are predicted "
+                       "(default: the pictures that the run held out)"});
+  section.add(options.held_out,
+              {.flag = "held-out", .help = "Take only those rows of --data that the run held out"});
+  section.add(options.count, {.flag = "count",
+                              .bounds = {2, 1e15, kZeroIsUnset},
+                              .help = "The most pictures to edit for an action (default: all)",
+                              .letter = 'n'});
+  section.add(options.full_size,
+              {.flag = "full-size",
+               .help = "Give the classifier pictures at their own size, and not at the run's crop "
+                       "and size",
+               .negatable = true});
+  section.add(options.threshold,
+              {.flag = "threshold",
+               .bounds = {-1e30, 1e30},
+               .help = "The score above which the classifier decides yes (default: 0.5 if all "
+                       "scores lie between 0 and 1, and otherwise 0)"});
+  section.add(options.group_by,
+              {.flag = "group-by",
+               .placeholder = "COLUMN",
+               .help = "The column that tells whose each picture is, or none (default: the run's, "
+                       "or one that looks like people's ids)"});
+  declare_allowance(section, options.allows_unidentified);
+  declare_seed(section, options.seed);
+  section.add(
+      options.out,
+      {.flag = "out", .placeholder = "DIR", .help = "A new folder for report.html and pairs.csv"});
   declare_machine(section, run);
   return list;
 }

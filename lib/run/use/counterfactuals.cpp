@@ -55,7 +55,8 @@ class PairImages {
     panels_.front().caption = "as they are";
     panels_.back().caption = "the same, after " + actions.describe();
     if (grid_) require_fits_in_grid(2 * count, generator_.options.longer_side());
-    if (outputs.folder) folder_.emplace(*outputs.folder, header, actions.describe());
+    if (outputs.folder)
+      folder_.emplace(*outputs.folder, header, actions.describe(), /*is_real=*/false);
   }
 
   /// Adds the individuals from number `first` on. `fields` gives the cells of one of these rows.
@@ -64,7 +65,7 @@ class PairImages {
     const std::vector<Image> before = generator_.draw(worlds.factual, seed_, first);
     const std::vector<Image> after = generator_.draw(worlds.counterfactual, seed_, first);
     for (std::int64_t r = 0; r < std::ssize(before); ++r) {
-      if (folder_) folder_->add(before[r], nullptr, after[r], fields(r));
+      if (folder_) folder_->add(before[r], after[r], fields(r));
       if (!grid_) continue;
       panels_.front().images.push_back(before[r]);
       panels_.back().images.push_back(after[r]);
@@ -201,6 +202,8 @@ CounterfactualResult write_counterfactuals(const TrainedRun& run,
   const Outputs outputs(options.out, options.also);
   if (options.has_real_images() && (outputs.table || outputs.grid))
     throw InputError("real pictures need --out FOLDER/, and have no other form");
+  if (options.full_size && !options.has_real_images())
+    throw InputError("--full-size applies only to real pictures, from --data or --held-out");
   if (options.rows.empty() && !options.has_real_images())
     return write_for_generated(run, options, outputs, sink);
 
@@ -210,7 +213,7 @@ CounterfactualResult write_counterfactuals(const TrainedRun& run,
       throw InputError("{} {} would overwrite the observed rows", flag, path.string());
   }
   const CounterfactualResult result = options.rows.empty()
-                                          ? write_real_counterfactuals(run, {}, options)
+                                          ? write_real_counterfactuals(run, options)
                                           : write_for_observed(run, options, outputs, sink);
   for (const auto& [flag, path] : outputs.places) attach_statement(path, std::nullopt);
   return result;

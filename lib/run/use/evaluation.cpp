@@ -37,13 +37,6 @@ ImageSet load_images(const LoadedData& data, const RunRecord& record, std::uint6
   return set;
 }
 
-/// Moves a fifth of `set`, and 5,000 images at most, into the result.
-ImageSet split_off(ImageSet& set) {
-  ImageSet part = set.last(std::min<std::int64_t>(set.size() / 5, 5000));
-  set = set.first(set.size() - part.size());
-  return part;
-}
-
 }  // namespace
 
 Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
@@ -77,15 +70,17 @@ Evaluation evaluate(const TrainedRun& run, const EvaluationOptions& options) {
   const ImageSet held_out =
       evaluation.has_unseen_images
           ? load_images(load_run_data(run.folder, run.record, choice), run.record, scoring.seed)
-          : split_off(training);
+          : training.split_off(std::min<std::int64_t>(training.size() / 5, 5000));
   if (training.size() < 6 || held_out.size() < 2) {
     throw InputError("{} are too few to evaluate pictures on; it takes 10. Pass --labels-only.",
                      count_of(data.labels.rows(), "row"));
   }
   if (run.editor) {
     scoring.with_classifier = [&](const Classifier& classifier) {
-      evaluation.edits = std::make_shared<const RealEditScores>(score_real_edits(
-          run.scm, *run.editor, classifier, held_out.first(scoring.count), scoring.seed));
+      RealEditScores edits = score_real_edits(
+          run.scm, *run.editor, classifier, held_out.first(scoring.count), training, scoring.seed);
+      edits.are_unseen = evaluation.has_unseen_images || !is_own;
+      evaluation.edits = std::make_shared<const RealEditScores>(std::move(edits));
     };
   }
   evaluation.images = score_images(run.scm, run.images(), training, held_out, scoring);

@@ -26,6 +26,8 @@ dt { color: #555 } dd { margin: 0 }
 table { width: 100%; border-collapse: collapse; table-layout: fixed; font-size: .9rem }
 th { text-align: left } td, th { padding: .15rem .4rem .15rem 0 }
 td + td { border-right: .4rem solid #fff; font-variant-numeric: tabular-nums; background: linear-gradient(#bfd3ff, #bfd3ff) 0 50% / var(--share) 70% no-repeat }
+.texts { table-layout: auto; overflow-wrap: normal } .texts td { background: none; border-top: 1px solid #eee }
+.wide { overflow-x: auto } .wide img { max-width: 100% }
 )css";
 
 std::string curve_svg(const Curve& curve) {
@@ -102,6 +104,22 @@ void HtmlPage::add_shares(std::span<const std::string> names, std::span<const Sh
       html_ += fmt::format(R"(<td style="--share: {:.1f}%">{:.3f}</td>)", 100 * share, share);
   }
   html_ += "</tr></table>\n";
+}
+
+void HtmlPage::add_table(std::span<const std::vector<std::string>> rows) {
+  html_ += R"(<div class="wide"><table class="texts">)";
+  for (const char* tag = "th"; const std::vector<std::string>& row : rows) {
+    html_ += "<tr>";
+    for (const std::string& cell : row) html_ += fmt::format("<{0}>{1}</{0}>", tag, xml_text(cell));
+    html_ += "</tr>\n";
+    tag = "td";
+  }
+  html_ += "</table></div>\n";
+}
+
+void HtmlPage::add_image(std::string_view png, std::string_view description) {
+  html_ += fmt::format(R"(<p class="wide"><img alt="{}" src="data:image/png;base64,{}"></p>)",
+                       xml_text(description), base64(png));
 }
 
 void HtmlPage::add_panels(std::span<const Panel> panels) {

@@ -4,14 +4,9 @@
 #include <string>
 #include <vector>
 #include "causalgan/image/figures/grid.h"
+#include "causalgan/run/store/curves.h"
 
 namespace causalgan {
-
-struct Curve {
-  std::string title;
-  std::vector<std::pair<double, double>> points;  ///< pairs of time and value; must not be empty
-  std::string unit = "step";                      ///< of the time
-};
 
 /// A row of a table: the share that one value has in each of one or two distributions.
 struct Shares {
@@ -34,6 +29,9 @@ class HtmlPage {
   void add_curves(std::span<const Curve> curves);
   /// Adds a table with a column for each of `names`, in which each share is drawn as a bar.
   void add_shares(std::span<const std::string> names, std::span<const Shares> rows);
+  /// Adds a table of texts, whose first row is its header.
+  void add_table(std::span<const std::vector<std::string>> rows);
+  void add_image(std::string_view png, std::string_view description);
   /// Adds panels of images, which stand side by side where there is room.
   void add_panels(std::span<const Panel> panels);
 

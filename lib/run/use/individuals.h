@@ -28,7 +28,7 @@ class Individuals {
   void act(std::uint64_t seed);
 
   std::int64_t count() const { return std::ssize(rows_); }
-  std::int64_t table_row(std::int64_t i) const { return rows_[i]; }
+  std::span<const std::int64_t> table_rows() const { return rows_; }
   /// The labels of `count` individuals from number `first` on, as [count, nodes].
   std::span<const float> before(std::int64_t first, std::int64_t count) const;
   std::span<const float> after(std::int64_t first, std::int64_t count) const;

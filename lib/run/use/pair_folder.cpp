@@ -8,8 +8,6 @@
 namespace causalgan {
 namespace {
 
-constexpr std::array kImageKinds = {"original", "reconstruction", "counterfactual", "difference"};
-
 /// Returns an image of the difference `after` - `before`, which is mid-grey where nothing changes.
 Image difference_of(const Image& before, Image after) {
   std::ranges::transform(after.pixels, before.pixels, after.pixels.begin(),
@@ -29,32 +27,49 @@ std::vector<std::string> factual_column_names(const Schema& schema) {
   return {names.begin() + std::ssize(schema), names.end()};
 }
 
-PairFolder::PairFolder(fs::path folder, const std::string& header, std::string action)
-    : folder_(std::move(folder)), table_("file_name," + header + '\n'), action_(std::move(action)) {
+PairSheet::PairSheet(std::string action)
+    : panels_{{{"original", {}}, {std::move(action), {}}, {"difference", {}}}} {}
+
+void PairSheet::add(const Image& original, const Image& counterfactual) {
+  constexpr double kLongestSide = 256;
+  if (panels_[0].images.empty()) {
+    const double scale = std::min(kLongestSide / std::max(original.width, original.height), 1.0);
+    const auto scaled = [&](int side) { return static_cast<int>(std::ceil(side * scale)); };
+    framing_ = {.size = scaled(original.width),
+                .channels = original.channels,
+                .fit = Fit::pad,
+                .image_height = scaled(original.height)};
+  }
+  panels_[0].images.push_back(frame_image(original, framing_));
+  panels_[1].images.push_back(frame_image(counterfactual, framing_));
+  panels_[2].images.push_back(difference_of(panels_[0].images.back(), panels_[1].images.back()));
+}
+
+PairFolder::PairFolder(fs::path folder, const std::string& header, std::string action, bool is_real)
+    : folder_(std::move(folder)),
+      table_("file_name," + header + '\n'),
+      is_real_(is_real),
+      sheet_(std::move(action)) {
   make_empty_folder(folder_);
 }
 
-void PairFolder::add(const Image& original, const Image* reconstruction,
-                     const Image& counterfactual, const std::string& fields) {
+void PairFolder::add(const Image& original, const Image& counterfactual,
+                     const std::string& fields) {
   constexpr std::int64_t kOnSheet = 36;
-  const Image difference = difference_of(original, counterfactual);
-  const std::array images = {&original, reconstruction, &counterfactual, &difference};
-  for (std::size_t k = 0; k < images.size(); ++k) {
-    if (images.at(k) == nullptr) continue;
-    File(folder_ / fmt::format("{:06}-{}.png", rows_, kImageKinds.at(k)), File::Mode::write)
-        .write(encode_png(*images.at(k)));
-    if (rows_ < kOnSheet) sheet_.at(k).push_back(*images.at(k));
-  }
+  const auto write = [&](const char* kind, const std::string& png) {
+    File(folder_ / fmt::format("{:06}-{}.png", rows_, kind), File::Mode::write).write(png);
+  };
+  const std::string unchanged = encode_png(original);
+  write("original", unchanged);
+  if (is_real_) write("reconstruction", unchanged);
+  write("counterfactual", encode_png(counterfactual));
+  write("difference", encode_png(difference_of(original, counterfactual)));
+  if (rows_ < kOnSheet) sheet_.add(original, counterfactual);
   table_ += fmt::format("{:06}-counterfactual.png,{}\n", rows_++, fields);
 }
 
 void PairFolder::commit() {
-  std::vector<Panel> panels;
-  for (std::size_t k = 0; k < sheet_.size(); ++k) {
-    const bool says_nothing = k == 1 && (sheet_[1].empty() || sheet_[1] == sheet_[0]);
-    if (!says_nothing) panels.push_back({k == 2 ? action_ : kImageKinds.at(k), sheet_.at(k)});
-  }
-  write_image(folder_ / "sheet.png", draw_grid(panels));
+  write_image(folder_ / "sheet.png", draw_grid(sheet_.panels()));
   write_file_atomically(folder_ / "metadata.csv", table_);
 }
 

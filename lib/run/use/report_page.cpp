@@ -1,6 +1,4 @@
 #include "causalgan/run/use/report_page.h"
-#include <map>
-#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 #include "causalgan/causalgan.h"
@@ -24,34 +22,6 @@ namespace {
 
 constexpr std::int64_t kPanelCount = 25;
 constexpr std::size_t kMostTableRows = 120;
-
-std::vector<Curve> read_curves(const fs::path& metrics) {
-  std::map<std::string, Curve> by_title;
-  for (const std::string& line : split(fs::exists(metrics) ? read_file(metrics) : "", '\n')) {
-    const auto entry = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
-    // A run that is still training may have written only half of its last line.
-    if (!entry.is_object()) continue;
-    nlohmann::json values = entry.value("loss", nlohmann::json::object());
-    values.update(entry.value("fit", nlohmann::json::object()));
-    if (entry.contains("epsilon")) values["epsilon"] = entry["epsilon"];
-    for (const auto& [name, value] : values.items()) {
-      if (value.is_number())
-        by_title[entry.value("stage", "") + ": " + name].points.emplace_back(
-            entry.value("step", 1.0), value);
-    }
-    if (const nlohmann::json distance = values.value(kDistanceMetric, nlohmann::json());
-        distance.is_number()) {
-      Curve& curve = by_title["image: distance against time"];
-      curve.unit = "second";
-      curve.points.emplace_back(entry.value("seconds", 0.0), distance);
-    }
-  }
-  std::vector<Curve> curves;
-  curves.reserve(by_title.size());
-  for (auto& [title, curve] : by_title)
-    curves.push_back({title, std::move(curve.points), curve.unit});
-  return curves;
-}
 
 /// Whether the report's tables show this marginal. For a binary node, they show only the share of
 /// 1.
@@ -297,23 +267,36 @@ class Report {
     page_.add_heading("The editor");
     page_.add_notice(scores->warnings, /*is_alarm=*/true);
     page_.add_text(fmt::format(
-        "Each node was given another value in {} that the editor trained on; causalgan eval "
-        "measures held-out ones. Effectiveness is the share of edits in which a separate "
-        "classifier reads the new value. Change is the mean distance from the original, from 0 for "
-        "none to 1 for black against white. Reversibility is that distance after the edit has been "
-        "undone, and composition is that after an action that changes nothing.",
-        count_of(scores->images, run_.ledger ? "generated picture" : "real picture")));
+        "Each node was given another value in {} that the editor {}. Completeness is the share of "
+        "the way that the edits go towards pictures which have the new labels, so 1 is a whole "
+        "change. Realism is the share of edits that resemble such pictures, where those themselves "
+        "reach 0.95. The intervals are 95% ones.",
+        count_of(scores->images, run_.ledger ? "generated picture" : "real picture"),
+        scores->are_unseen ? "never saw" : "trained on"));
+    std::vector<std::vector<std::string>> directions = {
+        {"edit", "pictures", "completeness in pixels", "in features", "realism"}};
+    std::vector<std::vector<std::string>> readings = {
+        {"node", "effectiveness", "other labels kept", "change", "reversibility"}};
     const auto cell = [](double x) { return std::isnan(x) ? "unknown" : fmt::format("{:.3f}", x); };
-    std::vector<std::pair<std::string, std::string>> facts = {
-        {"composition", cell(scores->composition)}};
     for (const NodeEditScores& node : scores->nodes) {
-      facts.emplace_back(
-          "do " + schema_[node.node].name,
-          fmt::format("effectiveness {}, other labels kept {}, change {}, reversibility {}",
-                      cell(node.effectiveness), cell(node.others_kept), cell(node.change),
-                      cell(node.reversibility)));
+      const std::string& name = schema_[node.node].name;
+      readings.push_back({name, cell(node.effectiveness), cell(node.others_kept), cell(node.change),
+                          cell(node.reversibility)});
+      for (const auto& [to, quality] : node.directions) {
+        directions.push_back({fmt::format("{} to {}", name, to), fmt::to_string(quality.images),
+                              quality.completeness.text(), quality.feature_completeness.text(),
+                              quality.realism.text()});
+      }
     }
-    page_.add_facts(facts);
+    page_.add_table(directions);
+    if (fs::exists(run_.folder.edit_sheet()))
+      page_.add_image(read_file(run_.folder.edit_sheet()), "Pictures beside their edits");
+    page_.add_text(
+        "Effectiveness is the share of edits in which a separate classifier reads the new value, "
+        "which a faint mark can achieve. Change is the mean distance from the original, from 0 for "
+        "none to 1 for black against white. Reversibility is that distance after the edit has been "
+        "undone.");
+    page_.add_table(readings);
   }
 
   const TrainedRun& run_;

@@ -35,6 +35,11 @@ void require_outside_private_run(const TrainedRun& run, const fs::path& out) {
   if (run.ledger) log_warning("{}", kNotCovered);
 }
 
+void mark_as_not_private(const TrainedRun& run, const fs::path& folder) {
+  if (run.ledger)
+    write_file_atomically(folder / "NOT-PRIVATE.txt", fmt::format("{}\n", kNotCovered));
+}
+
 Export export_run(TrainedRun run, const fs::path& to) {
   run.scm = without_rare_facts(run);
   run.record.schema = run.scm.model.schema;

@@ -14,6 +14,9 @@ void attach_statement(const fs::path& output, const std::optional<Ledger>& ledge
 /// covers the output.
 void require_outside_private_run(const TrainedRun& run, const fs::path& out);
 
+/// If the run is private, this leaves a file in `folder` which says that no guarantee covers it.
+void mark_as_not_private(const TrainedRun& run, const fs::path& folder);
+
 struct Export {
   std::vector<std::string> files;
   std::optional<Ledger> ledger;

@@ -1,6 +1,5 @@
 #include <torch/csrc/jit/api/module.h>
 #include "causalgan/engine/nn/tensors.h"
-#include "causalgan/image/gan/inversion.h"
 #include "causalgan/image/scores/distances.h"
 #include "causalgan/image/scores/image_scores.h"
 #include "causalgan/scm/checks/label_scores.h"
@@ -98,17 +97,6 @@ TEST_F(KnownGenerator, FindsCopiesAndTheirOriginals) {
   const Neighbours nearest = nearest_images(set.select(rows), set);
   EXPECT_EQ(nearest.rows, rows);
   EXPECT_THAT(nearest.distances, testing::Each(0));
-}
-
-TEST_F(KnownGenerator, RecoversTheNoiseOfItsOwnImages) {
-  const ImageSet set = real_set(11).first(8);
-  const auto error_after = [&](int steps) {
-    return mean_distance(
-        draw_with_noise(truth, set.labels.values,
-                        find_noise(truth, set.images, set.labels.values, steps, 0)),
-        set.images);
-  };
-  EXPECT_LT(error_after(80), 0.6 * error_after(0));
 }
 
 TEST(ScriptFeatures, GetColourFrom0To1AndNameWhatIsWrong) {
