@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .contests import PAIR, RANKS, contests
 from .report import add_ratios, table
-from .workers import TUNED_MALLOC, Pair, Worker, WorkerFailed
+from .workers import TUNED_MALLOC, NotInstalled, Pair, Worker, WorkerFailed
 
 PEERS = "torch safetensors opacus numpy pillow"
 
@@ -57,10 +57,10 @@ def parse_flags():
     return flags
 
 
-def if_possible(command, environment=None):
+def if_installed(command, environment=None):
     try:
         return Worker(command, environment)
-    except WorkerFailed as error:
+    except NotInstalled as error:
         return str(error)
 
 
@@ -71,7 +71,7 @@ def start_workers(contest, flags, scratch):
     for name, own in contest.ours.items():
         command = shared + own + (trace if contest.task == "pack" else [])
         if name == RANKS:
-            yield name, if_possible(["mpiexec", "-n", "2", *command])
+            yield name, if_installed(["mpiexec", "-n", "2", *command])
         else:
             yield name, (Pair if name == PAIR else Worker)(command)
     if flags.no_peers or not contest.peers:
@@ -81,7 +81,7 @@ def start_workers(contest, flags, scratch):
     environment = TUNED_MALLOC | {"PYTHONPATH": str(Path(__file__).parent)}
     for name, own in contest.peers.items():
         command = [flags.python, "-B", "-m", "peers", contest.task, "--device", flags.device]
-        yield name, if_possible(command + trace + own, environment)
+        yield name, if_installed(command + trace + own, environment)
 
 
 def run_contest(contest, flags, absent):

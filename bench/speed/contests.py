@@ -35,10 +35,9 @@ def contests(device, cores, jpegs):
     on_gpu = {} if on_cpu else {"on the GPU": ["--devices", device]}
     yield Contest("paper controller", "paper", one, ours | on_gpu, small)
     size = ["--size", "32" if on_cpu else "64"]
+    rounded = {} if on_cpu else {"bf16": ["--precision", "bf16"]}
     for name, task in (("default model", "modulated"), ("editor", "editor")):
-        yield Contest(
-            name, task, [*placed, *size], ours | {"bf16": ["--precision", "bf16"]}, pytorch
-        )
+        yield Contest(name, task, [*placed, *size], ours | rounded, pytorch)
     for size in ("32", "64"):
         yield Contest(f"CausalGAN {size}", "gan", [*placed, "--size", size], ours, pytorch)
     yield Contest("CausalBEGAN 32", "began", placed, ours, pytorch)

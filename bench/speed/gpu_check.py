@@ -1,6 +1,6 @@
 """Checks a machine's GPUs in under 8 minutes, and writes one HTML report with pictures.
 
-It runs `doctor`, a short training run and the benchmarks. Without a GPU, it rehearses all of that
+It runs a short training run, `doctor` and the benchmarks. Without a GPU, it rehearses all of that
 on the CPU. It exits with 1 if a part fails.
 """
 
@@ -14,9 +14,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import IO
 
 MOST_SECONDS = 470
+
+
+def echo(stream: IO[str]) -> str:
+    """Shows each line as it comes, and returns them all."""
+    lines = []
+    for line in stream:
+        print(line, end="", file=sys.stderr, flush=True)
+        lines.append(line)
+    return "".join(lines)
 
 
 class Report:
@@ -37,16 +48,16 @@ class Report:
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-        ) as child:
+        ) as child, ThreadPoolExecutor() as readers:
+            streams = [readers.submit(echo, stream) for stream in (child.stdout, child.stderr)]
             try:
-                output, log = child.communicate(timeout=limit)
-                verdict = "passed" if child.returncode == 0 else f"FAILED ({child.returncode})"
+                verdict = "passed" if child.wait(limit) == 0 else f"FAILED ({child.returncode})"
             except (subprocess.TimeoutExpired, KeyboardInterrupt) as error:
                 os.killpg(child.pid, signal.SIGKILL)
                 if isinstance(error, KeyboardInterrupt):
                     raise
-                output, log = child.communicate()
                 verdict = "FAILED, out of time" if needed else "left out for lack of time"
+            output, log = (stream.result() for stream in streams)
         self.has_failed |= verdict.startswith("FAILED")
         self.verdicts.append(f"{title}: {verdict}, after {time.monotonic() - begin:.0f} s")
         text = html.escape(f"$ {' '.join(command)}\n{log}{output}")
@@ -84,7 +95,6 @@ def main() -> None:
     except OSError as error:
         parser.error(f"cannot write {flags.out}: {error.strerror}")
 
-    report.run("doctor", [program, "doctor", "--seconds", "0"], 120)
     with tempfile.TemporaryDirectory() as scratch:
         run, edits = Path(scratch, "run"), Path(scratch, "edits")
         data = ["--data", flags.data, "--graph", flags.graph, "--cache-dir", f"{scratch}/packs"]
@@ -102,6 +112,7 @@ def main() -> None:
             report.run("editing", [program, "counterfactual", str(run), *editing], 30)
             report.show("Edits of real pictures", edits / "sheet.png")
 
+    report.run("doctor", [program, "doctor", "--seconds", "0"], 120)
     bench = [sys.executable, "-B", "-m", "speed", "--program", f"{program}_bench"]
     bench += ["--device", device, "--python", flags.python, "--rounds", "5", "--seconds", "0.3"]
     scaling = "scaling modulated" if device == "cpu" else "scaling"

@@ -24,6 +24,10 @@ class WorkerFailed(Exception):
     pass
 
 
+class NotInstalled(WorkerFailed):
+    """The worker's program is missing, or a module that it imports."""
+
+
 class Worker:
     def __init__(self, command, environment=None):
         self.errors = tempfile.TemporaryFile("w+")
@@ -37,7 +41,7 @@ class Worker:
                 env=os.environ | (environment or {}),
             )
         except OSError as error:
-            raise WorkerFailed(f"cannot run {command[0]}: {error.strerror}") from error
+            raise NotInstalled(f"cannot run {command[0]}: {error.strerror}") from error
         self.rounds = []
         self.facts = self.answer()
 
@@ -46,7 +50,8 @@ class Worker:
         if not line:
             status = self.process.wait()
             self.errors.seek(0)
-            raise WorkerFailed((self.errors.read().strip() or f"exit {status}").splitlines()[-1])
+            last = (self.errors.read().strip() or f"exit {status}").splitlines()[-1]
+            raise (NotInstalled if last.startswith("ModuleNotFoundError") else WorkerFailed)(last)
         return json.loads(line)
 
     def begin(self, seconds):

@@ -9,6 +9,7 @@
 #include "causalgan/image/gan/models.h"
 #include "causalgan/image/gan/modulated/modulated_gan.h"
 #include "causalgan/run/options/defaults.h"
+#include "causalgan/run/options/hardware_defaults.h"
 #include "causalgan/run/options/private_defaults.h"
 #include "causalgan/run/plan/placing.h"
 #include "causalgan/scm/mechanisms/objective.h"
@@ -118,8 +119,7 @@ std::int64_t Workload::set_up_images(const WorkloadOptions& options, const Place
                            : options.task == Task::began ? ImageModel::began
                                                          : ImageModel::dcgan;
   RunOptions run = default_options(Preset::standard, model, /*images=*/true);
-  if (is_modulated && !placement.on_cpu())
-    recipe_of(run.gan).use_gpu_defaults(run.gan, run.image_stage.batch_size);
+  if (!placement.on_cpu()) use_gpu_defaults(run, options.task == Task::discriminators);
   run.gan.image_size = framing.size;
   run.gan.channels = framing.channels;
   if (options.task == Task::discriminators) {

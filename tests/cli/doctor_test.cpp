@@ -18,12 +18,12 @@ TEST_F(DoctorCommand, PassesOnTheCpuAndSaysWhatItSkipped) {
   }
   for (const std::string model :
        {"the paper's controller with 2 critic updates", "CausalGAN", "modulated CausalGAN",
-        "CausalBEGAN", "the paper's CausalBEGAN at width 4"}) {
+        "the editor", "CausalBEGAN", "the paper's CausalBEGAN at width 4"}) {
     EXPECT_THAT(results[model + ": several towers match one"], HasSubstr("passed: error"));
     EXPECT_EQ(results[model + ": captured steps match eager ones"], "skipped: no GPU is in use");
   }
   EXPECT_EQ(results["sums through MPI are exact"], "skipped: there is only one rank");
-  ASSERT_EQ(report["throughput"].size(), 6);
+  ASSERT_EQ(report["throughput"].size(), 7);
   EXPECT_GT(report["throughput"][1]["steps_per_second"], 0);
 }
 

@@ -65,15 +65,16 @@ TEST_F(StandInProgram, PassesEveryCheckOfTheDoctor) {
 }
 
 TEST_F(StandInProgram, TrainsEveryStageOfAPlainRun) {
-  expect_same_as_cpu("--graph graph.dot --data data --editor-steps 14 --editor-width 4",
-                     {"image", "editor"});
+  expect_same_as_cpu(
+      "--graph graph.dot --data data --editor-steps 14 --editor-width 4 --editor-blocks 1",
+      {"image", "editor"});
   EXPECT_EQ(json_file("gpus/run.json")["invocation"]["precision"], "tf32");
 }
 
 TEST_F(StandInProgram, TrainsEveryStageOfAPrivateRun) {
   expect_same_as_cpu(
       "--graph big_causal_graph --data demo --image-size 16 --dp-epsilon 5 --dp-insecure-seed 1 "
-      "--dp-start-steps 5 --editor-steps 3 --editor-width 2",
+      "--dp-start-steps 5 --editor-steps 3 --editor-width 2 --editor-blocks 0",
       {"start", "image", "editor"});
 }
 
@@ -111,6 +112,17 @@ TEST_F(StandInProgram, TheCommandsComputeOnTheNamedGpuAloneAndAgreeWithTheCpu) {
   }
   EXPECT_EQ(counts_of("$P sample run").front()["launches"], 0);
   expect_refusal("sample run --devices cuda:2", "cpu, cuda:0, cuda:1");
+}
+
+TEST_F(StandInProgram, EachGpuThatGetsATowerAddsToTheDefaultBatch) {
+  const auto batch_with = [&](const std::string& flags) {
+    return nlohmann::json::parse(
+        succeed("train --dry-run --json " + flags))["stages"]["image"]["global_batch"];
+  };
+  EXPECT_EQ(batch_with(""), 128);
+  EXPECT_EQ(batch_with("--towers 1"), 64);
+  EXPECT_EQ(batch_with("--towers 4"), 128);
+  EXPECT_EQ(batch_with("--devices cpu"), 16);
 }
 
 TEST_F(StandInProgram, NamingGpusLeavesASmallScmOnTheCpu) {

@@ -7,7 +7,6 @@
 #include "causalgan/engine/nn/layers.h"
 #include "causalgan/engine/towers/towers.h"
 #include "causalgan/graph/load_graph.h"
-#include "causalgan/image/editor/objective.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/image/gan/models.h"
 #include "causalgan/run/doctor/specimens.h"
@@ -164,8 +163,6 @@ TEST_F(OnStandIns, NoStepOfAnyModelMakesTheHostWait) {
     expect_none("private " + specimen.name, *specimen.make_private(gpu::device(0)),
                 BatchPlan(kRows, 4, 1, {1, 1, SecureKey::from_seed(1, "test")}));
   }
-  EditorObjective editor(data_of_size(16), default_model(16), {}, 1, gpu::device(0));
-  expect_none("editor", editor, BatchPlan(kRows, 4, 1));
 }
 
 TEST_F(OnStandIns, FusedKernelsHalveTheDefaultModelsLaunches) {

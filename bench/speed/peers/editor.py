@@ -1,4 +1,4 @@
-"""The editor, whose losses lib/editor/objective.h states, for labels that are all binary."""
+"""The editor, whose losses lib/image/editor/objective.h states, for labels that are all binary."""
 
 import torch
 from torch.nn import functional
@@ -22,13 +22,14 @@ def roughness_gradient(change):
 
 class Editor(ImageTrainer):
     def gradients(self, networks, moments, original, *inputs, penalty=0):
-        targets, old, new, new_targets, changed, there, back, usual, settings = inputs
+        targets, examples, of_examples, new, _, new_targets, changed, there, back = inputs[:-2]
+        usual, settings = inputs[-2:]
         editor, discriminator = networks["editor"], networks["judge"]
         rows, per_value = len(original), 1 / original.numel()
-        size_weight = self.model["size_weight"] * per_value
 
-        real = augment(original, settings).requires_grad_(bool(penalty))
-        real_logits, real_readings = judge(discriminator, real, old)
+        real = augment(examples, settings).requires_grad_(bool(penalty))
+        real_logits, _ = judge(discriminator, real, of_examples)
+        unedited_logits, real_readings = judge(discriminator, augment(original, settings), new)
         output = edit(editor, original, there)
         # The product takes its gradients straight through the finishing of an edit.
         with torch.no_grad():
@@ -36,34 +37,34 @@ class Editor(ImageTrainer):
             edited = (original + change**3 / (change.square() + 0.05**2)).clamp(-1, 1)
         edited = edited.detach().requires_grad_()
         logits, readings = judge(discriminator, augment(edited, settings), new)
-        loss = ((softplus(-real_logits) + softplus(logits)) * usual).mean()
+        fakes = (2 * softplus(logits) + softplus(unedited_logits)) / 3
+        loss = ((softplus(-real_logits) + fakes) * usual).mean()
+        loss = loss + 4 * label_losses(real_readings, targets).mean()
         if penalty:
             loss = loss + penalty * squared_slopes(real_logits, real).mean()
-        else:
-            loss = loss + 4 * label_losses(real_readings, targets).mean()
         (of_judge,) = gradients_of(loss, discriminator, retain_graph=True)
 
         expected = real_readings.detach().sigmoid()
         goals = expected.lerp(new_targets[:, 0], changed)
-        weights = torch.where(changed > 0, 1, 2 * usual)
+        weights = torch.where(changed > 0, 1 - 0.85 * usual, 0.3 * usual)
         own = (softplus(-logits) * (0.1 + 0.9 * usual)).sum()
         own = own + label_losses(readings, torch.stack([goals, weights], 1)).sum()
         (by_edited,) = torch.autograd.grad(own / rows, edited)
 
-        leaves = list(editor.values())
-        returned = edit(editor, edited, back)
-        by_returned = soft_sign(returned.detach().clamp(-1, 1) - original, 0.01) * 4 * size_weight
-        by_return, *of_return = torch.autograd.grad(returned, [edited, *leaves], by_returned)
+        returned = edit(editor, edited.detach(), back)
         with torch.no_grad():
+            by_returned = soft_sign(returned.clamp(-1, 1) - original, 0.01) * (6 * per_value)
             clamped = output.clamp(-1, 1)
             change = clamped - original
-            by_edited = by_edited + soft_sign(change, 0.01) * size_weight + 0.25 * by_return
+            size_weight = self.model["size_weight"] * per_value
+            by_edited = by_edited + soft_sign(change, 0.01) * size_weight
             by_edited = by_edited + roughness_gradient(change) * (0.5 * per_value)
             by_output = by_edited * (by_edited * (output - clamped) >= 0)
             weighted = targets[:, 0] * targets[:, 1]
             found = torch.cat([(expected * weighted).mean(0), (targets[:, 0] * weighted).mean(0)])
-        of_edit = torch.autograd.grad(output, leaves, by_output)
-        of_editor = [a + b for a, b in zip(of_edit, of_return, strict=True)]
+        of_editor = torch.autograd.grad(
+            [output, returned], list(editor.values()), [by_output, by_returned]
+        )
         return {"editor": of_editor, "judge": of_judge}, moments.lerp(found, 0.005)
 
     def with_penalty(self, *arguments):

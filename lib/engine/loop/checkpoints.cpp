@@ -189,20 +189,30 @@ std::vector<std::int64_t> steps_to_thin(const std::vector<std::int64_t>& steps) 
 
 void Checkpoints::save(const Objective& objective, const Position& position, std::int64_t kept_step,
                        const std::string& receipt) const {
+  start_saving(objective, position, kept_step, receipt).get();
+}
+
+std::future<void> Checkpoints::start_saving(const Objective& objective, const Position& position,
+                                            std::int64_t kept_step,
+                                            const std::string& receipt) const {
   TensorFile file;
   for_each_buffer(objective, [&](const std::string& prefix, const ParameterLayout& layout,
-                                 const at::Tensor& flat) { file.put(prefix, layout, flat); });
+                                 const at::Tensor& flat) {
+    file.put(prefix, layout, copy_of(flat, at::kCPU));
+  });
   file.metadata = {{"format_version", std::to_string(kCheckpointFormat)},
                    {"state", state_text(objective, position)}};
   if (!receipt.empty()) file.metadata[kReceiptKey] = receipt;
-  make_folder(folder_);
-  file.save(folder_ / fmt::format("{}-{:08}.safetensors", stage_, position.step));
-
-  const auto found = by_step();
-  const auto steps = std::views::keys(found);
-  for (const std::int64_t step : steps_to_thin({steps.begin(), steps.end()})) {
-    if (step != kept_step) fs::remove(found.at(step));
-  }
+  auto write = [this, kept_step, saved_step = position.step](const TensorFile& copy) {
+    make_folder(folder_);
+    copy.save(folder_ / fmt::format("{}-{:08}.safetensors", stage_, saved_step));
+    const auto found = by_step();
+    const auto steps = std::views::keys(found);
+    for (const std::int64_t step : steps_to_thin({steps.begin(), steps.end()})) {
+      if (step != kept_step) fs::remove(found.at(step));
+    }
+  };
+  return std::async(std::launch::async, write, std::move(file));
 }
 
 /// Loads the newest undamaged checkpoint into `objective`, and returns its state as JSON.

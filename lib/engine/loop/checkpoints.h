@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <map>
 #include <optional>
 #include <string>
@@ -42,6 +43,11 @@ class Checkpoints {
   /// except that of `kept_step`. A private run gives its `receipt`.
   void save(const Objective& objective, const Position& position, std::int64_t kept_step = 0,
             const std::string& receipt = "") const;
+  /// Does the same, but returns as soon as it has copied the state, and writes on another thread.
+  /// The result throws that thread's error. It must be waited for before the next call, and while
+  /// this object lives.
+  std::future<void> start_saving(const Objective& objective, const Position& position,
+                                 std::int64_t kept_step, const std::string& receipt) const;
   bool has(std::int64_t step) const { return by_step().contains(step); }
 
   /// Loads the newest checkpoint into `objective`. If there is none, it changes nothing and returns

@@ -116,6 +116,7 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     return cools && position.step + count < steps ? count : 0;
   };
   const auto is_asked_to_stop = [&] { return callbacks.should_stop && callbacks.should_stop(); };
+  std::future<void> saving;  // Training goes on while a checkpoint is written.
   while (!progress.last) {
     const std::int64_t step = ++position.step;
     if (stage.spending != nullptr) stage.spending->pay(step, steps);
@@ -157,16 +158,21 @@ Position train_stage(Objective& objective, const Stage& stage, const StageCallba
     }
     if (callbacks.on_step) callbacks.on_step(progress);
 
+    if (saving.valid() &&
+        (saves || saving.wait_for(Clock::duration()) == std::future_status::ready))
+      saving.get();
     if (!saves) continue;
     towers.require_sound();
     if (metrics) {  // only rank 0 has a metrics log
       metrics->sync();
       if (callbacks.publish) callbacks.publish(position);
-      stage.checkpoints.save(objective, position, callbacks.kept_step ? callbacks.kept_step() : 0,
-                             stage.receipt ? stage.receipt() : "");
+      saving = stage.checkpoints.start_saving(objective, position,
+                                              callbacks.kept_step ? callbacks.kept_step() : 0,
+                                              stage.receipt ? stage.receipt() : "");
     }
     saved = Clock::now();
   }
+  if (saving.valid()) saving.get();
   if (!position.finished && cooling_steps() > 0 && !ranks.any(is_asked_to_stop()) &&
       cool_down(towers, stage, callbacks, position.step, cooling_steps()) && ranks.leads() &&
       callbacks.publish)

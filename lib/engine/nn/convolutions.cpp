@@ -1,6 +1,5 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
-#include "causalgan/engine/backend/cpu/bf16.h"
 #include "causalgan/engine/backend/cpu/convolution.h"
 #include "causalgan/engine/backend/cpu/winograd.h"
 #include "causalgan/engine/nn/description.h"
@@ -115,8 +114,6 @@ class Convolution final : public WeightedLayer {
           /*dilation=*/{1, 1}, transposed_, {extra_.height, extra_.width}, /*groups=*/1);
     }
     const float* kernel = flat_weight(weights).data_ptr<float>();
-    // Winograd's algorithm amplifies rounding, and in a forward pass that flips activations.
-    const Bf16Products products(Bf16Products::are_on() && !suits_winograd(cpu));
     const float* start = offset.defined() ? offset.data_ptr<float>() : nullptr;
     return transposed_ ? cpu.spread(input, kernel, start) : cpu.gather(input, kernel, start);
   }

@@ -1,5 +1,4 @@
 #include "causalgan/engine/nn/tensors.h"
-#include "causalgan/engine/backend/cpu/bf16.h"
 #include "causalgan/engine/backend/cpu/work_stealing.h"
 
 #include <ATen/ops/empty.h>
@@ -56,19 +55,14 @@ at::Tensor copy_of(const at::Tensor& tensor, at::Device device) {
 // at::parallel_for is inline, and runs on one thread unless its caller is built with LibTorch's own
 // OpenMP. A TensorIterator's loop is compiled into LibTorch, so it serves to start the threads.
 void in_parallel(std::int64_t count, c10::function_ref<void(std::int64_t, std::int64_t)> work) {
-  // Whichever thread takes a range must multiply as this one does.
-  const auto share = [&, rounds = Bf16Products::are_on()](std::int64_t begin, std::int64_t end) {
-    const Bf16Products products(rounds);
-    work(begin, end);
-  };
-  if (WorkStealing::share(count, share)) return;
+  if (WorkStealing::share(count, work)) return;
   if (count < 2 || at::get_num_threads() == 1) return work(0, count);
   const at::Tensor items = at::empty({count}, at::kByte);
   const auto* first = static_cast<const char*>(items.data_ptr());
   at::TensorIterator::borrowing_nullary_op(items).for_each(
       [&](char** data, const std::int64_t* /*strides*/, std::int64_t size, std::int64_t lines) {
         const MklOnOneThread alone;
-        share(data[0] - first, data[0] - first + size * lines);
+        work(data[0] - first, data[0] - first + size * lines);
       },
       /*grain_size=*/1);
 }

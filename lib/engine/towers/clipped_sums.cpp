@@ -55,11 +55,17 @@ at::Tensor ClippedSums::draw_noise(const SecureKey& key, std::int64_t batch,
   for (const at::Tensor& gradient : gradients_) size += gradient.defined() ? gradient.numel() : 0;
   const at::Tensor normal = at::empty({size}, at::kDouble);
   const std::span values(normal.data_ptr<double>(), size);
+  const std::int64_t parts = (size + kPart - 1) / kPart;
   team.run([&](int member) {
-    for (std::int64_t part = member; part * kPart < size; part += team.size()) {
-      key.fill_normal(batch, part,
-                      values.subspan(part * kPart, std::min(kPart, size - part * kPart)));
-    }
+    // A tower on a GPU has many of the host's threads to itself.
+    const std::int64_t first = parts * member / team.size();
+    in_parallel(
+        parts * (member + 1) / team.size() - first, [&](std::int64_t begin, std::int64_t end) {
+          for (std::int64_t part = first + begin; part < first + end; ++part) {
+            key.fill_normal(batch, part,
+                            values.subspan(part * kPart, std::min(kPart, size - part * kPart)));
+          }
+        });
   });
   return normal;
 }

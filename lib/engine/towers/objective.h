@@ -65,8 +65,7 @@ struct Inputs {
 /// The tensors that a replica computes with. They lie on the tower's device and are updated in
 /// place, so a replica may keep them.
 struct ReplicaState {
-  /// One flat tensor for each parameter group. They are bfloat16 under Precision::bf16, except on a
-  /// CPU that has instructions for it, where only the factors of the products are rounded.
+  /// One flat tensor for each parameter group. They are bfloat16 under Precision::bf16.
   std::vector<at::Tensor> weights;
   at::Tensor adaptive_state;
   at::Tensor resident;  ///< the objective's bulk data; undefined if it stays on the host

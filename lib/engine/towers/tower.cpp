@@ -4,8 +4,6 @@
 
 #include <numeric>
 
-#include "causalgan/engine/backend/cpu/bf16.h"
-
 namespace causalgan {
 namespace {
 
@@ -39,8 +37,6 @@ Tower::Tower(const Objective& objective, const ReplicaState& state, const Placem
              bool is_private)
     : stream_(state.weights.front().device()),
       microbatches_(placement.microbatches),
-      rounds_products_(placement.precision == Precision::bf16 && placement.on_cpu() &&
-                       has_bf16_products()),
       shared_weights_(state.rounded.empty() ? state.weights : state.rounded),
       recorder_(placement.make_recorder ? placement.make_recorder() : nullptr),
       prefetcher_([this](const Batch& batch) {
@@ -49,7 +45,7 @@ Tower::Tower(const Objective& objective, const ReplicaState& state, const Placem
       }) {
   std::vector<std::int64_t> sizes;
   for (const at::Tensor& weights : shared_weights_) {
-    const bool rounds = placement.precision == Precision::bf16 && !rounds_products_;
+    const bool rounds = placement.precision == Precision::bf16;
     weights_.push_back(rounds ? weights.to(at::kBFloat16) : weights);
     sizes.push_back(weights.numel());
   }
@@ -68,7 +64,6 @@ void Tower::compute(const Batch& batch, const Inputs& inputs) {
   for (std::size_t g = 0; g < weights_.size(); ++g) {
     if (!weights_[g].is_same(shared_weights_[g])) weights_[g].copy_(shared_weights_[g]);
   }
-  const Bf16Products products(rounds_products_);
   last_work_ = nullptr;
   buffer_.zero_();
   const bool clips = !clipped_sums_.empty();
@@ -121,7 +116,6 @@ void Tower::sum_rows(const StepShape& shape, const Batch& now, const Batch& next
 
 void Tower::finish_rows() {
   const auto guard = stream_.enter();
-  const Bf16Products products(rounds_products_);
   if (last_work_) std::exchange(last_work_, nullptr)();
 }
 

@@ -53,7 +53,6 @@ class Tower {
 
   Stream stream_;
   int microbatches_;
-  bool rounds_products_;  // whether the CPU's own kernels multiply in bfloat16
   bool holds_back_ = false;
   Work last_work_;
   std::vector<at::Tensor> shared_weights_;

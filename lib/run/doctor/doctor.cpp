@@ -27,7 +27,8 @@ class Doctor {
         ranks_(ranks),
         callbacks_(callbacks),
         devices_(choose_devices(options.devices, ranks)),
-        threads_(choose_threads(ranks)) {
+        threads_(choose_threads(ranks)),
+        specimens_(/*gpu_sizes=*/devices_.front().is_cuda()) {
     if (options.threads > 0) threads_ = options.threads;
     at::set_num_threads(threads_);
     ranks.require_same({{"the kind of device", on_gpus() ? "cuda" : "cpu"},
@@ -50,11 +51,18 @@ class Doctor {
   bool on_gpus() const { return !devices_.front().is_cpu(); }
   std::string unless_on_gpus() const { return on_gpus() ? "" : "no GPU is in use"; }
 
+  /// Returns one tower on `device`. Checks have many shapes, and being deterministic spares them
+  /// cuDNN's search for the fastest algorithm for each.
+  Placement only_on(c10::Device device) const {
+    return {.devices = {device}, .threads = threads_, .deterministic = true};
+  }
+
   /// Returns a placement that spans all ranks, with two towers on each of this rank's devices.
   /// Without GPUs, the CPU stands in for two devices.
   Placement spread() const {
-    Placement placement{.devices = devices_, .threads = threads_, .ranks = ranks_};
-    if (!on_gpus()) placement.devices.assign(2, c10::kCPU);
+    Placement placement = only_on(devices_.front());
+    placement.devices = on_gpus() ? devices_ : std::vector<c10::Device>(2, c10::kCPU);
+    placement.ranks = ranks_;
     placement.towers = 2 * static_cast<int>(placement.devices.size());
     return placement;
   }
@@ -63,7 +71,7 @@ class Doctor {
   /// A model that couples rows needs the same slices, so its reference keeps the towers,
   /// microbatches and ranks.
   Placement twin_of(const Placement& placement, const Specimen& specimen) const {
-    Placement twin{.devices = {devices_.front()}, .threads = threads_};
+    Placement twin = only_on(devices_.front());
     if (!specimen.couples_rows) return twin;
     twin.towers = placement.towers;
     twin.microbatches = placement.microbatches;
@@ -154,14 +162,14 @@ class Doctor {
       const auto worst_device = [&](const Specimen& tried) {
         double worst = 0;
         for (const c10::Device device : devices_) {
-          const Placement there{.devices = {device}, .threads = threads_, .precision = precision};
+          Placement there = only_on(device);
+          there.precision = precision;
           worst =
               std::max(worst, sums_error(*tried.make(device), there, *tried.make(at::kCPU), cpu));
         }
         return worst;
       };
-      check_model(specimen, claim, precision == Precision::bf16 ? "" : unless_on_gpus(), precision,
-                  worst_device);
+      check_model(specimen, claim, unless_on_gpus(), precision, worst_device);
     };
     check_each_device("each GPU's gradient matches the CPU's", Precision::fp32);
     if (!specimen.has_precisions) return;
@@ -218,6 +226,7 @@ class Doctor {
     if (!on_gpus()) return;
 
     Placement gpus = spread();
+    gpus.deterministic = false;
     gpus.towers = static_cast<int>(devices_.size());
     time_setting(specimen, *specimen.make(devices_.front()), gpus, "fp32, eager");
     gpus.make_recorder = gpu::make_graph_recorder;

@@ -6,10 +6,12 @@
 #include "causalgan/engine/nn/tensors.h"
 #include "causalgan/graph/load_graph.h"
 #include "causalgan/graph/parse_graph.h"
+#include "causalgan/image/editor/objective.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/image/gan/models.h"
 #include "causalgan/image/gan/modulated/modulated_gan.h"
 #include "causalgan/run/options/defaults.h"
+#include "causalgan/run/options/hardware_defaults.h"
 #include "causalgan/scm/mechanisms/objective.h"
 
 namespace causalgan {
@@ -56,39 +58,61 @@ Specimen scm_specimen(std::string name, const Labels& labels, const ScmOptions& 
           [=](at::Device device) { return make(ScmStep::automatic, device); }};
 }
 
-/// A layer that starts at zero would hide faults in all that lies before it, and so would an
-/// augmentation that is never applied.
-std::unique_ptr<Objective> with_all_parts_in_use(const ImageData& data, const GanOptions& gan,
-                                                 at::Device device) {
-  std::unique_ptr<Objective> objective = make_image_objective(data, gan, 1, device);
-  if (gan.model != ImageModel::modulated) return objective;
+/// A layer that starts at zero would hide faults in all that lies before it.
+void stir_zero_layers(const Objective& objective) {
   Random random(2);
-  for (const ParameterGroup& group : objective->groups) {
+  for (const ParameterGroup& group : objective.groups) {
     std::vector<float> noise(group.layout.size());
     for (const Parameter& parameter : group.layout.parameters()) {
       if (parameter.spread == 0)
         std::generate_n(&noise[parameter.offset], parameter.size,
                         [&] { return 0.02F * random.normal(); });
     }
-    group.weights.add_(to_tensor(noise, {-1}, device));
+    group.weights.add_(to_tensor(noise, {-1}, group.weights.device()));
   }
+}
+
+std::unique_ptr<Objective> with_all_parts_in_use(const ImageData& data, const GanOptions& gan,
+                                                 at::Device device) {
+  std::unique_ptr<Objective> objective = make_image_objective(data, gan, 1, device);
+  if (gan.model != ImageModel::modulated) return objective;
+  stir_zero_layers(*objective);
   objective->adaptive_state[ModulatedGan::kProbability].fill_(0.5);
   return objective;
 }
 
-Specimen image_specimen(const ImageData& data, const ImageRecipe& recipe) {
-  GanOptions gan = recipe.defaults;
-  gan.image_size = data.images.framing().size;
-  gan.channels = data.images.framing().channels;
+RunOptions defaults_for(const ImageData& data, ImageModel model, Preset preset, bool gpu_sizes) {
+  RunOptions run = default_options(preset, model, /*images=*/true);
+  if (gpu_sizes) use_gpu_defaults(run);
+  run.gan.image_size = data.images.framing().size;
+  run.gan.channels = data.images.framing().channels;
+  return run;
+}
+
+Specimen editor_specimen(const ImageData& data, bool gpu_sizes) {
+  const RunOptions run = defaults_for(data, ImageModel::modulated, Preset::standard, gpu_sizes);
+  const auto make = [=](at::Device device) {
+    auto objective = std::make_unique<EditorObjective>(data, run.gan, run.editor, 1, device);
+    stir_zero_layers(*objective);
+    return objective;
+  };
+  return {"the editor", run.editor_stage.batch_size, true, make, nullptr};
+}
+
+Specimen image_specimen(const ImageData& data, const ImageRecipe& recipe, bool gpu_sizes) {
+  const Preset preset = recipe.defaults.paper ? Preset::paper : Preset::standard;
+  const RunOptions run = defaults_for(data, recipe.defaults.model, preset, gpu_sizes);
+  GanOptions gan = run.gan;
   if (gan.paper) gan.width = 4;
   Specimen specimen = {fmt::format(fmt::runtime(gan.paper ? "the paper's {} at width {}" : "{}"),
                                    recipe.title, gan.width),
-                       recipe.batch_size,
+                       gan.paper ? recipe.batch_size : run.image_stage.batch_size,
                        true,
                        [=](at::Device device) { return with_all_parts_in_use(data, gan, device); },
                        nullptr,
                        recipe.couples_rows};
   if (!recipe.why_not_private.empty()) return specimen;
+  gan = defaults_for(data, gan.model, preset, /*gpu_sizes=*/false).gan;
   gan.discriminator_updates = 1;
   specimen.make_private = [=](at::Device device) {
     return make_image_objective(data, gan, 1, device);
@@ -114,7 +138,7 @@ Specimen Specimen::with_weights_times(double factor) const {
   return scaled;
 }
 
-Specimens::Specimens()
+Specimens::Specimens(bool gpu_sizes)
     : labels_(specimen_labels()),
       scm_(fresh_scm(labels_.schema, {})),
       binary_labels_(binary_labels()),
@@ -126,9 +150,12 @@ Specimens::Specimens()
   const ImageData binary{binary_labels_, *images_, paper_wgan_, /*flip=*/true};
   ScmOptions paper_wgan = paper_wgan_options();
   paper_wgan.critic_updates = 2;
+  const ImageRecipe& usual = recipe_of(ImageModel::modulated, /*paper=*/false);
+  all_ = {image_specimen(mixed, usual, gpu_sizes), editor_specimen(mixed, gpu_sizes)};
   const auto add_image_models = [&](const ImageData& data, bool paper) {
     for (const ImageRecipe& recipe : image_recipes()) {
-      if (recipe.defaults.paper == paper) all_.push_back(image_specimen(data, recipe));
+      if (recipe.defaults.paper == paper && &recipe != &usual)
+        all_.push_back(image_specimen(data, recipe, gpu_sizes));
     }
   };
   add_image_models(mixed, /*paper=*/false);

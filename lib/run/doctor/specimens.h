@@ -27,12 +27,13 @@ struct Specimen {
   Specimen with_weights_times(double factor) const;
 };
 
-/// Every model that can be trained.
+/// Every model that can be trained. The default model and the editor come first.
 class Specimens {
  public:
   static constexpr std::int64_t kRows = 512;
 
-  Specimens();
+  /// With `gpu_sizes`, the default model and the editor have their defaults for GPUs.
+  explicit Specimens(bool gpu_sizes = false);
   Specimens(const Specimens&) = delete;
   Specimens& operator=(const Specimens&) = delete;
 

@@ -80,7 +80,8 @@ RunOptions default_options(Preset preset, ImageModel model, bool images) {
   options.preset = preset;
   options.gan = gan_defaults(model, preset == Preset::paper);
   const ImageRecipe& recipe = recipe_of(options.gan);
-  options.image_stage = {0, recipe.batch_size, recipe.log_every, recipe.checkpoint_every};
+  options.image_stage = {0, recipe.batch_size, recipe.log_every, recipe.checkpoint_every,
+                         recipe.steps};
   if (preset == Preset::paper) {
     options.scm = paper_wgan_options();
     options.scm_stage.batch_size = options.image_stage.batch_size = 0;
@@ -133,7 +134,7 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, ImageSou
   const bool is_private = options.privacy.is_on();
   if (options.image_stage.steps == 0 && !is_private)
     options.image_stage.steps =
-        demo ? recipe_of(options.gan).demo_steps : recipe_of(options.gan).steps;
+        demo ? recipe_of(options.gan).demo_steps : options.image_stage.default_steps;
 
   GanOptions& gan = options.gan;
   // In a folder, one person's image could decide the size or the colour, so a private run must

@@ -249,7 +249,7 @@ void declare_editor_options(OptionList& list, RunOptions& run) {
                .bounds = {1, kMostSteps, kZeroIsUnset},
                .help = fmt::format("Steps of the editor's stage, which this flag switches on "
                                    "(default: {})",
-                                   kDefaultEditorSteps),
+                                   RunOptions().editor_stage.default_steps),
                .excludes = {"plan-minutes"},
                .common = true});
   const OptionSection own = section.only({run.has_editor, "runs with --editor"});

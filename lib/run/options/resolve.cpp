@@ -3,6 +3,7 @@
 #include "causalgan/engine/backend/gpu.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/run/options/defaults.h"
+#include "causalgan/run/options/hardware_defaults.h"
 #include "causalgan/run/options/network_options.h"
 #include "causalgan/run/options/private_defaults.h"
 #include "causalgan/run/options/training_options.h"
@@ -32,9 +33,7 @@ RunOptions starting_options(const Settings& settings, const RunOptions& given,
   const RunOptions& run = saved ? *saved : given;
   RunOptions defaults =
       default_options(run.preset, choose_model(settings, given, run), given.images);
-  if (const auto use_gpu_defaults = recipe_of(defaults.gan).use_gpu_defaults;
-      has_gpu && use_gpu_defaults != nullptr)
-    use_gpu_defaults(defaults.gan, defaults.image_stage.batch_size);
+  if (has_gpu) use_gpu_defaults(defaults, run.privacy.is_on());
   if (given.scm.loss == ScmLoss::wgan_gp) {
     defaults.scm = paper_wgan_options();
     defaults.scm_stage.batch_size = 0;
@@ -48,7 +47,10 @@ RunOptions starting_options(const Settings& settings, const RunOptions& given,
     saved->gan = defaults.gan;
     saved->image_stage = defaults.image_stage;
   }
-  if (!saved->has_editor) saved->editor = defaults.editor;
+  if (!saved->has_editor) {
+    saved->editor = defaults.editor;
+    saved->editor_stage = defaults.editor_stage;
+  }
   saved->images = given.images;
   return *std::move(saved);
 }
@@ -80,12 +82,16 @@ TrainingRequest read_request(const Settings& settings, bool images) {
 }
 
 TrainingRequest resolve_request(const Settings& settings, bool images,
-                                const std::optional<RunOptions>& resumed) {
+                                const std::optional<RunOptions>& resumed, int gpus) {
   const TrainingRequest given = read_request(settings, images);
-  TrainingRequest request{starting_options(settings, given.options, resumed,
-                                           images && names_gpus(given.invocation.devices)),
-                          {}};
+  const RunOptions usual = starting_options(settings, given.options, resumed,
+                                            images && names_gpus(given.invocation.devices));
+  TrainingRequest request{usual, {}};
   apply_settings(options_of(request), settings);
+  if (images && !(resumed && resumed->images))
+    follow_image_batch(request.options, usual, settings, gpus);
+  if (images && !(resumed && resumed->has_editor))
+    follow_editor_batch(request.options, usual, settings, gpus);
   if (images && !request.options.privacy.is_on() && !is_given(settings, "precision") &&
       names_gpus(given.invocation.devices))
     request.invocation.precision = Precision::tf32;

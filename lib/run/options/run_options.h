@@ -31,6 +31,9 @@ struct StageOptions {
   std::int64_t batch_size = 0;  ///< 0 picks it from the towers, or in a private run, the data
   std::int64_t log_every = 0;
   std::int64_t checkpoint_every = 0;
+  /// What `steps` becomes if nothing else decides it. It is not saved, as a saved run has its
+  /// steps.
+  std::int64_t default_steps = 0;
 };
 
 /// What a run is. run.json holds it with every choice made, and `--resume` starts from that.
@@ -70,7 +73,8 @@ struct RunOptions {
   std::string init_run;  ///< a run whose image networks this one starts from
 
   bool has_editor = false;
-  StageOptions editor_stage = {.batch_size = 16, .log_every = 500, .checkpoint_every = 2000};
+  StageOptions editor_stage = {
+      .batch_size = 16, .log_every = 500, .checkpoint_every = 2000, .default_steps = 20'000};
   EditorOptions editor = {};
   /// Whether a private run's holdout goes by each row's name or content. In older runs it goes by
   /// the row's place.

@@ -225,11 +225,14 @@ void declare_images(OptionList& list, RunOptions& run) {
 
 /// These flags set every stage at once.
 void declare_stage(const OptionSection& section, StageOptions& stage) {
-  section.add(stage.batch_size, {.flag = "batch-size",
-                                 .key = "batch_size",
-                                 .bounds = {1, 1e7, kZeroIsUnset},
-                                 .help = "Rows in each step, over all towers together",
-                                 .common = true});
+  section.add(
+      stage.batch_size,
+      {.flag = "batch-size",
+       .key = "batch_size",
+       .bounds = {1, 1e7, kZeroIsUnset},
+       .help =
+           "Rows in each step, over all towers together. The default grows with the number of GPUs",
+       .common = true});
   section.add(stage.log_every, {.flag = "log-every",
                                 .key = "log_every",
                                 .bounds = {1, kMostSteps},

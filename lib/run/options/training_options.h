@@ -6,7 +6,6 @@
 namespace causalgan {
 
 inline constexpr double kMostSteps = 1e15;
-inline constexpr std::int64_t kDefaultEditorSteps = 20'000;
 
 /// Every option of a run, bound to `options`. To add one, give RunOptions a field and declare it in
 /// training_options.cpp or network_options.cpp. An option that only some image models have is

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "causalgan/core/log.h"
-#include "causalgan/engine/backend/cpu/bf16.h"
+#include "causalgan/engine/backend/devices.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/scm/mechanisms/model.h"
 
@@ -50,6 +50,11 @@ int image_towers_on_cpu(int threads, std::int64_t rows, int fewest_rows) {
   return towers;
 }
 
+int count_gpus(const Invocation& invocation, const Ranks& ranks) {
+  const Placement own = place(invocation, choose_devices(invocation.devices, ranks), 1, ranks);
+  return ranks.enumerate(own.on_cpu() ? 0 : static_cast<int>(own.devices.size())).count;
+}
+
 int paper_towers(const RunOptions& options, const Invocation& invocation,
                  const std::vector<c10::Device>& devices) {
   if (invocation.towers > 0) return invocation.towers;
@@ -87,10 +92,8 @@ Placement place_images(const RunRecord& record, const std::vector<c10::Device>& 
   if (placement.on_cpu() && placement.precision == Precision::tf32) {
     log_warning("--precision tf32 has no effect on a CPU, which computes in fp32");
   }
-  if (placement.on_cpu() && placement.precision == Precision::bf16 && !has_bf16_products()) {
-    log_warning(
-        "this processor lacks AVX512-BF16, so --precision bf16 will be far slower than fp32");
-  }
+  if (placement.on_cpu() && placement.precision == Precision::bf16)
+    log_warning("--precision bf16 is meant for GPUs. On a CPU, only fp32 has fast kernels.");
   return placement;
 }
 

@@ -9,6 +9,9 @@ namespace causalgan {
 /// The default number of image towers for a rank with that many threads and rows of each batch.
 int image_towers_on_cpu(int threads, std::int64_t rows, int fewest_rows = 16);
 
+/// How many GPUs get a tower, on all ranks together. All ranks must call this together.
+int count_gpus(const Invocation& invocation, const Ranks& ranks);
+
 /// The towers of this rank's last stage under the paper's preset, where each tower stands for one
 /// GPU of the paper's code.
 int paper_towers(const RunOptions& options, const Invocation& invocation,

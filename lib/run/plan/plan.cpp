@@ -132,7 +132,7 @@ void choose_lengths(RunOptions& options, double epochs, std::int64_t units) {
     options.last_stage().steps = steps_in_epochs(epochs, units, options);
   if (options.privacy.is_on()) choose_private_steps(options, units);
   if (options.has_editor && options.editor_stage.steps == 0)
-    options.editor_stage.steps = kDefaultEditorSteps;
+    options.editor_stage.steps = options.editor_stage.default_steps;
   choose_scm_steps(options, units);
 }
 
@@ -330,8 +330,10 @@ RunPlan plan_run(RunOptions options, Invocation invocation, const Ranks& ranks) 
 }
 
 RunPlan plan_request(const Settings& settings, bool images, const Ranks& ranks) {
-  auto [options, invocation] = resolve_request(
-      settings, images, resumed_options(read_request(settings, images).invocation, ranks));
+  const Invocation given = read_request(settings, images).invocation;
+  const std::optional<RunOptions> resumed = resumed_options(given, ranks);
+  auto [options, invocation] =
+      resolve_request(settings, images, resumed, std::max(count_gpus(given, ranks), 1));
   RunPlan plan = plan_run(options, invocation, ranks);
   options = plan.options();
   const OptionList declared = declare_training_options(options, invocation);

@@ -55,7 +55,11 @@ double time_step(Objective& objective, std::int64_t rows, const RunPlan& plan,
     } while (plan.ranks.any(seconds_since(start) < least));
     return seconds_since(start) / static_cast<double>(step - first);
   };
-  train_for(seconds / 4);  // The first steps are slow.
+  // The first steps are slow. On a GPU they include cuDNN's searches, and each kind of step is
+  // recorded the third time that it occurs.
+  constexpr int kStepsUntilRecorded = 4 * kRound;
+  train_for(seconds / 4);
+  while (!(plan.*stage.placement).on_cpu() && step < kStepsUntilRecorded) train_for(0);
   return std::stod(plan.ranks.broadcast(fmt::to_string(train_for(seconds))));
 }
 

@@ -2,6 +2,7 @@
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/image/gan/models.h"
 #include "causalgan/image/gan/modulated/private_gan.h"
+#include "causalgan/run/options/hardware_defaults.h"
 #include "causalgan/run/plan/placing.h"
 #include "causalgan/run/plan/starting_run.h"
 #include "causalgan/run/store/ratings.h"
@@ -85,6 +86,13 @@ std::vector<std::string> describe_images(const RunPlan& plan) {
                   framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
                   plan.options().flip == true ? ", with flips" : "",
                   precision_name(plan.image_placement.precision))};
+  if (scales_with_batch(plan.options()) &&
+      plan.options().image_stage.batch_size > recipe_of(gan).batch_size) {
+    lines.push_back(
+        fmt::format("the default steps, rates and average follow the batch size; the generator's "
+                    "rate is {:.2g}",
+                    gan.generator_rate));
+  }
   if (!plan.options().init_run.empty())
     lines.push_back("starting from the networks of " + plan.options().init_run);
   if (gan.couples_rows()) {

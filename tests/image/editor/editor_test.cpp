@@ -105,15 +105,18 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const auto size = [](const at::Tensor& x) { return rounded_abs(x, 0.01).mean(); };
 
   const at::Tensor x = real_images(objective.data, loaded, {}).to(at::kDouble);
-  const at::Tensor seen = augment(x, given(kAugmentation)).requires_grad_();
-  const auto [on_real, read_real] = discriminator(seen, kOldFeatures);
+  const auto [on_unedited, read_real] =
+      discriminator(augment(x, given(kAugmentation)), kNewFeatures);
+  const at::Tensor example = real_images(objective.data, {loaded[kExamples], loaded[kMirrored]}, {});
+  const at::Tensor seen = augment(example.to(at::kDouble), given(kAugmentation)).requires_grad_();
+  const at::Tensor on_real = discriminator(seen, kExampleFeatures).first;
   const at::Tensor output = objective.editor.infer(weights[0], x, given(kForward));
   const at::Tensor cut = output.detach().requires_grad_();
   const at::Tensor edited = in_place_of(cut, finish_edit(x, cut));
   const auto [on_edit, read_edit] =
       discriminator(augment(edited, given(kAugmentation)), kNewFeatures);
   const at::Tensor back =
-      objective.editor.infer(weights[0], in_place_of(edited / 4, edited), given(kBack));
+      objective.editor.infer(weights[0], edited.detach(), given(kBack));
 
   const at::Tensor is_continuous = at::zeros({feature_offsets(schema).back()}, at::kBool);
   for (std::size_t n = 0; n < schema.size(); ++n)
@@ -121,10 +124,11 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor changed = given(kChanged) > 0;
   const at::Tensor old = read_values(schema, read_real);
   const at::Tensor goals =
-      (old + kSlope * (given(kNewFeatures) - given(kOldFeatures)))
+      (old + kSlope * given(kMoves))
           .where(is_continuous, given(kNewTargets).select(1, 0).where(changed, old));
-  const at::Tensor label_weights = (changed & ~is_continuous).to(at::kDouble) +
-                                   2 * (changed & is_continuous) + 2 * ~changed * usual;
+  const at::Tensor label_weights = (changed & ~is_continuous) * (1 - 0.85 * usual) +
+                                   (~changed & ~is_continuous) * 0.3 * usual +
+                                   2 * is_continuous * (changed | (usual > 0));
   const at::Tensor change = in_place_of(cut, cut.clamp(-1, 1)) - x;
   const at::Tensor roughness =
       (rounded_abs(change.diff(1, 2), 0.05).sum() + rounded_abs(change.diff(1, 3), 0.05).sum()) /
@@ -132,7 +136,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor editor_loss =
       (-at::log_sigmoid(on_edit) * (0.1 + 0.9 * usual)).mean() +
       (misread(schema, read_edit, goals) * label_weights).sum(1).mean() + 0.5 * roughness +
-      3 * (size(change) + 4 * size(in_place_of(back, back.clamp(-1, 1)) - x));
+      3 * size(change) + 6 * size(in_place_of(back, back.clamp(-1, 1)) - x);
   const std::vector<at::Tensor> direct =
       torch::autograd::grad({editor_loss}, {weights[0], cut}, {}, true);
   // Beyond the range of images, only a gradient that leads back counts.
@@ -144,12 +148,10 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   // The penalty has four steps' weight, on a quarter of 32 x 32 pixels.
   const at::Tensor slope = torch::autograd::grad({on_real.sum()}, {seen}, {}, true, true)[0];
   const at::Tensor targets = given(kRealTargets);
-  const at::Tensor extra =
-      step == 4
-          ? 0.3 * slope.square().sum()
-          : 4 * (misread(schema, read_real, targets.select(1, 0)) * targets.select(1, 1)).sum();
   const at::Tensor discriminator_loss =
-      extra - ((at::log_sigmoid(on_real) + at::log_sigmoid(-on_edit)) * usual).sum();
+      (step == 4 ? 0.1 : 0) * slope.square().sum() +
+      4 * (misread(schema, read_real, targets.select(1, 0)) * targets.select(1, 1)).sum() -
+      ((at::log_sigmoid(on_real) + (2 * at::log_sigmoid(-on_edit) + at::log_sigmoid(-on_unedited)) / 3) * usual).sum();
   EXPECT_LT(relative_error(actual[1],
                            torch::autograd::grad({discriminator_loss / kRows}, {weights[1]})[0]),
             2e-3);
@@ -210,32 +212,35 @@ TEST(FinishEdit, DropsFaintChangesAndKeepsLargeOnesWithinTheRange) {
               testing::Pointwise(testing::FloatNear(kGreyLevel / 2), {0.25F, 0.25F, -0.75F, 1.0F}));
 }
 
-TEST(EditTargets, FollowTheGraphAndKeepGaps) {
-  // b copies a, and c is 1 in a tenth of the rows.
+TEST(EditTargets, FollowTheGraphKeepGapsAndTakeEachDirectionAlike) {
+  // b copies a, c is 1 in a tenth of the rows, and d is unknown in a third.
   std::string csv = "a,b,c,d\n";
-  for (int r = 0; r < 600; ++r)
+  for (int r = 0; r < 1200; ++r) {
     csv += fmt::format("{0},{0},{1:d},{2}\n", r % 2, r / 2 % 10 == 0, r / 20 % 2);
-  const Labels labels = labels_from("digraph { a -> b; c; d }", csv);
+  }
+  Labels labels = labels_from("digraph { a -> b; c; d }", csv);
   const Scm scm = fitted_scm(labels);
-  const EditTargets targets(scm, 1);
   const auto node = [&](const char* name) { return find_node(labels.schema, "", name); };
-  const auto share_changed = [&](const std::vector<float>& row, const char* name) {
-    constexpr int kDraws = 400;
-    int changed = 0;
-    for (int i = 0; i < kDraws; ++i) {
-      const std::vector<float> after = targets.draw(row, Random(i)).labels;
-      EXPECT_TRUE(std::isnan(after[node("d")]));
-      EXPECT_GE(after[node("b")], after[node("a")]);
-      changed += after[node(name)] != row[node(name)] ? 1 : 0;
-    }
-    return static_cast<double>(changed) / kDraws;
-  };
-  std::vector<float> row(4);
-  row[node("d")] = NAN;
-  EXPECT_GT(share_changed(row, "a"), 0.2);
-  const double added = share_changed(row, "c");
-  row[node("c")] = 1;
-  EXPECT_GT(share_changed(row, "c"), added + 0.3);  // A rare level is soon removed.
+  for (int r = 0; r < 1200; r += 3) labels.values[r * 4 + node("d")] = NAN;
+  const EditTargets targets(scm, labels, 1);
+  constexpr int kDraws = 2000;
+  std::array<double, 2> moves_of_c{};
+  int examples = 0;
+  for (int i = 0; i < kDraws; ++i) {
+    const auto [row, after, example] = targets.draw(Random(i));
+    const std::span<const float> before = labels.row(row);
+    const auto changes = [&](const char* name) { return after[node(name)] != before[node(name)]; };
+    EXPECT_EQ(std::isnan(after[node("d")]), std::isnan(before[node("d")]));
+    EXPECT_TRUE(!changes("a") || changes("b"));
+    if (changes("c")) moves_of_c[static_cast<int>(after[node("c")])] += 1.0 / kDraws;
+    if (!example) continue;
+    ++examples;
+    for (const char* name : {"a", "b", "c"})
+      EXPECT_EQ(labels.row(*example)[node(name)], after[node(name)]);
+  }
+  EXPECT_GT(examples, kDraws / 2);
+  // Each of the four nodes is picked alike, and then each of its levels.
+  for (const double share : moves_of_c) EXPECT_NEAR(share, 0.15, 0.06);
 }
 
 }  // namespace

@@ -34,6 +34,37 @@ TEST(Options, SettingsGoOverTheDefaultsThatTheyChoose) {
   EXPECT_EQ(resolved({{"dp-noise", "1"}}).gan.discriminator_width, 16);
 }
 
+TEST(Options, TheScheduleFollowsTheBatchUnlessItIsGiven) {
+  const RunOptions usual = resolved({});
+  const RunOptions larger = resolved({{"batch-size", "64"}, {"discriminator-rate", "0.003"}});
+  EXPECT_EQ(4 * larger.image_stage.default_steps, usual.image_stage.default_steps);
+  EXPECT_EQ(4 * larger.editor_stage.default_steps, usual.editor_stage.default_steps);
+  EXPECT_DOUBLE_EQ(larger.gan.generator_rate, 2 * usual.gan.generator_rate);
+  EXPECT_DOUBLE_EQ(larger.gan.discriminator_rate, 0.003);
+  EXPECT_NEAR(1 - larger.gan.ema_decay, 4 * (1 - usual.gan.ema_decay), 1e-5);
+  EXPECT_DOUBLE_EQ(resolved({{"batch-size", "4096"}}).gan.generator_rate,
+                   larger.gan.generator_rate);
+  // A run that is resumed keeps its rates, whatever its batch.
+  EXPECT_DOUBLE_EQ(resolve_request({{"batch-size", "64"}}, true, usual).options.gan.generator_rate,
+                   usual.gan.generator_rate);
+}
+
+TEST(Options, TheDefaultBatchGrowsWithTheGpusAndAGivenOneDoesNot) {
+  const auto on = [](int gpus, Settings settings) {
+    settings.push_back({"devices", "cuda"});
+    return resolve_request(settings, /*images=*/true, std::nullopt, gpus).options;
+  };
+  const StageOptions eight = on(8, {}).image_stage;
+  EXPECT_EQ(eight.batch_size, 512);
+  EXPECT_NEAR(eight.default_steps * eight.batch_size, 20'000'000, 512);
+  EXPECT_EQ(on(8, {}).editor_stage.batch_size, 512);
+  const Settings given = {{"batch-size", "128"}};
+  EXPECT_EQ(on(8, given).image_stage.batch_size, 128);
+  EXPECT_EQ(on(8, given).gan.generator_rate, on(1, given).gan.generator_rate);
+  const Settings with_noise = {{"dp-epsilon", "1"}};
+  EXPECT_EQ(on(8, with_noise).gan.encoder_width(), resolved(with_noise).gan.encoder_width());
+}
+
 TEST(Options, AListThatIsGivenReplacesTheResumedOne) {
   const RunOptions saved = resolved({{"node", "a:binary"}, {"node", "b:binary"}});
   EXPECT_THAT(saved.nodes, testing::ElementsAre("a:binary", "b:binary"));

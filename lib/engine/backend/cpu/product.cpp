@@ -3,7 +3,6 @@
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/linalg_vector_norm.h>
 
-#include "causalgan/engine/backend/cpu/bf16.h"
 #include "causalgan/engine/backend/cpu/simd.h"
 #include "causalgan/engine/nn/tensors.h"
 
@@ -58,8 +57,6 @@ void add_matrix_product(const at::Tensor& out, const at::Tensor& left, const at:
     out.addmm_(left, right);
     return;
   }
-  // Each factor is used too seldom here for rounding it to pay.
-  const Bf16Products products(false);
   // Transposing a large factor would take longer than the product. The other is then transposed
   // instead, which leaves the order of each sum as it is.
   if (right.stride(1) == 1 || right.size(1) <= left.size(0))

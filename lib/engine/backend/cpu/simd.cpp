@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "causalgan/engine/backend/cpu/bf16.h"
 #include "causalgan/engine/backend/cpu/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -265,7 +264,6 @@ int panel_width() {
 }
 
 void multiply_panel(const PanelProduct& product) {
-  if (Bf16Products::are_on() && multiply_panel_in_bf16(product)) return;
   HWY_DYNAMIC_DISPATCH(multiply)(product);
 }
 

@@ -228,7 +228,7 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
                .key = "blocks",
                .bounds = {0, 16},
                .help = "Residual blocks at each size, which make both networks deeper and slower. "
-                       "On GPUs the default is 1, with a --width of 64 and a --batch-size of 64",
+                       "On GPUs the default is 1, with a --width of 64 and a batch of 64 for each",
                .on_resume = OnResume::fixed,
                .common = true});
   section.add(own.thins_large_images, {.key = "thins_large_images", .on_resume = OnResume::fixed});
@@ -331,6 +331,7 @@ ImageRecipe modulated_gan_recipe() {
                 options.width = 64;
                 options.own<ModulatedOptions>().blocks = 1;
                 options.generator_rate = options.discriminator_rate = 4e-4;
+                options.ema_decay = 0.99975;
                 batch_size = 64;
               }};
 }

@@ -1,7 +1,7 @@
+#include "causalgan/engine/backend/cpu/simd.h"
 #include <ATen/Parallel.h>
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
-#include "causalgan/engine/backend/cpu/bf16.h"
 #include "causalgan/engine/backend/cpu/product.h"
 #include "causalgan/engine/nn/layers.h"
 #include "causalgan/engine/nn/tensors.h"
@@ -94,30 +94,6 @@ TEST(Simd, MatrixProductsMatchLibTorchInEveryLayout) {
       EXPECT_LT(relative_error(matrix_product(left, right, bias),
                                left.to(at::kDouble).mm(right.to(at::kDouble)).add(bias)),
                 2e-6);
-    }
-  }
-}
-
-TEST(Simd, Bf16ProductsAreThoseOfTheRoundedFactors) {
-  if (!has_bf16_products()) GTEST_SKIP() << "this processor has no AVX512-BF16";
-  const auto rounded = [](const at::Tensor& x) { return x.to(at::kBFloat16).to(at::kDouble); };
-  for (const bool uses_tiles : {false, has_bf16_tiles()}) {
-    // The larger shapes come first, so that the smaller ones find their leftovers in the buffers.
-    for (const auto& [rows, runs, length, columns] :
-         {std::tuple(70, 1, 131, 32), {33, 3, 17, 21}, {5, 1, 16, 3}, {40, 1, 33, 16}}) {
-      for (const bool is_turned : {false, runs == 1}) {
-        const at::Tensor a = random_tensor({rows, runs * length}, 1);
-        const at::Tensor stored = is_turned ? a.t().contiguous() : a;
-        const at::Tensor panel = random_tensor({runs * length, panel_width()}, 2);
-        const at::Tensor out = random_tensor({rows, columns}, 3);
-        const at::Tensor expected = rounded(a).mm(rounded(panel).slice(1, 0, columns)).add(out);
-        ASSERT_TRUE(multiply_panel_in_bf16(
-            {stored.data_ptr<float>(), multiples(rows, is_turned ? 1 : runs * length), runs, length,
-             length, is_turned ? rows : 1, panel.data_ptr<float>(), columns, out.data_ptr<float>(),
-             multiples(rows, columns).data(), nullptr},
-            uses_tiles));
-        EXPECT_LT(relative_error(out, expected), 2e-6) << rows << uses_tiles << is_turned;
-      }
     }
   }
 }
