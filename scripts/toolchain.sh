@@ -132,7 +132,8 @@ create_environment() {
     if [[ $line =~ ^\ +-\ ([^ ]+) ]]; then packages+=("${BASH_REMATCH[1]}"); fi
   done <<<"${1#*dependencies:}"
   # conda is a Python program, and the PYTHONPATH that pip sets for a build would hide its modules.
-  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} env -u PYTHONPATH "$manager" create --quiet --yes \
+  PYTHONPATH='' MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} \
+    "$manager" create --quiet --yes \
     --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" </dev/null >&2 ||
     fail 1 "$manager could not create the environment. Check the network and the free disk space, and run this again."
   # MPI loads UCX, whose hooks on memory calls would double the time that the program takes to

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "causalgan/core/text.h"
 #include "causalgan/data/images/image.h"
 #include "cli/program.h"
@@ -44,7 +46,7 @@ TEST_F(Questions, AGapInTheDataGetsAWarningAlsoFromAnExport) {
 }
 
 TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsImages) {
-  train("--out r --steps 1 --holdout 0.25 --editor-steps 40 --editor-width 4");
+  train("--out r --steps 1 --holdout 0.25 --editor-steps 200 --editor-width 4");
   const std::vector<std::string> pairs =
       split(trim(succeed("counterfactual r --do shade=99 --given bright=1 -n 2")), '\n');
   ASSERT_EQ(pairs.size(), 5);
@@ -67,7 +69,11 @@ TEST_F(Questions, CounterfactualsComeAsPairsAsObservedRowsAndAsImages) {
   EXPECT_EQ(decode_image(file("real/000001-original.png")), decode_image(file("data/1.png")));
   EXPECT_EQ(decode_image(file("real/000000-difference.png")), Image(16, 16, 1, 128))
       << "a null action";
-  EXPECT_NE(file("real/000001-counterfactual.png"), file("real/000001-reconstruction.png"));
+  const auto brightness = [&](const std::string& name) {
+    const Image image = decode_image(file(name));
+    return std::accumulate(image.pixels.begin(), image.pixels.end(), 0.0) / (16 * 16);
+  };
+  EXPECT_LT(brightness("real/000001-counterfactual.png"), brightness("data/1.png") - 50);
   EXPECT_EQ(answer("counterfactual r --do bright=0 --held-out --out held/")["rows"], 10);
   expect_refusal("counterfactual r --do bright=0 --data data --out x.png", "FOLDER");
 }

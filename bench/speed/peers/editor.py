@@ -53,12 +53,12 @@ class Editor(ImageTrainer):
 
         returned = edit(editor, edited.detach(), back)
         with torch.no_grad():
-            by_returned = soft_sign(returned.clamp(-1, 1) - original, 0.01) * (6 * per_value)
+            by_returned = soft_sign(returned.clamp(-1, 1) - original, 0.01) * (20 * per_value)
             clamped = output.clamp(-1, 1)
             change = clamped - original
             size_weight = self.model["size_weight"] * per_value
             by_edited = by_edited + soft_sign(change, 0.01) * size_weight
-            by_edited = by_edited + roughness_gradient(change) * (0.5 * per_value)
+            by_edited = by_edited + roughness_gradient(change) * per_value
             by_output = by_edited * (by_edited * (output - clamped) >= 0)
             weighted = targets[:, 0] * targets[:, 1]
             found = torch.cat([(expected * weighted).mean(0), (targets[:, 0] * weighted).mean(0)])

@@ -14,22 +14,15 @@
 namespace causalgan {
 namespace {
 
-double knob(const char* name, double usual) {
-  const char* t = std::getenv(name);
-  return t ? std::atof(t) : usual;
-}
 // The weights of the losses that the class's comment lists.
-const double kReadingWeight = knob("READ", 4);
+constexpr double kReadingWeight = 4;
+constexpr double kUneditedShare = 1.0 / 3;
 constexpr double kUnusualRealismWeight = 0.1;
-const double kNewLevelWeight = knob("NEW", 0.15);
-const double kOtherLabelWeight = knob("OTHER", 1);
-const double kContinuousWeight = knob("CONT", 2);
-const double kReturnWeight = knob("RET", 0);
-const double kRoughnessWeight = knob("ROUGH", 0.5);
-const double kUneditedShare = knob("MIS", 0.33);
-const double kMask = knob("MASK", 1);
-const double kLinear = knob("LIN", 0);
-const double kReturnShare = knob("RETS", 0.25);
+constexpr double kNewLevelWeight = 0.15;
+constexpr double kOtherLabelWeight = 0.3;
+constexpr double kContinuousWeight = 2;
+constexpr double kRoughnessWeight = 1;
+constexpr double kReturnWeight = 20;
 
 /// The derivative of an absolute value whose corner is rounded within `corner` of zero.
 at::Tensor soft_sign(const at::Tensor& x, double corner) {
@@ -95,12 +88,11 @@ class EditorReplica final : public Replica {
     };
     const std::vector<float> before = labels.gather(rows);
     const at::Tensor changed = changed_features(schema_, before, after);
-    const at::Tensor mask = kMask > 0 ? changed : changed * 0 + 1;
     const Framing& framing = objective_.data.images.framing();
     TermInputs inputs = load_rows(rows);
     put_input(inputs, kExamples, load_rows(examples)[kImages]);
-    put_input(inputs, kExampleFeatures, label_features(schema_, labels.gather(examples)) * mask);
-    put_input(inputs, kNewFeatures, label_features(schema_, after) * mask);
+    put_input(inputs, kExampleFeatures, label_features(schema_, labels.gather(examples)) * changed);
+    put_input(inputs, kNewFeatures, label_features(schema_, after) * changed);
     put_input(inputs, kMoves, label_features(schema_, after) - label_features(schema_, before));
     put_input(inputs, kNewTargets, objective_.label_loss.targets(after));
     put_input(inputs, kChanged, changed);
@@ -134,15 +126,11 @@ class EditorReplica final : public Replica {
         discriminate_edit(slice, inputs, edited, readings, sums)
             .add(soft_sign(change, kPixelCorner), weight)
             .add_(roughness_gradient(change), kRoughnessWeight * per_value);
-    if (kReturnWeight > 0) {
-      const Pass back = editor.forward(state_.weights[kEditor], edited, inputs[kBack]);
-      const at::Tensor miss = back.output.clamp(-1, 1) - original;
-      sums.scalars[kReturnError].add_(miss.abs().sum(), per_value);
-      by_edited.add_(
-          editor.backward(back, soft_sign(miss, kPixelCorner).mul_(kReturnWeight * per_value),
-                          {sums.gradients[kEditor], /*input=*/true}),
-          kReturnShare);
-    }
+    const Pass back = editor.forward(state_.weights[kEditor], edited, inputs[kBack]);
+    const at::Tensor miss = back.output.clamp(-1, 1) - original;
+    sums.scalars[kReturnError].add_(miss.abs().sum(), per_value);
+    editor.backward(back, soft_sign(miss, kPixelCorner).mul_(kReturnWeight * per_value),
+                    {sums.gradients[kEditor]});
     sums.add_last([&editor, there, gradient = through_clamp(by_edited, there.output - clamped),
                    sum = sums.gradients[kEditor]] { editor.backward(there, gradient, {sum}); });
   }
@@ -259,9 +247,7 @@ class EditorReplica final : public Replica {
     const at::Tensor label_weights = (kContinuousWeight * inputs[kUsual].maximum(inputs[kChanged]))
                                          .where(is_continuous_, of_levels);
     const at::Tensor by_output =
-        at::cat({-((-logits).sigmoid() * (1 - kLinear) + kLinear) * realism_weights,
-                 by_readings(errors) * label_weights},
-                1);
+        at::cat({-(-logits).sigmoid() * realism_weights, by_readings(errors) * label_weights}, 1);
     return augment_backward(
         discriminator.backward(pass, by_output * slice.weight, {{}, /*input=*/true}),
         inputs[kAugmentation]);
@@ -283,7 +269,7 @@ Augmentations editor_augmentations(const ImageData& data) {
 
 double augmentation_for(std::int64_t images) {
   constexpr double kPlenty = 20'000;
-  return std::clamp(0.25 * std::log(kPlenty / static_cast<double>(images)), knob("AUG", 0.2), 0.8);
+  return std::clamp(0.25 * std::log(kPlenty / static_cast<double>(images)), 0.2, 0.8);
 }
 
 }  // namespace
@@ -299,14 +285,14 @@ EditorObjective::EditorObjective(const ImageData& data, const GanOptions& shape,
       label_loss(data.labels.schema, targets.samples()),
       augmentations(editor_augmentations(data)),
       augmentation_probability(augmentation_for(data.labels.rows())) {
-  const AdamOptions adam{options.rate,        /*beta1=*/knob("B1", 0.5),
+  const AdamOptions adam{options.rate,        /*beta1=*/0.5,
                          /*beta2=*/0.99,      /*epsilon=*/1e-7,
                          /*ema_decay=*/0.998, options.soap};
   groups.emplace_back("editor", editor.layout(), adam,
                       Random(seed, Purpose::initial_weights, 2, kEditor), device);
-  AdamOptions own = adam;
-  own.rate *= knob("DR", 1);
-  groups.emplace_back("judge", discriminator.layout(), own,
+  AdamOptions faster = adam;
+  faster.rate *= 1.5;
+  groups.emplace_back("judge", discriminator.layout(), faster,
                       Random(seed, Purpose::initial_weights, 2, kDiscriminator), device);
   phases = {{.groups = {kEditor, kDiscriminator},
              .has_generated_term = false,
@@ -327,7 +313,7 @@ double EditorObjective::rate_factor(std::int64_t step, std::int64_t steps) const
 
 double EditorObjective::penalty_weight(std::int64_t step) const {
   constexpr int kEvery = 4;
-  static const double kWeight = knob("R1", 0.3);  // For 32 x 32 images.
+  constexpr double kWeight = 0.15;  // For 32 x 32 images.
   const Framing& framing = data.images.framing();
   return step % kEvery == 0 ? kEvery * kWeight * framing.size * framing.height() / (32 * 32) : 0;
 }

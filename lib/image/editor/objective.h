@@ -7,24 +7,27 @@
 
 namespace causalgan {
 
-/// Trains the editor E against a discriminator, which is a discriminator D and a reader L of the
+/// Trains the editor E against one network, which is a discriminator D and a reader L of the
 /// labels.
 ///
-/// For an image x with labels y, EditTargets gives counterfactual labels y'. The edit is
-/// x' = E(x, y -> y'), and the edit back is x'' = E(x', y' -> y). With the label loss S, the losses
-/// are:
-///   discriminator   softplus(-D(x, y)) + softplus(D(x', y')) + 4 S(L(x), y) + w |grad D(x, y)|^2
-///   editor  softplus(-D(x', y')) + S(L(x'), goal) + size_weight (|x' - x| + 4 |x'' - x|)
-///           + 0.5 |differences between neighbouring pixels of x' - x|
-/// Every fourth step has the penalty, with four times its weight, in place of the discriminator's
-/// S. The discriminator's S is a mean over the nodes, with balanced levels. The editor's is a sum,
-/// in which a discrete node that changes weighs 1 and any other 2. Only a quarter of the gradient
-/// of |x'' - x| goes on into the first edit, which would otherwise hide the original in faint
-/// patterns.
+/// EditTargets gives an image x with labels y, its counterfactual labels y', and a real example e
+/// that has y'. The edit is x' = E(x, y -> y'), and the edit back is x'' = E(x', y' -> y). D is
+/// told only the labels c that change. With the label loss S, the losses are:
+///   discriminator  softplus(-D(e, c)) + 2/3 softplus(D(x', c)) + 1/3 softplus(D(x, c))
+///                  + 4 S(L(x), y) + w |grad D(e, c)|^2
+///   editor  softplus(-D(x', c)) + S(L(x'), goal) + size_weight |x' - x| + 20 |x'' - x|
+///           + |differences between neighbouring pixels of x' - x|
+/// Only every fourth step has the penalty, with four times its weight. The discriminator's S is a
+/// mean over the nodes, with balanced levels. The editor's is a sum, in which a continuous node
+/// weighs 2, a discrete one that stays 0.3, and one that changes only 0.15, because a reader is
+/// easier to fool than D.
 ///
-/// If the data lacks labels like y', D does not learn from that row. The editor's first term then
-/// weighs a tenth, and its S leaves out the nodes that stay, as L has never seen them in such
-/// company.
+/// The gradient of |x'' - x| stops at x'. So it teaches the edit back from pairs whose answer is a
+/// real image, and never rewards the first edit for hiding what it should remove.
+///
+/// If the data has no example, D learns nothing from x' and x. The editor's first term then weighs
+/// a tenth, a changed discrete node weighs 1, and S leaves out the nodes that stay, as L has never
+/// seen them in such company.
 ///
 /// A discrete node that changes has its new level as the goal. One that stays has the reading L(x),
 /// so the editor gains nothing by making it plainer. A continuous node's goal is L(x) + b (y' - y),

@@ -266,16 +266,17 @@ void declare_editor_options(OptionList& list, RunOptions& run) {
            .bounds = {0, 16},
            .help = "Residual blocks at each size, which make both networks deeper and slower",
            .on_resume = OnResume::fixed});
-  own.add(run.editor.rate, {.flag = "editor-rate",
-                            .key = "editor.rate",
-                            .bounds = {1e-12, 1},
-                            .help = "Learning rate of the editor and of its discriminator"});
+  own.add(run.editor.rate,
+          {.flag = "editor-rate",
+           .key = "editor.rate",
+           .bounds = {1e-12, 1},
+           .help = "Learning rate of the editor. Its discriminator has 1.5 times as much"});
   own.add(run.editor.soap, {.key = "editor.soap", .on_resume = OnResume::fixed});
   own.add(run.editor.size_weight,
           {.flag = "edit-cost",
            .key = "editor.size_weight",
            .bounds = {0, 1e6},
-           .help = "How strongly edits are kept small and reversible. With a lower cost they show "
+           .help = "How strongly edits are kept small. With a lower cost they show "
                    "the new labels more plainly, and change more besides"});
 }
 

@@ -113,11 +113,6 @@ Placement place_editor(const RunRecord& record, const std::vector<c10::Device>& 
   Placement placement =
       place(invocation, devices, image_towers_on_cpu(invocation.threads, rows, kFewestRows), ranks);
   placement.precision = invocation.precision;
-  if (!placement.on_cpu() && placement.deterministic) {
-    log_warning(
-        "--deterministic does not cover the editor, because on a GPU the gradient of its warp is "
-        "added up in no fixed order");
-  }
   return placement;
 }
 

@@ -107,7 +107,8 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor x = real_images(objective.data, loaded, {}).to(at::kDouble);
   const auto [on_unedited, read_real] =
       discriminator(augment(x, given(kAugmentation)), kNewFeatures);
-  const at::Tensor example = real_images(objective.data, {loaded[kExamples], loaded[kMirrored]}, {});
+  const at::Tensor example =
+      real_images(objective.data, {loaded[kExamples], loaded[kMirrored]}, {});
   const at::Tensor seen = augment(example.to(at::kDouble), given(kAugmentation)).requires_grad_();
   const at::Tensor on_real = discriminator(seen, kExampleFeatures).first;
   const at::Tensor output = objective.editor.infer(weights[0], x, given(kForward));
@@ -115,8 +116,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor edited = in_place_of(cut, finish_edit(x, cut));
   const auto [on_edit, read_edit] =
       discriminator(augment(edited, given(kAugmentation)), kNewFeatures);
-  const at::Tensor back =
-      objective.editor.infer(weights[0], edited.detach(), given(kBack));
+  const at::Tensor back = objective.editor.infer(weights[0], edited.detach(), given(kBack));
 
   const at::Tensor is_continuous = at::zeros({feature_offsets(schema).back()}, at::kBool);
   for (std::size_t n = 0; n < schema.size(); ++n)
@@ -133,10 +133,10 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor roughness =
       (rounded_abs(change.diff(1, 2), 0.05).sum() + rounded_abs(change.diff(1, 3), 0.05).sum()) /
       change.numel();
-  const at::Tensor editor_loss =
-      (-at::log_sigmoid(on_edit) * (0.1 + 0.9 * usual)).mean() +
-      (misread(schema, read_edit, goals) * label_weights).sum(1).mean() + 0.5 * roughness +
-      3 * size(change) + 6 * size(in_place_of(back, back.clamp(-1, 1)) - x);
+  const at::Tensor editor_loss = (-at::log_sigmoid(on_edit) * (0.1 + 0.9 * usual)).mean() +
+                                 (misread(schema, read_edit, goals) * label_weights).sum(1).mean() +
+                                 roughness + 3 * size(change) +
+                                 20 * size(in_place_of(back, back.clamp(-1, 1)) - x);
   const std::vector<at::Tensor> direct =
       torch::autograd::grad({editor_loss}, {weights[0], cut}, {}, true);
   // Beyond the range of images, only a gradient that leads back counts.
@@ -149,9 +149,12 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor slope = torch::autograd::grad({on_real.sum()}, {seen}, {}, true, true)[0];
   const at::Tensor targets = given(kRealTargets);
   const at::Tensor discriminator_loss =
-      (step == 4 ? 0.1 : 0) * slope.square().sum() +
+      (step == 4 ? 0.15 : 0) * slope.square().sum() +
       4 * (misread(schema, read_real, targets.select(1, 0)) * targets.select(1, 1)).sum() -
-      ((at::log_sigmoid(on_real) + (2 * at::log_sigmoid(-on_edit) + at::log_sigmoid(-on_unedited)) / 3) * usual).sum();
+      ((at::log_sigmoid(on_real) +
+        (2 * at::log_sigmoid(-on_edit) + at::log_sigmoid(-on_unedited)) / 3) *
+       usual)
+          .sum();
   EXPECT_LT(relative_error(actual[1],
                            torch::autograd::grad({discriminator_loss / kRows}, {weights[1]})[0]),
             2e-3);
