@@ -16,7 +16,7 @@ class ExplorerAnswers {
  public:
   using Flags = std::multimap<std::string, std::string>;
 
-  ExplorerAnswers(RunChoice run, const Ranks& ranks) : run_(std::move(run)), ranks_(ranks) {}
+  ExplorerAnswers(RunChoice run, Ranks ranks) : run_(std::move(run)), ranks_(std::move(ranks)) {}
 
   /// The program's events must go here before the first question.
   EventSink sink();

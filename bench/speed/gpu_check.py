@@ -42,13 +42,16 @@ class Report:
         print(f"gpu-check: {title}", file=sys.stderr)
         begin = time.monotonic()
         limit = max(min(seconds, self.start + MOST_SECONDS - begin), 0.1)
-        with subprocess.Popen(
-            command,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
-        ) as child, ThreadPoolExecutor() as readers:
+        with (
+            subprocess.Popen(
+                command,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+                start_new_session=True,
+            ) as child,
+            ThreadPoolExecutor() as readers,
+        ):
             streams = [readers.submit(echo, stream) for stream in (child.stdout, child.stderr)]
             try:
                 verdict = "passed" if child.wait(limit) == 0 else f"FAILED ({child.returncode})"

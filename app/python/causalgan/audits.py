@@ -34,7 +34,7 @@ class Audit:
     @staticmethod
     def from_json(found: dict[str, Any], warnings: list[str]) -> "Audit":
         effects = pd.DataFrame(found["effects"]).drop(columns="subgroups")
-        figures = [name for name in effects if f"{name}_interval" in effects]
+        figures = [name for name in effects.columns if f"{name}_interval" in effects]
         effects[figures] = effects[figures].astype(float)
         subgroups = pd.DataFrame(
             {"action": effect["action"], "score": effect["score"], **subgroup}

@@ -58,7 +58,7 @@ class Editor(ImageTrainer):
             change = clamped - original
             size_weight = self.model["size_weight"] * per_value
             by_edited = by_edited + soft_sign(change, 0.01) * size_weight
-            by_edited = by_edited + roughness_gradient(change) * per_value
+            by_edited = by_edited + roughness_gradient(change) * (0.5 * per_value)
             by_output = by_edited * (by_edited * (output - clamped) >= 0)
             weighted = targets[:, 0] * targets[:, 1]
             found = torch.cat([(expected * weighted).mean(0), (targets[:, 0] * weighted).mean(0)])

@@ -14,11 +14,6 @@
 namespace causalgan {
 namespace {
 
-double knob2(const char* name, double usual) {
-  const char* t = std::getenv(name);
-  return t ? std::atof(t) : usual;
-}
-
 /// The mean of each pixel's 3 x 3 neighbourhood.
 at::Tensor local_mean(const at::Tensor& x) {
   return at::avg_pool2d(x, 3, 1, 1, /*ceil_mode=*/false, /*count_include_pad=*/false);
@@ -35,14 +30,15 @@ at::Tensor enlarged(const at::Tensor& x, at::IntArrayRef size) {
 /// The share of the detail that goes, for each framed pixel. It is the share of the local contrast
 /// that the edit takes away, or all of it where the edit paints another colour.
 at::Tensor lost_detail(const at::Tensor& original, const at::Tensor& change) {
-  static const double kFaintContrast = knob2("FC", 0.04);
-  static const double kOtherColour = knob2("OC", 0.45);
+  constexpr double kFaintContrast = 0.04;
+  constexpr double kOtherColour = 0.45;
+  constexpr double kMargin = 1.5;  // A blur is less striking than a frame that shines through.
   const at::Tensor contrast = original - local_mean(original);
   const at::Tensor removed =
       local_mean((contrast * (local_mean(change) - change)).mean(1, true)) /
       (local_mean(contrast.square().mean(1, true)) + kFaintContrast * kFaintContrast);
   const at::Tensor repainted = (change.square().mean(1, true) / (kOtherColour * kOtherColour));
-  return (removed * knob2("RM", 1.5)).maximum(at::max_pool2d(repainted, 3, 1, 1)).clamp(0, 1);
+  return (removed * kMargin).maximum(at::max_pool2d(repainted, 3, 1, 1)).clamp(0, 1);
 }
 
 /// Rises from 0 to 1 over `reach` pixels from each end of an axis, so that an edit leaves no seam

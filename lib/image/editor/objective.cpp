@@ -21,7 +21,7 @@ constexpr double kUnusualRealismWeight = 0.1;
 constexpr double kNewLevelWeight = 0.15;
 constexpr double kOtherLabelWeight = 0.3;
 constexpr double kContinuousWeight = 2;
-constexpr double kRoughnessWeight = 1;
+constexpr double kRoughnessWeight = 0.5;
 constexpr double kReturnWeight = 20;
 
 /// The derivative of an absolute value whose corner is rounded within `corner` of zero.
@@ -313,7 +313,7 @@ double EditorObjective::rate_factor(std::int64_t step, std::int64_t steps) const
 
 double EditorObjective::penalty_weight(std::int64_t step) const {
   constexpr int kEvery = 4;
-  constexpr double kWeight = 0.15;  // For 32 x 32 images.
+  constexpr double kWeight = 0.1;  // For 32 x 32 images.
   const Framing& framing = data.images.framing();
   return step % kEvery == 0 ? kEvery * kWeight * framing.size * framing.height() / (32 * 32) : 0;
 }

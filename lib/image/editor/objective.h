@@ -16,7 +16,7 @@ namespace causalgan {
 ///   discriminator  softplus(-D(e, c)) + 2/3 softplus(D(x', c)) + 1/3 softplus(D(x, c))
 ///                  + 4 S(L(x), y) + w |grad D(e, c)|^2
 ///   editor  softplus(-D(x', c)) + S(L(x'), goal) + size_weight |x' - x| + 20 |x'' - x|
-///           + |differences between neighbouring pixels of x' - x|
+///           + 0.5 |differences between neighbouring pixels of x' - x|
 /// Only every fourth step has the penalty, with four times its weight. The discriminator's S is a
 /// mean over the nodes, with balanced levels. The editor's is a sum, in which a continuous node
 /// weighs 2, a discrete one that stays 0.3, and one that changes only 0.15, because a reader is

@@ -143,7 +143,8 @@ RealEditScores score_real_edits(const Scm& scm, const Editor& editor, const Clas
     add_to_sheet(sheet, rows, set, edited);
     names.push_back(schema[node].name);
   }
-  sheet.caption = "Originals beside their edits, with a row for each of " + list_some(names, kMostNodes);
+  sheet.caption =
+      "Originals beside their edits, with a row for each of " + list_some(names, kMostNodes);
   scores.sheet = draw_grid({&sheet, 1});
   warn_of_weak_edits(schema, scores);
   return scores;

@@ -12,9 +12,10 @@
 namespace causalgan {
 namespace {
 
-const TrainedRun& with_editor(const TrainedRun& run) {
+/// Throws unless the run has an editor.
+Framing framing_of_editor(const TrainedRun& run) {
   run.images();
-  if (run.editor) return run;
+  if (run.editor) return framing_of(run.record.options);
   throw InputError(
       "{} has no editor, which real pictures need. To add one: causalgan train --resume --editor "
       "--out {}",
@@ -51,8 +52,8 @@ Dataset open_individuals(const TrainedRun& run, const std::string& data) {
 }  // namespace
 
 ImagesToEdit::ImagesToEdit(const TrainedRun& run, const Choice& choice)
-    : run_(with_editor(run)),
-      framing_(framing_of(run.record.options)),
+    : run_(run),
+      framing_(framing_of_editor(run)),
       full_size_(choice.full_size),
       dataset_(open_individuals(run, choice.data)),
       images_(open_images(dataset_, run.record.options.window)) {

@@ -135,7 +135,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
       change.numel();
   const at::Tensor editor_loss = (-at::log_sigmoid(on_edit) * (0.1 + 0.9 * usual)).mean() +
                                  (misread(schema, read_edit, goals) * label_weights).sum(1).mean() +
-                                 roughness + 3 * size(change) +
+                                 0.5 * roughness + 3 * size(change) +
                                  20 * size(in_place_of(back, back.clamp(-1, 1)) - x);
   const std::vector<at::Tensor> direct =
       torch::autograd::grad({editor_loss}, {weights[0], cut}, {}, true);
@@ -149,7 +149,7 @@ TEST_P(EditorGradient, IsThatOfTheLossesInItsHeader) {
   const at::Tensor slope = torch::autograd::grad({on_real.sum()}, {seen}, {}, true, true)[0];
   const at::Tensor targets = given(kRealTargets);
   const at::Tensor discriminator_loss =
-      (step == 4 ? 0.15 : 0) * slope.square().sum() +
+      (step == 4 ? 0.1 : 0) * slope.square().sum() +
       4 * (misread(schema, read_real, targets.select(1, 0)) * targets.select(1, 1)).sum() -
       ((at::log_sigmoid(on_real) +
         (2 * at::log_sigmoid(-on_edit) + at::log_sigmoid(-on_unedited)) / 3) *
