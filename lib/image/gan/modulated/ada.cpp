@@ -43,10 +43,9 @@ void update_ada(const at::Tensor& adaptive_state, const at::Tensor& scalars,
   passes.add_(new_passes).clamp_max_(Step::kLastPass);
   const at::Tensor limit = (passes - Step::kFirstPass).relu() *
                            (most_probability / (Step::kLastPass - Step::kFirstPass));
-  const at::Tensor strength =
-      (probability + log_factor / Step::kLogFactorPerStrength +
-       Step::kRate * ((std::getenv("LEAST") ? std::atof(std::getenv("LEAST")) : 0.95) - loss))
-          .relu();
+  const at::Tensor strength = (probability + log_factor / Step::kLogFactorPerStrength +
+                               Step::kRate * (Step::kLeastLoss - loss))
+                                  .relu();
   probability.copy_(strength.minimum(limit));
   log_factor.copy_(
       (Step::kLogFactorPerStrength * (strength - probability)).clamp_max(Step::kMostLogFactor));
