@@ -160,6 +160,7 @@ function controlFor(node, kind, choose) {
   const step = node.step ?? (node.is_date ? Math.max(fine, 1) : fine);
   const min = node.step ? low : spell({ ...node, is_date: false }, Math.ceil(low / step) * step);
   const slider = html("input", { type: "range", min, max: high, step, ...name });
+  slider.valueAsNumber = (low + high) / 2;
   const output = html("output");
   slider.addEventListener("input", () => choose(spell(node, slider.valueAsNumber)));
   /** @param {string} [value] */

@@ -53,16 +53,20 @@ std::vector<float> EditTargets::without_gaps(std::span<const float> row,
   for (std::size_t n = 0; n < row.size(); ++n) {
     if (!std::isnan(row[n])) known[n] = row[n];
   }
-  return scm_.generate(1, [&](std::int64_t /*row*/) { return random.at(0); }, known);
+  return scm_.generate(
+      1, [&](std::int64_t /*row*/) { return random.at(0); }, known);
 }
 
 EditTargets::Target EditTargets::draw(Random random) const {
   constexpr int kTries = 8;
   constexpr float kShareOfPairs = 0.15F;
+  constexpr float kShareOfDirect = 0.5F;
   constexpr std::int64_t kCandidates = 256;
   const Schema& schema = labels_.schema;
   const int node = pick_one(shown_, random);
   const std::vector<std::int64_t>& among = pick_level(node, random);
+  // An audit keeps all other labels. Without such edits, a node's look is credited to its children.
+  const bool is_direct = random.uniform() < kShareOfDirect;
   for (int attempt = 0; attempt < kTries && !among.empty(); ++attempt) {
     const std::int64_t source = pick_one(among, random);
     const std::span<const float> row = labels_.row(source);
@@ -71,7 +75,9 @@ EditTargets::Target EditTargets::draw(Random random) const {
         random.uniform() < kShareOfPairs && second != node && !std::isnan(row[second]))
       action.push_back({second, pick_value(second, row[second], random), ""});
     const std::vector<float> whole = without_gaps(row, random);
-    Target target{source, counterfactual_rows(scm_, whole, action, random.bits())};
+    Target target{source,
+                  is_direct ? whole : counterfactual_rows(scm_, whole, action, random.bits())};
+    for (const Assignment& one : action) target.labels[one.node] = one.value;
     const bool is_usual = random.uniform() >= rare_labels_.novelty(whole, target.labels);
     for (std::size_t n = 0; n < row.size(); ++n) {
       if (std::isnan(row[n])) target.labels[n] = NAN;

@@ -22,8 +22,8 @@ class EditTargets {
   };
 
   /// Draws an image, and its counterfactual labels under a random action on one node, or sometimes
-  /// on two. A missing value stays missing. If no action is found that changes the image, the
-  /// labels stay as they are.
+  /// on two. Half of the actions keep all other labels. A missing value stays missing. If no action
+  /// is found that changes the image, the labels stay as they are.
   Target draw(Random random) const;
 
   /// Labels that the SCM drew, [rows, nodes].

@@ -229,12 +229,14 @@ TEST(EditTargets, FollowTheGraphKeepGapsAndTakeEachDirectionAlike) {
   constexpr int kDraws = 2000;
   std::array<double, 2> moves_of_c{};
   int examples = 0;
+  double followed = 0;
+  double direct = 0;
   for (int i = 0; i < kDraws; ++i) {
     const auto [row, after, example] = targets.draw(Random(i));
     const std::span<const float> before = labels.row(row);
     const auto changes = [&](const char* name) { return after[node(name)] != before[node(name)]; };
     EXPECT_EQ(std::isnan(after[node("d")]), std::isnan(before[node("d")]));
-    EXPECT_TRUE(!changes("a") || changes("b"));
+    if (changes("a")) ++(changes("b") ? followed : direct);
     if (changes("c")) moves_of_c[static_cast<int>(after[node("c")])] += 1.0 / kDraws;
     if (!example) continue;
     ++examples;
@@ -242,6 +244,7 @@ TEST(EditTargets, FollowTheGraphKeepGapsAndTakeEachDirectionAlike) {
       EXPECT_EQ(labels.row(*example)[node(name)], after[node(name)]);
   }
   EXPECT_GT(examples, kDraws / 2);
+  EXPECT_NEAR(direct / (direct + followed), 0.4, 0.15);
   // Each of the four nodes is picked alike, and then each of its levels.
   for (const double share : moves_of_c) EXPECT_NEAR(share, 0.15, 0.06);
 }
