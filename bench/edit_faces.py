@@ -17,7 +17,7 @@ from edit_quality import run
 from image_quality import ATTRIBUTES, as_tensors, read_parts, real_rows, train_classifier
 from PIL import Image
 
-ACTIONS = (("Smiling", 1), ("Smiling", 0), ("Eyeglasses", 1), ("Eyeglasses", 0))
+ACTIONS = [(name, value) for name in ("Smiling", "Eyeglasses", "Male") for value in (1, 0)]
 
 
 def prepare(celeba, folder, names, size):

@@ -7,7 +7,7 @@ from torch.nn.functional import softplus
 from .gans import ImageTrainer
 from .modulated import squared_slopes
 from .modulated_networks import augment, edit, judge
-from .networks import label_losses
+from .networks import as_images, label_losses
 from .trainer import gradients_of
 
 
@@ -21,6 +21,10 @@ def roughness_gradient(change):
 
 
 class Editor(ImageTrainer):
+    def prepare(self, step):
+        original, targets, examples, *rest = super().prepare(step)
+        return [original, targets, as_images(examples), *rest]
+
     def gradients(self, networks, moments, original, *inputs, penalty=0):
         targets, examples, of_examples, new, _, new_targets, changed, there, back = inputs[:-2]
         usual, settings = inputs[-2:]
