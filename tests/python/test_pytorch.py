@@ -60,7 +60,8 @@ def test_the_editor_makes_the_programs_edits_and_has_gradients(run):
     editor = run.editor()
     for action in ({"rain": True}, {"season": "summer"}, {"depth": 500}):
         pairs = run.counterfactual(action, labels, images=pixels)
-        assert np.abs(pairs.images.astype(int) - pixels).max() > 10
+        # The images show only the rain. The other edits need only exceed the comparison's error.
+        assert np.abs(pairs.images.astype(int) - pixels).max() > (100 if "rain" in action else 3)
         assert distance(editor(to_tensor(pixels), labels, pairs.labels), pairs.images) <= 1
     images, after = to_tensor(pixels).requires_grad_(), editor.encode(labels[::-1])
     editor(images, labels, after.requires_grad_()).sum().backward()

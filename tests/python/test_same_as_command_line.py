@@ -108,7 +108,7 @@ def test_counterfactuals_of_real_images_keep_the_index_and_other_columns(run):
     assert np.array_equal(pairs.factual_images, pixels[~labels["rain"]])
     assert np.array_equal(pairs.images, images_in("e", "*-counterfactual.png"))
     rows = run.counterfactual({"rain": True}, labels, given={"rain": False})
-    pd.testing.assert_frame_equal(rows.labels, pairs.labels.drop(columns="predicted"))
+    pd.testing.assert_frame_equal(rows.labels, pairs.labels.drop(columns=["predicted", "unsure"]))
     assert len(run.counterfactual({"rain": True}, images=pixels)) == 80
 
 

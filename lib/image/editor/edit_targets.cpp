@@ -53,8 +53,7 @@ std::vector<float> EditTargets::without_gaps(std::span<const float> row,
   for (std::size_t n = 0; n < row.size(); ++n) {
     if (!std::isnan(row[n])) known[n] = row[n];
   }
-  return scm_.generate(
-      1, [&](std::int64_t /*row*/) { return random.at(0); }, known);
+  return scm_.generate(1, [&](std::int64_t /*row*/) { return random.at(0); }, known);
 }
 
 EditTargets::Target EditTargets::draw(Random random) const {
