@@ -57,5 +57,5 @@ def run(tmp_path_factory, places):
     """A run with images and an editor, trained from memory."""
     labels = weather()
     out = tmp_path_factory.mktemp("trained") / "run"
-    options = TINY | {"replicates": 20, "editor_steps": 80, "editor_width": 4, "editor_rate": 0.02}
+    options = TINY | {"replicates": 20, "editor_steps": 200, "editor_width": 4}
     return causalgan.train(EDGES, labels, images_of(labels), out=out, holdout=0.1, **options)
