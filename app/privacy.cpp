@@ -2,7 +2,7 @@
 #include "causalgan/causalgan.h"
 #include "causalgan/core/text.h"
 #include "causalgan/privacy/accountant.h"
-#include "causalgan/run/options/training_options.h"
+#include "causalgan/run/options/privacy_options.h"
 #include "causalgan/run/use/command_options.h"
 #include "commands.h"
 #include "console.h"

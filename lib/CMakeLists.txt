@@ -69,8 +69,8 @@ causalgan_add_folder(causalgan_lib image/figures figures fonts grid paper_figure
 causalgan_add_folder(causalgan_lib image/scores
   classifier distances edit_judge edit_scores image_scores image_set random_features readability)
 causalgan_add_folder(causalgan_lib run/options
-  config_file dataset_options defaults hardware_defaults network_options option_json private_defaults
-  resolve settings training_options)
+  config_file dataset_options defaults hardware_defaults invocation_options network_options
+  option_json privacy_options private_defaults resolve settings training_options)
 causalgan_add_folder(causalgan_lib run/store
   covered_places curves edit_scores_file held_out_list ledger_history ratings record regression_file
   rows_file run_folder weights)

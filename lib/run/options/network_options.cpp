@@ -248,7 +248,7 @@ void declare_editor_options(OptionList& list, RunOptions& run) {
                .key = "editor_stage.steps",
                .bounds = {1, kMostSteps, kZeroIsUnset},
                .help = fmt::format("Steps of the editor's stage, which this flag switches on "
-                                   "(default: {})",
+                                   "(default: {} on CPUs, and more on GPUs)",
                                    RunOptions().editor_stage.default_steps),
                .excludes = {"plan-minutes"},
                .common = true});

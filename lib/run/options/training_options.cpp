@@ -7,7 +7,9 @@
 #include "causalgan/data/images/npy.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/run/options/dataset_options.h"
+#include "causalgan/run/options/invocation_options.h"
 #include "causalgan/run/options/network_options.h"
+#include "causalgan/run/options/privacy_options.h"
 
 namespace causalgan {
 namespace {
@@ -286,221 +288,6 @@ void declare_schedule(OptionList& list, RunOptions& run) {
                           .help = "Image steps between sets of the paper's figures; 0 for none"});
 }
 
-void declare_privacy(OptionList& list, RunOptions& run) {
-  PrivacyOptions& privacy = run.privacy;
-  const OptionSection section{list, "Privacy", "options.privacy."};
-  section.add(privacy.epsilon,
-              {.flag = "dp-epsilon",
-               .key = "epsilon",
-               .bounds = {1e-9, 1e9, kZeroIsUnset},
-               .help = "Train with differential privacy, within this budget for the whole run. "
-                       "Private runs have other defaults, which --dry-run shows",
-               .common = true});
-  section.add(privacy.noise, {.flag = "dp-noise",
-                              .key = "noise",
-                              .bounds = {kLeastNoise, kMostNoise, kZeroIsUnset},
-                              .help = "The deviation of the noise, in clipping norms (default: the "
-                                      "least that keeps the budget)"});
-  section.add(privacy.clip,
-              {.flag = "clip",
-               .key = "clip",
-               .bounds = {1e-12, 1e12, kZeroIsUnset},
-               .help = "Cut each row's gradient down to this norm. That alone gives no privacy",
-               .excludes = {"dp-clip"}});
-  section.add(
-      privacy.clip,
-      {.flag = "dp-clip",
-       .bounds = {1e-12, 1e12, kZeroIsUnset},
-       .help = "The norm that a private run cuts each row's gradient down to (default: 1)",
-       .only_for = {
-           {privacy.adds_noise(), "runs with noise",
-            "Add --dp-epsilon or --dp-noise, or use --clip, which makes no claim of privacy."}}});
-
-  OptionSection if_private = section.only(
-      {privacy.is_on(), "private runs",
-       "Flags of its kind do not switch privacy on: add --dp-epsilon, or --dp-noise."});
-  const Condition has_noise{privacy.adds_noise(), "runs with noise"};
-  if_private.add(privacy.delta,
-                 {.flag = "dp-delta",
-                  .key = "delta",
-                  .bounds = {1e-100, 0.999, kZeroIsUnset},
-                  .help = "The delta of the guarantee (default: the largest power of ten below 1 / "
-                          "rows, and at most 1e-5)",
-                  .only_for = {has_noise}});
-  if_private.add(privacy.accountant, accountant_choices(),
-                 {.flag = "dp-accountant",
-                  .key = "accountant",
-                  .help = "The method that works out epsilon; prv gives the tighter bound",
-                  .only_for = {has_noise}});
-  if_private.add(privacy.insecure_seed,
-                 {.flag = "dp-insecure-seed",
-                  .key = "insecure_seed",
-                  .help = "For tests: draw the noise and the batches from this seed. The run is "
-                          "then NOT PRIVATE",
-                  .on_resume = OnResume::fixed});
-  if_private.add(privacy.revision, {.key = "revision", .bounds = {1, 3}});
-  if_private.key_prefix = "options.";
-  if_private.add(run.decimal_mark,
-                 {{"unstated", DecimalMark::unstated},
-                  {"point", DecimalMark::point},
-                  {"comma", DecimalMark::comma}},
-                 {.flag = "decimal-mark",
-                  .key = "decimal_mark",
-                  .help = "Whether the table's 1,250 means 1250 (point) or 1.25 (comma). A private "
-                          "run cannot tell that from other rows"});
-  const Condition has_budget{privacy.epsilon > 0, "runs with --dp-epsilon"};
-  if_private.add(
-      run.scm.table_cells,
-      {.flag = "dp-table-cells",
-       .key = "controller.table_cells",
-       .bounds = {0, 65536},
-       .help =
-           "Learn a node from noisy counts if it and its parents have at most this "
-           "many combinations of levels; 0 leaves all nodes to DP-SGD (default: chosen from the "
-           "rows and the budget)",
-       .on_resume = OnResume::fixed,
-       .only_for = {has_budget, trains_scm(run), {!run.scm.paper_wgan, "the default controller"}}});
-  if_private.add(run.scm.is_released, {.key = "controller.counts_every_node"});
-  if_private.key_prefix = "options.privacy.";
-  if_private.is_offered = run.images;
-  if_private.add(privacy.scm_share,
-                 {.flag = "dp-controller-share",
-                  .key = "controller_share",
-                  .bounds = {0.001, 0.98},
-                  .help = "The share of --dp-epsilon that the controller would spend on its own",
-                  .only_for = {trains_scm(run),
-                               {privacy.epsilon > 0 && privacy.noise == 0,
-                                "runs with --dp-epsilon and without --dp-noise"}}});
-  if_private.key_prefix = "options.gan.";
-  if_private.stage = kImageStage;
-  if_private.add(run.gan.discriminator_updates,
-                 {.flag = "dp-updates",
-                  .key = "discriminator_updates",
-                  .bounds = {1, 1000, kZeroIsUnset},
-                  .help = "Noisy updates of the discriminator in each image step",
-                  .on_resume = OnResume::fixed_if_private});
-  if_private.add(run.gan.statistics_share,
-                 {.flag = "dp-statistics-share",
-                  .key = "statistics_share",
-                  .bounds = {0, 0.95},
-                  .help = "The share of the pictures' budget for the noisy statistics that the "
-                          "generator starts from; 0 starts it from random weights",
-                  .on_resume = OnResume::fixed,
-                  .only_for = {has_budget}});
-  if_private.key_prefix = "options.start_stage.";
-  if_private.stage = kStartStage;
-  if_private.add(
-      run.start_stage.steps,
-      {.flag = "dp-start-steps",
-       .key = "steps",
-       .bounds = {1, kMostSteps, kZeroIsUnset},
-       .help = "Steps in which the generator learns from those statistics, which cost no "
-               "privacy (default: chosen from --steps)",
-       .on_resume = OnResume::fixed_after_stage,
-       .only_for = {{run.gan.statistics_share > 0, "runs that start from statistics"}}});
-}
-
-void declare_invocation(OptionList& list, Invocation& now, const RunOptions& run) {
-  const OptionSection section{list, "Run", "invocation."};
-  section.add(now.out, {.flag = "out",
-                        .placeholder = "RUN",
-                        .help = "The run's folder (default: the next number under runs/)",
-                        .common = true});
-  section.add(now.resume, {.flag = "resume",
-                           .key = "resume",
-                           .help = "Continue the run in --out, or start it if there is none",
-                           .common = true});
-  section.add(now.dry_run, {.flag = "dry-run",
-                            .help = "Check the input and print the plan, without writing anything",
-                            .common = true});
-  section.add(now.checkpoint, {.flag = "checkpoint",
-                               .key = "checkpoint",
-                               .bounds = {1, kMostSteps, kZeroIsUnset},
-                               .placeholder = "STEP",
-                               .help = "With --resume, go back to the checkpoint of this step. The "
-                                       "same command, given again, goes on from the newest"});
-  section.add(now.epochs, {.flag = "epochs",
-                           .key = "epochs",
-                           .bounds = {1e-9, 1e9, kZeroIsUnset},
-                           .help = "Set --steps to this many passes over the data",
-                           .excludes = {"steps"}});
-  section.add(now.minutes, {.flag = "minutes",
-                            .key = "minutes",
-                            .bounds = {1e-9, 1e7, kZeroIsUnset},
-                            .help = "Save and stop after training for this many minutes",
-                            .common = true});
-  section.add(
-      now.plan_minutes,
-      {.flag = "plan-minutes",
-       .key = "plan_minutes",
-       .bounds = {1e-3, 1e7, kZeroIsUnset},
-       .help =
-           "Choose the steps so that the whole run takes about this many minutes on this machine",
-       .excludes = {"steps", "epochs"},
-       .common = true});
-  section.add(now.checkpoint_minutes,
-              {.flag = "checkpoint-minutes",
-               .bounds = {0, 1e7},
-               .help = "The most minutes between checkpoints; 0 for no limit",
-               .only_for = {{!run.privacy.is_on(), "runs without privacy"}}});
-
-  const OptionSection images{list, "Pictures", "invocation.", kImageStage, run.images};
-  images.add(now.allow_changed_images,
-             {.flag = "allow-changed-pictures",
-              .help = "Resume even if the pictures differ from those that the run began with",
-              .only_for = {{now.resume, "--resume"}}});
-  images.add(now.cache_dir,
-             {.flag = "cache-dir",
-              .key = "cache_dir",
-              .placeholder = "DIR",
-              .help = "Where decoded pictures are kept (default: ~/.cache/causalgan/packs)"});
-}
-
-void declare_machine(OptionList& list, Invocation& now, const RunOptions& run) {
-  OptionSection machine{list, "Machine", "invocation."};
-  machine.add(now.devices, {.flag = "devices",
-                            .key = "devices",
-                            .placeholder = "LIST",
-                            .help = "Where to compute: auto, cpu, cuda, or a list such as "
-                                    "cuda:0,cuda:1",
-                            .common = true});
-  machine.add(now.towers, {.flag = "towers",
-                           .key = "towers",
-                           .bounds = {1, 1024, kZeroIsUnset},
-                           .help = "Copies of the networks in this process, each of which takes a "
-                                   "part of every batch (default: chosen from the devices)"});
-  machine.add(now.threads,
-              {.flag = "threads",
-               .key = "threads",
-               .bounds = {1, 1024, kZeroIsUnset},
-               .help = "CPU threads in this process (default: its share of the cores)"});
-  machine.add(now.microbatches,
-              {.flag = "microbatches",
-               .key = "microbatches",
-               .bounds = {1, 1e9},
-               .help = "How many pieces a tower cuts its rows into, to save memory"});
-  machine.add(now.capture, {.flag = "capture",
-                            .key = "capture",
-                            .help = "On GPUs, record steps as CUDA graphs and replay them",
-                            .negatable = true});
-  machine.add(now.fuses, {.flag = "fused-kernels",
-                          .help = "Use this program's kernels, each of which replaces several of "
-                                  "LibTorch's, on the GPUs on which they pass their check",
-                          .negatable = true});
-  machine.add(now.deterministic,
-              {.flag = "deterministic",
-               .help = "On GPUs, use only convolutions that give the same bits every time, so that "
-                       "a resumed run ends exactly as an unbroken one. It can be slower"});
-  machine.is_offered = run.images;
-  machine.add(
-      now.precision,
-      {{"fp32", Precision::fp32}, {"tf32", Precision::tf32}, {"bf16", Precision::bf16}},
-      {.flag = "precision",
-       .key = "precision",
-       .help = "The number format in which the image networks multiply. On GPUs the "
-               "default is tf32, which uses their tensor cores, unless the run is private"});
-}
-
 }  // namespace
 
 OptionList declare_run_options(RunOptions& options) {
@@ -508,7 +295,7 @@ OptionList declare_run_options(RunOptions& options) {
   declare_input(list, options);
   declare_dataset_options(list, options);
   declare_schedule(list, options);
-  declare_privacy(list, options);
+  declare_privacy_options(list, options);
   declare_images(list, options);
   declare_scm_options(list, options);
   declare_image_options(list, options);
@@ -518,8 +305,7 @@ OptionList declare_run_options(RunOptions& options) {
 
 OptionList declare_training_options(RunOptions& options, Invocation& invocation) {
   OptionList list = declare_run_options(options);
-  declare_invocation(list, invocation, options);
-  declare_machine(list, invocation, options);
+  declare_invocation_options(list, invocation, options);
   return list;
 }
 
@@ -543,10 +329,6 @@ void require_valid(RunOptions options, Invocation invocation) {
       recipe_of(options.gan).defaults.label_loss != LabelLossKind::swapped) {
     throw InputError("--label-loss swapped applies only to --model dcgan with --preset paper");
   }
-}
-
-Choices<Accountant> accountant_choices() {
-  return {{"prv", Accountant::prv}, {"rdp", Accountant::rdp}};
 }
 
 }  // namespace causalgan

@@ -8,7 +8,7 @@ namespace causalgan {
 inline constexpr double kMostSteps = 1e15;
 
 /// Every option of a run, bound to `options`. To add one, give RunOptions a field and declare it in
-/// training_options.cpp or network_options.cpp. An option that only some image models have is
+/// one of the files *_options.cpp beside this one. An option that only some image models have is
 /// declared by those models (see ImageRecipe).
 ///
 /// The conditions of the flags are worked out from the values that `options` has at this call.
@@ -21,8 +21,5 @@ OptionList declare_training_options(RunOptions& options, Invocation& invocation)
 /// Throws InputError for a value that is out of range, or for values that cannot go together. It
 /// accepts options that are still left open for the program to choose.
 void require_valid(RunOptions options, Invocation invocation = {});
-
-/// The names that `--dp-accountant` and the privacy calculator take.
-Choices<Accountant> accountant_choices();
 
 }  // namespace causalgan
