@@ -69,6 +69,7 @@ std::vector<float> ParameterLayout::initial_values(Random random) const {
   std::vector<float> values;
   values.reserve(size_);
   for (const Parameter& parameter : parameters_) {
+    values.resize(parameter.offset);
     std::generate_n(std::back_inserter(values), parameter.size, [&] {
       return parameter.centre +
              parameter.spread * (parameter.normal ? random.normal() : random.uniform(-1, 1));

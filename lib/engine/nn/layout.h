@@ -49,6 +49,11 @@ class ParameterLayout {
   /// Adds `name`.bias, for the layer that has `weight`.
   Parameter add_bias(const std::string& name, std::int64_t size, const Parameter& weight);
 
+  /// Makes the next parameter start at a multiple of 16 bytes, in float32 and in bfloat16. cuDNN
+  /// and cuBLAS pick slow kernels for a weight that does not. No parameter has the values in the
+  /// gap, which start at zero and are never saved.
+  void align() { size_ = (size_ + 7) / 8 * 8; }
+
   /// Sets Parameter::rate of the parameter with this name.
   void set_rate(const std::string& name, float rate);
 

@@ -26,9 +26,9 @@ double ema_step(const ParameterGroup& group) {
 at::Tensor rates_of(const ParameterLayout& layout, at::Device device) {
   if (std::ranges::all_of(layout.parameters(), [](const Parameter& p) { return p.rate == 1; }))
     return {};
-  std::vector<float> rates;
+  std::vector<float> rates(layout.size());
   for (const Parameter& parameter : layout.parameters())
-    rates.insert(rates.end(), parameter.size, parameter.rate);
+    std::fill_n(rates.begin() + parameter.offset, parameter.size, parameter.rate);
   return to_tensor(rates, {-1}, device);
 }
 
@@ -228,8 +228,12 @@ void ParameterGroup::step_in_kernels(const at::Tensor& gradient, double rate_fac
   if (eigenbases) {
     const auto for_all = [&](const at::Tensor& flat, auto turn) {
       std::vector<at::Tensor> turned;
-      for (const Parameter& parameter : layout.parameters())
-        turned.push_back(std::invoke(turn, *eigenbases, turned.size(), values_in(flat, parameter)));
+      std::int64_t end = 0;
+      for (std::size_t p = 0; const Parameter& parameter : layout.parameters()) {
+        if (end < parameter.offset) turned.push_back(flat.slice(0, end, parameter.offset));
+        turned.push_back(std::invoke(turn, *eigenbases, p++, values_in(flat, parameter)));
+        end = parameter.offset + parameter.size;
+      }
       return at::cat(turned);
     };
     const at::Tensor change = at::zeros_like(weights);

@@ -1,6 +1,7 @@
 #include "causalgan/engine/nn/safetensors.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
 #include <fmt/ranges.h>
 
 #include <bit>
@@ -125,7 +126,7 @@ void TensorFile::put(const std::string& prefix, const ParameterLayout& layout,
 }
 
 at::Tensor TensorFile::get(const std::string& prefix, const ParameterLayout& layout) const {
-  at::Tensor flat = at::empty({layout.size()}, at::kFloat);
+  at::Tensor flat = at::zeros({layout.size()}, at::kFloat);
   for (const Parameter& parameter : layout.parameters()) {
     const auto found = tensors.find(prefix + parameter.name);
     if (found == tensors.end()) {

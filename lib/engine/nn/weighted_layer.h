@@ -62,6 +62,7 @@ template <typename Type, typename... Extra>
 void add_weighted(Network& network, const std::string& name, std::vector<std::int64_t> shape,
                   int outputs, LayerOptions options, Extra... extra) {
   ParameterLayout& layout = network.layout();
+  layout.align();
   const bool has_own_start = options.starts_at_zero || options.deviation > 0;
   const auto spread =
       static_cast<float>(options.starts_at_zero ? 0 : std::numbers::sqrt3 * options.deviation);

@@ -20,8 +20,11 @@ struct AddToSums {
   Part parts[kMostParts];  // NOLINT(*-avoid-c-arrays): a GPU cannot call std::array's functions
 
   CAUSALGAN_ANYWHERE void operator()(Index i) const {
-    int p = 0;
-    while (i >= parts[p].end) ++p;
+    int p = 0;  // A binary search. The parts that are not in use end at 0.
+    for (int step = 32; step > 0; step /= 2) {
+      const int last = p + step - 1;
+      if (last < kMostParts && parts[last].end > 0 && parts[last].end <= i) p += step;
+    }
     const Index own = p == 0 ? i : i - parts[p - 1].end;
     float sum = 0;
     for (Index r = 0; r < parts[p].rows; ++r) sum += parts[p].source[r * parts[p].row_stride + own];
