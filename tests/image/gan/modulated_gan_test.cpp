@@ -37,6 +37,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   tiny.options.labeler_weight = 2;
   tiny.options.altered_share = 0.125;  // That is a quarter of the rows, at odd steps.
   tiny.options.own<ModulatedOptions>().guide_weight = 5;
+  tiny.options.own<ModulatedOptions>().label_warm_up = 0;
   ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
   gan.adaptive_state[ModulatedGan::kProbability].fill_(0.6);
   gan.adaptive_state[ModulatedGan::kLogPenaltyFactor].fill_(std::numbers::ln2);
@@ -106,6 +107,42 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
 }
 
 INSTANTIATE_TEST_SUITE_P(WithAndWithoutPenalty, ModulatedGradient, testing::Values(3, 4));
+
+TEST(ModulatedGan, TheAlteredRowsLabelLossWarmsUpWithTheImagesSeen) {
+  constexpr int kRows = 24;
+  TinyImageData tiny(exclusive_labels(120));
+  tiny.scm = fitted_scm(tiny.labels);
+  tiny.use(ImageModel::modulated, false);
+  const auto gradient_with = [&](double warm_up, double weight) {
+    tiny.options.own<ModulatedOptions>().label_warm_up = warm_up;
+    tiny.options.labeler_weight = weight;
+    ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
+    for (const ParameterGroup& group : gan.groups)
+      group.weights.add_(random_tensor(group.weights.sizes(), 7), 0.1);
+    return reduced_sums(gan, BatchPlan(120, kRows, 1), /*step=*/3, 2)[ModulatedGan::kGenerator];
+  };
+  const at::Tensor whole = gradient_with(0, 200);
+  const at::Tensor quarter = gradient_with(0, 50);
+  EXPECT_GT(relative_error(quarter, whole), 0.01);
+  EXPECT_LT(relative_error(gradient_with(12 * kRows, 200), quarter), 1e-5);
+  EXPECT_LT(relative_error(gradient_with(2 * kRows, 200), whole), 1e-5);
+}
+
+TEST(ModulatedGan, EveryLayersWeightIsAlignedForGpus) {
+  GanOptions options = gan_defaults(ImageModel::modulated, false);
+  options.image_size = 32;
+  options.channels = 3;
+  const Network network = conditional_discriminator(options, /*label_features=*/9);
+  const std::vector<float> values = network.layout().initial_values(Random(1));
+  ASSERT_EQ(std::ssize(values), network.layout().size());
+  std::int64_t in_gaps = 0;
+  for (std::int64_t end = 0; const Parameter& parameter : network.layout().parameters()) {
+    EXPECT_TRUE(parameter.shape.size() == 1 || parameter.offset % 8 == 0) << parameter.name;
+    for (; end < parameter.offset; ++end, ++in_gaps) EXPECT_EQ(values[end], 0);
+    end += parameter.size;
+  }
+  EXPECT_EQ(in_gaps, 14);  // They follow the biases of the 9 readings and of the logit.
+}
 
 // Floats take our own kernels, and doubles take LibTorch's.
 TEST(ModulatedGan, OurKernelsAgreeWithLibTorchOnRectangles) {

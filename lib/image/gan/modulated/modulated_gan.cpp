@@ -130,6 +130,13 @@ class ModulatedReplica final : public ImageReplica {
     return 1 - static_cast<double>(altered) * slice.weight;
   }
 
+  /// The share of its full weight that the altered rows' label loss has at this step.
+  float warmth(const Slice& slice) const {
+    const double seen = static_cast<double>(slice.step * std::llround(1 / slice.weight));
+    return static_cast<float>(seen /
+                              std::max(seen, options().own<ModulatedOptions>().label_warm_up));
+  }
+
   /// Adds to `gradient` the pull of each altered row's image towards its guide.
   void add_guidance(const Slice& slice, const TermInputs& inputs, const at::Tensor& images,
                     const at::Tensor& gradient) const {
@@ -194,7 +201,8 @@ class ModulatedReplica final : public ImageReplica {
           gan_.rare_labels.alter(std::span(values).subspan(r * nodes, nodes), random);
       if (before.empty() && random.uniform() < kScoredShare) continue;
       natural[r] = 0;
-      std::ranges::copy(novelties, &novelty[r * nodes]);
+      std::ranges::transform(novelties, &novelty[r * nodes],
+                             std::bind_front(std::multiplies(), warmth(slice)));
       guided[r] = before.empty() ? 0 : std::ranges::max(novelties);
       std::ranges::copy(before, &guide_labels[1][r * nodes]);
       std::ranges::copy(after, &guide_labels[2][r * nodes]);
@@ -232,6 +240,7 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
                .on_resume = OnResume::fixed,
                .common = true});
   section.add(own.thins_large_images, {.key = "thins_large_images", .on_resume = OnResume::fixed});
+  section.add(own.label_warm_up, {.key = "label_warm_up", .bounds = {0, 1e15}});
   section.add(own.guide_weight,
               {.flag = "guide-weight",
                .key = "guide_weight",
@@ -284,6 +293,7 @@ ImageRecipe modulated_gan_recipe() {
   GanOptions defaults;
   defaults.width = 16;
   defaults.own<ModulatedOptions>().thins_large_images = true;
+  defaults.own<ModulatedOptions>().label_warm_up = 80'000;
   defaults.soap = true;
   defaults.generator_rate = 2e-3;
   defaults.discriminator_rate = 2e-3;

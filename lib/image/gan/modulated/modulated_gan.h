@@ -28,7 +28,8 @@ namespace causalgan {
 /// e and e' show the same change in combinations that do occur: a woman, plus what a mustache adds
 /// to a man. Without it, a long run comes to draw noise that fools the discriminator. If no such
 /// example is found, g is 0, and some of those rows count as natural ones so that the discriminator
-/// objects.
+/// objects. S gives far larger gradients than D while the generator is still poor, so its weight
+/// rises from zero over the first `label_warm_up` images.
 ///
 /// A discriminator that wins too easily teaches little, so ADA's strength rises while its loss is
 /// low. After many passes over the data, it is probably learning the images by heart, and the

@@ -11,6 +11,8 @@ struct ModulatedOptions {
   /// The highest probability with which each augmentation is applied; 0 for no augmentation.
   double most_augmentation = 0.85;
   double guide_weight = 60;  ///< See ModulatedGan.
+  /// The generated images over which the weight of the altered rows' label loss rises from zero.
+  double label_warm_up = 0;
   /// Whether the layers at sides of 96 and more have fewer channels than the width.
   bool thins_large_images = false;
 };
