@@ -53,7 +53,8 @@ void put_measured(nlohmann::ordered_json& object, const std::string& name, const
 
 Measured get_measured(const nlohmann::ordered_json& object, const std::string& name) {
   const nlohmann::ordered_json& interval = object.at(name + "_interval");
-  if (interval.is_null()) return {};
+  if (object.at(name).is_null()) return {};
+  if (interval.is_null()) return {object.at(name).get<double>()};
   return {object.at(name), interval.at(0), interval.at(1)};
 }
 

@@ -114,7 +114,7 @@ Table::Table(std::string text, std::string source, std::span<const std::string> 
     log_info("{}: the header is on line {}; what stands above it is ignored", source_,
              reader.line());
   }
-  if (!reader.next()) throw InputError("{} has a header but 0 rows to train on", source_);
+  if (!reader.next()) throw InputError("{} has a header but 0 rows", source_);
   first_row_.assign(reader.fields().begin(), reader.fields().end());
   if (shape_.separator == ' ' && first_row_.size() == header_.size() + 1) {
     header_.insert(header_.begin(), "file_name");
@@ -267,7 +267,7 @@ std::vector<Column> Table::read_places(const std::vector<std::size_t>& places) c
       fillers[c].add(places[c] < fields.size() ? fields[places[c]] : none, reader.line());
   });
   if (columns[in_text.front()].cells.empty()) {
-    throw InputError("{} has a header but 0 rows to train on", source_);
+    throw InputError("{} has a header but 0 rows", source_);
   }
   return columns;
 }

@@ -19,7 +19,6 @@ T pick_one(const std::vector<T>& items, Random& random) {
 EditTargets::EditTargets(const Scm& scm, const Labels& labels, std::uint64_t seed)
     : scm_(scm),
       labels_(labels),
-      shown_(shown_nodes(labels.schema)),
       samples_(reference_labels(scm, kTargetSamples, seed)),
       rare_labels_(labels.schema, samples_),
       matcher_(labels) {}
@@ -62,7 +61,7 @@ EditTargets::Target EditTargets::draw(Random random) const {
   constexpr float kShareOfDirect = 0.5F;
   constexpr std::int64_t kCandidates = 256;
   const Schema& schema = labels_.schema;
-  const int node = pick_one(shown_, random);
+  const int node = pick_one(matcher_.shown(), random);
   const std::vector<std::int64_t>& among = pick_level(node, random);
   // An audit keeps all other labels. Without such edits, a node's look is credited to its children.
   const bool is_direct = random.uniform() < kShareOfDirect;
@@ -70,7 +69,7 @@ EditTargets::Target EditTargets::draw(Random random) const {
     const std::int64_t source = pick_one(among, random);
     const std::span<const float> row = labels_.row(source);
     std::vector<Assignment> action = {{node, pick_value(node, row[node], random), ""}};
-    if (const int second = pick_one(shown_, random);
+    if (const int second = pick_one(matcher_.shown(), random);
         random.uniform() < kShareOfPairs && second != node && !std::isnan(row[second]))
       action.push_back({second, pick_value(second, row[second], random), ""});
     const std::vector<float> whole = without_gaps(row, random);

@@ -38,7 +38,6 @@ class EditTargets {
 
   const Scm& scm_;
   const Labels& labels_;
-  std::vector<int> shown_;
   std::vector<float> samples_;
   RareLabels rare_labels_;
   LabelMatcher matcher_;

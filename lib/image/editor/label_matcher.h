@@ -24,6 +24,9 @@ class LabelMatcher {
     return rows_[node];
   }
 
+  /// The nodes that condition the image.
+  const std::vector<int>& shown() const { return shown_; }
+
  private:
   float mismatch(std::span<const float> row, std::span<const float> wanted,
                  std::span<const float> other) const;

@@ -41,6 +41,9 @@ class EditJudge {
   /// Row i of `edits` is the edit of row i of `originals`, with its new labels.
   EditQuality judge(const ImageSet& originals, const ImageSet& edits, std::uint64_t seed) const;
 
+  /// Finds rows of `real`.
+  const LabelMatcher& matcher() const { return matcher_; }
+
  private:
   at::Tensor features_of(const ImageSet& set) const {
     return network_(set.images).div(deviations_);

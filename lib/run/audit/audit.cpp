@@ -59,7 +59,7 @@ class Auditor {
     const EditJudge judge(real_);
     for (Trial& trial : trials_) {
       make_edits(trial, judge);
-      find_matches(trial);
+      find_matches(trial, judge.matcher());
     }
     book_.finish();
     for (Trial& trial : trials_) {
@@ -231,10 +231,9 @@ class Auditor {
     if (remembered.size() == 1) trial.result.quality = remembered.front().quality;
   }
 
-  void find_matches(Trial& trial) {
+  void find_matches(Trial& trial, const LabelMatcher& matcher) {
     constexpr std::int64_t kCandidates = 2000;
     constexpr std::size_t kMostMatches = 32;
-    const LabelMatcher matcher(real_.labels);
     const Labels wanted = with_new_values(trial, trial.sure);
     for (std::int64_t i = 0; i < wanted.rows(); ++i) {
       Random random(options_.seed, Purpose::evaluation, 2, i);

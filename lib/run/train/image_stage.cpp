@@ -86,7 +86,7 @@ std::vector<std::string> describe_images(const RunPlan& plan) {
                   framing.crop > 0 ? fmt::format(", from a centre crop of {}", framing.crop) : "",
                   plan.options().flip == true ? ", with flips" : "",
                   precision_name(plan.image_placement.precision))};
-  if (scales_with_batch(plan.options()) &&
+  if (!plan.resumes && scales_with_batch(plan.options()) &&
       plan.options().image_stage.batch_size > recipe_of(gan).batch_size) {
     lines.push_back(
         fmt::format("the default steps, rates and average follow the batch size; the generator's "
