@@ -5,7 +5,7 @@
 namespace causalgan {
 namespace {
 
-void declare_course(OptionList& list, Invocation& now, const RunOptions& run) {
+void declare_start_and_length(OptionList& list, Invocation& now, const RunOptions& run) {
   const OptionSection section{list, "Run", "invocation."};
   section.add(now.out, {.flag = "out",
                         .placeholder = "RUN",
@@ -109,7 +109,7 @@ void declare_machine(OptionList& list, Invocation& now, const RunOptions& run) {
 }  // namespace
 
 void declare_invocation_options(OptionList& list, Invocation& now, const RunOptions& run) {
-  declare_course(list, now, run);
+  declare_start_and_length(list, now, run);
   declare_machine(list, now, run);
 }
 

@@ -132,9 +132,9 @@ class ModulatedReplica final : public ImageReplica {
 
   /// The share of its full weight that the altered rows' label loss has at this step.
   float warmth(const Slice& slice) const {
-    const double seen = static_cast<double>(slice.step * std::llround(1 / slice.weight));
-    return static_cast<float>(seen /
-                              std::max(seen, options().own<ModulatedOptions>().label_warm_up));
+    const auto step = static_cast<double>(slice.step);
+    const double steps = options().own<ModulatedOptions>().label_warm_up * slice.weight;
+    return step < steps ? static_cast<float>(step / steps) : 1;
   }
 
   /// Adds to `gradient` the pull of each altered row's image towards its guide.
