@@ -195,10 +195,10 @@ void PendingSums::finish() {
   if (parts_.empty()) return;
   const kernels::Launch on(parts_.front()[0]);
   kernels::AddToSums body{};
-  for (int next = 0; const auto& [sums, rows] : parts_) {
+  for (const auto& [sums, rows] : parts_) {
     body.count += index_of(sums.numel());
-    body.parts[next++] = {on(rows), static_cast<float*>(on(sums).data), body.count,
-                          index_of(rows.size(0)), index_of(rows.stride(0))};
+    body.parts[body.used++] = {on(rows), static_cast<float*>(on(sums).data), body.count,
+                               index_of(rows.size(0)), index_of(rows.stride(0))};
   }
   on.run(body);
   parts_.clear();

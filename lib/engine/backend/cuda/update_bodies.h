@@ -17,13 +17,18 @@ struct AddToSums {
   static constexpr int kMostParts = 48;
 
   Index count;
+  int used;                ///< how many of the parts are filled
   Part parts[kMostParts];  // NOLINT(*-avoid-c-arrays): a GPU cannot call std::array's functions
 
   CAUSALGAN_ANYWHERE void operator()(Index i) const {
-    int p = 0;  // A binary search. The parts that are not in use end at 0.
-    for (int step = 32; step > 0; step /= 2) {
-      const int last = p + step - 1;
-      if (last < kMostParts && parts[last].end > 0 && parts[last].end <= i) p += step;
+    int p = 0;  // A binary search finds the first part that ends after i.
+    for (int last = used - 1; p < last;) {
+      const int middle = (p + last) / 2;
+      if (parts[middle].end <= i) {
+        p = middle + 1;
+      } else {
+        last = middle;
+      }
     }
     const Index own = p == 0 ? i : i - parts[p - 1].end;
     float sum = 0;
