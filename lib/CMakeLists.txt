@@ -35,7 +35,7 @@ causalgan_add_folder(causalgan_lib engine/backend/cpu
 causalgan_add_folder(causalgan_lib engine/backend/cuda fused)
 causalgan_add_folder(causalgan_lib engine/nn
   conditioning convolutions eigenbases fused_layers junction layers layout minibatch_features network
-  network_gradients norms parameter_group patches row_gradients safetensors skips tensors)
+  network_gradients norms parameter_group patches row_gradients safetensors skips soap_products tensors)
 causalgan_add_folder(causalgan_lib engine/towers
   clipped_sums device_state faults recording_plan tower towers)
 causalgan_add_folder(causalgan_lib engine/loop checkpoints event_file loop metrics)
@@ -59,7 +59,7 @@ causalgan_add_folder(causalgan_lib image/gan
   began_recipes causal_began causal_gan generator image_objective inputs label_loss
   model_table models networks options paper_gan paper_networks recipe_parts)
 causalgan_add_folder(causalgan_lib image/gan/modulated
-  ada augmentation modulated_gan modulated_networks network_parts private_gan rare_labels row_losses
+  ada augmentation modulated_gan modulated_networks network_parts private_gan rare_labels roughness row_losses
   safe_augmentations)
 causalgan_add_folder(causalgan_lib image/gan/start
   cosine_basis image_release image_statistics_model label_geometry score_mixture start_objective)

@@ -106,6 +106,7 @@ Recorder make_graph_recorder() {
     return [recording] {
       for (const Work& step : recording->steps) step();
       stand_in::counts().launches += recording->launches;
+      ++stand_in::counts().host_launches;
     };
   };
 }

@@ -150,6 +150,7 @@ Recording*& open_recording() {
 void note_launches(std::int64_t count, std::function<void()> repeat) {
   if (open_recording() == nullptr) {
     counts().launches += count;
+    counts().host_launches += count;
     return;
   }
   open_recording()->launches += count;

@@ -27,6 +27,8 @@ struct Counts {
   /// The kernels that a GPU would start: one for each operation that computes or copies, but for a
   /// convolution one for each result and one for its bias. It includes those that are replayed.
   std::atomic<std::int64_t> launches = 0;
+  /// What the host itself starts: the kernels outside recordings, and one for each replay.
+  std::atomic<std::int64_t> host_launches = 0;
   std::atomic<std::int64_t> fused_launches = 0;
   std::atomic<std::int64_t> host_waits = 0;
   /// The largest buffer that CUDA's cdist would have needed for its backward pass.

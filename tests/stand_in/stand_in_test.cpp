@@ -7,8 +7,10 @@
 #include "causalgan/engine/nn/layers.h"
 #include "causalgan/engine/towers/towers.h"
 #include "causalgan/graph/load_graph.h"
+#include "causalgan/image/editor/objective.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/image/gan/models.h"
+#include "causalgan/image/gan/modulated/modulated_networks.h"
 #include "causalgan/run/doctor/specimens.h"
 #include "scm/mechanisms/untrained_scm.h"
 #include "support/files.h"
@@ -188,6 +190,38 @@ TEST_F(OnStandIns, FusedKernelsHalveTheDefaultModelsLaunches) {
     std::cout << precision_name(precision) << ": " << fused << " launches against " << plain
               << '\n';
     EXPECT_LE(2 * fused, plain);
+  }
+}
+
+TEST_F(OnStandIns, TheHostStartsLittleOfARecordedStepAndTheWeightsAreTheEagerOnes) {
+  const ImageData data = data_of_size(32);
+  GanOptions gan = default_model(32);
+  gan.width = 4;
+  gan.own<ModulatedOptions>().blocks = 1;
+  const auto make = [&](bool edits) -> std::unique_ptr<Objective> {
+    if (!edits) return make_image_objective(data, gan, 1, gpu::device(0));
+    return std::make_unique<EditorObjective>(data, gan, EditorOptions{.width = 4, .blocks = 1}, 1,
+                                             gpu::device(0));
+  };
+  for (const bool edits : {false, true}) {
+    const auto recorded = make(edits);
+    const auto eager = make(edits);
+    Placement placement = on_gpus(1);
+    Towers eager_towers(*eager, BatchPlan(kRows, 4, 1), placement);
+    placement.make_recorder = gpu::make_graph_recorder;
+    Towers towers(*recorded, BatchPlan(kRows, 4, 1), placement);
+    run_steps(eager_towers, 1, 16);
+    run_steps(towers, 1, 12);
+    const std::int64_t waits = stand_in::counts().host_waits;
+    const std::int64_t kernels = stand_in::counts().launches;
+    const std::int64_t started =
+        added_to(stand_in::counts().host_launches, [&] { run_steps(towers, 13, 16); }) / 4;
+    std::cout << recorded->groups[0].name << ": the host starts " << started << " of "
+              << (stand_in::counts().launches - kernels) / 4 << " launches\n";
+    EXPECT_LE(started, 300);
+    EXPECT_EQ(stand_in::counts().host_waits, waits);
+    for (std::size_t g = 0; g < eager->groups.size(); ++g)
+      EXPECT_TRUE(recorded->groups[g].weights.equal(eager->groups[g].weights)) << edits << g;
   }
 }
 

@@ -31,7 +31,7 @@ class Convolution final : public WeightedLayer {
 
   at::Tensor forward_activated(const at::Tensor& weights, const at::Tensor& input, Saved& saved,
                                float leak) const override {
-    if (!has_bias() || !fuses_bias(input, weights)) return {};
+    if (!has_bias() || !fuses_bias(input, bias(weights))) return {};
     saved = {input};
     return fused_bias_activation(convolve(input, weights, {}), bias(weights), leak);
   }

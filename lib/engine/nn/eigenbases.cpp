@@ -108,13 +108,25 @@ at::Tensor Eigenbases::turn_back(std::size_t parameter, const at::Tensor& coordi
 }
 
 void Eigenbases::observe(std::size_t parameter, const at::Tensor& gradient) const {
+  for (const Axis& axis : axes_[parameter]) {
+    if (axis.offset >= 0) matrix_of(covariances, axis).mul_(kCovarianceDecay);
+  }
+  add_squares(parameter, gradient, covariances);
+}
+
+void Eigenbases::observe_squares(const at::Tensor& squares) const {
+  covariances.mul_(kCovarianceDecay).add_(squares);
+}
+
+void Eigenbases::add_squares(std::size_t parameter, const at::Tensor& gradient,
+                             const at::Tensor& squares) const {
   std::int64_t before = 1;
   for (const Axis& axis : axes_[parameter]) {
     const at::Tensor blocks = gradient.view({before, axis.size, -1});
     before *= axis.size;
     if (axis.offset < 0) continue;
     const at::Tensor lines = blocks.transpose(0, 1).reshape({axis.size, -1});
-    add_matrix_product(matrix_of(covariances, axis).mul_(kCovarianceDecay), lines, lines.t());
+    add_matrix_product(matrix_of(squares, axis), lines, lines.t());
   }
 }
 

@@ -27,6 +27,11 @@ class Eigenbases {
 
   /// Adds a gradient to the covariances, which forget earlier ones slowly.
   void observe(std::size_t parameter, const at::Tensor& gradient) const;
+  /// Adds a gradient's own covariances to `squares`, which is laid out as `covariances` is.
+  void add_squares(std::size_t parameter, const at::Tensor& gradient,
+                   const at::Tensor& squares) const;
+  /// Does what `observe` does for all parameters, given the `squares` of their gradients.
+  void observe_squares(const at::Tensor& squares) const;
 
   /// Moves the bases towards the eigenvectors, by one step of orthogonal iteration on the CPU.
   void refine(std::size_t parameter) const;

@@ -82,8 +82,21 @@ at::Tensor empty_rows(const at::Tensor& images, std::int64_t count) {
   return images.new_empty({images.size(0), count}, images.options().dtype(at::kFloat));
 }
 
-kernels::OverPixels over_pixels(const at::Tensor& x) {
-  return {index_of(x.size(0) * x.size(1)), index_of(x.size(2) * x.size(3)), index_of(x.size(1))};
+kernels::Index quads(std::int64_t values) {
+  return index_of(values / 4);
+}
+
+/// Whether kernels that take four channels at once can read these tensors, or their copies.
+bool has_quads(std::initializer_list<at::Tensor> tensors) {
+  return std::ranges::all_of(tensors, [](const at::Tensor& x) {
+    return !x.defined() || (x.size(x.dim() > 1 ? 1 : 0) % 4 == 0 && x.storage_offset() % 4 == 0);
+  });
+}
+
+/// Each group has `width` channels of one row.
+kernels::OverPixels over_pixels(const at::Tensor& x, std::int64_t width) {
+  const std::int64_t channels = x.size(1) / width;
+  return {index_of(x.size(0) * channels), index_of(x.size(2) * x.size(3)), index_of(channels)};
 }
 
 kernels::OverNormGroups over_groups(const at::Tensor& x, std::int64_t groups) {
@@ -94,65 +107,70 @@ kernels::OverNormGroups over_groups(const at::Tensor& x, std::int64_t groups) {
 
 }  // namespace
 
-bool fuses_bias(const at::Tensor& images, const at::Tensor& weights) {
-  return kBiasKernels.suits({images, weights});
+bool fuses_bias(const at::Tensor& images, const at::Tensor& bias) {
+  return kBiasKernels.suits({images, bias}) && has_quads({bias});
 }
 
 at::Tensor fused_bias_activation(const at::Tensor& images, const at::Tensor& bias, float leak) {
   at::Tensor x = channels_last(images);
   const kernels::Launch on(x);
-  on.run(kernels::BiasActivation{index_of(x.numel()), index_of(x.size(1)), on(x), on(bias), on(x),
-                                 leak});
+  on.run(kernels::BiasActivation{quads(x.numel()), quads(x.size(1)), on(x), on(bias), on(x), leak});
   return x;
 }
 
 at::Tensor fused_sum_activation(const TensorPair& images, float leak) {
-  if (images[0].dim() != 4 || !kBiasKernels.suits({images[0], images[1]})) return {};
+  if (images[0].dim() != 4 || !kBiasKernels.suits({images[0], images[1]}) ||
+      !has_quads({images[0], images[1]}))
+    return {};
   const at::Tensor x = channels_last(images[0]);
   const at::Tensor y = channels_last(images[1]);
   at::Tensor output = empty_images_like(x);
   const kernels::Launch on(x);
-  const kernels::Index count = index_of(x.numel());
+  const kernels::Index count = quads(x.numel());
   on.run(kernels::BiasActivation{count, count, on(x), on(y), on(output), leak});
   return output;
 }
 
 TensorPair fused_activation_gradient(const at::Tensor& gradient, const at::Tensor& output,
                                      float leak, const at::Tensor& row_factors) {
-  if (gradient.dim() != 4 || !kBiasKernels.suits({gradient, output, row_factors})) return {};
+  if (gradient.dim() != 4 || !kBiasKernels.suits({gradient, output, row_factors}) ||
+      !has_quads({gradient, output}))
+    return {};
   const at::Tensor g = channels_last(gradient);
   const at::Tensor y = channels_last(output);
   const at::Tensor factors = row_factors.defined() ? row_factors.contiguous() : row_factors;
   TensorPair result = {y.defined() || factors.defined() ? empty_images_like(g) : at::Tensor(),
                        empty_rows(g, g.size(1))};
   const kernels::Launch on(g);
-  on.run(kernels::BiasActivationGradient{over_pixels(g), on(g), on(y), on(factors), on(result[0]),
-                                         on(result[1]), leak});
+  on.run(kernels::BiasActivationGradient{over_pixels(g, 4), on(g), on(y), on(factors),
+                                         on(result[0]), on(result[1]), leak});
   return result;
 }
 
 TensorPair fused_modulation(const at::Tensor& x, const at::Tensor& by, float leak) {
-  if (x.dim() != 4 || by.dim() != 2 || !kModulationKernels.suits({x, by})) return {};
+  if (x.dim() != 4 || by.dim() != 2 || !kModulationKernels.suits({x, by}) || !has_quads({x, by}))
+    return {};
   const at::Tensor input = channels_last(x);
   const at::Tensor amounts = by.contiguous();
   TensorPair result = {empty_images_like(x), by.new_empty({x.size(0), x.size(1)})};
   const kernels::Launch on(x);
-  on.run(kernels::Modulation{index_of(x.numel()), index_of(x.size(1)),
-                             index_of(x.numel() / x.size(0)), on(input), on(amounts), on(result[1]),
-                             on(result[0]), leak});
+  on.run(kernels::Modulation{quads(x.numel()), quads(x.size(1)), quads(x.numel() / x.size(0)),
+                             on(input), on(amounts), on(result[1]), on(result[0]), leak});
   return result;
 }
 
 TensorPair fused_modulation_gradient(const at::Tensor& gradient, const at::Tensor& x,
                                      const at::Tensor& gain, const at::Tensor& output, float leak) {
-  if (x.dim() != 4 || gain.dim() != 2 || !kModulationKernels.suits({x, gradient, gain})) return {};
+  if (x.dim() != 4 || gain.dim() != 2 || !kModulationKernels.suits({x, gradient, gain}) ||
+      !has_quads({x, gradient, gain, output}))
+    return {};
   const at::Tensor g = channels_last(gradient);
   const at::Tensor input = channels_last(x);
   const at::Tensor y = channels_last(output);
   const at::Tensor gains = gain.contiguous();
   TensorPair result = {empty_images_like(x), gain.new_empty({x.size(0), 2 * x.size(1)})};
   const kernels::Launch on(x);
-  on.run(kernels::ModulationGradient{over_pixels(x), on(g), on(y), on(input), on(gains),
+  on.run(kernels::ModulationGradient{over_pixels(x, 4), on(g), on(y), on(input), on(gains),
                                      on(result[0]), on(result[1]), leak});
   return result;
 }
@@ -180,7 +198,7 @@ std::array<at::Tensor, 3> fused_group_norm_gradient(const at::Tensor& gradient, 
   const kernels::Launch on(x);
   on.run(kernels::NormInputGradient{groups, on(g), on(x), on(weight), on(saved[1]), on(saved[2]),
                                     on(result[0])});
-  on.run(kernels::NormWeightGradient{over_pixels(x), groups.width, on(g), on(x), on(saved[1]),
+  on.run(kernels::NormWeightGradient{over_pixels(x, 1), groups.width, on(g), on(x), on(saved[1]),
                                      on(saved[2]), on(result[1]), on(result[2])});
   return result;
 }

@@ -7,7 +7,8 @@
 // activation.
 namespace causalgan {
 
-bool fuses_bias(const at::Tensor& images, const at::Tensor& weights);
+/// Whether this bias can be fused into a layer that reads `images`.
+bool fuses_bias(const at::Tensor& images, const at::Tensor& bias);
 
 /// leaky_relu(images + bias), which may overwrite `images`. `fuses_bias` must hold.
 at::Tensor fused_bias_activation(const at::Tensor& images, const at::Tensor& bias, float leak);

@@ -52,7 +52,8 @@ class ParameterLayout {
   /// Makes the next parameter start at a multiple of 16 bytes, in float32 and in bfloat16. cuDNN
   /// and cuBLAS pick slow kernels for a weight that does not. No parameter has the values in the
   /// gap, which start at zero and are never saved.
-  void align() { size_ = (size_ + 7) / 8 * 8; }
+  void align() { size_ = aligned(size_); }
+  static std::int64_t aligned(std::int64_t offset) { return (offset + 7) / 8 * 8; }
 
   /// Sets Parameter::rate of the parameter with this name.
   void set_rate(const std::string& name, float rate);

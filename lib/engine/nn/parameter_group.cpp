@@ -2,7 +2,6 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/_fused_adam.h>
-#include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros_like.h>
 
@@ -166,6 +165,7 @@ ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOpt
 ParameterGroup ParameterGroup::copy_to(at::Device device) const {
   ParameterGroup copy = *this;
   copy.rounded.reset();
+  copy.products.reset();
   for (at::Tensor* buffer :
        {&copy.weights, &copy.first_moment, &copy.second_moment, &copy.ema, &copy.rates}) {
     *buffer = copy_of(*buffer, device);
@@ -226,21 +226,16 @@ void ParameterGroup::step_part(const at::Tensor& gradient, double rate_factor, i
 void ParameterGroup::step_in_kernels(const at::Tensor& gradient, double rate_factor) {
   ++updates;
   if (eigenbases) {
-    const auto for_all = [&](const at::Tensor& flat, auto turn) {
-      std::vector<at::Tensor> turned;
-      std::int64_t end = 0;
-      for (std::size_t p = 0; const Parameter& parameter : layout.parameters()) {
-        if (end < parameter.offset) turned.push_back(flat.slice(0, end, parameter.offset));
-        turned.push_back(std::invoke(turn, *eigenbases, p++, values_in(flat, parameter)));
-        end = parameter.offset + parameter.size;
-      }
-      return at::cat(turned);
-    };
-    const at::Tensor change = at::zeros_like(weights);
-    move_by_adam(*this, rate_factor, for_all(gradient, &Eigenbases::turn), change);
-    weights.add_(for_all(change, &Eigenbases::turn_back));
-    for (std::size_t p = 0; p < layout.parameters().size() && observes_at(updates); ++p)
-      eigenbases->observe(p, values_in(gradient, layout.parameters()[p]));
+    if (!products || !products->gradient.is_same(gradient))
+      products.emplace(layout, *eigenbases, gradient);
+    products->turn();
+    move_by_adam(*this, rate_factor, products->turned, products->change.zero_());
+    products->turn_back();
+    weights.add_(products->turned);
+    if (observes_at(updates)) {
+      products->square();
+      eigenbases->observe_squares(products->squares);
+    }
     if (refines_at(updates)) eigenbases->refine_in_libtorch();
   } else if (move_by_adam(*this, rate_factor, gradient, weights)) {
     rounded_at = {updates, weights._version()};

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "causalgan/engine/nn/eigenbases.h"
+#include "causalgan/engine/nn/soap_products.h"
 
 namespace causalgan {
 
@@ -53,6 +53,7 @@ struct ParameterGroup {
   at::Tensor second_moment;
   at::Tensor ema;
   std::optional<Eigenbases> eigenbases;  ///< SOAP has them, and keeps its moments in them.
+  std::optional<SoapProducts> products;  ///< With SOAP, `step_in_kernels` makes and keeps these.
   std::int64_t updates = 0;
   at::Tensor rates;  ///< each weight's Parameter::rate; undefined if all are 1
   /// A copy of the weights in bfloat16, if the networks compute with one on a GPU.

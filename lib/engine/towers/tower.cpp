@@ -2,8 +2,6 @@
 
 #include <ATen/ops/zeros.h>
 
-#include <numeric>
-
 namespace causalgan {
 namespace {
 
@@ -43,17 +41,17 @@ Tower::Tower(const Objective& objective, const ReplicaState& state, const Placem
         return map_inputs(replica_->load(batch),
                           [&](const at::Tensor& tensor) { return stream_.pinned(tensor); });
       }) {
-  std::vector<std::int64_t> sizes;
+  std::vector<std::int64_t> starts = {0};
   for (const at::Tensor& weights : shared_weights_) {
     const bool rounds = placement.precision == Precision::bf16;
     weights_.push_back(rounds ? weights.to(at::kBFloat16) : weights);
-    sizes.push_back(weights.numel());
+    starts.push_back(starts.back() + ParameterLayout::aligned(weights.numel()));
   }
-  sizes.push_back(std::ssize(objective.scalar_names));
-  buffer_ = at::zeros({std::reduce(sizes.begin(), sizes.end())}, state.weights.front().options());
-  sums_.gradients = buffer_.split_with_sizes(sizes);
-  sums_.scalars = sums_.gradients.back();
-  sums_.gradients.pop_back();
+  buffer_ = at::zeros({starts.back() + std::ssize(objective.scalar_names)},
+                      state.weights.front().options());
+  for (std::size_t g = 0; g < weights_.size(); ++g)
+    sums_.gradients.push_back(buffer_.narrow(0, starts[g], weights_[g].numel()));
+  sums_.scalars = buffer_.slice(0, starts.back());
   if (is_private) {
     for (const Phase& phase : objective.phases) clipped_sums_.emplace_back(phase, sums_);
   }

@@ -110,6 +110,11 @@ void Towers::record(const StepShape& shape, const Batch& now) {
     const std::scoped_lock lock(turn);
     try {
       towers_[i].record(shape, part(now, i));
+      if (i >= std::ssize(device_states_)) return;
+      const auto guard = towers_[i].stream().enter();
+      for (ParameterGroup& group : device_states_[i].groups()) {
+        if (group.products) group.products->record(placement_.make_recorder());
+      }
     } catch (const std::exception& error) {
       recording_plan_.give_up(brief_message(error));
     }

@@ -9,6 +9,7 @@
 
 #include "causalgan/engine/nn/tensors.h"
 #include "causalgan/image/editor/networks.h"
+#include "causalgan/image/gan/modulated/roughness.h"
 #include "causalgan/image/gan/modulated/safe_augmentations.h"
 
 namespace causalgan {
@@ -24,27 +25,10 @@ constexpr double kContinuousWeight = 2;
 constexpr double kRoughnessWeight = 0.5;
 constexpr double kReturnWeight = 20;
 
-/// The derivative of an absolute value whose corner is rounded within `corner` of zero.
-at::Tensor soft_sign(const at::Tensor& x, double corner) {
-  return (x / corner).clamp_(-1, 1);
-}
-
 /// Takes a gradient back through a clamp to [-1, 1]. A value that lies outside still gets a
 /// gradient that would bring it back in.
 at::Tensor through_clamp(const at::Tensor& gradient, const at::Tensor& excess) {
   return gradient * (gradient * excess).sign_().add_(1).clamp_max_(1);
-}
-
-/// The gradient of the sum of the absolute differences between neighbouring pixels of `change`.
-at::Tensor roughness_gradient(const at::Tensor& change) {
-  constexpr double kCorner = 0.05;
-  at::Tensor gradient = at::zeros_like(change);
-  for (const int dimension : {2, 3}) {
-    const at::Tensor signs = soft_sign(change.diff(1, dimension), kCorner);
-    gradient.slice(dimension, 1).add_(signs);
-    gradient.slice(dimension, 0, -1).sub_(signs);
-  }
-  return gradient;
 }
 
 class EditorReplica final : public Replica {
@@ -109,6 +93,7 @@ class EditorReplica final : public Replica {
 
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     constexpr double kPixelCorner = 0.01;
+    constexpr double kRoughnessCorner = 0.05;
     const Network& editor = objective_.editor;
     const at::Tensor original = real_images(objective_.data, inputs, state_.resident);
     discriminate_example(slice, inputs, sums);
@@ -125,7 +110,7 @@ class EditorReplica final : public Replica {
     const at::Tensor by_edited =
         discriminate_edit(slice, inputs, edited, readings, sums)
             .add(soft_sign(change, kPixelCorner), weight)
-            .add_(roughness_gradient(change), kRoughnessWeight * per_value);
+            .add_(roughness_gradient(change, kRoughnessCorner), kRoughnessWeight * per_value);
     const Pass back = editor.forward(state_.weights[kEditor], edited, inputs[kBack]);
     const at::Tensor miss = back.output.clamp(-1, 1) - original;
     sums.scalars[kReturnError].add_(miss.abs().sum(), per_value);

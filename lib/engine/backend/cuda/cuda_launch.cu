@@ -21,14 +21,15 @@ __global__ void map_kernel(const __grid_constant__ Body body) {
 template <typename Body, Index kLanes>
 __global__ void __launch_bounds__(kReductionThreads)
     reduction_kernel(const __grid_constant__ Body body) {
-  __shared__ Total totals[kReductionThreads];
+  using Sums = decltype(body.term(0, 0));
+  __shared__ Sums totals[kReductionThreads];
   const Index lane = threadIdx.x % kLanes;
   const Index group = blockIdx.x * kLanes + lane;
   const Index first = threadIdx.x / kLanes;
   const Index end = group < body.groups ? body.items : 0;
   constexpr Index kStride = kReductionThreads / kLanes;
 
-  Total total{};
+  Sums total{};
   for (Index i = first; i < end; i += kStride) total += body.term(group, i);
   totals[threadIdx.x] = total;
   __syncthreads();
@@ -45,7 +46,9 @@ __global__ void __launch_bounds__(kReductionThreads)
 template <typename Body>
 void start(const Body& body, cudaStream_t stream) {
   if constexpr (Reduction<Body>) {
-    constexpr Index kLanes = Body::kGroupsAreAdjacent ? 16 : 1;
+    // A block takes 16 neighbouring channels, so that it reads whole sectors of memory.
+    constexpr bool kHasQuads = std::is_same_v<decltype(body.term(0, 0)), QuadTotal>;
+    constexpr Index kLanes = !Body::kGroupsAreAdjacent ? 1 : kHasQuads ? 4 : 16;
     const Index blocks = (body.groups + kLanes - 1) / kLanes;
     if (blocks > 0) reduction_kernel<Body, kLanes><<<blocks, kReductionThreads, 0, stream>>>(body);
   } else {

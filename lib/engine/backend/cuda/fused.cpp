@@ -29,7 +29,7 @@ template <typename Body>
 void run_loops(const Body& body) {
   if constexpr (Reduction<Body>) {
     for (Index group = 0; group < body.groups; ++group) {
-      Total total{};
+      decltype(body.term(0, 0)) total{};
       for (Index i = 0; i < body.items; ++i) total += body.term(group, i);
       body.finish(group, total);
       if constexpr (Applies<Body>) {

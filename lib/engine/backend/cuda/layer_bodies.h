@@ -3,6 +3,8 @@
 #include "causalgan/engine/backend/cuda/body.h"
 
 // The kernels of layers. Images are [rows, pixels, channels]. A `leak` of 1 means no activation.
+//
+// All but the norm's kernels take four channels at once, so their counts and places are in quads.
 namespace causalgan::kernels {
 
 /// output = leaky_relu(x + bias), where `output` may be `x`. If `channels` equals `count`, the bias
@@ -13,8 +15,8 @@ struct BiasActivation {
   float leak;
 
   CAUSALGAN_ANYWHERE void operator()(Index i) const {
-    const float value = x[i] + bias[i % channels];
-    output.set(i, value * slope_at(value, leak));
+    const Quad value = x.quad(i) + bias.quad(i % channels);
+    output.set_quad(i, value * slope_at(value, leak));
   }
 };
 
@@ -34,15 +36,17 @@ struct BiasActivationGradient : OverPixels {
   Values gradient, output, row_factors, result, sums;
   float leak;
 
-  CAUSALGAN_ANYWHERE Total term(Index group, Index pixel) const {
+  CAUSALGAN_ANYWHERE QuadTotal term(Index group, Index pixel) const {
     const Index i = place(group, pixel);
-    float value = gradient[i];
-    if (output.data != nullptr) value *= slope_at(output[i], leak);
-    if (row_factors.data != nullptr) value *= row_factors[group / channels];
-    if (result.data != nullptr) result.set(i, value);
-    return {value, 0, 0};
+    Quad value = gradient.quad(i);
+    if (output.data != nullptr) value = value * slope_at(output.quad(i), leak);
+    if (row_factors.data != nullptr) value = value * four_of(row_factors[group / channels]);
+    if (result.data != nullptr) result.set_quad(i, value);
+    return {value, {}};
   }
-  CAUSALGAN_ANYWHERE void finish(Index group, Total total) const { sums.set(group, total.a); }
+  CAUSALGAN_ANYWHERE void finish(Index group, const QuadTotal& total) const {
+    sums.set_quad(group, total.a);
+  }
 };
 
 /// output = leaky_relu(x (1 + scale) + shift), where `by` has each row's scales and then its
@@ -55,10 +59,10 @@ struct Modulation {
   CAUSALGAN_ANYWHERE void operator()(Index i) const {
     const Index row = i / row_size;
     const Index scale = 2 * row * channels + i % channels;
-    const float factor = 1 + by[scale];
-    const float value = x[i] * factor + by[scale + channels];
-    output.set(i, value * slope_at(value, leak));
-    if (i % row_size < channels) gain.set(row * channels + i % channels, factor);
+    const Quad factor = four_of(1) + by.quad(scale);
+    const Quad value = x.quad(i) * factor + by.quad(scale + channels);
+    output.set_quad(i, value * slope_at(value, leak));
+    if (i % row_size < channels) gain.set_quad(row * channels + i % channels, factor);
   }
 };
 
@@ -67,16 +71,18 @@ struct ModulationGradient : OverPixels {
   Values gradient, output, x, gain, by_x, by_amounts;
   float leak;
 
-  CAUSALGAN_ANYWHERE Total term(Index group, Index pixel) const {
+  CAUSALGAN_ANYWHERE QuadTotal term(Index group, Index pixel) const {
     const Index i = place(group, pixel);
-    const float value = gradient[i] * (output.data == nullptr ? 1 : slope_at(output[i], leak));
-    by_x.set(i, value * gain[group]);
-    return {value * x[i], value, 0};
+    Quad value = gradient.quad(i);
+    if (output.data != nullptr) value = value * slope_at(output.quad(i), leak);
+    const Quad input = x.quad(i);
+    by_x.set_quad(i, value * gain.quad(group));
+    return {value * input, value};
   }
-  CAUSALGAN_ANYWHERE void finish(Index group, Total total) const {
+  CAUSALGAN_ANYWHERE void finish(Index group, const QuadTotal& total) const {
     const Index scale = group + group / channels * channels;
-    by_amounts.set(scale, total.a);
-    by_amounts.set(scale + channels, total.b);
+    by_amounts.set_quad(scale, total.a);
+    by_amounts.set_quad(scale + channels, total.b);
   }
 };
 
