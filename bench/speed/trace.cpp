@@ -38,6 +38,7 @@ nlohmann::json describe_images(const ImageObjective& objective) {
     model.update({{"penalty_weight", gan->penalty_weight(4)},
                   {"altered_every", gan->altered_every},
                   {"guide_weight", own.guide_weight},
+                  {"artefact_weight", own.artefact_weight},
                   {"most_augmentation", own.most_augmentation},
                   {"rows", gan->data.labels.rows()}});
   }

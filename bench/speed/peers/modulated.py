@@ -1,7 +1,7 @@
-"""The default model, whose losses lib/gan/modulated/modulated_gan.h states."""
+"""The default model, whose losses lib/image/gan/modulated/modulated_gan.h states."""
 
 import torch
-from torch.nn.functional import softplus
+from torch.nn.functional import huber_loss, softplus
 
 from .gans import ImageTrainer
 from .modulated_networks import augment, generate, judge
@@ -18,13 +18,23 @@ def squared_slopes(logits, images):
     return slope.square().sum((1, 2, 3))[:, None]
 
 
+def distances_of(residuals, artefact_weight):
+    tints = residuals - residuals.mean(1, keepdim=True)
+    total = (residuals.square() + 2 * artefact_weight * tints.square()).sum((1, 2, 3))
+    for dimension in (2, 3):
+        steps = residuals.diff(dim=dimension)
+        rounded = huber_loss(steps, torch.zeros_like(steps), reduction="none")
+        total = total + 2 * artefact_weight * rounded.sum((1, 2, 3))
+    return total / residuals[0].numel()
+
+
 class ModulatedGan(ImageTrainer):
     steps = (4, 5, 6)
     cycle = (4, 5, 6, 5)  # Odd steps alter the labels of some rows.
 
     def gradients(self, networks, steering, *inputs, penalty=0, alters=False):
         real, targets, real_labels, real_draws, noise, wanted, natural = inputs[:7]
-        labels, draws, guide_inputs, guided = inputs[7:]
+        labels, draws, guide_inputs, guided, margins = inputs[7:]
         generator, discriminator = networks["generator"], networks["discriminator"]
         probability, log_factor, passes = steering
 
@@ -51,9 +61,9 @@ class ModulatedGan(ImageTrainer):
                     0, (-1, 3)
                 )
                 guides = parts[:, 0] + parts[:, 2] - parts[:, 1]
-            distances = (drawn[altered] - guides).square().mean((1, 2, 3))
+            distances = distances_of(drawn[altered] - guides, self.model["artefact_weight"])
             own = own + self.model["guide_weight"] * (distances * guided[altered, 0]).sum()
-            misread = label_losses(readings, wanted) * (1 - natural[:, 0])
+            misread = label_losses(readings - margins, wanted) * (1 - natural[:, 0])
             own = own + self.model["labeler_weight"] * misread.sum()
         (of_generator,) = gradients_of(own / len(fake), generator)
 

@@ -37,6 +37,8 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   tiny.options.labeler_weight = 2;
   tiny.options.altered_share = 0.125;  // That is a quarter of the rows, at odd steps.
   tiny.options.own<ModulatedOptions>().guide_weight = 5;
+  tiny.options.own<ModulatedOptions>().artefact_weight = 3;
+  tiny.options.own<ModulatedOptions>().reading_margin = 1.5;
   tiny.options.own<ModulatedOptions>().label_warm_up = 0;
   ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
   gan.adaptive_state[ModulatedGan::kProbability].fill_(0.6);
@@ -83,8 +85,22 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   const auto example = [&](int i) {
     return draw(generated[ModulatedGan::kGuideInputs].select(1, i)).detach();
   };
-  const at::Tensor off_guide =
-      (drawn - (example(0) + example(2) - example(1))).square().mean({1, 2, 3}).unsqueeze(1);
+  const at::Tensor residual = drawn - (example(0) + example(2) - example(1));
+  const auto sum_of_rows = [&](const at::Tensor& x) {
+    return x.sum({1, 2, 3}).unsqueeze(1) / residual[0].numel();
+  };
+  at::Tensor off_guide =
+      sum_of_rows(residual.square() + 3 * 2 * (residual - residual.mean(1, true)).square());
+  for (const int dimension : {2, 3}) {
+    const at::Tensor steps = residual.diff(1, dimension).abs();
+    off_guide = off_guide + 3 * sum_of_rows(steps.square().where(steps < 1, 2 * steps - 1));
+  }
+  const auto levels_in = [&](const at::Tensor& input) {
+    return (input.slice(1, tiny.options.noise_size) > 0).to(at::kDouble);
+  };
+  const at::Tensor margins = 1.5 * guided *
+                             (levels_in(generated[kGeneratorInput]) -
+                              levels_in(generated[ModulatedGan::kGuideInputs].select(1, 0)));
   const auto [on_fake, read_fake, steep_fake] = discriminator(
       augment(drawn,
               augmentation_settings(generated[ModulatedGan::kGeneratedDraws], 0.6 * natural)),
@@ -96,7 +112,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
       step == 4 ? 3 * (steep_real + steep_fake) : misread(read_real, real[kRealTargets]);
   const std::array losses = {
       -at::log_sigmoid(on_fake) * (1 - guided) + 5 * guided * off_guide +
-          2 * (1 - natural) * misread(read_fake, generated[kGeneratedTargets]),
+          2 * (1 - natural) * misread(read_fake - margins, generated[kGeneratedTargets]),
       -at::log_sigmoid(on_real) - at::log_sigmoid(-on_fake) * natural / (step == 4 ? 1 : 0.75) +
           extra};
   for (std::size_t g = 0; g < losses.size(); ++g) {

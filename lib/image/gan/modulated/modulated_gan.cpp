@@ -13,6 +13,7 @@
 #include "causalgan/image/gan/modulated/ada.h"
 #include "causalgan/image/gan/modulated/modulated_networks.h"
 #include "causalgan/image/gan/modulated/private_gan.h"
+#include "causalgan/image/gan/modulated/roughness.h"
 #include "causalgan/image/gan/modulated/row_losses.h"
 #include "causalgan/image/gan/modulated/safe_augmentations.h"
 #include "causalgan/image/gan/recipe_parts.h"
@@ -36,6 +37,7 @@ class ModulatedReplica final : public ImageReplica {
   ModulatedReplica(const ModulatedGan& gan, const ReplicaState& state)
       : ImageReplica(gan, state),
         gan_(gan),
+        own_(gan.options.own<ModulatedOptions>()),
         discriminator_(gan.networks[kDiscriminator]),
         is_resident_(state.resident.defined()) {}
 
@@ -82,13 +84,14 @@ class ModulatedReplica final : public ImageReplica {
         augmentation_settings(inputs[kGeneratedDraws], adaptive_state()[kProbability] * natural);
     const Pass scored =
         forward(kDiscriminator, augment(drawn.output, settings), inputs[kGeneratedCondition]);
-    const auto [by_output, shown, of_discriminator, of_generator] = add_generated_losses(
-        scored.output,
-        gan_.label_loss.by_output(halves(scored).second, inputs[kGeneratedTargets], 1),
-        {natural, inputs[kGuided], slice.weight,
-         static_cast<float>(slice.weight / natural_share(slice)),
-         static_cast<float>(options().labeler_weight)},
-        sums.scalars);
+    const auto [by_output, shown, of_discriminator, of_generator] =
+        add_generated_losses(scored.output,
+                             gan_.label_loss.by_output(halves(scored).second - inputs[kMargins],
+                                                       inputs[kGeneratedTargets], 1),
+                             {natural, inputs[kGuided], slice.weight,
+                              static_cast<float>(slice.weight / natural_share(slice)),
+                              static_cast<float>(options().labeler_weight)},
+                             sums.scalars);
     std::vector<at::Tensor> trail;
     const at::Tensor slope =
         discriminator_.backward(scored, by_output, {{}, /*input=*/true}, &trail);
@@ -105,7 +108,7 @@ class ModulatedReplica final : public ImageReplica {
   }
 
   void adapt(std::size_t /*phase*/, const at::Tensor& scalars) override {
-    update_ada(adaptive_state(), scalars, options().own<ModulatedOptions>().most_augmentation);
+    update_ada(adaptive_state(), scalars, own_.most_augmentation);
   }
 
  private:
@@ -133,7 +136,7 @@ class ModulatedReplica final : public ImageReplica {
   /// The share of its full weight that the altered rows' label loss has at this step.
   float warmth(const Slice& slice) const {
     const auto step = static_cast<double>(slice.step);
-    const double steps = options().own<ModulatedOptions>().label_warm_up * slice.weight;
+    const double steps = own_.label_warm_up * slice.weight;
     return step < steps ? static_cast<float>(step / steps) : 1;
   }
 
@@ -147,9 +150,13 @@ class ModulatedReplica final : public ImageReplica {
     const at::Tensor drawn = forward(kGenerator, altered(inputs[kGuideInputs]).flatten(0, 1))
                                  .output.unflatten(0, {-1, 3});
     const at::Tensor guides = drawn.select(1, 0) + drawn.select(1, 2) - drawn.select(1, 1);
-    const double weight = 2 * options().own<ModulatedOptions>().guide_weight * slice.weight /
-                          static_cast<double>(images[0].numel());
-    altered(gradient).add_(scale_rows(altered(images) - guides, altered(inputs[kGuided])), weight);
+    const double weight =
+        2 * own_.guide_weight * slice.weight / static_cast<double>(images[0].numel());
+    const at::Tensor off_guide = altered(images) - guides;
+    const at::Tensor tint = off_guide - off_guide.mean(1, /*keepdim=*/true);
+    const at::Tensor pull =
+        off_guide.add(roughness_gradient(off_guide, 1).add_(tint, 2), own_.artefact_weight);
+    altered(gradient).add_(scale_rows(pull, altered(inputs[kGuided])), weight);
   }
 
   at::Tensor draws(const Slice& slice, Purpose purpose) const {
@@ -220,10 +227,14 @@ class ModulatedReplica final : public ImageReplica {
     put_input(inputs, kGeneratedDraws, draws(slice, Purpose::generated_augmentation));
     put_input(inputs, kGuideInputs, at::stack({guide_input(0), guide_input(1), guide_input(2)}, 1));
     put_input(inputs, kGuided, to_tensor(guided, {slice.count, 1}, at::kCPU));
+    const at::Tensor moves =
+        (input - inputs[kGuideInputs].select(1, 0)).slice(1, options().noise_size);
+    put_input(inputs, kMargins, moves.sign() * inputs[kGuided] * own_.reading_margin);
     return inputs;
   }
 
   const ModulatedGan& gan_;
+  ModulatedOptions own_;
   const Network& discriminator_;
   bool is_resident_;
 };
@@ -241,6 +252,8 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
                .common = true});
   section.add(own.thins_large_images, {.key = "thins_large_images", .on_resume = OnResume::fixed});
   section.add(own.label_warm_up, {.key = "label_warm_up", .bounds = {0, 1e15}});
+  section.add(own.artefact_weight, {.key = "artefact_weight", .bounds = {0, 1e6}});
+  section.add(own.reading_margin, {.key = "reading_margin", .bounds = {0, 1e6}});
   section.add(own.guide_weight,
               {.flag = "guide-weight",
                .key = "guide_weight",
@@ -292,13 +305,16 @@ double ModulatedGan::penalty_weight(std::int64_t step) const {
 ImageRecipe modulated_gan_recipe() {
   GanOptions defaults;
   defaults.width = 16;
-  defaults.own<ModulatedOptions>().thins_large_images = true;
-  defaults.own<ModulatedOptions>().label_warm_up = 80'000;
+  defaults.own<ModulatedOptions>() = {.guide_weight = 15,
+                                      .artefact_weight = 4,
+                                      .reading_margin = 6,
+                                      .label_warm_up = 80'000,
+                                      .thins_large_images = true};
   defaults.soap = true;
   defaults.generator_rate = 2e-3;
   defaults.discriminator_rate = 2e-3;
   defaults.penalty_weight = 0.02;
-  defaults.labeler_weight = 5;
+  defaults.labeler_weight = 1;
   defaults.anti_labeler_weight = 0;
   defaults.altered_share = 0.125;
   defaults.ema_decay = 0.999;

@@ -21,15 +21,20 @@ namespace causalgan {
 /// labels that the data has. So at odd steps, RareLabels *alters* one label of a few generated
 /// rows, from y to y'. The discriminator does not learn from these, and the generator's loss on
 /// them is
-///   (1 - g) softplus(-D(x', y')) + g guide_weight mean((x' - guide)^2) + labeler_weight S(L(x'),
-///   y').
-/// Here S is a sum over the nodes, each weighted by its novelty, and g is the row's highest
-/// novelty. The *guide* is the constant G(noise, y) + G(noise, e') - G(noise, e), where the labels
-/// e and e' show the same change in combinations that do occur: a woman, plus what a mustache adds
-/// to a man. Without it, a long run comes to draw noise that fools the discriminator. If no such
-/// example is found, g is 0, and some of those rows count as natural ones so that the discriminator
-/// objects. S gives far larger gradients than D while the generator is still poor, so its weight
-/// rises from zero over the first `label_warm_up` images.
+///   (1 - g) softplus(-D(x', y')) + labeler_weight S(L(x') - m, y')
+///   + g guide_weight mean(r^2 + artefact_weight (|grad r|^2 + 2 tint(r)^2)),
+/// where r = x' - guide. Here S is a sum over the nodes, each weighted by its novelty, and g is the
+/// row's highest novelty. The *guide* is the constant G(noise, y) + G(noise, e') - G(noise, e),
+/// where the labels e and e' show the same change in combinations that do occur: a woman, plus what
+/// a mustache adds to a man. Without it, a long run comes to draw noise that fools the
+/// discriminator. If no such example is found, g is 0, and some of those rows count as natural ones
+/// so that the discriminator objects.
+///
+/// L is content with a hint of a label, so m hides g `reading_margin` of the altered node's logit.
+/// L is also easily fooled by speckles and by blotches of colour, so these cost extra: grad r has
+/// the differences between neighbouring pixels, whose squares grow only linearly beyond 1, and
+/// tint(r) is r less its mean over the channels. S gives far larger gradients than D while the
+/// generator is still poor, so its weight rises from zero over the first `label_warm_up` images.
 ///
 /// A discriminator that wins too easily teaches little, so ADA's strength rises while its loss is
 /// low. After many passes over the data, it is probably learning the images by heart, and the
@@ -45,6 +50,7 @@ class ModulatedGan final : public ImageObjective {
     kGeneratedDraws,
     kGuideInputs,  ///< [rows, 3, inputs]: the generator's inputs for y, e and e'
     kGuided,       ///< [rows, 1]: g above
+    kMargins,      ///< [rows, features]: m above
   };
 
   ModulatedGan(const ImageData& data, const GanOptions& options, std::uint64_t seed,

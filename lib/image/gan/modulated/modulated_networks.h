@@ -10,7 +10,10 @@ struct ModulatedOptions {
   int blocks = 0;  ///< Residual blocks at each size below the full one, in both networks.
   /// The highest probability with which each augmentation is applied; 0 for no augmentation.
   double most_augmentation = 0.85;
-  double guide_weight = 60;  ///< See ModulatedGan.
+  // ModulatedGan's comment explains these three.
+  double guide_weight = 60;
+  double artefact_weight = 0;
+  double reading_margin = 0;
   /// The generated images over which the weight of the altered rows' label loss rises from zero.
   double label_warm_up = 0;
   /// Whether the layers at sides of 96 and more have fewer channels than the width.
