@@ -5,7 +5,8 @@
 
 namespace causalgan {
 
-/// The options that only the modulated CausalGAN has. GanOptions::own returns them.
+/// The options that only the modulated CausalGAN has. GanOptions::own returns them. The values here
+/// are those of a saved run that lacks an option, and the model's recipe has those of a new run.
 struct ModulatedOptions {
   int blocks = 0;  ///< Residual blocks at each size below the full one, in both networks.
   /// The highest probability with which each augmentation is applied; 0 for no augmentation.
