@@ -9,7 +9,8 @@ target_link_libraries(test_support
   PUBLIC causalgan::causalgan GTest::gmock nlohmann_json::nlohmann_json)
 
 add_executable(causalgan_tests)
-causalgan_add_folder(causalgan_tests core files_test random_test text_test thread_team_test)
+causalgan_add_folder(causalgan_tests core
+  files_test measured_test random_test text_test thread_team_test)
 causalgan_add_folder(causalgan_tests graph
   formats_test graph_test identification_test other_tools_test)
 causalgan_add_folder(causalgan_tests privacy accountant_test added_row_test release_test)

@@ -40,6 +40,9 @@ double time_step(Objective& objective, std::int64_t rows, const RunPlan& plan,
   constexpr int kRound = 4;
   const RunOptions& options = plan.options();
   const std::int64_t batch_size = (options.*stage.options).batch_size;
+  // SOAP's first steps do more than those that fill a run, so they are skipped. Without their
+  // warm-up the weights could diverge, so the rates below are zero.
+  for (ParameterGroup& group : objective.groups) group.updates = 1000;
   Towers towers(objective,
                 options.privacy.is_on() && stage.batches_per_step(options) > 0
                     ? BatchPlan(rows, batch_size, 0, DpSgd{1, 1, SecureKey::from_seed(0, "timing")})
@@ -50,7 +53,8 @@ double time_step(Objective& objective, std::int64_t rows, const RunPlan& plan,
     const Clock::time_point start = Clock::now();
     const std::int64_t first = step;
     do {
-      for (int i = 0; i < kRound; ++i) towers.run_step(++step, std::int64_t{1} << 40);
+      for (int i = 0; i < kRound; ++i)
+        towers.run_step(++step, std::int64_t{1} << 40, /*cooling=*/0);
       towers.settle();
     } while (plan.ranks.any(seconds_since(start) < least));
     return seconds_since(start) / static_cast<double>(step - first);
