@@ -165,6 +165,20 @@ TEST_F(ImageTraining, OutputsKeepTheLastWeightsThatDidNotCopy) {
   EXPECT_EQ(file("kept.png"), file("clean.png"));
 }
 
+TEST_F(ImageTraining, OutputsKeepTheWeightsFromBeforeACollapse) {
+  succeed("data demo -n 200 faces");
+  succeed(
+      "train --graph big_causal_graph --data faces --image-size 16 --width 2 --batch-size 32 "
+      "--replicates 0 --steps 100 --checkpoint-every 25 --out run");
+  succeed("sample run -n 4 --out before.png");
+  const Outcome outcome = run("train --resume --out run --steps 150 --generator-rate 0.5");
+  EXPECT_THAT(outcome.err, HasSubstr("at step 125, the generator has collapsed"));
+  succeed("sample run -n 4 --out kept.png");
+  succeed("sample run -n 4 --checkpoint 150 --out last.png");
+  EXPECT_EQ(file("kept.png"), file("before.png"));
+  EXPECT_NE(file("kept.png"), file("last.png"));
+}
+
 TEST_F(ImageTraining, ARestartedJobGoesBackToItsCheckpointOnlyOnce) {
   train("--steps 8 --checkpoint-every 2 --out run");
   const auto step_after = [&](const std::string& flags) {

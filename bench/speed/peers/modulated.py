@@ -25,7 +25,9 @@ def distances_of(residuals, artefact_weight):
         steps = residuals.diff(dim=dimension)
         rounded = huber_loss(steps, torch.zeros_like(steps), reduction="none")
         total = total + 2 * artefact_weight * rounded.sum((1, 2, 3))
-    return total / residuals[0].numel()
+    (slopes,) = torch.autograd.grad(total.sum(), residuals, retain_graph=True)
+    excess = (slopes.square().mean((1, 2, 3)).sqrt() / 4).clamp_min(1)
+    return total / excess / residuals[0].numel()
 
 
 class ModulatedGan(ImageTrainer):
@@ -60,7 +62,7 @@ class ModulatedGan(ImageTrainer):
                 parts = generate(generator, guide_inputs[altered].flatten(0, 1)).unflatten(
                     0, (-1, 3)
                 )
-                guides = parts[:, 0] + parts[:, 2] - parts[:, 1]
+                guides = (parts[:, 0] + parts[:, 2] - parts[:, 1]).clamp(-1, 1)
             distances = distances_of(drawn[altered] - guides, self.model["artefact_weight"])
             own = own + self.model["guide_weight"] * (distances * guided[altered, 0]).sum()
             misread = label_losses(readings - margins, wanted) * (1 - natural[:, 0])

@@ -63,7 +63,24 @@ NamedValues QualityWatch::rate(const Generator& generator) const {
   return values;
 }
 
+bool QualityWatch::has_collapsed(std::int64_t step) {
+  constexpr double kMostRise = 10;
+  const std::vector<Rating> ratings = read_ratings(plan_.folder);
+  const std::optional<Rating> best = best_rating(ratings);
+  if (!best || !fs::exists(plan_.folder.generator())) return false;
+  const bool is_collapsed = ratings.back().distance > kMostRise * best->distance;
+  if (!std::exchange(was_collapsed_, is_collapsed) && is_collapsed) {
+    log_warning(
+        "at step {}, the generator has collapsed: its distance is {:.1f}, and was {:.1f}. The "
+        "run's outputs keep the weights from before that. To try again from there, use --resume "
+        "--checkpoint {} with a lower --generator-rate.",
+        step, ratings.back().distance, best->distance, best->step);
+  }
+  return is_collapsed;
+}
+
 bool QualityWatch::rejects(const Generator& generator, std::int64_t step) {
+  if (has_collapsed(step)) return true;
   const double copies = training_.empty() ? 0 : copies_of(generator);
   const bool was_copying = std::exchange(was_copying_, copies > kMostCopies);
   if (!was_copying_) return false;

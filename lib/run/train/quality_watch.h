@@ -20,13 +20,15 @@ class QualityWatch {
 
   NamedValues rate(const Generator& generator) const;
 
-  /// Whether the run's outputs should keep the weights that they have, because `generator` copies
-  /// and those do not. It logs a warning when the generator begins to copy.
+  /// Whether the run's outputs should keep the weights that they have, because `generator` has
+  /// collapsed or copies, and those have not. It logs a warning when either begins.
   bool rejects(const Generator& generator, std::int64_t step);
 
  private:
   std::vector<Image> draw(const Generator& generator, std::int64_t count) const;
   double copies_of(const Generator& generator) const;
+  /// Whether the latest rating is far worse than an earlier one.
+  bool has_collapsed(std::int64_t step);
 
   const RunPlan& plan_;
   const Scm& scm_;
@@ -34,6 +36,7 @@ class QualityWatch {
   at::Tensor reference_;
   std::vector<Image> training_;  // It is empty if the data is too large to be learnt by heart.
   bool was_copying_ = false;
+  bool was_collapsed_ = false;
 };
 
 }  // namespace causalgan

@@ -7,6 +7,7 @@
 
 #include <numbers>
 
+#include "causalgan/engine/nn/tensors.h"
 #include "causalgan/image/gan/modulated/modulated_networks.h"
 #include "causalgan/scm/query/query.h"
 #include "support/gradients.h"
@@ -85,7 +86,7 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
   const auto example = [&](int i) {
     return draw(generated[ModulatedGan::kGuideInputs].select(1, i)).detach();
   };
-  const at::Tensor residual = drawn - (example(0) + example(2) - example(1));
+  const at::Tensor residual = drawn - (example(0) + example(2) - example(1)).clamp(-1, 1);
   const auto sum_of_rows = [&](const at::Tensor& x) {
     return x.sum({1, 2, 3}).unsqueeze(1) / residual[0].numel();
   };
@@ -95,6 +96,9 @@ TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {
     const at::Tensor steps = residual.diff(1, dimension).abs();
     off_guide = off_guide + 3 * sum_of_rows(steps.square().where(steps < 1, 2 * steps - 1));
   }
+  const at::Tensor pull = torch::autograd::grad({off_guide.sum()}, {drawn}, {}, true)[0] *
+                          (0.5 * static_cast<double>(residual[0].numel()));
+  off_guide = off_guide * (2 / sum_of_rows(pull.square()).sqrt()).clamp_max(1);
   const auto levels_in = [&](const at::Tensor& input) {
     return (input.slice(1, tiny.options.noise_size) > 0).to(at::kDouble);
   };
@@ -142,6 +146,29 @@ TEST(ModulatedGan, TheAlteredRowsLabelLossWarmsUpWithTheImagesSeen) {
   EXPECT_GT(relative_error(quarter, whole), 0.01);
   EXPECT_LT(relative_error(gradient_with(12 * kRows, 200), quarter), 1e-5);
   EXPECT_LT(relative_error(gradient_with(2 * kRows, 200), whole), 1e-5);
+}
+
+// The gradient of the output's bias is the sum of those of the pixels.
+TEST(ModulatedGan, TheGuidePullsWildImagesBackWithABoundedForce) {
+  TinyImageData tiny(exclusive_labels(120));
+  tiny.scm = fitted_scm(tiny.labels);
+  tiny.use(ImageModel::modulated, false);
+  const auto bias_gradient = [&](double brightness, double guide_weight) {
+    tiny.options.own<ModulatedOptions>().guide_weight = guide_weight;
+    ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
+    const ParameterGroup& generator = gan.groups[ModulatedGan::kGenerator];
+    const Parameter& bias = generator.layout.parameters().back();
+    view_of(generator.weights, bias).fill_(brightness);
+    return view_of(reduced_sums(gan, BatchPlan(120, 24, 1), /*step=*/3, 1)[0], bias)
+        .sum()
+        .item<double>();
+  };
+  for (const double brightness : {30.0, -3000.0}) {
+    const double force = bias_gradient(brightness, 10) - bias_gradient(brightness, 0);
+    EXPECT_GT(force * brightness, 0);
+    EXPECT_GT(std::abs(force), 1);
+    EXPECT_LE(std::abs(force), 2 * 10 * 2 * 0.25);  // A quarter of the rows are altered.
+  }
 }
 
 TEST(ModulatedGan, EveryLayersWeightIsAlignedForGpus) {

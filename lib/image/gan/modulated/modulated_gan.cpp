@@ -24,6 +24,8 @@ namespace {
 
 /// This share of the altered rows that have no example is treated like the natural ones.
 constexpr double kScoredShare = 0.4;
+/// The largest root mean square of a guide's pull on a row. A usual one is below 1.
+constexpr double kMostPull = 2;
 
 class ModulatedReplica final : public ImageReplica {
   using enum ModulatedGan::Group;
@@ -152,11 +154,12 @@ class ModulatedReplica final : public ImageReplica {
     const at::Tensor guides = drawn.select(1, 0) + drawn.select(1, 2) - drawn.select(1, 1);
     const double weight =
         2 * own_.guide_weight * slice.weight / static_cast<double>(images[0].numel());
-    const at::Tensor off_guide = altered(images) - guides;
+    const at::Tensor off_guide = altered(images) - guides.clamp(-1, 1);
     const at::Tensor tint = off_guide - off_guide.mean(1, /*keepdim=*/true);
     const at::Tensor pull =
         off_guide.add(roughness_gradient(off_guide, 1).add_(tint, 2), own_.artefact_weight);
-    altered(gradient).add_(scale_rows(pull, altered(inputs[kGuided])), weight);
+    const at::Tensor excess = (pull.square().mean({1, 2, 3}).sqrt() / kMostPull).clamp_min(1);
+    altered(gradient).add_(scale_rows(pull, altered(inputs[kGuided]).flatten() / excess), weight);
   }
 
   at::Tensor draws(const Slice& slice, Purpose purpose) const {

@@ -36,6 +36,10 @@ namespace causalgan {
 /// tint(r) is r less its mean over the channels. S gives far larger gradients than D while the
 /// generator is still poor, so its weight rises from zero over the first `label_warm_up` images.
 ///
+/// G draws the guide too, so an image that follows a wild guide makes the next one wilder, and
+/// training can explode within ten steps. So the guide is clamped to the range of pixels, and a
+/// row's term is scaled down if half the gradient of its sum has a root mean square above 2.
+///
 /// A discriminator that wins too easily teaches little, so ADA's strength rises while its loss is
 /// low. After many passes over the data, it is probably learning the images by heart, and the
 /// strength is spent on the probability of augmentation. What is left becomes a factor of w.
