@@ -10,11 +10,12 @@
 #include "causalgan/image/editor/objective.h"
 #include "causalgan/image/gan/model_table.h"
 #include "causalgan/image/gan/models.h"
+#include "causalgan/image/gan/modulated/modulated_gan.h"
 #include "causalgan/image/gan/modulated/modulated_networks.h"
 #include "causalgan/run/doctor/specimens.h"
-#include "scm/mechanisms/untrained_scm.h"
 #include "support/files.h"
 #include "support/gradients.h"
+#include "support/stages.h"
 
 namespace causalgan {
 namespace {
@@ -147,8 +148,10 @@ class OnStandIns : public testing::Test {
   }
 
   static constexpr std::int64_t kRows = 32;
-  const Labels labels = read_labels(Table(demo_csv(kRows), "demo"), load_graph("big_causal_graph"));
-  const Scm scm = untrained_scm(labels.schema, 4, /*seed=*/0);
+  const CausalGraph graph = load_graph("big_causal_graph");
+  const Labels labels = read_labels(Table(demo_csv(kRows), "demo"), graph);
+  // Its women have no mustaches, so the steps alter rows and draw their guides.
+  const Scm scm = fitted_scm(read_labels(Table(demo_csv(1000), "demo"), graph));
   std::unique_ptr<PackedImages> images;
 };
 
@@ -198,6 +201,7 @@ TEST_F(OnStandIns, TheHostStartsLittleOfARecordedStepAndTheWeightsAreTheEagerOne
   GanOptions gan = default_model(32);
   gan.width = 4;
   gan.own<ModulatedOptions>().blocks = 1;
+  ASSERT_EQ(ModulatedGan(data, gan, 1, at::kCPU).altered_every, 4);
   const auto make = [&](bool edits) -> std::unique_ptr<Objective> {
     if (!edits) return make_image_objective(data, gan, 1, gpu::device(0));
     return std::make_unique<EditorObjective>(data, gan, EditorOptions{.width = 4, .blocks = 1}, 1,

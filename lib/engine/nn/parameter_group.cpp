@@ -139,10 +139,6 @@ std::vector<std::size_t> parameters_of_part(const ParameterGroup& group, const E
   return own;
 }
 
-at::Tensor values_in(const at::Tensor& flat, const Parameter& parameter) {
-  return flat.narrow(0, parameter.offset, parameter.size);
-}
-
 void follow(std::span<float> average, std::span<const float> weights, float share) {
   for (std::size_t i = 0; i < weights.size(); ++i) average[i] += share * (weights[i] - average[i]);
 }

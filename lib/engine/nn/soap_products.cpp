@@ -3,6 +3,8 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/zeros_like.h>
 
+#include "causalgan/engine/nn/tensors.h"
+
 namespace causalgan {
 
 SoapProducts::SoapProducts(const ParameterLayout& weights, const Eigenbases& bases,
@@ -18,7 +20,7 @@ SoapProducts::SoapProducts(const ParameterLayout& weights, const Eigenbases& bas
       for (std::size_t p = 0; const Parameter& parameter : weights.parameters()) {
         if (end < parameter.offset) parts.push_back(from.slice(0, end, parameter.offset));
         end = parameter.offset + parameter.size;
-        parts.push_back(std::invoke(turn_one, bases, p++, from.slice(0, parameter.offset, end)));
+        parts.push_back(std::invoke(turn_one, bases, p++, values_in(from, parameter)));
       }
       at::cat_out(to, parts);
     };
@@ -28,7 +30,7 @@ SoapProducts::SoapProducts(const ParameterLayout& weights, const Eigenbases& bas
   square = [=, to = squares] {
     to.zero_();
     for (std::size_t p = 0; const Parameter& parameter : weights.parameters())
-      bases.add_squares(p++, gradient.narrow(0, parameter.offset, parameter.size), to);
+      bases.add_squares(p++, values_in(gradient, parameter), to);
   };
 }
 

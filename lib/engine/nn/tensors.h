@@ -12,6 +12,11 @@ namespace causalgan {
 /// A parameter's part of a flat buffer, in its own shape. It shares the buffer's memory.
 at::Tensor view_of(const at::Tensor& flat, const Parameter& parameter);
 
+/// The same part as a flat array.
+inline at::Tensor values_in(const at::Tensor& flat, const Parameter& parameter) {
+  return flat.narrow(0, parameter.offset, parameter.size);
+}
+
 /// A copy of `values` on `device`.
 at::Tensor to_tensor(std::span<const float> values, at::IntArrayRef shape, at::Device device);
 

@@ -6,6 +6,7 @@
 
 #include "causalgan/causalgan.h"
 #include "causalgan/core/waiting.h"
+#include "causalgan/engine/nn/tensors.h"
 #include "causalgan/engine/towers/towers.h"
 
 namespace causalgan {
@@ -102,6 +103,30 @@ double training_error(const Specimen& specimen, const Placement& placement,
     throw RunError("no step could be captured");
   }
   return worst;
+}
+
+double optimiser_error(c10::Device device) {
+  ParameterLayout layout;
+  layout.add("kernel", {6, 8, 3, 3}, 0, 0);
+  layout.add("bias", {6}, 0, 0);
+  layout.add("matrix", {12, 12}, 0, 0);
+  const auto weights_on = [&](c10::Device where) {
+    const Stream stream(where);
+    const auto guard = stream.enter();
+    ParameterGroup group("trial", layout, {.beta1 = 0, .beta2 = 0.99, .soap = true}, Random(1),
+                         where);
+    const at::Tensor gradient = group.weights.clone();
+    std::vector<float> values(layout.size());
+    Random random(2);
+    for (std::int64_t step = 1; step <= kStepsToRecordAll; ++step) {
+      std::ranges::generate(values, [&] { return random.normal(); });
+      gradient.copy_(to_tensor(values, {-1}, at::kCPU));
+      group.step(gradient, 1);
+      if (step == 2 && group.products) group.products->record(gpu::make_graph_recorder());
+    }
+    return group.weights.cpu();
+  };
+  return tensor_error(weights_on(device), weights_on(at::kCPU));
 }
 
 double reduction_error(const std::vector<c10::Device>& devices, const Ranks& ranks, bool nccl) {

@@ -20,6 +20,10 @@ double sums_error(Objective& actual, const Placement& actual_placement, Objectiv
 double training_error(const Specimen& specimen, const Placement& placement,
                       const Placement& twin_placement);
 
+/// Gives SOAP the same gradients on `device` and on the CPU, and returns the error of how far the
+/// weights moved. The device replays the optimiser's products as graphs, as it does in training.
+double optimiser_error(c10::Device device);
+
 /// Adds up buffers whose exact total is known, one on each of `devices` on each rank, and returns
 /// the error of the result.
 double reduction_error(const std::vector<c10::Device>& devices, const Ranks& ranks, bool nccl);

@@ -3,6 +3,8 @@
 #include <ATen/Parallel.h>
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "causalgan/core/text.h"
 #include "causalgan/engine/backend/cuda/fused.h"
 #include "causalgan/engine/backend/devices.h"
@@ -132,22 +134,24 @@ class Doctor {
           0, [&] { return reduction_error(devices_, ranks_, /*nccl=*/true); });
   }
 
+  double worst_of_devices(const std::function<double(c10::Device)>& error_on) const {
+    return std::ranges::max(devices_ | std::views::transform(error_on));
+  }
+
   void check_kernels() const {
     allow_tf32(false);
     for (const kernels::Family* family : kernels::Family::all()) {
       for (const at::ScalarType type : {at::kFloat, at::kBFloat16}) {
-        const auto worst_device = [&] {
-          double worst = 0;
-          for (const c10::Device device : devices_)
-            worst = std::max(worst, family->error_on(device, type));
-          return worst;
-        };
         if (type != at::kFloat && !on_gpus()) continue;
+        const auto error_on = [&](c10::Device device) { return family->error_on(device, type); };
         check(fmt::format("the kernels for {} match LibTorch in {}", family->name(),
                           type == at::kFloat ? "fp32" : "bf16"),
-              unless_on_gpus(), kernels::Family::limit_for(type), worst_device);
+              unless_on_gpus(), kernels::Family::limit_for(type),
+              [&] { return worst_of_devices(error_on); });
       }
     }
+    check("the captured optimiser matches the CPU's", unless_on_gpus(), limit_for(Precision::fp32),
+          [&] { return worst_of_devices(optimiser_error); });
   }
 
   void check_devices(const Specimen& specimen) const {
@@ -159,17 +163,13 @@ class Doctor {
                   });
     }
     const auto check_each_device = [&](const std::string& claim, Precision precision) {
-      const auto worst_device = [&](const Specimen& tried) {
-        double worst = 0;
-        for (const c10::Device device : devices_) {
+      check_model(specimen, claim, unless_on_gpus(), precision, [&](const Specimen& tried) {
+        return worst_of_devices([&](c10::Device device) {
           Placement there = only_on(device);
           there.precision = precision;
-          worst =
-              std::max(worst, sums_error(*tried.make(device), there, *tried.make(at::kCPU), cpu));
-        }
-        return worst;
-      };
-      check_model(specimen, claim, unless_on_gpus(), precision, worst_device);
+          return sums_error(*tried.make(device), there, *tried.make(at::kCPU), cpu);
+        });
+      });
     };
     check_each_device("each GPU's gradient matches the CPU's", Precision::fp32);
     if (!specimen.has_precisions) return;
