@@ -35,7 +35,7 @@ class MklOnOneThread {
 }  // namespace
 
 at::Tensor view_of(const at::Tensor& flat, const Parameter& parameter) {
-  const at::Tensor part = flat.narrow(0, parameter.offset, parameter.size);
+  const at::Tensor part = values_in(flat, parameter);
   const std::vector<std::int64_t>& shape = parameter.shape;
   if (shape.size() != 4) return part.view(shape);
   return part.view({shape[0], shape[2], shape[3], shape[1]}).permute({0, 3, 1, 2});

@@ -17,10 +17,6 @@ double grow(StageOptions& stage, const StageOptions& usual, const Settings& sett
   return growth;
 }
 
-double factor_on_rates(double growth) {
-  return std::min(std::sqrt(growth), 2.0);
-}
-
 }  // namespace
 
 void use_gpu_defaults(RunOptions& options, bool is_private) {
@@ -46,15 +42,13 @@ void follow_image_batch(RunOptions& options, const RunOptions& usual, const Sett
   if (!scales_with_batch(options)) return;
   const double growth = grow(options.image_stage, usual.image_stage, settings, gpus);
   GanOptions& gan = options.gan;
-  if (!is_given(settings, "generator-rate")) gan.generator_rate *= factor_on_rates(growth);
-  if (!is_given(settings, "discriminator-rate")) gan.discriminator_rate *= factor_on_rates(growth);
   if (!is_given(settings, "average-decay")) gan.ema_decay = std::pow(gan.ema_decay, growth);
 }
 
 void follow_editor_batch(RunOptions& options, const RunOptions& usual, const Settings& settings,
                          int gpus) {
   const double growth = grow(options.editor_stage, usual.editor_stage, settings, gpus);
-  if (!is_given(settings, "editor-rate")) options.editor.rate *= factor_on_rates(growth);
+  if (!is_given(settings, "editor-rate")) options.editor.rate *= std::min(std::sqrt(growth), 2.0);
 }
 
 }  // namespace causalgan

@@ -15,8 +15,11 @@ bool scales_with_batch(const RunOptions& options);
 
 /// These adapt a new stage, whose defaults were those of `usual`, to its batch. Unless the
 /// `settings` name a size, each of the `gpus` gets the usual batch. A batch that is k times the
-/// usual one gets 1 / k of the steps, an average over as many pictures, and sqrt(k) times the
-/// rates, but at most twice. What the settings name stays as it is.
+/// usual one gets 1 / k of the steps. What the settings name stays as it is.
+///
+/// The image model gets an average over as many pictures. Its first rates stay, as higher ones make
+/// it worse. They slow with the root of the steps, so after as many pictures they come close to
+/// sqrt(k) times the usual ones. The editor gets sqrt(k) times its rate, but at most twice.
 void follow_image_batch(RunOptions& options, const RunOptions& usual, const Settings& settings,
                         int gpus);
 void follow_editor_batch(RunOptions& options, const RunOptions& usual, const Settings& settings,

@@ -87,12 +87,9 @@ std::vector<std::string> describe_images(const RunPlan& plan) {
                   plan.options().flip == true ? ", with flips" : "",
                   precision_name(plan.image_placement.precision))};
   if (!plan.resumes && scales_with_batch(plan.options()) &&
-      plan.options().image_stage.batch_size > recipe_of(gan).batch_size) {
-    lines.push_back(
-        fmt::format("the default steps, rates and average follow the batch size; the generator's "
-                    "rate is {:.2g}",
-                    gan.generator_rate));
-  }
+      plan.options().image_stage.batch_size > recipe_of(gan).batch_size)
+    lines.emplace_back(
+        "the default steps, the rates' slowing and the average follow the batch size");
   if (!plan.options().init_run.empty())
     lines.push_back("starting from the networks of " + plan.options().init_run);
   if (gan.couples_rows()) {

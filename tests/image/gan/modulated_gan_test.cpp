@@ -24,6 +24,18 @@ Labels exclusive_labels(int rows) {
   return labels_from("digraph { a -> b; c }", csv);
 }
 
+TEST(ModulatedRates, SlowWithTheRootOfTheStepsAndThenFallToZero) {
+  TinyImageData tiny(exclusive_labels(120));
+  tiny.use(ImageModel::modulated, false);
+  tiny.options.own<ModulatedOptions>().slowing_steps = 100;
+  const ModulatedGan gan(tiny.data(), tiny.options, 1, at::kCPU);
+  EXPECT_DOUBLE_EQ(gan.rate_factor(300, 2000), 1.0 / 2);
+  EXPECT_DOUBLE_EQ(gan.rate_factor(800, 2000), 1.0 / 3);
+  EXPECT_NEAR(gan.rate_factor(1500, 2000), 1.0 / 4 / 2, 1e-3);
+  tiny.options.own<ModulatedOptions>().slowing_steps = 0;
+  EXPECT_EQ(ModulatedGan(tiny.data(), tiny.options, 1, at::kCPU).rate_factor(800, 2000), 1);
+}
+
 class ModulatedGradient : public testing::TestWithParam<int> {};
 
 TEST_P(ModulatedGradient, IsThatOfTheLossesInItsHeader) {

@@ -36,17 +36,17 @@ TEST(Options, SettingsGoOverTheDefaultsThatTheyChoose) {
 
 TEST(Options, TheScheduleFollowsTheBatchUnlessItIsGiven) {
   const RunOptions usual = resolved({});
-  const RunOptions larger = resolved({{"batch-size", "64"}, {"discriminator-rate", "0.003"}});
+  const RunOptions larger = resolved({{"batch-size", "64"}});
   EXPECT_EQ(4 * larger.image_stage.default_steps, usual.image_stage.default_steps);
   EXPECT_EQ(4 * larger.editor_stage.default_steps, usual.editor_stage.default_steps);
-  EXPECT_DOUBLE_EQ(larger.gan.generator_rate, 2 * usual.gan.generator_rate);
-  EXPECT_DOUBLE_EQ(larger.gan.discriminator_rate, 0.003);
+  EXPECT_EQ(larger.gan.generator_rate, usual.gan.generator_rate);
   EXPECT_NEAR(1 - larger.gan.ema_decay, 4 * (1 - usual.gan.ema_decay), 1e-5);
-  EXPECT_DOUBLE_EQ(resolved({{"batch-size", "4096"}}).gan.generator_rate,
-                   larger.gan.generator_rate);
-  // A run that is resumed keeps its rates, whatever its batch.
-  EXPECT_DOUBLE_EQ(resolve_request({{"batch-size", "64"}}, true, usual).options.gan.generator_rate,
-                   usual.gan.generator_rate);
+  EXPECT_DOUBLE_EQ(larger.editor.rate, 2 * usual.editor.rate);
+  EXPECT_DOUBLE_EQ(resolved({{"batch-size", "4096"}}).editor.rate, larger.editor.rate);
+  EXPECT_EQ(resolved({{"batch-size", "64"}, {"average-decay", "0.9"}}).gan.ema_decay, 0.9);
+  // A run that is resumed keeps its average, whatever its batch.
+  EXPECT_EQ(resolve_request({{"batch-size", "64"}}, true, usual).options.gan.ema_decay,
+            usual.gan.ema_decay);
 }
 
 TEST(Options, TheDefaultBatchGrowsWithTheGpusAndAGivenOneDoesNot) {
@@ -60,7 +60,7 @@ TEST(Options, TheDefaultBatchGrowsWithTheGpusAndAGivenOneDoesNot) {
   EXPECT_EQ(on(8, {}).editor_stage.batch_size, 512);
   const Settings given = {{"batch-size", "128"}};
   EXPECT_EQ(on(8, given).image_stage.batch_size, 128);
-  EXPECT_EQ(on(8, given).gan.generator_rate, on(1, given).gan.generator_rate);
+  EXPECT_EQ(on(8, given).gan.ema_decay, on(1, given).gan.ema_decay);
   const Settings with_noise = {{"dp-epsilon", "1"}};
   EXPECT_EQ(on(8, with_noise).gan.encoder_width(), resolved(with_noise).gan.encoder_width());
 }

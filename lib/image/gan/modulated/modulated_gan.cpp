@@ -254,6 +254,7 @@ void declare_modulated_options(const OptionSection& section, GanOptions& options
                .on_resume = OnResume::fixed,
                .common = true});
   section.add(own.thins_large_images, {.key = "thins_large_images", .on_resume = OnResume::fixed});
+  section.add(own.slowing_steps, {.key = "slowing_steps", .bounds = {0, 1e15}});
   section.add(own.label_warm_up, {.key = "label_warm_up", .bounds = {0, 1e15}});
   section.add(own.artefact_weight, {.key = "artefact_weight", .bounds = {0, 1e6}});
   section.add(own.reading_margin, {.key = "reading_margin", .bounds = {0, 1e6}});
@@ -295,7 +296,9 @@ std::unique_ptr<Replica> ModulatedGan::make_replica(const ReplicaState& state) c
 
 double ModulatedGan::rate_factor(std::int64_t step, std::int64_t steps) const {
   const double left = static_cast<double>(steps - step + 1) / static_cast<double>(steps);
-  return ImageObjective::rate_factor(step, steps) * std::min(2 * left, 1.0);
+  const double slowing_steps = options.own<ModulatedOptions>().slowing_steps;
+  const double age = slowing_steps > 0 ? static_cast<double>(step) / slowing_steps : 0;
+  return ImageObjective::rate_factor(step, steps) * std::min(2 * left, 1.0) / std::sqrt(1 + age);
 }
 
 double ModulatedGan::penalty_weight(std::int64_t step) const {
@@ -308,7 +311,8 @@ double ModulatedGan::penalty_weight(std::int64_t step) const {
 ImageRecipe modulated_gan_recipe() {
   GanOptions defaults;
   defaults.width = 16;
-  defaults.own<ModulatedOptions>() = {.guide_weight = 15,
+  defaults.own<ModulatedOptions>() = {.slowing_steps = 4000,
+                                      .guide_weight = 15,
                                       .artefact_weight = 4,
                                       .reading_margin = 6,
                                       .label_warm_up = 80'000,
@@ -359,7 +363,8 @@ ImageRecipe modulated_gan_recipe() {
               [](GanOptions& options, std::int64_t& batch_size) {
                 options.width = 64;
                 options.own<ModulatedOptions>().blocks = 1;
-                options.generator_rate = options.discriminator_rate = 4e-4;
+                options.own<ModulatedOptions>().slowing_steps = 30'000;
+                options.generator_rate = options.discriminator_rate = 8e-4;
                 options.ema_decay = 0.99975;
                 batch_size = 64;
               }};

@@ -64,7 +64,8 @@ class ModulatedGan final : public ImageObjective {
   int variant(std::int64_t step) const override {
     return penalty_weight(step) > 0 ? 2 : static_cast<int>(step % 2);
   }
-  /// The rates stay constant for half of the run, and then fall to zero in a straight line.
+  /// The best rate for a run falls with its length, so the rates are divided by
+  /// sqrt(1 + step / slowing_steps). Over the second half of the run they also fall to zero.
   double rate_factor(std::int64_t step, std::int64_t steps) const override;
 
   double penalty_weight(std::int64_t step) const;

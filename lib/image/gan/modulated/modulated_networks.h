@@ -11,6 +11,8 @@ struct ModulatedOptions {
   int blocks = 0;  ///< Residual blocks at each size below the full one, in both networks.
   /// The highest probability with which each augmentation is applied; 0 for no augmentation.
   double most_augmentation = 0.85;
+  /// The steps after which the learning rates have slowed by a factor of sqrt(2); 0 for never.
+  double slowing_steps = 0;
   // ModulatedGan's comment explains these three.
   double guide_weight = 60;
   double artefact_weight = 0;
