@@ -175,6 +175,7 @@ TEST_F(OnStandIns, FusedKernelsHalveTheDefaultModelsLaunches) {
   std::int64_t batch = 0;
   recipe_of(gan).use_gpu_defaults(gan, batch);
   gan.width = 4;  // The count depends neither on this nor on the number of rows.
+  const GanOptions as_trained = gan;
   const ImageData data = data_of_size(64);
   for (const Precision precision : {Precision::tf32, Precision::bf16}) {
     const auto launches_in_a_step = [&](bool fuses) {
@@ -185,9 +186,11 @@ TEST_F(OnStandIns, FusedKernelsHalveTheDefaultModelsLaunches) {
       Towers towers(*objective, BatchPlan(kRows, 8, 1), placement);
       return added_to(stand_in::counts().launches, [&] { run_steps(towers, 1, 4); }) / 4;
     };
-    gan.soap = true;
-    std::cout << "with SOAP: " << launches_in_a_step(true) << " launches\n";
-    gan.soap = false;  // Its products have no fused kernels.
+    gan = as_trained;
+    std::cout << "as trained: " << launches_in_a_step(true) << " launches\n";
+    // SOAP's products and the pull towards an altered row's guide have no fused kernels.
+    gan.soap = false;
+    gan.altered_share = 0;
     const std::int64_t fused = launches_in_a_step(true);
     const std::int64_t plain = launches_in_a_step(false);
     std::cout << precision_name(precision) << ": " << fused << " launches against " << plain
