@@ -37,7 +37,7 @@ causalgan_add_folder(causalgan_lib engine/nn
   conditioning convolutions eigenbases fused_layers junction layers layout minibatch_features network
   network_gradients norms parameter_group patches row_gradients safetensors skips soap_products tensors)
 causalgan_add_folder(causalgan_lib engine/towers
-  clipped_sums device_state faults recording_plan tower towers)
+  clipped_sums device_state faults recording_plan shared_update tower towers)
 causalgan_add_folder(causalgan_lib engine/loop checkpoints event_file loop metrics)
 causalgan_add_folder(causalgan_lib scm/mechanisms
   mixture model objective paper_autograd_step paper_fused_step paper_tile_scm regression scm spline

@@ -3,12 +3,24 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
 #include <system_error>
 
 #include "causalgan/causalgan.h"
 
 namespace causalgan {
+namespace {
+
+/// Waits until `counter` has the value `wanted`. Waking a thread that sleeps can take longer than
+/// the pause between two jobs, so this polls for a while before it sleeps.
+void await(const std::atomic<unsigned>& counter, unsigned wanted) {
+  const auto sleep_from = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+  for (unsigned seen = counter; seen != wanted; seen = counter)
+    std::chrono::steady_clock::now() < sleep_from ? std::this_thread::yield() : counter.wait(seen);
+}
+
+}  // namespace
 
 std::vector<int> allowed_cores() {
   std::vector<int> cores;
@@ -25,29 +37,33 @@ std::vector<int> allowed_cores() {
   return cores;
 }
 
-ThreadTeam::ThreadTeam(int size) : errors_(size), barrier_(size) {
+ThreadTeam::ThreadTeam(int size) : errors_(size) {
   try {
     for (int member = 1; member < size; ++member) {
       threads_.emplace_back([this, member] { serve(member); });
     }
   } catch (const std::system_error& error) {
-    // Arrive at the barrier in place of the members that never started, so that the threads that
-    // did start wake up and exit.
-    closing_ = true;
-    (void)barrier_.arrive(size - std::ssize(threads_));
+    close();
     throw RunError("cannot start {} threads: {}", size, error.what());
   }
 }
 
 ThreadTeam::~ThreadTeam() {
+  close();
+}
+
+void ThreadTeam::close() {
   closing_ = true;
-  barrier_.arrive_and_wait();
+  ++round_;
+  round_.notify_all();
 }
 
 void ThreadTeam::run_job() {
-  barrier_.arrive_and_wait();
+  busy_ = threads_.size();
+  ++round_;
+  round_.notify_all();
   work(0);
-  barrier_.arrive_and_wait();
+  await(busy_, 0);
   for (const std::exception_ptr& error : errors_) {
     if (error) std::rethrow_exception(error);
   }
@@ -63,11 +79,11 @@ void ThreadTeam::work(int member) {
 }
 
 void ThreadTeam::serve(int member) {
-  while (true) {
-    barrier_.arrive_and_wait();
+  for (unsigned round = 1;; ++round) {
+    await(round_, round);
     if (closing_) return;
     work(member);
-    barrier_.arrive_and_wait();
+    if (--busy_ == 0) busy_.notify_one();
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <barrier>
+#include <atomic>
 #include <exception>
 #include <thread>
 #include <vector>
@@ -30,6 +30,7 @@ class ThreadTeam {
   }
 
  private:
+  void close();
   void run_job();
   void work(int member);
   void serve(int member);
@@ -38,7 +39,8 @@ class ThreadTeam {
   void (*call_)(const void*, int) = nullptr;
   bool closing_ = false;
   std::vector<std::exception_ptr> errors_;
-  std::barrier<> barrier_;
+  std::atomic<unsigned> round_ = 0;  // It counts the jobs, and may wrap around.
+  std::atomic<unsigned> busy_ = 0;   // how many of the other members have not finished the job
   // The threads are declared last, so that they are joined before the other fields are destroyed.
   std::vector<std::jthread> threads_;
 };

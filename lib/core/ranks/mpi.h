@@ -22,11 +22,10 @@ void stop();
 /// Ends every rank's process.
 [[noreturn]] void abort(int exit_code);
 
-void sum(std::span<float> values);
-std::function<void()> start_sum(std::span<float> values);
+std::function<void()> start_sums(const std::vector<Owned>& parts);
 bool any(bool flag);
 std::vector<std::string> gather(const std::string& text);
-void broadcast(std::span<float> values);
+void broadcast(const std::vector<Owned>& parts);
 
 /// Gathers the ranks' failure messages on a communicator of its own, so it works whatever other
 /// collective is pending. Returns nothing unless all ranks call it within `limit`.

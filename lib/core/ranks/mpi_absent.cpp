@@ -21,10 +21,8 @@ void abort(int exit_code) {
   std::_Exit(exit_code);
 }
 
-void sum(std::span<float> /*values*/) {}
-
-std::function<void()> start_sum(std::span<float> values) {
-  return [values] { sum(values); };
+std::function<void()> start_sums(const std::vector<Owned>& /*parts*/) {
+  return [] {};
 }
 
 bool any(bool flag) {
@@ -35,7 +33,7 @@ std::vector<std::string> gather(const std::string& text) {
   return {text};
 }
 
-void broadcast(std::span<float> /*values*/) {}
+void broadcast(const std::vector<Owned>& /*parts*/) {}
 
 std::optional<std::vector<std::string>> gather_failures(const std::string& text,
                                                         std::chrono::milliseconds /*limit*/) {

@@ -32,6 +32,12 @@ bool is_done(MPI_Request& request) {
   return done != 0;
 }
 
+bool are_done(std::vector<MPI_Request>& requests) {
+  int done = 0;
+  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+  return done != 0;
+}
+
 /// Starts a non-blocking call with `begin`, and polls until it is complete. MPI's own waits spin,
 /// which would take the core from a rank that is packing images or shares that core.
 template <typename Begin>
@@ -41,14 +47,34 @@ void complete(const Begin& begin) {
   wait_until([&] { return is_done(request); });
 }
 
-/// Calls begin(data, count, request) for each piece of `values`, in pieces whose size fits MPI's
-/// int counts, and waits for each.
+/// Calls begin(data, count, owner, request) for each part, in pieces whose size fits MPI's int
+/// counts, and returns the requests.
 template <typename Begin>
-void complete_in_pieces(std::span<float> values, const Begin& begin) {
-  for (std::size_t first = 0; first < values.size(); first += kMostElements) {
-    const auto count = static_cast<int>(std::min(kMostElements, values.size() - first));
-    complete([&](MPI_Request* request) { begin(&values[first], count, request); });
+std::vector<MPI_Request> begin_all(const std::vector<Owned>& parts, const Begin& begin) {
+  std::vector<MPI_Request> requests;
+  for (const auto& [values, owner] : parts) {
+    for (std::size_t first = 0; first < values.size(); first += kMostElements) {
+      const auto count = static_cast<int>(std::min(kMostElements, values.size() - first));
+      begin(&values[first], count, owner, &requests.emplace_back(MPI_REQUEST_NULL));
+    }
   }
+  return requests;
+}
+
+void begin_sum(float* data, int count, int owner, MPI_Request* request) {
+  if (owner == Owned::kEveryRank) {
+    MPI_Iallreduce(MPI_IN_PLACE, data, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, request);
+    return;
+  }
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Ireduce(rank == owner ? MPI_IN_PLACE : data, rank == owner ? data : nullptr, count, MPI_FLOAT,
+              MPI_SUM, owner, MPI_COMM_WORLD, request);
+}
+
+void begin_broadcast(float* data, int count, int owner, MPI_Request* request) {
+  if (owner != Owned::kEveryRank)
+    MPI_Ibcast(data, count, MPI_FLOAT, owner, MPI_COMM_WORLD, request);
 }
 
 std::vector<std::string> gather_on(MPI_Comm group, const std::string& text) {
@@ -174,32 +200,24 @@ void abort(int exit_code) {
   std::_Exit(exit_code);
 }
 
-void sum(std::span<float> values) {
-  complete_in_pieces(values, [](float* data, int count, MPI_Request* request) {
-    MPI_Iallreduce(MPI_IN_PLACE, data, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, request);
-  });
-}
-
-std::function<void()> start_sum(std::span<float> values) {
-  if (values.size() > kMostElements) return [values] { sum(values); };
+std::function<void()> start_sums(const std::vector<Owned>& parts) {
   struct Started {
-    MPI_Request request = MPI_REQUEST_NULL;
+    std::vector<MPI_Request> requests;
     std::jthread poller;
   };
   const auto started = std::make_shared<Started>();
-  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT, MPI_SUM,
-                 MPI_COMM_WORLD, &started->request);
+  started->requests = begin_all(parts, begin_sum);
   // MPI moves data only while some thread calls it. On one machine there is no network to keep busy
   // meanwhile, and the calls would only take time from the work.
   if (watcher != nullptr && spans_machines) {
-    started->poller = std::jthread([request = &started->request](const std::stop_token& stop) {
-      while (!stop.stop_requested() && !is_done(*request))
+    started->poller = std::jthread([requests = &started->requests](const std::stop_token& stop) {
+      while (!stop.stop_requested() && !are_done(*requests))
         std::this_thread::sleep_for(std::chrono::microseconds(100));
     });
   }
   return [started] {
     started->poller = {};
-    wait_until([&] { return is_done(started->request); });
+    wait_until([&] { return are_done(started->requests); });
   };
 }
 
@@ -215,10 +233,9 @@ std::vector<std::string> gather(const std::string& text) {
   return gather_on(MPI_COMM_WORLD, text);
 }
 
-void broadcast(std::span<float> values) {
-  complete_in_pieces(values, [](float* data, int count, MPI_Request* request) {
-    MPI_Ibcast(data, count, MPI_FLOAT, 0, MPI_COMM_WORLD, request);
-  });
+void broadcast(const std::vector<Owned>& parts) {
+  std::vector<MPI_Request> requests = begin_all(parts, begin_broadcast);
+  wait_until([&] { return are_done(requests); });
 }
 
 std::optional<std::vector<std::string>> gather_failures(const std::string& text,

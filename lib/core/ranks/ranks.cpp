@@ -14,7 +14,7 @@ namespace causalgan {
 
 void Ranks::sum(std::span<float> values) const {
   if (count == 1) return;
-  if (!hides_sums) return mpi::sum(values);
+  if (!hides_sums) return mpi::start_sums({{values}})();
   const std::vector<std::string> parts = gather(std::string(as_chars(values)));
   std::ranges::fill(values, 0.0F);
   std::vector<float> part(values.size());
@@ -24,10 +24,11 @@ void Ranks::sum(std::span<float> values) const {
   }
 }
 
-std::function<void()> Ranks::start_sum(std::span<float> values) const {
-  if (count == 1) return [] {};
-  if (hides_sums) return [this, values] { sum(values); };
-  return mpi::start_sum(values);
+std::function<void()> Ranks::start_sums(const std::vector<Owned>& parts) const {
+  if (count > 1 && !hides_sums) return mpi::start_sums(parts);
+  return [this, parts] {
+    for (const Owned& part : parts) sum(part.values);
+  };
 }
 
 bool Ranks::any(bool flag) const {
@@ -47,8 +48,8 @@ std::vector<int> Ranks::gather(int number) const {
   return numbers;
 }
 
-void Ranks::broadcast(std::span<float> values) const {
-  if (count > 1) mpi::broadcast(values);
+void Ranks::broadcast(const std::vector<Owned>& parts) const {
+  if (count > 1) mpi::broadcast(parts);
 }
 
 Share Ranks::share(const std::string& resource) const {

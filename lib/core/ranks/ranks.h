@@ -14,6 +14,13 @@ struct Share {
   int count = 1;
 };
 
+/// Values of which only one rank needs the sum, or has the right copy.
+struct Owned {
+  static constexpr int kEveryRank = -1;
+  std::span<float> values;
+  int owner = kEveryRank;
+};
+
 /// This process's place among the processes, or ranks, that train one model. The default value
 /// describes a process on its own.
 ///
@@ -33,9 +40,9 @@ struct Ranks {
 
   /// Replaces `values` with their sum over the ranks, which is the same on each, bit for bit.
   void sum(std::span<float> values) const;
-  /// Begins `sum`, and returns a function that waits for its end. No other collective may come in
-  /// between.
-  [[nodiscard]] std::function<void()> start_sum(std::span<float> values) const;
+  /// Begins to give each part's owner the part's sum, and returns a function that waits for the
+  /// end. No other collective may come in between.
+  [[nodiscard]] std::function<void()> start_sums(const std::vector<Owned>& parts) const;
   /// Whether any rank passes true. It returns only once all have called it.
   bool any(bool flag) const;
   /// Returns every rank's text, in rank order.
@@ -43,8 +50,8 @@ struct Ranks {
   std::vector<int> gather(int number) const;
   /// Returns rank 0's text on every rank.
   std::string broadcast(const std::string& text) const { return gather(text).front(); }
-  /// Replaces `values` with those of rank 0.
-  void broadcast(std::span<float> values) const;
+  /// Replaces the values of each part that has one owner with the owner's.
+  void broadcast(const std::vector<Owned>& parts) const;
 
   /// Returns this rank's position among the ranks on its machine that pass the same `resource`.
   Share share(const std::string& resource) const;

@@ -24,22 +24,23 @@ bool hides_gpus_of_neighbours(const Ranks& ranks) {
 
 class HostReducer final : public Reducer {
  public:
-  HostReducer(std::vector<Summand> summands, Ranks ranks)
-      : summands_(std::move(summands)), ranks_(std::move(ranks)) {}
+  HostReducer(std::vector<Summand> summands, Ranks ranks, std::vector<Owned> needs)
+      : summands_(std::move(summands)), ranks_(std::move(ranks)), needs_(std::move(needs)) {}
 
   void start(std::int64_t first) override {
-    const at::Tensor& buffer = summands_.front().buffer;
     // Fetching a GPU's sums would make the host wait, and so stop the work that should overlap.
-    if (summands_.size() > 1 || !buffer.is_cpu()) return;
-    unsent_ = floats_of(buffer).first(first);
-    started_ = ranks_.start_sum(floats_of(buffer).subspan(first));
+    if (!sums_in_place()) return;
+    const std::span<float> all = floats_of(summands_.front().buffer);
+    unsent_ = all.first(first);
+    started_ = start_sums(all.subspan(first));
   }
 
   void sum() override {
     if (is_alone(summands_, ranks_)) return;
-    if (started_) {
-      std::exchange(started_, nullptr)();
-      return ranks_.sum(unsent_);
+    if (sums_in_place()) {
+      const std::span<float> rest = started_ ? unsent_ : floats_of(summands_.front().buffer);
+      if (started_) std::exchange(started_, nullptr)();
+      return start_sums(rest)();
     }
     at::Tensor total;  // on the CPU, this aliases the first buffer
     for (const auto& [buffer, stream] : summands_) {
@@ -54,16 +55,29 @@ class HostReducer final : public Reducer {
   }
 
  private:
+  bool sums_in_place() const { return summands_.size() == 1 && summands_.front().buffer.is_cpu(); }
+
+  std::function<void()> start_sums(std::span<float> range) const {
+    if (needs_.empty()) return ranks_.start_sums({{range}});
+    std::vector<Owned> parts = needs_;
+    std::erase_if(parts, [&](const Owned& part) {
+      return part.values.data() < range.data() || part.values.data() >= range.data() + range.size();
+    });
+    return ranks_.start_sums(parts);
+  }
+
   std::vector<Summand> summands_;
   Ranks ranks_;
+  std::vector<Owned> needs_;
   std::function<void()> started_;  // waits for the part that `start` sent
   std::span<float> unsent_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reducer> make_host_reducer(std::vector<Summand> summands, const Ranks& ranks) {
-  return std::make_unique<HostReducer>(std::move(summands), ranks);
+std::unique_ptr<Reducer> make_host_reducer(std::vector<Summand> summands, const Ranks& ranks,
+                                           std::vector<Owned> needs) {
+  return std::make_unique<HostReducer>(std::move(summands), ranks, std::move(needs));
 }
 
 bool are_distinct_gpus(const std::vector<c10::Device>& devices, const Ranks& ranks) {

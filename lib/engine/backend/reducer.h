@@ -31,8 +31,10 @@ class Reducer {
 };
 
 /// Makes a Reducer that adds in the host's memory, and between ranks through MPI. Its `sum` waits
-/// for the streams.
-std::unique_ptr<Reducer> make_host_reducer(std::vector<Summand> summands, const Ranks& ranks);
+/// for the streams. For a single summand on the CPU, `needs` may list its parts, and then only
+/// their owners get their totals.
+std::unique_ptr<Reducer> make_host_reducer(std::vector<Summand> summands, const Ranks& ranks,
+                                           std::vector<Owned> needs = {});
 
 /// Whether the devices of all ranks are GPUs and no GPU occurs twice, as NCCL demands. All ranks
 /// must call this together.

@@ -232,7 +232,7 @@ Position Checkpoints::restore(Objective& objective, const Ranks& ranks) const {
   for_each_buffer(objective, [&](const std::string& /*prefix*/, const ParameterLayout& /*layout*/,
                                  const at::Tensor& flat) {
     const at::Tensor host = flat.cpu();
-    ranks.broadcast(floats_of(host));
+    ranks.broadcast({Owned{floats_of(host), /*owner=*/0}});
     if (!ranks.leads()) flat.copy_(host);
   });
   return apply_state(state, objective);

@@ -168,6 +168,16 @@ void Eigenbases::refine_in_libtorch() const {
   }
 }
 
+std::vector<at::Tensor> Eigenbases::matrices_of(std::size_t parameter) const {
+  std::vector<at::Tensor> matrices;
+  for (const Axis& axis : axes_[parameter]) {
+    if (axis.offset < 0) continue;
+    matrices.push_back(matrix_of(covariances, axis));
+    matrices.push_back(matrix_of(bases, axis));
+  }
+  return matrices;
+}
+
 std::int64_t Eigenbases::cost(std::size_t parameter) const {
   std::int64_t values = 1;
   std::int64_t for_each = 0;

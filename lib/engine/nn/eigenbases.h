@@ -38,6 +38,8 @@ class Eigenbases {
   /// Does that for all parameters in LibTorch's kernels, for which a GPU's host need not wait.
   void refine_in_libtorch() const;
 
+  /// The parameter's parts of `covariances` and `bases`.
+  std::vector<at::Tensor> matrices_of(std::size_t parameter) const;
   /// The multiplications in one call of `turn`.
   std::int64_t cost(std::size_t parameter) const;
 

@@ -1,13 +1,11 @@
 #include "causalgan/engine/nn/parameter_group.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros_like.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "causalgan/engine/backend/cuda/fused.h"
 #include "causalgan/engine/nn/tensors.h"
@@ -123,24 +121,24 @@ bool move_by_adam(const ParameterGroup& group, double rate_factor, const at::Ten
   return is_whole_step;
 }
 
-/// Deals the parameters to `parts` threads, the dearest first, and returns those of `part`.
-std::vector<std::size_t> parameters_of_part(const ParameterGroup& group, const Eigenbases& bases,
-                                            int part, int parts) {
-  std::vector<std::size_t> order(group.layout.parameters().size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t p) { return bases.cost(p); });
-  std::vector<std::int64_t> loads(parts);
-  std::vector<std::size_t> own;
-  for (const std::size_t p : order) {
-    const auto lightest = std::ranges::min_element(loads);
-    *lightest += bases.cost(p);
-    if (lightest - loads.begin() == part) own.push_back(p);
+std::vector<Piece> pieces_of(const ParameterGroup& group) {
+  constexpr std::int64_t kLongestForAdam = 1 << 15;
+  constexpr std::int64_t kCostOfWeight = 100;  // It stands for the passes through memory.
+  std::vector<Piece> pieces;
+  for (std::size_t p = 0; const Parameter& parameter : group.layout.parameters()) {
+    const std::int64_t longest = group.eigenbases ? parameter.size : kLongestForAdam;
+    const std::int64_t turning = group.eigenbases ? group.eigenbases->cost(p) : 0;
+    for (std::int64_t first = 0; first < parameter.size; first += longest) {
+      const std::int64_t size = std::min(longest, parameter.size - first);
+      pieces.push_back({p, parameter.offset + first, size, kCostOfWeight * size + turning});
+    }
+    ++p;
   }
-  return own;
+  return pieces;
 }
 
-void follow(std::span<float> average, std::span<const float> weights, float share) {
-  for (std::size_t i = 0; i < weights.size(); ++i) average[i] += share * (weights[i] - average[i]);
+std::span<float> floats_in(const at::Tensor& flat, const Piece& piece) {
+  return floats_of(flat).subspan(piece.offset, piece.size);
 }
 
 }  // namespace
@@ -156,6 +154,7 @@ ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOpt
       ema(adam.ema_decay > 0 ? weights.clone() : at::Tensor()),
       rates(rates_of(this->layout, device)) {
   if (adam.soap) eigenbases.emplace(this->layout, device);
+  pieces = pieces_of(*this);
 }
 
 ParameterGroup ParameterGroup::copy_to(at::Device device) const {
@@ -176,47 +175,44 @@ ParameterGroup ParameterGroup::copy_to(at::Device device) const {
 void ParameterGroup::step(const at::Tensor& gradient, double rate_factor) {
   if (!weights.is_cpu()) return step_in_kernels(gradient, rate_factor);
   ++updates;
-  if (!eigenbases) return step_part(gradient, rate_factor, 0, 1);
-  const int parts = at::get_num_threads();
-  in_parallel(parts, [&](std::int64_t begin, std::int64_t end) {
-    for (; begin < end; ++begin) step_part(gradient, rate_factor, static_cast<int>(begin), parts);
-  });
+  for (const Piece& piece : pieces) step_piece(piece, gradient, rate_factor);
 }
 
-void ParameterGroup::step_part(const at::Tensor& gradient, double rate_factor, int part,
-                               int parts) const {
-  const kernels::AdamStep factors = adam_factors(*this, rate_factor);
-  const auto factors_of = [&](const Parameter& parameter) {
-    kernels::AdamStep own = factors;
-    own.rate *= parameter.rate;
-    return own;
-  };
-  if (!eigenbases) {
-    const std::span<float> own = part_of(weights, part, parts);
-    const std::int64_t begin = own.data() - weights.data_ptr<float>();
-    for (const Parameter& parameter : layout.parameters()) {
-      const std::int64_t first = std::max(parameter.offset, begin);
-      const std::int64_t end = std::min(parameter.offset + parameter.size, begin + std::ssize(own));
-      if (parameter.rate == 0 || end <= first) continue;
-      move_by_adam(*this, factors_of(parameter), first, floats_of(gradient).subspan(first),
-                   floats_of(weights).subspan(first, end - first));
-    }
-    if (ema.defined()) follow(part_of(ema, part, parts), own, factors.ema_share);
-    return;
-  }
-  for (const std::size_t p : parameters_of_part(*this, *eigenbases, part, parts)) {
-    const Parameter& parameter = layout.parameters()[p];
-    if (parameter.rate == 0) continue;
-    const at::Tensor own = values_in(weights, parameter);
-    const at::Tensor change = at::zeros_like(own);
-    move_by_adam(*this, factors_of(parameter), parameter.offset,
-                 floats_of(eigenbases->turn(p, values_in(gradient, parameter))), floats_of(change));
-    own.add_(eigenbases->turn_back(p, change));
-    if (ema.defined())
-      follow(floats_of(values_in(ema, parameter)), floats_of(own), factors.ema_share);
-    if (observes_at(updates)) eigenbases->observe(p, values_in(gradient, parameter));
+void ParameterGroup::step_piece(const Piece& piece, const at::Tensor& gradient,
+                                double rate_factor) const {
+  const std::size_t p = piece.parameter;
+  const Parameter& parameter = layout.parameters()[p];
+  kernels::AdamStep factors = adam_factors(*this, rate_factor);
+  factors.rate *= parameter.rate;
+  if (parameter.rate != 0 && !eigenbases) {
+    move_by_adam(*this, factors, piece.offset, floats_in(gradient, piece),
+                 floats_in(weights, piece));
+  } else if (parameter.rate != 0) {
+    const at::Tensor slope = values_in(gradient, parameter);
+    const at::Tensor change = at::zeros_like(slope);
+    move_by_adam(*this, factors, piece.offset, floats_of(eigenbases->turn(p, slope)),
+                 floats_of(change));
+    values_in(weights, parameter).add_(eigenbases->turn_back(p, change));
+    if (observes_at(updates)) eigenbases->observe(p, slope);
     if (refines_at(updates)) eigenbases->refine(p);
   }
+  update_ema(piece);
+}
+
+void ParameterGroup::update_ema(const Piece& piece) const {
+  if (!ema.defined()) return;
+  const auto share = static_cast<float>(ema_step(*this));
+  const std::span<float> average = floats_in(ema, piece);
+  const std::span<const float> now = floats_in(weights, piece);
+  for (std::size_t i = 0; i < now.size(); ++i) average[i] += share * (now[i] - average[i]);
+}
+
+std::vector<std::span<float>> ParameterGroup::optimiser_state(const Piece& piece) const {
+  std::vector state = {floats_in(first_moment, piece), floats_in(second_moment, piece)};
+  if (!eigenbases) return state;
+  for (const at::Tensor& matrix : eigenbases->matrices_of(piece.parameter))
+    state.push_back(floats_of(matrix));
+  return state;
 }
 
 void ParameterGroup::step_in_kernels(const at::Tensor& gradient, double rate_factor) {

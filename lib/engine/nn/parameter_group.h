@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "causalgan/engine/nn/soap_products.h"
@@ -20,6 +21,15 @@ struct AdamOptions {
   bool soap = false;
 };
 
+/// Some of a group's weights, which a CPU can update apart from the others. With SOAP that is a
+/// whole parameter.
+struct Piece {
+  std::size_t parameter;
+  std::int64_t offset;
+  std::int64_t size;
+  std::int64_t cost;  ///< about as many multiplications would take as long as its update
+};
+
 /// A network's weights and their optimiser. Every tensor is flat, as `layout` describes.
 struct ParameterGroup {
   ParameterGroup(std::string name, ParameterLayout layout, AdamOptions adam, Random random,
@@ -32,9 +42,13 @@ struct ParameterGroup {
   /// Adam allocates nothing.
   void step(const at::Tensor& gradient, double rate_factor);
 
-  /// Lets CPU threads share one step. The caller first increments `updates`, and then each thread
-  /// updates one of `parts` pieces of the weights.
-  void step_part(const at::Tensor& gradient, double rate_factor, int part, int parts) const;
+  /// Lets CPUs share one step. The caller first increments `updates`, and then calls this for each
+  /// piece, in any order and on any threads.
+  void step_piece(const Piece& piece, const at::Tensor& gradient, double rate_factor) const;
+  /// The end of `step_piece`, for a piece whose new weights were computed elsewhere.
+  void update_ema(const Piece& piece) const;
+  /// All that `step_piece` changes apart from the weights and their EMA.
+  std::vector<std::span<float>> optimiser_state(const Piece& piece) const;
 
   /// Does what `step` does, in the kernels that a GPU uses.
   void step_in_kernels(const at::Tensor& gradient, double rate_factor);
@@ -54,6 +68,7 @@ struct ParameterGroup {
   at::Tensor ema;
   std::optional<Eigenbases> eigenbases;  ///< SOAP has them, and keeps its moments in them.
   std::optional<SoapProducts> products;  ///< With SOAP, `step_in_kernels` makes and keeps these.
+  std::vector<Piece> pieces;             ///< in the order of the weights
   std::int64_t updates = 0;
   at::Tensor rates;  ///< each weight's Parameter::rate; undefined if all are 1
   /// A copy of the weights in bfloat16, if the networks compute with one on a GPU.

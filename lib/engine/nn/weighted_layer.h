@@ -26,9 +26,7 @@ class WeightedLayer : public Layer {
   bool has_bias() const { return bias_.size > 0; }
 
   /// The weight as a one-dimensional tensor, in the order in which it is stored.
-  at::Tensor flat_weight(const at::Tensor& flat) const {
-    return flat.narrow(0, weight_.offset, weight_.size);
-  }
+  at::Tensor flat_weight(const at::Tensor& flat) const { return values_in(flat, weight_); }
   const Parameter& weight_parameter() const { return weight_; }
   /// The names of the weight, and of the bias if there is one.
   std::vector<std::string> parameter_names() const {

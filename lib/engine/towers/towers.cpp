@@ -60,7 +60,11 @@ Towers::Towers(Objective& objective, BatchPlan plan, Placement placement) try
   host_scalars_ = step_scalars_.cpu();
   // The towers' streams do not wait for the one in which all this was set up.
   for (const Summand& summand : summands) finish_default_stream(summand.stream.device());
-  reducer_ = make_reducer(std::move(summands), placement_.ranks);
+  if (!placement_.ranks.any(!placement_.on_cpu() || device_states > 1))
+    shared_update_.emplace(objective.groups, placement_.ranks);
+  reducer_ = shared_update_ ? make_host_reducer(std::move(summands), placement_.ranks,
+                                                shared_update_->needs(towers_.front().sums()))
+                            : make_reducer(std::move(summands), placement_.ranks);
 } catch (const c10::OutOfMemoryError& error) {
   throw RunError(
       "out of memory for the weights alone. Try fewer --towers or a smaller --width.\n  {}",
@@ -138,8 +142,7 @@ void Towers::queue_noise(const Slice& real) {
 
 bool Towers::shares_updates() const {
   constexpr std::int64_t kFewestWeights = 100'000;  // fewer take less time than waking the threads
-  return placement_.on_cpu() && device_states_.size() == 1 && team_.size() > 1 &&
-         towers_.front().buffer().numel() >= kFewestWeights;
+  return shared_update_ && team_.size() > 1 && towers_.front().buffer().numel() >= kFewestWeights;
 }
 
 // Always in the same order, so that a run can be repeated bit for bit.
@@ -167,19 +170,14 @@ void Towers::run_towers(c10::function_ref<void(int)> job) {
 }
 
 void Towers::step_groups(std::size_t device_state, const Phase& phase, double rate_factor) {
-  const std::span<ParameterGroup> groups = device_states_[device_state].groups();
-  const std::vector<at::Tensor>& gradients = towers_[device_state].sums().gradients;
-  if (!shares_updates()) {
-    for (const std::size_t g : phase.groups) groups[g].step(gradients[g], rate_factor);
+  const Sums& sums = towers_[device_state].sums();
+  if (!shared_update_) {
+    for (const std::size_t g : phase.groups)
+      device_states_[device_state].groups()[g].step(sums.gradients[g], rate_factor);
     return;
   }
-  for (const std::size_t g : phase.groups) ++groups[g].updates;
-  run_towers([&](int member) {
-    // Of SOAP's parts the first is the dearest, so the threads take it in turns.
-    for (const std::size_t g : phase.groups) {
-      const int part = (member + static_cast<int>(g)) % team_.size();
-      groups[g].step_part(gradients[g], rate_factor, part, team_.size());
-    }
+  shared_update_->step(phase, sums, rate_factor, [&](c10::function_ref<void()> job) {
+    shares_updates() ? run_towers([&](int /*tower*/) { job(); }) : job();
   });
 }
 
@@ -266,6 +264,7 @@ void Towers::run_step(std::int64_t step, std::int64_t steps, double cooling) {
 const Sums& Towers::reduce(std::int64_t step, std::size_t phase) {
   queue_sums(step, phase);
   wait_for(mark_streams());
+  if (shared_update_) placement_.ranks.broadcast(shared_update_->needs(towers_.front().sums()));
   return towers_.front().sums();
 }
 
@@ -282,6 +281,7 @@ void Towers::require_sound() {
   require_finite_weights(objective_, step_);
   const Ranks& ranks = placement_.ranks;
   if (device_states_.size() == 1 && ranks.count == 1) return;
+  if (shared_update_) shared_update_->gather_state();
 
   const std::string expected = ranks.broadcast(device_states_.front().hash());
   const bool differs = std::ranges::any_of(device_states_, [&](const DeviceState& device_state) {

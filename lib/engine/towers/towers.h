@@ -8,6 +8,7 @@
 #include "causalgan/data/batch_plan.h"
 #include "causalgan/engine/backend/reducer.h"
 #include "causalgan/engine/towers/device_state.h"
+#include "causalgan/engine/towers/shared_update.h"
 #include "causalgan/engine/towers/tower.h"
 
 namespace causalgan {
@@ -17,7 +18,8 @@ namespace causalgan {
 /// With a private plan, real rows are clipped, and noise is added to the sum of all towers.
 ///
 /// With several ranks, each makes the same calls in the same order. On GPUs a step only queues its
-/// work, so call `settle` before touching the objective's state.
+/// work, so call `settle` before touching the objective's state. Ranks on CPUs each keep only a
+/// part of the optimiser's state up to date, until `require_sound` is called.
 class Towers {
  public:
   /// The objective's state must lie on the placement's first device, and be the same on all ranks.
@@ -36,7 +38,8 @@ class Towers {
 
   /// Waits for the queued steps. Throws RunError if they have diverged.
   void settle();
-  /// Settles, and throws RunError unless all devices of all ranks hold the same, finite weights.
+  /// Settles, and makes the objective's state ready to be saved. Throws RunError unless all devices
+  /// of all ranks hold the same, finite weights.
   void require_sound();
 
   /// Settles, and returns the last step's scalars, added over its phases.
@@ -80,6 +83,7 @@ class Towers {
   RealBatch next_;
   std::vector<DeviceState> device_states_;
   std::deque<Tower> towers_;  // tower i is at device i % devices; the first of each leads it
+  std::optional<SharedUpdate> shared_update_;  // if each rank has one DeviceState, on the CPU
   std::unique_ptr<Reducer> reducer_;
   bool overlaps_ = false;  // whether sums travel while the towers do their last work
   RecordingPlan recording_plan_;

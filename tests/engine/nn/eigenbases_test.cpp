@@ -86,7 +86,8 @@ TEST(Soap, TheCpuMatchesTheKernelsOfAGpuHoweverItsThreadsShareTheWork) {
     alone.step(gradient, 1);
     kernels.step_in_kernels(gradient, 1);
     ++shared.updates;
-    for (const int part : {2, 0, 1}) shared.step_part(gradient, 1, part, 3);
+    for (const Piece& piece : std::views::reverse(shared.pieces))
+      shared.step_piece(piece, gradient, 1);
   }
   EXPECT_TRUE(shared.weights.equal(alone.weights));
   EXPECT_LT(relative_error(kernels.weights - start, alone.weights - start), 1e-2);
