@@ -9,6 +9,7 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/mman.h>
 #endif
 
 namespace causalgan {
@@ -19,6 +20,12 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   // The padding is as large as a whole heap of another thread, so glibc never unmaps such a heap.
   mallopt(M_TOP_PAD, 64 << 20);
+  // The heap's next part gets huge pages, which make a step and MPI's copies faster.
+  constexpr std::size_t kHugePage = 2 << 20;
+  constexpr std::size_t kBytes = 128 * kHugePage;
+  void* block = memalign(kHugePage, kBytes);
+  madvise(block, kBytes, MADV_HUGEPAGE);
+  free(block);
 #endif
 }
 

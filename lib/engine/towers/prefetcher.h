@@ -1,5 +1,7 @@
 #pragma once
 
+#include <c10/core/thread_pool.h>
+
 #include <chrono>
 #include <functional>
 #include <future>
@@ -31,7 +33,11 @@ class Prefetcher {
     // The lists are copied, because the caller's lists do not outlive its step.
     next_.real.rows = next_rows_;
     next_.real.keys = next_keys_;
-    pending_ = std::async(std::launch::async, [this] { return load_(next_); });
+    const auto task =
+        std::make_shared<std::packaged_task<Inputs()>>([this] { return load_(next_); });
+    pending_ = task->get_future();
+    if (!thread_) thread_.emplace(1);
+    thread_->run([task] { (*task)(); });
     Inputs inputs = foreseen ? *std::move(ahead) : load_(now);
     waited_ += std::chrono::steady_clock::now() - start;
     return inputs;
@@ -46,8 +52,9 @@ class Prefetcher {
   Batch next_;
   std::vector<std::int64_t> next_rows_;
   std::vector<std::uint64_t> next_keys_;
-  // This is declared last, because its destructor waits for the thread that reads the other fields.
   std::future<Inputs> pending_;
+  // This is declared last, because its destructor waits for the thread that reads the other fields.
+  std::optional<c10::ThreadPool> thread_;
 };
 
 }  // namespace causalgan

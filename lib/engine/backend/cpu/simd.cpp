@@ -128,27 +128,32 @@ void gather(const float* from, std::span<const int> rows, int columns, float* pa
 void transpose(const float* from, int columns, int depth, float* panel) {
   const std::ptrdiff_t width = 2 * lanes();
   const std::ptrdiff_t length = depth;
-  const bool is_whole = columns % 4 == 0;
-  std::ptrdiff_t k = 0;
+  std::ptrdiff_t done = 0;
 #if HWY_TARGET != HWY_SCALAR
+  // It reads only four rows at a time, as more would evict each other from the cache.
+  constexpr std::ptrdiff_t kStretch = 128;
   const hn::FixedTag<float, 4> d;
-  for (; is_whole && k + 4 <= length; k += 4) {
-    if (columns < width) std::fill_n(panel + k * width, 4 * width, 0.0F);
+  while (columns % 4 == 0 && done + 4 <= length) {
+    const std::ptrdiff_t end = std::min(done + kStretch, length / 4 * 4);
+    if (columns < width) std::fill(panel + done * width, panel + end * width, 0.0F);
     for (std::ptrdiff_t c = 0; c < columns; c += 4) {
-      const float* in = from + c * length + k;
-      const auto a = hn::LoadU(d, in), b = hn::LoadU(d, in + length);
-      const auto e = hn::LoadU(d, in + 2 * length), f = hn::LoadU(d, in + 3 * length);
-      const auto low_ae = hn::InterleaveLower(d, a, e), high_ae = hn::InterleaveUpper(d, a, e);
-      const auto low_bf = hn::InterleaveLower(d, b, f), high_bf = hn::InterleaveUpper(d, b, f);
-      float* out = panel + k * width + c;
-      hn::StoreU(hn::InterleaveLower(d, low_ae, low_bf), d, out);
-      hn::StoreU(hn::InterleaveUpper(d, low_ae, low_bf), d, out + width);
-      hn::StoreU(hn::InterleaveLower(d, high_ae, high_bf), d, out + 2 * width);
-      hn::StoreU(hn::InterleaveUpper(d, high_ae, high_bf), d, out + 3 * width);
+      for (std::ptrdiff_t k = done; k < end; k += 4) {
+        const float* in = from + c * length + k;
+        const auto a = hn::LoadU(d, in), b = hn::LoadU(d, in + length);
+        const auto e = hn::LoadU(d, in + 2 * length), f = hn::LoadU(d, in + 3 * length);
+        const auto low_ae = hn::InterleaveLower(d, a, e), high_ae = hn::InterleaveUpper(d, a, e);
+        const auto low_bf = hn::InterleaveLower(d, b, f), high_bf = hn::InterleaveUpper(d, b, f);
+        float* out = panel + k * width + c;
+        hn::StoreU(hn::InterleaveLower(d, low_ae, low_bf), d, out);
+        hn::StoreU(hn::InterleaveUpper(d, low_ae, low_bf), d, out + width);
+        hn::StoreU(hn::InterleaveLower(d, high_ae, high_bf), d, out + 2 * width);
+        hn::StoreU(hn::InterleaveUpper(d, high_ae, high_bf), d, out + 3 * width);
+      }
     }
+    done = end;
   }
 #endif
-  for (; k < length; ++k) {
+  for (std::ptrdiff_t k = done; k < length; ++k) {
     for (std::ptrdiff_t c = 0; c < width; ++c)
       panel[k * width + c] = c < columns ? from[c * length + k] : 0;
   }

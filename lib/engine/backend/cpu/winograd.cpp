@@ -17,6 +17,15 @@ int tiles_in_image(const CpuConvolution& c) {
   return tiles_along(c.small_side) * tiles_along(c.small_height);
 }
 
+using Scratch = hwy::AlignedFreeUniquePtr<float[]>;  // NOLINT(*-avoid-c-arrays)
+
+/// Returns room for `count` values, which is aligned for SIMD and not initialised.
+Scratch scratch(std::ptrdiff_t count) {
+  Scratch values = hwy::AllocateAligned<float>(count);
+  if (!values) throw std::bad_alloc();
+  return values;
+}
+
 /// One matrix for each of Winograd's points. The values are not initialised.
 class PointMatrices {
  public:
@@ -26,9 +35,7 @@ class PointMatrices {
       : row_stride(columns + gap),
         row_starts(multiples(rows, row_stride)),
         point_stride_(static_cast<std::ptrdiff_t>(rows * row_stride / 16 | 1) * 16),
-        values_(hwy::AllocateAligned<float>(kWinogradPoints * point_stride_)) {
-    if (!values_) throw std::bad_alloc();
-  }
+        values_(scratch(kWinogradPoints * point_stride_)) {}
 
   float* at(int point, int row = 0) const {
     return values_.get() + point * point_stride_ + row * row_stride;
@@ -40,7 +47,7 @@ class PointMatrices {
 
  private:
   std::ptrdiff_t point_stride_;
-  hwy::AlignedFreeUniquePtr<float[]> values_;  // NOLINT(*-avoid-c-arrays)
+  Scratch values_;
 };
 
 /// The large or the small images of a few rows, lifted to Winograd's points. Each point's matrix
@@ -169,13 +176,13 @@ void winograd_gather(const CpuConvolution& shape, std::int64_t rows, const float
   for_each_chunk(shape, rows, [&](auto& from, auto& to, std::int64_t first, int count) {
     from.lift(large, first, count);
     in_parallel((shape.small_channels - 1) / width + 1, [&](std::int64_t begin, std::int64_t end) {
-      std::vector<float> transposed(kernels.next * width);
+      const Scratch transposed = scratch(kernels.next * width);
       const PointMatrices panels(depth, width, 0);
       for (auto c = static_cast<int>(begin) * width; c < end * width; c += width) {
         const int columns = std::min(width, shape.small_channels - c);
-        transpose_to_panel(weights + c * kernels.next, columns, 4 * depth, transposed.data());
+        transpose_to_panel(weights + c * kernels.next, columns, 4 * depth, transposed.get());
         const int run = depth / 2 * width;
-        winograd_lift(WinogradPart::kernel, {transposed.data(),
+        winograd_lift(WinogradPart::kernel, {transposed.get(),
                                              {4 * run, run, 2 * run},
                                              panels.at(0),
                                              {panels.strides().down, panels.strides().across, run},
@@ -224,13 +231,13 @@ void winograd_add_weight_gradient(const CpuConvolution& shape, std::int64_t rows
     narrow.lift(small, first, count);
     const std::span<const int> tiles = wide.tiles(count);
     in_parallel(4 * shape.large_channels / width, [&](std::int64_t begin, std::int64_t end) {
-      std::vector<float> panel(tiles.size() * width);
+      const Scratch panel = scratch(std::ssize(tiles) * width);
       const PointMatrices products(shape.small_channels, width, 0);
       for (std::int64_t c = begin * width; c < end * width; c += width) {
         for (int p = 0; p < kWinogradPoints; ++p) {
-          gather_panel(wide.at(p) + c, tiles, width, panel.data());
+          gather_panel(wide.at(p) + c, tiles, width, panel.get());
           multiply_panel({narrow.at(p), channels, 1, static_cast<int>(tiles.size()), 0,
-                          narrow.row_stride, panel.data(), width, products.at(p),
+                          narrow.row_stride, panel.get(), width, products.at(p),
                           products.row_starts.data(), zeros.data()});
         }
         winograd_lower(WinogradPart::kernel,
