@@ -17,6 +17,7 @@ TUNED_MALLOC = {
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1),
     "MALLOC_TOP_PAD_": str(64 << 20),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
 
 
@@ -85,6 +86,10 @@ class Pair(Worker):
     def __init__(self, command):
         super().__init__(command)
         self.other = Worker(command)
+        # The kernel may wake both on one core, which would make them look slower than they are.
+        cores = sorted(os.sched_getaffinity(0))
+        for first, worker in enumerate((self, self.other)):
+            os.sched_setaffinity(worker.process.pid, cores[first::2] or cores)
 
     def time(self, seconds):
         self.other.begin(seconds)

@@ -20,7 +20,7 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   // The padding is as large as a whole heap of another thread, so glibc never unmaps such a heap.
   mallopt(M_TOP_PAD, 64 << 20);
-  // The heap's next part gets huge pages, which make a step and MPI's copies faster.
+  // The block stays in the heap when it is freed, so later allocations get its huge pages.
   constexpr std::size_t kHugePage = 2 << 20;
   constexpr std::size_t kBytes = 128 * kHugePage;
   void* block = memalign(kHugePage, kBytes);

@@ -1,5 +1,6 @@
 #include "causalgan/core/ranks/session.h"
 #include "causalgan/core/text.h"
+#include "causalgan/engine/nn/safetensors.h"
 #include "cli/program.h"
 
 namespace causalgan {
@@ -79,6 +80,25 @@ TEST_F(SeveralRanks, LogTheLossesOfOneTowerAlsoWithFewerRowsThanRanks) {
                                batch));
     expect_same_losses("two", "one");
     expect_same_losses("three", "one");
+  }
+}
+
+// A sum of two terms is the same in either order, so nothing may differ.
+TEST_F(SeveralRanks, DivideTheOptimiserAndStillSaveWhatTwoTowersDo) {
+  expect_success(R"(
+    T="$T --width 8 --steps 9 --editor --editor-steps 9 --checkpoint-every 5"
+    $T --towers 2 --threads 2 --out towers && $M -n 2 $T --towers 1 --threads 1 --out ranks)");
+  for (const std::string name : {"image-00000005", "image-00000009", "editor-00000009"}) {
+    const auto tensors_of = [&](const std::string& run) {
+      return TensorFile::load(scratch / run / "checkpoints" / (name + ".safetensors")).tensors;
+    };
+    const auto actual = tensors_of("ranks");
+    int bases = 0;
+    for (const auto& [key, expected] : tensors_of("towers")) {
+      EXPECT_TRUE(actual.at(key).equal(expected)) << name << ", " << key;
+      bases += occurrences(key, "/basis/");
+    }
+    EXPECT_GT(bases, 10);
   }
 }
 

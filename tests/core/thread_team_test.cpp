@@ -15,6 +15,20 @@ TEST(ThreadTeam, RunsEachMemberOnItsOwnThread) {
   EXPECT_EQ(threads[0], std::this_thread::get_id());
 }
 
+TEST(ThreadTeam, WaitsForEveryMemberWhetherTheOthersPollOrSleep) {
+  const auto pause = [] { std::this_thread::sleep_for(std::chrono::milliseconds(3)); };
+  ThreadTeam team(3);
+  std::vector<int> calls(3);
+  for (int round = 1; round <= 300; ++round) {
+    if (round % 50 == 0) pause();
+    team.run([&](int member) {
+      if (round % 30 == member) pause();
+      ++calls[member];
+    });
+    ASSERT_THAT(calls, testing::Each(round));
+  }
+}
+
 TEST(ThreadTeam, PassesOnAMembersExceptionAndStaysUsable) {
   ThreadTeam team(3);
   const auto failing = [](int member) {

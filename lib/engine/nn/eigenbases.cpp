@@ -42,7 +42,7 @@ std::vector<std::int64_t> axis_sizes(const Parameter& parameter) {
 }
 
 /// Writes into `basis` the orthonormal columns that Gram and Schmidt's method makes of the rows of
-/// `vectors`. LAPACK would round differently on each kind of CPU, and the ranks would drift apart.
+/// `vectors`. LAPACK's rounding would depend on the kind of CPU, and on the number of threads.
 void orthonormalise(std::span<float> vectors, std::span<float> basis, std::size_t size) {
   std::ranges::fill(basis, 0.0F);
   std::vector<float> overlaps(size);

@@ -27,7 +27,7 @@ struct Piece {
   std::size_t parameter;
   std::int64_t offset;
   std::int64_t size;
-  std::int64_t cost;  ///< about as many multiplications would take as long as its update
+  std::int64_t cost;  ///< an estimate of its update's time, in multiplications
 };
 
 /// A network's weights and their optimiser. Every tensor is flat, as `layout` describes.

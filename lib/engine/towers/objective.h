@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -111,6 +112,11 @@ class Replica {
   /// one replica of each device.
   virtual void adapt(std::size_t /*phase*/, const at::Tensor& /*scalars*/) {}
 };
+
+/// A factor for the rates that is 1 in the first half of a run, and then falls to zero.
+inline double falling_rate(std::int64_t step, std::int64_t steps) {
+  return std::min(2 * static_cast<double>(steps - step + 1) / static_cast<double>(steps), 1.0);
+}
 
 /// What a stage trains, and how. It does not know how many towers there are.
 class Objective {

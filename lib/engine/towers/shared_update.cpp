@@ -1,9 +1,8 @@
 #include "causalgan/engine/towers/shared_update.h"
 
-#include <ATen/Parallel.h>
-
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "causalgan/engine/nn/tensors.h"
 
@@ -14,27 +13,27 @@ SharedUpdate::SharedUpdate(std::span<ParameterGroup> groups, Ranks ranks)
   for (std::size_t g = 0; g < groups.size(); ++g) {
     for (const Piece& piece : groups[g].pieces) jobs_.push_back({g, piece});
   }
-  std::vector<Job*> dearest_first;
-  for (Job& job : jobs_) dearest_first.push_back(&job);
-  std::ranges::stable_sort(dearest_first, std::greater(), [](Job* job) { return job->piece.cost; });
+  dearest_first_.resize(jobs_.size());
+  std::iota(dearest_first_.begin(), dearest_first_.end(), 0);
+  std::ranges::stable_sort(dearest_first_, std::greater(),
+                           [&](std::size_t j) { return jobs_[j].piece.cost; });
+  // Hidden sums reach every rank whole, and the weights would not travel under the key.
+  if (ranks_.count > 1 && !ranks_.hides_sums) choose_owners();
+}
 
-  // Hidden sums are sent whole to every rank.
-  const bool has_owners = ranks_.count > 1 && !ranks_.hides_sums;
-  constexpr std::int64_t kFewestWeights = 1024;  // Fewer are not worth a message of their own.
+void SharedUpdate::choose_owners() {
+  // A small piece is not worth a message of its own, so it goes with the one before it.
+  const auto follows = [](const Job& job) { return job.piece.size < 1024 && job.piece.offset > 0; };
   std::vector<std::int64_t> loads(ranks_.count);
-  for (Job* job : dearest_first) {
-    if (!has_owners || !groups[job->group].eigenbases) continue;
-    if (job->piece.size < kFewestWeights && job->piece.offset > 0) continue;
+  for (const std::size_t j : dearest_first_) {
+    if (!groups_[jobs_[j].group].eigenbases || follows(jobs_[j])) continue;
     const auto lightest = std::ranges::min_element(loads);
-    *lightest += job->piece.cost;
-    job->owner = static_cast<int>(lightest - loads.begin());
+    *lightest += jobs_[j].piece.cost;
+    jobs_[j].owner = static_cast<int>(lightest - loads.begin());
+    has_owners_ = true;
   }
-  for (std::size_t i = 0; i < jobs_.size(); ++i) {
-    if (jobs_[i].owner == Owned::kEveryRank && jobs_[i].piece.offset > 0)
-      jobs_[i].owner = jobs_[i - 1].owner;
-  }
-  for (const Job* job : dearest_first) {
-    if (is_own(*job)) own_jobs_.push_back(*job);
+  for (std::size_t j = 1; j < jobs_.size(); ++j) {
+    if (follows(jobs_[j])) jobs_[j].owner = jobs_[j - 1].owner;
   }
 }
 
@@ -57,8 +56,7 @@ void SharedUpdate::add_parts(std::size_t group, const at::Tensor& flat,
 }
 
 std::vector<Owned> SharedUpdate::needs(const Sums& sums) const {
-  if (std::ranges::all_of(jobs_, [](const Job& job) { return job.owner == Owned::kEveryRank; }))
-    return {};
+  if (!has_owners_) return {};
   std::vector<Owned> parts;
   for (std::size_t g = 0; g < groups_.size(); ++g) add_parts(g, sums.gradients[g], parts);
   parts.push_back({floats_of(sums.scalars)});
@@ -74,15 +72,13 @@ void SharedUpdate::step(const Phase& phase, const Sums& sums, double rate_factor
   // Each thread takes the dearest piece that is left, so that they finish at about the same time.
   std::atomic<std::size_t> taken = 0;
   threads([&] {
-    in_parallel(at::get_num_threads(), [&](std::int64_t /*begin*/, std::int64_t /*end*/) {
-      for (std::size_t i = taken++; i < own_jobs_.size(); i = taken++) {
-        const Job& job = own_jobs_[i];
-        if (is_due(job))
-          groups_[job.group].step_piece(job.piece, sums.gradients[job.group], rate_factor);
-      }
-    });
+    for (std::size_t i = taken++; i < jobs_.size(); i = taken++) {
+      const Job& job = jobs_[dearest_first_[i]];
+      if (is_due(job) && is_own(job))
+        groups_[job.group].step_piece(job.piece, sums.gradients[job.group], rate_factor);
+    }
   });
-  if (ranks_.count == 1) return;
+  if (!has_owners_) return;
   std::vector<Owned> weights;
   for (const std::size_t g : phase.groups) add_parts(g, groups_[g].weights, weights);
   ranks_.broadcast(weights);

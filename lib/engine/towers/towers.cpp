@@ -142,7 +142,7 @@ void Towers::queue_noise(const Slice& real) {
 
 bool Towers::shares_updates() const {
   constexpr std::int64_t kFewestWeights = 100'000;  // fewer take less time than waking the threads
-  return shared_update_ && team_.size() > 1 && towers_.front().buffer().numel() >= kFewestWeights;
+  return shared_update_ && towers_.front().buffer().numel() >= kFewestWeights;
 }
 
 // Always in the same order, so that a run can be repeated bit for bit.
@@ -177,7 +177,11 @@ void Towers::step_groups(std::size_t device_state, const Phase& phase, double ra
     return;
   }
   shared_update_->step(phase, sums, rate_factor, [&](c10::function_ref<void()> job) {
-    shares_updates() ? run_towers([&](int /*tower*/) { job(); }) : job();
+    if (!shares_updates()) return job();
+    run_towers([&](int /*tower*/) {
+      in_parallel(placement_.threads_per_tower(),
+                  [&](std::int64_t /*begin*/, std::int64_t /*end*/) { job(); });
+    });
   });
 }
 

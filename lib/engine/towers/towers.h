@@ -60,7 +60,7 @@ class Towers {
   Batch part(const Batch& whole, int tower) const;
   void record(const StepShape& shape, const Batch& now);
   void queue_noise(const Slice& real);
-  /// Whether the towers' threads each add up and update a part of the weights.
+  /// Whether the threads each add up and update a part of the weights.
   bool shares_updates() const;
   /// Adds the towers' sums into their devices' leaders', from element `first` up to `end`.
   void add_up_towers(std::int64_t first, std::int64_t end);

@@ -293,7 +293,7 @@ std::unique_ptr<Replica> EditorObjective::make_replica(const ReplicaState& state
 }
 
 double EditorObjective::rate_factor(std::int64_t step, std::int64_t steps) const {
-  return std::min(2 * static_cast<double>(steps - step + 1) / static_cast<double>(steps), 1.0);
+  return falling_rate(step, steps);
 }
 
 double EditorObjective::penalty_weight(std::int64_t step) const {

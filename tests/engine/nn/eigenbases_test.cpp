@@ -3,6 +3,8 @@
 #include <ATen/ATen.h>
 #include <gtest/gtest.h>
 
+#include <ranges>
+
 #include "causalgan/engine/nn/parameter_group.h"
 #include "causalgan/engine/nn/tensors.h"
 #include "support/gradients.h"

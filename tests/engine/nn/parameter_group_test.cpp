@@ -7,9 +7,9 @@
 namespace causalgan {
 namespace {
 
-ParameterGroup small_group(double ema_decay) {
+ParameterGroup small_group(double ema_decay, std::int64_t size = 37) {
   ParameterLayout layout;
-  layout.add("w", {37}, 0, 1);
+  layout.add("w", {size}, 0, 1);
   return ParameterGroup("group", layout, {0.01, 0.5, 0.99, 1e-5, ema_decay}, Random(1), at::kCPU);
 }
 
@@ -23,11 +23,13 @@ TEST(Adam, MovesByTheRateUnderAConstantGradient) {
 }
 
 TEST(Adam, TheCpuLoopMatchesLibTorch) {
-  ParameterGroup ours = small_group(0.8);
-  ParameterGroup theirs = small_group(0.8);
+  constexpr std::int64_t kSize = 70'001;
+  ParameterGroup ours = small_group(0.8, kSize);
+  ParameterGroup theirs = small_group(0.8, kSize);
+  ASSERT_GT(ours.pieces.size(), 1);
   for (int step = 0; step < 60; ++step) {
-    ours.step(random_tensor({37}, step), 1);
-    theirs.step_in_kernels(random_tensor({37}, step), 1);
+    ours.step(random_tensor({kSize}, step), 1);
+    theirs.step_in_kernels(random_tensor({kSize}, step), 1);
   }
   EXPECT_LT(relative_error(ours.weights, theirs.weights), 1e-6);
   EXPECT_LT(relative_error(ours.ema, theirs.ema), 1e-6);

@@ -295,10 +295,9 @@ std::unique_ptr<Replica> ModulatedGan::make_replica(const ReplicaState& state) c
 }
 
 double ModulatedGan::rate_factor(std::int64_t step, std::int64_t steps) const {
-  const double left = static_cast<double>(steps - step + 1) / static_cast<double>(steps);
   const double slowing_steps = options.own<ModulatedOptions>().slowing_steps;
   const double age = slowing_steps > 0 ? static_cast<double>(step) / slowing_steps : 0;
-  return ImageObjective::rate_factor(step, steps) * std::min(2 * left, 1.0) / std::sqrt(1 + age);
+  return ImageObjective::rate_factor(step, steps) * falling_rate(step, steps) / std::sqrt(1 + age);
 }
 
 double ModulatedGan::penalty_weight(std::int64_t step) const {

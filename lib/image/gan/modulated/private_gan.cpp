@@ -96,8 +96,7 @@ std::unique_ptr<Replica> PrivateModulatedGan::make_replica(const ReplicaState& s
 }
 
 double PrivateModulatedGan::rate_factor(std::int64_t step, std::int64_t steps) const {
-  const double left = static_cast<double>(steps - step + 1) / static_cast<double>(steps);
-  return ImageObjective::rate_factor(step, steps) * std::min(2 * left, 1.0);
+  return ImageObjective::rate_factor(step, steps) * falling_rate(step, steps);
 }
 
 }  // namespace causalgan

@@ -68,8 +68,7 @@ std::unique_ptr<Replica> StartObjective::make_replica(const ReplicaState& state)
 }
 
 double StartObjective::rate_factor(std::int64_t step, std::int64_t steps) const {
-  const double left = static_cast<double>(steps - step + 1) / static_cast<double>(steps);
-  return std::min({static_cast<double>(step) / 50, 2 * left, 1.0});
+  return std::min(static_cast<double>(step) / 50, falling_rate(step, steps));
 }
 
 at::Tensor through_clamp(const at::Tensor& images, const at::Tensor& gradient) {
