@@ -7,7 +7,7 @@
 namespace causalgan {
 
 /// A device's weights, optimisers and data, which its towers share. Every device gets the same
-/// summed gradient and takes the same step, so weights are never sent between them.
+/// summed gradient and takes the same step, unless a SharedUpdate divides it.
 class DeviceState {
  public:
   /// If `is_home` is true, the device works on the objective's own state, which must lie on
