@@ -184,10 +184,11 @@ void ParameterGroup::step_piece(const Piece& piece, const at::Tensor& gradient,
   const Parameter& parameter = layout.parameters()[p];
   kernels::AdamStep factors = adam_factors(*this, rate_factor);
   factors.rate *= parameter.rate;
-  if (parameter.rate != 0 && !eigenbases) {
+  if (parameter.rate == 0) return update_ema(piece);
+  if (!eigenbases) {
     move_by_adam(*this, factors, piece.offset, floats_in(gradient, piece),
                  floats_in(weights, piece));
-  } else if (parameter.rate != 0) {
+  } else {
     const at::Tensor slope = values_in(gradient, parameter);
     const at::Tensor change = at::zeros_like(slope);
     move_by_adam(*this, factors, piece.offset, floats_of(eigenbases->turn(p, slope)),
