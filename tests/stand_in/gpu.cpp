@@ -48,7 +48,7 @@ class StandInReducer final : public Reducer {
     };
     const at::Tensor total = part(summands_.front()).clone();
     for (const Summand& other : std::span(summands_).subspan(1)) total.add_(part(other));
-    ranks_.sum(floats_of(total));
+    ranks_.sum({Owned{floats_of(total)}});
     for (const Summand& summand : summands_) part(summand).copy_(total);
   }
 

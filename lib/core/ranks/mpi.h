@@ -22,7 +22,8 @@ void stop();
 /// Ends every rank's process.
 [[noreturn]] void abort(int exit_code);
 
-std::function<void()> start_sums(const std::vector<Owned>& parts);
+void sum(const std::vector<Owned>& parts);
+std::function<void()> start_sum(const std::vector<Owned>& parts);
 bool any(bool flag);
 std::vector<std::string> gather(const std::string& text);
 void broadcast(const std::vector<Owned>& parts);

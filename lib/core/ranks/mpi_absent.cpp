@@ -21,7 +21,9 @@ void abort(int exit_code) {
   std::_Exit(exit_code);
 }
 
-std::function<void()> start_sums(const std::vector<Owned>& /*parts*/) {
+void sum(const std::vector<Owned>& /*parts*/) {}
+
+std::function<void()> start_sum(const std::vector<Owned>& /*parts*/) {
   return [] {};
 }
 

@@ -38,6 +38,10 @@ bool are_done(std::vector<MPI_Request>& requests) {
   return done != 0;
 }
 
+void wait_for_all(std::vector<MPI_Request> requests) {
+  wait_until([&] { return are_done(requests); });
+}
+
 /// Starts a non-blocking call with `begin`, and polls until it is complete. MPI's own waits spin,
 /// which would take the core from a rank that is packing images or shares that core.
 template <typename Begin>
@@ -200,7 +204,11 @@ void abort(int exit_code) {
   std::_Exit(exit_code);
 }
 
-std::function<void()> start_sums(const std::vector<Owned>& parts) {
+void sum(const std::vector<Owned>& parts) {
+  wait_for_all(begin_all(parts, begin_sum));
+}
+
+std::function<void()> start_sum(const std::vector<Owned>& parts) {
   struct Started {
     std::vector<MPI_Request> requests;
     std::jthread poller;
@@ -217,7 +225,7 @@ std::function<void()> start_sums(const std::vector<Owned>& parts) {
   }
   return [started] {
     started->poller = {};
-    wait_until([&] { return are_done(started->requests); });
+    wait_for_all(std::move(started->requests));
   };
 }
 
@@ -234,8 +242,7 @@ std::vector<std::string> gather(const std::string& text) {
 }
 
 void broadcast(const std::vector<Owned>& parts) {
-  std::vector<MPI_Request> requests = begin_all(parts, begin_broadcast);
-  wait_until([&] { return are_done(requests); });
+  wait_for_all(begin_all(parts, begin_broadcast));
 }
 
 std::optional<std::vector<std::string>> gather_failures(const std::string& text,

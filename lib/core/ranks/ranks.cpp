@@ -12,23 +12,24 @@
 
 namespace causalgan {
 
-void Ranks::sum(std::span<float> values) const {
+void Ranks::sum(const std::vector<Owned>& parts) const {
   if (count == 1) return;
-  if (!hides_sums) return mpi::start_sums({{values}})();
-  const std::vector<std::string> parts = gather(std::string(as_chars(values)));
-  std::ranges::fill(values, 0.0F);
-  std::vector<float> part(values.size());
-  for (const std::string& bytes : parts) {
-    std::memcpy(part.data(), bytes.data(), std::min(bytes.size(), values.size_bytes()));
-    std::ranges::transform(values, part, values.begin(), std::plus());
+  if (!hides_sums) return mpi::sum(parts);
+  for (const Owned& part : parts) {
+    const std::span<float> values = part.values;
+    const std::vector<std::string> terms = gather(std::string(as_chars(values)));
+    std::ranges::fill(values, 0.0F);
+    std::vector<float> term(values.size());
+    for (const std::string& bytes : terms) {
+      std::memcpy(term.data(), bytes.data(), std::min(bytes.size(), values.size_bytes()));
+      std::ranges::transform(values, term, values.begin(), std::plus());
+    }
   }
 }
 
-std::function<void()> Ranks::start_sums(const std::vector<Owned>& parts) const {
-  if (count > 1 && !hides_sums) return mpi::start_sums(parts);
-  return [this, parts] {
-    for (const Owned& part : parts) sum(part.values);
-  };
+std::function<void()> Ranks::start_sum(const std::vector<Owned>& parts) const {
+  if (count > 1 && !hides_sums) return mpi::start_sum(parts);
+  return [this, parts] { sum(parts); };
 }
 
 bool Ranks::any(bool flag) const {

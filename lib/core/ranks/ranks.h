@@ -38,11 +38,12 @@ struct Ranks {
   /// access to it.
   bool leads() const { return index == 0; }
 
-  /// Replaces `values` with their sum over the ranks, which is the same on each, bit for bit.
-  void sum(std::span<float> values) const;
-  /// Begins to give each part's owner the part's sum, and returns a function that waits for the
-  /// end. No other collective may come in between.
-  [[nodiscard]] std::function<void()> start_sums(const std::vector<Owned>& parts) const;
+  /// Replaces each part with its sum over the ranks, at least on its owner. All ranks that get a
+  /// sum get the same one, bit for bit.
+  void sum(const std::vector<Owned>& parts) const;
+  /// Begins `sum`, and returns a function that waits for its end. No other collective may come in
+  /// between.
+  [[nodiscard]] std::function<void()> start_sum(const std::vector<Owned>& parts) const;
   /// Whether any rank passes true. It returns only once all have called it.
   bool any(bool flag) const;
   /// Returns every rank's text, in rank order.

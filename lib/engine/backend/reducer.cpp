@@ -28,26 +28,26 @@ class HostReducer final : public Reducer {
       : summands_(std::move(summands)), ranks_(std::move(ranks)), needs_(std::move(needs)) {}
 
   void start(std::int64_t first) override {
+    const at::Tensor& buffer = summands_.front().buffer;
     // Fetching a GPU's sums would make the host wait, and so stop the work that should overlap.
-    if (!sums_in_place()) return;
-    const std::span<float> all = floats_of(summands_.front().buffer);
+    if (summands_.size() > 1 || !buffer.is_cpu()) return;
+    const std::span<float> all = floats_of(buffer);
     unsent_ = all.first(first);
-    started_ = start_sums(all.subspan(first));
+    started_ = ranks_.start_sum(parts_in(all.subspan(first)));
   }
 
   void sum() override {
     if (is_alone(summands_, ranks_)) return;
-    if (sums_in_place()) {
-      const std::span<float> rest = started_ ? unsent_ : floats_of(summands_.front().buffer);
-      if (started_) std::exchange(started_, nullptr)();
-      return start_sums(rest)();
+    if (started_) {
+      std::exchange(started_, nullptr)();
+      return ranks_.sum(parts_in(unsent_));
     }
     at::Tensor total;  // on the CPU, this aliases the first buffer
     for (const auto& [buffer, stream] : summands_) {
       const auto guard = stream.enter();
       total = total.defined() ? total.add_(buffer.cpu()) : buffer.cpu();
     }
-    ranks_.sum(floats_of(total));
+    ranks_.sum(parts_in(floats_of(total)));
     for (const auto& [buffer, stream] : summands_) {
       const auto guard = stream.enter();
       if (!buffer.is_same(total)) buffer.copy_(total);
@@ -55,15 +55,13 @@ class HostReducer final : public Reducer {
   }
 
  private:
-  bool sums_in_place() const { return summands_.size() == 1 && summands_.front().buffer.is_cpu(); }
-
-  std::function<void()> start_sums(std::span<float> range) const {
-    if (needs_.empty()) return ranks_.start_sums({{range}});
+  std::vector<Owned> parts_in(std::span<float> range) const {
+    if (needs_.empty()) return {Owned{range}};
     std::vector<Owned> parts = needs_;
     std::erase_if(parts, [&](const Owned& part) {
       return part.values.data() < range.data() || part.values.data() >= range.data() + range.size();
     });
-    return ranks_.start_sums(parts);
+    return parts;
   }
 
   std::vector<Summand> summands_;
