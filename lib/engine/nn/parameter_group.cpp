@@ -124,24 +124,37 @@ bool move_by_adam(const ParameterGroup& group, double rate_factor, const at::Ten
 std::vector<Piece> pieces_of(const ParameterGroup& group) {
   constexpr std::int64_t kLongestForAdam = 1 << 15;
   constexpr std::int64_t kCostOfWeight = 100;  // It stands for the passes through memory.
+  const std::vector<Parameter>& parameters = group.layout.parameters();
+  // Small neighbours share a piece, as the paper's controller has very many of them.
+  const auto can_join = [&](const Piece& last, const Piece& next) {
+    return !group.eigenbases && last.offset + last.size == next.offset &&
+           last.size + next.size <= kLongestForAdam &&
+           parameters[last.parameter].rate == parameters[next.parameter].rate;
+  };
   std::vector<Piece> pieces;
-  for (std::size_t p = 0; const Parameter& parameter : group.layout.parameters()) {
+  for (std::size_t p = 0; p < parameters.size(); ++p) {
+    const Parameter& parameter = parameters[p];
     const std::int64_t longest = group.eigenbases ? parameter.size : kLongestForAdam;
     const std::int64_t turning = group.eigenbases ? group.eigenbases->cost(p) : 0;
     for (std::int64_t first = 0; first < parameter.size; first += longest) {
       const std::int64_t size = std::min(longest, parameter.size - first);
-      pieces.push_back({p, parameter.offset + first, size, kCostOfWeight * size + turning});
+      const Piece piece = {p, parameter.offset + first, size, kCostOfWeight * size + turning};
+      if (!pieces.empty() && can_join(pieces.back(), piece)) {
+        pieces.back().size += piece.size;
+        pieces.back().cost += piece.cost;
+      } else {
+        pieces.push_back(piece);
+      }
     }
-    ++p;
   }
   return pieces;
 }
 
+}  // namespace
+
 std::span<float> floats_in(const at::Tensor& flat, const Piece& piece) {
   return floats_of(flat).subspan(piece.offset, piece.size);
 }
-
-}  // namespace
 
 ParameterGroup::ParameterGroup(std::string name, ParameterLayout layout, AdamOptions adam,
                                Random random, at::Device device)
@@ -182,9 +195,9 @@ void ParameterGroup::step_piece(const Piece& piece, const at::Tensor& gradient,
                                 double rate_factor) const {
   const std::size_t p = piece.parameter;
   const Parameter& parameter = layout.parameters()[p];
+  if (parameter.rate == 0) return update_ema(piece);
   kernels::AdamStep factors = adam_factors(*this, rate_factor);
   factors.rate *= parameter.rate;
-  if (parameter.rate == 0) return update_ema(piece);
   if (!eigenbases) {
     move_by_adam(*this, factors, piece.offset, floats_in(gradient, piece),
                  floats_in(weights, piece));

@@ -24,11 +24,14 @@ struct AdamOptions {
 /// Some of a group's weights, which a CPU can update apart from the others. With SOAP that is a
 /// whole parameter.
 struct Piece {
-  std::size_t parameter;
+  std::size_t parameter;  ///< the first that it covers; any others have the same rate
   std::int64_t offset;
   std::int64_t size;
   std::int64_t cost;  ///< an estimate of its update's time, in multiplications
 };
+
+/// The piece's part of a flat buffer on the CPU.
+std::span<float> floats_in(const at::Tensor& flat, const Piece& piece);
 
 /// A network's weights and their optimiser. Every tensor is flat, as `layout` describes.
 struct ParameterGroup {

@@ -46,7 +46,7 @@ void SharedUpdate::add_parts(std::size_t group, const at::Tensor& flat,
                              std::vector<Owned>& parts) const {
   for (const Job& job : jobs_) {
     if (job.group != group) continue;
-    const std::span<float> values = floats_of(flat).subspan(job.piece.offset, job.piece.size);
+    const std::span<float> values = floats_in(flat, job.piece);
     if (job.piece.offset > 0 && parts.back().owner == job.owner) {
       parts.back().values = {parts.back().values.data(), values.data() + values.size()};
     } else {
