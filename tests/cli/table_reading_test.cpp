@@ -75,8 +75,9 @@ TEST_F(TableReading, MarksOfMissingValuesAreEmptyCells) {
   }
   EXPECT_EQ(reading_of(with("-99"), "--node age:continuous:-99,80")["data"]["rows"], kRows);
   EXPECT_EQ(reading_of(with("99"))["data"]["rows"], kRows) << "that is an age";
-  const auto levels =
-      table([](int r, auto& cells) { cells[0] = std::array{"none", "-", "+"}.at(r % 3); });
+  const auto levels = table([](int r, auto& cells) {
+    cells[0] = std::array{"none", "-", "+"}.at(r % 3);
+  });
   EXPECT_EQ(reading_of(levels)["data"]["rows"], kRows);
 }
 
@@ -85,9 +86,10 @@ TEST_F(TableReading, TwinsAndEqualColumnsAreOne) {
               cells[0] = r == 2 ? "PARIS " : r == 3 ? "lyon" : cells[0];
             })),
             reading_of(table()));
-  expect_refusal(
-      command(table([](int r, auto& cells) { cells[0] = std::array{"BB", "Bb", "bb"}.at(r % 3); })),
-      "declare the levels");
+  expect_refusal(command(table([](int r, auto& cells) {
+                   cells[0] = std::array{"BB", "Bb", "bb"}.at(r % 3);
+                 })),
+                 "declare the levels");
   const std::string twice = table([](int /*r*/, auto& cells) { cells.push_back(cells[1]); });
   EXPECT_EQ(reading_of("city,age,paid,age" + twice.substr(twice.find('\n'))), reading_of(table()));
   expect_refusal(command("city,age,paid,age\na,1,2,3\nb,2,3,2\n"), "or equal ones");
@@ -128,7 +130,11 @@ TEST_F(TableReading, DatesStayDatesAndNumbersKeepTheirDecimals) {
   EXPECT_THAT(succeed("sample r -n 1 --do age=2021-06-30"), HasSubstr("\n2021-06-30,"));
   EXPECT_THAT(succeed("sample r -n 1 --do 'age~2021-06-02..2021-06-08'"), HasSubstr("\n2021-06-0"));
   EXPECT_THAT(succeed("counterfactual r --rows t.csv --do city=nice"), HasSubstr("\n2021-01-01,"));
-  // A spreadsheet's count of days is not ours, and a year needs its century.
+  // A bare number could be a year or a spreadsheet's count of days, and a year needs its century.
+  for (const char* flag : {"--do age=2021", "--given 'age>2021'", "--given age=44197..44300"})
+    expect_refusal(fmt::format("query r paid {}", flag), "dates from 2021-01-01");
+  expect_refusal("query r paid --do 'age~2021..2022'", "LOW..HIGH");
+  EXPECT_THAT(run("query r paid --do age=2031-05-06").err, HasSubstr("such as age=2031-05-06"));
   scratch.write("t.csv", with("44{1}{2}"));
   expect_refusal("counterfactual r --rows t.csv --do city=nice", "cannot be read as a date");
   expect_refusal(command(with("{1}/{2}/21")), "cannot be read as a date");

@@ -34,6 +34,10 @@ std::vector<float> parse_spellings(const Variable& variable, const Column& colum
       continue;
     }
     std::optional<float> value = variable.parse(is_gap ? kMissingLevel : std::string_view(text));
+    if (variable.traits.is_date) {  // Tidying has turned the column's dates into days.
+      if (const std::optional<double> days = parse_number(text))
+        value = variable.standardise(*days);
+    }
     if (!value && rules.merges_codes && is_code(text)) value = variable.parse(text + ".0");
     const bool outside = enforced.range && (parse_number(text) < variable.range.low ||
                                             parse_number(text) > variable.range.high);

@@ -30,18 +30,16 @@ std::string twin_key(std::string_view level) {
 }
 
 std::optional<double> Variable::number_in(std::string_view text) const {
-  if (!traits.is_date) return parse_number(text);
-  if (const std::optional<double> date = parse_date(text)) return date;
-  // A count of days is far below any date in digits.
-  const std::optional<double> days = parse_number(text);
-  return days < 1e7 ? days : std::nullopt;
+  return traits.is_date ? parse_date(text) : parse_number(text);
+}
+
+std::string Variable::spell(double number) const {
+  return traits.is_date ? format_date(number, number != std::floor(number))
+                        : fmt::to_string(number);
 }
 
 std::string Variable::respell(std::string_view text) const {
-  if (is_discrete()) return format(parse(text).value_or(0));
-  const double number = number_in(text).value_or(0);
-  return traits.is_date ? format_date(number, number != std::floor(number))
-                        : fmt::to_string(number);
+  return is_discrete() ? format(parse(text).value_or(0)) : spell(number_in(text).value_or(0));
 }
 
 std::optional<float> Variable::parse(std::string_view text) const {

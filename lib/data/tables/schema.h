@@ -77,8 +77,11 @@ struct Variable {
     return traits.step > 0 || traits.only_masses || exact_number(value).has_value();
   }
 
-  /// Reads the number that a continuous node's text spells, which for a date is its days.
+  /// Reads the number that a continuous node's text spells, which for a date is its days. A bare
+  /// number is no date, because it could be a year or a spreadsheet's count of days.
   std::optional<double> number_in(std::string_view text) const;
+  /// The text that `number_in` reads as this number.
+  std::string spell(double number) const;
   /// The usual spelling of a value that `parse` accepts. A number keeps all its digits.
   std::string respell(std::string_view text) const;
 

@@ -6,6 +6,7 @@
 #include "causalgan/data/tables/thousands.h"
 #include "causalgan/run/use/unidentified.h"
 #include "causalgan/scm/query/changes.h"
+#include "causalgan/scm/query/spelling.h"
 #include "causalgan/scm/query/twin_network.h"
 
 namespace causalgan {
@@ -97,8 +98,8 @@ void warn_of_values_outside(const Variable& node, std::span<const float> values,
   });
   if (outside == values.end()) return;
   log_warning(
-      R"({} has values such as {:.6g} that lie outside what the model saw of "{}", which is {}: it must extrapolate)",
-      place, node.mean + node.scale * *outside, node.name, node.describe());
+      R"({} has values such as {} that lie outside what the model saw of "{}", which is {}: it must extrapolate)",
+      place, spell_exactly(node, *outside), node.name, node.describe());
 }
 
 }  // namespace causalgan

@@ -125,11 +125,13 @@ std::string subject_of(const Schema& schema, const Target& target) {
 void warn_of_outliers_in_mean(const Variable& node) {
   const std::vector<double>& outliers = node.traits.outliers;
   if (outliers.empty()) return;
+  const std::string low = node.spell(node.range.low);
+  const std::string high = node.spell(node.range.high);
   log_warning(
       R"(the mean of "{}" includes {} of the data, from {} to {}, while its other values run from {} to {}. For the mean of those, add --given {})",
-      node.name, count_of(std::ssize(outliers), "outlier"), outliers.front(), outliers.back(),
-      node.range.low, node.range.high,
-      shell_word(fmt::format("{}={}..{}", node.name, node.range.low, node.range.high)));
+      node.name, count_of(std::ssize(outliers), "outlier"), node.spell(outliers.front()),
+      node.spell(outliers.back()), low, high,
+      shell_word(fmt::format("{}={}..{}", node.name, low, high)));
 }
 
 /// The numbers that the targets' levels spell, if they are those of a categorical node and all do.

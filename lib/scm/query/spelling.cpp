@@ -7,6 +7,7 @@ namespace causalgan {
 std::string spell_within(const Variable& node, float value, float low, float high) {
   constexpr int kMostDigits = 15;
   const double x = node.mean + node.scale * value;
+  if (node.traits.is_date) return node.spell(node.traits.step > 0 ? std::round(x) : x);
   if (x == 0 || node.standardise(0) == value) return "0";
   if (!std::isfinite(x)) return fmt::to_string(x);
   const int leading = static_cast<int>(std::floor(std::log10(std::abs(x))));
