@@ -152,6 +152,15 @@ void avoid_pmix() {
 #endif
 }
 
+/// MPICH would first scatter each Owned part over the ranks. That only adds copies, because the
+/// parts' different owners spread the load already.
+void send_parts_whole() {
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40000000
+  setenv("MPIR_CVAR_IREDUCE_INTRA_ALGORITHM", "sched_binomial", /*replace=*/0);
+  setenv("MPIR_CVAR_IBCAST_INTRA_ALGORITHM", "sched_binomial", /*replace=*/0);
+#endif
+}
+
 }  // namespace
 
 std::string version() {
@@ -168,6 +177,7 @@ std::string version() {
 
 Ranks start(std::chrono::milliseconds patience, std::function<void(int)> on_silence) {
   avoid_pmix();
+  send_parts_whole();
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading);
   Ranks ranks;
