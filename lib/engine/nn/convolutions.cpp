@@ -1,6 +1,8 @@
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
 #include "causalgan/engine/backend/cpu/convolution.h"
+#include "causalgan/engine/backend/cpu/row_start.h"
+#include "causalgan/engine/backend/cpu/simd.h"
 #include "causalgan/engine/backend/cpu/winograd.h"
 #include "causalgan/engine/nn/description.h"
 #include "causalgan/engine/nn/fused_layers.h"
@@ -13,6 +15,15 @@ namespace {
 
 std::int64_t padding_for(std::int64_t kernel) {
   return (kernel - 1) / 2;
+}
+
+/// Each row is summed on its own first, because one long sum would lose precision.
+void add_bias_gradient(const at::Tensor& output_gradient, const at::Tensor& sums) {
+  const at::Tensor x = output_gradient.contiguous(at::MemoryFormat::ChannelsLast);
+  for (std::int64_t r = 0; r < x.size(0); ++r) {
+    add_channel_sums(row_start(x, r), x.size(2) * x.size(3), static_cast<int>(x.size(1)),
+                     sums.data_ptr<float>());
+  }
 }
 
 class Convolution final : public WeightedLayer {
@@ -42,7 +53,7 @@ class Convolution final : public WeightedLayer {
       return backward_in_libtorch(weights, saved[0], output_gradient, wanted);
     if (wanted.sums.defined()) {
       add_weight_gradient(weights, saved[0], output_gradient, wanted.sums);
-      if (has_bias()) bias(wanted.sums).add_(channel_sums(output_gradient).sum(0));
+      if (has_bias()) add_bias_gradient(output_gradient, bias(wanted.sums));
     }
     if (!wanted.input) return {};
     const float* kernel = flat_weight(weights).data_ptr<float>();

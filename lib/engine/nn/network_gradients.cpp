@@ -7,6 +7,7 @@
 #include "causalgan/engine/nn/fused_layers.h"
 #include "causalgan/engine/nn/junction.h"
 #include "causalgan/engine/nn/network.h"
+#include "causalgan/engine/nn/tensors.h"
 
 namespace causalgan {
 namespace {
@@ -35,6 +36,7 @@ void Layer::add_row_gradients(const Saved& /*saved*/, const at::Tensor& /*output
 void Network::propagate(const Pass& pass, std::vector<at::Tensor>& gradients, Targets targets,
                         const at::Tensor& sums,
                         c10::function_ref<void(const Node&, const at::Tensor&)> visit) const {
+  const WithoutAutograd plainly;
   const auto is_needed = [&](std::size_t index) {
     if (index < kFirstStep) return index == kInput ? targets.input : targets.condition;
     return targets.all_steps || (targets.input && nodes_[index].depends_on_input) ||

@@ -202,6 +202,7 @@ void ParameterGroup::step_piece(const Piece& piece, const at::Tensor& gradient,
     move_by_adam(*this, factors, piece.offset, floats_in(gradient, piece),
                  floats_in(weights, piece));
   } else {
+    const WithoutAutograd plainly;
     const at::Tensor slope = values_in(gradient, parameter);
     const at::Tensor change = at::zeros_like(slope);
     move_by_adam(*this, factors, piece.offset, floats_of(eigenbases->turn(p, slope)),

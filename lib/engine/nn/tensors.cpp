@@ -5,6 +5,7 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/TensorIterator.h>
+#include <c10/util/strides.h>
 #include <dlfcn.h>
 #include <algorithm>
 
@@ -35,10 +36,10 @@ class MklOnOneThread {
 }  // namespace
 
 at::Tensor view_of(const at::Tensor& flat, const Parameter& parameter) {
-  const at::Tensor part = values_in(flat, parameter);
   const std::vector<std::int64_t>& shape = parameter.shape;
-  if (shape.size() != 4) return part.view(shape);
-  return part.view({shape[0], shape[2], shape[3], shape[1]}).permute({0, 3, 1, 2});
+  const std::int64_t start = flat.storage_offset() + parameter.offset;
+  return shape.size() == 4 ? flat.as_strided(shape, c10::get_channels_last_strides_2d(shape), start)
+                           : flat.as_strided(shape, c10::contiguous_strides(shape), start);
 }
 
 at::Tensor to_tensor(std::span<const float> values, at::IntArrayRef shape, at::Device device) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/core/Tensor.h>
 
 #include <c10/util/FunctionRef.h>
@@ -16,6 +17,10 @@ at::Tensor view_of(const at::Tensor& flat, const Parameter& parameter);
 inline at::Tensor values_in(const at::Tensor& flat, const Parameter& parameter) {
   return flat.narrow(0, parameter.offset, parameter.size);
 }
+
+/// While one of these exists, its thread's operations skip autograd's records of views and of
+/// changes in place. For a tower's small tensors, those cost more than many of the operations do.
+using WithoutAutograd = at::AutoDispatchBelowADInplaceOrView;
 
 /// A copy of `values` on `device`.
 at::Tensor to_tensor(std::span<const float> values, at::IntArrayRef shape, at::Device device);

@@ -1,9 +1,9 @@
 #include "causalgan/engine/backend/cpu/convolution.h"
 #include <ATen/ops/empty.h>
 #include <algorithm>
+#include "causalgan/engine/backend/cpu/row_start.h"
 #include "causalgan/engine/backend/cpu/simd.h"
 #include "causalgan/engine/backend/cpu/winograd.h"
-#include "causalgan/engine/nn/patches.h"
 #include "causalgan/engine/nn/tensors.h"
 
 namespace causalgan {
@@ -108,6 +108,24 @@ std::vector<PatchColumns> patch_columns(const CpuConvolution& c, const Chunk& ch
   return all;
 }
 
+/// Reorders a list with an entry for each small pixel, so that it goes down strips of a few lines.
+/// The runs of neighbours in a line overlap, and adding to one right after the other would make the
+/// processor wait for its stores.
+std::vector<int> by_columns(std::span<const int> entries, const CpuConvolution& c) {
+  constexpr int kLines = 8;
+  std::vector<int> reordered;
+  reordered.reserve(entries.size());
+  for (; !entries.empty(); entries = entries.subspan(c.small_height * c.small_side)) {
+    for (int top = 0; top < c.small_height; top += kLines) {
+      for (int x = 0; x < c.small_side; ++x) {
+        for (int y = top; y < std::min(top + kLines, c.small_height); ++y)
+          reordered.push_back(entries[y * c.small_side + x]);
+      }
+    }
+  }
+  return reordered;
+}
+
 /// Computes the weights' gradient: the products of each small pixel's channels with its patch of
 /// the large image, summed over the small pixels.
 class WeightProducts {
@@ -147,7 +165,7 @@ class WeightProducts {
 
 at::Tensor CpuConvolution::gather(const at::Tensor& large, const float* weights,
                                   const float* bias) const {
-  const at::Tensor input = pixels_of(large).contiguous();
+  const at::Tensor input = large.contiguous(at::MemoryFormat::ChannelsLast);
   at::Tensor small = empty_images(large.size(0), small_channels, small_height, small_side);
   if (suits_winograd(*this)) {
     winograd_gather(*this, large.size(0), input.data_ptr<float>(), weights, bias,
@@ -187,7 +205,7 @@ at::Tensor CpuConvolution::gather(const at::Tensor& large, const float* weights,
 
 at::Tensor CpuConvolution::spread(const at::Tensor& small, const float* weights,
                                   const float* bias) const {
-  const at::Tensor input = pixels_of(small).contiguous();
+  const at::Tensor input = small.contiguous(at::MemoryFormat::ChannelsLast);
   at::Tensor large = empty_images(small.size(0), large_channels, large_height, large_side);
   if (suits_winograd(*this)) {
     winograd_spread(*this, small.size(0), input.data_ptr<float>(), weights, bias,
@@ -209,15 +227,16 @@ at::Tensor CpuConvolution::spread(const at::Tensor& small, const float* weights,
 
   in_parallel(small.size(0), [&](std::int64_t begin, std::int64_t end) {
     Chunk chunk(*this, end - begin);
-    const std::vector<int> pixels = multiples(chunk.images * chunk.places, small_channels);
+    const std::vector<int> pixels =
+        by_columns(multiples(chunk.images * chunk.places, small_channels), *this);
+    const std::vector<int> patches = by_columns(chunk.patches(chunk.images), *this);
     chunk.for_each(begin, end, [&](std::int64_t first, int images) {
       for (const auto* panel = panels.data_ptr<float>(); const PatchColumns& part : columns) {
         // The columns are rounded up to whole vectors, which are faster to add. That is harmless,
         // because the panel is zero beyond the run.
-        multiply_panel({input.data_ptr<float>() + first * input.stride(0),
-                        std::span(pixels).first(images * chunk.places), 1, small_channels, 0, 1,
-                        panel, part.count > width / 2 ? width : width / 2,
-                        chunk.values() + part.offset, chunk.patches(images).data(), nullptr});
+        multiply_panel({row_start(input, first), std::span(pixels).first(images * chunk.places), 1,
+                        small_channels, 0, 1, panel, part.count > width / 2 ? width : width / 2,
+                        chunk.values() + part.offset, patches.data(), nullptr});
         panel += panels.stride(0);
       }
       chunk.unload(large.data_ptr<float>(), first, images, bias_line);
@@ -229,8 +248,8 @@ at::Tensor CpuConvolution::spread(const at::Tensor& small, const float* weights,
 // Threads divide the weights' columns among them, and not the rows, so no two write to one sum.
 void CpuConvolution::add_weight_gradient(const at::Tensor& large, const at::Tensor& small,
                                          float* sums) const {
-  const at::Tensor wide = pixels_of(large).contiguous();
-  const at::Tensor narrow = pixels_of(small).contiguous();
+  const at::Tensor wide = large.contiguous(at::MemoryFormat::ChannelsLast);
+  const at::Tensor narrow = small.contiguous(at::MemoryFormat::ChannelsLast);
   if (suits_winograd(*this)) {
     return winograd_add_weight_gradient(*this, large.size(0), wide.data_ptr<float>(),
                                         narrow.data_ptr<float>(), sums);
@@ -241,8 +260,7 @@ void CpuConvolution::add_weight_gradient(const at::Tensor& large, const at::Tens
                 products.chunk.for_each(0, large.size(0), [&](std::int64_t first, int images) {
                   products.chunk.load(wide.data_ptr<float>(), first, images);
                   for (std::int64_t i = begin; i < end; ++i) {
-                    products.multiply(narrow.data_ptr<float>() + first * narrow.stride(0), images,
-                                      products.columns[i], sums);
+                    products.multiply(row_start(narrow, first), images, products.columns[i], sums);
                   }
                 });
               });
@@ -251,8 +269,8 @@ void CpuConvolution::add_weight_gradient(const at::Tensor& large, const at::Tens
 // The small image is the panel here, so that the patches, which are far larger, are not copied.
 at::Tensor CpuConvolution::turned_row_gradients(const at::Tensor& large,
                                                 const at::Tensor& small) const {
-  const at::Tensor wide = pixels_of(large).contiguous();
-  const at::Tensor narrow = pixels_of(small).contiguous();
+  const at::Tensor wide = large.contiguous(at::MemoryFormat::ChannelsLast);
+  const at::Tensor narrow = small.contiguous(at::MemoryFormat::ChannelsLast);
   const int depth = kernel * kernel * large_channels;
   const int width = panel_width();
   at::Tensor gradients = at::empty({large.size(0), depth, small_channels}, at::kFloat);
@@ -280,7 +298,7 @@ at::Tensor CpuConvolution::turned_row_gradients(const at::Tensor& large,
 }
 
 at::Tensor CpuConvolution::patches(const at::Tensor& large) const {
-  const at::Tensor wide = pixels_of(large).contiguous();
+  const at::Tensor wide = large.contiguous(at::MemoryFormat::ChannelsLast);
   Chunk chunk(*this, 1);
   at::Tensor all = at::empty({large.size(0), chunk.places, kernel * chunk.run}, at::kFloat);
   auto* out = all.data_ptr<float>();

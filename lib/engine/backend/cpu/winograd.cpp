@@ -1,8 +1,8 @@
 #include "causalgan/engine/backend/cpu/winograd.h"
 
-#include <hwy/aligned_allocator.h>
 #include <algorithm>
 
+#include "causalgan/engine/backend/cpu/scratch.h"
 #include "causalgan/engine/backend/cpu/simd.h"
 #include "causalgan/engine/backend/cpu/winograd_transforms.h"
 #include "causalgan/engine/nn/tensors.h"
@@ -15,15 +15,6 @@ int tiles_along(int side) {
 }
 int tiles_in_image(const CpuConvolution& c) {
   return tiles_along(c.small_side) * tiles_along(c.small_height);
-}
-
-using Scratch = hwy::AlignedFreeUniquePtr<float[]>;  // NOLINT(*-avoid-c-arrays)
-
-/// Returns room for `count` values, which is aligned for SIMD and not initialised.
-Scratch scratch(std::ptrdiff_t count) {
-  Scratch values = hwy::AllocateAligned<float>(count);
-  if (!values) throw std::bad_alloc();
-  return values;
 }
 
 /// One matrix for each of Winograd's points. The values are not initialised.

@@ -20,7 +20,7 @@ std::vector<at::Tensor> try_ada(at::Device device, at::ScalarType /*type*/) {
   return results;
 }
 
-const kernels::Family kAdaKernels("restraining the discriminator", try_ada);
+const kernels::Family kAdaKernels("restraining the discriminator", try_ada, /*suits_cpu=*/true);
 
 }  // namespace
 

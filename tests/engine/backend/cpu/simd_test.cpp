@@ -86,14 +86,22 @@ TEST(Simd, MatrixProductsMatchLibTorchInEveryLayout) {
     return is_turned ? random_tensor({columns, rows}, seed).t()
                      : random_tensor({rows, columns}, seed);
   };
-  for (const auto& [rows, depth, columns] : {std::tuple(1, 1, 1), {7, 300, 45}, {70, 9, 33}}) {
+  for (const auto& [rows, depth, columns] :
+       {std::tuple(1, 1, 1), {7, 300, 45}, {70, 9, 33}, {800, 130, 37}, {5, 3, 400}}) {
     for (const int layout : {0, 1, 2, 3}) {
       const at::Tensor left = matrix(rows, depth, layout % 2 == 1, 1);
       const at::Tensor right = matrix(depth, columns, layout >= 2, 2);
       const at::Tensor bias = random_tensor({columns}, 3);
-      EXPECT_LT(relative_error(matrix_product(left, right, bias),
-                               left.to(at::kDouble).mm(right.to(at::kDouble)).add(bias)),
-                2e-6);
+      const at::Tensor exact = left.to(at::kDouble).mm(right.to(at::kDouble));
+      EXPECT_LT(relative_error(matrix_product(left, right, bias), exact.add(bias)), 2e-6);
+      const at::Tensor sums = matrix_product(left, right);
+      add_matrix_product(sums, left, right);
+      EXPECT_LT(relative_error(sums, exact.mul(2)), 2e-6);
+      // These factors have gaps between their values.
+      EXPECT_LT(
+          relative_error(matrix_product(left.slice(0, 0, rows, 2), right.slice(1, 0, columns, 2)),
+                         exact.slice(0, 0, rows, 2).slice(1, 0, columns, 2)),
+          2e-6);
     }
   }
 }
