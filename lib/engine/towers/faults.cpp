@@ -9,22 +9,20 @@
 namespace causalgan {
 namespace {
 
-bool all_finite(const at::Tensor& tensor) {
-  if (!tensor.is_cpu()) return tensor.isfinite().all().item<bool>();
-  // Values that are not finite are counted without an early exit, so that the loop vectorises.
-  int others = 0;
-  for (const float value : floats_of(tensor)) {
-    others += std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
-  }
-  return others == 0;
-}
-
 [[noreturn]] void diverged(std::int64_t step, const std::string& what) {
   throw RunError("training diverged: at step {}, {} is not finite. Try lower learning rates.", step,
                  what);
 }
 
 }  // namespace
+
+bool all_finite(std::span<const float> values) {
+  // Values that are not finite are counted without an early exit, so that the loop vectorises.
+  int others = 0;
+  for (const float value : values)
+    others += std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
+  return others == 0;
+}
 
 void require_finite_losses(const Objective& objective, std::span<const float> scalars,
                            std::int64_t step) {
@@ -37,14 +35,15 @@ void require_finite_losses(const Objective& objective, std::span<const float> sc
 void require_finite_gradients(const Objective& objective, const Phase& phase, const Sums& sums,
                               std::int64_t step) {
   for (const std::size_t g : phase.groups) {
-    if (all_finite(sums.gradients[g])) continue;
+    if (all_finite(floats_of(sums.gradients[g]))) continue;
     diverged(step, fmt::format("the {}'s gradient", objective.groups[g].name));
   }
 }
 
 void require_finite_weights(const Objective& objective, std::int64_t step) {
   for (const ParameterGroup& group : objective.groups) {
-    if (!all_finite(group.weights)) diverged(step, "a weight of the " + group.name);
+    if (!group.weights.isfinite().all().item<bool>())
+      diverged(step, "a weight of the " + group.name);
   }
 }
 

@@ -9,6 +9,8 @@
 // loss or parameter group.
 namespace causalgan {
 
+bool all_finite(std::span<const float> values);
+
 void require_finite_losses(const Objective& objective, std::span<const float> scalars,
                            std::int64_t step);
 void require_finite_gradients(const Objective& objective, const Phase& phase, const Sums& sums,

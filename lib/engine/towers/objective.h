@@ -49,6 +49,7 @@ struct Sums {
   /// the term has returned.
   void add_last(std::function<void()> work) const {
     if (last_work == nullptr) return work();
+    if (*last_work) (*last_work)();  // Only the last term's work is held back.
     *last_work = std::move(work);
   }
 };
@@ -93,19 +94,32 @@ class Replica {
   /// Prepares the inputs of a tower's rows on the CPU. It runs a step ahead, on another thread.
   virtual Inputs load(const Batch& /*batch*/) const { return {}; }
 
-  /// Adds `slice.weight` times each real row's gradient and scalars to `sums`. The slice is never
-  /// empty, and `inputs` holds its rows on the device. Only this term may read real data.
-  virtual void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
-  /// Replaces add_real_term in a private stage. Each row's gradient, over all groups together, is
-  /// first clipped to a norm of `slice.clip`. A gradient that is not finite counts as zero.
+  /// Adds `slice.weight` times each row's gradient and scalars to `sums`, for both slices of
+  /// `batch`. One of them may be empty, and `inputs` holds their rows on the device.
+  ///
+  /// A replica overrides either the terms that it has, or this, if it takes real and generated rows
+  /// through a network together.
+  virtual void add_terms(const Batch& batch, const Inputs& inputs, Sums& sums) {
+    if (batch.real.count > 0) add_real_term(batch.real, inputs.real, sums);
+    if (batch.generated.count > 0) add_generated_term(batch.generated, inputs.generated, sums);
+  }
+
+  /// The slice of a term is never empty. Only the real term may read real data.
+  virtual void add_real_term(const Slice& /*slice*/, const TermInputs& /*inputs*/, Sums& /*sums*/) {
+    throw std::logic_error("this model has no separate real term");
+  }
+  virtual void add_generated_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
+                                  Sums& /*sums*/) {
+    throw std::logic_error("this model has no separate generated term");
+  }
+
+  /// Takes the real rows in a private stage, where add_terms gets none. Each row's gradient, over
+  /// all groups together, is first clipped to a norm of `slice.clip`. A gradient that is not finite
+  /// counts as zero.
   virtual void add_clipped_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
                                 const ClippedSums& /*sums*/) {
     throw std::logic_error("this model cannot clip its rows");
   }
-
-  /// Adds the gradients and scalars of generated rows to `sums`, as add_real_term does for real
-  /// rows.
-  virtual void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) = 0;
 
   /// Updates the objective's adaptive state after a phase, from the scalars' means over the
   /// global batch. It may also fill in scalars that are derived from those means. It is called on

@@ -24,6 +24,7 @@ void overwrite(const TermInputs& target, const TermInputs& host) {
 
 /// Narrows `inputs`, which hold the rows of `whole`, to the rows of `part`.
 TermInputs rows_of(const TermInputs& inputs, const Slice& whole, const Slice& part) {
+  if (part.count == whole.count) return inputs;
   TermInputs rows = inputs;
   for (at::Tensor& tensor : rows) tensor = tensor.narrow(0, part.first - whole.first, part.count);
   return rows;
@@ -74,22 +75,17 @@ void Tower::compute(const Batch& batch, const Inputs& inputs) {
   // are cut, it would show in the rounding of their sums, which get no noise.
   const std::int64_t generated_parts = clips ? parts_for(batch.generated.count) : parts;
   for (std::int64_t i = 0; i < std::min(parts, rows); ++i) {
-    const Slice real = batch.real.part(i, parts);
-    const Slice generated =
-        i < generated_parts ? batch.generated.part(i, generated_parts) : Slice();
-    const bool is_last = i + 1 == std::min(parts, rows);
-    sums_.last_work = holds_back_ && is_last && generated.count == 0 ? &last_work_ : nullptr;
-    if (real.count > 0 && clips) {
-      replica_->add_clipped_term(real, rows_of(inputs.real, batch.real, real),
-                                 clipped_sums_[real.phase]);
-    } else if (real.count > 0) {
-      replica_->add_real_term(real, rows_of(inputs.real, batch.real, real), sums_);
+    Batch part = {batch.real.part(i, parts),
+                  batch.generated.part(std::min(i, generated_parts), generated_parts)};
+    Inputs own = {rows_of(inputs.real, batch.real, part.real),
+                  rows_of(inputs.generated, batch.generated, part.generated)};
+    if (clips && part.real.count > 0) {
+      replica_->add_clipped_term(part.real, own.real, clipped_sums_[part.real.phase]);
+      part.real = part.real.cut(0, 0);
+      own.real.clear();
     }
-    if (generated.count > 0) {
-      sums_.last_work = holds_back_ && is_last ? &last_work_ : nullptr;
-      replica_->add_generated_term(generated, rows_of(inputs.generated, batch.generated, generated),
-                                   sums_);
-    }
+    sums_.last_work = holds_back_ && i + 1 == std::min(parts, rows) ? &last_work_ : nullptr;
+    replica_->add_terms(part, own, sums_);
   }
 }
 

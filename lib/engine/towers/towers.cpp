@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/zeros_like.h>
 
+#include <atomic>
 #include <mutex>
 #include <ranges>
 
@@ -163,6 +164,17 @@ void Towers::add_up_towers(std::int64_t first, std::int64_t end) {
   });
 }
 
+// Each thread reads the part that it has just added up, which is still in its core's cache.
+bool Towers::has_finite_sums() {
+  const at::Tensor& total = towers_.front().buffer();
+  if (!shares_updates()) return all_finite(floats_of(total));
+  std::atomic<bool> is_finite = true;
+  team_.run([&](int member) {
+    if (!all_finite(part_of(total, member, team_.size()))) is_finite = false;
+  });
+  return is_finite;
+}
+
 void Towers::run_towers(c10::function_ref<void(int)> job) {
   WorkStealing help(team_.size());
   const bool helps = shares_updates() && placement_.threads == placement_.towers;
@@ -253,7 +265,7 @@ void Towers::run_step(std::int64_t step, std::int64_t steps, double cooling) {
   for (std::size_t p = 0; p < objective_.phases.size(); ++p) {
     if (!objective_.runs(step, p)) continue;
     queue_sums(step, p);
-    if (placement_.on_cpu()) {
+    if (placement_.on_cpu() && !has_finite_sums()) {
       const Sums& sums = towers_.front().sums();
       require_finite_losses(objective_, floats_of(sums.scalars), step);
       require_finite_gradients(objective_, objective_.phases[p], sums, step);

@@ -64,6 +64,7 @@ class Towers {
   bool shares_updates() const;
   /// Adds the towers' sums into their devices' leaders', from element `first` up to `end`.
   void add_up_towers(std::int64_t first, std::int64_t end);
+  bool has_finite_sums();
   /// Runs a job for each tower. Those that finish early help the others, where they can.
   void run_towers(c10::function_ref<void(int)> job);
   void step_groups(std::size_t device_state, const Phase& phase, double rate_factor);

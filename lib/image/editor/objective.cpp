@@ -94,6 +94,7 @@ class EditorReplica final : public Replica {
   void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     constexpr double kPixelCorner = 0.01;
     constexpr double kRoughnessCorner = 0.05;
+    const WithoutAutograd plainly;
     const Network& editor = objective_.editor;
     const at::Tensor original = real_images(objective_.data, inputs, state_.resident);
     discriminate_example(slice, inputs, sums);
@@ -118,11 +119,6 @@ class EditorReplica final : public Replica {
                     {sums.gradients[kEditor]});
     sums.add_last([&editor, there, gradient = through_clamp(by_edited, there.output - clamped),
                    sum = sums.gradients[kEditor]] { editor.backward(there, gradient, {sum}); });
-  }
-
-  void add_generated_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
-                          Sums& /*sums*/) override {
-    throw std::logic_error("the editor has no generated term");
   }
 
   void adapt(std::size_t /*phase*/, const at::Tensor& scalars) override {

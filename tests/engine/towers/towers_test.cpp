@@ -22,9 +22,9 @@ class Tally final : public Objective {
     std::map<std::int64_t, std::int64_t> rows_by_step;
   };
 
-  Tally() {
+  explicit Tally(std::int64_t weights = 1) {
     ParameterLayout layout;
-    layout.add("w", {1}, 1, 0);
+    layout.add("w", {weights}, 1, 0);
     for (const char* name : {"first", "second"})
       groups.emplace_back(name, layout, AdamOptions{0.5}, Random(0), at::kCPU);
     phases = {Phase{{0}, true, false}, Phase{{1}, false, true}};
@@ -50,7 +50,7 @@ class Tally final : public Objective {
       visits_.rows_by_step[slice.step] += slice.count;
       for (const std::int64_t row : slice.rows) {
         visits_.rows.push_back(row);
-        floats_of(sums.gradients[0])[0] += slice.weight * tally_.row_value(row);
+        floats_of(sums.gradients[0]).back() += slice.weight * tally_.row_value(row);
         floats_of(sums.scalars)[0] += slice.weight * static_cast<float>(row);
       }
     }
@@ -92,12 +92,25 @@ TEST(Towers, EachTermIsAMeanAndALaterPhaseSeesTheEarlierUpdate) {
 }
 
 TEST(Towers, ANonFiniteGradientStopsBeforeTheUpdate) {
-  Tally tally;
-  tally.row_value = [](std::int64_t row) { return row == 3 ? NAN : 1; };
-  Towers towers(tally, BatchPlan(5, 5, 0), {.towers = 2});
-  EXPECT_THAT([&] { towers.run_step(1, 1); },
-              testing::ThrowsMessage<RunError>(testing::HasSubstr("step 1, the first's gradient")));
-  EXPECT_EQ(tally.groups[0].weights.item<float>(), 1);
+  for (const std::int64_t weights : {1, 100'000}) {  // With many, each thread checks a part.
+    Tally tally(weights);
+    tally.row_value = [](std::int64_t row) { return row == 3 ? NAN : 1; };
+    Towers towers(tally, BatchPlan(5, 5, 0), {.towers = 3});
+    EXPECT_THAT(
+        [&] { towers.run_step(1, 1); },
+        testing::ThrowsMessage<RunError>(testing::HasSubstr("step 1, the first's gradient")));
+    EXPECT_THAT(values_of(tally.groups[0].weights), Each(1));
+  }
+}
+
+TEST(Sums, HoldBackOnlyTheWorkThatComesLast) {
+  std::vector<int> done;
+  std::function<void()> held;
+  const Sums sums{.gradients = {}, .scalars = {}, .last_work = &held};
+  for (const int work : {1, 2}) sums.add_last([&done, work] { done.push_back(work); });
+  EXPECT_THAT(done, ElementsAre(1));
+  held();
+  EXPECT_THAT(done, ElementsAre(1, 2));
 }
 
 TEST(Towers, AFailingTowerEndsTheStepWithItsCause) {

@@ -8,6 +8,7 @@
 
 #include <cmath>
 
+#include "causalgan/engine/nn/junction.h"
 #include "causalgan/engine/nn/tensors.h"
 #include "causalgan/image/gan/generator.h"
 #include "causalgan/image/gan/modulated/ada.h"
@@ -44,6 +45,7 @@ class ModulatedReplica final : public ImageReplica {
         is_resident_(state.resident.defined()) {}
 
   Inputs load(const Batch& batch) const override {
+    const WithoutAutograd plainly;
     const Labels& labels = gan_.data.labels;
     TermInputs real = load_real_inputs(gan_.data, gan_.label_loss, batch.real, is_resident_);
     put_input(real, kRealCondition, label_features(labels.schema, labels.gather(batch.real.rows)));
@@ -51,59 +53,41 @@ class ModulatedReplica final : public ImageReplica {
     return {real, load_generated(batch.generated)};
   }
 
-  void add_real_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
-    const at::Tensor settings =
-        augmentation_settings(inputs[kRealDraws], adaptive_state()[kProbability]);
+  // One pass through the discriminator takes the real rows and then the generated ones. That needs
+  // fewer kernels than two would, and reads the weights only once.
+  void add_terms(const Batch& batch, const Inputs& inputs, Sums& sums) override {
+    const WithoutAutograd plainly;
+    const auto& [real, generated] = inputs;
+    const std::int64_t reals = batch.real.count;
+    const Pass drawn = forward(kGenerator, generated[kGeneratorInput]);
+    const at::Tensor probability = adaptive_state()[kProbability];
+    const at::Tensor settings = augmentation_settings(
+        at::cat({real[kRealDraws], generated[kGeneratedDraws]}),
+        probability * at::cat({probability.new_ones({reals, 1}), generated[kNatural]}));
     const Pass scored =
-        forward(kDiscriminator, augment(images_of(inputs), settings), inputs[kRealCondition]);
-    const auto [logits, readings] = halves(scored);
-    const at::Tensor by_output = add_real_losses(
-        scored.output, gan_.label_loss.by_output(readings, inputs[kRealTargets], slice.weight),
-        slice.weight, sums.scalars);
-    sums.scalars[kPasses].add_(static_cast<double>(slice.count) /
-                               static_cast<double>(gan_.data.labels.rows()));
+        forward(kDiscriminator, augment(at::cat({images_of(real), drawn.output}), settings),
+                at::cat({real[kRealCondition], generated[kGeneratedCondition]}));
 
+    const double penalty = gan_.penalty_weight(batch.generated.step);
+    const auto [by_real, of_real] =
+        real_gradients(batch.real, real, scored.output.slice(0, 0, reals), penalty > 0, sums);
+    const auto [by_generated, shown, of_discriminator, of_generator] =
+        generated_gradients(batch.generated, generated, scored.output.slice(0, reals), sums);
+    std::vector<at::Tensor> trail;
+    const at::Tensor slope = discriminator_.backward(scored, at::cat({by_real, by_generated}),
+                                                     {{}, /*input=*/true}, &trail);
     const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    const double penalty = gan_.penalty_weight(slice.step);
-    if (penalty == 0) {
-      discriminator_.backward(scored, by_output, {gradient});
-      return;
+    discriminator_.add_weighted_gradient(scored, trail, at::cat({of_real, of_discriminator}),
+                                         gradient);
+    if (penalty > 0) {
+      const at::Tensor weights = at::cat({shown.new_full({reals, 1}, batch.real.weight), shown}) *
+                                 (adaptive_state()[kLogPenaltyFactor].exp() * (2 * penalty));
+      discriminator_.add_penalty_gradient(scored, trail, scale_rows(slope, weights), gradient);
     }
-    std::vector<at::Tensor> trail;
-    const at::Tensor of_logit =
-        at::cat({logits.new_ones(logits.sizes()), at::zeros_like(readings)}, 1);
-    const at::Tensor slope =
-        discriminator_.backward(scored, of_logit, {{}, /*input=*/true}, &trail);
-    discriminator_.add_weighted_gradient(scored, trail, by_output.slice(1, 0, 1), gradient);
-    discriminator_.add_penalty_gradient(
-        scored, trail, slope * (penalty_factor() * (2 * penalty * slice.weight)), gradient);
-  }
 
-  void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
-    const at::Tensor& natural = inputs[kNatural];
-    const Pass drawn = forward(kGenerator, inputs[kGeneratorInput]);
-    const at::Tensor settings =
-        augmentation_settings(inputs[kGeneratedDraws], adaptive_state()[kProbability] * natural);
-    const Pass scored =
-        forward(kDiscriminator, augment(drawn.output, settings), inputs[kGeneratedCondition]);
-    const auto [by_output, shown, of_discriminator, of_generator] =
-        add_generated_losses(scored.output,
-                             gan_.label_loss.by_output(halves(scored).second - inputs[kMargins],
-                                                       inputs[kGeneratedTargets], 1),
-                             {natural, inputs[kGuided], slice.weight,
-                              static_cast<float>(slice.weight / natural_share(slice)),
-                              static_cast<float>(options().labeler_weight)},
-                             sums.scalars);
-    std::vector<at::Tensor> trail;
-    const at::Tensor slope =
-        discriminator_.backward(scored, by_output, {{}, /*input=*/true}, &trail);
-    const at::Tensor& gradient = sums.gradients[kDiscriminator];
-    discriminator_.add_weighted_gradient(scored, trail, of_discriminator, gradient);
-    if (const double penalty = gan_.penalty_weight(slice.step); penalty > 0)
-      discriminator_.add_penalty_gradient(
-          scored, trail, scale_rows(slope, shown * (penalty_factor() * (2 * penalty))), gradient);
-    const at::Tensor by_drawn = augment_backward(scale_rows(slope, of_generator), settings);
-    add_guidance(slice, inputs, drawn.output, by_drawn);
+    const at::Tensor by_drawn =
+        augment_backward(scale_rows(slope.slice(0, reals), of_generator), settings.slice(0, reals));
+    add_guidance(batch.generated, generated, drawn.output, by_drawn);
     sums.add_last([this, drawn, by_drawn, sum = sums.gradients[kGenerator]] {
       backward(kGenerator, drawn, by_drawn, {sum});
     });
@@ -114,11 +98,30 @@ class ModulatedReplica final : public ImageReplica {
   }
 
  private:
-  at::Tensor penalty_factor() const { return adaptive_state()[kLogPenaltyFactor].exp(); }
+  /// Adds the real rows' losses to the scalars. Returns a gradient by the discriminator's `output`,
+  /// and the factor by which each row of it counts. The penalty needs the slope of the logit alone.
+  TensorPair real_gradients(const Slice& slice, const TermInputs& inputs, const at::Tensor& output,
+                            bool has_penalty, const Sums& sums) const {
+    const at::Tensor readings = output.slice(1, 1);
+    const at::Tensor by_output = add_real_losses(
+        output, gan_.label_loss.by_output(readings, inputs[kRealTargets], slice.weight),
+        slice.weight, sums.scalars);
+    sums.scalars[kPasses].add_(static_cast<double>(slice.count) /
+                               static_cast<double>(gan_.data.labels.rows()));
+    const at::Tensor ones = output.new_ones({slice.count, 1});
+    if (!has_penalty) return {by_output, ones};
+    return {at::cat({ones, at::zeros_like(readings)}, 1), by_output.slice(1, 0, 1)};
+  }
 
-  /// The discriminator's logits, and its readings of the labels.
-  static std::pair<at::Tensor, at::Tensor> halves(const Pass& scored) {
-    return {scored.output.slice(1, 0, 1), scored.output.slice(1, 1)};
+  GeneratedGradients generated_gradients(const Slice& slice, const TermInputs& inputs,
+                                         const at::Tensor& output, const Sums& sums) const {
+    const at::Tensor readings = output.slice(1, 1) - inputs[kMargins];
+    return add_generated_losses(output,
+                                gan_.label_loss.by_output(readings, inputs[kGeneratedTargets], 1),
+                                {inputs[kNatural], inputs[kGuided], slice.weight,
+                                 static_cast<float>(slice.weight / natural_share(slice)),
+                                 static_cast<float>(options().labeler_weight)},
+                                sums.scalars);
   }
 
   bool alters(const Slice& slice) const { return gan_.altered_every > 0 && slice.step % 2 == 1; }

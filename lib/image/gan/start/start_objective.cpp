@@ -28,11 +28,6 @@ class StartReplica final : public Replica {
     return {{}, {input, objective_.teacher(input)}};
   }
 
-  void add_real_term(const Slice& /*slice*/, const TermInputs& /*inputs*/,
-                     Sums& /*sums*/) override {
-    throw std::logic_error("the generator's start reads no real row");
-  }
-
   void add_generated_term(const Slice& slice, const TermInputs& inputs, Sums& sums) override {
     const Pass drawn = objective_.generator.forward(weights_, inputs[kNoiseAndLabels]);
     const at::Tensor error = drawn.output.clamp(-1, 1) - inputs[kWanted];
