@@ -356,7 +356,7 @@ ImageRecipe modulated_gan_recipe() {
                 options.generator_rate /= 2;
                 options.discriminator_rate *= 0.375;
               },
-          .floats_per_width = 16,
+          .floats_per_width = 20,
           .log_every = 500,
           .checkpoint_every = 2500,
           .draws_rectangles = true,
