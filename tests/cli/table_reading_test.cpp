@@ -75,9 +75,8 @@ TEST_F(TableReading, MarksOfMissingValuesAreEmptyCells) {
   }
   EXPECT_EQ(reading_of(with("-99"), "--node age:continuous:-99,80")["data"]["rows"], kRows);
   EXPECT_EQ(reading_of(with("99"))["data"]["rows"], kRows) << "that is an age";
-  const auto levels = table([](int r, auto& cells) {
-    cells[0] = std::array{"none", "-", "+"}.at(r % 3);
-  });
+  const auto levels =
+      table([](int r, auto& cells) { cells[0] = std::array{"none", "-", "+"}.at(r % 3); });
   EXPECT_EQ(reading_of(levels)["data"]["rows"], kRows);
 }
 
@@ -86,10 +85,9 @@ TEST_F(TableReading, TwinsAndEqualColumnsAreOne) {
               cells[0] = r == 2 ? "PARIS " : r == 3 ? "lyon" : cells[0];
             })),
             reading_of(table()));
-  expect_refusal(command(table([](int r, auto& cells) {
-                   cells[0] = std::array{"BB", "Bb", "bb"}.at(r % 3);
-                 })),
-                 "declare the levels");
+  expect_refusal(
+      command(table([](int r, auto& cells) { cells[0] = std::array{"BB", "Bb", "bb"}.at(r % 3); })),
+      "declare the levels");
   const std::string twice = table([](int /*r*/, auto& cells) { cells.push_back(cells[1]); });
   EXPECT_EQ(reading_of("city,age,paid,age" + twice.substr(twice.find('\n'))), reading_of(table()));
   expect_refusal(command("city,age,paid,age\na,1,2,3\nb,2,3,2\n"), "or equal ones");
