@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 
+#include "causalgan/causalgan.h"
 #include "causalgan/data/demo/demo.h"
 #include "causalgan/engine/backend/cuda/fused.h"
 #include "causalgan/engine/nn/layers.h"
@@ -95,6 +96,19 @@ TEST(StandIn, CatchesAHostWait) {
   Towers towers(objective, BatchPlan(8, 4, 1), placement);
   EXPECT_EQ(added_to(stand_in::counts().host_waits, [&] { run_steps(towers, 1, 5); }), 2 * 5);
   EXPECT_EQ(towers.replays(), 0);
+}
+
+TEST(StandIn, AGpuWhoseWeightsDriftIsNoticed) {
+  bool drifts = false;
+  Planted objective([&](const at::Tensor& weights, const Sums& /*sums*/) {
+    if (drifts && weights.device() == gpu::device(1)) weights[2].add_(1e-3);
+  });
+  Towers towers(objective, BatchPlan(8, 4, 1), on_gpus(2));
+  run_steps(towers, 1, 1);
+  towers.require_sound();
+  drifts = true;
+  run_steps(towers, 2, 2);
+  EXPECT_THAT([&] { towers.require_sound(); }, ThrowsMessage<RunError>(HasSubstr("differ")));
 }
 
 TEST(StandIn, ARecordingKeepsWhatTheHostKnewAndReadsTensorsAnew) {

@@ -1,5 +1,7 @@
 #include "causalgan/engine/towers/device_state.h"
 
+#include <algorithm>
+
 #include "causalgan/core/hash.h"
 #include "causalgan/core/log.h"
 #include "causalgan/engine/backend/gpu.h"
@@ -39,6 +41,14 @@ DeviceState::DeviceState(Objective& objective, c10::Device device, bool is_home,
   if (data.defined() && (resident ? *resident : has_room(device, data))) {
     state_.resident = data.to(device);
   }
+}
+
+bool DeviceState::agrees_with(const DeviceState& other) const {
+  const auto equal = [](const at::Tensor& ours, const at::Tensor& theirs) {
+    return ours.equal(theirs.to(ours.device()));
+  };
+  return std::ranges::equal(state_.weights, other.state_.weights, equal) &&
+         values_of(state_.adaptive_state) == values_of(other.state_.adaptive_state);
 }
 
 std::string DeviceState::hash() const {

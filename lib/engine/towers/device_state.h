@@ -20,7 +20,10 @@ class DeviceState {
   std::span<ParameterGroup> groups() const { return groups_; }
   const ReplicaState& state() const { return state_; }
 
-  /// Returns a hash of the weights and the adaptive state, by which devices can be compared.
+  /// Whether the weights and the adaptive state equal the other's. The weights stay on the devices.
+  bool agrees_with(const DeviceState& other) const;
+
+  /// Returns a hash of the weights and the adaptive state, by which ranks can be compared.
   std::string hash() const;
 
  private:

@@ -299,10 +299,12 @@ void Towers::require_sound() {
   if (device_states_.size() == 1 && ranks.count == 1) return;
   if (shared_update_) shared_update_->gather_state();
 
-  const std::string expected = ranks.broadcast(device_states_.front().hash());
-  const bool differs = std::ranges::any_of(device_states_, [&](const DeviceState& device_state) {
-    return device_state.hash() != expected;
-  });
+  const DeviceState& own = device_states_.front();
+  const std::string hash = ranks.count > 1 ? own.hash() : "";
+  const bool differs =
+      ranks.broadcast(hash) != hash ||
+      !std::ranges::all_of(device_states_ | std::views::drop(1),
+                           [&](const auto& other) { return other.agrees_with(own); });
   const std::vector<int> verdicts = ranks.gather(differs ? 1 : 0);
   if (const auto first = std::ranges::find(verdicts, 1); first != verdicts.end()) {
     throw RunError(
