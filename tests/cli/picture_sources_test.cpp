@@ -111,6 +111,23 @@ TEST_F(PictureSources, EqualTissueHasOneShadeWhateverEachScansWindow) {
   EXPECT_THAT(told(), HasSubstr("6 DICOM pictures without common units"));
 }
 
+TEST_F(PictureSources, GreyPicturesSavedAsRgbAreGrey) {
+  const auto as_rgb = [](int i) {
+    const Image grey = decode_image(noisy_png(i));
+    Image rgb(grey.width, grey.height, 3);
+    for (std::size_t p = 0; p < rgb.pixels.size(); ++p) rgb.pixels[p] = grey.pixels[p / 3];
+    return rgb;
+  };
+  write_set(6, ".png", [](int i) { return noisy_png(i); });
+  const std::string clean = packed();
+  write_set(6, ".png", [&](int i) { return encode_png(as_rgb(i)); });
+  EXPECT_EQ(packed(), clean);
+  Image marked = as_rgb(5);
+  ++marked.pixels.back();
+  scratch.write("set/5.png", encode_png(marked));
+  EXPECT_EQ(packed().size(), 3 * clean.size());
+}
+
 TEST_F(PictureSources, DicomPaddingInversionAndSignedTablesFollowTheStandard) {
   const auto shades = [](const DicomTags& tags, const Window& window = {}) {
     return decode_image(scan_file({4095, 100, 151, 355}, tags), window).pixels;

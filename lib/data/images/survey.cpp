@@ -15,7 +15,7 @@ namespace causalgan {
 namespace {
 
 // Raise it when decoding or ImageFacts changes, so that older surveys are made again.
-constexpr int kSurveyVersion = 1;
+constexpr int kSurveyVersion = 2;
 
 Survey look_at_all(const ImageSource& images, int threads) {
   if (images.rows() > 10'000) log_info("looking at {}", count_of(images.rows(), "picture"));
@@ -72,6 +72,8 @@ ImageFacts facts_of(const Image& image) {
   ImageFacts facts{image.stored, 0, image.width, image.height, image.channels};
   facts.is_flat = std::ranges::equal(pixels.subspan(image.channels),
                                      pixels.first(pixels.size() - image.channels));
+  for (std::size_t i = 0; image.channels == 3 && i < pixels.size() && !facts.has_colour; i += 3)
+    facts.has_colour = pixels[i] != pixels[i + 1] || pixels[i] != pixels[i + 2];
   const std::string hash =
       hash_hex(fmt::format("{} {} {} {} {}", image.width, image.channels, image.stored.least,
                            image.stored.most, hash_hex(as_chars(pixels))));

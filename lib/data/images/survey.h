@@ -14,7 +14,8 @@ struct ImageFacts {
   int width = 0;
   int height = 0;
   int channels = 0;
-  bool is_flat = false;  ///< whether all of its pixels are equal
+  bool is_flat = false;     ///< whether all of its pixels are equal
+  bool has_colour = false;  ///< whether any pixel is not grey
 
   bool is_readable() const { return width > 0; }
 };

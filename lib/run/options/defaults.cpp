@@ -154,7 +154,11 @@ void choose_image_defaults(RunOptions& options, Dataset::Layout layout, ImageSou
   if (!survey.empty() && !options.dataset.keeps_all_images &&
       std::ranges::count(find_blank_images(survey), true) > 0)
     std::erase_if(seen, std::mem_fn(&ImageFacts::is_flat));
-  const bool has_colour = !may_look || std::ranges::count(seen, 3, &ImageFacts::channels) > 0;
+  // Only a survey may find that RGB files are grey. A glance could miss the colourful ones, and is
+  // also taken by private runs.
+  const bool has_colour = !may_look || std::ranges::any_of(seen, [&](const ImageFacts& facts) {
+    return survey.empty() ? facts.channels == 3 : facts.has_colour;
+  });
   if (gan.channels == 0) gan.channels = has_colour ? 3 : 1;
   if (gan.image_size == 0) {
     choose_image_size(options, seen, crop > 0 || may_look ? crop : kPrivateImageSize,
